@@ -1,0 +1,86 @@
+"""A trained agent, as loaded from its run folder."""
+
+import os
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from bj_agents.learner import Learner, new_learners
+from bj_agents.runs import Run
+from bj_gym.envs.observation import Observation
+from bj_gym.envs.setup import setup_for
+from bj_gym.playbook import Playbook
+from bj_gym.records import Array
+
+
+class Agent:
+    """Play it with `gym.make(agent.env_id, **agent.env_kwargs)` and `agent.predict`."""
+
+    def __init__(self, run: Run, learner: Learner, *, bets: bool = True) -> None:
+        self._run, self._learner = run, learner
+        self.name = run.folder.resolve().name
+        self.env_id = "CasinoBlackjack-v0"
+        self.env_kwargs = run.settings.play_arguments
+        if bets and run.settings.bets:
+            self.env_id = "CasinoBlackjackBetting-v0"
+            self.env_kwargs["bets"] = run.settings.bets
+        self._shape = setup_for(self.env_kwargs).encoding.space().shape
+        self._rng = np.random.default_rng(run.settings.seed)
+
+    @property
+    def playbook(self) -> Playbook | None:
+        """A tabular agent's table, which `simulate` plays in compiled code."""
+        return getattr(self._learner, "playbook", None)
+
+    @property
+    def training(self) -> dict[str, Any]:
+        """The run's settings, seconds and regret curve, and whether it finished."""
+        run = self._run
+        return {
+            "settings": run.settings.to_dict(),
+            "finished": run.finished,
+            "seconds": run.seconds,
+            "curve": [asdict(point) for point in run.curve],
+        }
+
+    def predict(
+        self,
+        observation: Observation,
+        state: Any = None,
+        episode_start: Any = None,
+        deterministic: bool = True,
+    ) -> tuple[Any, None]:
+        """A legal action for one observation, or an array of them for a batch, as in SB3."""
+        chances = self._learner.chances(self._batch(observation), deterministic)
+        if not deterministic:
+            chances = chances / self._rng.exponential(size=chances.shape)
+        actions = chances.argmax(axis=1)
+        return (actions if np.ndim(observation) == 2 else actions[0]), None
+
+    def chances(self, observations: Observation) -> Array:
+        """[observation, action]: what `predict` samples from when it is not deterministic."""
+        return self._learner.chances(self._batch(observations), False)
+
+    def _batch(self, observation: Observation) -> Array:
+        form, given = self.env_kwargs["observation"], np.asarray(observation)
+        kinds = "f" if form == "vector" else "iu"
+        if given.shape[-1:] != self._shape or given.ndim > 2 or given.dtype.kind not in kinds:
+            got = "a dict" if isinstance(observation, dict) else f"{given.dtype} of shape {given.shape}"
+            raise ValueError(
+                f"the agent {self.name} reads {form!r} observations of shape {self._shape}, not "
+                f"{got}; make its env with gym.make(agent.env_id, **agent.env_kwargs)"
+            )
+        return np.atleast_2d(given.astype(np.float32 if form == "vector" else np.int64, copy=False))
+
+
+def load(run_dir: str | os.PathLike[str]) -> Agent:
+    """The agent in a run folder; of an unfinished run, its last checkpoint."""
+    run = Run.open(run_dir)
+    learners = new_learners(run.settings)
+    if not all(run.restore(learner) for learner in learners):
+        raise ValueError(
+            f"the run {run.folder} has no model yet; go on with "
+            f"`bj-gym train {run.settings.algorithm} --resume --out {run.folder}`"
+        )
+    return Agent(run, learners[-1])

@@ -1,0 +1,60 @@
+"""PPO for bets, learned after play.
+
+While play is still poor every bet loses, and a bettor that learns alongside it settles on the
+minimum. So a second net chooses bets, one step a round, and the finished player plays the hands.
+"""
+
+import numpy as np
+
+from bj_agents.networks import NetLearner
+from bj_agents.ppo import PPOLearner, actor_chances, new_model
+from bj_agents.settings import PPOSettings
+from bj_agents.vec_env import BlackjackVecEnv
+from bj_gym.actions import PLAYS
+from bj_gym.envs.batch import Outcome
+from bj_gym.envs.setup import BettingSetup, Setup
+from bj_gym.records import Array
+
+
+class BetsOnly(BlackjackVecEnv):
+    """The betting env with a round to a step. Its observations begin with the player's."""
+
+    def __init__(self, settings: PPOSettings, player: PPOLearner) -> None:
+        own = {"bets": settings.bets, "reward": settings.reward, "episode": "round"}
+        super().__init__(BettingSetup.of(settings.play_arguments | own), settings.n_envs, False)
+        self._player = player
+        self.play_size = Setup.of(settings.play_arguments).encoding.size
+
+    def _play(self, actions: Array) -> Outcome:
+        outcome = self.batch.step(actions)
+        rewards, playing = outcome.rewards, ~outcome.done
+        while playing.any():
+            hands = outcome.observations[playing, : self.play_size]
+            outcome = self.batch.step_some(self._player.chances(hands, True).argmax(axis=1), playing)
+            rewards += outcome.rewards
+            playing &= ~outcome.done
+        return outcome._replace(rewards=rewards, done=~playing)
+
+
+class BetLearner(NetLearner):
+    file_name = "bettor.zip"
+
+    def __init__(self, settings: PPOSettings, player: PPOLearner) -> None:
+        env = BetsOnly(settings, player)
+        super().__init__(new_model(settings, env, mask=True, gamma=0), settings, settings.bet_steps)
+        self.settings, self._player, self._play_size = settings, player, env.play_size
+        self._actions = env.batch.setup.encoding.actions
+
+    def before_update(self, share_left: float) -> None:
+        self.model.ent_coef = self.settings.bet_ent_coef * share_left  # type: ignore[attr-defined]
+
+    def chances(self, observations: Array, deterministic: bool) -> Array:
+        """For the betting env: bets from this net, and plays from the player's."""
+        legal = np.zeros((len(observations), self._actions), np.float32)
+        legal[:, PLAYS:] = observations[:, PLAYS - self._actions :]
+        betting = legal.any(axis=1)
+        chances = np.zeros(legal.shape)
+        chances[betting] = actor_chances(self.model, observations[betting], legal[betting], deterministic)
+        hands = observations[~betting, : self._play_size]
+        chances[~betting, :PLAYS] = self._player.chances(hands, deterministic)
+        return chances

@@ -1,0 +1,95 @@
+"""SB3's DQN, held to legal actions and given a squared loss."""
+
+from typing import Any
+
+import torch
+from stable_baselines3 import DQN
+from stable_baselines3.dqn.policies import DQNPolicy, QNetwork
+
+from bj_agents.networks import ILLEGAL, LEGAL_PLAYS, NetLearner, falling, net_arguments, one_hot_best
+from bj_agents.settings import DQNSettings
+from bj_agents.vec_env import make_vec_env
+from bj_gym.records import Array
+
+_LOG_EVERY = 500
+
+
+class LegalQNetwork(QNetwork):
+    """Reads the legal actions off the observation, so that no maximum falls on an illegal one."""
+
+    def forward(self, obs: Any) -> torch.Tensor:
+        return super().forward(obs) + ILLEGAL * (1 - obs[:, LEGAL_PLAYS])  # type: ignore[no-any-return]
+
+
+class LegalPolicy(DQNPolicy):
+    def make_q_net(self) -> QNetwork:
+        arguments = self._update_features_extractor(self.net_args, features_extractor=None)
+        return LegalQNetwork(**arguments).to(self.device)
+
+
+class LegalDQN(DQN):
+    """DQN for many tables at once."""
+
+    def _sample_action(self, learning_starts: int, action_noise: Any = None, n_envs: int = 1) -> Any:
+        """Each table explores for itself, among its legal actions. In SB3, all or none do."""
+        observations = torch.as_tensor(self._last_obs)
+        with torch.no_grad():
+            values = self.q_net(observations)
+        at_random = torch.rand_like(values) + observations[:, LEGAL_PLAYS]
+        explores = torch.rand(n_envs, 1) < self.exploration_rate
+        actions = torch.where(explores, at_random, values).numpy().argmax(axis=1)
+        return actions, actions
+
+    def _store_transition(self, replay_buffer: Any, buffer_action: Any, new_obs: Any, reward: Any, dones: Any, infos: Any) -> None:
+        """Episodes are never truncated, so their last observations need not be looked up."""
+        replay_buffer.add(self._last_obs, new_obs, buffer_action, reward, dones, infos)
+        self._last_obs = new_obs
+
+    def train(self, gradient_steps: int, batch_size: int = 100) -> None:
+        """SB3's Huber loss pulls values toward the median return; a player needs the mean."""
+        assert self.replay_buffer is not None
+        self._update_learning_rate(self.policy.optimizer)
+        for _ in range(gradient_steps):
+            batch = self.replay_buffer.sample(batch_size)
+            with torch.no_grad():
+                targets, going_on = batch.rewards[:, 0].clone(), batch.dones[:, 0] == 0
+                ahead = self.q_net_target(batch.next_observations[going_on]).amax(dim=1)
+                targets[going_on] += self.gamma * ahead
+            values = self.q_net(batch.observations).gather(1, batch.actions.long())[:, 0]
+            loss = torch.nn.functional.mse_loss(values, targets)
+            self.policy.optimizer.zero_grad()
+            loss.backward()  # type: ignore[no-untyped-call]
+            self.policy.optimizer.step()
+            self._n_updates += 1
+            if self._n_updates % _LOG_EVERY == 0:
+                self.logger.record("train/loss", loss.item())
+                self.dump_logs()
+
+
+class DQNLearner(NetLearner):
+    model: LegalDQN
+    log_interval = None  # SB3 counts episodes here, of which every step ends hundreds.
+
+    def __init__(self, settings: DQNSettings) -> None:
+        model = LegalDQN(
+            LegalPolicy,
+            make_vec_env(settings.n_envs, infos=False, reward=settings.reward, **settings.play_arguments),
+            learning_rate=falling(settings.learning_rate),
+            buffer_size=settings.buffer_size,
+            learning_starts=0,
+            batch_size=settings.batch_size,
+            gamma=1,
+            train_freq=1,
+            replay_buffer_kwargs={"handle_timeout_termination": False},
+            target_update_interval=max(settings.target_update_interval, settings.n_envs),
+            exploration_fraction=settings.exploration_fraction,
+            exploration_final_eps=settings.exploration_final_eps,
+            policy_kwargs=net_arguments(settings) | {"optimizer_kwargs": {"fused": True}},
+            seed=settings.seed,
+            device="cpu",
+        )
+        super().__init__(model, settings, settings.steps)
+
+    @torch.no_grad()
+    def chances(self, observations: Array, deterministic: bool) -> Array:
+        return one_hot_best(self.model.q_net(torch.tensor(observations)))

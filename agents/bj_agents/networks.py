@@ -1,0 +1,124 @@
+"""What the PPO and DQN learners share: their inputs, and how an SB3 model is run and stored."""
+
+import json
+import zipfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+import torch
+from gymnasium import spaces
+from stable_baselines3.common.base_class import BaseAlgorithm
+from stable_baselines3.common.callbacks import BaseCallback
+from stable_baselines3.common.logger import configure
+from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
+from stable_baselines3.common.utils import LinearSchedule
+
+from bj_agents.learner import Tick
+from bj_agents.settings import NetSettings
+from bj_gym.actions import PLAYS
+from bj_gym.cards import DECK, PER_DECK
+from bj_gym.envs.setup import setup_for
+from bj_gym.envs.vector_form import LEGAL
+from bj_gym.records import Array
+
+LEGAL_PLAYS = slice(LEGAL, LEGAL + PLAYS)
+ILLEGAL = -1e8
+"""Stands in for the logit or value of an illegal action."""
+_SHARE_SCALE = 30.0
+
+
+class CentredShares(BaseFeaturesExtractor):
+    """Magnifies each share's distance from a fresh shoe's, which is about 0.01."""
+
+    def __init__(self, observation_space: spaces.Box, start: int) -> None:
+        super().__init__(observation_space, observation_space.shape[0])
+        self._centre, self._scale = torch.zeros(self.features_dim), torch.ones(self.features_dim)
+        self._centre[start : start + 10] = torch.tensor(PER_DECK) / DECK
+        self._scale[start : start + 10] = _SHARE_SCALE
+
+    def forward(self, observations: torch.Tensor) -> torch.Tensor:
+        return (observations - self._centre) * self._scale
+
+
+def net_arguments(settings: NetSettings) -> dict[str, Any]:
+    """SB3's `policy_kwargs`."""
+    arguments: dict[str, Any] = {"net_arch": list(settings.net_arch), "activation_fn": torch.nn.ReLU}
+    if settings.composition:
+        start = int(setup_for(settings.play_arguments).encoding.layouts["composition_at"][0])
+        arguments["features_extractor_class"] = CentredShares
+        arguments["features_extractor_kwargs"] = {"start": start}
+    return arguments
+
+
+def falling(start: float) -> LinearSchedule:
+    return LinearSchedule(start, 0.0, 1.0)
+
+
+def one_hot_best(scores: torch.Tensor) -> Array:
+    return np.asarray(np.eye(scores.shape[1])[scores.numpy().argmax(axis=1)])
+
+
+class _BetweenUpdates(BaseCallback):
+    def __init__(self, call: Callable[[], None]) -> None:
+        super().__init__()
+        self._call = call
+
+    def _on_rollout_start(self) -> None:
+        self._call()
+
+    def _on_step(self) -> bool:
+        return True
+
+
+class NetLearner:
+    """A `Learner` around an SB3 model."""
+
+    file_name = "model.zip"
+    log_interval: int | None = 10
+
+    def __init__(self, model: BaseAlgorithm, settings: NetSettings, total_steps: int) -> None:
+        self.model, self.total_steps = model, total_steps
+        self._settings = settings
+
+    @property
+    def steps(self) -> int:
+        return self.model.num_timesteps
+
+    def learn(self, tick: Tick, log_folder: Path) -> None:
+        def between_updates() -> None:
+            self.before_update(max(1 - self.steps / self.total_steps, 0))
+            tick()
+
+        # A resumed run must not be dealt the cards that it began with.
+        stream = [self._settings.seed, self.steps, *self.file_name.encode()]
+        self.model.set_random_seed(int(np.random.SeedSequence(stream).generate_state(1)[0]))
+        logger = configure(str(log_folder), ["tensorboard"])
+        self.model.set_logger(logger)
+        threads = torch.get_num_threads()
+        torch.set_num_threads(self._settings.threads)
+        torch.set_flush_denormal(True)  # Chances that vanish would otherwise slow the end tenfold.
+        try:
+            self.model.learn(
+                self.total_steps - self.steps,
+                _BetweenUpdates(between_updates),
+                log_interval=self.log_interval,  # type: ignore[arg-type]
+                reset_num_timesteps=False,
+            )
+        finally:
+            torch.set_flush_denormal(False)
+            torch.set_num_threads(threads)
+            logger.close()
+
+    def before_update(self, share_left: float) -> None:
+        """A place to follow schedules that SB3 lacks."""
+
+    def save(self, file: BinaryIO) -> None:
+        self.model.save(file, exclude=["_last_obs", "_last_original_obs", "_last_episode_starts"])  # type: ignore[arg-type]
+
+    def restore(self, file: BinaryIO) -> None:
+        """Reads weights and the step count alone: no pickled code runs, and no class is pinned."""
+        with zipfile.ZipFile(file) as archive:
+            self.model.num_timesteps = int(json.loads(archive.read("data"))["num_timesteps"])
+        self.model.set_parameters(file, device="cpu")  # type: ignore[arg-type]

@@ -1,0 +1,94 @@
+"""PPO: sb3-contrib's MaskablePPO, or SB3's stock PPO."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from sb3_contrib import MaskablePPO
+from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
+from stable_baselines3 import PPO
+from stable_baselines3.common.vec_env import VecEnv
+
+from bj_agents.networks import ILLEGAL, LEGAL_PLAYS, NetLearner, falling, net_arguments, one_hot_best
+from bj_agents.settings import PPOSettings
+from bj_agents.vec_env import make_vec_env
+from bj_gym.actions import STAND
+from bj_gym.records import Array
+
+
+class LeanPolicy(MaskableActorCriticPolicy):
+    """The stock policy's arithmetic, without building three distribution objects per call.
+
+    Actions run down the first axis, where torch's softmax is far quicker than along a short last one.
+    """
+
+    def _evaluate(self, observations: Any, masks: Any) -> tuple[torch.Tensor, torch.Tensor]:
+        actor, critic = self.mlp_extractor(self.features_extractor(observations))
+        logits = torch.addmm(self.action_net.bias[:, None], self.action_net.weight, actor.T)
+        if masks is not None:
+            logits = logits + ILLEGAL * (1 - torch.as_tensor(masks).float().T)
+        return self.value_net(critic), logits.log_softmax(dim=0)
+
+    def forward(self, obs: Any, deterministic: bool = False, action_masks: Any = None) -> Any:
+        values, log_chances = self._evaluate(obs, action_masks)
+        scores = log_chances
+        if not deterministic:  # Gumbel's trick
+            scores = scores - (-torch.rand_like(scores).clamp_min(1e-30).log()).log()
+        actions = torch.from_numpy(scores.detach().numpy().argmax(axis=0))
+        return actions, values, log_chances.gather(0, actions[None])[0]
+
+    def evaluate_actions(self, obs: Any, actions: torch.Tensor, action_masks: Any = None) -> Any:
+        values, log_chances = self._evaluate(obs, action_masks)
+        entropy = -(log_chances.clamp_min(-80).exp() * log_chances.clamp_min(-80)).sum(dim=0)
+        return values, log_chances.gather(0, actions[None])[0], entropy
+
+
+def new_model(settings: PPOSettings, env: VecEnv, *, mask: bool, gamma: float) -> PPO | MaskablePPO:
+    algorithm, policy = (MaskablePPO, LeanPolicy) if mask else (PPO, "MlpPolicy")
+    model: PPO | MaskablePPO = algorithm(
+        policy,  # type: ignore[arg-type]
+        env,
+        learning_rate=falling(settings.learning_rate),
+        n_steps=settings.n_steps,
+        batch_size=min(settings.batch_size, settings.n_steps * settings.n_envs),
+        n_epochs=settings.n_epochs,
+        gamma=gamma,
+        gae_lambda=settings.gae_lambda,
+        policy_kwargs=net_arguments(settings) | {"optimizer_kwargs": {"eps": 1e-5, "fused": True}},
+        seed=settings.seed,
+        device="cpu",
+    )
+    return model
+
+
+@torch.no_grad()
+def actor_chances(model: Any, observations: Array, legal: Array | None, deterministic: bool) -> Array:
+    policy = model.policy
+    features = policy.features_extractor(torch.tensor(observations))
+    logits = policy.action_net(policy.mlp_extractor.forward_actor(features))
+    if legal is not None:
+        logits += ILLEGAL * (1 - torch.tensor(legal))
+    return one_hot_best(logits) if deterministic else np.asarray(logits.double().softmax(dim=1))
+
+
+class PPOLearner(NetLearner):
+    """Learns play at a unit bet. Much entropy at first keeps rare plays, such as splits, alive."""
+
+    model: PPO | MaskablePPO
+
+    def __init__(self, settings: PPOSettings) -> None:
+        env = make_vec_env(settings.n_envs, infos=False, reward=settings.reward, **settings.play_arguments)
+        super().__init__(new_model(settings, env, mask=settings.mask, gamma=1), settings, settings.steps)
+        self.settings = settings
+
+    def before_update(self, share_left: float) -> None:
+        self.model.ent_coef = self.settings.ent_coef * share_left**self.settings.ent_power
+
+    def chances(self, observations: Array, deterministic: bool) -> Array:
+        legal = observations[:, LEGAL_PLAYS]
+        if self.settings.mask:
+            return actor_chances(self.model, observations, legal, deterministic)
+        # To the stock PPO, an illegal action is another name for standing.
+        chances = actor_chances(self.model, observations, None, deterministic) * legal
+        chances[:, STAND] += np.maximum(1 - chances.sum(axis=1), 0)
+        return np.asarray(chances)

@@ -1,0 +1,174 @@
+"""What a training run can be told, with the tuned defaults."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, fields
+from typing import Any, ClassVar
+
+from bj_gym.counting import SYSTEMS, load_count
+from bj_gym.engine.state import MAX_SEATS
+from bj_gym.inputs import (
+    MAX_SEED,
+    as_bool,
+    as_choice,
+    as_int,
+    as_list,
+    check_fields,
+    known_keys,
+    number,
+    one_of,
+    setting,
+    slug,
+    whole,
+)
+from bj_gym.rules import Rules, load_rules
+from bj_gym.wagers import read_bets
+
+_STEPS = whole(1, 10**12)
+_ENVS = whole(1, 65_536)
+_BATCH = whole(2, 2**20)
+_RATE = number(1e-9, 1)
+MAX_ROLLOUT = 2**23
+
+
+def _count(name: str, value: Any) -> str | tuple[float, ...] | None:
+    if value is None or value is False or slug(value) == "none":
+        return None
+    system = load_count(value)
+    return system.name if system.name in SYSTEMS else system.tags
+
+
+def _widths(name: str, value: Any) -> tuple[int, ...]:
+    widths = as_list(name, value)
+    as_int(f"the number of layers in {name}", len(widths), 1, 8)
+    return tuple(as_int(f"each width in {name}", width, 1, 4096) for width in widths)
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The settings that all learners share."""
+
+    algorithm: ClassVar[str]
+    observation: ClassVar[str] = "vector"
+
+    rules: Rules = setting("stardust", lambda _, v: load_rules(v), "a casino, a rules file or a table")
+    seed: int = setting(0, whole(0, min(MAX_SEED, 2**32 - 1)), "the same seed gives the same agent")
+    steps: int = setting(1, _STEPS, "decisions to learn play from")
+    count: str | tuple[float, ...] | None = setting("hi-lo", _count, "the count in view, or none")
+    composition: bool = setting(False, as_bool, "show the unseen cards' composition")
+    reward: str = setting("expected", one_of("expected", "payout"), "the reward to learn from")
+    other_players: int = setting(0, whole(0, MAX_SEATS - 1), "basic-strategy players at the table")
+    bets: tuple[float, ...] | None = setting(None, lambda _, v: v, "also learn to choose among these bets")
+    grades: int = setting(20, whole(1, 10_000), "points on the regret curve")
+    checkpoint_seconds: float = setting(30.0, number(0, 86_400), "time between checkpoints")
+
+    def __post_init__(self) -> None:
+        check_fields(self)
+        if self.bets is not None:
+            object.__setattr__(self, "bets", read_bets(self.bets, self.rules))
+
+    @property
+    def play_arguments(self) -> dict[str, Any]:
+        """For `gym.make`, without bets and in real payouts."""
+        return {
+            "rules": self.rules,
+            "observation": self.observation,
+            "count": self.count,
+            "composition": self.composition,
+            "other_players": self.other_players,
+        }
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"algorithm": self.algorithm, **asdict(self)}
+
+
+@dataclass(frozen=True)
+class NetSettings(Settings):
+    """The settings that PPO and DQN share, under SB3's names."""
+
+    net_arch: tuple[int, ...] = setting((64, 64), _widths, "widths of the ReLU layers")
+    threads: int = setting(1, whole(1, 256), "torch threads; the result can depend on them")
+
+
+@dataclass(frozen=True)
+class PPOSettings(NetSettings):
+    algorithm = "ppo"
+
+    steps: int = setting(30_000_000, _STEPS, "decisions to learn play from")
+    mask: bool = setting(True, as_bool, "MaskablePPO; false is the stock PPO")
+    n_envs: int = setting(4096, _ENVS, "tables")
+    n_steps: int = setting(8, whole(2, 4096), "steps per table in a rollout")
+    batch_size: int = setting(4096, _BATCH, "steps in a gradient step")
+    n_epochs: int = setting(2, whole(1, 100), "passes over a rollout")
+    learning_rate: float = setting(3e-3, _RATE, "at the start; falls linearly to 0")
+    gae_lambda: float = setting(0.8, number(0, 1), "how far advantages look ahead")
+    ent_coef: float = setting(0.25, number(0, 10), "at the start; falls to 0")
+    ent_power: float = setting(2.0, number(0, 10), "ent_coef x (share of steps left) ^ this")
+    bet_steps: int = setting(16_000_000, _STEPS, "with bets: rounds to learn them from")
+    bet_ent_coef: float = setting(0.01, number(0, 10), "with bets: their ent_coef")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        as_int("n_envs x n_steps", self.n_envs * self.n_steps, 2, MAX_ROLLOUT)
+
+
+@dataclass(frozen=True)
+class DQNSettings(NetSettings):
+    algorithm = "dqn"
+
+    steps: int = setting(20_000_000, _STEPS, "decisions to learn play from")
+    n_envs: int = setting(1024, _ENVS, "tables; one gradient step follows each step of all")
+    batch_size: int = setting(2048, _BATCH, "steps in a gradient step")
+    buffer_size: int = setting(1_000_000, whole(1, MAX_ROLLOUT), "steps kept for replay")
+    learning_rate: float = setting(2e-3, _RATE, "at the start; falls linearly to 0")
+    target_update_interval: int = setting(50_000, _STEPS, "steps between copies to the target")
+    exploration_fraction: float = setting(0.1, number(1e-9, 1), "share of steps over which epsilon falls")
+    exploration_final_eps: float = setting(0.4, number(0, 1), "epsilon from then on")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.bets is not None:
+            raise ValueError("dqn learns play alone; to learn bets too, train ppo or tabular")
+
+
+@dataclass(frozen=True)
+class TabularSettings(Settings):
+    algorithm = "tabular"
+    observation = "discrete"
+
+    steps: int = setting(60_000_000, _STEPS, "decisions to learn from")
+    count: str | tuple[float, ...] | None = setting(None, _count, "the count in view, or none")
+    epsilon: float = setting(0.3, number(0, 1), "the chance of a random legal action")
+    recency: float = setting(2.0, number(1, 100), "the nth update has step size r / (n + r - 1)")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.composition:
+            raise ValueError("a table cannot hold the composition; train ppo or dqn with it")
+
+
+ALGORITHMS: dict[str, type[Settings]] = {
+    kind.algorithm: kind for kind in (PPOSettings, DQNSettings, TabularSettings)
+}
+
+
+def setting_names(algorithm: str) -> list[str]:
+    return [each.name for each in fields(ALGORITHMS[algorithm])]
+
+
+def read_algorithm(name: object) -> str:
+    return as_choice("algorithm", name, tuple(ALGORITHMS))
+
+
+def spelled(algorithm: str, given: Mapping[str, Any]) -> dict[str, Any]:
+    """`given`, under the names that the algorithm's settings have."""
+    algorithm = read_algorithm(algorithm)
+    return known_keys(f"{algorithm} setting", given, [*setting_names(algorithm), "algorithm"])
+
+
+def make_settings(algorithm: str, given: Mapping[str, Any]) -> Settings:
+    """Checked settings. `given` may repeat the algorithm, as config files do."""
+    algorithm = read_algorithm(algorithm)
+    values = spelled(algorithm, given)
+    if (meant := read_algorithm(values.pop("algorithm", algorithm))) != algorithm:
+        raise ValueError(f"these settings are for {meant}, not {algorithm}")
+    return ALGORITHMS[algorithm](**values)

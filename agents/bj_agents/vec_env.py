@@ -1,0 +1,93 @@
+"""The Stable-Baselines3 VecEnv."""
+
+from typing import Any
+
+import gymnasium
+import numpy as np
+from stable_baselines3.common.vec_env import VecEnv
+from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
+
+from bj_gym.envs.batch import Batch, Outcome
+from bj_gym.envs.observation import Observation, row_of_batch
+from bj_gym.envs.setup import METADATA, Setup, setup_for
+from bj_gym.records import Array
+
+
+def make_vec_env(n: int, *, seed: int | None = None, infos: bool = True, **env_arguments: Any) -> "BlackjackVecEnv":
+    """`n` tables for SB3, stepped by one compiled call. With `bets`, it is the betting env.
+
+    `infos=False` leaves the info dicts empty, which is many times faster. No learner needs them,
+    as episodes are never truncated.
+    """
+    env = BlackjackVecEnv(setup_for(env_arguments), n, infos)
+    if seed is not None:
+        env.seed(seed)
+    return env
+
+
+class BlackjackVecEnv(VecEnv):
+    def __init__(self, setup: Setup, count: int, infos: bool) -> None:
+        self.batch = Batch(setup, count)
+        self.rules, self.render_mode = setup.rules, setup.render_mode  # type: ignore[assignment]
+        self.num_envs = len(self.batch.tables)
+        actions: gymnasium.Space[Any] = gymnasium.spaces.Discrete(setup.encoding.actions)
+        super().__init__(self.num_envs, setup.encoding.space(), actions)
+        self.metadata = METADATA
+        self._with_infos = infos
+        self._actions: Array = np.zeros(self.num_envs, int)
+
+    def reset(self) -> Observation:
+        # SB3 numbers the envs' seeds seed + i, which would share shoes between neighbouring runs.
+        outcome = self.batch.reset(self._seeds[0], self._options[0].get("cards"))
+        self._reset_seeds()
+        self._reset_options()
+        self.reset_infos = self._infos(outcome)
+        return outcome.observations
+
+    def step_async(self, actions: Array) -> None:
+        self._actions = actions
+
+    def step_wait(self) -> VecEnvStepReturn:
+        last = self._play(self._actions)
+        fresh = self.batch.restart(last.done)
+        # As in SB3, an ended env's info is that of its last step; `action_masks()` is current.
+        infos = self._infos(last)
+        if self._with_infos:
+            for place in np.flatnonzero(last.done).tolist():
+                infos[place]["terminal_observation"] = row_of_batch(last.observations, place)
+        return fresh.observations, last.rewards.astype(np.float32), last.done, infos
+
+    def action_masks(self) -> Array:
+        return self.batch.masks()
+
+    def get_images(self) -> list[Any]:
+        return self.batch.render()
+
+    def close(self) -> None:
+        pass
+
+    def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
+        return [getattr(self, attr_name)] * len(list(self._get_indices(indices)))
+
+    def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
+        setattr(self, attr_name, value)
+
+    def env_method(self, method_name: str, *_: Any, indices: VecEnvIndices = None, **__: Any) -> Any:
+        methods = {"action_masks": self.action_masks, "render": self.get_images}
+        if method_name not in methods:
+            raise AttributeError(f"the tables have the methods {list(methods)}, not {method_name!r}")
+        results = methods[method_name]()
+        return results if indices is None else [results[i] for i in self._get_indices(indices)]
+
+    def env_is_wrapped(self, wrapper_class: type, indices: VecEnvIndices = None) -> list[bool]:
+        return [False for _ in self._get_indices(indices)]
+
+    def _play(self, actions: Array) -> Outcome:
+        return self.batch.step(actions)
+
+    def _infos(self, outcome: Outcome) -> list[dict[str, Any]]:
+        if not self._with_infos:
+            return [{}] * self.num_envs
+        names = [*outcome.info, "TimeLimit.truncated"]
+        columns = [list(c) if c.ndim > 1 else c.tolist() for c in outcome.info.values()]
+        return [dict(zip(names, (*row, False), strict=True)) for row in zip(*columns, strict=True)]

@@ -1,0 +1,67 @@
+"""Full-rules casino blackjack for reinforcement learning.
+
+Importing the package registers its Gymnasium ids and compiles nothing.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+import gymnasium
+
+from bj_gym.actions import Action
+from bj_gym.rules import Rules, load_rules
+
+if TYPE_CHECKING:
+    from bj_gym.envs.multiseat import table_env
+    from bj_gym.evaluation.comparison import compare
+    from bj_gym.evaluation.grading import grade
+    from bj_gym.evaluation.simulation import simulate
+    from bj_gym.solver.solution import solve
+    from bj_gym.strategy.chart import basic_strategy
+    from bj_gym.strategy.composition import composition_strategy
+    from bj_gym.strategy.indices import count_strategy
+
+__version__ = "0.1.0"
+__all__ = [
+    "Action",
+    "Rules",
+    "basic_strategy",
+    "compare",
+    "composition_strategy",
+    "count_strategy",
+    "grade",
+    "load_rules",
+    "simulate",
+    "solve",
+    "table_env",
+]
+
+# These import numba, which takes longer than all the rest, so they load on first use.
+_LAZY = {
+    "basic_strategy": "strategy.chart",
+    "compare": "evaluation.comparison",
+    "composition_strategy": "strategy.composition",
+    "count_strategy": "strategy.indices",
+    "grade": "evaluation.grading",
+    "simulate": "evaluation.simulation",
+    "solve": "solver.solution",
+    "table_env": "envs.multiseat",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _LAZY:
+        raise AttributeError(f"module 'bj_gym' has no attribute {name!r}")
+    return getattr(import_module(f"bj_gym.{_LAZY[name]}"), name)
+
+
+gymnasium.register(
+    "CasinoBlackjack-v0",
+    entry_point="bj_gym.envs.single:BlackjackEnv",
+    vector_entry_point="bj_gym.envs.vector:BlackjackVectorEnv",
+)
+gymnasium.register(
+    "CasinoBlackjackBetting-v0",
+    entry_point="bj_gym.envs.single:BettingEnv",
+    vector_entry_point="bj_gym.envs.vector:BettingVectorEnv",
+)

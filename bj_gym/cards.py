@@ -1,0 +1,69 @@
+"""Cards and their text notation.
+
+A card is `4 * rank + suit`, with ranks from 0 (ace) to 12 (king). Its *value* runs from 1 (ace) to
+10, and a list of ten counts is indexed by `value - 1`.
+"""
+
+import re
+from collections.abc import Sequence
+from numbers import Integral
+from typing import NamedTuple
+
+RANKS = "A23456789TJQK"
+SUITS = "shdc"
+SUIT_SYMBOLS = "♠♥♦♣"
+DECK = 52
+ACE, TEN = 1, 10
+PER_DECK = (4, 4, 4, 4, 4, 4, 4, 4, 4, 16)
+
+Cards = str | int | Sequence[str | int]
+"""Cards as users give them: `"A T"`, `"as 10h"`, `[1, 10]`."""
+
+_CARD = re.compile(f"(10|[1{RANKS}])([{SUITS}{SUIT_SYMBOLS}])?", re.IGNORECASE)
+
+
+class Named(NamedTuple):
+    """A card as it was written, which may leave the suit open."""
+
+    rank: int
+    suit: int | None
+
+    @property
+    def value(self) -> int:
+        return min(self.rank + 1, TEN)
+
+
+def parse_cards(cards: Cards) -> list[Named]:
+    """Read cards such as `"A T 9"` or `"as, 10H"`."""
+    if isinstance(cards, str):
+        words = cards.replace(",", " ").split()
+    elif isinstance(cards, Integral) or not hasattr(cards, "__iter__"):
+        words = [str(cards)]
+    else:
+        words = [str(card).strip() for card in cards]
+    return [_parse_card(word) for word in words]
+
+
+def _parse_card(word: str) -> Named:
+    match = _CARD.fullmatch(word)
+    if not match:
+        raise ValueError(
+            f"unknown card {word!r}; write A, 2 to 9, T (or 10), J, Q or K, "
+            "with a suit (s, h, d, c) if you like"
+        )
+    rank = RANKS.index({"10": "T", "1": "A"}.get(match[1], match[1].upper()))
+    return Named(rank, (SUITS + SUIT_SYMBOLS).index(match[2].lower()) % 4 if match[2] else None)
+
+
+def value_name(value: int) -> str:
+    return RANKS[value - 1]
+
+
+def card_name(card: int) -> str:
+    """The notation that `parse_cards` reads back, such as `Th`."""
+    return RANKS[card // 4] + SUITS[card % 4]
+
+
+def full_shoe(decks: int) -> tuple[int, ...]:
+    """The ten counts of a fresh shoe."""
+    return tuple(decks * count for count in PER_DECK)

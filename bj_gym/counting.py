@@ -1,0 +1,65 @@
+"""Card-counting systems."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from bj_gym.cards import PER_DECK
+from bj_gym.inputs import as_float, as_list, slug, unknown
+
+MAX_TAG = 20
+
+
+@dataclass(frozen=True)
+class CountSystem:
+    """What each card, ace to ten, adds to the running count when it is seen."""
+
+    name: str
+    tags: tuple[float, ...]
+
+    @property
+    def imbalance(self) -> float:
+        """The count of one whole deck."""
+        return sum(tag * count for tag, count in zip(self.tags, PER_DECK, strict=True))
+
+    def start(self, decks: int) -> float:
+        """The running count after a shuffle."""
+        return self.imbalance * (1 - decks) if self.name == "ko" else 0.0
+
+    def balanced(self) -> "CountSystem":
+        """The system less its drift, so that a true count means the same at every depth."""
+        if not self.imbalance:
+            return self
+        drift = self.imbalance / sum(PER_DECK)
+        return CountSystem(f"{self.name}, balanced", tuple(tag - drift for tag in self.tags))
+
+
+SYSTEMS = {
+    system.name: system
+    for system in (
+        CountSystem("hi-lo", (-1, 1, 1, 1, 1, 1, 0, 0, 0, -1)),
+        CountSystem("ko", (-1, 1, 1, 1, 1, 1, 1, 0, 0, -1)),
+        CountSystem("hi-opt-1", (0, 0, 1, 1, 1, 1, 0, 0, 0, -1)),
+        CountSystem("hi-opt-2", (0, 1, 1, 2, 2, 1, 1, 0, 0, -2)),
+        CountSystem("omega-2", (0, 1, 1, 2, 2, 2, 1, 0, -1, -2)),
+        CountSystem("zen", (-1, 1, 1, 2, 2, 2, 1, 0, 0, -2)),
+        CountSystem("halves", (-1, 0.5, 1, 1, 1.5, 1, 0.5, 0, -0.5, -1)),
+    )
+}
+HI_LO = SYSTEMS["hi-lo"]
+
+CountSource = str | Sequence[float] | CountSystem
+
+
+def load_count(source: CountSource) -> CountSystem:
+    """A system from its name, or from ten tags, ace to ten."""
+    if isinstance(source, CountSystem):
+        return source
+    if isinstance(source, str) and (not source or any(map(str.isalpha, source))):
+        for name, system in SYSTEMS.items():
+            if slug(name) == slug(source):
+                return system
+        raise unknown("counting system", source, SYSTEMS)
+    tags = tuple(as_float("a count tag", t, -MAX_TAG, MAX_TAG) for t in as_list("count", source))
+    if len(tags) != 10:
+        raise ValueError(f"count needs ten tags, ace to ten, but got {len(tags)}")
+    return CountSystem(",".join(f"{tag:g}" for tag in tags), tags)

@@ -1,0 +1,166 @@
+"""Expected rewards: what a finished hand wins on average, over the cards the dealer may have.
+
+Every card that no player holds is equally likely to be the hole card or the next one drawn. The
+mean therefore needs only how many of each there are, and what the peek ruled out.
+"""
+
+from typing import Annotated
+
+import numpy as np
+
+from bj_gym.cards import ACE, TEN
+from bj_gym.engine.legal import add_value, dealer_draws
+from bj_gym.engine.settle import insurance_payoff, payoff, reward_hand
+from bj_gym.engine.shoe import hidden_burn_cards, value_of
+from bj_gym.engine.state import OPEN, STOOD, Seat, Table
+from bj_gym.jit import inlined, kernel
+from bj_gym.records import Array, Int8, dtype_of
+
+MOST_POINTS_IN_A_HAND = 30
+
+
+class Draw:
+    """A set of cards, beyond the up card, on which the dealer must draw again.
+
+    Sets are listed depth first, each being the last one of a length less, plus `value`.
+    """
+
+    orders: float  # in how many orders the dealer can draw these cards
+    length: Int8
+    value: Int8
+    copies: Int8  # of `value` in the set without this card
+    finishers: Annotated[Array, np.int8, 5]  # the value that then makes 17..21, or 0
+    held: Annotated[Array, np.int8, 5]  # copies of each finisher in the set
+
+
+def _list_draws(up: int, hit_soft_17: bool) -> list[tuple[object, ...]]:
+    found = {}
+    level: dict[tuple[int, ...], tuple[int, int, bool]] = {(): (1, *add_value(0, False, up))}
+    while level:
+        longer: dict[tuple[int, ...], tuple[int, int, bool]] = {}
+        for cards, (orders, total, soft) in level.items():
+            finishers = [0] * 5
+            for value in range(ACE, TEN + 1):
+                after = add_value(total, soft, value)
+                if dealer_draws(*after, hit_soft_17):
+                    key = tuple(sorted((*cards, value)))
+                    longer[key] = (longer.get(key, (0,))[0] + orders, *after)
+                elif after[0] <= 21 and (cards or after[0] < 21):
+                    finishers[after[0] - 17] = value
+            found[cards] = (orders, finishers)
+        level = longer
+    # A set's sorted prefix may be one that the dealer stands on; it is listed with no orders.
+    for cards in list(found):
+        for length in range(len(cards)):
+            found.setdefault(cards[:length], (0, [0] * 5))
+    return [
+        (
+            orders,
+            len(cards),
+            cards[-1] if cards else 0,
+            cards.count(cards[-1]) - 1 if cards else 0,
+            finishers,
+            [cards.count(value) for value in finishers],
+        )
+        for cards, (orders, finishers) in sorted(found.items())
+    ]
+
+
+_LISTS = [_list_draws(up, hits) for hits in (False, True) for up in range(ACE, TEN + 1)]
+_DRAWS = np.array([draw for draws in _LISTS for draw in draws], dtype_of(Draw))
+_STARTS = np.cumsum([0, *map(len, _LISTS)])
+
+
+@inlined
+def _fill_pool(table: Table) -> int:
+    """Count, by value, the cards that no player holds or has seen. Returns their number."""
+    pool, cards = table.scratch.pool, 0
+    pool[0] = 0
+    for index in range(10):
+        pool[index + 1] = table.unseen[index]
+        cards += table.unseen[index]
+    for place in range(table.seat_count):
+        for value in table.seats[place].down:
+            if value:
+                pool[value] -= 1
+                cards -= 1
+    return cards
+
+
+@kernel
+def _fill_odds(table: Table, cards: int) -> None:
+    """The chances that the dealer ends on 17, 18, 19, 20 and 21, a natural aside."""
+    pool, chain, odds = table.scratch.pool, table.scratch.chain, table.scratch.odds
+    which = 10 * table.rules.hit_soft_17 + table.up - 1
+    for outcome in range(5):
+        odds[outcome] = 0.0
+    for index in range(_STARTS[which], _STARTS[which + 1]):
+        draw = _DRAWS[index]
+        # The chance of these cards in one order, divided by the number of cards that are left.
+        chance = 1.0 / max(cards - draw.length, 1)
+        if draw.length:
+            chance *= chain[draw.length - 1] * max(pool[draw.value] - draw.copies, 0)
+        chain[draw.length] = chance
+        chance *= draw.orders
+        for outcome in range(5):
+            odds[outcome] += chance * (pool[np.uint8(draw.finishers[outcome])] - draw.held[outcome])
+
+
+@inlined
+def _natural_chance(table: Table, cards: int) -> float:
+    if table.up != ACE and table.up != TEN:
+        return 0.0
+    return float(table.scratch.pool[ACE + TEN - table.up] / cards)
+
+
+@inlined
+def _shoe_will_last(table: Table) -> bool:
+    """Whether the round must end before the shoe does, judging by the points left in it."""
+    pool, seat = table.scratch.pool, table.seats[table.turn]
+    hands = (table.seat_count - 1 - table.turn) * table.rules.max_hands
+    if seat.waiting:
+        pair_cards = pool[value_of(table.hands[seat.hand].first)]
+        hands += seat.waiting + min(table.rules.max_hands - seat.hand_count, pair_cards)
+    points = 0
+    for value in range(ACE, TEN + 1):
+        points += value * pool[value]
+    needed = 17 - table.up + MOST_POINTS_IN_A_HAND * hands + TEN * hidden_burn_cards(table)
+    return points >= needed and not table.ran_dry
+
+
+@kernel
+def reward_finished_hands(table: Table) -> None:
+    """Pay each finished hand its mean.
+
+    If the discards might come back, the pool is not what the dealer draws from. Hands then wait
+    for a later call, or for their real payout, which has the right mean too.
+    """
+    cards = _fill_pool(table)
+    if not _shoe_will_last(table):
+        return
+    natural = _natural_chance(table, cards)
+    for index in range(table.hand_count):
+        hand = table.hands[index]
+        if hand.status == OPEN or hand.rewarded:
+            continue
+        against_bust = payoff(table, index, 22, False)
+        mean = against_bust * (1 - natural)
+        if hand.status == STOOD:
+            _fill_odds(table, cards)
+            for outcome in range(5):
+                gain = payoff(table, index, 17 + outcome, False) - against_bust
+                mean += table.scratch.odds[outcome] * gain
+        if table.checked:
+            mean /= 1 - natural
+        else:
+            mean += natural * payoff(table, index, 21, True)
+        reward_hand(table, hand, mean)
+
+
+@kernel
+def reward_insurance(table: Table, seat: Seat) -> None:
+    """Pay insurance its mean, or what it really wins if the deal outran the shoe."""
+    chance = _natural_chance(table, _fill_pool(table))
+    if table.ran_dry:
+        chance = 1.0 if table.hole == TEN else 0.0
+    seat.reward += seat.bet * insurance_payoff(chance)

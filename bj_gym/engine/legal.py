@@ -1,0 +1,110 @@
+"""Which plays the rules allow, and when the dealer draws."""
+
+from bj_gym.actions import DOUBLE, HIT, INSURANCE, SPLIT, STAND, SURRENDER
+from bj_gym.cards import ACE
+from bj_gym.engine.shoe import value_of
+from bj_gym.engine.state import (
+    DOUBLE_9_TO_11,
+    DOUBLE_ANY,
+    DOUBLE_SOFT_OR_11,
+    INSURING,
+    NATURAL,
+    OPEN,
+    PLAYING,
+    Hand,
+    RuleRecord,
+    Seat,
+    Table,
+)
+from bj_gym.jit import inlined
+from bj_gym.rules import MAX_HANDS
+
+ONLY_STAND = 1 << STAND
+DEALER_RESERVE = 11
+"""The most cards that a dealer can need beyond the first two."""
+
+
+@inlined
+def add_value(total: int, soft: bool, value: int) -> tuple[int, bool]:
+    """A hand's total after one more card, and whether an ace in it counts 11."""
+    hard = total - 10 * soft + value
+    soft = (soft | (value == ACE)) & (hard <= 11)
+    return hard + 10 * soft, soft
+
+
+@inlined
+def dealer_draws(total: int, soft: bool, hit_soft_17: bool) -> bool:
+    return total < 17 + (soft & hit_soft_17)
+
+
+@inlined
+def dealer_has_natural(table: Table) -> bool:
+    return table.up * table.hole == 10 and table.up + table.hole == 11
+
+
+@inlined
+def is_split_ace(seat: Seat, hand: Hand) -> bool:
+    return seat.hand_count > 1 and value_of(hand.first) == ACE
+
+
+@inlined
+def may_hit(seat: Seat, hand: Hand, rules: RuleRecord) -> bool:
+    return rules.hit_split_aces or not is_split_ace(seat, hand)
+
+
+@inlined
+def may_double(seat: Seat, hand: Hand, rules: RuleRecord) -> bool:
+    if seat.hand_count > 1 and (is_split_ace(seat, hand) or not rules.double_after_split):
+        return False
+    few_enough = (hand.length == 2) | rules.double_any_cards
+    if rules.double_on == DOUBLE_ANY:
+        return few_enough
+    if rules.double_on == DOUBLE_SOFT_OR_11:
+        return few_enough and (hand.soft or hand.total <= 11)
+    return few_enough and (9 if rules.double_on == DOUBLE_9_TO_11 else 10) <= hand.total <= 11
+
+
+@inlined
+def may_split(seat: Seat, hand: Hand, rules: RuleRecord) -> bool:
+    if is_split_ace(seat, hand) and not rules.resplit_aces:
+        return False
+    return (hand.pair != 0) & (seat.hand_count < rules.max_hands)
+
+
+@inlined
+def may_surrender(seat: Seat, hand: Hand, rules: RuleRecord) -> bool:
+    return rules.late_surrender & (seat.hand_count == 1) & (hand.length == 2)
+
+
+@inlined
+def may_insure(seat: Seat, hand: Hand) -> bool:
+    """Even money takes no more cash than the bet."""
+    return hand.status == NATURAL or seat.staked + seat.bet / 2 <= seat.bankroll
+
+
+@inlined
+def spare_cards(table: Table, seat: Seat) -> int:
+    """Cards off the table, less those owed to split hands and kept for the dealer."""
+    on_table = table.position - table.round_start
+    return table.rules.shoe_cards - on_table - seat.waiting - DEALER_RESERVE
+
+
+@inlined
+def legal_actions(table: Table) -> int:
+    """The plays open to the seat whose turn it is, with bit `a` set for action `a`."""
+    rules, seat = table.rules, table.seats[table.turn]
+    hand = table.hands[seat.hand]
+    if table.phase == INSURING:
+        return ONLY_STAND | may_insure(seat, hand) << INSURANCE
+    if table.phase != PLAYING or hand.status != OPEN:
+        return ONLY_STAND
+    spare = spare_cards(table, seat)
+    funded = seat.staked + seat.bet <= seat.bankroll
+    room = (spare >= 2) & (table.hand_count < MAX_HANDS)
+    return (
+        ONLY_STAND
+        | (may_hit(seat, hand, rules) & (spare >= 1)) << HIT
+        | (may_double(seat, hand, rules) & funded & (spare >= 1)) << DOUBLE
+        | (may_split(seat, hand, rules) & funded & room) << SPLIT
+        | may_surrender(seat, hand, rules) << SURRENDER
+    )

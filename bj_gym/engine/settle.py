@@ -1,0 +1,78 @@
+"""What hands and insurance win or lose."""
+
+from bj_gym.engine.legal import dealer_has_natural
+from bj_gym.engine.state import (
+    BUST,
+    CHARLIE,
+    NATURAL,
+    PEEK_NEVER,
+    STOOD,
+    SURRENDERED,
+    Hand,
+    Seat,
+    Table,
+)
+from bj_gym.jit import inlined
+
+
+@inlined
+def payoff(table: Table, index: int, dealer_total: int, dealer_natural: bool) -> float:
+    """What a finished hand wins against this dealer, per unit of its seat's bet."""
+    hand = table.hands[index]
+    if dealer_natural:
+        if hand.status == NATURAL:
+            return 0.0
+        if table.rules.peek == PEEK_NEVER:
+            return -float(hand.stake)
+        # Exactly the original bet is lost, and the seat's first hand bears it.
+        return -1.0 if index < table.seat_count else 0.0
+    if hand.status == STOOD:
+        to_beat = dealer_total * (dealer_total <= 21)
+        return float(hand.stake * (int(hand.total > to_beat) - int(hand.total < to_beat)))
+    if hand.status == NATURAL:
+        return table.rules.blackjack_pays
+    if hand.status == SURRENDERED:
+        return -0.5
+    return float(hand.stake if hand.status == CHARLIE else -hand.stake)
+
+
+@inlined
+def insurance_payoff(natural_chance: float) -> float:
+    """What half a bet at 2:1 wins, per unit bet."""
+    return (2 * natural_chance - (1 - natural_chance)) / 2
+
+
+@inlined
+def is_decided(table: Table, hand: Hand) -> bool:
+    """Whether a finished hand's result is known without the dealer's cards."""
+    if table.checked:
+        return hand.status != STOOD
+    return hand.status == BUST and table.rules.peek == PEEK_NEVER
+
+
+@inlined
+def reward_hand(table: Table, hand: Hand, amount: float) -> None:
+    seat = table.seats[hand.seat]
+    seat.reward += amount * seat.bet
+    hand.reward = amount
+    hand.rewarded = True
+
+
+@inlined
+def settle_hand(table: Table, index: int) -> None:
+    hand = table.hands[index]
+    seat = table.seats[hand.seat]
+    amount = payoff(table, index, table.dealer_total, dealer_has_natural(table))
+    seat.profit += amount * seat.bet
+    hand.settled = True
+    if not hand.rewarded:
+        reward_hand(table, hand, amount)
+
+
+@inlined
+def settle_insurance(table: Table, seat: Seat) -> None:
+    if seat.insured:
+        amount = seat.bet * insurance_payoff(1.0 if dealer_has_natural(table) else 0.0)
+        seat.profit += amount
+        if not table.pays_expected:
+            seat.reward += amount

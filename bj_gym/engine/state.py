@@ -1,0 +1,147 @@
+"""The records that hold a table, and how to set them up."""
+
+import math
+from collections.abc import Sequence
+from typing import Annotated
+
+import numpy as np
+
+from bj_gym.cards import DECK
+from bj_gym.inputs import as_int, as_seed
+from bj_gym.records import Array, Float32, Int8, Int16, Int32, dtype_of, new_records
+from bj_gym.rules import DOUBLES, MAX_DECKS, MAX_HANDS, PEEKS, Rules
+
+MAX_SEATS = 7
+MAX_TABLES = 2**18
+MAX_CARDS = MAX_DECKS * DECK
+
+OVER, BETTING, INSURING, PLAYING = range(4)  # Table.phase
+OPEN, STOOD, BUST, SURRENDERED, NATURAL, CHARLIE = range(6)  # Hand.status
+PEEK_ALWAYS, PEEK_ACE, PEEK_NEVER = range(len(PEEKS))
+DOUBLE_ANY, DOUBLE_9_TO_11, DOUBLE_10_TO_11, DOUBLE_SOFT_OR_11 = range(len(DOUBLES))
+DEALER = NO_HAND = -1
+
+
+class RuleRecord:
+    """`Rules`, as compiled code reads them."""
+
+    blackjack_pays: float
+    shoe_cards: Int16
+    cut: Int16  # shuffle once this many cards are dealt
+    max_hands: Int16
+    decks: Int8
+    burn_cards: Int8
+    peek: Int8
+    double_on: Int8
+    charlie: Int8
+    show_burn: bool
+    hit_soft_17: bool
+    insurance: bool
+    late_surrender: bool
+    double_after_split: bool
+    double_any_cards: bool
+    split_by_rank: bool
+    resplit_aces: bool
+    hit_split_aces: bool
+    face_up: bool
+
+
+class Hand:
+    reward: Float32  # what it earned, per unit bet, once `rewarded`
+    seat: Int8
+    following: Int8  # the hand that plays next
+    first: Int8  # its first card
+    length: Int8
+    total: Int8
+    soft: bool
+    pair: Int8  # the value of a pair, or 0
+    stake: Int8  # in bets: 2 once doubled
+    status: Int8
+    settled: bool
+    rewarded: bool
+
+
+class Seat:
+    bet: float
+    bankroll: float  # at the start of the round; infinite when there is no limit
+    staked: float  # put on the table this round
+    profit: float  # real money settled this round
+    reward: float  # earned and not yet collected
+    key: Int32  # of the current hand: see `View.key`
+    hand_count: Int16
+    hand: Int8  # the current hand
+    waiting: Int8  # split hands yet to be played
+    down: Annotated[Array, np.int8, 2]  # values of its face-down cards, or 0
+    insured: bool
+
+
+class Scratch:
+    """Working space for expected rewards, since kernels do not allocate."""
+
+    chain: Annotated[Array, float, 13]
+    odds: Annotated[Array, float, 5]
+    pool: Annotated[Array, np.int16, 11]
+
+
+class Table:
+    """Seat `i` starts with hand `i`, and splits take more hands from the same pool.
+
+    Loops run over the seats and hands in use, so one seat does no work for the other six.
+    """
+
+    rules: RuleRecord
+    rng: Annotated[Array, np.uint64, 4]
+    unseen: Annotated[Array, np.int16, 10]  # by the whole table
+    position: Int16  # of the next card
+    round_start: Int16  # the cards from here to `position` are on the table
+    hand_count: Int16
+    seat_count: Int8
+    phase: Int8
+    turn: Int8  # the seat that acts
+    up: Int8  # the dealer's values
+    hole: Int8
+    dealer_total: Int8
+    checked: bool  # all know whether the dealer has a natural
+    offered: bool  # insurance was offered this round
+    spent: bool  # the next round needs a shuffle
+    ran_dry: bool  # the discards came back in this round
+    arranged: bool  # the next shoe's order is already in `cards`
+    in_order: bool  # this shoe is dealt as it lies
+    pays_expected: bool  # rewards are means over the dealer's cards, not payouts
+    seats: Annotated[list[Seat], Seat, MAX_SEATS]
+    cards: Annotated[Array, np.int8, MAX_CARDS]
+    holders: Annotated[Array, np.int8, MAX_CARDS]  # the hand that has each card of this round
+    hands: Annotated[list[Hand], Hand, MAX_HANDS]
+    scratch: Scratch
+
+
+def new_tables(rules: Rules, count: int = 1, seats: int = 1, *, expected: bool = False) -> Array:
+    """Tables that are ready once `seed_tables` has run."""
+    tables = new_records(Table, as_int("the number of tables", count, 1, MAX_TABLES))
+    derived = {
+        "shoe_cards": rules.decks * DECK,
+        "cut": math.ceil(round(rules.penetration * rules.decks * DECK, 9)),
+        "max_hands": rules.max_hands or MAX_HANDS,
+        "peek": PEEKS.index(rules.peek),
+        "double_on": DOUBLES.index(rules.double_on),
+        "late_surrender": rules.surrender == "late",
+        "split_by_rank": rules.split_by == "rank",
+        "face_up": rules.face_up or seats == 1,
+    }
+    for name in dtype_of(RuleRecord).names or ():
+        tables["rules"][name] = derived[name] if name in derived else getattr(rules, name)
+    tables["seat_count"] = as_int("seats", seats, 1, MAX_SEATS)
+    tables["pays_expected"] = expected
+    tables["seats"]["bet"] = 1
+    tables["seats"]["bankroll"] = math.inf
+    return tables
+
+
+def seed_tables(tables: Array, seed: int | None, stream: Sequence[int] = ()) -> None:
+    """Give each table a new shoe that depends on `seed`, `stream` and its place alone."""
+    sequence = np.random.SeedSequence(None if seed is None else as_seed(seed), spawn_key=stream)
+    tables["rng"] = sequence.generate_state(4 * len(tables), np.uint64).reshape(-1, 4)
+    tables["cards"] = np.arange(MAX_CARDS) % DECK
+    tables["phase"] = OVER
+    tables["spent"] = True
+    tables["arranged"] = False

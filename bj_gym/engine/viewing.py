@@ -1,0 +1,43 @@
+"""Fills in what a seat may know."""
+
+from bj_gym.engine.legal import ONLY_STAND, legal_actions
+from bj_gym.engine.shoe import value_of
+from bj_gym.engine.state import BETTING, Table
+from bj_gym.jit import inlined
+from bj_gym.view import View, situation_of
+
+
+@inlined
+def fill_unseen(table: Table, place: int, view: View) -> None:
+    """A seat has seen what the table has, and its own face-down cards."""
+    for index in range(10):
+        view.unseen[index] = table.unseen[index]
+    down = table.seats[place].down
+    if table.phase > BETTING and down[0]:
+        view.unseen[down[0] - 1] -= 1
+        view.unseen[down[1] - 1] -= 1
+
+
+@inlined
+def fill_view(table: Table, place: int, view: View) -> None:
+    seat = table.seats[place]
+    fill_unseen(table, place, view)
+    view.dealt = table.position
+    if table.phase == BETTING:
+        view.bet, view.bankroll, view.soft = 0.0, seat.bankroll, False
+        view.key = view.legal = view.total = view.pair = view.up = view.length = 0
+        view.waiting = view.waiting_value = 0
+        return
+    hand = table.hands[seat.hand]
+    view.bet, view.bankroll = seat.bet, seat.bankroll + seat.profit
+    view.legal = legal_actions(table) if place == table.turn else ONLY_STAND
+    view.key, view.total, view.soft, view.pair = seat.key, hand.total, hand.soft, hand.pair
+    view.up, view.length, view.waiting = table.up, hand.length, seat.waiting
+    view.waiting_value = value_of(hand.first) if seat.waiting else 0
+
+
+@inlined
+def current_situation(table: Table) -> int:
+    """The chart situation of the seat whose turn it is."""
+    hand = table.hands[table.seats[table.turn].hand]
+    return situation_of(hand.total, hand.soft, hand.pair, table.up, legal_actions(table))

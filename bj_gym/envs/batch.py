@@ -1,0 +1,123 @@
+"""Many tables stepped in one call: the part that the Gymnasium and SB3 vector envs share."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from bj_gym.engine.stacking import arrange, pick_cards
+from bj_gym.engine.state import seed_tables
+from bj_gym.envs import errors, stepping
+from bj_gym.envs.observation import Observation
+from bj_gym.envs.setup import Setup, others_plays
+from bj_gym.envs.stepping import NO_ACTION, step_many
+from bj_gym.records import Array, new_records
+from bj_gym.render import render_table
+from bj_gym.view import View
+
+_ONLY_OBSERVE = NO_ACTION - 1
+
+
+class Outcome(NamedTuple):
+    observations: Observation
+    rewards: Array
+    done: Array
+    info: dict[str, Array]
+
+
+class Batch:
+    def __init__(self, setup: Setup, count: int) -> None:
+        self.setup = setup
+        self.tables, self._specs = setup.new_tables(count), setup.new_specs()
+        self.views = new_records(View, len(self.tables))
+        self._plays = others_plays(setup.rules, setup.seats)
+        self._seeded = False
+
+    def reset(
+        self,
+        seed: int | Sequence[int | None] | None = None,
+        cards: Any = None,
+        which: Array | None = None,
+    ) -> Outcome:
+        """Begin an episode at every table, or at those marked in `which`.
+
+        One seed gives the first table the shoe of a single env with that seed, and the others
+        unrelated ones. A list of seeds gives each table the shoe of that single env.
+        """
+        stacked = None if cards is None else pick_cards(cards, self.setup.rules)
+        if which is None or not self._seeded:
+            which = np.full(len(self.tables), True)
+        if not self._seeded:
+            seed_tables(self.tables, None)
+            self._seeded = True
+        if isinstance(seed, Sequence | np.ndarray):
+            if len(seed) != len(self.tables):
+                raise ValueError(f"got {len(seed)} seeds for {len(self.tables)} tables")
+            for place in np.flatnonzero(which):
+                if seed[place] is not None:
+                    seed_tables(self.tables[place : place + 1], seed[place])
+        elif seed is not None:
+            kept = self.tables[~which]
+            seed_tables(self.tables, seed)
+            self.tables[~which] = kept
+        if stacked is not None:
+            for place in np.flatnonzero(which):
+                arrange(self.tables[place], stacked)
+        return self.restart(which)
+
+    def step(self, actions: Any, restart: Array | None = None) -> Outcome:
+        """Play `actions`, except that tables marked in `restart` begin an episode instead."""
+        if not self._seeded:
+            raise errors.reset_needed()
+        asked, limit = np.asarray(actions), self.setup.encoding.actions
+        if asked.shape != self.tables.shape:
+            raise ValueError(f"expected {len(self.tables)} actions, not an array of {asked.shape}")
+        if asked.dtype.kind not in "iub":
+            raise errors.no_such_action(asked.tolist()[0], limit)
+        played = asked.astype(np.int64)
+        if played.view(np.uint64).max() >= limit:
+            raise errors.no_such_action(int(played[(played < 0) | (played >= limit)][0]), limit)
+        if self.setup.strict:
+            refused = self.views["legal"] >> played & 1 == 0
+            for place in np.flatnonzero(refused if restart is None else refused & ~restart):
+                raise errors.illegal_action(int(played[place]), int(self.views["legal"][place]))
+        if restart is not None:
+            played |= -restart.view(np.int8)  # NO_ACTION has every bit set; this has no branches
+        return self._run(played)
+
+    def step_some(self, actions: Array, which: Array) -> Outcome:
+        """Play checked actions at the marked tables, one each, while the others wait."""
+        everywhere = np.full(len(which), _ONLY_OBSERVE)
+        everywhere[which] = actions
+        return self._run(everywhere)
+
+    def restart(self, which: Array) -> Outcome:
+        """Begin an episode at the marked tables, and observe all."""
+        outcome = self._run(np.where(which, NO_ACTION, _ONLY_OBSERVE))
+        outcome.info["action"][:] = NO_ACTION
+        return outcome
+
+    def masks(self) -> Array:
+        return self.setup.encoding.masks(self.views)
+
+    def render(self) -> list[Any]:
+        return [render_table(table, self.setup.render_mode) for table in self.tables]
+
+    def _run(self, actions: Array) -> Outcome:
+        count, encoding = len(actions), self.setup.encoding
+        vectors = np.empty((count, encoding.size), np.float32)
+        masks = np.empty((count, encoding.actions), np.int8)
+        numbers, flags = np.empty((5, count)), np.empty((2, count), bool)
+        out = vectors, masks, numbers, flags
+        step_many(self.tables, self._specs, self._plays, self.views, actions, out)
+        info = {
+            "action_mask": masks,
+            "action": actions,
+            "illegal_action": flags[stepping.ILLEGAL],
+            "payout": numbers[stepping.PAYOUT],
+            "running_count": numbers[stepping.RUNNING_COUNT],
+            "true_count": numbers[stepping.TRUE_COUNT],
+            "depletion": numbers[stepping.DEPLETION],
+        }
+        observations = vectors if encoding.form == "vector" else encoding.encode(self.views)
+        return Outcome(observations, numbers[stepping.REWARD], flags[stepping.DONE], info)

@@ -1,0 +1,117 @@
+"""The envs' arguments: checked once, here, for every adapter."""
+
+import inspect
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from bj_gym.counting import CountSource, load_count
+from bj_gym.engine.state import MAX_SEATS, new_tables
+from bj_gym.envs.observation import FORMS, MAX_BANKROLL, Encoding
+from bj_gym.envs.stepping import Spec
+from bj_gym.inputs import as_bool, as_choice, as_float, as_int, slug, unknown
+from bj_gym.records import Array, new_records
+from bj_gym.rules import Rules, RulesSource, load_rules
+from bj_gym.wagers import DEFAULT_BETS, read_bets
+
+RENDER_MODES = ("ansi", "human", "rgb_array")
+METADATA = {"render_modes": list(RENDER_MODES), "render_fps": 1}
+
+
+class Setup:
+    """The arguments of `CasinoBlackjack-v0`, which `BlackjackEnv` describes."""
+
+    def __init__(
+        self,
+        rules: RulesSource = "stardust",
+        *,
+        observation: str = "vector",
+        count: CountSource | None = "hi-lo",
+        composition: bool = False,
+        episode: str = "round",
+        reward: str = "payout",
+        on_illegal: str = "stand",
+        other_players: int = 0,
+        render_mode: str | None = None,
+    ) -> None:
+        self.rules = load_rules(rules)
+        self.encoding = Encoding(
+            as_choice("observation", observation, FORMS),
+            self.rules.decks,
+            None if count is None or slug(count) == "none" else load_count(count),
+            as_bool("composition", composition),
+        )
+        self.whole_shoe = as_choice("episode", episode, ("round", "shoe")) == "shoe"
+        self.expected = as_choice("reward", reward, ("payout", "expected")) == "expected"
+        self.strict = as_choice("on_illegal", on_illegal, ("stand", "raise")) == "raise"
+        self.seats = read_seats(other_players)
+        self.render_mode = render_mode and as_choice("render_mode", render_mode, RENDER_MODES)
+        self.log_utility = False
+
+    @classmethod
+    def of(cls, arguments: Mapping[str, Any]) -> "Setup":
+        """A set-up from keyword arguments, with the nearest match for an unknown one."""
+        known = {name for kind in (Setup, cls) for name in inspect.signature(kind).parameters}
+        known.discard("arguments")
+        for name in arguments.keys() - known:
+            raise unknown("env argument", name, sorted(known))
+        return cls(**arguments)
+
+    def new_tables(self, count: int) -> Array:
+        return new_tables(self.rules, count, self.seats, expected=self.expected)
+
+    def new_specs(self) -> Array:
+        specs, bets = new_records(Spec), self.encoding.bets or (1,)
+        specs["layout"] = self.encoding.layouts
+        specs["bets"][:, : len(bets)], specs["smallest_bet"] = bets, np.argmin(bets)
+        specs["bankroll"] = self.encoding.bankroll or math.inf
+        specs["log_utility"], specs["whole_shoe"] = self.log_utility, self.whole_shoe
+        return specs
+
+
+class BettingSetup(Setup):
+    """The arguments of `CasinoBlackjackBetting-v0`, which `BettingEnv` describes."""
+
+    def __init__(
+        self,
+        rules: RulesSource = "stardust",
+        *,
+        bets: Sequence[float] | str = DEFAULT_BETS,
+        bankroll: float | None = None,
+        utility: str = "linear",
+        episode: str = "shoe",
+        **arguments: Any,
+    ) -> None:
+        super().__init__(rules, episode=episode, **arguments)
+        sizes, play = read_bets(bets, self.rules), self.encoding
+        if bankroll is not None:
+            bankroll = as_float("bankroll, in minimum bets,", bankroll, min(sizes), MAX_BANKROLL)
+        self.encoding = Encoding(play.form, play.decks, play.count, play.composition, sizes, bankroll)
+        self.log_utility = as_choice("utility", utility, ("linear", "log")) == "log"
+        if self.log_utility and bankroll is None:
+            raise ValueError("utility='log' needs a bankroll, such as bankroll=200")
+        if self.log_utility and self.expected:
+            raise ValueError(
+                "utility='log' needs reward='payout': the log of a mean is not the mean of the log"
+            )
+
+
+def setup_for(arguments: Mapping[str, Any]) -> Setup:
+    """The betting set-up if the arguments name any of its own, and else the plain one."""
+    is_betting = arguments.keys() & {"bets", "bankroll", "utility"}
+    return (BettingSetup if is_betting else Setup).of(arguments)
+
+
+def read_seats(other_players: object) -> int:
+    return 1 + as_int("other_players", other_players, 0, MAX_SEATS - 1)
+
+
+def others_plays(rules: Rules, seats: int) -> Array:
+    """Basic strategy for the other players. A lone seat does not wait for the solver."""
+    if seats == 1:
+        return np.zeros(0, np.int8)
+    from bj_gym.strategy.chart import basic_strategy
+
+    return np.asarray(basic_strategy(rules).playbook.plays[0])

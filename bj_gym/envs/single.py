@@ -1,0 +1,156 @@
+"""The Gymnasium envs."""
+
+from operator import index
+from typing import Any, ClassVar, SupportsFloat
+
+import gymnasium
+import numpy as np
+
+from bj_gym.engine.stacking import arrange, pick_cards
+from bj_gym.engine.state import seed_tables
+from bj_gym.envs import errors
+from bj_gym.envs.observation import Observation
+from bj_gym.envs.setup import METADATA, BettingSetup, Setup, others_plays
+from bj_gym.envs.stepping import NO_ACTION, step_one
+from bj_gym.inputs import as_seed
+from bj_gym.jit import specialised
+from bj_gym.records import Array, new_records
+from bj_gym.render import render_table
+from bj_gym.rules import RulesSource
+from bj_gym.view import View
+
+_FLOAT32, _INT8 = np.dtype(np.float32), np.dtype(np.int8)
+
+
+class BlackjackEnv(gymnasium.Env[Observation, int]):
+    """`CasinoBlackjack-v0`: one seat at a casino table, betting the minimum.
+
+    Actions: `Discrete(6)`, as in `Action`. Against an ace, the first step takes or declines
+    insurance. A round without a decision is one step, on which only `STAND` is legal.
+
+    Rewards: in minimum bets, paid as they are settled. They add up to the round's profit.
+
+    Episodes: a round, or a shoe. The shoe lasts across episodes: `reset()` deals on,
+    `reset(seed=s)` starts a new one, and `reset(options={"cards": "A T 9 7"})` stacks it.
+
+    Arguments:
+        rules: a casino's name, a rules file, a mapping or a `Rules`.
+        observation: "vector" (a flat Box), "dict" or "discrete" (MultiDiscrete).
+        count: a counting system's name, ten tags, or None to hide count and depletion.
+        composition: True adds each value's share of the unseen cards.
+        episode: "round", or "shoe" to run until the shuffle.
+        reward: "payout", or "expected" for each hand's mean over the dealer's cards.
+        on_illegal: "stand" (and flag it in `info`), or "raise".
+        other_players: 0 to 6 seats that play basic strategy first.
+        render_mode: None, "ansi", "human" or "rgb_array".
+    """
+
+    metadata = METADATA
+    _setup_type: ClassVar[type[Setup]] = Setup
+
+    def __init__(self, rules: RulesSource = "stardust", **arguments: Any) -> None:
+        setup = self._setup_type.of({"rules": rules, **arguments})
+        self.rules, self.render_mode = setup.rules, setup.render_mode
+        self._encoding, self._strict = setup.encoding, setup.strict
+        self._actions, self._size = setup.encoding.actions, setup.encoding.size
+        self._is_vector = setup.encoding.form == "vector"
+        self.observation_space = setup.encoding.space()
+        self.action_space = gymnasium.spaces.Discrete(self._actions)  # type: ignore[assignment]
+        self._tables, self._specs = setup.new_tables(1), setup.new_specs()
+        self._plays, self._views = others_plays(setup.rules, setup.seats), new_records(View)
+        self._seeded = self._live = False
+        self._bind()
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Observation, dict[str, Any]]:
+        if options or seed is not None or not self._seeded:
+            self._new_shoe(seed, (options or {}).get("cards"))
+        observation, _, _, _, info = self._advance(NO_ACTION)
+        return observation, info
+
+    def step(self, action: int) -> tuple[Observation, SupportsFloat, bool, bool, dict[str, Any]]:
+        try:
+            number = index(action)
+        except TypeError:
+            raise errors.no_such_action(action, self._actions) from None
+        if not 0 <= number < self._actions:
+            raise errors.no_such_action(number, self._actions)
+        if not self._live:
+            raise errors.reset_needed()
+        if self._strict and not self._views["legal"][0] >> number & 1:
+            raise errors.illegal_action(number, int(self._views["legal"][0]))
+        return self._advance(number)
+
+    def action_masks(self) -> Array:
+        """Which actions are legal, as booleans, for MaskablePPO."""
+        return np.asarray(self._encoding.masks(self._views)[0])
+
+    def views(self) -> Array:
+        """What the seat may know, for `Strategy.act`. The record's layout may change."""
+        return self._views.copy()
+
+    def render(self) -> Any:
+        return render_table(self._tables[0], self.render_mode)
+
+    def _new_shoe(self, seed: int | None, cards: Any) -> None:
+        stacked = None if cards is None else pick_cards(cards, self.rules)
+        if seed is not None or not self._seeded:
+            seed = None if seed is None else as_seed(seed)
+            super().reset(seed=seed)
+            seed_tables(self._tables, int(self.np_random.integers(2**63)) if seed is None else seed)
+            self._seeded = True
+        if stacked is not None:
+            arrange(self._tables[0], stacked)
+
+    def _advance(self, action: int) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
+        vector, mask = np.empty(self._size, _FLOAT32), np.empty(self._actions, _INT8)
+        played, reward, payout, done, running, true, depletion = self._step(
+            self._tables, self._specs, self._plays, self._views, action, vector, mask
+        )
+        self._live = not done
+        info = {
+            "action_mask": mask,
+            "action": played,
+            "illegal_action": played != action,
+            "payout": payout,
+            "running_count": running,
+            "true_count": true,
+            "depletion": depletion,
+        }
+        if self.render_mode == "human":
+            self.render()
+        observation = vector if self._is_vector else self._encoding.encode_one(self._views)
+        return observation, reward, done, False, info
+
+    def _bind(self) -> None:
+        buffers = np.empty(0, _FLOAT32), np.empty(0, _INT8)
+        self._step = specialised(
+            step_one, self._tables, self._specs, self._plays, self._views, NO_ACTION, *buffers
+        )
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_step"}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        # An array that arrives through shared memory, as on Ray, is read-only.
+        self._tables, self._views = self._tables.copy(), self._views.copy()
+        self._specs, self._plays = self._specs.copy(), self._plays.copy()
+        self._bind()
+
+
+class BettingEnv(BlackjackEnv):
+    """`CasinoBlackjackBetting-v0`: the same game, with a bet to choose before each round.
+
+    Action `6 + i` places `bets[i]`; an illegal action there places the smallest. Any shuffle comes
+    before the bet's observation. `episode` defaults to "shoe".
+
+    Further arguments:
+        bets: the choice of bets, in minimum bets.
+        bankroll: None, or what each episode starts with, in minimum bets. It is observed, it
+            limits bets, doubles, splits and insurance, and ruin ends the episode.
+        utility: "linear", or "log" to reward the change in the log of the bankroll.
+    """
+
+    _setup_type = BettingSetup

@@ -1,0 +1,68 @@
+"""The `"vector"` observation: its layout, and the compiled code that writes it."""
+
+from bj_gym.actions import PLAYS
+from bj_gym.jit import entry, inlined
+from bj_gym.records import Array, Int16
+from bj_gym.view import Counter, View, read_count
+
+LOWEST_TOTAL = 4
+TOTAL, SOFT, PAIR, UP, LEGAL, LENGTH, WAITING, WAITING_VALUE, HAND_SIZE = 0, 18, 19, 20, 30, 36, 37, 38, 48
+"""Where each part starts. The optional parts follow from `HAND_SIZE`."""
+MOST_WAITING = 3
+RUNNING_SCALE, TRUE_SCALE = 20.0, 5.0
+LIMIT = 10.0
+"""The scaled counts and bankroll are clipped to this."""
+
+
+class Layout:
+    """Where the optional parts start; 0 for one that is left out."""
+
+    counter: Counter
+    largest_bet: float
+    first_bankroll: float
+    count_at: Int16  # depletion, running count, true count
+    composition_at: Int16  # each value's share of the unseen cards
+    betting_at: Int16  # the bet, then the legal bets
+    bankroll_at: Int16
+    bets: Int16
+
+
+@inlined
+def write_vector(view: View, layout: Layout, running: float, true: float, out: Array) -> None:
+    for index in range(len(out)):
+        out[index] = 0
+    if view.total:
+        if view.total <= 21:
+            out[TOTAL + view.total - LOWEST_TOTAL] = 1
+        out[SOFT], out[PAIR] = view.soft, view.pair != 0
+        out[UP + view.up - 1] = 1
+        for play in range(PLAYS):
+            out[LEGAL + play] = view.legal >> play & 1
+        out[LENGTH] = min(view.length, 10) * 0.1
+        if view.waiting:
+            out[WAITING] = min(view.waiting, MOST_WAITING) / MOST_WAITING
+            out[WAITING_VALUE + view.waiting_value - 1] = 1
+    if layout.count_at:
+        out[layout.count_at] = view.dealt / layout.counter.cards
+        out[layout.count_at + 1] = min(max(running / RUNNING_SCALE, -LIMIT), LIMIT)
+        out[layout.count_at + 2] = min(max(true / TRUE_SCALE, -LIMIT), LIMIT)
+    if layout.composition_at:
+        cards = 0
+        for index in range(10):
+            cards += view.unseen[index]
+        for index in range(10):
+            out[layout.composition_at + index] = view.unseen[index] / max(cards, 1)
+    if layout.betting_at:
+        out[layout.betting_at] = view.bet / layout.largest_bet
+        for bet in range(layout.bets):
+            out[layout.betting_at + 1 + bet] = view.legal >> PLAYS + bet & 1
+    if layout.bankroll_at:
+        out[layout.bankroll_at] = min(max(view.bankroll / layout.first_bankroll, 0.0), LIMIT)
+
+
+@entry
+def write_vectors(views: Array, layouts: Array, out: Array) -> None:
+    layout = layouts[0]
+    for index in range(len(views)):
+        running, true = read_count(layout.counter, views[index].unseen)
+        write_vector(views[index], layout, running, true, out[index])

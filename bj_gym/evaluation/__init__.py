@@ -1,0 +1,1 @@
+"""How good a policy is: simulated, graded exactly, and compared."""

@@ -1,0 +1,150 @@
+"""`simulate`: a policy's results through whole shoes, in real payouts.
+
+Rounds are played in chunks, each with its own random stream, and added up in order. The result
+therefore depends on the seed and not on the threads.
+"""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any
+
+import numpy as np
+
+from bj_gym.counting import HI_LO
+from bj_gym.engine.state import new_tables, seed_tables
+from bj_gym.envs.observation import MAX_BANKROLL
+from bj_gym.envs.setup import others_plays, read_seats
+from bj_gym.evaluation.kernels import add_rounds, play_playbook
+from bj_gym.evaluation.lockstep import Lockstep
+from bj_gym.evaluation.players import Player, Policy, as_player
+from bj_gym.evaluation.tally import Simulation, Tally, summarise
+from bj_gym.inputs import as_float, as_int, as_seed
+from bj_gym.playbook import Playbook
+from bj_gym.records import Array, new_records
+from bj_gym.rules import RulesSource
+from bj_gym.view import View, counts, new_counter
+
+MAX_ROUNDS = 10**12
+MAX_THREADS = 256
+DEFAULT_BANKROLL = 1000
+_CHUNK = 2**17
+_MOST_TABLES, _FEWEST_ROUNDS_A_TABLE = 4096, 64
+
+Progress = Callable[[int], object]
+
+
+def simulate(
+    policy: Policy,
+    rules: RulesSource | None = None,
+    rounds: int = 10**7,
+    seed: int | None = 0,
+    threads: int | None = None,
+    *,
+    env_kwargs: Mapping[str, Any] | None = None,
+    other_players: int = 0,
+    bets: Sequence[float] | str | None = None,
+    bankroll: float = DEFAULT_BANKROLL,
+    deterministic: bool = True,
+    progress: Progress | None = None,
+) -> Simulation:
+    """Play `rounds` rounds.
+
+    Arguments:
+        policy: a built-in's name, a strategy, a loaded run, an SB3 model, or a function from a
+            batch of observations to actions or to rows of chances.
+        rules: the policy's own if None, and else stardust.
+        threads: for lookup tables; None uses every core. Other policies are asked from one thread.
+        env_kwargs: the env arguments that say which observations the policy reads.
+        other_players: seats that play basic strategy first.
+        bets: for a counting system given by name, the bets to ramp over.
+        bankroll: in minimum bets; used for the risk of ruin alone.
+        deterministic: False samples an SB3 actor's actions.
+        progress: called with each number of rounds finished.
+    """
+    rounds, seats, seed = read_rounds(rounds), read_seats(other_players), read_seed(seed)
+    workers = _cores() if threads is None else as_int("threads", threads, 1, MAX_THREADS)
+    bankroll = as_float("bankroll", bankroll, 1, MAX_BANKROLL)
+    player = as_player(policy, rules, env_kwargs, bets=bets, deterministic=deterministic)
+    if player.playbook is None:
+        return play_paired(player, None, rounds, seats, seed, bankroll, progress)[0]
+    total = new_records(Tally)
+    for size, tally in _playbook_chunks(player, player.playbook, rounds, seats, seed, workers):
+        total.view(float)[:] += tally.view(float)
+        if progress:
+            progress(size)
+    return summarise(total[0], bankroll)
+
+
+def play_paired(
+    player: Player,
+    rival: Player | None,
+    rounds: int,
+    seats: int,
+    seed: int,
+    bankroll: float,
+    progress: Progress | None = None,
+) -> tuple[Simulation, Simulation | None]:
+    """The player's results, and its lead over a rival who plays a clone of each round."""
+    count = min(max(rounds // _FEWEST_ROUNDS_A_TABLE, 1), _MOST_TABLES)
+    room = Lockstep(player.rules, count, seats, seed)
+    counters = new_counter(player.count or HI_LO, player.rules.decks)
+    own, leads = new_records(Tally, count), new_records(Tally, count)
+    for left in range(rounds, 0, -count):
+        room.open()
+        true_counts = counts(room.before_deal, counters)[1]
+        theirs = room.play(rival, on_clones=True).profits if rival else None
+        bets, profits = room.play(player)
+        last = room.tables["spent"] | (np.arange(count) + count >= left)
+        add_rounds(own, true_counts, bets, profits[:left], last)
+        if theirs is not None:
+            add_rounds(leads, true_counts, bets, (profits - theirs)[:left], last)
+        if progress:
+            progress(min(left, count))
+    return summarise(_sum(own), bankroll), summarise(_sum(leads), bankroll) if rival else None
+
+
+def read_rounds(rounds: object) -> int:
+    return as_int("rounds", rounds, 1, MAX_ROUNDS)
+
+
+def read_seed(seed: object) -> int:
+    return int(np.random.default_rng().integers(2**63)) if seed is None else as_seed(seed)
+
+
+def _sum(tallies: Array) -> Any:
+    return tallies.view(float).reshape(len(tallies), -1).sum(axis=0).view(tallies.dtype)[0]
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _playbook_chunks(
+    player: Player, playbook: Playbook, rounds: int, seats: int, seed: int, workers: int
+) -> Iterator[tuple[int, Array]]:
+    """Each chunk's size and tally, in order. Few are queued, so memory is flat and Ctrl-C quick."""
+    blank = new_tables(player.rules, 1, seats)
+    counters = new_counter(playbook.count or HI_LO, player.rules.decks)
+    bets = np.array(playbook.bets, float)[playbook.bet_indices]
+    book = playbook.plays, bets, others_plays(player.rules, seats)
+
+    def play(chunk: int, size: int) -> tuple[int, Array]:
+        tables, tallies = blank.copy(), new_records(Tally)
+        seed_tables(tables, seed, (chunk,))
+        play_playbook(tables, counters, new_records(View), book, tallies, size)
+        return size, tallies
+
+    play(0, 0)  # Compiles here, where Ctrl-C can stop it.
+    pool = ThreadPoolExecutor(workers)
+    queued: deque[Future[tuple[int, Array]]] = deque()
+    try:
+        for chunk, start in enumerate(range(0, rounds, _CHUNK)):
+            queued.append(pool.submit(play, chunk, min(_CHUNK, rounds - start)))
+            if len(queued) > 4 * workers:
+                yield queued.popleft().result()
+        while queued:
+            yield queued.popleft().result()
+    finally:
+        pool.shutdown(cancel_futures=True)

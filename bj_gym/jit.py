@@ -1,0 +1,104 @@
+"""The decorators for compiled code, and the disk cache behind them."""
+
+import hashlib
+import os
+import sys
+import tempfile
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+from numba.core import event
+from numba.core.typing.templates import infer_global
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+# No kernel allocates, so reference counting (the "NRT") is switched off: it costs more than a card.
+_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+_KERNELS: list[Any] = []  # numba's types hold only weak references to them
+
+widened = cast(Callable[[int], int], np.int64)
+"""A narrow field as a full integer. A kernel is compiled again for each width that it is given."""
+
+
+def kernel(function: F) -> F:
+    """A function for compiled code to call. Called from Python, it runs as plain Python."""
+    return _register(function)
+
+
+def inlined(function: F) -> F:
+    """A kernel that is small and hot enough to be copied into each caller."""
+    return _register(function, forceinline=True)
+
+
+def _register(function: F, **options: Any) -> F:
+    """Like numba's `register_jitable`, which compiles afresh for each kind of caller."""
+    if not numba.config.DISABLE_JIT:
+        compiled = numba.njit(no_cpython_wrapper=True, **_OPTIONS, **options)(function)
+        infer_global(function, numba.typeof(compiled))
+        _KERNELS.append(compiled)
+    return function
+
+
+def entry(function: F) -> F:
+    """A compiled function for Python to call: cached on disk, and run without the GIL."""
+    folder = _cache_folder()
+    # numba reads the folder once, as it decorates, so other users of numba are not affected.
+    previous, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder or "")
+    try:
+        return cast(F, numba.njit(cache=folder is not None, nogil=True, **_OPTIONS)(function))
+    finally:
+        numba.config.CACHE_DIR = previous
+
+
+def specialised(function: F, *example: Any) -> F:
+    """An entry for arguments of exactly these types, without the microseconds of type dispatch."""
+    if numba.config.DISABLE_JIT:
+        return function
+    return cast(F, cast(Any, function).compile(tuple(map(numba.typeof, example))))
+
+
+@cache
+def _cache_folder() -> Path | None:
+    """The first writable place, under a name that changes with anything that is compiled in.
+
+    numba's own key misses edits to a callee in another file, and ignores NUMBA_BOUNDSCHECK.
+    """
+    digest = hashlib.sha256(f"{numba.__version__} {numba.config.BOUNDSCHECK}".encode())
+    package = Path(__file__).parent
+    for path in sorted(package.rglob("*.py")):
+        source = path.read_bytes()
+        if path.parent == package or path.parent.name == "engine" or b"bj_gym.jit" in source:
+            digest.update(source)
+    user_cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")  # noqa: PTH111
+    for root in filter(None, (numba.config.CACHE_DIR, user_cache)):
+        folder = Path(root, "bj-gym", digest.hexdigest()[:16])
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            tempfile.TemporaryFile(dir=folder).close()
+        except OSError:
+            continue
+        return folder
+    return None
+
+
+class _Announcer(event.Listener):  # type: ignore[misc]
+    """Explains, once, the pause that compiling makes."""
+
+    done = False
+
+    def on_start(self, compiling: Any) -> None:
+        module = compiling.data["dispatcher"].py_func.__module__ or ""
+        if not self.done and module.startswith(("bj_gym", "bj_agents")):
+            self.done = True
+            kept = "it is kept for next time" if _cache_folder() else "set NUMBA_CACHE_DIR to keep it"
+            print(f"bj-gym: compiling to machine code, some seconds; {kept}", file=sys.stderr)
+
+    def on_end(self, compiling: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _Announcer())

@@ -1,0 +1,40 @@
+"""Numpy record types, declared as annotated classes.
+
+Compiled code reads `hand.total` from a numpy record. Declaring the record as a class gives that
+one definition to numpy, to mypy and to the reader. The classes are never instantiated.
+"""
+
+from functools import cache
+from typing import Annotated, Any, TypeAlias, get_type_hints
+
+import numpy as np
+from numpy.typing import NDArray
+
+# Signed throughout: numba turns a mix of signed and unsigned 64-bit integers into floats.
+Int8 = Annotated[int, np.int8]
+Int16 = Annotated[int, np.int16]
+Int32 = Annotated[int, np.int32]
+Float32 = Annotated[float, np.float32]
+
+Array: TypeAlias = NDArray[Any]
+
+
+@cache
+def dtype_of(record: type) -> np.dtype[Any]:
+    """The dtype of a class whose fields are scalars, records or `Annotated[Array, type, size]`."""
+    # As `np.record`, the fields are attributes in plain Python too.
+    return np.dtype((np.record, _struct(record)))
+
+
+def _struct(record: type) -> np.dtype[Any]:
+    members: list[tuple[Any, ...]] = []
+    for name, hint in get_type_hints(record, include_extras=True).items():
+        kind, *shape = getattr(hint, "__metadata__", (hint,))
+        is_scalar = kind in (bool, float) or issubclass(kind, np.generic)
+        members.append((name, kind if is_scalar else _struct(kind), tuple(shape)))
+    return np.dtype(members, align=True)
+
+
+def new_records(record: type, shape: int | tuple[int, ...] = 1) -> Array:
+    """An array of zeroed records."""
+    return np.zeros(shape, dtype_of(record))

@@ -1,0 +1,159 @@
+"""The rules of a table, the casino presets and the loader for both."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, fields
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from bj_gym.inputs import (
+    as_bool,
+    check_fields,
+    number,
+    one_of,
+    setting,
+    whole,
+    as_int,
+    known_keys,
+    read_settings,
+    shown,
+    slug,
+    unknown,
+)
+
+PEEKS = ("always", "ace", "never")
+DOUBLES = ("any", "9-11", "10-11", "soft-or-11")
+MAX_DECKS = 8
+MAX_HANDS = 128
+"""Eight decks hold 128 tens, so no seat can split to more hands."""
+MAX_BET = 10**9
+
+
+@dataclass(frozen=True)
+class Rules:
+    """A table's rules. Values are checked, and text such as `"yes"`, `"75%"` or `"3:2"` is read."""
+
+    decks: int = setting(6, whole(1, MAX_DECKS), "decks in the shoe")
+    penetration: float = setting(
+        0.75,
+        number(0, 1, below=True),
+        "share dealt before a shuffle; 0 = every round",
+    )
+    burn_cards: int = setting(1, whole(0, 26), "cards burned after each shuffle")
+    show_burn: bool = setting(False, as_bool, "burned cards are shown, and so counted")
+    hit_soft_17: bool = setting(False, as_bool, "the dealer draws to a soft 17")
+    peek: str = setting("always", one_of(*PEEKS), "when the dealer checks for a natural")
+    blackjack_pays: float = setting(1.5, number(1, 10), "what a natural wins")
+    insurance: bool = setting(True, as_bool, "offered against an ace: half the bet, pays 2:1")
+    surrender: str = setting("late", one_of("late", "none"), "give up two cards for half the bet")
+    double_on: str = setting("any", one_of(*DOUBLES), "the totals that may double")
+    double_after_split: bool = setting(True, as_bool, "a split hand may double")
+    double_any_cards: bool = setting(False, as_bool, "three or more cards may double")
+    split_by: str = setting("value", one_of("value", "rank"), "by rank, J Q is no pair")
+    max_hands: int = setting(4, whole(0, MAX_HANDS), "hands a seat may split to; 0 = no limit")
+    resplit_aces: bool = setting(False, as_bool, "split aces may be split again")
+    hit_split_aces: bool = setting(False, as_bool, "split aces may draw")
+    charlie: int = setting(0, whole(0, 21), "this many cards without a bust win; 0 = off")
+    face_up: bool = setting(True, as_bool, "other seats' first two cards are seen")
+    min_bet: int = setting(1, whole(1, MAX_BET), "the table minimum")
+    max_bet: int = setting(1000, whole(1, MAX_BET), "the table maximum")
+
+    def __post_init__(self) -> None:
+        check_fields(self)
+        if self.charlie in (1, 2):
+            raise ValueError(f"charlie must be 0 (off) or from 3 to 21, not {self.charlie}")
+        if self.max_bet < self.min_bet:
+            raise ValueError(
+                f"max_bet must be at least min_bet ({self.min_bet}), not {self.max_bet}"
+            )
+
+
+RulesSource = str | os.PathLike[str] | Mapping[str, Any] | Rules
+_FIELDS = tuple(rule.name for rule in fields(Rules))
+
+
+@dataclass(frozen=True)
+class Casino:
+    """A preset: its names, what its rules rest on, and the rules."""
+
+    title: str
+    aliases: tuple[str, ...]
+    basis: str
+    rules: Rules
+
+
+@cache
+def casinos() -> dict[str, Casino]:
+    """The presets, by name."""
+    found = {}
+    for path in sorted(Path(__file__).with_name("casinos").glob("*.toml")):
+        settings = read_settings(path)
+        about = settings.pop("about")
+        found[path.stem] = Casino(
+            about["title"], tuple(about.get("aliases", ())), about["basis"], Rules(**settings)
+        )
+    return found
+
+
+def load_rules(source: RulesSource = "stardust", **overrides: Any) -> Rules:
+    """Rules from a preset's name, a TOML or JSON file, a mapping or a `Rules`.
+
+    In a file or mapping, `base` names a preset to start from; without it, the defaults of `Rules`
+    apply. `overrides` replace single fields. Bad input raises `ValueError`.
+    """
+    if isinstance(source, Rules):
+        rules = source
+    elif isinstance(source, Mapping):
+        rules = _from_mapping(source)
+    elif isinstance(source, str) and (preset := _preset(source)):
+        rules = preset
+    elif isinstance(source, os.PathLike) or (isinstance(source, str) and _is_path(source)):
+        settings = read_settings(source)
+        try:
+            rules = _from_mapping(settings)
+        except ValueError as error:
+            raise ValueError(f"{source}: {error}") from None
+    elif isinstance(source, str):
+        raise unknown("casino", source, casinos())
+    else:
+        raise ValueError(
+            f"rules must be a casino's name, a file, a mapping or a Rules, not {shown(source)}"
+        )
+    if not overrides:
+        return rules
+    return Rules(**asdict(rules) | known_keys("rule", overrides, _FIELDS))
+
+
+def rules_name(rules: Rules) -> str:
+    """The nearest preset's name, with any differences: `stardust, decks=2`."""
+    mine = asdict(rules)
+    options = [
+        [name, *(f"{k}={v}".lower() for k, v in mine.items() if getattr(casino.rules, k) != v)]
+        for name, casino in sorted(casinos().items(), key=lambda item: item[0] != "stardust")
+    ]
+    return ", ".join(min(options, key=len))
+
+
+def _preset(name: str) -> Rules | None:
+    for key, casino in casinos().items():
+        if slug(name) in map(slug, (key, casino.title, *casino.aliases)):
+            return casino.rules
+    return None
+
+
+def _is_path(text: str) -> bool:
+    return "." in text or os.sep in text or os.path.isfile(text)  # noqa: PTH113 - never raises
+
+
+def _from_mapping(given: Mapping[str, Any]) -> Rules:
+    settings = known_keys("rule", given, (*_FIELDS, "base", "about", "format"))
+    settings.pop("about", None)
+    as_int("format", settings.pop("format", 1), 1, 1)
+    if "base" not in settings:
+        return Rules(**settings)
+    name = settings.pop("base")
+    base = _preset(name)
+    if base is None:
+        raise unknown("casino", name, casinos())
+    return Rules(**asdict(base) | settings)

@@ -1,0 +1,1 @@
+"""Exact values. The solver reads the rules for itself, so agreeing with the engine is evidence."""

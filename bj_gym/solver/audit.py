@@ -1,0 +1,164 @@
+"""The exact value of any policy, from asking it about every decision."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, fields
+from functools import cache
+
+import numpy as np
+
+from bj_gym.actions import INSURANCE, PLAYS, SPLIT, STAND
+from bj_gym.cards import ACE, DECK
+from bj_gym.records import Array, new_records
+from bj_gym.solver.game import Game
+from bj_gym.solver.hands import VALUES, Hands
+from bj_gym.solver.splits import Split, Turn
+from bj_gym.view import View, legal_masks
+
+Ask = Callable[[Array], Array]
+"""From views to the chance of each play, as it is played: [view, play]."""
+_MOST_HELD = 4
+"""A policy is asked about a seat of more hands as if it held this many."""
+
+
+@dataclass(frozen=True)
+class Decisions:
+    """The decisions that a policy can meet, one a row."""
+
+    views: Array
+    place: Array  # of the hand in `all_hands()`
+    after_split: Array
+    frequency: Array  # times a round
+    chances: Array  # [decision, play]
+    own: Array  # [decision, play]: frequency x value, when the policy plays on
+    best: Array  # [decision, play]: frequency x value, when the solver plays on
+
+    @staticmethod
+    def joined(parts: list["Decisions"]) -> "Decisions":
+        columns = (column.name for column in fields(Decisions))
+        return Decisions(*(np.concatenate([getattr(p, name) for p in parts]) for name in columns))
+
+
+def audit(game: Game, ask: Ask, *, sees_turn: bool = True) -> tuple[float, Decisions]:
+    """A policy's mean profit, and its decisions.
+
+    Without `sees_turn`, the policy is taken to treat all split hands alike, which is quicker.
+    """
+    views = enumerate_views(game, game.hands, game.legal)
+    policy = _ask_all(ask, views, np.full(10, True))
+    reach = game.layer.reach(game.start, policy)
+    own = game.layer.values(policy)
+    own[game.naturals] = game.unsplit[game.naturals]
+    best, parts = game.values.copy(), []
+    for split in game.splits:
+        pair = split.hands.place[split.pair]
+        own[pair, :, SPLIT] = best[pair, :, SPLIT]
+        if (taken := reach[pair] * policy[pair, :, SPLIT]).any():
+            value, unexplained, decisions = _audit_split(game, split, ask, taken, sees_turn)
+            own[pair, :, SPLIT] = np.where(taken > 0, value, best[pair, :, SPLIT])
+            best[pair, :, SPLIT] += unexplained
+            parts += decisions
+    weight = reach[..., None]
+    unsplit = _flatten(views, game.hands, False, reach * game.layer.alive, policy, weight * own, weight * best)
+    ev = game.round_value((own * policy).sum(axis=-1))
+    if game.rules.insurance:
+        parts.append(_audit_insurance(game, views, ask))
+        ev += float((parts[-1].own * parts[-1].chances).sum())
+    return ev, Decisions.joined([unsplit, *parts])
+
+
+def enumerate_views(
+    game: Game, hands: Hands, legal: Array, split_value: int = 0, turn: Turn | None = None
+) -> Array:
+    """[hand, up - 1]: what the player sees. Of other split hands, that is their first cards."""
+    held, waiting = turn or (1, 0)
+    views = new_records(View, (len(hands), 10))
+    for name in ("key", "total", "soft", "pair", "length"):
+        views[name] = getattr(hands, name)[:, None]
+    views["legal"], views["up"] = legal[:, None], VALUES
+    views["bet"], views["bankroll"] = 1, np.inf
+    views["waiting"], views["waiting_value"] = waiting, split_value * (waiting > 0)
+    left = (game.shoe - hands.counts - (held - 1) * (split_value == VALUES)).astype(np.int16)
+    views["unseen"] = left[:, None] - np.eye(10, dtype=np.int16)
+    gone = max(game.rules.decks * DECK - game.shoe.sum(), game.rules.burn_cards)
+    views["dealt"] = (gone + hands.length + held + 1)[:, None]
+    return views
+
+
+def _ask_all(ask: Ask, views: Array, ups: Array) -> Array:
+    """The policy's chances wherever there is a choice and the cards exist; else it stands."""
+    policy = np.zeros((*views.shape, PLAYS))
+    policy[..., STAND] = 1
+    open_ = (views["legal"] != 1 << STAND) & ups & (views["unseen"].min(axis=-1) >= 0)
+    if open_.any():
+        policy[open_] = ask(views[open_])
+    return policy
+
+
+def _flatten(views: Array, hands: Hands, after_split: bool, frequency: Array, *rest: Array) -> Decisions:
+    met = (frequency > 0) & (views["legal"] != 1 << STAND)
+    place = hands.place[np.nonzero(met)[0]]
+    flags = np.full(len(place), after_split)
+    return Decisions(views[met], place, flags, frequency[met], *(column[met] for column in rest))
+
+
+def _audit_insurance(game: Game, views: Array, ask: Ask) -> Decisions:
+    offers = views.copy()
+    offers["legal"] = 1 << STAND | 1 << INSURANCE
+    frequency = game.start * (VALUES == ACE)
+    chances = np.zeros((*views.shape, PLAYS))
+    if frequency.any():
+        chances[frequency > 0] = ask(offers[frequency > 0])
+    gains = np.zeros_like(chances)
+    gains[..., INSURANCE] = frequency * (1.5 * game.layer.natural - 0.5)
+    return _flatten(offers, game.hands, False, frequency, chances, gains, gains)
+
+
+def _audit_split(
+    game: Game, split: Split, ask: Ask, taken: Array, sees_turn: bool
+) -> tuple[Array, Array, list[Decisions]]:
+    """The split's value by up card, what declined resplits gain, and the split hands' decisions."""
+
+    def group(turn: Turn) -> Turn:
+        if not sees_turn:
+            return split.alike(turn)
+        held = turn.held if turn.held == split.limit else min(turn.held, _MOST_HELD)
+        return Turn(held, min(turn.waiting, _MOST_HELD - 1))
+
+    @cache
+    def asked(turn: Turn) -> tuple[Array, Array]:
+        seen = Turn(min(turn.held, _MOST_HELD), turn.waiting)
+        views = enumerate_views(game, split.hands, split.legal(turn), split.value, seen)
+        return views, _ask_all(ask, views, taken > 0)
+
+    def resplits(turn: Turn) -> Array:
+        return np.asarray(asked(group(turn))[1][split.pair, :, SPLIT])
+
+    solver = game.split_policy(split)
+    solver_values = cache(lambda removed: split.layer(removed).values(solver))
+    value = np.zeros(10)
+    sums: dict[Turn, list[Array]] = {}
+    for turn, removed, weight in split.terms(resplits, group):
+        layer, policy, start = split.layer(removed), asked(turn)[1], split.start(removed)
+        own = layer.values(policy)
+        value += weight * np.einsum("hu,hup,hup->u", start, own, policy)
+        reach = layer.reach(start * weight * taken, policy)
+        terms = [reach * layer.alive, reach[..., None] * own, reach[..., None] * solver_values(removed)]
+        sums[turn] = [a + b for a, b in zip(terms, sums[turn], strict=True)] if turn in sums else terms
+
+    # Declining resplits costs the gap between two values of the whole split. It is shared out
+    # over the declined resplits; where declining gains, the first split's cost shrinks instead.
+    gap = game.values[split.hands.place[split.pair], :, SPLIT] - game.split_value(split, resplits)
+    declined = sum(
+        (sums[turn][0][split.pair] * (1 - resplits(turn)) for turn in sums if turn.held < split.limit),
+        np.zeros(10),
+    )
+    each = np.maximum(gap, 0) * taken / np.maximum(declined, 1e-300)
+    decisions = []
+    for turn, (frequency, own, best) in sums.items():
+        views, policy = asked(turn)
+        if turn.held < split.limit:
+            others = legal_masks(views["legal"][split.pair] & ~(1 << SPLIT), PLAYS)
+            otherwise = np.where(others, best[split.pair], -np.inf).max(axis=-1)
+            best[split.pair, :, SPLIT] = otherwise + np.where(declined > 0, each, 0) * frequency[split.pair]
+        decisions.append(_flatten(views, split.hands, True, frequency, policy, own, best))
+    return value, np.maximum(-gap, 0) * (taken > 0), decisions

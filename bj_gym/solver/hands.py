@@ -1,0 +1,117 @@
+"""Every hand that is not bust, as a set of values in no order, and what it may do."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, fields
+from functools import cache
+
+import numpy as np
+
+from bj_gym.actions import DOUBLE, HIT, SPLIT, STAND, SURRENDER
+from bj_gym.cards import ACE, TEN, Cards, parse_cards
+from bj_gym.records import Array
+from bj_gym.rules import Rules
+from bj_gym.view import KEY_STEPS
+
+BUST = -1
+VALUES = np.arange(ACE, TEN + 1)
+
+
+@dataclass(frozen=True)
+class Hands:
+    """Hands of two or more cards, each listed after all that it can draw to."""
+
+    counts: Array  # [hand, value - 1]
+    key: Array
+    total: Array
+    soft: Array
+    length: Array
+    pair: Array  # two tens are listed twice: as a pair, and as unlike ranks
+    place: Array  # in `all_hands()`
+    children: Array  # [hand, value - 1]: the hand after drawing that value, or BUST
+
+    def __len__(self) -> int:
+        return len(self.key)
+
+    def only(self, keep: Array) -> "Hands":
+        renumbered = np.append(np.where(keep, np.cumsum(keep) - 1, BUST), BUST)
+        kept = {column.name: getattr(self, column.name)[keep] for column in fields(self)}
+        return Hands(**kept | {"children": renumbered[kept["children"]]})
+
+
+def _sets(value: int, room: int) -> Iterator[tuple[int, ...]]:
+    """The counts of aces to `value` that add up to at most `room`."""
+    if value == 0:
+        yield ()
+        return
+    for count in range(room // value + 1):
+        for lower in _sets(value - 1, room - count * value):
+            yield (*lower, count)
+
+
+@cache
+def all_hands() -> Hands:
+    counts = np.array([cards for cards in _sets(TEN, 21) if sum(cards) >= 2])
+    counts = np.vstack([counts[np.argsort(-counts @ VALUES, kind="stable")], 2 * (VALUES == TEN)])
+    hard, length, key = counts @ VALUES, counts.sum(axis=1), counts @ KEY_STEPS
+    soft = (counts[:, 0] > 0) & (hard <= 11)
+    pair = np.where((length == 2) & (counts.max(axis=1) == 2), hard // 2, 0)
+    pair[-1] = 0
+    children = np.where(hard[:, None] + VALUES > 21, BUST, _find(key, key[:, None] + KEY_STEPS))
+    return Hands(counts, key, hard + 10 * soft, soft, length, pair, np.arange(len(key)), children)
+
+
+def _find(keys: Array, wanted: Array) -> Array:
+    order = np.argsort(keys, kind="stable")
+    return np.asarray(order[np.searchsorted(keys[order], wanted).clip(max=len(keys) - 1)])
+
+
+def places_of(keys: Array) -> Array:
+    """Where hands are in `all_hands()`, from their keys. Two tens are found as a pair."""
+    return _find(all_hands().key, keys)
+
+
+@cache
+def split_hands(value: int, may_draw: bool) -> Hands:
+    """The hands that can grow from one card of a split pair."""
+    hands = all_hands()
+    return hands.only((hands.counts[:, value - 1] > 0) & (may_draw | (hands.length == 2)))
+
+
+def find_hand(cards: Cards, up: Cards, rules: Rules) -> tuple[int, int]:
+    """A written hand's place in `all_hands()`, and the value of the up card."""
+    hand, shown = parse_cards(cards), parse_cards(up)
+    if len(shown) != 1:
+        raise ValueError(f"the dealer shows one card, not {len(shown)}")
+    if len(hand) < 2:
+        raise ValueError(f"a hand has at least two cards, not {len(hand)}")
+    values = [card.value for card in hand]
+    if sum(values) > 21:
+        raise ValueError(f"that hand is bust, at {sum(values)}; there is nothing to decide")
+    if values == [TEN, TEN] and rules.split_by == "rank" and hand[0].rank != hand[1].rank:
+        return len(all_hands()) - 1, shown[0].value
+    return int(places_of(KEY_STEPS[np.array(values) - 1].sum())), shown[0].value
+
+
+def is_charlie(hands: Hands, rules: Rules) -> Array:
+    return np.asarray((rules.charlie > 0) & (hands.length >= rules.charlie))
+
+
+def legal_sets(hands: Hands, rules: Rules, split_value: int = 0, held: int = 1) -> Array:
+    """The legal plays of each hand, when the seat holds `held` hands split from `split_value`."""
+    hard_total = np.where(hands.soft, 0, hands.total)
+    double = {
+        "any": np.full(len(hands), True),
+        "9-11": np.isin(hard_total, (9, 10, 11)),
+        "10-11": np.isin(hard_total, (10, 11)),
+        "soft-or-11": hard_total <= 11,
+    }[rules.double_on] & ((hands.length == 2) | rules.double_any_cards)
+    aces = split_value == ACE
+    room = rules.max_hands == 0 or held < rules.max_hands
+    plays = (
+        (rules.hit_split_aces or not aces) << HIT
+        | (double & (held == 1 or (rules.double_after_split and not aces))) << DOUBLE
+        | ((hands.pair > 0) & (room and (rules.resplit_aces or not aces))) << SPLIT
+        | ((hands.length == 2) & (rules.surrender == "late" and held == 1)) << SURRENDER
+    )
+    finished = (hands.total == 21) | is_charlie(hands, rules)
+    return np.asarray(np.where(finished, 0, plays) | 1 << STAND, np.int32)

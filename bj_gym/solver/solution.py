@@ -1,0 +1,103 @@
+"""`solve`: the solver's public face."""
+
+from collections.abc import Sequence
+from functools import cached_property, lru_cache
+
+import numpy as np
+
+from bj_gym.actions import SPLIT, Action, actions_in
+from bj_gym.cards import ACE, TEN, Cards, full_shoe, value_name
+from bj_gym.inputs import as_int, as_list
+from bj_gym.rules import Rules, RulesSource, load_rules
+from bj_gym.solver.game import Game
+from bj_gym.solver.hands import VALUES, find_hand
+from bj_gym.solver.splits import MOST_HANDS, Turn
+
+_TOLERANCE = 1e-9
+_LONGEST_HAND, _LONGEST_DEALER = 30, 26
+"""The most points that a hand can take, counting aces as 1."""
+
+
+class Solution:
+    """The exact values of a round under best composition-dependent play, without insurance."""
+
+    def __init__(self, rules: Rules, shoe: tuple[int, ...]) -> None:
+        self.rules = rules
+        self.shoe = shoe
+        self._game = game_of(rules, shoe)
+
+    @cached_property
+    def ev(self) -> float:
+        """The mean profit of a round, in bets."""
+        return self._game.ev
+
+    @property
+    def exact(self) -> bool:
+        """False if `ev` rests on an approximation; `note` then names it."""
+        return not self.note
+
+    @cached_property
+    def note(self) -> str:
+        game, most_hands, beyond = self._game, 1, 0.0
+        for split in game.splits:
+            pair = split.hands.place[split.pair]
+            chosen = game.start[pair] * (game.best[pair] == SPLIT)
+            if not chosen.any():
+                continue
+            most_hands = max(most_hands, min(split.limit, self.shoe[split.value - 1]))
+            if split.limit == MOST_HANDS != self.rules.max_hands:
+                for turn, _, weight in split.terms(lambda turn: np.ones(10), split.alike):
+                    beyond += float(weight @ chosen) * (turn == Turn(MOST_HANDS, 0))
+        if beyond > _TOLERANCE:
+            return f"resplits are followed to {MOST_HANDS} hands; the error is below {2 * beyond:.0e}"
+        if VALUES @ self.shoe < _LONGEST_HAND * min(most_hands, 4) + _LONGEST_DEALER:
+            return "this shoe can run out within a round, and the discards are left out of account"
+        return ""
+
+    def values(self, hand: Cards, up: Cards) -> dict[Action, float]:
+        """The value of each legal play, given that the peek, if there is one, found nothing."""
+        game = self._game
+        place, up_value = find_hand(hand, up, self.rules)
+        needed = game.hands.counts[place] + (up_value == VALUES)
+        for value in VALUES[needed > self.shoe]:
+            raise ValueError(
+                f"that takes {needed[value - 1]} cards of value {value_name(value)}, "
+                f"but the shoe has {self.shoe[value - 1]}"
+            )
+        alive = game.layer.alive[place, up_value - 1]
+        if alive <= 0:
+            raise ValueError("with that shoe, the dealer is certain to have a natural")
+        legal = actions_in(game.legal[place])
+        values = (game.values if Action.SPLIT in legal else game.unsplit)[place, up_value - 1]
+        return {action: float(values[action] / alive) for action in legal}
+
+    def __repr__(self) -> str:
+        return f"Solution(ev={self.ev:.9f}, exact={self.exact})"
+
+
+@lru_cache(maxsize=4)
+def game_of(rules: Rules, shoe: tuple[int, ...]) -> Game:
+    return Game(rules, np.array(shoe))
+
+
+def read_shoe(shoe: Sequence[int] | str | None, rules: Rules) -> tuple[int, ...]:
+    """Ten checked counts; a fresh shoe for None."""
+    full = full_shoe(rules.decks)
+    if shoe is None:
+        return full
+    given = as_list("shoe", shoe)
+    if len(given) != 10:
+        raise ValueError(f"shoe needs ten counts, ace to ten, but got {len(given)}")
+    counts = tuple(
+        as_int(f"with decks={rules.decks}, the shoe's count of {value_name(value)}", count, 0, most)
+        for value, count, most in zip(range(ACE, TEN + 1), given, full, strict=True)
+    )
+    if sum(counts) < 4:
+        raise ValueError(f"a shoe needs at least 4 cards for a deal, not {sum(counts)}")
+    return counts
+
+
+def solve(rules: RulesSource = "stardust", shoe: Sequence[int] | str | None = None) -> Solution:
+    """Solve one round. `shoe` is ten counts, ace to ten, before the deal; a fresh shoe if None."""
+    loaded = load_rules(rules)
+    return Solution(loaded, read_shoe(shoe, loaded))

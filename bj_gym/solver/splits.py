@@ -1,0 +1,115 @@
+"""Splits, as sums over single hands.
+
+When a hand's play depends on its own cards alone, the cards that other hands draw do not move its
+mean. Only their *second* cards matter, as those decide how many hands there are. Write P for "this
+second card matched and was resplit"; any other is 1 - P. The chance of playing a hand is then a
+polynomial in P, and its term P^m is valued on a shoe with m more pair cards removed.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from bj_gym.actions import SPLIT
+from bj_gym.cards import ACE, TEN
+from bj_gym.records import Array
+from bj_gym.rules import Rules
+from bj_gym.solver.hands import VALUES, legal_sets, split_hands
+from bj_gym.solver.values import Layer
+
+MOST_HANDS = 16
+"""Resplits are followed to this many hands."""
+_NEGLIGIBLE = 1e-14
+
+
+class Turn(NamedTuple):
+    """When a split hand is played: the hands that the seat holds, and those still waiting."""
+
+    held: int
+    waiting: int
+
+
+class Split:
+    """The hands split from a pair of `value`."""
+
+    def __init__(self, value: int, shoe: Array, rules: Rules) -> None:
+        self.value, self._rules = value, rules
+        self.hands = split_hands(value, value != ACE or rules.hit_split_aces)
+        self.pair = int(np.flatnonzero(self.hands.pair == value)[0])
+        self.limit = min(rules.max_hands or MOST_HANDS, MOST_HANDS)
+        if value == ACE and not rules.resplit_aces:
+            self.limit = 2
+        self._one = (value == VALUES).astype(float)
+        self._shoe = shoe - self._one  # the other card of the pair is out
+        self._layers: dict[int, Layer] = {}
+
+    def legal(self, turn: Turn) -> Array:
+        legal = legal_sets(self.hands, self._rules, self.value, turn.held)
+        return legal if turn.held < self.limit else legal & ~(1 << SPLIT)
+
+    def alike(self, turn: Turn) -> Turn:
+        """One turn to stand for all that have the same legal plays."""
+        return Turn(2, 1) if turn.held < self.limit else Turn(self.limit, 0)
+
+    def layer(self, removed: int) -> Layer:
+        if removed not in self._layers:
+            self._layers[removed] = Layer(self.hands, self._shoe - removed * self._one, self._rules)
+        return self._layers[removed]
+
+    def start(self, removed: int) -> Array:
+        """[hand, up - 1]: the chance of each two-card hand, with `removed` more pair cards out."""
+        left = np.maximum(self._shoe - (removed + 1) * self._one - np.eye(10), 0)
+        second = (left / np.maximum(left.sum(axis=1, keepdims=True), 1)).T
+        others = self.hands.counts - self._one
+        start = np.where((self.hands.length == 2)[:, None], second[others.argmax(axis=1)], 0)
+        if self.value == TEN:
+            alike = share_alike(self._rules, 2 + removed)
+            start[self.pair] *= alike
+            start[-1] *= 1 - alike
+        return start
+
+    def terms(
+        self, resplits: Callable[[Turn], Array], group: Callable[[Turn], Turn]
+    ) -> Iterator[tuple[Turn, int, Array]]:
+        """(turn, pair cards removed, weight by up card) for each single hand in the sum.
+
+        `resplits` gives the chance, by up card, that a pair is split again. Turns that `group`
+        maps to one are added up.
+        """
+        powers = 2 * self.limit
+        sums: dict[Turn, Array] = defaultdict(lambda: np.zeros((powers, 10)))
+        polynomials: dict[Turn, Array] = defaultdict(lambda: np.zeros((powers, 10)))
+        polynomials[Turn(2, 1)][0] = 1
+        for held in range(2, self.limit + 1):
+            for waiting in range(held - 1, -1, -1):
+                turn = Turn(held, waiting)
+                polynomial = polynomials[turn]
+                if not polynomial.any():
+                    continue
+                sums[group(turn)] += polynomial
+                again = np.roll(polynomial, 1, axis=0) * (held < self.limit and resplits(turn))
+                polynomials[Turn(held + 1, waiting + 1)] += again
+                polynomials[Turn(held, waiting - 1)] += polynomial - again
+        runs = self.run_chances(powers)
+        for turn, polynomial in sums.items():
+            for removed, weight in enumerate(polynomial * runs):
+                if np.abs(weight).max() > _NEGLIGIBLE:
+                    yield turn, removed, weight
+
+    def run_chances(self, longest: int) -> Array:
+        """[m, up - 1]: the chance that m given cards all match the pair."""
+        taken = np.arange(longest - 1)[:, None]
+        matching = np.maximum(self._shoe[self.value - 1] - 1 - self._one - taken, 0)
+        chances = matching / np.maximum(self._shoe.sum() - 2 - taken, np.maximum(matching, 1))
+        if self.value == TEN:
+            chances *= [[share_alike(self._rules, 2 + m)] for m in range(longest - 1)]
+        return np.vstack([np.ones(10), np.cumprod(chances, axis=0)])
+
+
+def share_alike(rules: Rules, held: int) -> float:
+    """The chance that a ten pairs with `held` tens of one rank."""
+    if rules.split_by == "value":
+        return 1.0
+    return max(4 * rules.decks - held, 0) / max(16 * rules.decks - held, 1)

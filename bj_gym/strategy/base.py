@@ -1,0 +1,67 @@
+"""What all built-in strategies can do."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from bj_gym.actions import STAND, Action
+from bj_gym.cards import Cards, full_shoe, parse_cards
+from bj_gym.inputs import as_int
+from bj_gym.playbook import Playbook
+from bj_gym.records import Array, new_records
+from bj_gym.rules import MAX_HANDS, Rules
+from bj_gym.solver.hands import all_hands, find_hand, legal_sets
+from bj_gym.view import View
+
+
+class Strategy(ABC):
+    """A way to play that `simulate`, `grade` and `compare` accept, and that gives advice."""
+
+    name: str
+    rules: Rules
+    playbook: Playbook | None = None
+
+    @abstractmethod
+    def decide(self, views: Array) -> Array:
+        """An action for each view."""
+
+    def advise(
+        self, hand: Cards, up: Cards, *, hands: int = 1, legal: Iterable[int] | None = None
+    ) -> Action:
+        """A legal play for `hand` against `up`.
+
+        `hands` is how many the seat holds; above 1, the first card of `hand` is the one that was
+        split. `legal` narrows the choice further, as when the money for a double is lacking.
+        """
+        return Action(self.decide(self._view(hand, up, hands, legal))[0])
+
+    def act(self, env: Any) -> int:
+        """This strategy's action in a bj-gym env, as that env now stands."""
+        return int(self.decide(env.unwrapped.views())[0])
+
+    def _view(self, hand: Cards, up: Cards, held: int, legal: Iterable[int] | None) -> Array:
+        place, up_value = find_hand(hand, up, self.rules)
+        held = as_int("hands", held, 1, MAX_HANDS)
+        split_value = parse_cards(hand)[0].value * (held > 1)
+        views = new_records(View)
+        for name in ("key", "total", "soft", "pair", "length"):
+            views[name] = getattr(all_hands(), name)[place]
+        views["up"], views["unseen"] = up_value, full_shoe(self.rules.decks)
+        views["legal"] = legal_sets(all_hands(), self.rules, split_value, held)[place]
+        if legal is not None:
+            views["legal"] &= sum({1 << STAND, *(1 << Action(action) for action in legal)})
+        return views
+
+
+class TableStrategy(Strategy):
+    """A strategy that is a lookup table."""
+
+    playbook: Playbook
+
+    def __init__(self, name: str, rules: Rules, playbook: Playbook) -> None:
+        self.name, self.rules, self.playbook = name, rules, playbook
+
+    def decide(self, views: Array) -> Array:
+        return np.asarray(self.playbook.decide(views, self.rules.decks))

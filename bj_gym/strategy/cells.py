@@ -1,0 +1,82 @@
+"""A chart's cells, and how to choose the best play for each.
+
+A cell holds an *order*: plays to try until one is legal, such as surrender, then split, then hit.
+"""
+
+from itertools import product
+
+import numpy as np
+
+from bj_gym.actions import DOUBLE, HIT, PLAYS, SPLIT, STAND, SURRENDER
+from bj_gym.cards import value_name
+from bj_gym.records import Array
+from bj_gym.view import (
+    FIRST_PAIR_ROW,
+    FIRST_SOFT_ROW,
+    INSURANCE_SITUATION,
+    LEGAL_SETS,
+    ROWS,
+    SITUATIONS,
+)
+
+ORDERS = [
+    (*surrender, *split, *double, last)
+    for surrender, split, double, last in product(
+        ((), (SURRENDER,)), ((), (SPLIT,)), ((), (DOUBLE,)), (STAND, HIT)
+    )
+]
+PLAY_OF = np.array(
+    [
+        [next((p for p in order if (2 * legal + 1) >> p & 1), STAND) for legal in range(LEGAL_SETS)]
+        for order in ORDERS
+    ],
+    np.int8,
+)
+"""[order, legal set]: the play that is made."""
+_SETS = np.arange(LEGAL_SETS)
+_INCLUDES = (_SETS[:, None] & _SETS) == _SETS
+
+UP_CARDS = (2, 3, 4, 5, 6, 7, 8, 9, 10, 1)
+SHOWN_ROWS = {
+    **{total: ("hard", total) for total in range(5, 21)},
+    **{FIRST_SOFT_ROW + total - 12: ("soft", total) for total in range(13, 21)},
+    **{FIRST_PAIR_ROW + value - 1: ("pair", value) for value in UP_CARDS},
+}
+"""The rows of a printed chart, each with its kind and its total or value."""
+LETTERS = "SHDPRI"
+
+
+def row_name(row: int) -> str:
+    kind, number = SHOWN_ROWS[row]
+    return f"{value_name(number)},{value_name(number)}" if kind == "pair" else f"{kind} {number}"
+
+
+def code_of(order: tuple[int, ...]) -> str:
+    """The usual shorthand: `Dh` is double, else hit."""
+    if order[0] in (STAND, HIT, SPLIT):
+        return LETTERS[order[0]]
+    return LETTERS[order[0]] + LETTERS[order[1]].lower()
+
+
+def by_situation(situations: Array, amounts: Array) -> Array:
+    """Add up the rows of `amounts`, [decision, column], for each situation."""
+    return np.stack([np.bincount(situations, column, SITUATIONS) for column in amounts.T], axis=-1)
+
+
+def best_orders(gains: Array, otherwise: Array) -> Array:
+    """[row, up - 1]: the order that gains most, from gains by [situation, play].
+
+    Where `gains` leaves a choice open, `otherwise` settles it: it is also counted as if each of
+    its hands had fewer legal plays, so that every cell gets a sound second choice.
+    """
+    shape = (ROWS, 10, LEGAL_SETS, PLAYS)
+    narrowed = np.einsum("rulp,lk->rukp", otherwise.reshape(shape), _INCLUDES)
+    scores = gains.reshape(shape) + 1e-9 * narrowed
+    return np.asarray(scores[:, :, _SETS, PLAY_OF].sum(axis=-1).argmax(axis=-1))
+
+
+def plays_of(orders: Array, insurance: int = STAND) -> Array:
+    """One bucket of a playbook."""
+    plays = PLAY_OF[orders].ravel()
+    plays[INSURANCE_SITUATION] = insurance
+    return np.asarray(plays)

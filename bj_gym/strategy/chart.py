@@ -1,0 +1,75 @@
+"""Basic strategy: the best chart that looks only at the total, softness, pair and up card."""
+
+from functools import lru_cache
+
+import numpy as np
+
+from bj_gym.actions import PLAYS, SPLIT
+from bj_gym.cards import full_shoe
+from bj_gym.playbook import Playbook
+from bj_gym.records import Array
+from bj_gym.rules import Rules, RulesSource, load_rules
+from bj_gym.solver.audit import audit, enumerate_views
+from bj_gym.solver.game import Game
+from bj_gym.solver.solution import game_of
+from bj_gym.strategy.base import TableStrategy
+from bj_gym.strategy.cells import ORDERS, SHOWN_ROWS, best_orders, by_situation, code_of, plays_of
+from bj_gym.view import situations
+
+_MOST_PASSES = 10
+
+
+class Chart(TableStrategy):
+    """The best total-dependent chart for a fresh shoe. `ev` is its exact value there."""
+
+    def __init__(self, rules: Rules, orders: Array, ev: float) -> None:
+        super().__init__("basic", rules, Playbook(plays_of(orders)[None]))
+        self.ev = ev
+        self._orders = orders
+
+    def codes(self) -> dict[tuple[int, int], str]:
+        """Each printed cell's shorthand, by row and up card."""
+        return {
+            (row, up): code_of(ORDERS[self._orders[row, up - 1]])
+            for row in SHOWN_ROWS
+            for up in range(1, 11)
+        }
+
+
+def basic_strategy(rules: RulesSource = "stardust") -> Chart:
+    """The best total-dependent chart for these rules."""
+    return _generate(load_rules(rules))
+
+
+def every_hand(game: Game) -> tuple[Array, Array]:
+    """The situation of each [hand, up - 1], and its chance for a player who keeps drawing."""
+    keeps_drawing = np.full((len(game.hands), 10, PLAYS), 0.1)
+    views = enumerate_views(game, game.hands, game.legal)
+    return situations(views), game.layer.reach(game.start, keeps_drawing)
+
+
+@lru_cache(maxsize=32)
+def _generate(rules: Rules) -> Chart:
+    """Policy iteration: weigh each cell's hands by how often the last chart met them."""
+    game = game_of(rules, full_shoe(rules.decks))
+    where, chance = every_hand(game)
+    first_guess = by_situation(where.ravel(), (chance[..., None] * game.values).reshape(-1, PLAYS))
+    orders = best_orders(first_guess, first_guess)
+    best = Chart(rules, orders, -np.inf)
+    for _ in range(_MOST_PASSES):
+        plays = plays_of(orders)
+
+        def ask(views: Array, plays: Array = plays) -> Array:
+            return np.asarray(np.eye(PLAYS)[plays[situations(views)]])
+
+        ev, met = audit(game, ask, sees_turn=False)
+        if ev <= best.ev:
+            break
+        best = Chart(rules, orders, ev)
+        # A resplit has no value of its own: it follows the first split.
+        usable = ~(met.after_split & (met.views["legal"] >> SPLIT & 1 == 1))
+        gains = by_situation(situations(met.views[usable]), met.own[usable])
+        orders, previous = best_orders(gains, first_guess), orders
+        if (orders == previous).all():
+            break
+    return best

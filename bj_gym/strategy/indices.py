@@ -1,0 +1,196 @@
+"""Count-aware play: the best chart, insurance decision and bet for each true count.
+
+The solver values every hand on a row of *typical* shoes, one per true count: the mean composition
+at that count, half-way to the cut card. Values between those counts are interpolated.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+import numpy as np
+
+from bj_gym.actions import DOUBLE, HIT, INSURANCE, PLAYS, SPLIT, STAND, SURRENDER, Action
+from bj_gym.cards import ACE, DECK, Cards, full_shoe, value_name
+from bj_gym.counting import CountSource, CountSystem, load_count
+from bj_gym.inputs import as_float
+from bj_gym.playbook import Playbook
+from bj_gym.records import Array
+from bj_gym.rules import Rules, RulesSource, load_rules
+from bj_gym.solver.game import Game
+from bj_gym.solver.hands import VALUES
+from bj_gym.strategy.base import TableStrategy
+from bj_gym.strategy.cells import (
+    ORDERS,
+    SHOWN_ROWS,
+    UP_CARDS,
+    best_orders,
+    by_situation,
+    plays_of,
+    row_name,
+)
+from bj_gym.strategy.chart import basic_strategy, every_hand
+from bj_gym.strategy.ramps import best_ramp, count_means, kelly_ramp
+from bj_gym.strategy.removal import INSURANCE_EFFECTS, SHARES, correlation, effects_of_removal
+from bj_gym.view import INSURANCE_SITUATION, LEGAL_SETS, ROWS, count_bucket, situations
+from bj_gym.wagers import read_bets
+
+_SHOES = 13
+_REACH_PER_SD = 12
+"""Buckets run to this many times the tags' standard deviation: 11 for Hi-Lo."""
+
+
+@dataclass(frozen=True)
+class Index:
+    """Make `play` at floored true counts of `count` or more; or less, if not `above`."""
+
+    hand: str
+    up: str
+    play: str
+    count: int
+    above: bool = True
+
+
+@dataclass(frozen=True)
+class _Analysis:
+    """Arrays by count bucket."""
+
+    orders: Array
+    insures: Array
+    edges: Array
+
+
+class CountStrategy(TableStrategy):
+    """Plays a counting system's generated indices, and bets a ramp if given `bets`."""
+
+    def __init__(
+        self, rules: Rules, system: CountSystem, bets: tuple[float, ...], kelly: float | None
+    ) -> None:
+        self.system = system
+        self._analysis = found = _analyse(rules, system.balanced())
+        plays = [plays_of(o, INSURANCE * i) for o, i in zip(found.orders, found.insures, strict=True)]
+        ramp = best_ramp(found.edges, bets) if kelly is None else kelly_ramp(found.edges, bets, kelly)
+        playbook = Playbook(np.stack(plays), system.balanced(), bets, ramp)
+        super().__init__(system.name, rules, playbook)
+        self._counts = range(-playbook.reach, playbook.reach + 1)
+
+    @property
+    def edges(self) -> dict[int, float]:
+        """The edge of a round at each floored true count."""
+        return dict(zip(self._counts, self._analysis.edges.tolist(), strict=True))
+
+    @property
+    def ramp(self) -> dict[int, float]:
+        """The bet at each floored true count."""
+        bets = (self.playbook.bets[index] for index in self.playbook.bet_indices)
+        return dict(zip(self._counts, bets, strict=True))
+
+    @cached_property
+    def indices(self) -> list[Index]:
+        """Every change of play that the count brings, insurance first."""
+        return list_indices(self._analysis.orders, self._analysis.insures)
+
+    @property
+    def effects_of_removal(self) -> tuple[float, ...]:
+        return effects_of_removal(self.rules)
+
+    @property
+    def betting_correlation(self) -> float:
+        return correlation(self.system.tags, self.effects_of_removal)
+
+    @property
+    def insurance_correlation(self) -> float:
+        return correlation(self.system.tags, INSURANCE_EFFECTS)
+
+    def advise_at(self, true_count: float, hand: Cards, up: Cards, *, hands: int = 1) -> Action:
+        """`advise`, at a true count that includes the cards in view."""
+        bucket = count_bucket(as_float("true_count", true_count, -1e6, 1e6), self.playbook.reach)
+        return Action(self.playbook.plays[bucket, situations(self._view(hand, up, hands, None))[0]])
+
+
+def count_strategy(
+    rules: RulesSource = "stardust",
+    count: CountSource = "hi-lo",
+    *,
+    bets: Sequence[float] | str | None = None,
+    kelly: float | None = None,
+) -> CountStrategy:
+    """Indices for a system's name or ten tags.
+
+    With `bets` (in minimum bets) it bets the ramp that wins most per round, or with `kelly` (a
+    bankroll, in minimum bets) the largest bet that the Kelly criterion allows.
+    """
+    loaded, system = load_rules(rules), load_count(count)
+    if len(set(system.tags)) == 1:
+        raise ValueError("count tags that are all alike say nothing about the shoe")
+    bankroll = None if kelly is None else as_float("the Kelly bankroll", kelly, 1, 1e12)
+    return CountStrategy(loaded, system, (1.0,) if bets is None else read_bets(bets, loaded), bankroll)
+
+
+def list_indices(orders: Array, insures: Array) -> list[Index]:
+    """Indices, from orders by [bucket, row, up - 1] and the insurance decision by bucket."""
+    found = list(_index("any", value_name(ACE), INSURANCE, insures))
+    for row, (kind, _) in SHOWN_ROWS.items():
+        for up in UP_CARDS:
+            cell = [ORDERS[order] for order in orders[:, row, up - 1]]
+            for play in (SPLIT, SURRENDER) if kind == "pair" else (STAND, DOUBLE, SURRENDER):
+                made = np.array([play in order for order in cell])
+                found += _index(row_name(row), value_name(up), play, made)
+    return found
+
+
+def _index(hand: str, up: str, play: int, made: Array) -> Iterator[Index]:
+    """The threshold that fits `made` best, unless always or never fits as well."""
+    size, below = len(made), np.concatenate([[0], np.cumsum(made)])
+    wrong_above = below + (size - np.arange(size + 1)) - (below[-1] - below)
+    above = bool(wrong_above.min() <= (size - wrong_above).min())
+    first = int(wrong_above.argmin() if above else wrong_above.argmax())
+    if 0 < first < size:
+        yield Index(hand, up, Action(play).name.lower(), first - size // 2 - (not above), above)
+
+
+def typical_shoe(rules: Rules, system: CountSystem, true_count: float) -> Array:
+    """The mean of the unseen cards at a balanced system's true count."""
+    tags = np.array(system.tags)
+    cards = rules.decks * DECK * (1 - rules.penetration / 2)
+    return np.maximum(cards * SHARES * (1 - true_count / DECK * tags / (SHARES @ tags**2)), 0)
+
+
+@lru_cache(maxsize=16)
+def _analyse(rules: Rules, system: CountSystem) -> _Analysis:
+    tags = np.array(system.tags)
+    spread = _REACH_PER_SD * float(np.sqrt(SHARES @ tags**2))
+    reach = int(np.ceil(spread))
+    grid = np.linspace(-1.15, 1.15, _SHOES) * spread
+    chart = basic_strategy(rules).playbook.plays[0]
+    games = (Game(rules, typical_shoe(rules, system, count)) for count in grid)
+    sums, edges = map(np.array, zip(*(_survey(game, tags, chart) for game in games), strict=True))
+
+    # Each situation's values are placed at the count that the player sees once its cards are out.
+    middles = np.arange(-reach, reach + 1) + 0.5
+    gains = np.zeros((len(middles), ROWS * 10 * LEGAL_SETS, PLAYS))
+    for situation in np.flatnonzero(sums[..., 0].any(axis=0)):
+        rows = sums[sums[:, situation, 0] > 0, situation]
+        weights, means = rows[:, 0], rows[:, 1:] / rows[:, :1]
+        for play in range(PLAYS):
+            gains[:, situation, play] = weights.mean() * np.interp(middles, means[:, 0], means[:, 1 + play])
+    insures = gains[:, INSURANCE_SITUATION, INSURANCE] > 0
+    orders = np.stack([best_orders(bucket, bucket) for bucket in gains])
+    return _Analysis(orders, insures, np.interp(count_means(rules, system, reach), grid, edges))
+
+
+def _survey(game: Game, tags: Array, chart: Array) -> tuple[Array, float]:
+    """By situation: frequency, then the seen count and each play's value times it. And the edge."""
+    where, drawing = every_hand(game)
+    frequency = game.layer.reach(game.start, np.eye(PLAYS)[chart[where]]) + 1e-3 * drawing
+    left = game.layer.left
+    seen = (tags - (left @ tags)[:, None]) * DECK / np.maximum(left.sum(axis=1) - 1, 1)[:, None]
+    columns = np.dstack([np.ones_like(seen), seen, game.values])
+    sums = by_situation(where.ravel(), (frequency[..., None] * columns).reshape(where.size, -1))
+    edge = game.ev
+    if game.rules.insurance:
+        offers, worth = game.start[:, ACE - 1], 1.5 * game.layer.natural[:, ACE - 1] - 0.5
+        sums[INSURANCE_SITUATION, :2] = offers.sum(), offers @ seen[:, ACE - 1]
+        sums[INSURANCE_SITUATION, 2 + INSURANCE] = offers @ worth
+        edge += max(float(offers @ worth), 0)
+    return sums, edge

@@ -1,0 +1,29 @@
+"""Two ways to play badly, as yardsticks."""
+
+import numpy as np
+
+from bj_gym.actions import HIT, STAND
+from bj_gym.playbook import Playbook
+from bj_gym.rules import Rules
+from bj_gym.strategy.base import TableStrategy
+from bj_gym.strategy.cells import ORDERS, plays_of
+from bj_gym.view import ROWS, row_of
+
+
+def mimic_dealer(rules: Rules) -> TableStrategy:
+    """Draw as the dealer must."""
+    return _hit_below("mimic", rules, hard=17, soft=17 + rules.hit_soft_17)
+
+
+def never_bust(rules: Rules) -> TableStrategy:
+    """Draw only when no card can bust, and stop on a soft 18."""
+    return _hit_below("never-bust", rules, hard=12, soft=18)
+
+
+def _hit_below(name: str, rules: Rules, hard: int, soft: int) -> TableStrategy:
+    rows = [row_of(total, False, 0) for total in range(4, hard)]
+    rows += [row_of(total, True, 0) for total in range(12, soft)]
+    rows += [row_of(0, False, value) for value in range(1, 11) if 2 * value < hard]
+    orders = np.full((ROWS, 10), ORDERS.index((STAND,)))
+    orders[rows] = ORDERS.index((HIT,))
+    return TableStrategy(name, rules, Playbook(plays_of(orders)[None]))

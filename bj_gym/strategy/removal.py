@@ -1,0 +1,28 @@
+"""Effects of removal, and how well a system's tags track them."""
+
+from functools import lru_cache
+
+import numpy as np
+
+from bj_gym.cards import DECK, PER_DECK, full_shoe
+from bj_gym.records import Array
+from bj_gym.rules import Rules
+from bj_gym.solver.game import Game
+
+SHARES = np.array(PER_DECK) / DECK
+INSURANCE_EFFECTS = np.array([1.0] * 9 + [0.0])
+"""Insurance gains alike from the removal of any card that is not a ten."""
+
+
+@lru_cache(maxsize=32)
+def effects_of_removal(rules: Rules) -> tuple[float, ...]:
+    """What taking one card of each value from every 52 adds to the edge, ace to ten."""
+    shoe = np.array(full_shoe(rules.decks))
+    fresh = Game(rules, shoe).ev
+    per_deck = (shoe.sum() - 1) / (DECK - 1)
+    return tuple(float((Game(rules, shoe - card).ev - fresh) * per_deck) for card in np.eye(10))
+
+
+def correlation(tags: tuple[float, ...], effects: Array | tuple[float, ...]) -> float:
+    """Pearson's correlation over the 52 cards of a deck."""
+    return float(np.corrcoef(np.repeat(tags, PER_DECK), np.repeat(effects, PER_DECK))[0, 1])

@@ -1,0 +1,126 @@
+"""What one seat may know, and the numbers that follow from it.
+
+The engine fills views, the solver enumerates them, and every observation and strategy reads
+nothing else. A hidden card cannot leak through a record that has no place for it.
+"""
+
+import math
+from typing import Annotated
+
+import numpy as np
+
+from bj_gym.actions import INSURANCE
+from bj_gym.cards import DECK, full_shoe
+from bj_gym.counting import CountSystem
+from bj_gym.jit import entry, inlined
+from bj_gym.records import Array, Int8, Int16, Int32, new_records
+
+KEY_STEPS = np.cumprod([1, 22, 11, 8, 6, 5, 4, 4, 3, 3]).astype(np.int32)
+"""A hand's key adds one of these per card. Each radix exceeds what fits in 21, so keys differ."""
+
+
+class View:
+    bet: float
+    bankroll: float  # infinite when there is no limit
+    key: Int32  # identifies the hand's cards, in any order
+    legal: Int32  # bit `a` is set if action `a` is legal
+    unseen: Annotated[Array, np.int16, 10]
+    dealt: Int16  # cards that have left the shoe, seen or not
+    total: Int8  # 0 before the deal
+    soft: bool
+    pair: Int8  # the value of a pair, or 0
+    up: Int8
+    length: Int8  # cards in the hand
+    waiting: Int8  # split hands yet to be played
+    waiting_value: Int8  # the card that they hold, or 0
+
+
+class Counter:
+    """A counting system, set up for one size of shoe."""
+
+    tags: Annotated[Array, float, 10]
+    final: float  # the running count once every card is seen
+    cards: float
+
+
+def new_counter(system: CountSystem, decks: int) -> Array:
+    counters = new_records(Counter)
+    counters["tags"] = system.tags
+    counters["final"] = system.start(decks) + np.dot(system.tags, full_shoe(decks))
+    counters["cards"] = decks * DECK
+    return counters
+
+
+@inlined
+def read_count(counter: Counter, unseen: Array) -> tuple[float, float]:
+    """The running count and the true count."""
+    ahead, cards = 0.0, 0
+    for index in range(10):
+        ahead += counter.tags[index] * unseen[index]
+        cards += unseen[index]
+    running = counter.final - ahead
+    return running, running * DECK / max(cards, 1)
+
+
+@inlined
+def count_bucket(true_count: float, reach: int) -> int:
+    """The floored true count, held to `-reach..reach`, as an index from 0."""
+    # The nudge keeps a count that is whole, but for rounding, from falling into the bucket below.
+    return min(max(math.floor(true_count + 1e-9), -reach), reach) + reach
+
+
+# A chart's rows: hard totals by their number, then soft 12 to 21, then pairs of aces to tens.
+FIRST_SOFT_ROW, FIRST_PAIR_ROW, ROWS = 22, 32, 42
+LEGAL_SETS = 16
+"""Hit, double, split and surrender may each be legal or not; stand always is."""
+SITUATIONS = ROWS * 10 * LEGAL_SETS
+INSURANCE_SITUATION = 0
+"""No hand has a total of 0, which leaves that row free."""
+
+
+@inlined
+def row_of(total: int, soft: bool, pair: int) -> int:
+    if pair:
+        return FIRST_PAIR_ROW + pair - 1
+    return FIRST_SOFT_ROW + total - 12 if soft else min(total, 21)
+
+
+@inlined
+def situation_of(total: int, soft: bool, pair: int, up: int, legal: int) -> int:
+    """An index for all that a total-dependent strategy looks at."""
+    if legal >> INSURANCE & 1:
+        return INSURANCE_SITUATION
+    return (row_of(total, soft, pair) * 10 + max(up - 1, 0)) * LEGAL_SETS + (legal >> 1 & 15)
+
+
+@entry
+def _read_views(views: Array, counters: Array, situations: Array, counts: Array) -> None:
+    for index in range(len(views)):
+        view = views[index]
+        situations[index] = situation_of(view.total, view.soft, view.pair, view.up, view.legal)
+        if len(counters):
+            counts[0, index], counts[1, index] = read_count(counters[0], view.unseen)
+
+
+def situations(views: Array) -> Array:
+    """`situation_of` for each view."""
+    found = np.empty(views.size, np.int64)
+    _read_views(views.ravel(), new_records(Counter, 0), found, np.empty((2, 0)))
+    return found.reshape(views.shape)
+
+
+def counts(views: Array, counters: Array) -> Array:
+    """The running counts and the true counts of views, as two rows."""
+    found = np.empty((2, views.size))
+    _read_views(views.ravel(), counters, np.empty(views.size, np.int64), found)
+    return found
+
+
+def count_buckets(true_counts: Array, reach: int) -> Array:
+    """`count_bucket` for each true count."""
+    return np.asarray(np.clip(np.floor(true_counts + 1e-9), -reach, reach) + reach, np.int64)
+
+
+def legal_masks(legal: Array, actions: int) -> Array:
+    """Sets of legal actions as booleans along a new last axis."""
+    return np.asarray(legal[..., None] >> np.arange(actions, dtype=np.int32) & 1, bool)
