@@ -13,6 +13,7 @@ import numba
 import numpy as np
 from numba.core import event
 from numba.core.typing.templates import infer_global
+from numba.extending import intrinsic, overload
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -22,16 +23,36 @@ _KERNELS: list[Any] = []  # numba's types hold only weak references to them
 
 widened = cast(Callable[[int], int], np.int64)
 """A narrow field as a full integer. A kernel is compiled again for each width that it is given."""
+unsigned = cast(Callable[[int], int], np.uint32)
+"""An index that numba need not check for being negative."""
 
 
 def kernel(function: F) -> F:
     """A function for compiled code to call. Called from Python, it runs as plain Python."""
-    return _register(function)
+    return _register(function, forceinline=False)
 
 
 def inlined(function: F) -> F:
     """A kernel that is small and hot enough to be copied into each caller."""
     return _register(function, forceinline=True)
+
+
+def rarely_called() -> None:
+    """Called first in a kernel, keeps it from being copied into the hot code that calls it."""
+
+
+@overload(rarely_called, inline="always")  # type: ignore[untyped-decorator]
+def _compile_rarely_called() -> Any:
+    return lambda: _forbid_inlining()
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def _forbid_inlining(typing_context: Any) -> Any:
+    def mark(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        builder.function.attributes.add("noinline")
+        return context.get_dummy_value()
+
+    return numba.types.none(), mark
 
 
 def _register(function: F, **options: Any) -> F:
@@ -54,11 +75,20 @@ def entry(function: F) -> F:
         numba.config.CACHE_DIR = previous
 
 
-def specialised(function: F, *example: Any) -> F:
-    """An entry for arguments of exactly these types, without the microseconds of type dispatch."""
-    if numba.config.DISABLE_JIT:
-        return function
-    return cast(F, cast(Any, function).compile(tuple(map(numba.typeof, example))))
+def specialised(function: F) -> F:
+    """An entry that is always called with the same types, less the microseconds of type dispatch.
+
+    Nothing checks the types after the first call, so callers must build every array themselves.
+    """
+    compiled: Any = function if numba.config.DISABLE_JIT else None
+
+    def call(*arguments: Any) -> Any:
+        nonlocal compiled
+        if compiled is None:
+            compiled = cast(Any, function).compile(tuple(map(numba.typeof, arguments)))
+        return compiled(*arguments)
+
+    return cast(F, call)
 
 
 @cache

@@ -10,10 +10,11 @@ from typing import Annotated, Any, TypeAlias, get_type_hints
 import numpy as np
 from numpy.typing import NDArray
 
-# Signed throughout: numba turns a mix of signed and unsigned 64-bit integers into floats.
 Int8 = Annotated[int, np.int8]
 Int16 = Annotated[int, np.int16]
 Int32 = Annotated[int, np.int32]
+Index = Annotated[int, np.uint32]
+"""Unsigned, so that numba need not allow for negative indices. Never subtract one from another."""
 Float32 = Annotated[float, np.float32]
 
 Array: TypeAlias = NDArray[Any]

@@ -54,11 +54,12 @@ def new_counter(system: CountSystem, decks: int) -> Array:
 @inlined
 def read_count(counter: Counter, unseen: Array) -> tuple[float, float]:
     """The running count and the true count."""
-    ahead, cards = 0.0, 0
-    for index in range(10):
-        ahead += counter.tags[index] * unseen[index]
-        cards += unseen[index]
-    running = counter.final - ahead
+    tags, low, high, cards = counter.tags, 0.0, 0.0, 0
+    for index in range(5):  # Two sums, so that neither waits for the other.
+        low += tags[index] * unseen[index]
+        high += tags[index + 5] * unseen[index + 5]
+        cards += unseen[index] + unseen[index + 5]
+    running = counter.final - (low + high)
     return running, running * DECK / max(cards, 1)
 
 

@@ -93,7 +93,7 @@ class NetSettings(Settings):
 class PPOSettings(NetSettings):
     algorithm = "ppo"
 
-    steps: int = setting(30_000_000, _STEPS, "decisions to learn play from")
+    steps: int = setting(20_000_000, _STEPS, "decisions to learn play from")
     mask: bool = setting(True, as_bool, "MaskablePPO; false is the stock PPO")
     n_envs: int = setting(4096, _ENVS, "tables")
     n_steps: int = setting(8, whole(2, 4096), "steps per table in a rollout")
@@ -115,7 +115,7 @@ class PPOSettings(NetSettings):
 class DQNSettings(NetSettings):
     algorithm = "dqn"
 
-    steps: int = setting(20_000_000, _STEPS, "decisions to learn play from")
+    steps: int = setting(16_000_000, _STEPS, "decisions to learn play from")
     n_envs: int = setting(1024, _ENVS, "tables; one gradient step follows each step of all")
     batch_size: int = setting(2048, _BATCH, "steps in a gradient step")
     buffer_size: int = setting(1_000_000, whole(1, MAX_ROLLOUT), "steps kept for replay")
@@ -135,9 +135,9 @@ class TabularSettings(Settings):
     algorithm = "tabular"
     observation = "discrete"
 
-    steps: int = setting(60_000_000, _STEPS, "decisions to learn from")
+    steps: int = setting(80_000_000, _STEPS, "decisions to learn from")
     count: str | tuple[float, ...] | None = setting(None, _count, "the count in view, or none")
-    epsilon: float = setting(0.3, number(0, 1), "the chance of a random legal action")
+    epsilon: float = setting(0.5, number(0, 1), "the chance of a random legal action")
     recency: float = setting(2.0, number(1, 100), "the nth update has step size r / (n + r - 1)")
 
     def __post_init__(self) -> None:

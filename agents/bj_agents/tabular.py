@@ -50,6 +50,7 @@ class Step:
 class Work:
     counter: Counter
     seen: View
+    rng: Annotated[Array, np.uint64, 4]
     epsilon: float
     recency: float
     reach: Int16
@@ -67,11 +68,11 @@ def _greedy(row: Array, legal: int) -> int:
 
 
 @kernel
-def _choose(table: Table, work: Work, row: Array, legal: int) -> int:
-    if random_below(table, 1000) >= 1000 * work.epsilon:
+def _choose(work: Work, row: Array, legal: int) -> int:
+    if random_below(work.rng, 1000) >= 1000 * work.epsilon:
         return _greedy(row, legal)
     while True:
-        action = random_below(table, len(row))
+        action = random_below(work.rng, len(row))
         if legal >> action & 1:
             return action
 
@@ -103,7 +104,7 @@ def _play_round(table: Table, work: Work, plays: Array, others: Array) -> int:
             later = seat.hand >= table.seat_count and table.rules.peek == PEEK_ACE
             row = later * (2 * work.reach + 1) + _bucket(table, work)
             step.state = row * SITUATIONS + current_situation(table)
-            step.action = action = _choose(table, work, plays[step.state], legal)
+            step.action = action = _choose(work, plays[step.state], legal)
             step.legal, step.hand, step.split_off = legal, seat.hand, table.hand_count
         act(table, action)
         play_others(table, others)
@@ -142,7 +143,7 @@ def _learn(
         open_round(table)
         table.seats[table.seat_count - 1].reward = 0.0
         row = wagers[_bucket(table, work)]
-        bet = _choose(table, work, row, (1 << len(bets)) - 1)
+        bet = _choose(work, row, (1 << len(bets)) - 1)
         length = _play_round(table, work, plays, others)
         _update(work, row[bet], bets[bet] * _back_up(table, work, plays, length))
         taken += max(length, 1)
@@ -166,6 +167,7 @@ class TabularLearner:
         settings, tables, works = self.settings, self._setup.new_tables(1), new_records(Work)
         seed_tables(tables, settings.seed, (self.steps, 0))
         works["counter"], works["reach"] = self._setup.encoding.counters, self._reach
+        works["rng"] = np.random.SeedSequence([settings.seed, self.steps]).generate_state(4, np.uint64)
         works["epsilon"], works["recency"] = settings.epsilon, settings.recency
         others = others_plays(settings.rules, self._setup.seats)
         values, bets = (self._plays, self._wagers), np.array(self._bets, float)

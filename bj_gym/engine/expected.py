@@ -9,11 +9,11 @@ from typing import Annotated
 import numpy as np
 
 from bj_gym.cards import ACE, TEN
-from bj_gym.engine.legal import add_value, dealer_draws
-from bj_gym.engine.settle import insurance_payoff, payoff, reward_hand
+from bj_gym.engine.legal import add_value, dealer_draws, dealer_has_natural
+from bj_gym.engine.settle import insurance_payoff, is_decided, payoff, reward_hand
 from bj_gym.engine.shoe import hidden_burn_cards, value_of
 from bj_gym.engine.state import OPEN, STOOD, Seat, Table
-from bj_gym.jit import inlined, kernel
+from bj_gym.jit import inlined, kernel, rarely_called, unsigned
 from bj_gym.records import Array, Int8, dtype_of
 
 MOST_POINTS_IN_A_HAND = 30
@@ -92,18 +92,31 @@ def _fill_odds(table: Table, cards: int) -> None:
     """The chances that the dealer ends on 17, 18, 19, 20 and 21, a natural aside."""
     pool, chain, odds = table.scratch.pool, table.scratch.chain, table.scratch.odds
     which = 10 * table.rules.hit_soft_17 + table.up - 1
-    for outcome in range(5):
-        odds[outcome] = 0.0
+    one_in = table.scratch.one_in
+    for length in range(len(one_in)):
+        one_in[length] = 1 / max(cards - length, 1)
+    chain[0] = 1.0
+    # Sums in local variables stay in registers.
+    to_17 = to_18 = to_19 = to_20 = to_21 = 0.0
     for index in range(_STARTS[which], _STARTS[which + 1]):
-        draw = _DRAWS[index]
-        # The chance of these cards in one order, divided by the number of cards that are left.
-        chance = 1.0 / max(cards - draw.length, 1)
-        if draw.length:
-            chance *= chain[draw.length - 1] * max(pool[draw.value] - draw.copies, 0)
-        chain[draw.length] = chance
+        draw = _DRAWS[unsigned(index)]
+        length = unsigned(draw.length)
+        # The chance of these cards in one order, and then of one given card more.
+        ways = max(pool[unsigned(draw.value)] - draw.copies, 0) if length else 1
+        chain[length + 1] = chance = chain[length] * (ways * one_in[length])
         chance *= draw.orders
-        for outcome in range(5):
-            odds[outcome] += chance * (pool[np.uint8(draw.finishers[outcome])] - draw.held[outcome])
+        to_17 += chance * _finishing(pool, draw, 0)
+        to_18 += chance * _finishing(pool, draw, 1)
+        to_19 += chance * _finishing(pool, draw, 2)
+        to_20 += chance * _finishing(pool, draw, 3)
+        to_21 += chance * _finishing(pool, draw, 4)
+    odds[0], odds[1], odds[2], odds[3], odds[4] = to_17, to_18, to_19, to_20, to_21
+
+
+@inlined
+def _finishing(pool: Array, draw: Draw, outcome: int) -> int:
+    """How many cards would take the dealer from this set to the total 17 + `outcome`."""
+    return int(pool[unsigned(draw.finishers[outcome])] - draw.held[outcome])
 
 
 @inlined
@@ -135,13 +148,14 @@ def reward_finished_hands(table: Table) -> None:
     If the discards might come back, the pool is not what the dealer draws from. Hands then wait
     for a later call, or for their real payout, which has the right mean too.
     """
+    rarely_called()
     cards = _fill_pool(table)
-    if not _shoe_will_last(table):
+    if (table.checked and dealer_has_natural(table)) or not _shoe_will_last(table):
         return
     natural = _natural_chance(table, cards)
     for index in range(table.hand_count):
         hand = table.hands[index]
-        if hand.status == OPEN or hand.rewarded:
+        if hand.status == OPEN or hand.rewarded or is_decided(table, hand):
             continue
         against_bust = payoff(table, index, 22, False)
         mean = against_bust * (1 - natural)
@@ -154,7 +168,7 @@ def reward_finished_hands(table: Table) -> None:
             mean /= 1 - natural
         else:
             mean += natural * payoff(table, index, 21, True)
-        reward_hand(table, hand, mean)
+        reward_hand(table.seats[hand.seat], hand, mean)
 
 
 @kernel

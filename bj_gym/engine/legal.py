@@ -1,7 +1,7 @@
 """Which plays the rules allow, and when the dealer draws."""
 
 from bj_gym.actions import DOUBLE, HIT, INSURANCE, SPLIT, STAND, SURRENDER
-from bj_gym.cards import ACE
+from bj_gym.cards import ACE, TEN
 from bj_gym.engine.shoe import value_of
 from bj_gym.engine.state import (
     DOUBLE_9_TO_11,
@@ -39,7 +39,7 @@ def dealer_draws(total: int, soft: bool, hit_soft_17: bool) -> bool:
 
 @inlined
 def dealer_has_natural(table: Table) -> bool:
-    return table.up * table.hole == 10 and table.up + table.hole == 11
+    return (table.up * table.hole == ACE * TEN) & (table.up + table.hole == ACE + TEN)
 
 
 @inlined
@@ -79,7 +79,7 @@ def may_surrender(seat: Seat, hand: Hand, rules: RuleRecord) -> bool:
 @inlined
 def may_insure(seat: Seat, hand: Hand) -> bool:
     """Even money takes no more cash than the bet."""
-    return hand.status == NATURAL or seat.staked + seat.bet / 2 <= seat.bankroll
+    return (hand.status == NATURAL) | (seat.staked + seat.bet / 2 <= seat.bankroll)
 
 
 @inlined
@@ -94,17 +94,15 @@ def legal_actions(table: Table) -> int:
     """The plays open to the seat whose turn it is, with bit `a` set for action `a`."""
     rules, seat = table.rules, table.seats[table.turn]
     hand = table.hands[seat.hand]
-    if table.phase == INSURING:
-        return ONLY_STAND | may_insure(seat, hand) << INSURANCE
-    if table.phase != PLAYING or hand.status != OPEN:
-        return ONLY_STAND
     spare = spare_cards(table, seat)
     funded = seat.staked + seat.bet <= seat.bankroll
     room = (spare >= 2) & (table.hand_count < MAX_HANDS)
-    return (
-        ONLY_STAND
-        | (may_hit(seat, hand, rules) & (spare >= 1)) << HIT
+    plays = (
+        (may_hit(seat, hand, rules) & (spare >= 1)) << HIT
         | (may_double(seat, hand, rules) & funded & (spare >= 1)) << DOUBLE
         | (may_split(seat, hand, rules) & funded & room) << SPLIT
         | may_surrender(seat, hand, rules) << SURRENDER
     )
+    playing = (table.phase == PLAYING) & (hand.status == OPEN)
+    insuring = (table.phase == INSURING) & may_insure(seat, hand)
+    return ONLY_STAND | plays * playing | insuring << INSURANCE

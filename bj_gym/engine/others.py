@@ -3,12 +3,19 @@
 from bj_gym.engine.rounds import act
 from bj_gym.engine.state import OVER, Table
 from bj_gym.engine.viewing import current_situation
-from bj_gym.jit import inlined, widened
+from bj_gym.jit import inlined, kernel, rarely_called, widened
 from bj_gym.records import Array
 
 
 @inlined
 def play_others(table: Table, plays: Array) -> None:
     """Play until it is the last seat's turn, or the round is over."""
+    if table.seat_count > 1:
+        _play_others(table, plays)
+
+
+@kernel
+def _play_others(table: Table, plays: Array) -> None:
+    rarely_called()
     while table.turn + 1 < table.seat_count and table.phase != OVER:
         act(table, widened(plays[current_situation(table)]))

@@ -1,6 +1,6 @@
 """The course of a round: `open_round`, `deal`, then `act` until the phase is `OVER`."""
 
-from bj_gym.actions import DOUBLE, HIT, INSURANCE, SPLIT, SURRENDER
+from bj_gym.actions import DOUBLE, INSURANCE, SPLIT, STAND
 from bj_gym.cards import ACE, TEN
 from bj_gym.engine.expected import reward_finished_hands, reward_insurance
 from bj_gym.engine.legal import (
@@ -27,14 +27,15 @@ from bj_gym.engine.state import (
     PLAYING,
     STOOD,
     SURRENDERED,
+    Hand,
     Seat,
     Table,
 )
-from bj_gym.jit import inlined, kernel
+from bj_gym.jit import inlined, kernel, rarely_called, unsigned, widened
 from bj_gym.view import KEY_STEPS
 
 
-@kernel
+@inlined
 def open_round(table: Table) -> None:
     """Clear the table, discarding a round in progress, and shuffle if it is time."""
     if table.phase > BETTING:
@@ -46,29 +47,17 @@ def open_round(table: Table) -> None:
     table.phase = BETTING
 
 
-@kernel
+@inlined
 def deal(table: Table) -> None:
     """Deal to the bets that the seats hold."""
-    seats = table.hand_count = table.seat_count
-    for place in range(seats):
-        seat = table.seats[place]
-        seat.staked = seat.bet
-        seat.profit = 0.0
-        seat.hand, seat.hand_count, seat.waiting = place, 1, 0
-        seat.insured = False
-        card = draw(table, place)
-        _start_hand(table, place, place, card, place + 1 if place + 1 < seats else NO_HAND)
-        _deal_to_seat(table, seat, 0, card)
-    table.up = value_of(draw(table, DEALER))
-    show(table, table.up)
-    for place in range(seats):
-        card = draw(table, place)
-        _add_card(table, place, card)
-        _deal_to_seat(table, table.seats[place], 1, card)
-    table.hole = value_of(draw(table, DEALER))
+    # Given a constant, the compiler unrolls the loops: a lone seat pays nothing for the others.
+    if table.seat_count == 1:
+        _deal_to(table, 1)
+    else:
+        _deal_to_several(table)
     table.turn = 0
     table.checked = False
-    table.offered = table.rules.insurance and table.up == ACE
+    table.offered = table.rules.insurance & (table.up == ACE)
     if table.offered:
         table.phase = INSURING
     else:
@@ -88,58 +77,64 @@ def act(table: Table, action: int) -> None:
             return
         table.turn = 0
         _peek(table)
-    elif action == HIT:
-        _hit(table, seat.hand)
-    elif action == DOUBLE:
-        _turn_over(table, seat)
-        seat.staked += seat.bet
-        hand.stake = 2
-        _hit(table, seat.hand)
-        hand.status = hand.status or STOOD
+    elif action == STAND:
+        hand.status = max(hand.status, STOOD)
+    elif action <= DOUBLE:
+        _hit(table, seat, hand, action == DOUBLE)
+        if hand.status == OPEN:
+            return
     elif action == SPLIT:
-        _split(table, seat)
-    elif action == SURRENDER:
-        hand.status = SURRENDERED
+        _split(table, seat, hand)
     else:
-        hand.status = hand.status or STOOD
-    _advance(table)
+        hand.status = SURRENDERED
+    if _pass_turn(table) if table.hand_count > 1 else hand.status != OPEN:
+        _showdown(table)
+
+
+@kernel
+def _deal_to_several(table: Table) -> None:
+    rarely_called()
+    _deal_to(table, widened(table.seat_count))
 
 
 @inlined
-def _start_hand(table: Table, index: int, place: int, card: int, following: int) -> None:
-    hand = table.hands[index]
+def _deal_to(table: Table, seats: int) -> None:
+    table.hand_count = seats
+    for place in range(seats):
+        seat, card = table.seats[place], draw(table, place)
+        seat.staked, seat.profit, seat.insured = seat.bet, 0.0, False
+        seat.hand, seat.hand_count, seat.waiting = place, 1, 0
+        _start_hand(table.hands[place], place, card, place + 1 if place + 1 < seats else NO_HAND)
+        _show_or_hide(table, seat, 0, card)
+    up = table.up = value_of(draw(table, DEALER))
+    show(table, up)
+    for place in range(seats):
+        seat, card = table.seats[place], draw(table, place)
+        _add_second_card(table, seat, table.hands[place], card)
+        _show_or_hide(table, seat, 1, card)
+    table.hole = value_of(draw(table, DEALER))
+
+
+@inlined
+def _start_hand(hand: Hand, place: int, card: int, following: int) -> None:
     hand.seat, hand.following, hand.first = place, following, card
-    hand.total, hand.soft = add_value(0, False, value_of(card))
-    hand.length, hand.stake, hand.pair, hand.status = 1, 1, 0, OPEN
+    hand.length, hand.stake, hand.status = 1, 1, OPEN
     hand.settled = hand.rewarded = False
 
 
 @inlined
-def _add_card(table: Table, index: int, card: int) -> None:
-    hand, value = table.hands[index], value_of(card)
-    seat = table.seats[hand.seat]
-    hand.total, hand.soft = add_value(hand.total, hand.soft, value)
-    hand.length += 1
-    if hand.length == 2:
-        seat.key = KEY_STEPS[value_of(hand.first) - 1]
-        by_rank = table.rules.split_by_rank
-        alike = (card >> 2 == hand.first >> 2) if by_rank else (value == value_of(hand.first))
-        hand.pair = value * alike
-        if hand.total == 21:
-            hand.status = NATURAL if seat.hand_count == 1 else STOOD
-    else:
-        hand.pair = 0
-        if hand.total > 21:
-            hand.status = BUST
-        elif hand.length == table.rules.charlie:
-            hand.status = CHARLIE
-        elif hand.total == 21:
-            hand.status = STOOD
-    seat.key += KEY_STEPS[value - 1]
+def _add_second_card(table: Table, seat: Seat, hand: Hand, card: int) -> None:
+    first, second = value_of(hand.first), value_of(card)
+    total, soft = add_value(0, False, first)
+    total, soft = add_value(total, soft, second)
+    alike = (card >> 2 == hand.first >> 2) if table.rules.split_by_rank else first == second
+    hand.total, hand.soft, hand.length, hand.pair = total, soft, 2, second * alike
+    hand.status = (total == 21) * (NATURAL if seat.hand_count == 1 else STOOD)
+    seat.key = KEY_STEPS[unsigned(first - 1)] + KEY_STEPS[unsigned(second - 1)]
 
 
 @inlined
-def _deal_to_seat(table: Table, seat: Seat, which: int, card: int) -> None:
+def _show_or_hide(table: Table, seat: Seat, which: int, card: int) -> None:
     if table.rules.face_up:
         show(table, value_of(card))
     else:
@@ -154,15 +149,22 @@ def _turn_over(table: Table, seat: Seat) -> None:
             seat.down[which] = 0
 
 
-@kernel
-def _hit(table: Table, index: int) -> None:
-    card = draw(table, index)
-    show(table, value_of(card))
-    _add_card(table, index, card)
+@inlined
+def _hit(table: Table, seat: Seat, hand: Hand, doubles: bool) -> None:
+    value = value_of(draw(table, widened(seat.hand)))
+    show(table, value)
+    total, hand.soft = add_value(hand.total, hand.soft, value)
+    hand.total, hand.length, hand.pair, hand.stake = total, hand.length + 1, 0, 1 + doubles
+    seat.key += KEY_STEPS[unsigned(value - 1)]
+    seat.staked += seat.bet * doubles
+    hand.status = max(BUST * (total > 21), STOOD * ((total == 21) | doubles))
+    if hand.length == table.rules.charlie and total <= 21:
+        hand.status = CHARLIE
 
 
 @kernel
 def _insure(table: Table, seat: Seat) -> None:
+    rarely_called()
     seat.insured = True
     seat.staked += seat.bet / 2
     if table.pays_expected:
@@ -178,76 +180,91 @@ def _peek(table: Table) -> None:
     unchecked_ten = (table.up == TEN) & (peek != PEEK_ALWAYS)
     table.checked = not (unchecked_ace | unchecked_ten)
     if table.checked & (table.offered | dealer_has_natural(table)):
-        for place in range(table.seat_count):
-            settle_insurance(table, table.seats[place])
-            if dealer_has_natural(table):
-                table.hands[place].status = table.hands[place].status or STOOD
+        _act_on_hole_card(table)
 
 
 @kernel
-def _split(table: Table, seat: Seat) -> None:
+def _act_on_hole_card(table: Table) -> None:
+    """Settle insurance, and against a natural, end all play."""
+    rarely_called()
+    for place in range(table.seat_count):
+        settle_insurance(table, table.seats[place])
+        if dealer_has_natural(table):
+            table.hands[place].status = max(table.hands[place].status, STOOD)
+
+
+@kernel
+def _split(table: Table, seat: Seat, hand: Hand) -> None:
+    rarely_called()
     _turn_over(table, seat)
-    hand, new = table.hands[seat.hand], table.hand_count
+    place, new = widened(table.turn), widened(table.hand_count)
     second = table.position - table.round_start - 1
     while table.holders[second] != seat.hand:
         second -= 1
     table.holders[second] = new
-    _start_hand(table, new, table.turn, table.cards[table.round_start + second], hand.following)
-    _start_hand(table, seat.hand, table.turn, hand.first, new)
+    card = table.cards[table.round_start + second]
+    _start_hand(table.hands[new], place, widened(card), widened(hand.following))
+    hand.following, hand.length = new, 1
     table.hand_count += 1
     seat.hand_count += 1
     seat.waiting += 1
     seat.staked += seat.bet
 
 
-@inlined
-def _advance(table: Table) -> None:
-    """Pass over all that needs no decision, to the next one or to the end of the round."""
+@kernel
+def _pass_turn(table: Table) -> bool:
+    """Pass over all that needs no decision. Returns whether it is the dealer's turn."""
+    rarely_called()
     while True:
         seat = table.seats[table.turn]
         hand = table.hands[seat.hand]
         if hand.length == 1:
-            _hit(table, seat.hand)
-            if hand.status == OPEN and legal_actions(table) == ONLY_STAND:
+            card = draw(table, widened(seat.hand))
+            show(table, value_of(card))
+            _add_second_card(table, seat, hand, card)
+            if legal_actions(table) == ONLY_STAND:
                 hand.status = STOOD
         if hand.status == OPEN:
-            return
-        if hand.status != STOOD:
+            return False
+        if hand.following == NO_HAND:
+            return True
+        if hand.status != STOOD or hand.stake == 2:
             _turn_over(table, seat)
         if is_decided(table, hand):
-            settle_hand(table, seat.hand)
-        if table.pays_expected and not (table.checked and dealer_has_natural(table)):
+            settle_hand(table, widened(seat.hand), 0, table.checked and dealer_has_natural(table))
+        if table.pays_expected:
             reward_finished_hands(table)
-        if hand.following == NO_HAND:
-            _showdown(table)
-            return
         if seat.waiting:
             seat.waiting -= 1
             seat.hand = hand.following
         else:
             table.turn += 1
             if not table.offered:
-                return  # Every seat has a step in every round, if only to stand on a natural.
+                return False  # Every seat has a step in every round, if only to stand on a natural.
 
 
 @inlined
 def _showdown(table: Table) -> None:
-    total, soft = add_value(0, False, table.up)
-    total, soft = add_value(total, soft, table.hole)
-    undecided = False
-    for index in range(table.hand_count):
-        undecided |= table.hands[index].status == STOOD
-    while undecided and dealer_draws(total, soft, table.rules.hit_soft_17):
+    if table.pays_expected:
+        reward_finished_hands(table)
+    undecided, index = False, 0
+    while index != NO_HAND:
+        hand = table.hands[unsigned(index)]
+        undecided, index = undecided | (hand.status == STOOD), hand.following
+    total, soft = add_value(0, False, widened(table.up))
+    total, soft = add_value(total, soft, widened(table.hole))
+    while undecided & dealer_draws(total, soft, table.rules.hit_soft_17):
         value = value_of(draw(table, DEALER))
         show(table, value)
         total, soft = add_value(total, soft, value)
-    table.dealer_total = total
-    for index in range(table.hand_count):
-        if not table.hands[index].settled:
-            settle_hand(table, index)
-    if table.offered and not table.checked:
-        for place in range(table.seat_count):
-            settle_insurance(table, table.seats[place])
+    table.dealer_total, index = total, 0
+    while index != NO_HAND:
+        hand = table.hands[unsigned(index)]
+        if not hand.settled:
+            settle_hand(table, index, total, dealer_has_natural(table))
+        index = hand.following
+    if table.offered & (not table.checked):
+        _act_on_hole_card(table)
     _close_round(table)
 
 
@@ -255,7 +272,13 @@ def _showdown(table: Table) -> None:
 def _close_round(table: Table) -> None:
     show(table, table.hole)
     if not table.rules.face_up:
-        for place in range(table.seat_count):
-            _turn_over(table, table.seats[place])
-    table.spent = table.ran_dry or table.position >= table.rules.cut
+        _turn_all_over(table)
+    table.spent = table.ran_dry | (table.position >= table.rules.cut)
     table.phase = OVER
+
+
+@kernel
+def _turn_all_over(table: Table) -> None:
+    rarely_called()
+    for place in range(table.seat_count):
+        _turn_over(table, table.seats[place])

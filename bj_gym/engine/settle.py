@@ -3,7 +3,6 @@
 from bj_gym.engine.legal import dealer_has_natural
 from bj_gym.engine.state import (
     BUST,
-    CHARLIE,
     NATURAL,
     PEEK_NEVER,
     STOOD,
@@ -12,13 +11,13 @@ from bj_gym.engine.state import (
     Seat,
     Table,
 )
-from bj_gym.jit import inlined
+from bj_gym.jit import inlined, unsigned
 
 
 @inlined
 def payoff(table: Table, index: int, dealer_total: int, dealer_natural: bool) -> float:
     """What a finished hand wins against this dealer, per unit of its seat's bet."""
-    hand = table.hands[index]
+    hand = table.hands[unsigned(index)]
     if dealer_natural:
         if hand.status == NATURAL:
             return 0.0
@@ -26,14 +25,13 @@ def payoff(table: Table, index: int, dealer_total: int, dealer_natural: bool) ->
             return -float(hand.stake)
         # Exactly the original bet is lost, and the seat's first hand bears it.
         return -1.0 if index < table.seat_count else 0.0
-    if hand.status == STOOD:
-        to_beat = dealer_total * (dealer_total <= 21)
-        return float(hand.stake * (int(hand.total > to_beat) - int(hand.total < to_beat)))
+    if hand.status <= BUST:  # stood or bust; written without branches, as none could be foreseen
+        to_beat, bust = dealer_total * (dealer_total <= 21), hand.status == BUST
+        wins, loses = (hand.total > to_beat) & (not bust), (hand.total < to_beat) | bust
+        return float(hand.stake * (1 * wins - 1 * loses))
     if hand.status == NATURAL:
         return table.rules.blackjack_pays
-    if hand.status == SURRENDERED:
-        return -0.5
-    return float(hand.stake if hand.status == CHARLIE else -hand.stake)
+    return -0.5 if hand.status == SURRENDERED else float(hand.stake)  # or a Charlie
 
 
 @inlined
@@ -51,22 +49,21 @@ def is_decided(table: Table, hand: Hand) -> bool:
 
 
 @inlined
-def reward_hand(table: Table, hand: Hand, amount: float) -> None:
-    seat = table.seats[hand.seat]
+def reward_hand(seat: Seat, hand: Hand, amount: float) -> None:
     seat.reward += amount * seat.bet
     hand.reward = amount
     hand.rewarded = True
 
 
 @inlined
-def settle_hand(table: Table, index: int) -> None:
-    hand = table.hands[index]
+def settle_hand(table: Table, index: int, dealer_total: int, dealer_natural: bool) -> None:
+    hand = table.hands[unsigned(index)]
     seat = table.seats[hand.seat]
-    amount = payoff(table, index, table.dealer_total, dealer_has_natural(table))
+    amount = payoff(table, index, dealer_total, dealer_natural)
     seat.profit += amount * seat.bet
     hand.settled = True
     if not hand.rewarded:
-        reward_hand(table, hand, amount)
+        reward_hand(seat, hand, amount)
 
 
 @inlined

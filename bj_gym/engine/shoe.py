@@ -1,14 +1,17 @@
 """The shoe: random numbers, shuffling, drawing and showing cards.
 
-Shuffling is lazy. Each draw swaps a random undealt card to the front, which is one step of a
-Fisher-Yates shuffle, so the cards behind the cut cost nothing.
+A shuffle is Fisher and Yates's, but stops at the cut card. The few cards that are dealt from behind
+it are picked as they are drawn, by further steps of the same shuffle.
 """
+
+from typing import Any
 
 import numpy as np
 
 from bj_gym.cards import TEN
 from bj_gym.engine.state import Table
-from bj_gym.jit import inlined, kernel
+from bj_gym.jit import inlined, kernel, rarely_called, unsigned, widened
+from bj_gym.records import Array
 
 
 @inlined
@@ -17,57 +20,74 @@ def value_of(card: int) -> int:
 
 
 @inlined
-def random_below(table: Table, bound: int) -> int:
-    """One step of Chris Doty-Humphrey's SFC64, scaled to a bound of at most 1024."""
-    rng = table.rng
-    bits = rng[0] + rng[1] + rng[3]
-    rng[3] += np.uint64(1)
-    rng[0] = rng[1] ^ (rng[1] >> np.uint64(11))
-    rng[1] = rng[2] + (rng[2] << np.uint64(3))
-    rng[2] = ((rng[2] << np.uint64(24)) | (rng[2] >> np.uint64(40))) + bits
+def _sfc64(a: Any, b: Any, c: Any, counter: Any) -> tuple[Any, Any, Any, Any, Any]:
+    """One step of Chris Doty-Humphrey's generator: 64 random bits, then the new state."""
+    bits = a + b + counter
+    turned = (c << np.uint64(24)) | (c >> np.uint64(40))
+    return bits, b ^ (b >> np.uint64(11)), c + (c << np.uint64(3)), turned + bits, counter + np.uint64(1)
+
+
+@inlined
+def _scaled(bits: Any, bound: int) -> int:
     return int(np.int64(bits >> np.uint64(11)) * bound >> 53)
 
 
 @inlined
-def show(table: Table, value: int) -> None:
-    table.unseen[np.uint8(value - 1)] -= 1
+def random_below(rng: Array, bound: int) -> int:
+    """A random number below a bound of at most 1024."""
+    bits, rng[0], rng[1], rng[2], rng[3] = _sfc64(rng[0], rng[1], rng[2], rng[3])
+    return _scaled(bits, bound)
+
+
+@kernel
+def _shuffle_up_to(table: Table, end: int) -> None:
+    rarely_called()
+    rng, cards, size = table.rng, table.cards, table.rules.shoe_cards
+    a, b, c, counter = rng[0], rng[1], rng[2], rng[3]
+    for place in range(table.ordered, end):
+        bits, a, b, c, counter = _sfc64(a, b, c, counter)
+        here, there = unsigned(place), unsigned(place + _scaled(bits, size - place))
+        cards[here], cards[there] = cards[there], cards[here]
+    rng[0], rng[1], rng[2], rng[3] = a, b, c, counter
+    table.ordered = max(table.ordered, end)
 
 
 @inlined
-def take(table: Table) -> int:
-    """The next card, unseen."""
-    here = np.uint16(table.position)  # unsigned, so that numba need not allow for negative indices
-    there = here
-    if not table.in_order:
-        there = np.uint16(here + random_below(table, table.rules.shoe_cards - table.position))
-    card = table.cards[there]
-    table.cards[there] = table.cards[here]
-    table.cards[here] = card
-    table.position += 1
-    return int(card)
+def show(table: Table, value: int) -> None:
+    table.unseen[unsigned(value - 1)] -= 1
 
 
 @inlined
 def draw(table: Table, holder: int) -> int:
     """The next card, put on the table for a hand or the dealer, and not yet shown."""
+    if table.position == table.ordered:
+        _pick_next_card(table)
+    position = table.position
+    table.holders[unsigned(position - table.round_start)] = holder
+    table.position = position + 1
+    return widened(table.cards[unsigned(position)])
+
+
+@kernel
+def _pick_next_card(table: Table) -> None:
+    rarely_called()
     if table.position == table.rules.shoe_cards:
         _bring_back_discards(table)
-    table.holders[np.uint16(table.position - table.round_start)] = holder
-    return take(table)
+    _shuffle_up_to(table, table.position + 1)
 
 
 @kernel
 def shuffle(table: Table) -> None:
+    rarely_called()
     rules = table.rules
     for index in range(10):
         table.unseen[index] = rules.decks * (16 if index + 1 == TEN else 4)
-    table.position = 0
-    table.in_order = table.arranged
+    table.ordered = rules.shoe_cards * table.arranged
+    _shuffle_up_to(table, max(widened(rules.cut), rules.burn_cards))
     table.arranged = table.spent = False
-    for _ in range(rules.burn_cards):
-        card = take(table)
-        if rules.show_burn:
-            show(table, value_of(card))
+    table.position = rules.burn_cards
+    for place in range(rules.burn_cards - hidden_burn_cards(table)):
+        show(table, value_of(table.cards[place]))
 
 
 @inlined
@@ -85,5 +105,5 @@ def _bring_back_discards(table: Table) -> None:
     for index in range(table.position):
         cards[index], cards[start + index] = cards[start + index], cards[index]
     table.round_start = 0
-    table.in_order = False
+    table.ordered = table.position
     table.ran_dry = True

@@ -8,7 +8,7 @@ import numpy as np
 
 from bj_gym.cards import DECK
 from bj_gym.inputs import as_int, as_seed
-from bj_gym.records import Array, Float32, Int8, Int16, Int32, dtype_of, new_records
+from bj_gym.records import Array, Float32, Index, Int8, Int16, Int32, dtype_of, new_records
 from bj_gym.rules import DOUBLES, MAX_DECKS, MAX_HANDS, PEEKS, Rules
 
 MAX_SEATS = 7
@@ -48,7 +48,7 @@ class RuleRecord:
 
 class Hand:
     reward: Float32  # what it earned, per unit bet, once `rewarded`
-    seat: Int8
+    seat: Annotated[int, np.uint8]
     following: Int8  # the hand that plays next
     first: Int8  # its first card
     length: Int8
@@ -68,8 +68,8 @@ class Seat:
     profit: float  # real money settled this round
     reward: float  # earned and not yet collected
     key: Int32  # of the current hand: see `View.key`
+    hand: Index  # the current hand
     hand_count: Int16
-    hand: Int8  # the current hand
     waiting: Int8  # split hands yet to be played
     down: Annotated[Array, np.int8, 2]  # values of its face-down cards, or 0
     insured: bool
@@ -78,7 +78,8 @@ class Seat:
 class Scratch:
     """Working space for expected rewards, since kernels do not allocate."""
 
-    chain: Annotated[Array, float, 13]
+    chain: Annotated[Array, float, 14]
+    one_in: Annotated[Array, float, 13]
     odds: Annotated[Array, float, 5]
     pool: Annotated[Array, np.int16, 11]
 
@@ -92,12 +93,13 @@ class Table:
     rules: RuleRecord
     rng: Annotated[Array, np.uint64, 4]
     unseen: Annotated[Array, np.int16, 10]  # by the whole table
-    position: Int16  # of the next card
-    round_start: Int16  # the cards from here to `position` are on the table
+    position: Int32  # of the next card
+    ordered: Int32  # the cards before this position are already shuffled
+    turn: Index  # the seat that acts
+    round_start: Int32  # the cards from here to `position` are on the table
     hand_count: Int16
     seat_count: Int8
     phase: Int8
-    turn: Int8  # the seat that acts
     up: Int8  # the dealer's values
     hole: Int8
     dealer_total: Int8
@@ -106,7 +108,6 @@ class Table:
     spent: bool  # the next round needs a shuffle
     ran_dry: bool  # the discards came back in this round
     arranged: bool  # the next shoe's order is already in `cards`
-    in_order: bool  # this shoe is dealt as it lies
     pays_expected: bool  # rewards are means over the dealer's cards, not payouts
     seats: Annotated[list[Seat], Seat, MAX_SEATS]
     cards: Annotated[Array, np.int8, MAX_CARDS]

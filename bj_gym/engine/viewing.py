@@ -13,7 +13,7 @@ def fill_unseen(table: Table, place: int, view: View) -> None:
     for index in range(10):
         view.unseen[index] = table.unseen[index]
     down = table.seats[place].down
-    if table.phase > BETTING and down[0]:
+    if down[0] and table.phase > BETTING:
         view.unseen[down[0] - 1] -= 1
         view.unseen[down[1] - 1] -= 1
 

@@ -11,11 +11,13 @@ from bj_gym.envs import errors, stepping
 from bj_gym.envs.observation import Observation
 from bj_gym.envs.setup import Setup, others_plays
 from bj_gym.envs.stepping import NO_ACTION, step_many
+from bj_gym.jit import specialised
 from bj_gym.records import Array, new_records
 from bj_gym.render import render_table
 from bj_gym.view import View
 
 _ONLY_OBSERVE = NO_ACTION - 1
+_step_many = specialised(step_many)
 
 
 class Outcome(NamedTuple):
@@ -105,11 +107,11 @@ class Batch:
 
     def _run(self, actions: Array) -> Outcome:
         count, encoding = len(actions), self.setup.encoding
-        vectors = np.empty((count, encoding.size), np.float32)
+        vectors = np.zeros((count, encoding.size), np.float32)
         masks = np.empty((count, encoding.actions), np.int8)
         numbers, flags = np.empty((5, count)), np.empty((2, count), bool)
-        out = vectors, masks, numbers, flags
-        step_many(self.tables, self._specs, self._plays, self.views, actions, out)
+        out = vectors, masks, numbers, flags, np.empty(count, np.uint32)
+        _step_many(self.tables, self._specs, self._plays, self.views, actions, out)
         info = {
             "action_mask": masks,
             "action": actions,

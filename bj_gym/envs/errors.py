@@ -1,5 +1,8 @@
 """What the envs say about a bad action."""
 
+from operator import index
+from typing import Any
+
 from gymnasium.error import ResetNeeded
 
 from bj_gym.actions import PLAYS, Action
@@ -12,6 +15,16 @@ def action_name(action: int) -> str:
 
 def no_such_action(action: object, actions: int) -> ValueError:
     return ValueError(f"action must be a whole number from 0 to {actions - 1}, not {shown(action)}")
+
+
+def checked_action(action: Any, actions: int) -> int:
+    try:
+        number = index(action)
+    except TypeError:
+        raise no_such_action(action, actions) from None
+    if not 0 <= number < actions:
+        raise no_such_action(number, actions)
+    return number
 
 
 def illegal_action(action: int, legal: int) -> ValueError:

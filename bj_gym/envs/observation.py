@@ -47,9 +47,9 @@ class Encoding:
         self.layouts["counter"] = self.counters = new_counter(count or HI_LO, decks)
         self.layouts["bets"], self.layouts["largest_bet"] = len(bets), max(bets, default=1)
         self.layouts["first_bankroll"] = bankroll or 1
-        self.size = HAND_SIZE
+        self.layouts["shows_count"], self.layouts["has_more"] = bool(count), bool(composition or bets)
+        self.size = HAND_SIZE + 3 * bool(count)
         for name, shown, width in (
-            ("count_at", count, 3),
             ("composition_at", composition, 10),
             ("betting_at", bets, 1 + len(bets)),
             ("bankroll_at", bankroll, 1),
@@ -79,7 +79,7 @@ class Encoding:
             }
         if self.form == "discrete":
             return np.column_stack([read(views) for _, read in self._columns()]).astype(np.int64)
-        vectors = np.empty((len(views), self.size), np.float32)
+        vectors = np.zeros((len(views), self.size), np.float32)
         write_vectors(np.ascontiguousarray(views), self.layouts, vectors)
         return vectors
 

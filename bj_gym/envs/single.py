@@ -1,6 +1,5 @@
 """The Gymnasium envs."""
 
-from operator import index
 from typing import Any, ClassVar, SupportsFloat
 
 import gymnasium
@@ -20,6 +19,7 @@ from bj_gym.rules import RulesSource
 from bj_gym.view import View
 
 _FLOAT32, _INT8 = np.dtype(np.float32), np.dtype(np.int8)
+_step_one = specialised(step_one)
 
 
 class BlackjackEnv(gymnasium.Env[Observation, int]):
@@ -59,7 +59,6 @@ class BlackjackEnv(gymnasium.Env[Observation, int]):
         self._tables, self._specs = setup.new_tables(1), setup.new_specs()
         self._plays, self._views = others_plays(setup.rules, setup.seats), new_records(View)
         self._seeded = self._live = False
-        self._bind()
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -70,12 +69,7 @@ class BlackjackEnv(gymnasium.Env[Observation, int]):
         return observation, info
 
     def step(self, action: int) -> tuple[Observation, SupportsFloat, bool, bool, dict[str, Any]]:
-        try:
-            number = index(action)
-        except TypeError:
-            raise errors.no_such_action(action, self._actions) from None
-        if not 0 <= number < self._actions:
-            raise errors.no_such_action(number, self._actions)
+        number = errors.checked_action(action, self._actions)
         if not self._live:
             raise errors.reset_needed()
         if self._strict and not self._views["legal"][0] >> number & 1:
@@ -104,8 +98,8 @@ class BlackjackEnv(gymnasium.Env[Observation, int]):
             arrange(self._tables[0], stacked)
 
     def _advance(self, action: int) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
-        vector, mask = np.empty(self._size, _FLOAT32), np.empty(self._actions, _INT8)
-        played, reward, payout, done, running, true, depletion = self._step(
+        vector, mask = np.zeros(self._size, _FLOAT32), np.empty(self._actions, _INT8)
+        played, reward, payout, done, running, true, depletion = _step_one(
             self._tables, self._specs, self._plays, self._views, action, vector, mask
         )
         self._live = not done
@@ -123,21 +117,10 @@ class BlackjackEnv(gymnasium.Env[Observation, int]):
         observation = vector if self._is_vector else self._encoding.encode_one(self._views)
         return observation, reward, done, False, info
 
-    def _bind(self) -> None:
-        buffers = np.empty(0, _FLOAT32), np.empty(0, _INT8)
-        self._step = specialised(
-            step_one, self._tables, self._specs, self._plays, self._views, NO_ACTION, *buffers
-        )
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "_step"}
-
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
         # An array that arrives through shared memory, as on Ray, is read-only.
         self._tables, self._views = self._tables.copy(), self._views.copy()
-        self._specs, self._plays = self._specs.copy(), self._plays.copy()
-        self._bind()
 
 
 class BettingEnv(BlackjackEnv):

@@ -6,13 +6,13 @@ The agent has the last seat, so it sees the other players' hands before it plays
 import math
 from typing import Annotated
 
-from bj_gym.actions import PLAYS, STAND
+from bj_gym.actions import HIT, PLAYS, STAND
 from bj_gym.engine.others import play_others
 from bj_gym.engine.rounds import act, deal, open_round
 from bj_gym.engine.state import BETTING, OVER, Table
 from bj_gym.engine.viewing import fill_view
 from bj_gym.envs.vector_form import Layout, write_vector
-from bj_gym.jit import entry, inlined, kernel
+from bj_gym.jit import entry, inlined, kernel, rarely_called, unsigned
 from bj_gym.records import Array, Int8
 from bj_gym.view import View, read_count
 from bj_gym.wagers import MAX_BETS
@@ -35,15 +35,21 @@ class Spec:
 
 @inlined
 def _as_played(spec: Spec, view: View, action: int) -> int:
-    if action < 0 or view.legal >> action & 1:
+    if (action < 0) | (view.legal >> (action & 31) & 1):
         return action
     return STAND if view.total else PLAYS + spec.smallest_bet
 
 
 @kernel
+def _deal_to_bet(table: Table) -> None:
+    rarely_called()
+    deal(table)
+
+
+@inlined
 def _step(table: Table, spec: Spec, plays: Array, action: int) -> tuple[float, float, bool]:
     """Take a legal action, or begin an episode. Returns the reward, the payout and the end flag."""
-    seat = table.seats[table.seat_count - 1]
+    seat = table.seats[unsigned(table.seat_count - 1)]
     reward = payout = 0.0
     if action == NO_ACTION:
         seat.bankroll, seat.profit = spec.bankroll, 0.0
@@ -51,7 +57,7 @@ def _step(table: Table, spec: Spec, plays: Array, action: int) -> tuple[float, f
         before = seat.profit
         if table.phase == BETTING:
             seat.bet = spec.bets[action - PLAYS]
-            deal(table)
+            _deal_to_bet(table)
         else:
             act(table, action)
         play_others(table, plays)
@@ -71,17 +77,24 @@ def _step(table: Table, spec: Spec, plays: Array, action: int) -> tuple[float, f
     return reward, payout, False
 
 
+@kernel
+def _offer_bets(table: Table, spec: Spec, view: View, mask: Array) -> None:
+    rarely_called()
+    for bet in range(spec.layout.bets):
+        mask[PLAYS + bet] = legal = table.phase == BETTING and spec.bets[bet] <= view.bankroll
+        view.legal |= legal << PLAYS + bet
+
+
 @inlined
 def _observe(table: Table, spec: Spec, view: View, vector: Array, mask: Array) -> tuple[float, float, float]:
     """Fill the view, the vector and the mask. Returns both counts and the depletion."""
-    fill_view(table, table.seat_count - 1, view)
-    if table.phase == BETTING:
-        for bet in range(spec.layout.bets):
-            view.legal |= (spec.bets[bet] <= view.bankroll) << PLAYS + bet
+    fill_view(table, unsigned(table.seat_count - 1), view)
+    if spec.layout.bets:
+        _offer_bets(table, spec, view, mask)
     running, true = read_count(spec.layout.counter, view.unseen)
     write_vector(view, spec.layout, running, true, vector)
-    for action in range(len(mask)):
-        mask[action] = view.legal >> action & 1
+    for play in range(PLAYS):
+        mask[play] = view.legal >> play & 1
     return running, true, view.dealt / spec.layout.counter.cards
 
 
@@ -105,15 +118,22 @@ def step_many(
 
     Tables with a lower action are only observed. `actions` is changed to those played.
     """
-    spec, (vectors, masks, numbers, flags) = specs[0], out
+    spec, (vectors, masks, numbers, flags, queue) = specs[0], out
     for index in range(len(tables)):
-        table, view, asked = tables[index], views[index], actions[index]
-        reward, payout, done = 0.0, 0.0, False
-        if asked >= NO_ACTION:
-            actions[index] = _as_played(spec, view, asked)
-            reward, payout, done = _step(table, spec, plays, actions[index])
-        running, true, depletion = _observe(table, spec, view, vectors[index], masks[index])
-        numbers[REWARD, index], numbers[PAYOUT, index] = reward, payout
+        asked = actions[index]
+        actions[index] = _as_played(spec, views[index], asked)
+        flags[DONE, index], flags[ILLEGAL, index] = False, actions[index] != asked
+        numbers[REWARD, index] = numbers[PAYOUT, index] = 0.0
+    # Tables that do the same thing are stepped together, so the processor foresees their branches.
+    for low, high in ((NO_ACTION, NO_ACTION), (STAND, STAND), (HIT, PLAYS + MAX_BETS)):
+        found = 0
+        for index in range(len(tables)):
+            queue[unsigned(found)] = index
+            found += (low <= actions[index]) & (actions[index] <= high)
+        for index in queue[:found]:
+            reward, payout, done = _step(tables[index], spec, plays, actions[index])
+            numbers[REWARD, index], numbers[PAYOUT, index], flags[DONE, index] = reward, payout, done
+    for index in range(len(tables)):
+        running, true, depletion = _observe(tables[index], spec, views[index], vectors[index], masks[index])
         numbers[RUNNING_COUNT, index], numbers[TRUE_COUNT, index] = running, true
         numbers[DEPLETION, index] = depletion
-        flags[DONE, index], flags[ILLEGAL, index] = done, actions[index] != asked

@@ -40,7 +40,7 @@ class BlackjackVectorEnv(VectorEnv[Observation, Array, Array]):
         self.single_action_space = spaces.Discrete(setup.encoding.actions)
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
-        self._ended = np.zeros(self.num_envs, bool)
+        self._ended, self._everywhere = np.zeros(self.num_envs, bool), np.ones(self.num_envs, bool)
 
     def reset(
         self, *, seed: Any = None, options: dict[str, Any] | None = None
@@ -83,8 +83,10 @@ class BlackjackVectorEnv(VectorEnv[Observation, Array, Array]):
         """Add the `_key` masks by which Gymnasium tells which envs gave a key."""
         if self.render_mode == "human":
             self.render()
-        present = np.ones((len(info), self.num_envs), bool)
-        return info | {"_" + key: present[row] for row, key in enumerate(info)}
+        everywhere = self._everywhere.copy()
+        for key in tuple(info):
+            info["_" + key] = everywhere
+        return info
 
 
 class BettingVectorEnv(BlackjackVectorEnv):

@@ -1,17 +1,21 @@
 """The `"vector"` observation: its layout, and the compiled code that writes it."""
 
+import numpy as np
+
 from bj_gym.actions import PLAYS
-from bj_gym.jit import entry, inlined
+from bj_gym.jit import entry, inlined, kernel, rarely_called, unsigned
 from bj_gym.records import Array, Int16
-from bj_gym.view import Counter, View, read_count
+from bj_gym.view import Counter, View, legal_masks, read_count
 
 LOWEST_TOTAL = 4
 TOTAL, SOFT, PAIR, UP, LEGAL, LENGTH, WAITING, WAITING_VALUE, HAND_SIZE = 0, 18, 19, 20, 30, 36, 37, 38, 48
 """Where each part starts. The optional parts follow from `HAND_SIZE`."""
+DEPLETION, RUNNING_COUNT, TRUE_COUNT = range(HAND_SIZE, HAND_SIZE + 3)
 MOST_WAITING = 3
 RUNNING_SCALE, TRUE_SCALE = 20.0, 5.0
 LIMIT = 10.0
 """The scaled counts and bankroll are clipped to this."""
+_LEGAL_FLAGS = legal_masks(np.arange(2**PLAYS), PLAYS).astype(np.float32)
 
 
 class Layout:
@@ -20,7 +24,8 @@ class Layout:
     counter: Counter
     largest_bet: float
     first_bankroll: float
-    count_at: Int16  # depletion, running count, true count
+    shows_count: bool
+    has_more: bool  # than the hand and the count
     composition_at: Int16  # each value's share of the unseen cards
     betting_at: Int16  # the bet, then the legal bets
     bankroll_at: Int16
@@ -29,23 +34,29 @@ class Layout:
 
 @inlined
 def write_vector(view: View, layout: Layout, running: float, true: float, out: Array) -> None:
-    for index in range(len(out)):
-        out[index] = 0
+    """Write an observation over zeros."""
     if view.total:
-        if view.total <= 21:
-            out[TOTAL + view.total - LOWEST_TOTAL] = 1
+        out[unsigned(TOTAL + min(view.total, 21) - LOWEST_TOTAL)] = view.total <= 21
         out[SOFT], out[PAIR] = view.soft, view.pair != 0
-        out[UP + view.up - 1] = 1
+        out[unsigned(UP + view.up - 1)] = 1
+        legal = _LEGAL_FLAGS[unsigned(view.legal)]
         for play in range(PLAYS):
-            out[LEGAL + play] = view.legal >> play & 1
+            out[LEGAL + play] = legal[play]
         out[LENGTH] = min(view.length, 10) * 0.1
         if view.waiting:
             out[WAITING] = min(view.waiting, MOST_WAITING) / MOST_WAITING
             out[WAITING_VALUE + view.waiting_value - 1] = 1
-    if layout.count_at:
-        out[layout.count_at] = view.dealt / layout.counter.cards
-        out[layout.count_at + 1] = min(max(running / RUNNING_SCALE, -LIMIT), LIMIT)
-        out[layout.count_at + 2] = min(max(true / TRUE_SCALE, -LIMIT), LIMIT)
+    if layout.shows_count:
+        out[DEPLETION] = view.dealt / layout.counter.cards
+        out[RUNNING_COUNT] = min(max(running * (1 / RUNNING_SCALE), -LIMIT), LIMIT)
+        out[TRUE_COUNT] = min(max(true * (1 / TRUE_SCALE), -LIMIT), LIMIT)
+    if layout.has_more:
+        _write_more(view, layout, out)
+
+
+@kernel
+def _write_more(view: View, layout: Layout, out: Array) -> None:
+    rarely_called()
     if layout.composition_at:
         cards = 0
         for index in range(10):

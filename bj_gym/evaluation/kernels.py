@@ -2,8 +2,8 @@
 
 from bj_gym.engine.others import play_others
 from bj_gym.engine.rounds import act, deal, open_round
-from bj_gym.engine.shoe import show, take, value_of
-from bj_gym.engine.state import BETTING, OVER, Table
+from bj_gym.engine.shoe import draw, show, value_of
+from bj_gym.engine.state import BETTING, DEALER, OVER, Table
 from bj_gym.engine.viewing import current_situation, fill_unseen, fill_view
 from bj_gym.evaluation.tally import add_round
 from bj_gym.jit import entry, inlined, widened
@@ -51,7 +51,7 @@ def stagger(tables: Array) -> None:
         table = tables[index]
         open_round(table)
         while table.position < table.rules.cut * index // len(tables):
-            show(table, value_of(take(table)))
+            show(table, value_of(draw(table, DEALER)))
 
 
 @entry

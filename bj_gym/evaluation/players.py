@@ -88,6 +88,13 @@ def built_in_name(name: str) -> str | None:
     return _NAMES.get(slug(name))
 
 
+def own_rules(policy: Policy) -> Any:
+    """The rules that a strategy or a loaded run was made for; None for other policies."""
+    if isinstance(policy, Strategy):
+        return policy.rules
+    return (getattr(policy, "env_kwargs", None) or {}).get("rules")
+
+
 def as_player(
     policy: Policy,
     rules: RulesSource | None = None,
@@ -102,7 +109,7 @@ def as_player(
     own = dict(getattr(policy, "env_kwargs", None) or {})
     arguments = own | dict(env_kwargs or {})
     if rules is None:
-        rules = policy.rules if isinstance(policy, Strategy) else arguments.get("rules", "stardust")
+        rules = arguments.get("rules") or own_rules(policy) or "stardust"
     loaded = load_rules(rules)
     sizes = None if bets is None else read_bets(bets, loaded)
     if isinstance(policy, str):

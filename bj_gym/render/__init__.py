@@ -5,16 +5,17 @@ from typing import Any
 from bj_gym.engine.state import Table
 
 
-def render_table(table: Table, mode: str | None) -> Any:
-    """What Gymnasium's `render` returns in each mode. Nothing is imported until it is drawn."""
+def render_table(table: Table, mode: str | None, viewer: int | None = None) -> Any:
+    """What Gymnasium's `render` returns in each mode, as the last seat or `viewer` sees it."""
     if mode is None:
         return None
     from bj_gym.render.scene import scene_of
 
+    scene = scene_of(table, [table.seat_count - 1 if viewer is None else viewer])
     if mode == "rgb_array":
         from bj_gym.render.pixels import draw_table
 
-        return draw_table(scene_of(table))
+        return draw_table(scene)
     from bj_gym.render.text import describe_table, print_table
 
-    return describe_table(scene_of(table)) if mode == "ansi" else print_table(scene_of(table))
+    return describe_table(scene) if mode == "ansi" else print_table(scene)

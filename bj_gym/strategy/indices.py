@@ -31,7 +31,7 @@ from bj_gym.strategy.cells import (
 )
 from bj_gym.strategy.chart import basic_strategy, every_hand
 from bj_gym.strategy.ramps import best_ramp, count_means, kelly_ramp
-from bj_gym.strategy.removal import INSURANCE_EFFECTS, SHARES, correlation, effects_of_removal
+from bj_gym.strategy.removal import INSURANCE_EFFECTS, SHARES, STANDARD_GAME, correlation, effects_of_removal
 from bj_gym.view import INSURANCE_SITUATION, LEGAL_SETS, ROWS, count_bucket, situations
 from bj_gym.wagers import read_bets
 
@@ -88,7 +88,7 @@ class CountStrategy(TableStrategy):
     @cached_property
     def indices(self) -> list[Index]:
         """Every change of play that the count brings, insurance first."""
-        return list_indices(self._analysis.orders, self._analysis.insures)
+        return _list_indices(self._analysis.orders, self._analysis.insures)
 
     @property
     def effects_of_removal(self) -> tuple[float, ...]:
@@ -96,6 +96,12 @@ class CountStrategy(TableStrategy):
 
     @property
     def betting_correlation(self) -> float:
+        """As it is quoted for counting systems: in the standard one-deck game."""
+        return correlation(self.system.tags, effects_of_removal(STANDARD_GAME))
+
+    @property
+    def betting_correlation_here(self) -> float:
+        """With the effects of removal under this strategy's own rules."""
         return correlation(self.system.tags, self.effects_of_removal)
 
     @property
@@ -127,9 +133,9 @@ def count_strategy(
     return CountStrategy(loaded, system, (1.0,) if bets is None else read_bets(bets, loaded), bankroll)
 
 
-def list_indices(orders: Array, insures: Array) -> list[Index]:
+def _list_indices(orders: Array, insures: Array) -> list[Index]:
     """Indices, from orders by [bucket, row, up - 1] and the insurance decision by bucket."""
-    found = list(_index("any", value_name(ACE), INSURANCE, insures))
+    found = _index("any", value_name(ACE), INSURANCE, insures)
     for row, (kind, _) in SHOWN_ROWS.items():
         for up in UP_CARDS:
             cell = [ORDERS[order] for order in orders[:, row, up - 1]]
@@ -139,14 +145,18 @@ def list_indices(orders: Array, insures: Array) -> list[Index]:
     return found
 
 
-def _index(hand: str, up: str, play: int, made: Array) -> Iterator[Index]:
-    """The threshold that fits `made` best, unless always or never fits as well."""
+def _index(hand: str, up: str, play: int, made: Array) -> list[Index]:
+    found = threshold(made)
+    return [Index(hand, up, Action(play).name.lower(), *found)] if found else []
+
+
+def threshold(made: Array) -> tuple[int, bool] | None:
+    """The count from which, or up to which, a play is made; None if always or never fits as well."""
     size, below = len(made), np.concatenate([[0], np.cumsum(made)])
     wrong_above = below + (size - np.arange(size + 1)) - (below[-1] - below)
     above = bool(wrong_above.min() <= (size - wrong_above).min())
     first = int(wrong_above.argmin() if above else wrong_above.argmax())
-    if 0 < first < size:
-        yield Index(hand, up, Action(play).name.lower(), first - size // 2 - (not above), above)
+    return (first - size // 2 - (not above), above) if 0 < first < size else None
 
 
 def typical_shoe(rules: Rules, system: CountSystem, true_count: float) -> Array:

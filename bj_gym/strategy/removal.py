@@ -9,6 +9,8 @@ from bj_gym.records import Array
 from bj_gym.rules import Rules
 from bj_gym.solver.game import Game
 
+STANDARD_GAME = Rules(decks=1, double_after_split=False, surrender="none")
+"""The game for which effects of removal and betting correlations are usually published."""
 SHARES = np.array(PER_DECK) / DECK
 INSURANCE_EFFECTS = np.array([1.0] * 9 + [0.0])
 """Insurance gains alike from the removal of any card that is not a ten."""

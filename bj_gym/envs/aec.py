@@ -1,0 +1,121 @@
+"""The PettingZoo adapter behind `table_env`."""
+
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+from pettingzoo import AECEnv
+
+from bj_gym.actions import PLAYS, STAND
+from bj_gym.engine.live import LiveTable
+from bj_gym.engine.stacking import arrange, pick_cards
+from bj_gym.engine.state import MAX_SEATS, OVER, seed_tables
+from bj_gym.envs import errors
+from bj_gym.envs.observation import Observation
+from bj_gym.envs.setup import METADATA, Setup
+from bj_gym.inputs import as_int
+from bj_gym.render import render_table
+from bj_gym.rules import RulesSource
+from bj_gym.view import counts
+
+
+class TableEnv(AECEnv):  # type: ignore[misc]
+    metadata = METADATA | {"name": "casino_blackjack_table_v0", "is_parallelizable": False}
+
+    def __init__(self, rules: RulesSource, seats: int, **arguments: Any) -> None:
+        super().__init__()
+        if "other_players" in arguments:
+            raise ValueError("table_env has no other_players: every one of its seats is an agent")
+        others = as_int("seats", seats, 1, MAX_SEATS) - 1
+        self._setup = setup = Setup.of({"rules": rules, "other_players": others, **arguments})
+        self._table, self._seeded = LiveTable(setup.new_tables(1)), False
+        self.rules, self.render_mode = setup.rules, setup.render_mode
+        self.possible_agents = [f"seat_{place}" for place in range(setup.seats)]
+        self.action_spaces: dict[str, Any] = {a: spaces.Discrete(PLAYS) for a in self.possible_agents}
+        self.observation_spaces = {
+            agent: spaces.Dict(
+                observation=setup.encoding.space(), action_mask=spaces.Box(0, 1, (PLAYS,), np.int8)
+            )
+            for agent in self.possible_agents
+        }
+
+    def observation_space(self, agent: str) -> spaces.Dict:
+        return self.observation_spaces[agent]
+
+    def action_space(self, agent: str) -> Any:
+        return self.action_spaces[agent]
+
+    def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
+        cards = (options or {}).get("cards")
+        stacked = None if cards is None else pick_cards(cards, self.rules)
+        if seed is not None or not self._seeded:
+            seed_tables(self._table.tables, seed)
+            self._seeded = True
+        if stacked is not None:
+            arrange(self._table.state, stacked)
+        self.agents = list(self.possible_agents)
+        self.rewards = dict.fromkeys(self.agents, 0.0)
+        self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
+        self.terminations = dict.fromkeys(self.agents, False)
+        self.truncations = dict.fromkeys(self.agents, False)
+        self._last_actions = dict.fromkeys(self.agents, (-1, False))
+        self._deal()
+        self._pass_turn()
+
+    def step(self, action: Any) -> None:
+        agent, table = self.agent_selection, self._table.state
+        if self.terminations[agent]:
+            self._was_dead_step(action)
+            return
+        asked = errors.checked_action(action, PLAYS)
+        legal = int(self._table.views(table.turn)["legal"][0])
+        illegal = not legal >> asked & 1
+        if illegal and self._setup.strict:
+            raise errors.illegal_action(asked, legal)
+        played = STAND if illegal else asked
+        self._table.act(played)
+        self._last_actions[agent] = played, illegal
+        self._cumulative_rewards[agent] = 0.0
+        for name, seat in zip(self.agents, table.seats, strict=False):
+            self.rewards[name], seat.reward = float(seat.reward), 0.0
+        self._accumulate_rewards()
+        if table.phase == OVER:
+            if self._setup.whole_shoe and not table.spent:
+                self._deal()
+            else:
+                self.terminations = dict.fromkeys(self.agents, True)
+        self._pass_turn()
+
+    def observe(self, agent: str) -> dict[str, Observation]:
+        views, encoding = self._table.views(self.possible_agents.index(agent)), self._setup.encoding
+        mask = encoding.masks(views)[0].astype(np.int8)
+        return {"observation": encoding.encode_one(views), "action_mask": mask}
+
+    def render(self) -> Any:
+        return render_table(self._table.state, self.render_mode, self._table.state.turn)
+
+    def close(self) -> None:
+        pass
+
+    def _deal(self) -> None:
+        self._table.open_round()
+        self._table.deal()
+
+    def _pass_turn(self) -> None:
+        table = self._table.state
+        self.agent_selection = self.agents[0 if table.phase == OVER else table.turn]
+        self.infos = {agent: self._info(place, agent) for place, agent in enumerate(self.agents)}
+        if self.render_mode == "human":
+            self.render()
+
+    def _info(self, place: int, agent: str) -> dict[str, Any]:
+        views, encoding = self._table.views(place), self._setup.encoding
+        running, true = counts(views, encoding.counters)[:, 0].tolist()
+        return {
+            "action_mask": encoding.masks(views)[0].astype(np.int8),
+            "action": self._last_actions[agent][0],
+            "illegal_action": self._last_actions[agent][1],
+            "running_count": running,
+            "true_count": true,
+            "depletion": int(views["dealt"][0]) / int(self._table.state.rules.shoe_cards),
+        }

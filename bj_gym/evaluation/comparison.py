@@ -1,0 +1,125 @@
+"""`compare`: several policies under one set of rules, graded and simulated."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from bj_gym.counting import SYSTEMS
+from bj_gym.envs.observation import MAX_BANKROLL
+from bj_gym.envs.setup import read_seats
+from bj_gym.evaluation.counters import LearnedIndex, Paths, bankroll_paths, learned_indices
+from bj_gym.evaluation.grading import Grade, grade
+from bj_gym.evaluation.players import Player, Policy, as_player, built_in_name, own_rules
+from bj_gym.evaluation.simulation import (
+    DEFAULT_BANKROLL,
+    Progress,
+    play_paired,
+    read_rounds,
+    read_seed,
+    simulate,
+)
+from bj_gym.evaluation.tally import Simulation
+from bj_gym.inputs import as_float
+from bj_gym.rules import Rules, RulesSource, load_rules
+from bj_gym.solver.solution import solve
+from bj_gym.wagers import read_bets
+
+MISTAKES_KEPT = 10
+
+
+@dataclass(frozen=True)
+class Lead:
+    """What a policy wins a round beyond the first policy, which plays a clone of each round."""
+
+    ev: float
+    stderr: float
+    interval: tuple[float, float]
+
+
+@dataclass(frozen=True)
+class Entry:
+    name: str
+    bets: tuple[float, ...]
+    simulation: Simulation
+    lead: Lead | None  # None for the first policy
+    grade: Grade  # with the costliest mistakes only
+    training: dict[str, Any] | None  # of a run: settings, seconds, regret curve
+    indices: tuple[LearnedIndex, ...]  # of a policy that varies its bet
+    paths: Paths | None  # likewise
+
+
+@dataclass(frozen=True)
+class Comparison:
+    rules: Rules
+    rounds: int
+    seed: int
+    other_players: int
+    optimal_ev: float  # of a round off a fresh shoe
+    entries: tuple[Entry, ...]
+
+
+def compare(
+    policies: Sequence[Policy] | Mapping[str, Policy],
+    rules: RulesSource | None = None,
+    rounds: int = 10**7,
+    seed: int | None = 0,
+    *,
+    bets: Sequence[float] | str | None = None,
+    other_players: int = 0,
+    bankroll: float = DEFAULT_BANKROLL,
+    progress: Progress | None = None,
+) -> Comparison:
+    """Grade and simulate each policy, and pair each with the first.
+
+    A mapping gives the policies names. `bets` goes to the counting systems that are given by name;
+    it defaults to the bets of the first agent that has any. The rest is as in `simulate`.
+    """
+    rounds, seats, seed = read_rounds(rounds), read_seats(other_players), read_seed(seed)
+    bankroll = as_float("bankroll", bankroll, 1, MAX_BANKROLL)
+    given = list(policies.values() if isinstance(policies, Mapping) else policies)
+    if not given or isinstance(policies, str):
+        raise ValueError("compare needs a list of policies, such as ['basic', 'random']")
+    players = _players(given, _common_rules(given) if rules is None else load_rules(rules), bets)
+    names = list(policies) if isinstance(policies, Mapping) else [p.name for p in players]
+    entries = []
+    for place, (name, policy, player) in enumerate(zip(names, given, players, strict=True)):
+        if place:
+            own, lead = play_paired(player, players[0], rounds, seats, seed, bankroll, progress)
+        else:
+            options = {"other_players": other_players, "bankroll": bankroll, "progress": progress}
+            own, lead = simulate(player, None, rounds, seed, **options), None  # type: ignore[arg-type]
+        graded, varies = grade(player), len(set(player.bets)) > 1
+        entries.append(
+            Entry(
+                name,
+                player.bets,
+                own,
+                lead and Lead(lead.ev, lead.stderr, lead.interval),
+                replace(graded, mistakes=graded.mistakes[:MISTAKES_KEPT]),
+                getattr(policy, "training", None) if hasattr(policy, "env_kwargs") else None,
+                learned_indices(player) if varies else (),
+                bankroll_paths(player, seats, seed, rounds) if varies else None,
+            )
+        )
+    loaded = players[0].rules
+    return Comparison(loaded, rounds, seed, seats - 1, solve(loaded).ev, tuple(entries))
+
+
+def _common_rules(policies: list[Policy]) -> Rules:
+    found = {load_rules(rules) for rules in map(own_rules, policies) if rules is not None}
+    if len(found) > 1:
+        raise ValueError("these policies were made for different rules; name the rules to compare on")
+    return found.pop() if found else load_rules()
+
+
+def _players(policies: list[Policy], rules: Rules, bets: Sequence[float] | str | None) -> list[Player]:
+    counts = [isinstance(p, str) and built_in_name(p) in SYSTEMS for p in policies]
+    if bets is None:
+        own = (getattr(policy, "env_kwargs", {}).get("bets") for policy in policies)
+        bets = next(filter(None, own), None)
+    else:
+        bets = read_bets(bets, rules)
+    return [
+        as_player(policy, rules, bets=bets if is_count else None)
+        for policy, is_count in zip(policies, counts, strict=True)
+    ]

@@ -1,0 +1,108 @@
+"""What a counting agent has learned, and what its bankroll does."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from bj_gym.actions import HIT, INSURANCE, STAND, Action
+from bj_gym.cards import ACE, DECK, full_shoe, value_name
+from bj_gym.counting import HI_LO, CountSystem
+from bj_gym.evaluation.lockstep import Lockstep
+from bj_gym.evaluation.players import Player
+from bj_gym.records import Array
+from bj_gym.rules import Rules
+from bj_gym.solver.audit import enumerate_views
+from bj_gym.solver.solution import game_of
+from bj_gym.strategy.cells import SHOWN_ROWS, UP_CARDS, row_name
+from bj_gym.strategy.chart import every_hand
+from bj_gym.strategy.indices import count_strategy, threshold, typical_shoe
+from bj_gym.view import LEGAL_SETS
+
+PERCENTILES = (5, 25, 50, 75, 95)
+_REACH, _COMMON_COUNTS, _INDICES = 10, range(-3, 6), 24
+_PATHS, _PATH_ROUNDS, _PATH_POINTS, _SAMPLE_PATHS = 400, 5000, 100, 5
+
+
+@dataclass(frozen=True)
+class LearnedIndex:
+    hand: str
+    up: str
+    play: str
+    generated: int
+    learned: int | None  # None if the play does not start as the count rises
+
+
+@dataclass(frozen=True)
+class Paths:
+    """The profit of many separate players, in minimum bets, after each number of `rounds`."""
+
+    players: int
+    rounds: list[int]
+    percentiles: dict[int, list[float]]
+    samples: list[list[float]]
+
+
+def learned_indices(player: Player) -> tuple[LearnedIndex, ...]:
+    """For the commonest generated indices, the count at which the player starts to make the play.
+
+    It is asked about its hands on a typical shoe for each count.
+    """
+    rules, system = player.rules, (player.count or HI_LO).balanced()
+    if not any(system.tags):
+        return ()
+    game = game_of(rules, full_shoe(rules.decks))
+    where, chance = every_hand(game)
+    short = (game.hands.length <= 3) & (game.hands.total < 21)
+    views, weights = enumerate_views(game, game.hands, game.legal)[short].ravel(), chance[short].ravel()
+    cells = where[short].ravel() // LEGAL_SETS
+    offers = views[(views["up"] == ACE) & (views["length"] == 2)]
+    offers["legal"] = 1 << STAND | 1 << INSURANCE
+    shoes = [_whole_shoe(rules, system, count + 0.5) for count in range(-_REACH, _REACH + 1)]
+    plays, insures = (np.stack([_ask(player, v, shoe) for shoe in shoes]) for v in (views, offers))
+    cell_of = {(row_name(r), value_name(up)): r * 10 + up - 1 for r in SHOWN_ROWS for up in UP_CARDS}
+    found = []
+    for index in count_strategy(rules, system).indices:
+        if not index.above or index.count not in _COMMON_COUNTS:
+            continue
+        play = Action[index.play.upper()]
+        if play == INSURANCE:
+            frequency, made = 1.0, insures[..., INSURANCE].mean(axis=1) > 0.5
+        else:
+            here = (cells == cell_of[index.hand, index.up]) & (views["legal"] >> play & 1 == 1)
+            shares = np.einsum("chp,h->cp", plays[:, here], weights[here])
+            rivals = shares[:, HIT] if play == STAND else shares.sum(axis=1) - shares[:, play]
+            frequency, made = weights[here].sum(), shares[:, play] > rivals
+        count, above = threshold(made) or (None, False)
+        found.append((-frequency, LearnedIndex(index.hand, index.up, index.play, index.count, count if above else None)))
+    return tuple(index for _, index in sorted(found, key=lambda pair: pair[0])[:_INDICES])
+
+
+def _whole_shoe(rules: Rules, system: CountSystem, true_count: float) -> Array:
+    """A typical shoe in whole cards, rounded in order of tag so that the count is kept."""
+    order = np.argsort(system.tags, kind="stable")
+    shoe = np.empty(10)
+    shoe[order] = np.diff(np.rint(typical_shoe(rules, system, true_count)[order].cumsum()), prepend=0)
+    return shoe
+
+
+def _ask(player: Player, views: Array, shoe: Array) -> Array:
+    views["unseen"], views["dealt"] = shoe, player.rules.decks * DECK - shoe.sum() + 2
+    return player.chances(views)
+
+
+def bankroll_paths(player: Player, seats: int, seed: int, rounds: int) -> Paths:
+    """Paths of at most `rounds` rounds in all, on other cards than `simulate` deals."""
+    length = min(max(rounds // _PATHS // _PATH_POINTS, 1), _PATH_ROUNDS // _PATH_POINTS)
+    room, profits = Lockstep(player.rules, _PATHS, seats, seed, stream=2**31), [np.zeros(_PATHS)]
+    for _ in range(_PATH_POINTS):
+        profits.append(profits[-1].copy())
+        for _ in range(length):
+            room.open()
+            profits[-1] += room.play(player).profits
+    paths = np.array(profits).T
+    return Paths(
+        _PATHS,
+        [length * point for point in range(_PATH_POINTS + 1)],
+        {level: np.percentile(paths, level, axis=0).tolist() for level in PERCENTILES},
+        paths[:_SAMPLE_PATHS].tolist(),
+    )

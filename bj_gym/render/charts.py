@@ -1,0 +1,94 @@
+"""Strategy charts for the terminal, for spreadsheets and as pictures."""
+
+import csv
+import io
+from collections.abc import Mapping
+from typing import Any
+
+from PIL import Image, ImageDraw
+from rich.console import Group
+from rich.table import Table
+from rich.text import Text
+
+from bj_gym.cards import value_name
+from bj_gym.render.pixels import font
+from bj_gym.strategy.cells import SHOWN_ROWS, UP_CARDS, row_name
+
+Codes = Mapping[tuple[int, int], str]
+"""Each cell's shorthand, by row and up card."""
+
+COLOURS = {"H": "#ffffff", "S": "#ffd75f", "D": "#87d787", "P": "#87d7ff", "R": "#ffafaf"}
+MEANINGS = {"H": "hit", "S": "stand", "D": "double", "P": "split", "R": "surrender"}
+FALLBACKS = "A small letter is the play when the first is not allowed."
+BLOCKS = {
+    kind: [row for row, (its_kind, _) in SHOWN_ROWS.items() if its_kind == kind]
+    for kind in ("hard", "soft", "pair")
+}
+
+
+def row_label(row: int) -> str:
+    return row_name(row).split()[-1]
+
+
+def chart_text(codes: Codes, note: str = FALLBACKS) -> Group:
+    """The chart in 80 columns. A code that ends in `*` is marked out."""
+
+    def block(kind: str) -> list[Text]:
+        lines = [Text(f"{kind:<5}" + "".join(f" {value_name(up)} " for up in UP_CARDS), "bold")]
+        for row in BLOCKS[kind]:
+            line = Text.assemble((f"{row_label(row):>4} ", "bold"))
+            for up in UP_CARDS:
+                code = codes[row, up]
+                style = "bold grey93 on red3" if "*" in code else f"grey0 on {COLOURS[code[0]]}"
+                line.append(f" {code:<2}", style)
+            lines.append(line)
+        return lines
+
+    key = Text(" ").join(Text(f" {c} {name} ", f"grey0 on {COLOURS[c]}") for c, name in MEANINGS.items())
+    grid = Table.grid(padding=(0, 4))
+    grid.add_row(Group(*block("hard")), Group(*block("soft"), *block("pair")))
+    return Group(grid, key, Text(note, "dim"))
+
+
+def chart_rows(codes: Codes) -> list[dict[str, Any]]:
+    """A record for each cell. Cards go by value: 1 is an ace."""
+    return [
+        {"hand_type": kind, "hand": number, "up_card": up, "action": codes[row, up]}
+        for row, (kind, number) in SHOWN_ROWS.items()
+        for up in UP_CARDS
+    ]
+
+
+def as_csv(rows: list[dict[str, Any]]) -> str:
+    text = io.StringIO()
+    writer = csv.DictWriter(text, list(rows[0]) if rows else [], lineterminator="\n")
+    writer.writeheader()
+    writer.writerows(rows)
+    return text.getvalue()
+
+
+def chart_image(codes: Codes, title: str) -> Image.Image:
+    cell, tall, margin = 44, 34, 24
+    wide = 11 * cell + 16
+    image = Image.new("RGB", (2 * wide + 3 * margin, 24 * tall + 2 * margin), "#fafaf7")
+    draw = ImageDraw.Draw(image)
+    size = min(24, int(24 * (image.width - 2 * margin) / font(24).getlength(title)))
+    draw.text((margin, margin), title, "#111", font(size))
+    corners = {"hard": (0, 1.4), "soft": (1, 1.4), "pair": (1, 11)}
+    for kind, (column, line) in corners.items():
+        left, top = margin + column * (wide + margin), margin + line * tall
+        rows = [[kind, *map(value_name, UP_CARDS)]]
+        rows += [[row_label(row), *(codes[row, up] for up in UP_CARDS)] for row in BLOCKS[kind]]
+        for down, texts in enumerate(rows):
+            for across, text in enumerate(texts):
+                x, y = left + across * cell + 16 * bool(across), top + down * tall
+                if down and across:
+                    draw.rectangle((x, y, x + cell, y + tall), COLOURS[text[0]], "#999")
+                draw.text((x + cell / 2, y + tall / 2), text, "#111", font(18), "mm")
+    y = margin + 22.6 * tall
+    for place, (code, name) in enumerate(MEANINGS.items()):
+        x = margin + place * 112
+        draw.rectangle((x, y, x + 106, y + tall), COLOURS[code], "#999")
+        draw.text((x + 53, y + tall / 2), f"{code}  {name}", "#111", font(16), "mm")
+    draw.text((margin + 572, y + tall / 2), FALLBACKS, "#444", font(16), "lm")
+    return image

@@ -1,0 +1,102 @@
+"""A table as a viewer sees it, in plain Python values, for anything that draws it."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from bj_gym.engine import state
+from bj_gym.engine.legal import add_value, dealer_has_natural
+from bj_gym.engine.settle import payoff
+from bj_gym.engine.shoe import value_of
+from bj_gym.engine.state import DEALER, Table
+
+_ENDINGS = {state.BUST: "bust", state.SURRENDERED: "surrender", state.CHARLIE: "Charlie"}
+
+
+@dataclass(frozen=True)
+class HandScene:
+    cards: tuple[int | None, ...]  # None is face down
+    label: str  # "soft 17", "bust", "blackjack"; empty while a card is face down
+    doubled: bool = False
+    active: bool = False
+    result: float | None = None  # per unit bet, once settled
+
+
+@dataclass(frozen=True)
+class SeatScene:
+    hands: tuple[HandScene, ...]
+    bet: float
+    insured: bool
+
+
+@dataclass(frozen=True)
+class Scene:
+    dealer: HandScene
+    seats: tuple[SeatScene, ...]
+    cards_left: int
+    shoe_cards: int
+    cut: int
+    offering_insurance: bool
+
+
+def scene_of(table: Table, viewers: Collection[int], upto: int | None = None) -> Scene:
+    """What the seats in `viewers` see. With `upto`, as when only that many cards had been dealt."""
+    dealt = table.position - table.round_start if table.phase != state.BETTING else 0
+    shown = int(dealt if upto is None else min(upto, dealt))
+    held: dict[int, list[int | None]] = {}
+    for place in range(shown):
+        held.setdefault(int(table.holders[place]), []).append(int(table.cards[table.round_start + place]))
+    dealer = held.get(DEALER, [])
+    if table.phase != state.OVER and len(dealer) > 1:
+        dealer[1] = None
+    seats = tuple(
+        _seat_scene(table, place, held, place in viewers, upto is None)
+        for place in range(table.seat_count)
+    )
+    return Scene(
+        HandScene(tuple(dealer), _label(dealer, may_be_natural=True)),
+        seats,
+        int(table.rules.shoe_cards - table.position + dealt - shown),
+        int(table.rules.shoe_cards),
+        int(table.rules.cut),
+        table.phase == state.INSURING,
+    )
+
+
+def _seat_scene(
+    table: Table, place: int, held: dict[int, list[int | None]], is_viewer: bool, current: bool
+) -> SeatScene:
+    seat, hands, index = table.seats[place], [], place
+    while index in held and table.hands[index].seat == place:
+        hand, cards = table.hands[index], held[index]
+        if seat.down[0] and not is_viewer:
+            cards = [None if order < 2 else card for order, card in enumerate(cards)]
+        label = _label(cards, may_be_natural=seat.hand_count == 1)
+        active = table.phase > state.BETTING and place == table.turn and index == seat.hand
+        hands.append(
+            HandScene(
+                tuple(cards),
+                _ENDINGS.get(hand.status, label),
+                hand.stake == 2,
+                bool(active and current),
+                _result(table, index) if hand.settled and current else None,
+            )
+        )
+        index = int(hand.following) if hand.following != state.NO_HAND else len(table.hands)
+    return SeatScene(tuple(hands), float(seat.bet), bool(seat.insured and hands))
+
+
+def _result(table: Table, index: int) -> float:
+    return float(payoff(table, index, int(table.dealer_total), dealer_has_natural(table)))
+
+
+def _label(cards: list[int | None], *, may_be_natural: bool) -> str:
+    total, soft = 0, False
+    for card in cards:
+        if card is None:
+            return ""
+        total, soft = add_value(total, soft, value_of(card))
+    if total == 21 and len(cards) == 2 and may_be_natural:
+        return "blackjack"
+    if total > 21:
+        return "bust"
+    return "" if len(cards) < 2 else f"{'soft ' * (soft and total < 21)}{total}"

@@ -1,0 +1,1 @@
+"""Results as terminal tables, JSON and a self-contained HTML page."""

@@ -1,0 +1,93 @@
+"""Results as rows of text, which the terminal and the HTML page both show."""
+
+import json
+from dataclasses import asdict, is_dataclass
+from enum import Enum
+from typing import Any
+
+from bj_gym.evaluation.comparison import Comparison
+from bj_gym.evaluation.grading import Cell, Grade
+from bj_gym.evaluation.tally import REACH, Z95, Simulation
+from bj_gym.strategy.cells import SHOWN_ROWS
+
+Rows = list[list[str]]
+"""A header row, then the others."""
+
+_ROW_OF = {label: row for row, label in SHOWN_ROWS.items()}
+
+
+def percent(fraction: float, digits: int = 3) -> str:
+    return f"{round(100 * fraction, digits) + 0.0:+.{digits}f}%"
+
+
+def with_interval(mean: float, stderr: float, digits: int = 3) -> str:
+    """A mean and half its 95% interval."""
+    return f"{percent(mean, digits)} +/- {100 * Z95 * stderr:.{digits}f}"
+
+
+def count_label(true_count: int, reach: int = REACH) -> str:
+    return f"{'<=' * (true_count == -reach)}{'>=' * (true_count == reach)}{true_count:+d}"
+
+
+def cells_of(grade: Grade) -> dict[tuple[int, int], Cell]:
+    return {(_ROW_OF[cell.hand_type, cell.hand], cell.up_card): cell for cell in grade.chart}
+
+
+def edge_rows(comparison: Comparison) -> Rows:
+    rows = [["policy", "edge (95%)", f"lead over {comparison.entries[0].name}", "regret", "agreement"]]
+    for entry in comparison.entries:
+        rows.append(
+            [
+                entry.name,
+                with_interval(entry.simulation.ev, entry.simulation.stderr),
+                with_interval(entry.lead.ev, entry.lead.stderr) if entry.lead else "",
+                percent(entry.grade.regret, 4).lstrip("+"),
+                f"{entry.grade.weighted_agreement:.1%}",
+            ]
+        )
+    return rows
+
+
+def money_rows(results: list[tuple[str, Simulation]]) -> Rows:
+    ruin = f"ruin of {results[0][1].bankroll:g}"
+    rows = [["policy", "per 100", "SD", "mean bet", "SCORE", "N0", ruin]]
+    for name, result in results:
+        rows.append(
+            [
+                name,
+                f"{result.profit_per_100:+.3f}",
+                f"{result.sd:.3f}",
+                f"{result.mean_bet:.2f}",
+                "-" if result.score is None else f"{result.score:.1f}",
+                "-" if result.n0 is None else f"{result.n0:,.0f}",
+                f"{result.risk_of_ruin:.1%}",
+            ]
+        )
+    return rows
+
+
+def count_rows(result: Simulation) -> Rows:
+    return [["true count", "frequency", "edge (95%)", "mean bet"]] + [
+        [
+            count_label(row.true_count),
+            f"{row.frequency:.2%}",
+            with_interval(row.edge, row.stderr, 2),
+            f"{row.mean_bet:.2f}",
+        ]
+        for row in result.by_count
+    ]
+
+
+def to_json(result: Any) -> str:
+    """Dataclasses by their fields, and actions by their names."""
+    return json.dumps(_plain(result), indent=2)
+
+
+def _plain(value: Any) -> Any:
+    if is_dataclass(value) and not isinstance(value, type):
+        value = asdict(value)
+    if isinstance(value, dict):
+        return {_plain(key): _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    return value.name.lower() if isinstance(value, Enum) else value

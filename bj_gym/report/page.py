@@ -1,0 +1,147 @@
+"""The HTML report: one file, with no scripts and nothing fetched."""
+
+import base64
+import math
+from collections.abc import Iterator, Sequence
+from html import escape
+from typing import Any
+
+from bj_gym.cards import value_name
+from bj_gym.evaluation.comparison import Comparison, Entry
+from bj_gym.evaluation.grading import Cell
+from bj_gym.extras import require
+from bj_gym.render.charts import BLOCKS, COLOURS, MEANINGS, row_label
+from bj_gym.render.console import printable
+from bj_gym.report.figures import Rows, cells_of, count_rows, edge_rows, money_rows, percent
+from bj_gym.rules import rules_name
+from bj_gym.strategy.cells import LETTERS, UP_CARDS
+from bj_gym.strategy.chart import basic_strategy
+
+_FAINTEST, _DARKEST = 1e-7, 1e-3  # costs, in bets a round
+_STYLE = """
+body { font: 15px/1.5 system-ui, sans-serif; color: #1c1c1c; max-width: 1100px; margin: 2em auto; padding: 0 1em }
+h2 { border-bottom: 2px solid #187648; margin-top: 1.6em }
+p { color: #555; max-width: 50em }
+img { max-width: 100% }
+table { border-collapse: collapse; font-variant-numeric: tabular-nums; margin-bottom: 1em }
+th, td { padding: 3px 12px; text-align: right; border-bottom: 1px solid #ddd }
+th:first-child, td:first-child { text-align: left }
+.chart th, .chart td { padding: 0 4px; min-width: 1.4em; text-align: center; font-size: 12px }
+.chart td { border: 1px solid #ccc }
+.differs { font-weight: bold; outline: 2px solid #111; outline-offset: -2px }
+.row { display: flex; flex-wrap: wrap; gap: 0 2em; align-items: flex-start }
+summary { cursor: pointer; font-weight: 600; margin: .5em 0 }
+"""
+
+
+def report_html(comparisons: Sequence[Comparison]) -> str:
+    require("train", "matplotlib")
+    body = "\n".join(part for comparison in comparisons for part in _section(comparison))
+    return (
+        '<!doctype html>\n<html lang="en"><head><meta charset="utf-8">'
+        '<meta name="viewport" content="width=device-width, initial-scale=1">'
+        f"<title>bj-gym comparison</title><style>{_STYLE}</style></head>\n"
+        f"<body><h1>bj-gym comparison</h1>\n{body}\n</body></html>\n"
+    )
+
+
+def _section(comparison: Comparison) -> Iterator[str]:
+    from bj_gym.report import plots
+
+    def picture(figure: Any, description: str) -> str:
+        data = base64.b64encode(plots.as_svg(figure)).decode()
+        return f'<img alt="{description}" src="data:image/svg+xml;base64,{data}">'
+
+    entries, basic = comparison.entries, basic_strategy(comparison.rules)
+    yield f"<h2>{_text(rules_name(comparison.rules))}</h2>"
+    yield (
+        f"<p>{comparison.rounds:,} rounds each through whole shoes, in real payouts and minimum "
+        f"bets; seed {comparison.seed}; {comparison.other_players} other players. A lead is "
+        "measured on clones of the same rounds. Regret is exact, for a round off a fresh shoe, "
+        f"where best play gives {percent(comparison.optimal_ev, 4)}. Agreement is with basic "
+        "strategy, weighted by frequency.</p>"
+    )
+    yield _table(edge_rows(comparison))
+    yield _table(money_rows([(entry.name, entry.simulation) for entry in entries]))
+    if entries[1:]:
+        yield picture(plots.leads(entries), "Each policy's lead")
+    if any(entry.training for entry in entries):
+        curves = plots.regret_curves(entries, comparison.optimal_ev - basic.ev)
+        yield "<h3>Regret while training</h3>" + picture(curves, "Regret curves")
+    if bettors := [entry for entry in entries if entry.paths]:
+        yield "<h3>Bets</h3>" + picture(plots.bets_by_count(bettors), "Bets by true count")
+        yield "<h3>Indices</h3><p>The floored true count from which each play is made. A dash "
+        yield "means that the play does not begin as the count rises.</p>" + _indices(bettors)
+        yield '<h3>Bankrolls</h3><div class="row">'
+        yield from (picture(plots.bankroll(e.name, e.paths), "Bankroll paths") for e in bettors if e.paths)
+        yield "</div>"
+    key = ", ".join(f"{code} {name}" for code, name in MEANINGS.items())
+    yield (
+        f"<h3>Charts and mistakes</h3><p>{key}. A policy's cell shows its commonest first play off "
+        "a fresh shoe. It is outlined where basic strategy differs, and shaded by what mistakes on "
+        f"such hands cost, from {100 * _FAINTEST:.5f}% to {100 * _DARKEST:g}% a round.</p>"
+    )
+    advice = _chart("basic strategy", {k: _advice_cell(code) for k, code in basic.codes().items()})
+    for entry in entries:
+        yield _details(entry, advice)
+
+
+def _details(entry: Entry, advice: str) -> str:
+    cells = {place: _played_cell(cell) for place, cell in cells_of(entry.grade).items()}
+    mistakes = "".join(f"<li>{_text(str(mistake))}</li>" for mistake in entry.grade.mistakes)
+    return (
+        f"<details{' open' * bool(entry.training)}><summary>{_text(entry.name)}</summary>"
+        f'<div class="row">{_chart(entry.name, cells)}{advice}<div><b>Costliest mistakes</b>'
+        f"<ol>{mistakes}</ol><details><summary>By true count</summary>"
+        f"{_table(count_rows(entry.simulation))}</details></div></div></details>"
+    )
+
+
+def _indices(entries: list[Entry]) -> str:
+    """A table for each set of generated indices, as each counting system has its own."""
+    groups: dict[tuple[tuple[str, str, str], ...], list[Entry]] = {}
+    for entry in entries:
+        plays = tuple((f"{i.hand} v {i.up}", i.play, f"{i.generated:+d}") for i in entry.indices)
+        groups.setdefault(plays, []).append(entry)
+    tables = []
+    for plays, group in groups.items():
+        rows = [["hand", "play", "generated", *(entry.name for entry in group)]]
+        for place, play in enumerate(plays):
+            learned = (entry.indices[place].learned for entry in group)
+            rows.append([*play, *("-" if count is None else f"{count:+d}" for count in learned)])
+        tables.append(_table(rows))
+    return "".join(tables)
+
+
+def _chart(title: str, cells: dict[tuple[int, int], str]) -> str:
+    lines = []
+    for kind, rows in BLOCKS.items():
+        lines.append("".join(f"<th>{name}</th>" for name in (kind, *map(value_name, UP_CARDS))))
+        lines += [f"<th>{row_label(row)}</th>" + "".join(cells[row, up] for up in UP_CARDS) for row in rows]
+    body = "".join(f"<tr>{line}</tr>" for line in lines)
+    return f'<table class="chart"><caption>{_text(title)}</caption>{body}</table>'
+
+
+def _advice_cell(code: str) -> str:
+    return f'<td style="background:{COLOURS[code[0]]}">{code}</td>'
+
+
+def _played_cell(cell: Cell) -> str:
+    shade = min(math.log(max(cell.cost / _FAINTEST, 1)) / math.log(_DARKEST / _FAINTEST), 1)
+    differs = ' class="differs"' * (cell.played != cell.advised)
+    return (
+        f'<td{differs} style="background:rgba(225,40,40,{0.85 * shade:.2f})" '
+        f'title="costs {100 * cell.cost:.5f}% a round">{LETTERS[cell.played]}</td>'
+    )
+
+
+def _table(rows: Rows) -> str:
+    lines = (
+        "".join(f"<{tag}>{_text(cell)}</{tag}>" for cell in row)
+        for tag, row in zip(["th"] + ["td"] * (len(rows) - 1), rows, strict=True)
+    )
+    return "<table>" + "".join(f"<tr>{line}</tr>" for line in lines) + "</table>"
+
+
+def _text(text: str) -> str:
+    return escape(printable(text)).replace("+/-", "&plusmn;")
