@@ -124,7 +124,9 @@ class _Announcer(event.Listener):  # type: ignore[misc]
         module = compiling.data["dispatcher"].py_func.__module__ or ""
         if not self.done and module.startswith(("bj_gym", "bj_agents")):
             self.done = True
-            kept = "it is kept for next time" if _cache_folder() else "set NUMBA_CACHE_DIR to keep it"
+            kept = (
+                "it is kept for next time" if _cache_folder() else "set NUMBA_CACHE_DIR to keep it"
+            )
             print(f"bj-gym: compiling to machine code, some seconds; {kept}", file=sys.stderr)
 
     def on_end(self, compiling: Any) -> None:

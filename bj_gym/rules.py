@@ -9,17 +9,17 @@ from typing import Any
 
 from bj_gym.inputs import (
     as_bool,
+    as_int,
     check_fields,
+    known_keys,
     number,
     one_of,
-    setting,
-    whole,
-    as_int,
-    known_keys,
     read_settings,
+    setting,
     shown,
     slug,
     unknown,
+    whole,
 )
 
 PEEKS = ("always", "ace", "never")
@@ -132,7 +132,8 @@ def rules_name(rules: Rules) -> str:
         [name, *(f"{k}={v}".lower() for k, v in mine.items() if getattr(casino.rules, k) != v)]
         for name, casino in sorted(casinos().items(), key=lambda item: item[0] != "stardust")
     ]
-    return ", ".join(min(options, key=len))
+    nearest = min(options, key=len)
+    return ", ".join(nearest)
 
 
 def _preset(name: str) -> Rules | None:

@@ -14,7 +14,12 @@ if TYPE_CHECKING:
 __all__ = ["RegretCallback", "load", "make_vec_env", "train"]
 
 # Loaded on first use, so that tabular runs never wait for torch.
-_LAZY = {"RegretCallback": "callbacks", "load": "agent", "make_vec_env": "vec_env", "train": "training"}
+_LAZY = {
+    "RegretCallback": "callbacks",
+    "load": "agent",
+    "make_vec_env": "vec_env",
+    "train": "training",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -66,7 +66,11 @@ class Agent:
         form, given = self.env_kwargs["observation"], np.asarray(observation)
         kinds = "f" if form == "vector" else "iu"
         if given.shape[-1:] != self._shape or given.ndim > 2 or given.dtype.kind not in kinds:
-            got = "a dict" if isinstance(observation, dict) else f"{given.dtype} of shape {given.shape}"
+            got = (
+                "a dict"
+                if isinstance(observation, dict)
+                else f"{given.dtype} of shape {given.shape}"
+            )
             raise ValueError(
                 f"the agent {self.name} reads {form!r} observations of shape {self._shape}, not "
                 f"{got}; make its env with gym.make(agent.env_id, **agent.env_kwargs)"

@@ -30,7 +30,9 @@ class BetsOnly(BlackjackVecEnv):
         rewards, playing = outcome.rewards, ~outcome.done
         while playing.any():
             hands = outcome.observations[playing, : self.play_size]
-            outcome = self.batch.step_some(self._player.chances(hands, True).argmax(axis=1), playing)
+            outcome = self.batch.step_some(
+                self._player.chances(hands, True).argmax(axis=1), playing
+            )
             rewards += outcome.rewards
             playing &= ~outcome.done
         return outcome._replace(rewards=rewards, done=~playing)
@@ -54,7 +56,9 @@ class BetLearner(NetLearner):
         legal[:, PLAYS:] = observations[:, PLAYS - self._actions :]
         betting = legal.any(axis=1)
         chances = np.zeros(legal.shape)
-        chances[betting] = actor_chances(self.model, observations[betting], legal[betting], deterministic)
+        chances[betting] = actor_chances(
+            self.model, observations[betting], legal[betting], deterministic
+        )
         hands = observations[~betting, : self._play_size]
         chances[~betting, :PLAYS] = self._player.chances(hands, deterministic)
         return chances

@@ -6,7 +6,14 @@ import torch
 from stable_baselines3 import DQN
 from stable_baselines3.dqn.policies import DQNPolicy, QNetwork
 
-from bj_agents.networks import ILLEGAL, LEGAL_PLAYS, NetLearner, falling, net_arguments, one_hot_best
+from bj_agents.networks import (
+    ILLEGAL,
+    LEGAL_PLAYS,
+    NetLearner,
+    falling,
+    net_arguments,
+    one_hot_best,
+)
 from bj_agents.settings import DQNSettings
 from bj_agents.vec_env import make_vec_env
 from bj_gym.records import Array
@@ -30,7 +37,9 @@ class LegalPolicy(DQNPolicy):
 class LegalDQN(DQN):
     """DQN for many tables at once."""
 
-    def _sample_action(self, learning_starts: int, action_noise: Any = None, n_envs: int = 1) -> Any:
+    def _sample_action(
+        self, learning_starts: int, action_noise: Any = None, n_envs: int = 1
+    ) -> Any:
         """Each table explores for itself, among its legal actions. In SB3, all or none do."""
         observations = torch.as_tensor(self._last_obs)
         with torch.no_grad():
@@ -40,7 +49,15 @@ class LegalDQN(DQN):
         actions = torch.where(explores, at_random, values).numpy().argmax(axis=1)
         return actions, actions
 
-    def _store_transition(self, replay_buffer: Any, buffer_action: Any, new_obs: Any, reward: Any, dones: Any, infos: Any) -> None:
+    def _store_transition(
+        self,
+        replay_buffer: Any,
+        buffer_action: Any,
+        new_obs: Any,
+        reward: Any,
+        dones: Any,
+        infos: Any,
+    ) -> None:
         """Episodes are never truncated, so their last observations need not be looked up."""
         replay_buffer.add(self._last_obs, new_obs, buffer_action, reward, dones, infos)
         self._last_obs = new_obs
@@ -73,8 +90,10 @@ class DQNLearner(NetLearner):
     def __init__(self, settings: DQNSettings) -> None:
         model = LegalDQN(
             LegalPolicy,
-            make_vec_env(settings.n_envs, infos=False, reward=settings.reward, **settings.play_arguments),
-            learning_rate=falling(settings.learning_rate),
+            make_vec_env(
+                settings.n_envs, infos=False, reward=settings.reward, **settings.play_arguments
+            ),
+            learning_rate=falling(settings.learning_rate, settings.rate_power),
             buffer_size=settings.buffer_size,
             learning_starts=0,
             batch_size=settings.batch_size,

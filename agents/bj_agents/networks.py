@@ -13,7 +13,6 @@ from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import configure
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
-from stable_baselines3.common.utils import LinearSchedule
 
 from bj_agents.learner import Tick
 from bj_agents.settings import NetSettings
@@ -44,7 +43,10 @@ class CentredShares(BaseFeaturesExtractor):
 
 def net_arguments(settings: NetSettings) -> dict[str, Any]:
     """SB3's `policy_kwargs`."""
-    arguments: dict[str, Any] = {"net_arch": list(settings.net_arch), "activation_fn": torch.nn.ReLU}
+    arguments: dict[str, Any] = {
+        "net_arch": list(settings.net_arch),
+        "activation_fn": torch.nn.ReLU,
+    }
     if settings.composition:
         start = int(setup_for(settings.play_arguments).encoding.layouts["composition_at"][0])
         arguments["features_extractor_class"] = CentredShares
@@ -52,8 +54,9 @@ def net_arguments(settings: NetSettings) -> dict[str, Any]:
     return arguments
 
 
-def falling(start: float) -> LinearSchedule:
-    return LinearSchedule(start, 0.0, 1.0)
+def falling(start: float, power: float = 1) -> Callable[[float], float]:
+    """An SB3 schedule. The last update may come a little after the end."""
+    return lambda share_left: float(start * max(share_left, 0) ** power)
 
 
 def one_hot_best(scores: torch.Tensor) -> Array:

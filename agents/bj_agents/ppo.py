@@ -9,7 +9,14 @@ from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3 import PPO
 from stable_baselines3.common.vec_env import VecEnv
 
-from bj_agents.networks import ILLEGAL, LEGAL_PLAYS, NetLearner, falling, net_arguments, one_hot_best
+from bj_agents.networks import (
+    ILLEGAL,
+    LEGAL_PLAYS,
+    NetLearner,
+    falling,
+    net_arguments,
+    one_hot_best,
+)
 from bj_agents.settings import PPOSettings
 from bj_agents.vec_env import make_vec_env
 from bj_gym.actions import STAND
@@ -19,8 +26,10 @@ from bj_gym.records import Array
 class LeanPolicy(MaskableActorCriticPolicy):
     """The stock policy's arithmetic, without building three distribution objects per call.
 
-    Actions run down the first axis, where torch's softmax is far quicker than along a short last one.
+    Actions run down the first axis: torch's softmax is slow along a short last one.
     """
+
+    action_net: torch.nn.Linear
 
     def _evaluate(self, observations: Any, masks: Any) -> tuple[torch.Tensor, torch.Tensor]:
         actor, critic = self.mlp_extractor(self.features_extractor(observations))
@@ -62,7 +71,9 @@ def new_model(settings: PPOSettings, env: VecEnv, *, mask: bool, gamma: float) -
 
 
 @torch.no_grad()
-def actor_chances(model: Any, observations: Array, legal: Array | None, deterministic: bool) -> Array:
+def actor_chances(
+    model: Any, observations: Array, legal: Array | None, deterministic: bool
+) -> Array:
     policy = model.policy
     features = policy.features_extractor(torch.tensor(observations))
     logits = policy.action_net(policy.mlp_extractor.forward_actor(features))
@@ -77,8 +88,12 @@ class PPOLearner(NetLearner):
     model: PPO | MaskablePPO
 
     def __init__(self, settings: PPOSettings) -> None:
-        env = make_vec_env(settings.n_envs, infos=False, reward=settings.reward, **settings.play_arguments)
-        super().__init__(new_model(settings, env, mask=settings.mask, gamma=1), settings, settings.steps)
+        env = make_vec_env(
+            settings.n_envs, infos=False, reward=settings.reward, **settings.play_arguments
+        )
+        super().__init__(
+            new_model(settings, env, mask=settings.mask, gamma=1), settings, settings.steps
+        )
         self.settings = settings
 
     def before_update(self, share_left: float) -> None:

@@ -6,8 +6,8 @@ import platform
 import shutil
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
 from dataclasses import asdict, dataclass, field
+from functools import cache
 from importlib import metadata
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -19,7 +19,7 @@ from bj_gym.inputs import as_bool, as_float, as_int
 FORMAT = 1
 RECORD = "run.json"
 LOGS = "tensorboard"
-_OWN_FILES = ("model.zip", "model.npz", "bettor.zip", RECORD)
+_MODEL_FILES = ("model.zip", "model.npz", "bettor.zip")
 _LIBRARIES = ("bj-gym", "gymnasium", "numpy", "numba", "torch", "stable-baselines3", "sb3-contrib")
 
 
@@ -50,14 +50,19 @@ class Run:
                     "--overwrite to replace it, or another --out"
                 )
             shutil.rmtree(folder / LOGS, ignore_errors=True)
-            for name in _OWN_FILES:
+            for name in _MODEL_FILES:
                 (folder / name).unlink(missing_ok=True)
-        elif folder.exists() and (not folder.is_dir() or _has_files(folder)):
-            raise ValueError(f"{folder} exists and is not a run; choose a new or empty folder")
+        else:
+            cls.check_free(folder)
         folder.mkdir(parents=True, exist_ok=True)
         run = cls(folder, settings)
         run.write()
         return run
+
+    @staticmethod
+    def check_free(folder: Path) -> None:
+        if folder.exists() and (not folder.is_dir() or _has_files(folder)):
+            raise ValueError(f"{folder} exists and is not a run; choose a new or empty folder")
 
     @classmethod
     def open(cls, folder: str | os.PathLike[str]) -> "Run":
@@ -75,13 +80,23 @@ class Run:
                     make_settings(stored["settings"]["algorithm"], stored["settings"]),
                     as_bool("finished", stored["finished"]),
                     as_float("seconds", stored["seconds"], 0, 1e12),
-                    [Point(int(p["steps"]), float(p["seconds"]), float(p["regret"])) for p in stored["curve"]],
+                    [
+                        Point(int(p["steps"]), float(p["seconds"]), float(p["regret"]))
+                        for p in stored["curve"]
+                    ],
                 )
         except (ValueError, KeyError, TypeError) as error:
             raise _damaged(path / RECORD, error) from None
         raise ValueError(
             f"{path} has run format {version}, but this bj-gym reads up to {FORMAT}; upgrade bj-gym"
         )
+
+    def check_settings(self, wanted: Settings) -> None:
+        stored = self.settings.to_dict()
+        for name, value in wanted.to_dict().items():
+            if value != stored[name]:
+                was = "other rules" if name == "rules" else f"{name}={stored[name]}, not {value}"
+                raise ValueError(f"{self.folder} was begun with {was}; a run keeps its settings")
 
     def write(self) -> None:
         stored = {
@@ -130,7 +145,9 @@ def _has_files(folder: Path) -> bool:
 
 
 def _damaged(path: Path, error: Exception) -> ValueError:
-    cause = f"it lacks {error}" if isinstance(error, KeyError) else " ".join(str(error).split())[:160]
+    cause = (
+        f"it lacks {error}" if isinstance(error, KeyError) else " ".join(str(error).split())[:160]
+    )
     return ValueError(f"the run {path.parent} is damaged: cannot read {path.name} ({cause})")
 
 

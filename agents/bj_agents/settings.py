@@ -1,13 +1,14 @@
 """What a training run can be told, with the tuned defaults."""
 
+import os
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, fields
+from pathlib import Path
 from typing import Any, ClassVar
 
 from bj_gym.counting import SYSTEMS, load_count
 from bj_gym.engine.state import MAX_SEATS
 from bj_gym.inputs import (
-    MAX_SEED,
     as_bool,
     as_choice,
     as_int,
@@ -16,6 +17,7 @@ from bj_gym.inputs import (
     known_keys,
     number,
     one_of,
+    read_settings,
     setting,
     slug,
     whole,
@@ -50,14 +52,18 @@ class Settings:
     algorithm: ClassVar[str]
     observation: ClassVar[str] = "vector"
 
-    rules: Rules = setting("stardust", lambda _, v: load_rules(v), "a casino, a rules file or a table")
-    seed: int = setting(0, whole(0, min(MAX_SEED, 2**32 - 1)), "the same seed gives the same agent")
+    rules: Rules = setting(
+        "stardust", lambda _, v: load_rules(v), "a casino, a rules file or a table"
+    )
+    seed: int = setting(0, whole(0, 2**32 - 1), "the same seed gives the same agent")
     steps: int = setting(1, _STEPS, "decisions to learn play from")
     count: str | tuple[float, ...] | None = setting("hi-lo", _count, "the count in view, or none")
     composition: bool = setting(False, as_bool, "show the unseen cards' composition")
     reward: str = setting("expected", one_of("expected", "payout"), "the reward to learn from")
     other_players: int = setting(0, whole(0, MAX_SEATS - 1), "basic-strategy players at the table")
-    bets: tuple[float, ...] | None = setting(None, lambda _, v: v, "also learn to choose among these bets")
+    bets: tuple[float, ...] | None = setting(
+        None, lambda _, v: v, "also learn to choose among these bets"
+    )
     grades: int = setting(20, whole(1, 10_000), "points on the regret curve")
     checkpoint_seconds: float = setting(30.0, number(0, 86_400), "time between checkpoints")
 
@@ -119,9 +125,12 @@ class DQNSettings(NetSettings):
     n_envs: int = setting(1024, _ENVS, "tables; one gradient step follows each step of all")
     batch_size: int = setting(2048, _BATCH, "steps in a gradient step")
     buffer_size: int = setting(1_000_000, whole(1, MAX_ROLLOUT), "steps kept for replay")
-    learning_rate: float = setting(2e-3, _RATE, "at the start; falls linearly to 0")
+    learning_rate: float = setting(3e-3, _RATE, "at the start; falls to 0")
+    rate_power: float = setting(3.0, number(0, 10), "learning_rate x (share of steps left) ^ this")
     target_update_interval: int = setting(50_000, _STEPS, "steps between copies to the target")
-    exploration_fraction: float = setting(0.1, number(1e-9, 1), "share of steps over which epsilon falls")
+    exploration_fraction: float = setting(
+        0.1, number(1e-9, 1), "share of steps over which epsilon falls"
+    )
     exploration_final_eps: float = setting(0.4, number(0, 1), "epsilon from then on")
 
     def __post_init__(self) -> None:
@@ -172,3 +181,16 @@ def make_settings(algorithm: str, given: Mapping[str, Any]) -> Settings:
     if (meant := read_algorithm(values.pop("algorithm", algorithm))) != algorithm:
         raise ValueError(f"these settings are for {meant}, not {algorithm}")
     return ALGORITHMS[algorithm](**values)
+
+
+def read_config(path: str | os.PathLike[str]) -> dict[str, Any]:
+    """A config file's settings, unchecked but for the spelling of their names."""
+    names = {name for algorithm in ALGORITHMS for name in setting_names(algorithm)}
+    given = known_keys("setting", read_settings(path), ["algorithm", *sorted(names)])
+    return given | ({"rules": beside(path, given["rules"])} if "rules" in given else {})
+
+
+def beside(config: str | os.PathLike[str], rules: Any) -> Any:
+    """A rules file that a config names is looked for next to the config first."""
+    near = Path(config).parent / str(rules).strip()
+    return near if near.suffix.lower() in (".toml", ".json") and os.path.isfile(near) else rules  # noqa: PTH113

@@ -100,7 +100,7 @@ def _play_round(table: Table, work: Work, plays: Array, others: Array) -> int:
         if legal != ONLY_STAND:
             step = work.trail[length]
             length += 1
-            # An unchecked ten charges a seat's first hand alone, so later ones get their own values.
+            # An unchecked ten charges only a seat's first hand, so later ones are kept apart.
             later = seat.hand >= table.seat_count and table.rules.peek == PEEK_ACE
             row = later * (2 * work.reach + 1) + _bucket(table, work)
             step.state = row * SITUATIONS + current_situation(table)
@@ -167,7 +167,9 @@ class TabularLearner:
         settings, tables, works = self.settings, self._setup.new_tables(1), new_records(Work)
         seed_tables(tables, settings.seed, (self.steps, 0))
         works["counter"], works["reach"] = self._setup.encoding.counters, self._reach
-        works["rng"] = np.random.SeedSequence([settings.seed, self.steps]).generate_state(4, np.uint64)
+        works["rng"] = np.random.SeedSequence([settings.seed, self.steps]).generate_state(
+            4, np.uint64
+        )
         works["epsilon"], works["recency"] = settings.epsilon, settings.recency
         others = others_plays(settings.rules, self._setup.seats)
         values, bets = (self._plays, self._wagers), np.array(self._bets, float)
@@ -210,4 +212,6 @@ class TabularLearner:
 
 
 def _best_tried(cells: Array, legal: Array) -> Array:
-    return np.asarray(np.where(legal & (cells[..., VISITS] > 0), cells[..., VALUE], -np.inf).argmax(axis=-1))
+    return np.asarray(
+        np.where(legal & (cells[..., VISITS] > 0), cells[..., VALUE], -np.inf).argmax(axis=-1)
+    )

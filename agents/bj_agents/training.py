@@ -47,7 +47,10 @@ def train(
     folder = Path(out).expanduser()
     if resume and (folder / RECORD).exists():
         run = Run.open(folder)
-        _check_unchanged(run, algorithm, settings)
+        stored = (
+            run.settings.to_dict() if read_algorithm(algorithm) == run.settings.algorithm else {}
+        )
+        run.check_settings(make_settings(algorithm, stored | spelled(algorithm, settings)))
         learners = new_learners(run.settings)
     else:
         checked = make_settings(algorithm, settings)
@@ -58,17 +61,6 @@ def train(
     if not run.finished:
         _Trainer(run, learners, progress).train()
     return Agent(run, learners[-1])
-
-
-def _check_unchanged(run: Run, algorithm: str, given: dict[str, Any]) -> None:
-    stored = run.settings.to_dict()
-    if read_algorithm(algorithm) != stored["algorithm"]:
-        raise ValueError(f"{run.folder} is a {stored['algorithm']} run, not {algorithm}")
-    wanted = make_settings(algorithm, stored | spelled(algorithm, given))
-    for name, value in wanted.to_dict().items():
-        if value != stored[name]:
-            was = "other rules" if name == "rules" else f"{name}={stored[name]}, not {value}"
-            raise ValueError(f"{run.folder} was begun with {was}; a run keeps its settings")
 
 
 class _Trainer:
@@ -88,7 +80,10 @@ class _Trainer:
         with closing(self._writer), _catching_ctrl_c(self._stop):
             for learner in self._learners:
                 if learner.steps < learner.total_steps:
-                    learner.learn(partial(self._tick, learner), run.folder / LOGS / Path(learner.file_name).stem)
+                    learner.learn(
+                        partial(self._tick, learner),
+                        run.folder / LOGS / Path(learner.file_name).stem,
+                    )
                 if not run.curve or run.curve[-1].steps < self._player.steps:
                     self._grade()
                 self._save(learner)

@@ -13,7 +13,9 @@ from bj_gym.envs.setup import METADATA, Setup, setup_for
 from bj_gym.records import Array
 
 
-def make_vec_env(n: int, *, seed: int | None = None, infos: bool = True, **env_arguments: Any) -> "BlackjackVecEnv":
+def make_vec_env(
+    n: int, *, seed: int | None = None, infos: bool = True, **env_arguments: Any
+) -> "BlackjackVecEnv":
     """`n` tables for SB3, stepped by one compiled call. With `bets`, it is the betting env.
 
     `infos=False` leaves the info dicts empty, which is many times faster. No learner needs them,
@@ -28,7 +30,7 @@ def make_vec_env(n: int, *, seed: int | None = None, infos: bool = True, **env_a
 class BlackjackVecEnv(VecEnv):
     def __init__(self, setup: Setup, count: int, infos: bool) -> None:
         self.batch = Batch(setup, count)
-        self.rules, self.render_mode = setup.rules, setup.render_mode  # type: ignore[assignment]
+        self.rules, self.render_mode = setup.rules, setup.render_mode
         self.num_envs = len(self.batch.tables)
         actions: gymnasium.Space[Any] = gymnasium.spaces.Discrete(setup.encoding.actions)
         super().__init__(self.num_envs, setup.encoding.space(), actions)
@@ -72,10 +74,14 @@ class BlackjackVecEnv(VecEnv):
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
         setattr(self, attr_name, value)
 
-    def env_method(self, method_name: str, *_: Any, indices: VecEnvIndices = None, **__: Any) -> Any:
-        methods = {"action_masks": self.action_masks, "render": self.get_images}
+    def env_method(
+        self, method_name: str, *_: Any, indices: VecEnvIndices = None, **__: Any
+    ) -> Any:
+        methods: dict[str, Any] = {"action_masks": self.action_masks, "render": self.get_images}
         if method_name not in methods:
-            raise AttributeError(f"the tables have the methods {list(methods)}, not {method_name!r}")
+            raise AttributeError(
+                f"the tables have the methods {list(methods)}, not {method_name!r}"
+            )
         results = methods[method_name]()
         return results if indices is None else [results[i] for i in self._get_indices(indices)]
 

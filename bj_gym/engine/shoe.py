@@ -24,7 +24,13 @@ def _sfc64(a: Any, b: Any, c: Any, counter: Any) -> tuple[Any, Any, Any, Any, An
     """One step of Chris Doty-Humphrey's generator: 64 random bits, then the new state."""
     bits = a + b + counter
     turned = (c << np.uint64(24)) | (c >> np.uint64(40))
-    return bits, b ^ (b >> np.uint64(11)), c + (c << np.uint64(3)), turned + bits, counter + np.uint64(1)
+    return (
+        bits,
+        b ^ (b >> np.uint64(11)),
+        c + (c << np.uint64(3)),
+        turned + bits,
+        counter + np.uint64(1),
+    )
 
 
 @inlined

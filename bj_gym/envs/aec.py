@@ -31,7 +31,9 @@ class TableEnv(AECEnv):  # type: ignore[misc]
         self._table, self._seeded = LiveTable(setup.new_tables(1)), False
         self.rules, self.render_mode = setup.rules, setup.render_mode
         self.possible_agents = [f"seat_{place}" for place in range(setup.seats)]
-        self.action_spaces: dict[str, Any] = {a: spaces.Discrete(PLAYS) for a in self.possible_agents}
+        self.action_spaces: dict[str, Any] = {
+            a: spaces.Discrete(PLAYS) for a in self.possible_agents
+        }
         self.observation_spaces = {
             agent: spaces.Dict(
                 observation=setup.encoding.space(), action_mask=spaces.Box(0, 1, (PLAYS,), np.int8)

@@ -55,7 +55,7 @@ class Batch:
         if isinstance(seed, Sequence | np.ndarray):
             if len(seed) != len(self.tables):
                 raise ValueError(f"got {len(seed)} seeds for {len(self.tables)} tables")
-            for place in np.flatnonzero(which):
+            for place in np.flatnonzero(which).tolist():
                 if seed[place] is not None:
                     seed_tables(self.tables[place : place + 1], seed[place])
         elif seed is not None:

@@ -47,7 +47,10 @@ class Encoding:
         self.layouts["counter"] = self.counters = new_counter(count or HI_LO, decks)
         self.layouts["bets"], self.layouts["largest_bet"] = len(bets), max(bets, default=1)
         self.layouts["first_bankroll"] = bankroll or 1
-        self.layouts["shows_count"], self.layouts["has_more"] = bool(count), bool(composition or bets)
+        self.layouts["shows_count"], self.layouts["has_more"] = (
+            bool(count),
+            bool(composition or bets),
+        )
         self.size = HAND_SIZE + 3 * bool(count)
         for name, shown, width in (
             ("composition_at", composition, 10),
@@ -113,7 +116,9 @@ class Encoding:
         if self.bets:
             parts.append(("bet", _box(0, max(self.bets)), lambda v: v["bet"]))
         if self.bankroll:
-            parts.append(("bankroll", _box(0, MAX_BANKROLL), lambda v: v["bankroll"].clip(0, MAX_BANKROLL)))
+            parts.append(
+                ("bankroll", _box(0, MAX_BANKROLL), lambda v: v["bankroll"].clip(0, MAX_BANKROLL))
+            )
         return parts
 
     def _columns(self) -> list[tuple[list[int], _Read]]:
@@ -126,11 +131,18 @@ class Encoding:
             ([2] * self.actions, self.masks),
         ]
         if self.count:
-            columns.append(([2 * COUNT_REACH + 1], lambda v: count_buckets(self._true_counts(v), COUNT_REACH)))
+            columns.append(
+                ([2 * COUNT_REACH + 1], lambda v: count_buckets(self._true_counts(v), COUNT_REACH))
+            )
         if self.composition:
             columns.append(([SHARE_STEPS + 1] * 10, lambda v: np.rint(_shares(v) * SHARE_STEPS)))
         if self.bets:
-            columns.append(([len(self.bets) + 1], lambda v: (v["bet"][:, None] == (0, *self.bets)).argmax(axis=1)))
+            columns.append(
+                (
+                    [len(self.bets) + 1],
+                    lambda v: (v["bet"][:, None] == (0, *self.bets)).argmax(axis=1),
+                )
+            )
         if self.bankroll:
             step, top = self.bankroll / BANKROLL_STEPS, 2 * BANKROLL_STEPS
             columns.append(([top + 1], lambda v: (v["bankroll"] / step).clip(0, top)))

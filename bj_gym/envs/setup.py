@@ -17,7 +17,7 @@ from bj_gym.rules import Rules, RulesSource, load_rules
 from bj_gym.wagers import DEFAULT_BETS, read_bets
 
 RENDER_MODES = ("ansi", "human", "rgb_array")
-METADATA = {"render_modes": list(RENDER_MODES), "render_fps": 1}
+METADATA: dict[str, Any] = {"render_modes": list(RENDER_MODES), "render_fps": 1}
 
 
 class Setup:
@@ -88,7 +88,9 @@ class BettingSetup(Setup):
         sizes, play = read_bets(bets, self.rules), self.encoding
         if bankroll is not None:
             bankroll = as_float("bankroll, in minimum bets,", bankroll, min(sizes), MAX_BANKROLL)
-        self.encoding = Encoding(play.form, play.decks, play.count, play.composition, sizes, bankroll)
+        self.encoding = Encoding(
+            play.form, play.decks, play.count, play.composition, sizes, bankroll
+        )
         self.log_utility = as_choice("utility", utility, ("linear", "log")) == "log"
         if self.log_utility and bankroll is None:
             raise ValueError("utility='log' needs a bankroll, such as bankroll=200")

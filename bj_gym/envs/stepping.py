@@ -86,7 +86,9 @@ def _offer_bets(table: Table, spec: Spec, view: View, mask: Array) -> None:
 
 
 @inlined
-def _observe(table: Table, spec: Spec, view: View, vector: Array, mask: Array) -> tuple[float, float, float]:
+def _observe(
+    table: Table, spec: Spec, view: View, vector: Array, mask: Array
+) -> tuple[float, float, float]:
     """Fill the view, the vector and the mask. Returns both counts and the depletion."""
     fill_view(table, unsigned(table.seat_count - 1), view)
     if spec.layout.bets:
@@ -132,8 +134,14 @@ def step_many(
             found += (low <= actions[index]) & (actions[index] <= high)
         for index in queue[:found]:
             reward, payout, done = _step(tables[index], spec, plays, actions[index])
-            numbers[REWARD, index], numbers[PAYOUT, index], flags[DONE, index] = reward, payout, done
+            numbers[REWARD, index], numbers[PAYOUT, index], flags[DONE, index] = (
+                reward,
+                payout,
+                done,
+            )
     for index in range(len(tables)):
-        running, true, depletion = _observe(tables[index], spec, views[index], vectors[index], masks[index])
+        running, true, depletion = _observe(
+            tables[index], spec, views[index], vectors[index], masks[index]
+        )
         numbers[RUNNING_COUNT, index], numbers[TRUE_COUNT, index] = running, true
         numbers[DEPLETION, index] = depletion

@@ -69,7 +69,13 @@ class BlackjackVectorEnv(VectorEnv[Observation, Array, Array]):
             observations, _, _, info = self._batch.restart(done)
             for key in ("action", "illegal_action", "payout"):
                 info[key] = np.where(done, info[key], last[key])
-        return observations, rewards, done, np.zeros(self.num_envs, bool), self._finish(info) | extra
+        return (
+            observations,
+            rewards,
+            done,
+            np.zeros(self.num_envs, bool),
+            self._finish(info) | extra,
+        )
 
     def action_masks(self) -> Array:
         """[table, action]: which actions are legal."""

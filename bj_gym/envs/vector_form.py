@@ -8,7 +8,17 @@ from bj_gym.records import Array, Int16
 from bj_gym.view import Counter, View, legal_masks, read_count
 
 LOWEST_TOTAL = 4
-TOTAL, SOFT, PAIR, UP, LEGAL, LENGTH, WAITING, WAITING_VALUE, HAND_SIZE = 0, 18, 19, 20, 30, 36, 37, 38, 48
+TOTAL, SOFT, PAIR, UP, LEGAL, LENGTH, WAITING, WAITING_VALUE, HAND_SIZE = (
+    0,
+    18,
+    19,
+    20,
+    30,
+    36,
+    37,
+    38,
+    48,
+)
 """Where each part starts. The optional parts follow from `HAND_SIZE`."""
 DEPLETION, RUNNING_COUNT, TRUE_COUNT = range(HAND_SIZE, HAND_SIZE + 3)
 MOST_WAITING = 3

@@ -79,7 +79,7 @@ def compare(
     given = list(policies.values() if isinstance(policies, Mapping) else policies)
     if not given or isinstance(policies, str):
         raise ValueError("compare needs a list of policies, such as ['basic', 'random']")
-    players = _players(given, _common_rules(given) if rules is None else load_rules(rules), bets)
+    players = _players(given, common_rules(given) if rules is None else load_rules(rules), bets)
     names = list(policies) if isinstance(policies, Mapping) else [p.name for p in players]
     entries = []
     for place, (name, policy, player) in enumerate(zip(names, given, players, strict=True)):
@@ -94,7 +94,7 @@ def compare(
                 name,
                 player.bets,
                 own,
-                lead and Lead(lead.ev, lead.stderr, lead.interval),
+                Lead(lead.ev, lead.stderr, lead.interval) if lead else None,
                 replace(graded, mistakes=graded.mistakes[:MISTAKES_KEPT]),
                 getattr(policy, "training", None) if hasattr(policy, "env_kwargs") else None,
                 learned_indices(player) if varies else (),
@@ -105,14 +105,18 @@ def compare(
     return Comparison(loaded, rounds, seed, seats - 1, solve(loaded).ev, tuple(entries))
 
 
-def _common_rules(policies: list[Policy]) -> Rules:
+def common_rules(policies: list[Policy]) -> Rules:
     found = {load_rules(rules) for rules in map(own_rules, policies) if rules is not None}
     if len(found) > 1:
-        raise ValueError("these policies were made for different rules; name the rules to compare on")
+        raise ValueError(
+            "these policies were made for different rules; name the rules to compare on"
+        )
     return found.pop() if found else load_rules()
 
 
-def _players(policies: list[Policy], rules: Rules, bets: Sequence[float] | str | None) -> list[Player]:
+def _players(
+    policies: list[Policy], rules: Rules, bets: Sequence[float] | str | None
+) -> list[Player]:
     counts = [isinstance(p, str) and built_in_name(p) in SYSTEMS for p in policies]
     if bets is None:
         own = (getattr(policy, "env_kwargs", {}).get("bets") for policy in policies)

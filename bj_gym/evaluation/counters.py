@@ -53,13 +53,18 @@ def learned_indices(player: Player) -> tuple[LearnedIndex, ...]:
     game = game_of(rules, full_shoe(rules.decks))
     where, chance = every_hand(game)
     short = (game.hands.length <= 3) & (game.hands.total < 21)
-    views, weights = enumerate_views(game, game.hands, game.legal)[short].ravel(), chance[short].ravel()
+    views, weights = (
+        enumerate_views(game, game.hands, game.legal)[short].ravel(),
+        chance[short].ravel(),
+    )
     cells = where[short].ravel() // LEGAL_SETS
     offers = views[(views["up"] == ACE) & (views["length"] == 2)]
     offers["legal"] = 1 << STAND | 1 << INSURANCE
     shoes = [_whole_shoe(rules, system, count + 0.5) for count in range(-_REACH, _REACH + 1)]
     plays, insures = (np.stack([_ask(player, v, shoe) for shoe in shoes]) for v in (views, offers))
-    cell_of = {(row_name(r), value_name(up)): r * 10 + up - 1 for r in SHOWN_ROWS for up in UP_CARDS}
+    cell_of = {
+        (row_name(r), value_name(up)): r * 10 + up - 1 for r in SHOWN_ROWS for up in UP_CARDS
+    }
     found = []
     for index in count_strategy(rules, system).indices:
         if not index.above or index.count not in _COMMON_COUNTS:
@@ -73,7 +78,14 @@ def learned_indices(player: Player) -> tuple[LearnedIndex, ...]:
             rivals = shares[:, HIT] if play == STAND else shares.sum(axis=1) - shares[:, play]
             frequency, made = weights[here].sum(), shares[:, play] > rivals
         count, above = threshold(made) or (None, False)
-        found.append((-frequency, LearnedIndex(index.hand, index.up, index.play, index.count, count if above else None)))
+        found.append(
+            (
+                -frequency,
+                LearnedIndex(
+                    index.hand, index.up, index.play, index.count, count if above else None
+                ),
+            )
+        )
     return tuple(index for _, index in sorted(found, key=lambda pair: pair[0])[:_INDICES])
 
 
@@ -81,7 +93,9 @@ def _whole_shoe(rules: Rules, system: CountSystem, true_count: float) -> Array:
     """A typical shoe in whole cards, rounded in order of tag so that the count is kept."""
     order = np.argsort(system.tags, kind="stable")
     shoe = np.empty(10)
-    shoe[order] = np.diff(np.rint(typical_shoe(rules, system, true_count)[order].cumsum()), prepend=0)
+    shoe[order] = np.diff(
+        np.rint(typical_shoe(rules, system, true_count)[order].cumsum()), prepend=0
+    )
     return shoe
 
 

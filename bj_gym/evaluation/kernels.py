@@ -29,7 +29,12 @@ def _play_round(table: Table, counter: Counter, view: View, plays: Array, others
 
 @entry
 def play_playbook(
-    tables: Array, counters: Array, views: Array, book: tuple[Array, Array, Array], tallies: Array, rounds: int
+    tables: Array,
+    counters: Array,
+    views: Array,
+    book: tuple[Array, Array, Array],
+    tallies: Array,
+    rounds: int,
 ) -> None:
     """Play `rounds` rounds at each table. `book` is the plays, the bets and the others' plays."""
     counter, (plays, bets, others) = counters[0], book
@@ -86,6 +91,8 @@ def advance(tables: Array, live: Array, choices: Array, others: Array, views: Ar
 
 
 @entry
-def add_rounds(tallies: Array, true_counts: Array, bets: Array, profits: Array, last: Array) -> None:
+def add_rounds(
+    tallies: Array, true_counts: Array, bets: Array, profits: Array, last: Array
+) -> None:
     for index in range(len(profits)):
         add_round(tallies[index], true_counts[index], bets[index], profits[index], last[index])

@@ -156,8 +156,13 @@ def _from_playbook(name: str, rules: Rules, book: Playbook) -> Player:
 
 
 def _check_same_encoding(trained: Encoding, asked: Encoding) -> None:
-    for name, argument in (("form", "observation"), *((n, n) for n in ("count", "composition", "bets"))):
-        mine, theirs = (getattr(getattr(e, name), "name", getattr(e, name)) for e in (trained, asked))
+    for name, argument in (
+        ("form", "observation"),
+        *((n, n) for n in ("count", "composition", "bets")),
+    ):
+        mine, theirs = (
+            getattr(getattr(e, name), "name", getattr(e, name)) for e in (trained, asked)
+        )
         if mine != theirs:
             raise ValueError(
                 f"this agent was trained with {argument}={mine!r}, not {theirs!r}; "
@@ -172,6 +177,7 @@ def _from_agent(agent: Any, rules: Rules, encoding: Encoding, deterministic: boo
     if hasattr(agent, "predict"):
         ask = _asker(agent, encoding, deterministic)
     elif callable(agent):
+
         def ask(views: Array) -> Any:
             return agent(encoding.encode(views))
     else:

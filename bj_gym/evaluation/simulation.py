@@ -64,7 +64,7 @@ def simulate(
         progress: called with each number of rounds finished.
     """
     rounds, seats, seed = read_rounds(rounds), read_seats(other_players), read_seed(seed)
-    workers = _cores() if threads is None else as_int("threads", threads, 1, MAX_THREADS)
+    workers = cores() if threads is None else as_int("threads", threads, 1, MAX_THREADS)
     bankroll = as_float("bankroll", bankroll, 1, MAX_BANKROLL)
     player = as_player(policy, rules, env_kwargs, bets=bets, deterministic=deterministic)
     if player.playbook is None:
@@ -117,7 +117,7 @@ def _sum(tallies: Array) -> Any:
     return tallies.view(float).reshape(len(tallies), -1).sum(axis=0).view(tallies.dtype)[0]
 
 
-def _cores() -> int:
+def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Annotated
 
 from bj_gym.jit import inlined
-from bj_gym.records import Array
 from bj_gym.view import count_bucket
 
 REACH = 10

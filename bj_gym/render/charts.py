@@ -44,7 +44,9 @@ def chart_text(codes: Codes, note: str = FALLBACKS) -> Group:
             lines.append(line)
         return lines
 
-    key = Text(" ").join(Text(f" {c} {name} ", f"grey0 on {COLOURS[c]}") for c, name in MEANINGS.items())
+    key = Text(" ").join(
+        Text(f" {c} {name} ", f"grey0 on {COLOURS[c]}") for c, name in MEANINGS.items()
+    )
     grid = Table.grid(padding=(0, 4))
     grid.add_row(Group(*block("hard")), Group(*block("soft"), *block("pair")))
     return Group(grid, key, Text(note, "dim"))

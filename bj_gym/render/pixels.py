@@ -39,7 +39,9 @@ def draw_table(scene: Scene) -> Array:
     return np.array(image.reduce(_FINE))
 
 
-def _player_hand(image: Image.Image, seat: SeatScene, hand: HandScene, x: float, room: float) -> None:
+def _player_hand(
+    image: Image.Image, seat: SeatScene, hand: HandScene, x: float, room: float
+) -> None:
     scale = min(1.0, max(room / 150, 0.3))
     _fan(image, hand, (x, 366 - _CARD[1] * scale), scale, room - 12)
     size, colour = round(9 + 10 * scale), _GOLD if hand.active else _PALE
@@ -50,7 +52,12 @@ def _player_hand(image: Image.Image, seat: SeatScene, hand: HandScene, x: float,
     for angle in range(0, 360, 60):
         draw.arc(box, angle, angle + 25, "white", 4 * _FINE)
     if hand.active:
-        draw.ellipse(_fine(x - radius - 5, 417 - radius, x + radius + 5, 427 + radius), None, _GOLD, 2 * _FINE)
+        draw.ellipse(
+            _fine(x - radius - 5, 417 - radius, x + radius + 5, 427 + radius),
+            None,
+            _GOLD,
+            2 * _FINE,
+        )
     _write(image, (x, 422), f"{seat.bet * (1 + hand.doubled):g}", size - 3, "white")
     if hand.result is not None:
         text = f"{hand.result * seat.bet:+.6g}" if hand.result else "push"
@@ -62,7 +69,9 @@ def _player_hand(image: Image.Image, seat: SeatScene, hand: HandScene, x: float,
 def _shoe(image: Image.Image, scene: Scene) -> None:
     draw, left, width = ImageDraw.Draw(image), WIDTH - 150, 120
     draw.rounded_rectangle(_fine(left, 40, left + width, 52), 4 * _FINE, "#0b3320")
-    draw.rounded_rectangle(_fine(left, 40, left + width * scene.cards_left / scene.shoe_cards, 52), 4 * _FINE, _PALE)
+    draw.rounded_rectangle(
+        _fine(left, 40, left + width * scene.cards_left / scene.shoe_cards, 52), 4 * _FINE, _PALE
+    )
     cut = left + width * (1 - scene.cut / scene.shoe_cards)
     draw.line(_fine(cut, 35, cut, 57), _GOLD, 3 * _FINE)
     _write(image, (left + width / 2, 72), f"{scene.cards_left} cards left", 14, _PALE)
@@ -81,7 +90,7 @@ def _fan(image: Image.Image, hand: HandScene, top: Point, scale: float, room: fl
 
 @cache
 def _felt() -> Image.Image:
-    y, x = np.mgrid[-1 : 1 : HEIGHT * _FINE * 1j, -1 : 1 : WIDTH * _FINE * 1j]  # type: ignore[misc]
+    y, x = np.mgrid[-1 : 1 : HEIGHT * _FINE * 1j, -1 : 1 : WIDTH * _FINE * 1j]
     light = 1 - 0.24 * (x**2 + y**2)
     image = Image.fromarray((light[..., None] * (24, 118, 72)).astype(np.uint8))
     draw = ImageDraw.Draw(image)
@@ -96,7 +105,9 @@ def _card(card: int | None) -> Image.Image:
     width, height = _CARD
     image = Image.new("RGBA", (width * _FINE, height * _FINE), (253, 252, 247, 0))
     draw = ImageDraw.Draw(image)
-    draw.rounded_rectangle(_fine(0, 0, width - 0.5, height - 0.5), 7 * _FINE, "#fdfcf7", "#8b8b85", _FINE)
+    draw.rounded_rectangle(
+        _fine(0, 0, width - 0.5, height - 0.5), 7 * _FINE, "#fdfcf7", "#8b8b85", _FINE
+    )
     if card is None:
         draw.rounded_rectangle(_fine(5, 5, width - 5, height - 5), 4 * _FINE, "#24468f")
         for x in range(14, width - 10, 12):
@@ -115,9 +126,15 @@ def _card(card: int | None) -> Image.Image:
 def _suit(draw: ImageDraw.ImageDraw, suit: str, centre: Point, size: float, colour: str) -> None:
     """The built-in font has no suits, so they are drawn as shapes."""
     turn = np.linspace(0, 2 * math.pi, 80)
-    heart = np.sin(turn) ** 3 * 0.9, -np.dot((13, -5, -2, -1), np.cos(np.outer((1, 2, 3, 4), turn))) / 16 - 0.15
+    heart = (
+        np.sin(turn) ** 3 * 0.9,
+        -np.dot((13, -5, -2, -1), np.cos(np.outer((1, 2, 3, 4), turn))) / 16 - 0.15,
+    )
     stem = np.array([0, 0.12, 0.35, -0.35, -0.12]), np.array([0, 0.7, 1, 1, 0.7])
-    leaves = [(x + 0.44 * np.cos(turn), y + 0.44 * np.sin(turn)) for x, y in ((0, -0.52), (-0.46, 0.18), (0.46, 0.18))]
+    leaves = [
+        (x + 0.44 * np.cos(turn), y + 0.44 * np.sin(turn))
+        for x, y in ((0, -0.52), (-0.46, 0.18), (0.46, 0.18))
+    ]
     shapes = {
         "h": [heart],
         "d": [(np.array([0, 0.75, 0, -0.75]), np.array([-1, 0, 1, 0]))],

@@ -44,7 +44,9 @@ def scene_of(table: Table, viewers: Collection[int], upto: int | None = None) ->
     shown = int(dealt if upto is None else min(upto, dealt))
     held: dict[int, list[int | None]] = {}
     for place in range(shown):
-        held.setdefault(int(table.holders[place]), []).append(int(table.cards[table.round_start + place]))
+        held.setdefault(int(table.holders[place]), []).append(
+            int(table.cards[table.round_start + place])
+        )
     dealer = held.get(DEALER, [])
     if table.phase != state.OVER and len(dealer) > 1:
         dealer[1] = None

@@ -33,7 +33,7 @@ def large_cards(cards: Sequence[int | None], unicode: bool) -> list[Text]:
     top, side, bottom = ("╭───╮", "│", "╰───╯") if unicode else (".---.", "|", "'---'")
     lines = [Text() for _ in range(4)]
     for card in cards:
-        rank, suit = face(card, unicode)
+        rank, suit = list(face(card, unicode))
         inside = [rank * 3] * 2 if card is None else [f"{rank.replace('T', '10'):<3}", f"{suit:>3}"]
         lines[0].append(top, "dim")
         for line, text in zip(lines[1:3], inside, strict=True):

@@ -8,10 +8,8 @@ from typing import Any
 from bj_gym.evaluation.comparison import Comparison
 from bj_gym.evaluation.grading import Cell, Grade
 from bj_gym.evaluation.tally import REACH, Z95, Simulation
+from bj_gym.render.tables import Rows
 from bj_gym.strategy.cells import SHOWN_ROWS
-
-Rows = list[list[str]]
-"""A header row, then the others."""
 
 _ROW_OF = {label: row for row, label in SHOWN_ROWS.items()}
 
@@ -25,8 +23,8 @@ def with_interval(mean: float, stderr: float, digits: int = 3) -> str:
     return f"{percent(mean, digits)} +/- {100 * Z95 * stderr:.{digits}f}"
 
 
-def count_label(true_count: int, reach: int = REACH) -> str:
-    return f"{'<=' * (true_count == -reach)}{'>=' * (true_count == reach)}{true_count:+d}"
+def count_label(true_count: int) -> str:
+    return f"{'<=' * (true_count == -REACH)}{'>=' * (true_count == REACH)}{true_count:+d}"
 
 
 def cells_of(grade: Grade) -> dict[tuple[int, int], Cell]:
@@ -34,7 +32,9 @@ def cells_of(grade: Grade) -> dict[tuple[int, int], Cell]:
 
 
 def edge_rows(comparison: Comparison) -> Rows:
-    rows = [["policy", "edge (95%)", f"lead over {comparison.entries[0].name}", "regret", "agreement"]]
+    rows = [
+        ["policy", "edge (95%)", f"lead over {comparison.entries[0].name}", "regret", "agreement"]
+    ]
     for entry in comparison.entries:
         rows.append(
             [

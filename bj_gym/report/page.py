@@ -12,14 +12,16 @@ from bj_gym.evaluation.grading import Cell
 from bj_gym.extras import require
 from bj_gym.render.charts import BLOCKS, COLOURS, MEANINGS, row_label
 from bj_gym.render.console import printable
-from bj_gym.report.figures import Rows, cells_of, count_rows, edge_rows, money_rows, percent
+from bj_gym.render.tables import Rows
+from bj_gym.report.figures import cells_of, count_rows, edge_rows, money_rows, percent
 from bj_gym.rules import rules_name
 from bj_gym.strategy.cells import LETTERS, UP_CARDS
 from bj_gym.strategy.chart import basic_strategy
 
 _FAINTEST, _DARKEST = 1e-7, 1e-3  # costs, in bets a round
 _STYLE = """
-body { font: 15px/1.5 system-ui, sans-serif; color: #1c1c1c; max-width: 1100px; margin: 2em auto; padding: 0 1em }
+body { font: 15px/1.5 system-ui, sans-serif; color: #1c1c1c;
+       max-width: 1100px; margin: 2em auto; padding: 0 1em }
 h2 { border-bottom: 2px solid #187648; margin-top: 1.6em }
 p { color: #555; max-width: 50em }
 img { max-width: 100% }
@@ -73,7 +75,9 @@ def _section(comparison: Comparison) -> Iterator[str]:
         yield "<h3>Indices</h3><p>The floored true count from which each play is made. A dash "
         yield "means that the play does not begin as the count rises.</p>" + _indices(bettors)
         yield '<h3>Bankrolls</h3><div class="row">'
-        yield from (picture(plots.bankroll(e.name, e.paths), "Bankroll paths") for e in bettors if e.paths)
+        yield from (
+            picture(plots.bankroll(e.name, e.paths), "Bankroll paths") for e in bettors if e.paths
+        )
         yield "</div>"
     key = ", ".join(f"{code} {name}" for code, name in MEANINGS.items())
     yield (
@@ -117,7 +121,10 @@ def _chart(title: str, cells: dict[tuple[int, int], str]) -> str:
     lines = []
     for kind, rows in BLOCKS.items():
         lines.append("".join(f"<th>{name}</th>" for name in (kind, *map(value_name, UP_CARDS))))
-        lines += [f"<th>{row_label(row)}</th>" + "".join(cells[row, up] for up in UP_CARDS) for row in rows]
+        lines += [
+            f"<th>{row_label(row)}</th>" + "".join(cells[row, up] for up in UP_CARDS)
+            for row in rows
+        ]
     body = "".join(f"<tr>{line}</tr>" for line in lines)
     return f'<table class="chart"><caption>{_text(title)}</caption>{body}</table>'
 

@@ -23,7 +23,9 @@ def as_svg(figure: Figure) -> bytes:
     return svg.getvalue()
 
 
-def _axes(x_label: str, y_label: str, size: tuple[float, float] = (7.5, 3.8)) -> tuple[Figure, Axes]:
+def _axes(
+    x_label: str, y_label: str, size: tuple[float, float] = (7.5, 3.8)
+) -> tuple[Figure, Axes]:
     figure = Figure(size, layout="constrained")
     axes = figure.subplots()
     axes.set(xlabel=x_label, ylabel=y_label, axisbelow=True)
@@ -58,15 +60,35 @@ def regret_curves(entries: Sequence[Entry], basic_regret: float) -> Figure:
     groups: dict[str, list[tuple[str, dict[str, Any]]]] = defaultdict(list)
     for entry in entries:
         if entry.training:
-            groups[repr(entry.training["settings"] | {"seed": 0})].append((entry.name, entry.training))
+            groups[repr(entry.training["settings"] | {"seed": 0})].append(
+                (entry.name, entry.training)
+            )
     for colour, runs in enumerate(groups.values()):
         name, settings = runs[0][0], runs[0][1]["settings"]
-        label = f"{settings['algorithm']}, {settings['reward']}, {len(runs)} seeds" if runs[1:] else name
+        label = (
+            f"{settings['algorithm']}, {settings['reward']}, {len(runs)} seeds"
+            if runs[1:]
+            else name
+        )
         for place, (_, training) in enumerate(runs):
             steps = [point["steps"] / 1e6 for point in training["curve"]]
             regrets = [max(100 * point["regret"], _SMALLEST_REGRET) for point in training["curve"]]
-            axes.plot(steps, regrets, ".-", color=f"C{colour}", markersize=3, linewidth=1.2, label=None if place else _text(label))
-    axes.axhline(max(100 * basic_regret, _SMALLEST_REGRET), color="black", linestyle="--", linewidth=1, label=" basic strategy")
+            axes.plot(
+                steps,
+                regrets,
+                ".-",
+                color=f"C{colour}",
+                markersize=3,
+                linewidth=1.2,
+                label=None if place else _text(label),
+            )
+    axes.axhline(
+        max(100 * basic_regret, _SMALLEST_REGRET),
+        color="black",
+        linestyle="--",
+        linewidth=1,
+        label=" basic strategy",
+    )
     axes.set(xscale="log", yscale="log")
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_formatter(StrMethodFormatter("{x:g}"))
@@ -79,7 +101,9 @@ def bets_by_count(entries: Sequence[Entry]) -> Figure:
     for place, entry in enumerate(entries):
         rows = entry.simulation.by_count
         counts, bets = [row.true_count for row in rows], [row.mean_bet for row in rows]
-        axes.plot(counts, bets, marker="osx^+"[place % 5], fillstyle="none", label=_text(entry.name))
+        axes.plot(
+            counts, bets, marker="osx^+"[place % 5], fillstyle="none", label=_text(entry.name)
+        )
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     figure.legend(loc="outside right upper", frameon=False)
     return figure
@@ -89,7 +113,15 @@ def bankroll(name: str, paths: Paths) -> Figure:
     figure, axes = _axes("rounds", "profit, in minimum bets", (5.2, 3.2))
     level = paths.percentiles
     for low, high, alpha in ((5, 95, 0.15), (25, 75, 0.3)):
-        axes.fill_between(paths.rounds, level[low], level[high], color="C0", alpha=alpha, linewidth=0, label=f"{low} to {high}%")
+        axes.fill_between(
+            paths.rounds,
+            level[low],
+            level[high],
+            color="C0",
+            alpha=alpha,
+            linewidth=0,
+            label=f"{low} to {high}%",
+        )
     for sample in paths.samples:
         axes.plot(paths.rounds, sample, color="grey", linewidth=0.6)
     axes.plot(paths.rounds, level[50], color="C0", linewidth=2, label="median")

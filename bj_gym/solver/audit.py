@@ -58,7 +58,9 @@ def audit(game: Game, ask: Ask, *, sees_turn: bool = True) -> tuple[float, Decis
             best[pair, :, SPLIT] += unexplained
             parts += decisions
     weight = reach[..., None]
-    unsplit = _flatten(views, game.hands, False, reach * game.layer.alive, policy, weight * own, weight * best)
+    unsplit = _flatten(
+        views, game.hands, False, reach * game.layer.alive, policy, weight * own, weight * best
+    )
     ev = game.round_value((own * policy).sum(axis=-1))
     if game.rules.insurance:
         parts.append(_audit_insurance(game, views, ask))
@@ -94,7 +96,9 @@ def _ask_all(ask: Ask, views: Array, ups: Array) -> Array:
     return policy
 
 
-def _flatten(views: Array, hands: Hands, after_split: bool, frequency: Array, *rest: Array) -> Decisions:
+def _flatten(
+    views: Array, hands: Hands, after_split: bool, frequency: Array, *rest: Array
+) -> Decisions:
     met = (frequency > 0) & (views["legal"] != 1 << STAND)
     place = hands.place[np.nonzero(met)[0]]
     flags = np.full(len(place), after_split)
@@ -142,14 +146,24 @@ def _audit_split(
         own = layer.values(policy)
         value += weight * np.einsum("hu,hup,hup->u", start, own, policy)
         reach = layer.reach(start * weight * taken, policy)
-        terms = [reach * layer.alive, reach[..., None] * own, reach[..., None] * solver_values(removed)]
-        sums[turn] = [a + b for a, b in zip(terms, sums[turn], strict=True)] if turn in sums else terms
+        terms = [
+            reach * layer.alive,
+            reach[..., None] * own,
+            reach[..., None] * solver_values(removed),
+        ]
+        sums[turn] = (
+            [a + b for a, b in zip(terms, sums[turn], strict=True)] if turn in sums else terms
+        )
 
     # Declining resplits costs the gap between two values of the whole split. It is shared out
     # over the declined resplits; where declining gains, the first split's cost shrinks instead.
     gap = game.values[split.hands.place[split.pair], :, SPLIT] - game.split_value(split, resplits)
     declined = sum(
-        (sums[turn][0][split.pair] * (1 - resplits(turn)) for turn in sums if turn.held < split.limit),
+        (
+            sums[turn][0][split.pair] * (1 - resplits(turn))
+            for turn in sums
+            if turn.held < split.limit
+        ),
         np.zeros(10),
     )
     each = np.maximum(gap, 0) * taken / np.maximum(declined, 1e-300)
@@ -159,6 +173,8 @@ def _audit_split(
         if turn.held < split.limit:
             others = legal_masks(views["legal"][split.pair] & ~(1 << SPLIT), PLAYS)
             otherwise = np.where(others, best[split.pair], -np.inf).max(axis=-1)
-            best[split.pair, :, SPLIT] = otherwise + np.where(declined > 0, each, 0) * frequency[split.pair]
+            best[split.pair, :, SPLIT] = (
+                otherwise + np.where(declined > 0, each, 0) * frequency[split.pair]
+            )
         decisions.append(_flatten(views, split.hands, True, frequency, policy, own, best))
     return value, np.maximum(-gap, 0) * (taken > 0), decisions

@@ -69,14 +69,18 @@ class Game:
     def split_policy(self, split: Split) -> Array:
         """The plays of a split hand that is not resplit, as chances."""
         legal = split.legal(Turn(split.limit, 0))
-        return np.asarray(np.eye(PLAYS)[best_plays(self.unsplit[split.hands.place], legal[:, None])])
+        return np.asarray(
+            np.eye(PLAYS)[best_plays(self.unsplit[split.hands.place], legal[:, None])]
+        )
 
     def split_value(self, split: Split, resplits: Callable[[Turn], Array] | None = None) -> Array:
         """By up card, with pairs resplit always, or else with the chances in `resplits`."""
         policy, total = self.split_policy(split), np.zeros(10)
         chance = resplits or (lambda turn: np.ones(10))
         worths: dict[int, Array] = {}
-        for turn, removed, weight in split.terms(chance, (lambda t: t) if resplits else split.alike):
+        for turn, removed, weight in split.terms(
+            chance, (lambda t: t) if resplits else split.alike
+        ):
             if removed not in worths:
                 values = split.layer(removed).values(policy)
                 worths[removed] = split.start(removed) * (values * policy).sum(axis=-1)

@@ -49,7 +49,9 @@ class Solution:
                 for turn, _, weight in split.terms(lambda turn: np.ones(10), split.alike):
                     beyond += float(weight @ chosen) * (turn == Turn(MOST_HANDS, 0))
         if beyond > _TOLERANCE:
-            return f"resplits are followed to {MOST_HANDS} hands; the error is below {2 * beyond:.0e}"
+            return (
+                f"resplits are followed to {MOST_HANDS} hands; the error is below {2 * beyond:.0e}"
+            )
         if VALUES @ self.shoe < _LONGEST_HAND * min(most_hands, 4) + _LONGEST_DEALER:
             return "this shoe can run out within a round, and the discards are left out of account"
         return ""

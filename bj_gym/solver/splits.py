@@ -16,7 +16,7 @@ from bj_gym.actions import SPLIT
 from bj_gym.cards import ACE, TEN
 from bj_gym.records import Array
 from bj_gym.rules import Rules
-from bj_gym.solver.hands import VALUES, legal_sets, split_hands
+from bj_gym.solver.hands import legal_sets, split_hands
 from bj_gym.solver.values import Layer
 
 MOST_HANDS = 16
@@ -41,7 +41,7 @@ class Split:
         self.limit = min(rules.max_hands or MOST_HANDS, MOST_HANDS)
         if value == ACE and not rules.resplit_aces:
             self.limit = 2
-        self._one = (value == VALUES).astype(float)
+        self._one = np.eye(10)[value - 1]
         self._shoe = shoe - self._one  # the other card of the pair is out
         self._layers: dict[int, Layer] = {}
 

@@ -4,21 +4,20 @@ The solver values every hand on a row of *typical* shoes, one per true count: th
 at that count, half-way to the cut card. Values between those counts are interpolated.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
 import numpy as np
 
-from bj_gym.actions import DOUBLE, HIT, INSURANCE, PLAYS, SPLIT, STAND, SURRENDER, Action
-from bj_gym.cards import ACE, DECK, Cards, full_shoe, value_name
+from bj_gym.actions import DOUBLE, INSURANCE, PLAYS, SPLIT, STAND, SURRENDER, Action
+from bj_gym.cards import ACE, DECK, Cards, value_name
 from bj_gym.counting import CountSource, CountSystem, load_count
 from bj_gym.inputs import as_float
 from bj_gym.playbook import Playbook
 from bj_gym.records import Array
 from bj_gym.rules import Rules, RulesSource, load_rules
 from bj_gym.solver.game import Game
-from bj_gym.solver.hands import VALUES
 from bj_gym.strategy.base import TableStrategy
 from bj_gym.strategy.cells import (
     ORDERS,
@@ -31,7 +30,13 @@ from bj_gym.strategy.cells import (
 )
 from bj_gym.strategy.chart import basic_strategy, every_hand
 from bj_gym.strategy.ramps import best_ramp, count_means, kelly_ramp
-from bj_gym.strategy.removal import INSURANCE_EFFECTS, SHARES, STANDARD_GAME, correlation, effects_of_removal
+from bj_gym.strategy.removal import (
+    INSURANCE_EFFECTS,
+    SHARES,
+    STANDARD_GAME,
+    correlation,
+    effects_of_removal,
+)
 from bj_gym.view import INSURANCE_SITUATION, LEGAL_SETS, ROWS, count_bucket, situations
 from bj_gym.wagers import read_bets
 
@@ -68,8 +73,12 @@ class CountStrategy(TableStrategy):
     ) -> None:
         self.system = system
         self._analysis = found = _analyse(rules, system.balanced())
-        plays = [plays_of(o, INSURANCE * i) for o, i in zip(found.orders, found.insures, strict=True)]
-        ramp = best_ramp(found.edges, bets) if kelly is None else kelly_ramp(found.edges, bets, kelly)
+        plays = [
+            plays_of(o, INSURANCE * i) for o, i in zip(found.orders, found.insures, strict=True)
+        ]
+        ramp = (
+            best_ramp(found.edges, bets) if kelly is None else kelly_ramp(found.edges, bets, kelly)
+        )
         playbook = Playbook(np.stack(plays), system.balanced(), bets, ramp)
         super().__init__(system.name, rules, playbook)
         self._counts = range(-playbook.reach, playbook.reach + 1)
@@ -119,7 +128,7 @@ def count_strategy(
     count: CountSource = "hi-lo",
     *,
     bets: Sequence[float] | str | None = None,
-    kelly: float | None = None,
+    kelly: float | str | None = None,
 ) -> CountStrategy:
     """Indices for a system's name or ten tags.
 
@@ -130,7 +139,9 @@ def count_strategy(
     if len(set(system.tags)) == 1:
         raise ValueError("count tags that are all alike say nothing about the shoe")
     bankroll = None if kelly is None else as_float("the Kelly bankroll", kelly, 1, 1e12)
-    return CountStrategy(loaded, system, (1.0,) if bets is None else read_bets(bets, loaded), bankroll)
+    return CountStrategy(
+        loaded, system, (1.0,) if bets is None else read_bets(bets, loaded), bankroll
+    )
 
 
 def _list_indices(orders: Array, insures: Array) -> list[Index]:
@@ -151,7 +162,7 @@ def _index(hand: str, up: str, play: int, made: Array) -> list[Index]:
 
 
 def threshold(made: Array) -> tuple[int, bool] | None:
-    """The count from which, or up to which, a play is made; None if always or never fits as well."""
+    """The count from which, or up to which, a play is made; None if no count fits best."""
     size, below = len(made), np.concatenate([[0], np.cumsum(made)])
     wrong_above = below + (size - np.arange(size + 1)) - (below[-1] - below)
     above = bool(wrong_above.min() <= (size - wrong_above).min())
@@ -163,7 +174,8 @@ def typical_shoe(rules: Rules, system: CountSystem, true_count: float) -> Array:
     """The mean of the unseen cards at a balanced system's true count."""
     tags = np.array(system.tags)
     cards = rules.decks * DECK * (1 - rules.penetration / 2)
-    return np.maximum(cards * SHARES * (1 - true_count / DECK * tags / (SHARES @ tags**2)), 0)
+    tilt = 1 - true_count / DECK * tags / (SHARES @ tags**2)
+    return np.asarray(np.maximum(cards * SHARES * tilt, 0))
 
 
 @lru_cache(maxsize=16)
@@ -183,7 +195,9 @@ def _analyse(rules: Rules, system: CountSystem) -> _Analysis:
         rows = sums[sums[:, situation, 0] > 0, situation]
         weights, means = rows[:, 0], rows[:, 1:] / rows[:, :1]
         for play in range(PLAYS):
-            gains[:, situation, play] = weights.mean() * np.interp(middles, means[:, 0], means[:, 1 + play])
+            gains[:, situation, play] = weights.mean() * np.interp(
+                middles, means[:, 0], means[:, 1 + play]
+            )
     insures = gains[:, INSURANCE_SITUATION, INSURANCE] > 0
     orders = np.stack([best_orders(bucket, bucket) for bucket in gains])
     return _Analysis(orders, insures, np.interp(count_means(rules, system, reach), grid, edges))

@@ -1,0 +1,119 @@
+"""Sweeps: a run for each casino, algorithm and seed, and one comparison per casino."""
+
+import os
+from collections import Counter
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+from bj_agents.agent import load
+from bj_agents.runs import RECORD, Run
+from bj_agents.settings import ALGORITHMS, Settings, beside, make_settings, read_algorithm, spelled
+from bj_agents.workers import train_locally, train_on_ray
+from bj_gym.evaluation.comparison import Comparison, compare
+from bj_gym.evaluation.simulation import Progress, cores, read_rounds
+from bj_gym.inputs import as_int, as_list, known_keys, read_settings
+from bj_gym.rules import load_rules, rules_name
+
+MAX_RUNS = 10_000
+
+
+@dataclass(frozen=True)
+class Sweep:
+    jobs: dict[str, Settings]  # by the name of the run's folder
+    rounds: int  # simulated for each policy
+
+    @classmethod
+    def read(cls, path: str | os.PathLike[str]) -> "Sweep":
+        keys = "casinos", "algorithms", "seeds", "rounds", "settings", *ALGORITHMS
+        given = known_keys("sweep setting", read_settings(path), keys)
+        casinos = given.get("casinos", "stardust")
+        casinos = casinos.split(",") if isinstance(casinos, str) else as_list("casinos", casinos)
+        algorithms = map(read_algorithm, as_list("algorithms", given.get("algorithms", ["ppo"])))
+        seeds = given.get("seeds", [0])
+        axes = (
+            list(dict.fromkeys(load_rules(beside(path, casino)) for casino in casinos)),
+            list(dict.fromkeys(algorithms)),
+            [seeds] if isinstance(seeds, int) else as_list("seeds", seeds),
+        )
+        size = len(axes[0]) * len(axes[1]) * len(axes[2])
+        as_int("casinos x algorithms x seeds", size, 1, MAX_RUNS)
+        seen: Counter[str] = Counter()
+        jobs = {}
+        for rules in axes[0]:
+            casino = rules_name(rules).split(",")[0]
+            seen[casino] += 1
+            casino += f"_{seen[casino]}" * (seen[casino] > 1)
+            for algorithm, seed in product(*axes[1:]):
+                own = _table(given, "settings", algorithm) | _table(given, algorithm, algorithm)
+                settings = make_settings(algorithm, own | {"rules": rules, "seed": seed})
+                jobs[f"{casino}-{algorithm}-{settings.seed}"] = settings
+        return cls(jobs, read_rounds(given.get("rounds", 10**7)))
+
+    @property
+    def rounds_in_all(self) -> int:
+        return self.rounds * (len(self.jobs) + len({job.rules for job in self.jobs.values()}))
+
+    def train(
+        self, folder: Path, workers: object, ray_address: str | None, say: Callable[[str], None]
+    ) -> dict[str, str]:
+        """Train what is not yet finished. Returns the cause of each failure, by run."""
+        count = cores() if workers is None else as_int("workers", workers, 1, 1024)
+        failures, pending = {}, {}
+
+        def report(run: Path, failure: str | None) -> None:
+            say(f"{run.name}: {f'failed: {failure}' if failure else 'finished'}")
+            if failure:
+                failures[run.name] = failure
+
+        folder.mkdir(parents=True, exist_ok=True)
+        for name, settings in self.jobs.items():
+            try:
+                if _is_finished(folder / name, settings):
+                    say(f"{name}: already finished")
+                else:
+                    pending[folder / name] = settings
+            except ValueError as error:
+                report(folder / name, str(error))
+        if pending:
+            say(f"training {len(pending)} of {len(self.jobs)} runs")
+            outcomes = (
+                train_on_ray(pending, ray_address) if ray_address else train_locally(pending, count)
+            )
+            for run, failure in outcomes:
+                report(run, failure)
+        return failures
+
+    def compare(
+        self, folder: Path, failed: Collection[str], progress: Progress
+    ) -> list[Comparison]:
+        results = []
+        for rules in dict.fromkeys(job.rules for job in self.jobs.values()):
+            names = [n for n, job in self.jobs.items() if job.rules == rules and n not in failed]
+            agents = [load(folder / name) for name in names]
+            baseline = "hi-lo" if any("bets" in agent.env_kwargs for agent in agents) else "basic"
+            results.append(compare([baseline, *agents], rules, self.rounds, progress=progress))
+        return results
+
+
+def _table(given: Mapping[str, Any], name: str, algorithm: str) -> dict[str, Any]:
+    table = given.get(name, {})
+    if not isinstance(table, Mapping):
+        raise ValueError(f"{name} must be a table of settings, under a line [{name}]")
+    settings = spelled(algorithm, table)
+    if settings.keys() & {"rules", "seed"}:
+        raise ValueError(f"[{name}] cannot set rules or seed; list casinos and seeds at the top")
+    return settings
+
+
+def _is_finished(folder: Path, settings: Settings) -> bool:
+    if not (folder / RECORD).exists():
+        Run.check_free(folder)
+        return False
+    run = Run.open(folder)
+    run.check_settings(settings)
+    if run.finished:
+        load(folder)  # A damaged run is a failure of its own, not of the whole report.
+    return run.finished

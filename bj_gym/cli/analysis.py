@@ -1,0 +1,201 @@
+"""`rules`, `chart` and `solve`."""
+
+import json
+from dataclasses import asdict, fields
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from bj_gym.cli.options import (
+    Bankroll,
+    Bets,
+    Json,
+    Kelly,
+    RulesOption,
+    SetOption,
+    chosen_rules,
+    option,
+    output_file,
+)
+from bj_gym.cli.output import note, show
+from bj_gym.inputs import FORMAT
+from bj_gym.rules import Rules, casinos, rules_name
+
+
+def rules(
+    casino: Annotated[
+        str | None, typer.Argument(help="A casino or a rules file.", show_default=False)
+    ] = None,
+    rules: RulesOption = None,
+    changes: SetOption = None,
+    out: Annotated[
+        Path | None, option("--out", metavar="FILE", help="Write the rules as .toml or .json.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """List the casinos, or show one set of rules."""
+    if casino and rules:
+        raise ValueError("name the rules once: as an argument, or with --rules")
+    if not (casino or rules or changes or out):
+        if as_json:
+            print(json.dumps({name: asdict(each) for name, each in casinos().items()}, indent=2))
+        else:
+            _list_casinos()
+        return
+    chosen = chosen_rules(casino or rules, changes)
+    if out:
+        stored = {"format": FORMAT, **asdict(chosen)}
+        toml = "".join(f"{name} = {json.dumps(value)}\n" for name, value in stored.items())
+        is_toml = output_file(out, ".toml", ".json").suffix.lower() == ".toml"
+        out.write_text(toml if is_toml else json.dumps(stored, indent=2) + "\n")
+        note(f"wrote {out}")
+    if as_json:
+        print(json.dumps(asdict(chosen), indent=2))
+    else:
+        _show_rules(chosen)
+
+
+def _list_casinos() -> None:
+    from bj_gym.render.tables import table
+
+    rows = [["casino", "differences from the default rules"]]
+    for name, casino in casinos().items():
+        differences = asdict(casino.rules).items() - asdict(Rules()).items()
+        text = ", ".join(f"{rule}={value}".lower() for rule, value in sorted(differences))
+        rows.append([name + "*" * casino.basis.startswith("Reconstruction"), text])
+    show(
+        table(rows, numbers=False),
+        "\n* Reconstructions, typical of the period: the 1989 manual names these casinos, but the "
+        "file with their flags could not be found. `bj-gym rules NAME` gives every rule, and what "
+        "each casino rests on.",
+    )
+
+
+def _show_rules(chosen: Rules) -> None:
+    from bj_gym.render.tables import heading, table
+
+    name = rules_name(chosen)
+    rows = [
+        [f.name, str(getattr(chosen, f.name)).lower(), f.metadata["meaning"]]
+        for f in fields(chosen)
+    ]
+    show(heading(name), table([["rule", "value", "meaning"], *rows], numbers=False))
+    if name in casinos():
+        show(f"\n{casinos()[name].title}. {casinos()[name].basis}")
+
+
+def chart(
+    rules: RulesOption = None,
+    changes: SetOption = None,
+    count: Annotated[
+        str | None,
+        option(
+            "--count",
+            metavar="SYSTEM",
+            help="Add the indices of a counting system, or of ten tags.",
+        ),
+    ] = None,
+    bets: Bets = None,
+    kelly: Kelly = False,
+    bankroll: Bankroll = "1000",
+    out: Annotated[
+        list[Path] | None,
+        option("--out", metavar="FILE", help="Write .csv, .json or .png; may be repeated."),
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Show the best basic-strategy chart for any rules."""
+    chosen = chosen_rules(rules, changes)
+    files = [output_file(path, ".csv", ".json", ".png") for path in out or ()]
+    if count is None and (bets is not None or kelly):
+        raise ValueError("--bets and --kelly need a counting system, such as --count hi-lo")
+    from bj_gym.render import charts
+    from bj_gym.render.indices import counting_text
+    from bj_gym.render.tables import heading
+    from bj_gym.strategy.chart import basic_strategy
+    from bj_gym.strategy.indices import count_strategy
+    from bj_gym.wagers import DEFAULT_BETS
+
+    counting = None
+    if count is not None:
+        sizes = [bet for bet in DEFAULT_BETS if bet * chosen.min_bet <= chosen.max_bet]
+        counting = count_strategy(
+            chosen, count, bets=sizes if bets is None else bets, kelly=bankroll if kelly else None
+        )
+    basic = basic_strategy(chosen)
+    codes, title = basic.codes(), f"Basic strategy for {rules_name(chosen)}: edge {basic.ev:+.3%}"
+    result: dict[str, Any] = {
+        "rules": asdict(chosen),
+        "ev": basic.ev,
+        "chart": charts.chart_rows(codes),
+    }
+    if counting:
+        result |= {
+            "count": asdict(counting.system),
+            "indices": [asdict(i) for i in counting.indices],
+        }
+        for name in (
+            "edges",
+            "ramp",
+            "effects_of_removal",
+            "betting_correlation",
+            "betting_correlation_here",
+            "insurance_correlation",
+        ):
+            result[name] = getattr(counting, name)
+    for path in files:
+        if path.suffix.lower() == ".png":
+            charts.chart_image(codes, title).save(path)
+        elif path.suffix.lower() == ".csv":
+            path.write_text(charts.as_csv(result["indices" if counting else "chart"]))
+        else:
+            path.write_text(json.dumps(result, indent=2) + "\n")
+        note(f"wrote {path}")
+    if as_json:
+        print(json.dumps(result, indent=2))
+    else:
+        show(
+            heading(title),
+            charts.chart_text(codes),
+            *(["", counting_text(counting)] if counting else []),
+        )
+
+
+def solve(
+    rules: RulesOption = None,
+    changes: SetOption = None,
+    shoe: Annotated[
+        str | None,
+        option("--shoe", metavar="COUNTS", help="Ten counts, ace to ten, before the deal."),
+    ] = None,
+    hand: Annotated[
+        str | None,
+        option("--hand", metavar="CARDS", help="Value each play of a hand, such as 'T 6'."),
+    ] = None,
+    up: Annotated[str | None, option("--up", metavar="CARD", help="The dealer's up card.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Compute the exact value of a round, or of each play of a hand."""
+    chosen = chosen_rules(rules, changes)
+    if (hand is None) != (up is None):
+        raise ValueError("--hand and --up go together, as in --hand 'T 6' --up T")
+    from bj_gym.solver.solution import solve as solve_round
+
+    solution = solve_round(chosen, shoe)
+    found = {} if hand is None or up is None else solution.values(hand, up)
+    values = {play.name.lower(): found[play] for play in sorted(found, key=lambda p: -found[p])}
+    if as_json:
+        result = {name: getattr(solution, name) for name in ("ev", "exact", "note", "shoe")}
+        print(
+            json.dumps(
+                result | {"rules": asdict(chosen)} | ({"values": values} if values else {}),
+                indent=2,
+            )
+        )
+        return
+    print(f"{rules_name(chosen)}: {solution.ev:+.5%} of a bet a round, with best play")
+    if not solution.exact:
+        print(f"Not exact: {solution.note}.")
+    for play, value in values.items():
+        print(f"  {play:<10}{value:+10.4%}")

@@ -1,0 +1,79 @@
+"""Results go to standard output, and progress to standard error."""
+
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+_LOG_SECONDS = 10
+
+
+def show(*parts: Any) -> None:
+    from bj_gym.render.console import new_console
+
+    console = new_console()
+    for part in parts:
+        console.print(part)
+
+
+def note(message: str) -> None:
+    from bj_gym.render.console import printable
+
+    print(printable(message), file=sys.stderr)
+
+
+@contextmanager
+def progress_bar(title: str) -> Iterator[Callable[[float, str], None]]:
+    """Takes the share done and a remark. It is a bar on a terminal, and else an occasional line."""
+    from rich.progress import (
+        BarColumn,
+        Progress,
+        TaskProgressColumn,
+        TextColumn,
+        TimeRemainingColumn,
+    )
+
+    from bj_gym.render.console import new_console
+
+    console, logged = new_console(stderr=True), time.monotonic()
+
+    def log(share: float, remark: str) -> None:
+        nonlocal logged
+        if time.monotonic() - logged >= _LOG_SECONDS:
+            logged = time.monotonic()
+            note(f"{title}: {share:.0%} {remark}".rstrip())
+
+    if not console.is_terminal:
+        yield log
+        return
+    columns = (
+        BarColumn(24),
+        TaskProgressColumn(),
+        TimeRemainingColumn(),
+        TextColumn("{task.description}"),
+    )
+    with Progress(
+        title,
+        *columns,
+        console=console,
+        transient=True,
+        refresh_per_second=4,
+        redirect_stdout=False,
+    ) as bar:
+        task = bar.add_task("", total=1)
+        yield lambda share, remark: bar.update(task, completed=share, description=remark)
+
+
+@contextmanager
+def counting_rounds(total: int) -> Iterator[Callable[[int], None]]:
+    """A progress bar to pass to `simulate` or `compare`."""
+    done = 0
+    with progress_bar("simulating") as update:
+
+        def add(rounds: int) -> None:
+            nonlocal done
+            done += rounds
+            update(done / total, "")
+
+        yield add

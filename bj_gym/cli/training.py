@@ -1,0 +1,175 @@
+"""`train` and `sweep`."""
+
+import json
+import os
+import shlex
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from bj_gym.cli.evaluation import publish
+from bj_gym.cli.options import Json, RulesOption, assignments, option
+from bj_gym.cli.output import counting_rounds, note, progress_bar
+from bj_gym.extras import require
+from bj_gym.rules import Rules, load_rules, rules_name
+
+
+def train(
+    algorithm: Annotated[
+        str | None,
+        typer.Argument(
+            help="ppo, dqn or tabular; --config or --resume may name it instead.",
+            show_default=False,
+        ),
+    ] = None,
+    config: Annotated[
+        Path | None,
+        option("--config", metavar="FILE", help="Settings as TOML; flags override them."),
+    ] = None,
+    rules: RulesOption = None,
+    changes: Annotated[
+        list[str] | None,
+        option("--set", metavar="FIELD=VALUE", help="Change one rule or setting; may be repeated."),
+    ] = None,
+    seed: Annotated[str | None, option("--seed", metavar="N", help="0 if not given.")] = None,
+    steps: Annotated[
+        str | None, option("--steps", metavar="N", help="Decisions to learn from.")
+    ] = None,
+    reward: Annotated[
+        str | None, option("--reward", metavar="KIND", help="expected (the default) or payout.")
+    ] = None,
+    count: Annotated[
+        str | None, option("--count", metavar="SYSTEM", help="The count in view, or none.")
+    ] = None,
+    bets: Annotated[
+        str | None,
+        option("--bets", metavar="1,2,4,8", help="Also learn to choose among these bets."),
+    ] = None,
+    no_mask: Annotated[
+        bool, option("--no-mask", help="Use SB3's stock PPO, not MaskablePPO.")
+    ] = False,
+    out: Annotated[
+        Path | None,
+        option(
+            "--out",
+            metavar="FOLDER",
+            help="The run folder; runs/CASINO-ALGORITHM-SEED if not given.",
+        ),
+    ] = None,
+    resume: Annotated[
+        bool, option("--resume", help="Go on from the run's last checkpoint.")
+    ] = False,
+    overwrite: Annotated[bool, option("--overwrite", help="Replace a run that is there.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Train an agent, and write its run folder."""
+    from bj_agents.runs import RECORD, Run
+    from bj_agents.settings import make_settings, read_algorithm, read_config, spelled
+    from bj_agents.training import Status
+    from bj_agents.training import train as train_agent
+
+    given = read_config(config) if config else {}
+    stored = Run.open(out).settings if resume and out and (out / RECORD).exists() else None
+    named = algorithm or given.get("algorithm") or (stored and stored.algorithm)
+    if not named:
+        raise ValueError("name the algorithm: bj-gym train ppo, dqn or tabular")
+    kind = read_algorithm(named)
+    flags = {
+        "rules": rules,
+        "seed": seed,
+        "steps": steps,
+        "reward": reward,
+        "count": count,
+        "bets": bets,
+        "mask": False if no_mask else None,
+    }
+    rule_changes, setting_changes = _sorted(assignments(changes), kind)
+    given = (
+        spelled(kind, given) | {k: v for k, v in flags.items() if v is not None} | setting_changes
+    )
+    if rule_changes:
+        given["rules"] = load_rules(
+            given.get("rules", stored.rules if stored else "stardust"), **rule_changes
+        )
+    settings = make_settings(kind, given)
+    given.pop("algorithm", None)
+    casino = rules_name(settings.rules).split(",")[0]
+    folder = out or Path(
+        "runs", f"{config.stem if config else casino + '-' + kind}-{settings.seed}"
+    )
+    quoted = shlex.quote(os.fspath(folder))
+    if resume and not (folder / RECORD).exists() and not given and out:
+        Run.open(folder)
+
+    with progress_bar(f"training {kind}") as update:
+
+        def report(status: Status) -> None:
+            regret = "" if status.regret is None else f", regret {status.regret:.3%}"
+            update(status.steps / status.total_steps, f"{status.steps / 1e6:.1f}M steps{regret}")
+
+        try:
+            agent = train_agent(
+                kind, folder, resume=resume, overwrite=overwrite, progress=report, **given
+            )
+        except KeyboardInterrupt:
+            if (folder / RECORD).exists():
+                note(f"Saved. To go on: bj-gym train {kind} --resume --out {quoted}")
+            raise
+    record = agent.training
+    if as_json:
+        print(json.dumps({"run": str(folder), **record}, indent=2))
+    else:
+        print(
+            f"Trained in {record['seconds']:.0f} s, "
+            f"to a regret of {record['curve'][-1]['regret']:.4%}."
+        )
+        print(f"Next: bj-gym evaluate {quoted}")
+
+
+def _sorted(changes: dict[str, str], algorithm: str) -> tuple[dict[str, Any], dict[str, Any]]:
+    """`--set` items, as rules and as training settings."""
+    from bj_agents.settings import setting_names
+    from bj_gym.inputs import known_keys
+
+    rules = asdict(Rules())
+    known = known_keys(f"rule or {algorithm} setting", changes, [*rules, *setting_names(algorithm)])
+    return {k: v for k, v in known.items() if k in rules}, {
+        k: v for k, v in known.items() if k not in rules
+    }
+
+
+def sweep(
+    config: Annotated[
+        Path, typer.Argument(help="The casinos, algorithms and seeds, as TOML.", show_default=False)
+    ],
+    out: Annotated[
+        Path | None,
+        option(
+            "--out", metavar="FOLDER", help="For the runs and the report; runs/CONFIG if not given."
+        ),
+    ] = None,
+    workers: Annotated[
+        str | None,
+        option("--workers", metavar="N", help="Local processes; one per core if not given."),
+    ] = None,
+    ray_address: Annotated[
+        str | None,
+        option("--ray-address", metavar="ADDRESS", help="Train on this Ray cluster instead."),
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Train casinos x algorithms x seeds, and compare the runs."""
+    from bj_agents.sweep import Sweep
+
+    plan, folder = Sweep.read(config), out or Path("runs", config.stem)
+    require("train", "matplotlib", "tensorboard")
+    failures = plan.train(folder, workers, ray_address, note)
+    with counting_rounds(plan.rounds_in_all) as progress:
+        results = plan.compare(folder, failures, progress)
+    reports = [folder / "report.html", folder / "report.json"]
+    publish(results, reports, as_json, {"comparisons": results, "failures": failures})
+    if failures:
+        note(f"{len(failures)} of {len(plan.jobs)} runs failed: {', '.join(failures)}")
+        raise typer.Exit(1)

@@ -1,0 +1,49 @@
+"""A counting system's indices, edges and correlations, for the terminal."""
+
+from rich.console import Group
+from rich.text import Text
+
+from bj_gym.cards import value_name
+from bj_gym.render.tables import heading, table
+from bj_gym.rules import rules_name
+from bj_gym.strategy.indices import CountStrategy
+
+
+def counting_text(strategy: CountStrategy) -> Group:
+    plays: dict[tuple[str, str], list[str]] = {}
+    for index in strategy.indices:
+        text = f"{index.up}: {index.count:+d}{'' if index.above else ' or less'}"
+        plays.setdefault((index.hand, index.play), []).append(text)
+    counts = [count for count in strategy.edges if -2 <= count <= 6]
+    system = strategy.system
+    return Group(
+        heading(f"{system.name} indices on {rules_name(strategy.rules)}"),
+        Text("Make the play at or above this floored true count, against this up card.", "dim"),
+        *[Text("The count is first rid of this system's drift: see docs/counting.md.", "dim")]
+        * bool(system.imbalance),
+        table(
+            [["hand", "play", "up card: index"]] + [[*k, ", ".join(v)] for k, v in plays.items()],
+            numbers=False,
+        ),
+        Text(),
+        table(
+            [
+                ["true count", *(f"{count:+d}" for count in counts)],
+                ["edge %", *(f"{100 * strategy.edges[count]:+.2f}" for count in counts)],
+                ["bet", *(f"{strategy.ramp[count]:g}" for count in counts)],
+            ]
+        ),
+        Text(),
+        table(
+            [
+                ["card", *map(value_name, range(1, 11))],
+                ["tag", *(f"{tag:g}" for tag in system.tags)],
+                ["removal %", *(f"{100 * effect:+.2f}" for effect in strategy.effects_of_removal)],
+            ]
+        ),
+        Text(
+            f"\nBetting correlation {strategy.betting_correlation:.3f} in the standard "
+            f"one-deck game ({strategy.betting_correlation_here:.3f} on these rules)\n"
+            f"Insurance correlation {strategy.insurance_correlation:.3f}"
+        ),
+    )

@@ -1,0 +1,70 @@
+"""Advice from the cards still unseen, the cost of mistakes, and the counting quiz."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from bj_gym.actions import INSURANCE, Action, actions_in
+from bj_gym.cards import TEN, card_name, parse_cards, value_name
+from bj_gym.counting import HI_LO, CountSystem
+from bj_gym.engine.settle import insurance_payoff
+from bj_gym.records import Array
+from bj_gym.rules import Rules, load_rules
+from bj_gym.solver.solution import Solution
+from bj_gym.view import counts, new_counter
+
+
+@dataclass
+class Coach:
+    corrects: bool = False
+    quiz_every: int = 0  # rounds
+    system: CountSystem = HI_LO
+    mistakes: int = 0
+    cost: float = 0.0  # in money
+    asked: int = 0
+    right: int = 0
+
+    def running_count(self, rules: Rules, views: Array) -> float:
+        return float(counts(views, new_counter(self.system, rules.decks))[0, 0])
+
+    def summary(self) -> list[str]:
+        lines = []
+        if self.corrects:
+            lines.append(f"Coach: {self.mistakes} mistakes, costing ${self.cost:,.2f} on average.")
+        if self.asked:
+            lines.append(f"Count quiz: {self.right} of {self.asked} right.")
+        return lines
+
+
+def play_values(rules: Rules, views: Array, cards: Sequence[int], held: int) -> dict[Action, float]:
+    """Each legal play's exact value in bets, best first, for a seat that holds `held` hands."""
+    view = views[0]
+    legal = actions_in(int(view.legal))
+    if INSURANCE in legal:
+        values = {
+            Action.STAND: 0.0,
+            Action.INSURANCE: insurance_payoff(view.unseen[TEN - 1] / view.unseen.sum()),
+        }
+    else:
+        if held > 1:
+            rules = load_rules(
+                rules,
+                max_hands=rules.max_hands and rules.max_hands - held + 1,
+                double_any_cards=rules.double_any_cards and rules.double_after_split,
+            )
+        names = [card_name(card) for card in cards]
+        in_view = [card.value - 1 for card in parse_cards(names)] + [view.up - 1]
+        shoe = view.unseen + np.bincount(in_view, minlength=10)
+        values = Solution(rules, tuple(shoe.tolist())).values(names, value_name(view.up))
+    return {play: float(values[play]) for play in sorted(legal, key=lambda play: -values[play])}
+
+
+def play_name(play: int, insuring: bool) -> str:
+    return (
+        "decline"
+        if insuring and play == Action.STAND
+        else "insure"
+        if insuring
+        else Action(play).name.lower()
+    )

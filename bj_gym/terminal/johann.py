@@ -1,0 +1,150 @@
+"""The game for up to six spots, after Johann Ruegg's table of 1990."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from types import MappingProxyType
+
+from bj_gym.actions import Action
+from bj_gym.evaluation.players import Player, as_player
+from bj_gym.inputs import as_int
+from bj_gym.render.console import printable
+from bj_gym.terminal.layout import Picture
+from bj_gym.terminal.people import Person, Spot, in_cents, money, read_amount
+from bj_gym.terminal.screen import QUIT
+from bj_gym.terminal.session import Options, Session
+
+MAX_SPOTS = 6
+_LONGEST_NAME = 20
+_SHORTCUTS = {" ": Fraction(1), "d": Fraction(2), "h": Fraction(1, 2)}
+
+
+@dataclass(frozen=True)
+class Company:
+    """Who comes to the table. Those of the `players` who are not `named` are asked."""
+
+    players: int
+    pot: Fraction
+    named: Sequence[tuple[str, int]] = ()  # each with a number of spots
+    agents: Sequence[Player] = ()
+    first_bet: Fraction | None = None  # of the auto players; asked if None
+    ask_same_bets: bool = False
+
+    @property
+    def spare_spots(self) -> int:
+        return MAX_SPOTS - self.players - len(self.agents) - sum(n - 1 for _, n in self.named)
+
+
+class TableGame(Session):
+    keys = MappingProxyType(
+        {
+            Action.HIT: ",",
+            Action.STAND: ".",
+            Action.SPLIT: "s",
+            Action.DOUBLE: "d",
+            Action.SURRENDER: "r",
+        }
+    )
+
+    def __init__(self, options: Options, picture: Picture, company: Company) -> None:
+        if company.spare_spots < 0:
+            raise ValueError(
+                f"the table has 1 to {MAX_SPOTS} spots, not {MAX_SPOTS - company.spare_spots}"
+            )
+        super().__init__(options, picture, alone=False)
+        self._company = company
+        self._agents = [Person(agent.name, company.pot, agent) for agent in company.agents]
+
+    def seat_people(self) -> None:
+        company, spare = self._company, self._company.spare_spots
+        for name, spots in company.named:
+            self._seat(name, spots)
+        for number in range(len(company.named) + 1, company.players + 1):
+            self.screen.say(
+                "The computer plays for a name that starts with auto, autom or autoj.", "dim"
+            )
+            name = self.screen.ask(f"Name of player {number}:", str, "") or f"Player {number}"
+            self.screen.clear_messages()
+            spots = self._ask_spots(name, spare + 1) if spare else 1
+            spare -= spots - 1
+            self._seat(name, spots)
+        self.picture.spots += map(Spot, self._agents)
+
+    def ask_cut(self) -> int:
+        cards = self.picture.shoe_cards
+        for person in self.people:
+            if (
+                self.can_play(person)
+                and not person.robot
+                and (self.rules.penetration or not self.rounds)
+            ):
+                return self.screen.ask(
+                    f"{person.name}, cut the cards (0 to {cards}; Enter for {cards // 2}):",
+                    lambda text: as_int("The cut", text or cards // 2, 0, cards),
+                )
+        return cards // 2
+
+    def take_bets(self) -> list[tuple[Spot, Fraction]]:
+        all_same = not self._all_robots() and self._offer_same("Same bets again for everyone?")
+        bets = []
+        for person in filter(self.can_play, self.people):
+            spots, left = [s for s in self.picture.spots if s.owner is person], person.money
+            same = all_same or (
+                len(spots) > 1
+                and not person.robot
+                and self._offer_same(f"{person.name}, same bets again on all your spots?")
+            )
+            for number, spot in enumerate(spots, 1):
+                most = in_cents(min(left, Fraction(self.rules.max_bet)))
+                if most >= self.rules.min_bet:
+                    who = person.name + f", spot {number}" * (len(spots) > 1)
+                    bets.append((spot, self._bet(spot, who, most, same)))
+                    left -= bets[-1][1]
+        return bets
+
+    def _ask_spots(self, name: str, most: int) -> int:
+        return self.screen.ask(
+            f"How many spots for {name[:_LONGEST_NAME]} (1 to {most}; Enter for 1)?",
+            lambda text: as_int("The number of spots", text or 1, 1, most),
+        )
+
+    def _seat(self, name: str, spots: int) -> None:
+        robot = as_player("basic", self.rules) if name.lower().startswith("auto") else None
+        person = Person(printable(name)[:_LONGEST_NAME], self._company.pot, robot)
+        self.picture.spots += [Spot(person) for _ in range(spots)]
+
+    def _offer_same(self, question: str) -> bool:
+        return (
+            self._company.ask_same_bets and self.rounds > 0 and self.screen.confirm(question, True)
+        )
+
+    def _bet(self, spot: Spot, who: str, most: Fraction, same: bool) -> Fraction:
+        person = spot.owner
+        if person in self._agents:
+            wanted: Fraction | None = self.robot_bet(person)
+        elif person.robot:
+            wanted = _auto_bet(spot) or self._company.first_bet
+        else:
+            wanted = spot.bet if same and spot.bet and spot.bet <= most else None
+        return self._ask_bet(spot, who, most) if wanted is None else min(wanted, most)
+
+    def _ask_bet(self, spot: Spot, who: str, most: Fraction) -> Fraction:
+        last, least = spot.bet, self.rules.min_bet
+
+        def read(text: str) -> Fraction:
+            if last and (share := _SHORTCUTS.get(text.lower() or " ")):
+                text = money(in_cents(last * share))
+            return read_amount("A bet", text, least, most)
+
+        hint = f"; space {money(last)}, d double, h half" if last else ""
+        shortcuts = QUIT + "".join(_SHORTCUTS) * bool(last)
+        return self.screen.ask(f"{who}: bet ({least:,} to {money(most)}{hint}):", read, shortcuts)
+
+
+def _auto_bet(spot: Spot) -> Fraction | None:
+    """`autom` doubles after a loss and `autoj` after a win; otherwise it is the first bet again."""
+    name = spot.owner.name.lower()
+    raises = (name.startswith("autom") and spot.result < 0) or (
+        name.startswith("autoj") and spot.result > 0
+    )
+    return 2 * spot.bet if raises and spot.bet else spot.first_bet

@@ -1,0 +1,65 @@
+"""Who sits at the table, and their money, which is held as exact fractions."""
+
+import re
+from dataclasses import dataclass, field
+from decimal import Decimal
+from fractions import Fraction
+
+from bj_gym.evaluation.players import Player
+from bj_gym.inputs import shown
+
+CENT = Fraction(1, 100)
+_AMOUNT = re.compile(r"\$?([1-9]\d{0,2}(,\d{3})+|\d*)(\.\d{1,2})?")
+
+
+@dataclass(eq=False)
+class Person:
+    name: str
+    money: Fraction
+    robot: Player | None = None  # plays for this person
+    credit: bool = False  # may bet money that is not there
+    start: Fraction = field(init=False)
+    won: int = 0
+    lost: int = 0
+    pushed: int = 0
+
+    def __post_init__(self) -> None:
+        self.start = self.money
+
+
+@dataclass(eq=False)
+class Spot:
+    """A betting spot. `result` is that of its last round."""
+
+    owner: Person
+    bet: Fraction | None = None
+    first_bet: Fraction | None = None
+    result: Fraction = Fraction(0)
+
+
+def money(amount: Fraction, *, signed: bool = False) -> str:
+    """`7.50`, `12`, or `1.875` where cents do not suffice."""
+    exact = Decimal(amount.numerator) / amount.denominator
+    places = 0 if amount.denominator == 1 else 2 if (amount / CENT).denominator == 1 else 4
+    text = f"{exact:{'+' * signed},.{places}f}"
+    return text.removesuffix("0") if places == 4 else text
+
+
+def exact_share(multiple: float) -> Fraction:
+    """A result per unit bet as the fraction that it stands for, such as 6/5."""
+    return Fraction(multiple).limit_denominator(10_000)
+
+
+def in_cents(amount: Fraction) -> Fraction:
+    return amount // CENT * CENT
+
+
+def read_amount(name: str, text: str, low: Fraction | int, high: Fraction | int) -> Fraction:
+    """Money as typed, in whole cents."""
+    digits = text.strip().lstrip("$").replace(",", "")
+    if not (
+        _AMOUNT.fullmatch(text.strip()) and 0 < len(digits) < 20 and low <= Fraction(digits) <= high
+    ):
+        span = f"{money(Fraction(low))} to {money(Fraction(high))}"
+        raise ValueError(f"{name} must be an amount from {span}, not {shown(text)}")
+    return Fraction(digits)

@@ -1,0 +1,313 @@
+"""Rounds at a table of people and robots: all that the two games share."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from fractions import Fraction
+from typing import ClassVar
+
+import numpy as np
+
+from bj_gym.actions import INSURANCE, PLAYS, STAND, Action, actions_in
+from bj_gym.cards import Cards
+from bj_gym.engine.legal import dealer_has_natural
+from bj_gym.engine.live import LiveTable
+from bj_gym.engine.stacking import arrange, pick_cards
+from bj_gym.engine.state import BUST, INSURING, MAX_SEATS, NATURAL, OVER, new_tables, seed_tables
+from bj_gym.inputs import as_float
+from bj_gym.records import Array
+from bj_gym.render.console import printable
+from bj_gym.render.scene import scene_of
+from bj_gym.rules import Rules
+from bj_gym.strategy.chart import basic_strategy
+from bj_gym.terminal.coach import Coach, play_name, play_values
+from bj_gym.terminal.layout import Picture
+from bj_gym.terminal.people import Person, Spot, exact_share, in_cents, money
+from bj_gym.terminal.screen import Screen
+
+ADVICE = "a"
+CARD_PAUSE, PLAY_PAUSE, ROUND_PAUSE = 0.15, 0.5, 1.5
+_NOTICEABLE = 5e-4  # of a bet
+
+
+@dataclass(frozen=True)
+class Options:
+    """What both games can be told."""
+
+    rules: Rules
+    seed: int | None = None
+    rounds: int | None = None
+    cards: Cards | None = None  # stacked on the first shoe
+    coach: Coach = field(default_factory=Coach)
+    instant_deal: bool = False
+    no_pauses: bool = False
+
+
+class Session(ABC):
+    """The engine plays every seat at a unit bet; the money is scaled from that, exactly."""
+
+    keys: ClassVar[Mapping[Action, str]]
+
+    def __init__(self, options: Options, picture: Picture, *, alone: bool) -> None:
+        self.options, self.rules, self.picture = options, options.rules, picture
+        self.screen = Screen(picture)
+        self.table = LiveTable(new_tables(self.rules, 1, 1 if alone else MAX_SEATS))
+        seed_tables(self.table.tables, options.seed)
+        self.rounds = 0
+        self._stacked = [] if options.cards is None else pick_cards(options.cards, self.rules)
+        self._rng = np.random.default_rng(options.seed)
+        self._paid: dict[Spot, Fraction] = {}
+        picture.cards_left = picture.shoe_cards = int(self.table.state.rules.shoe_cards)
+        picture.cut = int(self.table.state.rules.cut)
+
+    @abstractmethod
+    def seat_people(self) -> None:
+        """Fill `picture.spots`."""
+
+    @abstractmethod
+    def take_bets(self) -> list[tuple[Spot, Fraction]]:
+        """The spots that play this round, with their bets."""
+
+    def ask_cut(self) -> int:
+        return 0
+
+    @property
+    def people(self) -> list[Person]:
+        return list(dict.fromkeys(spot.owner for spot in self.picture.spots))
+
+    def can_play(self, person: Person) -> bool:
+        return person.credit or person.money >= self.rules.min_bet
+
+    def run(self) -> list[str]:
+        """Play until the rounds, the money or the input run out. Returns a summary."""
+        with suppress(EOFError, KeyboardInterrupt), self.screen.opened():
+            self.seat_people()
+            while self.rounds != self.options.rounds and any(map(self.can_play, self.people)):
+                self._play_round()
+            if self.screen.is_live and not self._all_robots():
+                self.screen.wait("That was the last round. Press a key.")
+        return self._summary()
+
+    def robot_bet(self, person: Person) -> Fraction:
+        """The bet that a trained agent chooses, in money."""
+        assert person.robot
+        views, bets = self.table.views(0), person.robot.bets
+        views["legal"] = (1 << len(bets)) - 1 << PLAYS
+        choice = person.robot.choose(views, self._rng)[0] - PLAYS if bets[1:] else 0
+        return in_cents(exact_share(bets[choice]) * self.rules.min_bet)
+
+    def _play_round(self) -> None:
+        table, picture = self.table.state, self.picture
+        self._open_round()
+        seated = self.take_bets()
+        self.screen.clear_messages()
+        picture.seated, self._paid = seated, dict.fromkeys(dict(seated), Fraction(0))
+        table.seat_count = len(seated)
+        for spot, bet in seated:
+            spot.bet, spot.first_bet = bet, spot.first_bet or bet
+        self.table.deal()
+        self._animate(0, CARD_PAUSE)
+        while table.phase != OVER:
+            self._take_turn()
+        self._finish_round()
+
+    def _open_round(self) -> None:
+        table, picture, shuffles = self.table.state, self.picture, bool(self.table.state.spent)
+        if shuffles:
+            arrange(table, self._stacked, self.ask_cut())
+            self._stacked = []
+        self.table.open_round()
+        picture.cards_left = picture.shoe_cards - int(table.position)
+        if shuffles:
+            picture.burned = table.cards[: self.rules.burn_cards * self.rules.show_burn].tolist()
+            self.screen.say("The dealer shuffles.", "yellow")
+
+    def _take_turn(self) -> None:
+        table = self.table.state
+        place = int(table.turn)
+        (spot, bet), seat = self.picture.seated[place], table.seats[place]
+        seat.bankroll = math.inf if spot.owner.credit else float(self._funds(spot) / bet)
+        views, hand = self.table.views(place), table.hands[seat.hand]
+        face_down = bool(seat.down[0]) and not spot.owner.robot
+        self._look()
+        if views["legal"][0] == 1 << STAND:
+            action = STAND
+            if face_down and hand.status == NATURAL and table.phase != INSURING:
+                self.screen.wait(f"{spot.owner.name} has blackjack! Press a key to turn it over.")
+        elif spot.owner.robot:
+            action = int(spot.owner.robot.choose(views, self._rng)[0])
+            self.screen.say(
+                f"{spot.owner.name}: {play_name(action, table.phase == INSURING)}", "dim"
+            )
+            self._pause(PLAY_PAUSE)
+        else:
+            action = self._ask_play(spot.owner, bet, views)
+        dealt = int(table.position - table.round_start)
+        self.table.act(action)
+        if face_down and hand.status == BUST and action != STAND:
+            self._look(upto=dealt + 1, viewer=place)
+            self.screen.wait(f"{spot.owner.name} is bust. Press a key to turn the cards over.")
+        if table.phase == OVER:
+            self._animate(dealt, PLAY_PAUSE)
+        self._pay()
+
+    def _funds(self, spot: Spot) -> Fraction:
+        """What its owner has for this spot: the pot before the round, less other spots' stakes."""
+        funds, seats = spot.owner.money, self.table.state.seats
+        for (other, bet), seat in zip(self.picture.seated, seats, strict=False):
+            if other.owner is spot.owner:
+                funds -= self._paid[other]
+                if other is not spot:
+                    won = seat.hand_count == 1 and self._paid[other] > 0
+                    funds += self._paid[other] if won else -bet * exact_share(seat.staked)
+        return funds
+
+    def _ask_play(self, person: Person, bet: Fraction, views: Array) -> int:
+        table = self.table.state
+        legal = actions_in(int(views["legal"][0]))
+        default, question = None, f"{person.name}:"
+        offered = {self.keys[play]: play for play in self.keys if play in legal}
+        words = {key: play.name.lower() for key, play in offered.items()}
+        if INSURANCE in legal:
+            is_natural = table.hands[table.turn].status == NATURAL
+            question += " even money?" if is_natural else f" insurance for ${money(bet / 2)}?"
+            offered, words, default = (
+                {"y": Action.INSURANCE, "n": Action.STAND},
+                {"y": "yes", "n": "no"},
+                "n",
+            )
+        while (key := self.screen.choose(question, words | {ADVICE: "advice"}, default)) == ADVICE:
+            self._advise(views)
+        self.screen.clear_messages()
+        if self.options.coach.corrects:
+            self._correct(offered[key], bet, views)
+        return offered[key]
+
+    def _values(self, views: Array) -> dict[Action, float]:
+        table, scene = self.table.state, self.picture.scene
+        assert scene
+        seat, seen = scene.seats[table.turn], views.copy()
+        for other in self._viewers(int(table.turn))[:-1]:
+            for value in filter(None, table.seats[other].down):
+                seen["unseen"][0, value - 1] -= 1
+        cards = next(hand.cards for hand in seat.hands if hand.active)
+        return play_values(
+            self.rules, seen, [card for card in cards if card is not None], len(seat.hands)
+        )
+
+    def _advise(self, views: Array) -> None:
+        values, insuring = self._values(views), self.table.state.phase == INSURING
+        best, chart = next(iter(values)), int(basic_strategy(self.rules).decide(views)[0])
+        aside = (
+            "as the chart does"
+            if best == chart
+            else f"though the chart says {play_name(chart, insuring)}"
+        )
+        self.screen.say(
+            f"Advice: {play_name(best, insuring)}, {aside}. With the cards still unseen:", "green"
+        )
+        self.screen.say(
+            "  ".join(f"{play_name(play, insuring)} {value:+.1%}" for play, value in values.items())
+        )
+
+    def _correct(self, played: Action, bet: Fraction, views: Array) -> None:
+        values, coach = self._values(views), self.options.coach
+        best, insuring = next(iter(values)), self.table.state.phase == INSURING
+        if (loss := values[best] - values[played]) > _NOTICEABLE:
+            coach.mistakes, coach.cost = coach.mistakes + 1, coach.cost + loss * bet
+            self.screen.say(
+                f"Coach: {play_name(best, insuring)} was better. To {play_name(played, insuring)} "
+                f"cost {loss:.1%} of the bet, ${loss * bet:,.2f}.",
+                "magenta",
+            )
+
+    def _pay(self) -> None:
+        for (spot, bet), seat in zip(self.picture.seated, self.table.state.seats, strict=False):
+            due = bet * exact_share(seat.profit)
+            spot.owner.money += due - self._paid[spot]
+            self._paid[spot] = due
+
+    def _finish_round(self) -> None:
+        self.rounds += 1
+        results: dict[Person, Fraction] = {}
+        for spot, result in self._paid.items():
+            person, spot.result = spot.owner, result
+            person.won, person.lost = person.won + (result > 0), person.lost + (result < 0)
+            person.pushed += not result
+            results[person] = results.get(person, Fraction(0)) + result
+        self._look()
+        if not self.screen.is_live:
+            self.screen.show()
+        news = ["Dealer has blackjack."] * bool(dealer_has_natural(self.table.state))
+        for person, result in results.items():
+            news.append(f"{person.name} {money(result, signed=True) if result else 'even'}.")
+        self.screen.say(" ".join(news))
+        for person in results:
+            if not self.can_play(person):
+                self.screen.say(f"{person.name} is out: too little is left for a bet.", "red")
+        self._quiz()
+        if self._all_robots():
+            self._pause(ROUND_PAUSE)
+            if self.screen.is_live:
+                self.screen.show()
+
+    def _quiz(self) -> None:
+        coach = self.options.coach
+        if not coach.quiz_every or self.rounds % coach.quiz_every:
+            return
+        count = coach.running_count(self.rules, self.table.views(0))
+        question = f"What is the {coach.system.name} running count?"
+        right = (
+            abs(
+                self.screen.ask(question, lambda text: as_float("a count", text, -9999, 9999))
+                - count
+            )
+            < 0.01
+        )
+        coach.asked, coach.right = coach.asked + 1, coach.right + right
+        self.screen.say(
+            f"{'Right' if right else 'No'}: it is {count:+g}.", "green" if right else "red"
+        )
+
+    def _all_robots(self) -> bool:
+        return all(person.robot for person in self.people if self.can_play(person))
+
+    def _viewers(self, place: int) -> list[int]:
+        """The seats whose face-down cards the person at `place` has looked at so far."""
+        owners = [spot.owner for spot, _ in self.picture.seated]
+        if owners[place].robot and not self._all_robots():
+            return []
+        return [other for other in range(place + 1) if owners[other] is owners[place]]
+
+    def _look(self, upto: int | None = None, viewer: int | None = None) -> None:
+        table = self.table.state
+        viewers = self._viewers(int(table.turn) if viewer is None else viewer)
+        self.picture.scene = scene_of(table, viewers, upto)
+        self.picture.cards_left = self.picture.scene.cards_left
+
+    def _animate(self, start: int, seconds: float) -> None:
+        """Show the cards from `start` on, one at a time."""
+        table = self.table.state
+        if self.screen.is_live and not (self.options.instant_deal or self.options.no_pauses):
+            for upto in range(start + 1, table.position - table.round_start):
+                self._look(upto)
+                self.screen.pause(seconds)
+
+    def _pause(self, seconds: float) -> None:
+        self.screen.pause(0 if self.options.no_pauses else seconds)
+
+    def _summary(self) -> list[str]:
+        lines = [f"Rounds played: {self.rounds}"]
+        if self.table.state.phase >= INSURING:
+            lines.append("The unfinished round does not count.")
+            for spot, paid in self._paid.items():
+                spot.owner.money -= paid
+        for person in self.people:
+            lines.append(
+                f"{printable(person.name)}: won {person.won}, lost {person.lost}, pushed "
+                f"{person.pushed}; net {money(person.money - person.start, signed=True)}, "
+                f"leaving {money(person.money)}"
+            )
+        return lines + self.options.coach.summary()
