@@ -9,8 +9,8 @@ from stable_baselines3.dqn.policies import DQNPolicy, QNetwork
 from bj_agents.networks import (
     ILLEGAL,
     LEGAL_PLAYS,
+    Falling,
     NetLearner,
-    falling,
     net_arguments,
     one_hot_best,
 )
@@ -93,7 +93,7 @@ class DQNLearner(NetLearner):
             make_vec_env(
                 settings.n_envs, infos=False, reward=settings.reward, **settings.play_arguments
             ),
-            learning_rate=falling(settings.learning_rate, settings.rate_power),
+            learning_rate=Falling(settings.learning_rate, settings.rate_power),
             buffer_size=settings.buffer_size,
             learning_starts=0,
             batch_size=settings.batch_size,

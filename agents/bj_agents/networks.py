@@ -3,6 +3,7 @@
 import json
 import zipfile
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -54,9 +55,15 @@ def net_arguments(settings: NetSettings) -> dict[str, Any]:
     return arguments
 
 
-def falling(start: float, power: float = 1) -> Callable[[float], float]:
-    """An SB3 schedule. The last update may come a little after the end."""
-    return lambda share_left: float(start * max(share_left, 0) ** power)
+@dataclass(frozen=True)
+class Falling:
+    """An SB3 schedule down to 0."""
+
+    start: float
+    power: float = 1
+
+    def __call__(self, share_left: float) -> float:
+        return float(self.start * max(share_left, 0) ** self.power)
 
 
 def one_hot_best(scores: torch.Tensor) -> Array:

@@ -12,8 +12,8 @@ from stable_baselines3.common.vec_env import VecEnv
 from bj_agents.networks import (
     ILLEGAL,
     LEGAL_PLAYS,
+    Falling,
     NetLearner,
-    falling,
     net_arguments,
     one_hot_best,
 )
@@ -57,7 +57,7 @@ def new_model(settings: PPOSettings, env: VecEnv, *, mask: bool, gamma: float) -
     model: PPO | MaskablePPO = algorithm(
         policy,  # type: ignore[arg-type]
         env,
-        learning_rate=falling(settings.learning_rate),
+        learning_rate=Falling(settings.learning_rate, settings.rate_power),
         n_steps=settings.n_steps,
         batch_size=min(settings.batch_size, settings.n_steps * settings.n_envs),
         n_epochs=settings.n_epochs,

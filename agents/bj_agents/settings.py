@@ -99,13 +99,14 @@ class NetSettings(Settings):
 class PPOSettings(NetSettings):
     algorithm = "ppo"
 
-    steps: int = setting(20_000_000, _STEPS, "decisions to learn play from")
+    steps: int = setting(24_000_000, _STEPS, "decisions to learn play from")
     mask: bool = setting(True, as_bool, "MaskablePPO; false is the stock PPO")
     n_envs: int = setting(4096, _ENVS, "tables")
     n_steps: int = setting(8, whole(2, 4096), "steps per table in a rollout")
     batch_size: int = setting(4096, _BATCH, "steps in a gradient step")
     n_epochs: int = setting(2, whole(1, 100), "passes over a rollout")
-    learning_rate: float = setting(3e-3, _RATE, "at the start; falls linearly to 0")
+    learning_rate: float = setting(3e-3, _RATE, "at the start; falls to 0")
+    rate_power: float = setting(2.0, number(0, 10), "learning_rate x (share of steps left) ^ this")
     gae_lambda: float = setting(0.8, number(0, 1), "how far advantages look ahead")
     ent_coef: float = setting(0.25, number(0, 10), "at the start; falls to 0")
     ent_power: float = setting(2.0, number(0, 10), "ent_coef x (share of steps left) ^ this")
@@ -121,17 +122,17 @@ class PPOSettings(NetSettings):
 class DQNSettings(NetSettings):
     algorithm = "dqn"
 
-    steps: int = setting(16_000_000, _STEPS, "decisions to learn play from")
-    n_envs: int = setting(1024, _ENVS, "tables; one gradient step follows each step of all")
+    steps: int = setting(24_000_000, _STEPS, "decisions to learn play from")
+    n_envs: int = setting(2048, _ENVS, "tables; one gradient step follows each step of all")
     batch_size: int = setting(2048, _BATCH, "steps in a gradient step")
     buffer_size: int = setting(1_000_000, whole(1, MAX_ROLLOUT), "steps kept for replay")
     learning_rate: float = setting(3e-3, _RATE, "at the start; falls to 0")
     rate_power: float = setting(3.0, number(0, 10), "learning_rate x (share of steps left) ^ this")
-    target_update_interval: int = setting(50_000, _STEPS, "steps between copies to the target")
+    target_update_interval: int = setting(100_000, _STEPS, "steps between copies to the target")
     exploration_fraction: float = setting(
         0.1, number(1e-9, 1), "share of steps over which epsilon falls"
     )
-    exploration_final_eps: float = setting(0.4, number(0, 1), "epsilon from then on")
+    exploration_final_eps: float = setting(0.6, number(0, 1), "epsilon from then on")
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -63,7 +63,7 @@ class Batch:
             seed_tables(self.tables, seed)
             self.tables[~which] = kept
         if stacked is not None:
-            for place in np.flatnonzero(which):
+            for place in np.flatnonzero(which).tolist():
                 arrange(self.tables[place], stacked)
         return self.restart(which)
 

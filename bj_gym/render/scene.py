@@ -60,7 +60,7 @@ def scene_of(table: Table, viewers: Collection[int], upto: int | None = None) ->
         int(table.rules.shoe_cards - table.position + dealt - shown),
         int(table.rules.shoe_cards),
         int(table.rules.cut),
-        table.phase == state.INSURING,
+        bool(table.phase == state.INSURING),
     )
 
 
@@ -78,7 +78,7 @@ def _seat_scene(
             HandScene(
                 tuple(cards),
                 _ENDINGS.get(hand.status, label),
-                hand.stake == 2,
+                bool(hand.stake == 2),
                 bool(active and current),
                 _result(table, index) if hand.settled and current else None,
             )

@@ -67,8 +67,8 @@ def _section(comparison: Comparison) -> Iterator[str]:
     yield _table(money_rows([(entry.name, entry.simulation) for entry in entries]))
     if entries[1:]:
         yield picture(plots.leads(entries), "Each policy's lead")
-    if any(entry.training for entry in entries):
-        curves = plots.regret_curves(entries, comparison.optimal_ev - basic.ev)
+    if trained := [(entry.name, entry.training) for entry in entries if entry.training]:
+        curves = plots.regret_curves(trained, comparison.optimal_ev - basic.ev)
         yield "<h3>Regret while training</h3>" + picture(curves, "Regret curves")
     if bettors := [entry for entry in entries if entry.paths]:
         yield "<h3>Bets</h3>" + picture(plots.bets_by_count(bettors), "Bets by true count")

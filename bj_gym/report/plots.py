@@ -3,6 +3,7 @@
 import io
 from collections import defaultdict
 from collections.abc import Sequence
+from operator import itemgetter
 from typing import Any
 
 from matplotlib.axes import Axes
@@ -54,22 +55,18 @@ def leads(entries: Sequence[Entry]) -> Figure:
     return figure
 
 
-def regret_curves(entries: Sequence[Entry], basic_regret: float) -> Figure:
+def regret_curves(trained: Sequence[tuple[str, dict[str, Any]]], basic_regret: float) -> Figure:
     """A line for each run. Runs that differ only in their seed share a colour."""
     figure, axes = _axes("training steps, millions", "exact regret, % of a bet")
     groups: dict[str, list[tuple[str, dict[str, Any]]]] = defaultdict(list)
-    for entry in entries:
-        if entry.training:
-            groups[repr(entry.training["settings"] | {"seed": 0})].append(
-                (entry.name, entry.training)
-            )
+    for name, training in trained:
+        groups[repr(training["settings"] | {"seed": 0})].append((name, training))
+    kinds = [itemgetter("algorithm", "reward")(runs[0][1]["settings"]) for runs in groups.values()]
     for colour, runs in enumerate(groups.values()):
         name, settings = runs[0][0], runs[0][1]["settings"]
-        label = (
-            f"{settings['algorithm']}, {settings['reward']}, {len(runs)} seeds"
-            if runs[1:]
-            else name
-        )
+        kind = f"{settings['algorithm']}, {settings['reward']} reward"
+        is_unique = kinds.count((settings["algorithm"], settings["reward"])) == 1
+        label = (kind if is_unique else name) + f", {len(runs)} seeds" * (len(runs) > 1)
         for place, (_, training) in enumerate(runs):
             steps = [point["steps"] / 1e6 for point in training["curve"]]
             regrets = [max(100 * point["regret"], _SMALLEST_REGRET) for point in training["curve"]]

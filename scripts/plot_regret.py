@@ -1,0 +1,10 @@
+"""Draws docs/regret.png from the run folders named on the command line."""
+
+import sys
+
+import bj_agents
+from bj_gym import grade
+from bj_gym.report.plots import regret_curves
+
+runs = [(agent.name, agent.training) for agent in map(bj_agents.load, sys.argv[1:])]
+regret_curves(runs, grade("basic").regret).savefig("docs/regret.png", dpi=120)

@@ -1,0 +1,67 @@
+import os
+
+# Set before numba loads: every test runs with array bounds checked.
+os.environ.setdefault("NUMBA_BOUNDSCHECK", "1")
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
+
+import io
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from bj_gym.cli import main
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    max_examples=60,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--full", action="store_true", help="check every outside figure, not a sample")
+
+
+@pytest.fixture
+def cli(capsys, monkeypatch):
+    """Runs the command line. Returns its output, or the one line of a refusal if `status` is 2."""
+    monkeypatch.setenv("COLUMNS", "80")
+
+    def run(*arguments, keys="", status=0):
+        monkeypatch.setattr("sys.stdin", io.StringIO(keys))
+        capsys.readouterr()
+        code = main([str(argument) for argument in arguments])
+        out, err = capsys.readouterr()
+        assert code == status, err
+        if status != 2:
+            return out
+        (line,) = [line for line in err.splitlines() if "compiling" not in line]
+        assert out == ""
+        return line
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def tabular_run(tmp_path_factory):
+    import bj_agents
+
+    folder = tmp_path_factory.mktemp("runs") / "table"
+    bj_agents.train("tabular", folder, steps=2_000_000, grades=3)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def counter_run(tmp_path_factory):
+    import bj_agents
+
+    folder = tmp_path_factory.mktemp("runs") / "counter"
+    bj_agents.train(
+        "tabular", folder, steps=8_000_000, grades=2, count="hi-lo", bets=(1, 8), rules="caesars"
+    )
+    return folder

@@ -1,0 +1,140 @@
+"""The engine and the solver share no rules, so each checks the other."""
+
+from dataclasses import asdict
+
+import numpy as np
+import pytest
+
+from bj_gym import Action, Rules, composition_strategy, grade, load_rules, simulate, solve
+from bj_gym.cards import RANKS
+from bj_gym.engine.live import LiveTable
+from bj_gym.engine.state import OVER, new_tables, seed_tables
+from bj_gym.evaluation.players import as_player
+from bj_gym.playbook import Playbook
+from bj_gym.strategy.base import TableStrategy
+from bj_gym.view import INSURANCE_SITUATION, SITUATIONS, legal_masks
+from playing import CHOICES, first_legal
+
+STAND, HIT, DOUBLE, SPLIT, SURRENDER, INSURANCE = Action
+ONE_AT_A_TIME = [
+    {name: value}
+    for name, values in CHOICES.items()
+    for value in values
+    if value != asdict(Rules())[name] and name != "penetration"
+]
+MIXES = [
+    {
+        name: values[np.random.default_rng([seed, place]).integers(len(values))]
+        for place, (name, values) in enumerate(CHOICES.items())
+    }
+    for seed in range(12)
+]
+
+
+def reckless(rules):
+    """A table of random plays that splits and insures whenever it can, to exercise rare rules."""
+    legal = legal_masks(np.arange(SITUATIONS) % 16 * 2 + 1, 6)
+    scores = np.random.default_rng(0).random(legal.shape) + 9 * (np.arange(6) == SPLIT)
+    plays = (scores * legal).argmax(axis=1).astype(np.int8)
+    plays[INSURANCE_SITUATION] = INSURANCE
+    return TableStrategy("reckless", rules, Playbook(plays[None]))
+
+
+@pytest.mark.parametrize("changes", ONE_AT_A_TIME + MIXES, ids=str)
+def test_simulated_and_exact_values_agree(changes):
+    rules = load_rules(changes, penetration=0)
+    for policy in (reckless(rules), "basic"):
+        result = simulate(policy, rules, 2_000_000, seed=1)
+        assert result.ev == pytest.approx(grade(policy, rules).ev, abs=4 * result.stderr)
+
+
+@pytest.mark.parametrize("changes", MIXES[:3], ids=range(3))
+def test_best_play_earns_what_solve_says(changes):
+    rules = load_rules(changes, penetration=0)
+    result = simulate(composition_strategy(rules), rounds=1_000_000)
+    assert grade("composition", rules).regret == pytest.approx(0, abs=1e-12)
+    assert result.ev == pytest.approx(solve(rules).ev, abs=4 * result.stderr)
+
+
+def test_an_unchecked_ten_changes_no_odds():
+    assert solve({"peek": "ace"}).ev == solve({"peek": "always"}).ev > solve({"peek": "never"}).ev
+
+
+def enumerate_rounds(player, rules, ranks):
+    """The exact mean of the engine's rounds, over every order of a shoe of few ranks."""
+    live = LiveTable(new_tables(rules))
+    seed_tables(live.tables, 0)
+    live.open_round()
+    live.state.ordered, fresh = 52 * rules.decks, live.tables.view(np.uint8)
+    rng, cards = np.random.default_rng(0), [4 * RANKS.index(rank) for rank in ranks]
+
+    def explore(state, move, drawn):
+        """From `state`, make `move`, given the cards `drawn` so far; branch if it needs more."""
+        fresh[:] = state
+        table = live.state
+        table.cards[: len(drawn)] = drawn
+        live.deal() if move is None else live.act(move)
+        if table.position > len(drawn):
+            left = [
+                count - drawn.count(card) for card, count in zip(cards, ranks.values(), strict=True)
+            ]
+            return sum(
+                n * explore(state, move, [*drawn, card])
+                for card, n in zip(cards, left, strict=True)
+                if n
+            ) / sum(left)
+        if table.phase == OVER:
+            return table.seats[0].profit
+        return explore(fresh.copy(), player.choose(live.views(0), rng)[0], drawn)
+
+    return explore(fresh.copy(), None, [])
+
+
+def nines_only(seen):
+    return np.where(seen["pair"] == 9, SPLIT, STAND)
+
+
+def by_waiting(seen):
+    """Resplits only as the last hand, and plays a hand differently while others wait."""
+    return np.where(
+        seen["waiting"] > 0, first_legal(DOUBLE, STAND)(seen), first_legal(SPLIT, STAND)(seen)
+    )
+
+
+@pytest.mark.parametrize(
+    ("changes", "ranks", "policy"),
+    [
+        ({}, {"9": 8, "T": 8}, first_legal(SPLIT, STAND)),
+        ({"max_hands": 0}, {"9": 6, "T": 14}, nines_only),
+        ({}, {"9": 8, "T": 8}, by_waiting),
+        (
+            {"split_by": "rank", "decks": 1, "max_hands": 3},
+            dict.fromkeys("TJQK", 4),
+            first_legal(SPLIT, HIT, STAND),
+        ),
+        (
+            {"peek": "ace", "max_hands": 2},
+            {"A": 3, "9": 8, "T": 8},
+            first_legal(INSURANCE, SPLIT, DOUBLE, STAND),
+        ),
+        (
+            {"peek": "never", "max_hands": 2},
+            {"A": 3, "9": 8, "T": 8},
+            first_legal(INSURANCE, SPLIT, SURRENDER, STAND),
+        ),
+        ({"resplit_aces": True, "max_hands": 3}, {"A": 5, "T": 12}, first_legal(SPLIT, STAND)),
+        (
+            {"charlie": 3, "hit_soft_17": True, "peek": "never"},
+            {"A": 3, "6": 8, "T": 8},
+            first_legal(HIT, STAND),
+        ),
+    ],
+    ids=range(8),
+)
+def test_grade_is_the_exact_mean_of_the_engines_rounds(changes, ranks, policy):
+    rules = load_rules({"decks": 2, "burn_cards": 0} | changes)
+    player = as_player(policy, rules, {"observation": "dict"})
+    shoe = np.bincount([min(RANKS.index(rank), 9) for rank in ranks], list(ranks.values()), 10)
+    assert grade(player, shoe=shoe).ev == pytest.approx(
+        enumerate_rounds(player, rules, ranks), abs=1e-10
+    )

@@ -1,0 +1,94 @@
+import json
+
+import numpy as np
+import pytest
+
+CONFIG = """
+casinos = ["stardust", "european"]
+algorithms = ["tabular"]
+seeds = [0, 1]
+rounds = 2e4
+
+[settings]
+grades = 1
+
+[tabular]
+steps = 1e5
+"""
+
+
+@pytest.fixture
+def config(tmp_path):
+    (tmp_path / "sweep.toml").write_text(CONFIG)
+    return tmp_path / "sweep.toml"
+
+
+def test_a_failed_run_stops_no_other_and_a_restart_skips_finished_ones(cli, config, tmp_path):
+    out = tmp_path / "out"
+    blocked = out / "european-tabular-1"
+    blocked.mkdir(parents=True)
+    (blocked / "notes.txt").write_text("mine")
+    result = json.loads(cli("sweep", config, "--out", out, "--json", status=1))
+    assert list(result["failures"]) == [blocked.name]
+    assert [len(comparison["entries"]) for comparison in result["comparisons"]] == [3, 2]
+    (blocked / "notes.txt").unlink()
+    written = (out / "stardust-tabular-0" / "model.npz").stat().st_mtime_ns
+    assert blocked.name in cli("sweep", config, "--out", out)
+    assert (out / "stardust-tabular-0" / "model.npz").stat().st_mtime_ns == written
+    assert (out / "report.html").read_text().count("<h2>") == 2
+
+
+def test_ray_gives_the_same_results_as_local_processes(cli, config, tmp_path):
+    from ray.cluster_utils import Cluster
+
+    config.write_text(
+        CONFIG.replace(', "european"', "")
+        .replace('["tabular"]', '["tabular", "ppo"]')
+        .replace("0, 1", "3")
+        + "[ppo]\nsteps = 8192\nn_envs = 256\n"
+    )
+    cluster = Cluster(
+        initialize_head=True,
+        head_node_args={
+            "num_cpus": 2,
+            "include_dashboard": False,
+            "node_ip_address": "127.0.0.1",
+            "object_store_memory": 10**8,
+        },
+    )
+    try:
+        remote = cli(
+            "sweep", config, "--out", tmp_path / "ray", "--ray-address", cluster.address, "--json"
+        )
+    finally:
+        cluster.shutdown()
+    local = cli("sweep", config, "--out", tmp_path / "local", "--json")
+    mine, theirs = (
+        [
+            (e["name"], e["simulation"], e["grade"])
+            for e in json.loads(text)["comparisons"][0]["entries"]
+        ]
+        for text in (local, remote)
+    )
+    assert mine == theirs
+    assert len(mine) == 3
+    tables = [
+        np.load(tmp_path / where / "stardust-tabular-3" / "model.npz")["plays"]
+        for where in ("ray", "local")
+    ]
+    assert np.array_equal(*tables)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("european", "europeen", "did you mean 'european'"),
+        ("steps", "stepz", "did you mean 'steps'"),
+        ("[0, 1]", "[]", "from 1 to 10,000"),
+        ("grades", "seed", "list casinos and seeds"),
+    ],
+)
+def test_a_bad_config_is_refused_before_any_training(cli, config, tmp_path, old, new, message):
+    config.write_text(CONFIG.replace(old, new))
+    assert message in cli("sweep", config, "--out", tmp_path / "out", status=2)
+    assert not (tmp_path / "out").exists()
