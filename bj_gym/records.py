@@ -39,3 +39,8 @@ def _struct(record: type) -> np.dtype[Any]:
 def new_records(record: type, shape: int | tuple[int, ...] = 1) -> Array:
     """An array of zeroed records."""
     return np.zeros(shape, dtype_of(record))
+
+
+def writable(state: dict[str, Any]) -> dict[str, Any]:
+    """Unpickled attributes, with arrays copied: those that Ray delivers are read-only."""
+    return {k: v.copy() if isinstance(v, np.ndarray) else v for k, v in state.items()}

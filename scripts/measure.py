@@ -85,7 +85,9 @@ def simulation(threads: int) -> Work:
 
 def solve_new_shoe() -> int:
     """Each shoe is another, so that nothing is cached."""
-    return int(abs(bj_gym.solve("stardust", (full_shoe(6) - RNG.integers(3, size=10)).tolist()).ev) < 1)
+    return int(
+        abs(bj_gym.solve("stardust", (full_shoe(6) - RNG.integers(3, size=10)).tolist()).ev) < 1
+    )
 
 
 def rates(works: dict[str, Work]) -> dict[str, float]:

@@ -46,7 +46,7 @@ def test_chart_prints_and_writes_three_formats(cli, tmp_path):
             for word in ("--out", tmp_path / f"chart.{kind}")
         ),
     )
-    assert "16  S  S  S  S  S  H  H  Rh Rh Rh" in text
+    assert "15  S  S  S  S  S  H  H  H  Rh H" in text
     rows = list(csv.DictReader((tmp_path / "chart.csv").read_text().splitlines()))
     assert {"hand_type": "soft", "hand": "18", "up_card": "6", "action": "Ds"} in rows
     assert len(json.loads((tmp_path / "chart.json").read_text())["chart"]) == len(rows) == 340
@@ -56,7 +56,7 @@ def test_chart_prints_and_writes_three_formats(cli, tmp_path):
 
 
 def test_chart_shows_indices(cli):
-    assert "insurance A: +3" in " ".join(cli("chart", "--count", "hi-lo").split())
+    assert "insurance A:+3" in " ".join(cli("chart", "--count", "hi-lo").split())
     assert (
         json.loads(cli("chart", "--count", "Hi Lo", "--bets", "1,12", "--json"))["ramp"]["4"] == 12
     )

@@ -148,7 +148,7 @@ def test_the_coach_prices_a_mistake_and_quizzes_the_count(game):
     assert "surrender was better. To stand cost 4.1% of the bet, $4.10" in game(
         "T T 6 9", "100|s", "--coach"
     )
-    assert "Coach: 0 mistakes" in game("T T 6 9", "100|r", "--coach")
+    assert "Mistakes: 0," in game("T T 6 9", "100|r", "--coach")
     assert "Count quiz: 1 of 1" in game("T T 6 9", "1|r|x|-1", "--quiz", 1)
     assert "No: it is -2." in game("T T 6 9", "1|r|-1", "--quiz", 1, "--count", "zen")
 
@@ -190,7 +190,7 @@ def test_in_a_terminal_keys_need_no_enter_and_ctrl_c_gives_a_summary(plain):
             assert select.select([ours], [], [], 120)[0], screen
             screen += os.read(ours, 65536)
 
-    for sign, keys in ((b"Your bet", b"29\x7f5\n"), (b"advice", b"s"), (b"You +25", b"")):
+    for sign, keys in ((b"Your bet", b"29\x7f5\n"), (b"advice", b"s"), (b"You: +25", b"")):
         wait_for(sign)
         os.write(ours, keys)
     process.send_signal(signal.SIGINT)

@@ -97,9 +97,10 @@ def test_the_cut_changes_the_cards_and_is_checked(cli):
 def test_face_down_cards_show_only_on_their_owners_turn(game):
     cards, both = "Th 9c 7s Kd 8c Ts", ("Ann", "Bob")
     hidden, shown = (game(cards, "|1|1", *flags, names=both) for flags in ((), ("-u",)))
-    assert re.search("T. K.", hidden)
-    assert not re.search("9. 8.", hidden)
-    assert re.search("9. 8.", shown)
+    assert [(rank in hidden, rank in shown) for rank in ("K  ", "9  ")] == [
+        (True, True),
+        (False, True),
+    ]
 
 
 def test_a_face_down_natural_or_bust_waits_for_a_key(game):

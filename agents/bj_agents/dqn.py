@@ -13,6 +13,7 @@ from bj_agents.networks import (
     NetLearner,
     net_arguments,
     one_hot_best,
+    torch_threads,
 )
 from bj_agents.settings import DQNSettings
 from bj_agents.vec_env import make_vec_env
@@ -110,5 +111,6 @@ class DQNLearner(NetLearner):
         super().__init__(model, settings, settings.steps)
 
     @torch.no_grad()
+    @torch_threads(1)
     def chances(self, observations: Array, deterministic: bool) -> Array:
         return one_hot_best(self.model.q_net(torch.tensor(observations)))

@@ -2,7 +2,8 @@
 
 import json
 import zipfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -66,6 +67,17 @@ class Falling:
         return float(self.start * max(share_left, 0) ** self.power)
 
 
+@contextmanager
+def torch_threads(count: int) -> Iterator[None]:
+    """Small nets gain little from more threads, and crawl when those compete for cores."""
+    before = torch.get_num_threads()
+    torch.set_num_threads(count)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)
+
+
 def one_hot_best(scores: torch.Tensor) -> Array:
     return np.asarray(np.eye(scores.shape[1])[scores.numpy().argmax(axis=1)])
 
@@ -106,20 +118,17 @@ class NetLearner:
         self.model.set_random_seed(int(np.random.SeedSequence(stream).generate_state(1)[0]))
         logger = configure(str(log_folder), ["tensorboard"])
         self.model.set_logger(logger)
-        threads = torch.get_num_threads()
-        torch.set_num_threads(self._settings.threads)
-        torch.set_flush_denormal(True)  # Chances that vanish would otherwise slow the end tenfold.
+        torch.set_flush_denormal(True)  # Arithmetic on chances that have all but vanished is slow.
         try:
-            self.model.learn(
-                self.total_steps - self.steps,
-                _BetweenUpdates(between_updates),
-                log_interval=self.log_interval,  # type: ignore[arg-type]
-                reset_num_timesteps=False,
-            )
+            with closing(logger), torch_threads(self._settings.threads):
+                self.model.learn(
+                    self.total_steps - self.steps,
+                    _BetweenUpdates(between_updates),
+                    log_interval=self.log_interval,  # type: ignore[arg-type]
+                    reset_num_timesteps=False,
+                )
         finally:
             torch.set_flush_denormal(False)
-            torch.set_num_threads(threads)
-            logger.close()
 
     def before_update(self, share_left: float) -> None:
         """A place to follow schedules that SB3 lacks."""

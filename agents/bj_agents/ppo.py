@@ -16,6 +16,7 @@ from bj_agents.networks import (
     NetLearner,
     net_arguments,
     one_hot_best,
+    torch_threads,
 )
 from bj_agents.settings import PPOSettings
 from bj_agents.vec_env import make_vec_env
@@ -71,6 +72,7 @@ def new_model(settings: PPOSettings, env: VecEnv, *, mask: bool, gamma: float) -
 
 
 @torch.no_grad()
+@torch_threads(1)
 def actor_chances(
     model: Any, observations: Array, legal: Array | None, deterministic: bool
 ) -> Array:

@@ -12,7 +12,7 @@ from bj_gym.envs.observation import Observation
 from bj_gym.envs.setup import Setup, others_plays
 from bj_gym.envs.stepping import NO_ACTION, step_many
 from bj_gym.jit import specialised
-from bj_gym.records import Array, new_records
+from bj_gym.records import Array, new_records, writable
 from bj_gym.render import render_table
 from bj_gym.view import View
 
@@ -104,6 +104,9 @@ class Batch:
 
     def render(self) -> list[Any]:
         return [render_table(table, self.setup.render_mode) for table in self.tables]
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(writable(state))
 
     def _run(self, actions: Array) -> Outcome:
         count, encoding = len(actions), self.setup.encoding

@@ -13,7 +13,7 @@ from bj_gym.envs.setup import METADATA, BettingSetup, Setup, others_plays
 from bj_gym.envs.stepping import NO_ACTION, step_one
 from bj_gym.inputs import as_seed
 from bj_gym.jit import specialised
-from bj_gym.records import Array, new_records
+from bj_gym.records import Array, new_records, writable
 from bj_gym.render import render_table
 from bj_gym.rules import RulesSource
 from bj_gym.view import View
@@ -118,9 +118,7 @@ class BlackjackEnv(gymnasium.Env[Observation, int]):
         return observation, reward, done, False, info
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
-        # An array that arrives through shared memory, as on Ray, is read-only.
-        self._tables, self._views = self._tables.copy(), self._views.copy()
+        vars(self).update(writable(state))
 
 
 class BettingEnv(BlackjackEnv):

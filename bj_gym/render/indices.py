@@ -12,7 +12,7 @@ from bj_gym.strategy.indices import CountStrategy
 def counting_text(strategy: CountStrategy) -> Group:
     plays: dict[tuple[str, str], list[str]] = {}
     for index in strategy.indices:
-        text = f"{index.up}: {index.count:+d}{'' if index.above else ' or less'}"
+        text = f"{index.up}:{index.count:+d}{'' if index.above else ' or less'}"
         plays.setdefault((index.hand, index.play), []).append(text)
     counts = [count for count in strategy.edges if -2 <= count <= 6]
     system = strategy.system
@@ -22,7 +22,7 @@ def counting_text(strategy: CountStrategy) -> Group:
         *[Text("The count is first rid of this system's drift: see docs/counting.md.", "dim")]
         * bool(system.imbalance),
         table(
-            [["hand", "play", "up card: index"]] + [[*k, ", ".join(v)] for k, v in plays.items()],
+            [["hand", "play", "up card:index"]] + [[*k, ", ".join(v)] for k, v in plays.items()],
             numbers=False,
         ),
         Text(),

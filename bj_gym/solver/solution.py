@@ -52,7 +52,7 @@ class Solution:
             return (
                 f"resplits are followed to {MOST_HANDS} hands; the error is below {2 * beyond:.0e}"
             )
-        if VALUES @ self.shoe < _LONGEST_HAND * min(most_hands, 4) + _LONGEST_DEALER:
+        if VALUES @ self.shoe < _LONGEST_HAND * most_hands + _LONGEST_DEALER:
             return "this shoe can run out within a round, and the discards are left out of account"
         return ""
 

@@ -31,7 +31,7 @@ class Coach:
     def summary(self) -> list[str]:
         lines = []
         if self.corrects:
-            lines.append(f"Coach: {self.mistakes} mistakes, costing ${self.cost:,.2f} on average.")
+            lines.append(f"Mistakes: {self.mistakes}, at an expected cost of ${self.cost:,.2f}.")
         if self.asked:
             lines.append(f"Count quiz: {self.right} of {self.asked} right.")
         return lines

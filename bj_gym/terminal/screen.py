@@ -30,6 +30,7 @@ class Screen:
         self._console, self._keyboard, self._unicode = new_console(), Keyboard(), has_unicode()
         self.is_live = self._console.is_terminal and not self._console.is_dumb_terminal
         self._messages: list[Text] = []
+        self._complaint: list[Text] = []  # about the last answer, and shown until the next
         self._printed: list[Text] = []
 
     @contextmanager
@@ -64,14 +65,14 @@ class Screen:
             prompt.append("]", "dim").append(word, "not bold")
         while True:
             self.show(prompt)
-            key = self._keyboard.key(options)
+            key, self._complaint = self._keyboard.key(options), []
             key = default if key == ENTER and default else key
             if key == QUIT:
                 raise EOFError
             if key in options:
                 return key
             if key != ENTER:
-                self.say(f"That is not on offer here. The keys are: {' '.join(options)}", "red")
+                self._complain(f"That is not on offer here. The keys are: {' '.join(options)}")
 
     def confirm(self, question: str, default: bool) -> bool:
         return self.choose(question, {"y": "yes", "n": "no"}, "y" if default else "n") == "y"
@@ -91,12 +92,19 @@ class Screen:
         while True:
             echo("")
             answer = self._keyboard.line(shortcuts, echo if self.is_live else lambda _: None)
+            self._complaint = []
             if QUIT in shortcuts and answer.lower() in (QUIT, "quit"):
                 raise EOFError
             try:
                 return read(answer)
             except ValueError as error:
-                self.say(str(error), "red")
+                self._complain(str(error))
+
+    def _complain(self, message: str) -> None:
+        if self.is_live:
+            self._complaint = [Text(printable(message), "red")]
+        else:
+            self.say(message)
 
     def show(self, prompt: Text | None = None) -> None:
         console = self._console
@@ -112,7 +120,11 @@ class Screen:
                 console.print(prompt, soft_wrap=True)
             return
         asked = list((prompt or Text()).wrap(console, width - 1))
-        said = [line for text in self._messages for line in text.wrap(console, width - 1)]
+        said = [
+            line
+            for text in self._messages + self._complaint
+            for line in text.wrap(console, width - 1)
+        ]
         foot = [
             Text(" ") + line
             for line in (*([Text()] * _MESSAGE_LINES + said)[-_MESSAGE_LINES:], *asked)

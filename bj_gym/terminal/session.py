@@ -82,6 +82,7 @@ class Session(ABC):
 
     def run(self) -> list[str]:
         """Play until the rounds, the money or the input run out. Returns a summary."""
+        LiveTable(self.table.tables.copy()).open_round()  # Any compiling comes before the screen.
         with suppress(EOFError, KeyboardInterrupt), self.screen.opened():
             self.seat_people()
             while self.rounds != self.options.rounds and any(map(self.can_play, self.people)):
@@ -242,7 +243,7 @@ class Session(ABC):
             self.screen.show()
         news = ["Dealer has blackjack."] * bool(dealer_has_natural(self.table.state))
         for person, result in results.items():
-            news.append(f"{person.name} {money(result, signed=True) if result else 'even'}.")
+            news.append(f"{person.name}: {money(result, signed=True) if result else 'even'}.")
         self.screen.say(" ".join(news))
         for person in results:
             if not self.can_play(person):
