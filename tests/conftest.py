@@ -4,6 +4,7 @@ import os
 os.environ.setdefault("NUMBA_BOUNDSCHECK", "1")
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
+os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"  # On any system, this keeps Ray on loopback.
 
 import io
 

@@ -1,4 +1,5 @@
 import json
+import socket
 
 import numpy as np
 import pytest
@@ -38,8 +39,11 @@ def test_a_failed_run_stops_no_other_and_a_restart_skips_finished_ones(cli, conf
     assert (out / "report.html").read_text().count("<h2>") == 2
 
 
-def test_ray_gives_the_same_results_as_local_processes(cli, config, tmp_path):
+def test_ray_gives_the_same_results_as_local_processes(cli, config, tmp_path, monkeypatch):
     from ray.cluster_utils import Cluster
+
+    # That server asks cloud metadata addresses where it is running, even with statistics off.
+    monkeypatch.setattr("ray._private.node.Node.start_api_server", lambda *_, **__: None)
 
     config.write_text(
         CONFIG.replace(', "european"', "")
@@ -77,6 +81,14 @@ def test_ray_gives_the_same_results_as_local_processes(cli, config, tmp_path):
         for where in ("ray", "local")
     ]
     assert np.array_equal(*tables)
+
+
+def test_a_wrong_ray_address_is_refused_at_once(cli, config, tmp_path):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        for address in (f"127.0.0.1:{closed.getsockname()[1]}", "no-port"):
+            flags = "--out", tmp_path / "out", "--ray-address", address
+            assert "cannot reach Ray" in cli("sweep", config, *flags, status=2)
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ from typing import Any
 from bj_agents.agent import load
 from bj_agents.runs import RECORD, Run
 from bj_agents.settings import ALGORITHMS, Settings, beside, make_settings, read_algorithm, spelled
-from bj_agents.workers import train_locally, train_on_ray
+from bj_agents.workers import check_ray, train_locally, train_on_ray
 from bj_gym.evaluation.comparison import Comparison, compare
 from bj_gym.evaluation.simulation import Progress, cores, read_rounds
 from bj_gym.inputs import as_int, as_list, known_keys, read_settings
@@ -61,6 +61,8 @@ class Sweep:
     ) -> dict[str, str]:
         """Train what is not yet finished. Returns the cause of each failure, by run."""
         count = cores() if workers is None else as_int("workers", workers, 1, 1024)
+        if ray_address:
+            check_ray(ray_address)
         failures, pending = {}, {}
 
         def report(run: Path, failure: str | None) -> None:

@@ -60,10 +60,8 @@ def _local_job(folder: Path, settings: dict[str, Any], sender: Connection) -> No
 
 def train_on_ray(jobs: Mapping[Path, Settings], address: str) -> Outcomes:
     """Run folders travel as bytes, both ways, so no disk is shared."""
-    require("ray", "ray")
     import ray
 
-    _check_reachable(address)
     ray.init(address=address, log_to_driver=False, logging_level=logging.ERROR)
     try:
         remote = ray.remote(_ray_job)
@@ -85,8 +83,11 @@ def train_on_ray(jobs: Mapping[Path, Settings], address: str) -> Outcomes:
         ray.shutdown()
 
 
-def _check_reachable(address: str) -> None:
-    """Ray itself retries a wrong address for many minutes."""
+def check_ray(address: str) -> None:
+    """Refuse a wrong address at once, which Ray itself would retry for many minutes."""
+    require("ray", "ray")
+    import ray
+
     if address in ("auto", "local"):
         return
     try:
@@ -94,6 +95,9 @@ def _check_reachable(address: str) -> None:
         if not (parts.hostname and parts.port):
             raise ValueError("it must be HOST:PORT, ray://HOST:PORT or auto")
         socket.create_connection((parts.hostname, parts.port), timeout=10).close()
+        if not parts.scheme and parts.hostname in ("localhost", "127.0.0.1"):
+            address += f", which Ray takes to mean {ray.util.get_node_ip_address()}"
+            socket.create_connection((ray.util.get_node_ip_address(), parts.port), timeout=10).close()
     except (OSError, ValueError) as error:
         raise ValueError(f"cannot reach Ray at {address}: {error}") from None
 
