@@ -159,6 +159,8 @@ def read_settings(path: str | os.PathLike[str]) -> dict[str, Any]:
         settings = json.loads(text, object_pairs_hook=_once) if is_json else _parse_toml(text)
     except (ValueError, RecursionError) as error:
         raise ValueError(f"{path} is not valid {'JSON' if is_json else 'TOML'}: {error}") from None
+    if settings == {}:
+        raise ValueError(f"{path} is empty; for all the defaults, give it the line format = 1")
     if not isinstance(settings, dict):
         raise ValueError(f"{path} must hold names with values, not {shown(settings)}")
     for key in [key for key in settings if slug(key) == "format"]:

@@ -71,13 +71,15 @@ def check_plays_legally(agent):
 @pytest.mark.parametrize("algorithm", ["ppo", "dqn", "tabular"])
 def test_a_seed_repeats(tmp_path, algorithm):
     settings = {"steps": 20_000} | ({"grades": 1} if algorithm == "tabular" else SMALL)
-    regrets = [
-        bj_agents.train(algorithm, tmp_path / str(place), seed=seed, **settings).training["curve"][
-            -1
-        ]["regret"]
+    results = [
+        simulate(
+            bj_agents.train(algorithm, tmp_path / str(place), seed=seed, **settings),
+            rounds=20_000,
+            deterministic=False,
+        )
         for place, seed in enumerate((1, 1, 2))
     ]
-    assert regrets[0] == regrets[1] != regrets[2]
+    assert results[0] == results[1] != results[2]
 
 
 def test_the_lean_policy_computes_what_the_stock_one_does():

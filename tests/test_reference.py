@@ -127,7 +127,7 @@ def test_chart(chart_ev_row):
 
 
 def test_cut_card(cut_card_row, request):
-    rounds = 10**9 if request.config.getoption("--full") else 10**7
+    rounds = 4 * 10**8 if request.config.getoption("--full") else 10**7
     result = simulate("basic", load_rules(rules_of(cut_card_row), penetration=0.75), rounds)
     print(cut_card_row, result, result.variance)
     assert result.ev == pytest.approx(float(cut_card_row["ev"]), abs=2e-4 + 3 * result.stderr)

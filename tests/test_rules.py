@@ -91,11 +91,12 @@ def test_bad_rules_name_the_cause(source, message):
     [
         ("decks = ", "line 1|end of document"),
         ("format = 2", "upgrade"),
+        ("", "is empty"),
         ("#" * 200_000, "too large"),
         ('{"decks": 1, "decks": 2}', "twice"),
         ("\0\1", "not a text file"),
     ],
-    ids=range(5),
+    ids=range(6),
 )
 def test_bad_files_name_the_cause(tmp_path, text, message):
     (tmp_path / "bad.toml").write_text(text)

@@ -97,7 +97,9 @@ def check_ray(address: str) -> None:
         socket.create_connection((parts.hostname, parts.port), timeout=10).close()
         if not parts.scheme and parts.hostname in ("localhost", "127.0.0.1"):
             address += f", which Ray takes to mean {ray.util.get_node_ip_address()}"
-            socket.create_connection((ray.util.get_node_ip_address(), parts.port), timeout=10).close()
+            socket.create_connection(
+                (ray.util.get_node_ip_address(), parts.port), timeout=10
+            ).close()
     except (OSError, ValueError) as error:
         raise ValueError(f"cannot reach Ray at {address}: {error}") from None
 
