@@ -12,7 +12,7 @@ import numpy as np
 from bj_gym.actions import INSURANCE
 from bj_gym.cards import DECK, full_shoe
 from bj_gym.counting import CountSystem
-from bj_gym.jit import entry, inlined
+from bj_gym.jit import entry, inlined, widened
 from bj_gym.records import Array, Int8, Int16, Int32, new_records
 
 KEY_STEPS = np.cumprod([1, 22, 11, 8, 6, 5, 4, 4, 3, 3]).astype(np.int32)
@@ -91,7 +91,7 @@ def situation_of(total: int, soft: bool, pair: int, up: int, legal: int) -> int:
     """An index for all that a total-dependent strategy looks at."""
     if legal >> INSURANCE & 1:
         return INSURANCE_SITUATION
-    return (row_of(total, soft, pair) * 10 + max(up - 1, 0)) * LEGAL_SETS + (legal >> 1 & 15)
+    return (widened(row_of(total, soft, pair)) * 10 + max(up - 1, 0)) * LEGAL_SETS + (legal >> 1 & 15)
 
 
 @entry

@@ -9,6 +9,11 @@ import sys
 
 import pytest
 
+from bj_gym import Action, Rules
+from bj_gym.records import new_records
+from bj_gym.terminal.coach import play_values
+from bj_gym.view import View
+
 
 @pytest.fixture
 def game(cli):
@@ -198,3 +203,9 @@ def test_in_a_terminal_keys_need_no_enter_and_ctrl_c_gives_a_summary(plain):
     assert process.wait(60) == 0
     assert screen.isascii() == plain
     assert (b"48;5;" in screen) != plain
+
+
+def test_advice_when_an_unchecked_ten_is_sure_to_be_a_natural():
+    views = new_records(View)
+    views["up"], views["legal"], views["unseen"][0, 0] = 10, 0b11, 2
+    assert play_values(Rules(peek="ace"), views, [20, 24], 1) == {Action.STAND: -1, Action.HIT: -1}

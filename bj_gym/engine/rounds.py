@@ -87,7 +87,8 @@ def act(table: Table, action: int) -> None:
         _split(table, seat, hand)
     else:
         hand.status = SURRENDERED
-    if _pass_turn(table) if table.hand_count > 1 else hand.status != OPEN:
+    dealers_turn = _pass_turn(table) if table.hand_count > 1 else hand.status != OPEN
+    if dealers_turn:
         _showdown(table)
 
 

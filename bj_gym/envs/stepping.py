@@ -134,11 +134,8 @@ def step_many(
             found += (low <= actions[index]) & (actions[index] <= high)
         for index in queue[:found]:
             reward, payout, done = _step(tables[index], spec, plays, actions[index])
-            numbers[REWARD, index], numbers[PAYOUT, index], flags[DONE, index] = (
-                reward,
-                payout,
-                done,
-            )
+            numbers[REWARD, index], numbers[PAYOUT, index] = reward, payout
+            flags[DONE, index] = done
     for index in range(len(tables)):
         running, true, depletion = _observe(
             tables[index], spec, views[index], vectors[index], masks[index]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from bj_gym.actions import INSURANCE, Action, actions_in
-from bj_gym.cards import TEN, card_name, parse_cards, value_name
+from bj_gym.cards import ACE, TEN, card_name, parse_cards, value_name
 from bj_gym.counting import HI_LO, CountSystem
 from bj_gym.engine.settle import insurance_payoff
 from bj_gym.records import Array
@@ -46,6 +46,8 @@ def play_values(rules: Rules, views: Array, cards: Sequence[int], held: int) -> 
             Action.STAND: 0.0,
             Action.INSURANCE: insurance_payoff(view.unseen[TEN - 1] / view.unseen.sum()),
         }
+    elif view.up == TEN and view.unseen[ACE - 1] == view.unseen.sum() and rules.peek == "ace":
+        values = dict.fromkeys(legal, -1.0)  # The unchecked ten can only have an ace under it.
     else:
         if held > 1:
             rules = load_rules(
