@@ -91,7 +91,9 @@ def situation_of(total: int, soft: bool, pair: int, up: int, legal: int) -> int:
     """An index for all that a total-dependent strategy looks at."""
     if legal >> INSURANCE & 1:
         return INSURANCE_SITUATION
-    return (widened(row_of(total, soft, pair)) * 10 + max(up - 1, 0)) * LEGAL_SETS + (legal >> 1 & 15)
+    return (widened(row_of(total, soft, pair)) * 10 + max(up - 1, 0)) * LEGAL_SETS + (
+        legal >> 1 & 15
+    )
 
 
 @entry

@@ -4,6 +4,8 @@ While play is still poor every bet loses, and a bettor that learns alongside it 
 minimum. So a second net chooses bets, one step a round, and the finished player plays the hands.
 """
 
+from dataclasses import replace
+
 import numpy as np
 
 from bj_agents.networks import NetLearner
@@ -43,7 +45,8 @@ class BetLearner(NetLearner):
 
     def __init__(self, settings: PPOSettings, player: PPOLearner) -> None:
         env = BetsOnly(settings, player)
-        super().__init__(new_model(settings, env, mask=True, gamma=0), settings, settings.bet_steps)
+        own = replace(settings, learning_rate=settings.bet_learning_rate)
+        super().__init__(new_model(own, env, mask=True, gamma=0), settings, settings.bet_steps)
         self.settings, self._player, self._play_size = settings, player, env.play_size
         self._actions = env.batch.setup.encoding.actions
 

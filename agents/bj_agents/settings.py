@@ -111,6 +111,7 @@ class PPOSettings(NetSettings):
     ent_coef: float = setting(0.25, number(0, 10), "at the start; falls to 0")
     ent_power: float = setting(2.0, number(0, 10), "ent_coef x (share of steps left) ^ this")
     bet_steps: int = setting(16_000_000, _STEPS, "with bets: rounds to learn them from")
+    bet_learning_rate: float = setting(3e-3, _RATE, "with bets: their learning_rate")
     bet_ent_coef: float = setting(0.01, number(0, 10), "with bets: their ent_coef")
 
     def __post_init__(self) -> None:

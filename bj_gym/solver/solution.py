@@ -24,7 +24,10 @@ class Solution:
     def __init__(self, rules: Rules, shoe: tuple[int, ...]) -> None:
         self.rules = rules
         self.shoe = shoe
-        self._game = game_of(rules, shoe)
+
+    @cached_property
+    def _game(self) -> Game:
+        return game_of(self.rules, self.shoe)
 
     @cached_property
     def ev(self) -> float:
@@ -58,8 +61,8 @@ class Solution:
 
     def values(self, hand: Cards, up: Cards) -> dict[Action, float]:
         """The value of each legal play, given that the peek, if there is one, found nothing."""
-        game = self._game
         place, up_value = find_hand(hand, up, self.rules)
+        game = self._game
         needed = game.hands.counts[place] + (up_value == VALUES)
         for value in VALUES[needed > self.shoe]:
             raise ValueError(
