@@ -96,7 +96,7 @@ def _play_round(table: Table, work: Work, plays: Array, others: Array) -> int:
     deal(table)
     play_others(table, others)
     while table.phase != OVER:
-        legal, action = legal_actions(table), STAND
+        legal, action = legal_actions(table, seat, table.hands[seat.hand]), STAND
         if legal != ONLY_STAND:
             step = work.trail[length]
             length += 1

@@ -16,7 +16,7 @@ from bj_gym.engine.state import (
     Seat,
     Table,
 )
-from bj_gym.jit import inlined
+from bj_gym.jit import inlined, kernel, rarely_called
 from bj_gym.rules import MAX_HANDS
 
 ONLY_STAND = 1 << STAND
@@ -90,19 +90,31 @@ def spare_cards(table: Table, seat: Seat) -> int:
 
 
 @inlined
-def legal_actions(table: Table) -> int:
+def legal_actions(table: Table, seat: Seat, hand: Hand) -> int:
     """The plays open to the seat whose turn it is, with bit `a` set for action `a`."""
-    rules, seat = table.rules, table.seats[table.turn]
-    hand = table.hands[seat.hand]
-    spare = spare_cards(table, seat)
-    funded = seat.staked + seat.bet <= seat.bankroll
-    room = (spare >= 2) & (table.hand_count < MAX_HANDS)
+    if table.phase == INSURING:
+        return ONLY_STAND | may_insure(seat, hand) << INSURANCE
+    if table.phase != PLAYING or hand.status != OPEN:
+        return ONLY_STAND
+    rules = table.rules
     plays = (
-        (may_hit(seat, hand, rules) & (spare >= 1)) << HIT
-        | (may_double(seat, hand, rules) & funded & (spare >= 1)) << DOUBLE
-        | (may_split(seat, hand, rules) & funded & room) << SPLIT
+        may_hit(seat, hand, rules) << HIT
+        | may_double(seat, hand, rules) << DOUBLE
+        | may_split(seat, hand, rules) << SPLIT
         | may_surrender(seat, hand, rules) << SURRENDER
     )
-    playing = (table.phase == PLAYING) & (hand.status == OPEN)
-    insuring = (table.phase == INSURING) & may_insure(seat, hand)
-    return ONLY_STAND | plays * playing | insuring << INSURANCE
+    if (
+        seat.staked + seat.bet > seat.bankroll
+        or spare_cards(table, seat) < 2
+        or table.hand_count == MAX_HANDS
+    ):
+        plays &= ~_beyond_means(table, seat)
+    return ONLY_STAND | plays
+
+
+@kernel
+def _beyond_means(table: Table, seat: Seat) -> int:
+    """The plays barred to a seat that is short of money, cards or room for another hand."""
+    rarely_called()
+    no_card, no_money = spare_cards(table, seat) < 1, seat.staked + seat.bet > seat.bankroll
+    return no_card << HIT | (no_card | no_money) << DOUBLE | 1 << SPLIT

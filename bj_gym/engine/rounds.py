@@ -64,32 +64,46 @@ def deal(table: Table) -> None:
         _peek(table)
 
 
-@kernel
+@inlined
 def act(table: Table, action: int) -> None:
     """Make a legal play for the seat whose turn it is, and go on to the next decision."""
+    if table.phase == INSURING:
+        _decide_insurance(table, action == INSURANCE)
+    elif table.hand_count > 1 or action == SPLIT:
+        _play_among_several(table, action)
+    else:
+        _play(table, table.seats[0], table.hands[0], action)
+        if table.hands[0].status != OPEN:
+            _showdown(table, 1)
+
+
+@kernel
+def _play_among_several(table: Table, action: int) -> None:
+    rarely_called()
     seat = table.seats[table.turn]
     hand = table.hands[seat.hand]
-    if table.phase == INSURING:
-        if action == INSURANCE:
-            _insure(table, seat)
-        if table.turn + 1 < table.seat_count:
-            table.turn += 1
-            return
-        table.turn = 0
-        _peek(table)
-    elif action == STAND:
+    if action == SPLIT:
+        _split(table, seat, hand)
+    else:
+        _play(table, seat, hand, action)
+    _go_on(table)
+
+
+@inlined
+def _play(table: Table, seat: Seat, hand: Hand, action: int) -> None:
+    if action == STAND:
         hand.status = max(hand.status, STOOD)
     elif action <= DOUBLE:
         _hit(table, seat, hand, action == DOUBLE)
-        if hand.status == OPEN:
-            return
-    elif action == SPLIT:
-        _split(table, seat, hand)
     else:
         hand.status = SURRENDERED
-    dealers_turn = _pass_turn(table) if table.hand_count > 1 else hand.status != OPEN
-    if dealers_turn:
-        _showdown(table)
+
+
+@kernel
+def _go_on(table: Table) -> None:
+    rarely_called()
+    if _pass_turn(table):
+        _showdown(table, widened(table.hand_count))
 
 
 @kernel
@@ -164,12 +178,20 @@ def _hit(table: Table, seat: Seat, hand: Hand, doubles: bool) -> None:
 
 
 @kernel
-def _insure(table: Table, seat: Seat) -> None:
+def _decide_insurance(table: Table, insures: bool) -> None:
     rarely_called()
-    seat.insured = True
-    seat.staked += seat.bet / 2
-    if table.pays_expected:
-        reward_insurance(table, seat)
+    if insures:
+        seat = table.seats[table.turn]
+        seat.insured = True
+        seat.staked += seat.bet / 2
+        if table.pays_expected:
+            reward_insurance(table, seat)
+    if table.turn + 1 < table.seat_count:
+        table.turn += 1
+    else:
+        table.turn = 0
+        _peek(table)
+        _go_on(table)
 
 
 @inlined
@@ -194,9 +216,8 @@ def _act_on_hole_card(table: Table) -> None:
             table.hands[place].status = max(table.hands[place].status, STOOD)
 
 
-@kernel
+@inlined
 def _split(table: Table, seat: Seat, hand: Hand) -> None:
-    rarely_called()
     _turn_over(table, seat)
     place, new = widened(table.turn), widened(table.hand_count)
     second = table.position - table.round_start - 1
@@ -212,10 +233,9 @@ def _split(table: Table, seat: Seat, hand: Hand) -> None:
     seat.staked += seat.bet
 
 
-@kernel
+@inlined
 def _pass_turn(table: Table) -> bool:
     """Pass over all that needs no decision. Returns whether it is the dealer's turn."""
-    rarely_called()
     while True:
         seat = table.seats[table.turn]
         hand = table.hands[seat.hand]
@@ -223,7 +243,7 @@ def _pass_turn(table: Table) -> bool:
             card = draw(table, widened(seat.hand))
             show(table, value_of(card))
             _add_second_card(table, seat, hand, card)
-            if legal_actions(table) == ONLY_STAND:
+            if legal_actions(table, seat, hand) == ONLY_STAND:
                 hand.status = STOOD
         if hand.status == OPEN:
             return False
@@ -245,25 +265,22 @@ def _pass_turn(table: Table) -> bool:
 
 
 @inlined
-def _showdown(table: Table) -> None:
+def _showdown(table: Table, hands: int) -> None:
     if table.pays_expected:
         reward_finished_hands(table)
-    undecided, index = False, 0
-    while index != NO_HAND:
-        hand = table.hands[unsigned(index)]
-        undecided, index = undecided | (hand.status == STOOD), hand.following
+    undecided = False
+    for index in range(hands):
+        undecided |= table.hands[index].status == STOOD
     total, soft = add_value(0, False, widened(table.up))
     total, soft = add_value(total, soft, widened(table.hole))
     while undecided & dealer_draws(total, soft, table.rules.hit_soft_17):
         value = value_of(draw(table, DEALER))
         show(table, value)
         total, soft = add_value(total, soft, value)
-    table.dealer_total, index = total, 0
-    while index != NO_HAND:
-        hand = table.hands[unsigned(index)]
-        if not hand.settled:
+    table.dealer_total = total
+    for index in range(hands):
+        if not table.hands[index].settled:
             settle_hand(table, index, total, dealer_has_natural(table))
-        index = hand.following
     if table.offered & (not table.checked):
         _act_on_hole_card(table)
     _close_round(table)

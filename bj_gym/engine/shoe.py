@@ -8,15 +8,17 @@ from typing import Any
 
 import numpy as np
 
-from bj_gym.cards import TEN
+from bj_gym.cards import DECK, TEN
 from bj_gym.engine.state import Table
 from bj_gym.jit import inlined, kernel, rarely_called, unsigned, widened
 from bj_gym.records import Array
 
+_VALUES = np.minimum(np.arange(DECK) // 4 + 1, TEN).astype(np.uint8)
+
 
 @inlined
 def value_of(card: int) -> int:
-    return min((card >> 2) + 1, TEN)
+    return widened(_VALUES[unsigned(card)])
 
 
 @inlined

@@ -2,7 +2,7 @@
 
 from bj_gym.engine.legal import ONLY_STAND, legal_actions
 from bj_gym.engine.shoe import value_of
-from bj_gym.engine.state import BETTING, Table
+from bj_gym.engine.state import BETTING, Hand, Seat, Table
 from bj_gym.jit import inlined
 from bj_gym.view import View, situation_of
 
@@ -30,7 +30,7 @@ def fill_view(table: Table, place: int, view: View) -> None:
         return
     hand = table.hands[seat.hand]
     view.bet, view.bankroll = seat.bet, seat.bankroll + seat.profit
-    view.legal = legal_actions(table) if place == table.turn else ONLY_STAND
+    view.legal = legal_actions(table, seat, hand) if place == table.turn else ONLY_STAND
     view.key, view.total, view.soft, view.pair = seat.key, hand.total, hand.soft, hand.pair
     view.up, view.length, view.waiting = table.up, hand.length, seat.waiting
     view.waiting_value = value_of(hand.first) if seat.waiting else 0
@@ -39,5 +39,13 @@ def fill_view(table: Table, place: int, view: View) -> None:
 @inlined
 def current_situation(table: Table) -> int:
     """The chart situation of the seat whose turn it is."""
-    hand = table.hands[table.seats[table.turn].hand]
-    return situation_of(hand.total, hand.soft, hand.pair, table.up, legal_actions(table))
+    if table.hand_count == 1:
+        return _situation(table, table.seats[0], table.hands[0])
+    seat = table.seats[table.turn]
+    return _situation(table, seat, table.hands[seat.hand])
+
+
+@inlined
+def _situation(table: Table, seat: Seat, hand: Hand) -> int:
+    legal = legal_actions(table, seat, hand)
+    return situation_of(hand.total, hand.soft, hand.pair, table.up, legal)

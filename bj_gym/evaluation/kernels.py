@@ -6,7 +6,7 @@ from bj_gym.engine.shoe import draw, show, value_of
 from bj_gym.engine.state import BETTING, DEALER, OVER, Table
 from bj_gym.engine.viewing import current_situation, fill_unseen, fill_view
 from bj_gym.evaluation.tally import add_round
-from bj_gym.jit import entry, inlined, widened
+from bj_gym.jit import entry, inlined, unsigned, widened
 from bj_gym.records import Array
 from bj_gym.view import Counter, View, count_bucket, read_count
 
@@ -16,7 +16,7 @@ def _play_round(table: Table, counter: Counter, view: View, plays: Array, others
     reach, last = len(plays) // 2, table.seat_count - 1
     deal(table)
     while table.phase != OVER:
-        situation = current_situation(table)
+        situation = unsigned(current_situation(table))
         if table.turn != last:
             action = others[situation]
         elif reach:
@@ -41,10 +41,12 @@ def play_playbook(
     for index in range(len(tables)):
         table, tally = tables[index], tallies[index]
         seat = table.seats[table.seat_count - 1]
+        seat.bet = bets[0]
         for played in range(1, rounds + 1):
             open_round(table)
             true_count = read_count(counter, table.unseen)[1]
-            seat.bet = bets[count_bucket(true_count, len(bets) // 2)]
+            if len(bets) > 1:  # Else the deal need not wait for the count.
+                seat.bet = bets[count_bucket(true_count, len(bets) // 2)]
             _play_round(table, counter, views[index], plays, others)
             add_round(tally, true_count, seat.bet, seat.profit, table.spent or played == rounds)
 
