@@ -12,6 +12,7 @@ import numpy as np
 from bj_gym.actions import INSURANCE
 from bj_gym.cards import DECK, full_shoe
 from bj_gym.counting import CountSystem
+from bj_gym.intrinsics import weighted_sum
 from bj_gym.jit import entry, inlined, widened
 from bj_gym.records import Array, Int8, Int16, Int32, new_records
 
@@ -54,12 +55,8 @@ def new_counter(system: CountSystem, decks: int) -> Array:
 @inlined
 def read_count(counter: Counter, unseen: Array) -> tuple[float, float]:
     """The running count and the true count."""
-    tags, low, high, cards = counter.tags, 0.0, 0.0, 0
-    for index in range(5):  # Two sums, so that neither waits for the other.
-        low += tags[index] * unseen[index]
-        high += tags[index + 5] * unseen[index + 5]
-        cards += unseen[index] + unseen[index + 5]
-    running = counter.final - (low + high)
+    rest, cards = weighted_sum(counter.tags, unseen)
+    running = counter.final - rest
     return running, running * DECK / max(cards, 1)
 
 

@@ -3,6 +3,7 @@
 from bj_gym.engine.legal import ONLY_STAND, legal_actions
 from bj_gym.engine.shoe import value_of
 from bj_gym.engine.state import BETTING, Hand, Seat, Table
+from bj_gym.intrinsics import copy_into
 from bj_gym.jit import inlined
 from bj_gym.view import View, situation_of
 
@@ -10,8 +11,7 @@ from bj_gym.view import View, situation_of
 @inlined
 def fill_unseen(table: Table, place: int, view: View) -> None:
     """A seat has seen what the table has, and its own face-down cards."""
-    for index in range(10):
-        view.unseen[index] = table.unseen[index]
+    copy_into(view.unseen, 0, table.unseen)
     down = table.seats[place].down
     if down[0] and table.phase > BETTING:
         view.unseen[down[0] - 1] -= 1

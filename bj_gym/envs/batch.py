@@ -10,14 +10,13 @@ from bj_gym.engine.state import seed_tables
 from bj_gym.envs import errors, stepping
 from bj_gym.envs.observation import Observation
 from bj_gym.envs.setup import Setup, others_plays
-from bj_gym.envs.stepping import NO_ACTION, step_many
+from bj_gym.envs.stepping import NO_ACTION, ONLY_OBSERVE, check_actions, step_many
 from bj_gym.jit import specialised
 from bj_gym.records import Array, new_records, writable
 from bj_gym.render import render_table
 from bj_gym.view import View
 
-_ONLY_OBSERVE = NO_ACTION - 1
-_step_many = specialised(step_many)
+_check_actions, _step_many = specialised(check_actions), specialised(step_many)
 
 
 class Outcome(NamedTuple):
@@ -33,6 +32,8 @@ class Batch:
         self.tables, self._specs = setup.new_tables(count), setup.new_specs()
         self.views = new_records(View, len(self.tables))
         self._plays = others_plays(setup.rules, setup.seats)
+        self._nowhere = np.zeros(len(self.tables), bool)
+        self._queues = np.zeros((3, len(self.tables) + stepping.LOOK_AHEAD), np.uint32)
         self._seeded = False
 
     def reset(
@@ -77,25 +78,23 @@ class Batch:
         if asked.dtype.kind not in "iub":
             raise errors.no_such_action(asked.tolist()[0], limit)
         played = asked.astype(np.int64)
-        if played.view(np.uint64).max() >= limit:
-            raise errors.no_such_action(int(played[(played < 0) | (played >= limit)][0]), limit)
+        if not _check_actions(played, self._nowhere if restart is None else restart, limit):
+            raise errors.no_such_action(int(asked[(asked < 0) | (asked >= limit)][0]), limit)
         if self.setup.strict:
-            refused = self.views["legal"] >> played & 1 == 0
-            for place in np.flatnonzero(refused if restart is None else refused & ~restart):
-                raise errors.illegal_action(int(played[place]), int(self.views["legal"][place]))
-        if restart is not None:
-            played |= -restart.view(np.int8)  # NO_ACTION has every bit set; this has no branches
+            legal = self.views["legal"]
+            for place in np.flatnonzero((played >= 0) & (legal >> played & 1 == 0)):
+                raise errors.illegal_action(int(played[place]), int(legal[place]))
         return self._run(played)
 
     def step_some(self, actions: Array, which: Array) -> Outcome:
         """Play checked actions at the marked tables, one each, while the others wait."""
-        everywhere = np.full(len(which), _ONLY_OBSERVE)
+        everywhere = np.full(len(which), ONLY_OBSERVE)
         everywhere[which] = actions
         return self._run(everywhere)
 
     def restart(self, which: Array) -> Outcome:
         """Begin an episode at the marked tables, and observe all."""
-        outcome = self._run(np.where(which, NO_ACTION, _ONLY_OBSERVE))
+        outcome = self._run(np.where(which, NO_ACTION, ONLY_OBSERVE))
         outcome.info["action"][:] = NO_ACTION
         return outcome
 
@@ -110,10 +109,10 @@ class Batch:
 
     def _run(self, actions: Array) -> Outcome:
         count, encoding = len(actions), self.setup.encoding
-        vectors = np.zeros((count, encoding.size), np.float32)
+        vectors = np.empty((count, encoding.size), np.float32)
         masks = np.empty((count, encoding.actions), np.int8)
         numbers, flags = np.empty((5, count)), np.empty((2, count), bool)
-        out = vectors, masks, numbers, flags, np.empty(count, np.uint32)
+        out = vectors, masks, numbers, flags, self._queues
         _step_many(self.tables, self._specs, self._plays, self.views, actions, out)
         info = {
             "action_mask": masks,

@@ -82,7 +82,7 @@ class Encoding:
             }
         if self.form == "discrete":
             return np.column_stack([read(views) for _, read in self._columns()]).astype(np.int64)
-        vectors = np.zeros((len(views), self.size), np.float32)
+        vectors = np.empty((len(views), self.size), np.float32)
         write_vectors(np.ascontiguousarray(views), self.layouts, vectors)
         return vectors
 

@@ -98,7 +98,7 @@ class BlackjackEnv(gymnasium.Env[Observation, int]):
             arrange(self._tables[0], stacked)
 
     def _advance(self, action: int) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
-        vector, mask = np.zeros(self._size, _FLOAT32), np.empty(self._actions, _INT8)
+        vector, mask = np.empty(self._size, _FLOAT32), np.empty(self._actions, _INT8)
         played, reward, payout, done, running, true, depletion = _step_one(
             self._tables, self._specs, self._plays, self._views, action, vector, mask
         )

@@ -6,12 +6,13 @@ The agent has the last seat, so it sees the other players' hands before it plays
 import math
 from typing import Annotated
 
-from bj_gym.actions import HIT, PLAYS, STAND
+from bj_gym.actions import PLAYS, STAND
 from bj_gym.engine.others import play_others
 from bj_gym.engine.rounds import act, deal, open_round
 from bj_gym.engine.state import BETTING, OVER, Table
 from bj_gym.engine.viewing import fill_view
-from bj_gym.envs.vector_form import Layout, write_vector
+from bj_gym.envs.vector_form import Layout, write_mask, write_vector
+from bj_gym.intrinsics import prefetch
 from bj_gym.jit import entry, inlined, kernel, rarely_called, unsigned
 from bj_gym.records import Array, Int8
 from bj_gym.view import View, read_count
@@ -21,7 +22,9 @@ RUINED_BANKROLL = 0.01
 """Log utility counts a smaller bankroll as this, since the log of 0 is no number."""
 REWARD, PAYOUT, RUNNING_COUNT, TRUE_COUNT, DEPLETION = range(5)  # rows of `numbers`
 DONE, ILLEGAL = range(2)  # rows of `flags`
-NO_ACTION = -1
+NO_ACTION, ONLY_OBSERVE = -1, -2
+LOOK_AHEAD = 8
+"""`step_many` reads this far past the end of a queue, so each has that many spare places."""
 
 
 class Spec:
@@ -86,17 +89,18 @@ def _offer_bets(table: Table, spec: Spec, view: View, mask: Array) -> None:
 
 
 @inlined
-def _observe(
-    table: Table, spec: Spec, view: View, vector: Array, mask: Array
-) -> tuple[float, float, float]:
-    """Fill the view, the vector and the mask. Returns both counts and the depletion."""
+def _look(table: Table, spec: Spec, view: View, mask: Array) -> None:
     fill_view(table, unsigned(table.seat_count - 1), view)
     if spec.layout.bets:
         _offer_bets(table, spec, view, mask)
+
+
+@inlined
+def _encode(spec: Spec, view: View, vector: Array, mask: Array) -> tuple[float, float, float]:
+    """Fill the vector and the mask. Returns both counts and the depletion."""
     running, true = read_count(spec.layout.counter, view.unseen)
     write_vector(view, spec.layout, running, true, vector)
-    for play in range(PLAYS):
-        mask[play] = view.legal >> play & 1
+    write_mask(view, mask)
     return running, true, view.dealt / spec.layout.counter.cards
 
 
@@ -108,37 +112,62 @@ def step_one(
     table, spec, view = tables[0], specs[0], views[0]
     action = _as_played(spec, view, action)
     reward, payout, done = _step(table, spec, plays, action)
-    running, true, depletion = _observe(table, spec, view, vector, mask)
+    _look(table, spec, view, mask)
+    running, true, depletion = _encode(spec, view, vector, mask)
     return action, reward, payout, done, running, true, depletion
+
+
+@entry
+def check_actions(actions: Array, restart: Array, limit: int) -> bool:
+    """Whether all are below `limit`. Puts `NO_ACTION` at the tables marked in `restart`."""
+    exist = True
+    for index in range(len(actions)):
+        exist &= (actions[index] >= 0) & (actions[index] < limit)
+        actions[index] = NO_ACTION if restart[index] else actions[index]
+    return exist
+
+
+@inlined
+def _fetch_ahead(tables: Array, queue: Array, place: int) -> None:
+    """Many tables outgrow the cache. Where the next card lies is known once its table has come."""
+    later = tables[queue[unsigned(place + LOOK_AHEAD)]]
+    sooner = tables[queue[unsigned(place + LOOK_AHEAD // 2)]]
+    for byte in (0, 64, 128, 175):  # up to the end of the first seat
+        prefetch(later, byte)
+    prefetch(later.hands, 0)
+    prefetch(later.holders, 0)
+    prefetch(sooner.cards, sooner.position)
 
 
 @entry
 def step_many(
     tables: Array, specs: Array, plays: Array, views: Array, actions: Array, out: tuple[Array, ...]
 ) -> None:
-    """Step each table, or begin an episode where the action is `NO_ACTION`.
+    """Step each table, begin an episode on `NO_ACTION`, or `ONLY_OBSERVE`.
 
-    Tables with a lower action are only observed. `actions` is changed to those played.
+    `actions` is changed to those played.
     """
-    spec, (vectors, masks, numbers, flags, queue) = specs[0], out
-    for index in range(len(tables)):
-        asked = actions[index]
-        actions[index] = _as_played(spec, views[index], asked)
-        flags[DONE, index], flags[ILLEGAL, index] = False, actions[index] != asked
-        numbers[REWARD, index] = numbers[PAYOUT, index] = 0.0
+    spec, (vectors, masks, numbers, flags, queues) = specs[0], out
     # Tables that do the same thing are stepped together, so the processor foresees their branches.
-    for low, high in ((NO_ACTION, NO_ACTION), (STAND, STAND), (HIT, PLAYS + MAX_BETS)):
-        found = 0
-        for index in range(len(tables)):
-            queue[unsigned(found)] = index
-            found += (low <= actions[index]) & (actions[index] <= high)
-        for index in queue[:found]:
-            reward, payout, done = _step(tables[index], spec, plays, actions[index])
+    starting = standing = others = 0
+    for index in range(len(tables)):
+        action = _as_played(spec, views[index], actions[index])
+        flags[ILLEGAL, index], actions[index] = action != actions[index], action
+        queues[0, unsigned(starting)] = queues[1, unsigned(standing)] = index
+        queues[2, unsigned(others)] = index
+        starting, standing = starting + (action < STAND), standing + (action == STAND)
+        others += action > STAND
+    for queue, length in enumerate((starting, standing, others)):
+        for place in range(length):
+            _fetch_ahead(tables, queues[queue], place)
+            index = queues[queue, unsigned(place)]
+            table, reward, payout, done = tables[index], 0.0, 0.0, False
+            if actions[index] != ONLY_OBSERVE:
+                reward, payout, done = _step(table, spec, plays, actions[index])
             numbers[REWARD, index], numbers[PAYOUT, index] = reward, payout
             flags[DONE, index] = done
+            _look(table, spec, views[index], masks[index])
     for index in range(len(tables)):
-        running, true, depletion = _observe(
-            tables[index], spec, views[index], vectors[index], masks[index]
-        )
+        running, true, depletion = _encode(spec, views[index], vectors[index], masks[index])
         numbers[RUNNING_COUNT, index], numbers[TRUE_COUNT, index] = running, true
         numbers[DEPLETION, index] = depletion

@@ -50,7 +50,7 @@ class BlackjackVectorEnv(VectorEnv[Observation, Array, Array]):
             super().reset(seed=as_seed(seed))
         which = options.get("reset_mask")
         observations, _, _, info = self._batch.reset(seed, options.get("cards"), which)
-        self._ended &= False if which is None else ~which
+        self._ended = self._ended & (which is not None and ~which)
         return observations, self._finish(info)
 
     def step(self, actions: Array) -> tuple[Observation, Array, Array, Array, dict[str, Any]]:

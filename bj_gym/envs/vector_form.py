@@ -3,6 +3,7 @@
 import numpy as np
 
 from bj_gym.actions import PLAYS
+from bj_gym.intrinsics import copy_into
 from bj_gym.jit import entry, inlined, kernel, rarely_called, unsigned
 from bj_gym.records import Array, Int16
 from bj_gym.view import Counter, View, legal_masks, read_count
@@ -25,7 +26,21 @@ MOST_WAITING = 3
 RUNNING_SCALE, TRUE_SCALE = 20.0, 5.0
 LIMIT = 10.0
 """The scaled counts and bankroll are clipped to this."""
-_LEGAL_FLAGS = legal_masks(np.arange(2**PLAYS), PLAYS).astype(np.float32)
+
+
+def _hand_rows() -> Array:
+    """[total, soft, pair]: all that comes before `UP`. A bust has no total."""
+    rows = np.zeros((23, 2, 2, UP), np.float32)
+    rows[LOWEST_TOTAL:22, :, :, TOTAL:SOFT] = np.eye(SOFT - TOTAL)[:, None, None]
+    rows[:, 1, :, SOFT] = rows[:, :, 1, PAIR] = 1
+    return rows
+
+
+# Copying ready rows takes a few wide moves and no branches.
+_HAND_ROWS = _hand_rows()
+_VALUE_ROWS = np.eye(11, 10, -1, np.float32)
+_LEGAL_ROWS = legal_masks(np.arange(2**PLAYS), PLAYS).astype(np.float32)
+_MASK_ROWS = _LEGAL_ROWS.astype(np.int8)
 
 
 class Layout:
@@ -43,19 +58,20 @@ class Layout:
 
 
 @inlined
+def write_mask(view: View, out: Array) -> None:
+    """Mark the legal plays. The bets are left as they are."""
+    copy_into(out, 0, _MASK_ROWS[unsigned(view.legal % 2**PLAYS)])
+
+
+@inlined
 def write_vector(view: View, layout: Layout, running: float, true: float, out: Array) -> None:
-    """Write an observation over zeros."""
-    if view.total:
-        out[unsigned(TOTAL + min(view.total, 21) - LOWEST_TOTAL)] = view.total <= 21
-        out[SOFT], out[PAIR] = view.soft, view.pair != 0
-        out[unsigned(UP + view.up - 1)] = 1
-        legal = _LEGAL_FLAGS[unsigned(view.legal)]
-        for play in range(PLAYS):
-            out[LEGAL + play] = legal[play]
-        out[LENGTH] = min(view.length, 10) * 0.1
-        if view.waiting:
-            out[WAITING] = min(view.waiting, MOST_WAITING) / MOST_WAITING
-            out[WAITING_VALUE + view.waiting_value - 1] = 1
+    total = unsigned(min(view.total, 22))
+    copy_into(out, TOTAL, _HAND_ROWS[total, unsigned(view.soft), unsigned(view.pair != 0)])
+    copy_into(out, UP, _VALUE_ROWS[unsigned(view.up)])
+    copy_into(out, LEGAL, _LEGAL_ROWS[unsigned(view.legal % 2**PLAYS)])
+    out[LENGTH] = min(view.length, 10) * 0.1
+    out[WAITING] = min(view.waiting, MOST_WAITING) * (1 / MOST_WAITING)
+    copy_into(out, WAITING_VALUE, _VALUE_ROWS[unsigned(view.waiting_value)])
     if layout.shows_count:
         out[DEPLETION] = view.dealt / layout.counter.cards
         out[RUNNING_COUNT] = min(max(running * (1 / RUNNING_SCALE), -LIMIT), LIMIT)

@@ -1,0 +1,80 @@
+"""Compiled code does what its plain Python says, and tuning changes no seed's cards."""
+
+import os
+import subprocess
+import sys
+
+import gymnasium as gym
+import numba
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
+
+from bj_gym import simulate
+from bj_gym.envs.vector_form import write_vectors
+from bj_gym.intrinsics import copy_into, weighted_sum
+
+compiled_sum = numba.njit(lambda weights, counts: weighted_sum(weights, counts))
+compiled_copy = numba.njit(lambda target, start, source: copy_into(target, start, source))
+
+PLAY = """
+import hashlib, gymnasium as gym, numpy as np, bj_gym
+env = gym.make_vec("CasinoBlackjack-v0", 16, rules="horseshoe", count="halves", other_players=1)
+env.reset(seed=1)
+digest, rng = hashlib.sha256(), np.random.default_rng(0)
+for _ in range(100):
+    observations, rewards, done, _, info = env.step(rng.integers(6, size=16))
+    for values in (observations, rewards, done, *info.values()):
+        digest.update(values.tobytes())
+print(digest.hexdigest())
+"""
+
+
+@given(
+    arrays(float, 10, elements=st.floats(-20, 20)),
+    arrays(np.int16, 10, elements=st.integers(0, 128)),
+)
+def test_a_weighted_sum_is_the_same_to_the_last_bit(weights, counts):
+    assert compiled_sum(weights, counts) == weighted_sum(weights, counts)
+    assert weighted_sum(weights, counts) == pytest.approx(
+        (weights @ counts, counts.sum()), abs=1e-9
+    )
+
+
+def test_a_copy_touches_its_own_places_alone():
+    target = np.zeros(6, np.float32)
+    compiled_copy(target, 2, np.array([1, 2, 3], np.float32))
+    assert target.tolist() == [0, 0, 1, 2, 3, 0]
+    with pytest.raises(numba.TypingError):
+        compiled_copy(target, 0, np.ones(3))
+
+
+@pytest.mark.parametrize("count", ["hi-lo", None])
+def test_every_place_of_an_observation_is_written(count):
+    env = gym.make_vec("CasinoBlackjackBetting-v0", 64, count=count, composition=True, bankroll=20)
+    env.reset(seed=0)
+    batch, rng = env.unwrapped._batch, np.random.default_rng(0)
+    for _ in range(20):
+        observations = env.step(rng.integers(10, size=64))[0]
+        dirty = np.full_like(observations, np.nan)
+        write_vectors(batch.views, batch.setup.encoding.layouts, dirty)
+        assert np.array_equal(dirty, observations)
+
+
+def test_the_env_plays_the_same_with_the_jit_off():
+    digests = [
+        subprocess.check_output(
+            [sys.executable, "-c", PLAY], env=os.environ | {"NUMBA_DISABLE_JIT": off}
+        )
+        for off in "01"
+    ]
+    assert digests[0] == digests[1]
+
+
+def test_a_seed_deals_the_cards_that_it_always_has():
+    assert simulate("basic", rounds=5_000_000, seed=0).ev == -0.0032568
+    env, rng = gym.make_vec("CasinoBlackjack-v0", 64), np.random.default_rng(0)
+    env.reset(seed=1)
+    assert sum(env.step(rng.integers(6, size=64))[1].sum() for _ in range(3000)) == -28117.0
