@@ -21,10 +21,16 @@ F = TypeVar("F", bound=Callable[..., Any])
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 _KERNELS: list[Any] = []  # numba's types hold only weak references to them
 
-widened = cast(Callable[[int], int], np.int64)
-"""A narrow field as a full integer. A kernel is compiled again for each width that it is given."""
 unsigned = cast(Callable[[int], int], np.uint32)
 """An index that numba need not check for being negative."""
+
+
+def widened(field: int) -> int:
+    """A narrow field as a full integer. A kernel is compiled again for each width it is given."""
+    return int(field)
+
+
+infer_global(widened, numba.typeof(np.int64))
 
 
 def kernel(function: F) -> F:

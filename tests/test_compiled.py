@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from bj_gym import simulate
+from bj_gym.engine.shoe import value_of
 from bj_gym.envs.vector_form import write_vectors
 from bj_gym.intrinsics import copy_into, weighted_sum
 
@@ -21,7 +22,7 @@ compiled_copy = numba.njit(lambda target, start, source: copy_into(target, start
 
 PLAY = """
 import hashlib, gymnasium as gym, numpy as np, bj_gym
-env = gym.make_vec("CasinoBlackjack-v0", 16, rules="horseshoe", count="halves", other_players=1)
+env = gym.make_vec("CasinoBlackjack-v0", 16, rules="horseshoe", count="halves")
 env.reset(seed=1)
 digest, rng = hashlib.sha256(), np.random.default_rng(0)
 for _ in range(100):
@@ -41,6 +42,10 @@ def test_a_weighted_sum_is_the_same_to_the_last_bit(weights, counts):
     assert weighted_sum(weights, counts) == pytest.approx(
         (weights @ counts, counts.sum()), abs=1e-9
     )
+
+
+def test_a_kernel_called_from_python_gives_a_python_integer():
+    assert [type(value_of(card)) for card in (0, np.uint8(51))] == [int, int]
 
 
 def test_a_copy_touches_its_own_places_alone():

@@ -101,4 +101,4 @@ def _label(cards: list[int | None], *, may_be_natural: bool) -> str:
         return "blackjack"
     if total > 21:
         return "bust"
-    return "" if len(cards) < 2 else f"{'soft ' * (soft and total < 21)}{total}"
+    return "" if len(cards) < 2 else f"soft {total}" if soft and total < 21 else str(total)
