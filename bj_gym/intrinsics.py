@@ -1,4 +1,4 @@
-"""Three things that a processor does well and numba has no words for.
+"""Four things that a processor does well and numba has no words for.
 
 Each has a plain Python body, which says what it means, and the instructions that it compiles to.
 """
@@ -14,7 +14,7 @@ from numba.extending import lower_builtin, type_callable
 
 from bj_gym.records import Array
 
-_INT32 = ir.IntType(32)
+_INT16, _INT32 = ir.IntType(16), ir.IntType(32)
 
 
 def copy_into(target: Array, start: int, source: Array) -> None:
@@ -24,6 +24,11 @@ def copy_into(target: Array, start: int, source: Array) -> None:
 
 def prefetch(memory: object, byte: int) -> None:
     """Begin to bring this byte of a record or an array into the cache."""
+
+
+def take_one(counts: Array, index: int) -> None:
+    """From one of ten 16-bit counts. All are rewritten, so no later read waits for `index`."""
+    counts[index] -= 1
 
 
 def weighted_sum(weights: Array, counts: Array) -> tuple[float, int]:
@@ -62,6 +67,18 @@ def _prefetch(context: Any, builder: Any, signature: Any, arguments: Any) -> Any
     return context.get_dummy_value()
 
 
+def _take_one(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    ten = ir.VectorType(_INT16, 10)
+    data = _address(context, builder, signature.args[0], arguments[0])
+    counts = builder.bitcast(data, ten.as_pointer())
+    index = context.cast(builder, arguments[1], signature.args[1], types.int16)
+    first = builder.insert_element(ten(None), index, _INT32(0))
+    every = builder.shuffle_vector(first, first, ir.VectorType(_INT32, 10)(None))
+    taken = builder.zext(builder.icmp_signed("==", every, ten(list(range(10)))), ten)
+    builder.store(builder.sub(builder.load(counts, align=1), taken), counts, align=1)
+    return context.get_dummy_value()
+
+
 def _weighted_sum(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     def load(place: int, element: Any) -> Any:
         data = _address(context, builder, signature.args[place], arguments[place])
@@ -76,7 +93,7 @@ def _weighted_sum(context: Any, builder: Any, signature: Any, arguments: Any) ->
         two = add(add(part(pairs, 0, 2), part(pairs, 2, 4)), part(vector, 8, 10))
         return add(*(builder.extract_element(two, _INT32(lane)) for lane in (0, 1)))
 
-    counts = builder.sext(load(1, ir.IntType(16)), ir.VectorType(_INT32, 10))
+    counts = builder.sext(load(1, _INT16), ir.VectorType(_INT32, 10))
     floats = builder.sitofp(counts, ir.VectorType(ir.DoubleType(), 10))
     products = builder.fmul(load(0, ir.DoubleType()), floats)
     sums = total(products, builder.fadd), total(counts, builder.add)
@@ -100,6 +117,9 @@ _compile_as(
     lambda target, start, source: (
         types.none if _holds(target, source.dtype) and _holds(source, target.dtype) else None
     ),
+)
+_compile_as(
+    take_one, _take_one, lambda counts, index: types.none if _holds(counts, types.int16) else None
 )
 _compile_as(
     weighted_sum,

@@ -78,9 +78,8 @@ INSURANCE_SITUATION = 0
 
 @inlined
 def row_of(total: int, soft: bool, pair: int) -> int:
-    if pair:
-        return FIRST_PAIR_ROW + pair - 1
-    return FIRST_SOFT_ROW + total - 12 if soft else min(total, 21)
+    by_total = min(total, 21) + (FIRST_SOFT_ROW - 12) * soft
+    return max(by_total, (FIRST_PAIR_ROW + pair - 1) * (pair > 0))
 
 
 @inlined

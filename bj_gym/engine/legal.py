@@ -16,7 +16,7 @@ from bj_gym.engine.state import (
     Seat,
     Table,
 )
-from bj_gym.jit import inlined, kernel, rarely_called
+from bj_gym.jit import inlined, kernel, rarely_called, widened
 from bj_gym.rules import MAX_HANDS
 
 ONLY_STAND = 1 << STAND
@@ -39,7 +39,7 @@ def dealer_draws(total: int, soft: bool, hit_soft_17: bool) -> bool:
 
 @inlined
 def dealer_has_natural(table: Table) -> bool:
-    return (table.up * table.hole == ACE * TEN) & (table.up + table.hole == ACE + TEN)
+    return (1 << widened(table.up) | 1 << widened(table.hole)) == (1 << ACE | 1 << TEN)
 
 
 @inlined

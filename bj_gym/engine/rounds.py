@@ -91,12 +91,10 @@ def _play_among_several(table: Table, action: int) -> None:
 
 @inlined
 def _play(table: Table, seat: Seat, hand: Hand, action: int) -> None:
-    if action == STAND:
-        hand.status = max(hand.status, STOOD)
-    elif action <= DOUBLE:
+    if STAND < action <= DOUBLE:
         _hit(table, seat, hand, action == DOUBLE)
     else:
-        hand.status = SURRENDERED
+        hand.status = max(hand.status, STOOD if action == STAND else SURRENDERED)
 
 
 @kernel

@@ -10,6 +10,7 @@ import numpy as np
 
 from bj_gym.cards import DECK, TEN
 from bj_gym.engine.state import Table
+from bj_gym.intrinsics import take_one
 from bj_gym.jit import inlined, kernel, rarely_called, unsigned, widened
 from bj_gym.records import Array
 
@@ -62,7 +63,7 @@ def _shuffle_up_to(table: Table, end: int) -> None:
 
 @inlined
 def show(table: Table, value: int) -> None:
-    table.unseen[unsigned(value - 1)] -= 1
+    take_one(table.unseen, value - 1)
 
 
 @inlined
@@ -71,9 +72,10 @@ def draw(table: Table, holder: int) -> int:
     if table.position == table.ordered:
         _pick_next_card(table)
     position = table.position
+    card = widened(table.cards[unsigned(position)])
     table.holders[unsigned(position - table.round_start)] = holder
     table.position = position + 1
-    return widened(table.cards[unsigned(position)])
+    return card
 
 
 @kernel
