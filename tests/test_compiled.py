@@ -91,3 +91,19 @@ def test_a_seed_deals_the_cards_that_it_always_has():
     env, rng = gym.make_vec("CasinoBlackjack-v0", 64), np.random.default_rng(0)
     env.reset(seed=1)
     assert sum(env.step(rng.integers(6, size=64))[1].sum() for _ in range(3000)) == -28117.0
+
+
+@pytest.mark.parametrize("mask", [[1, 0, 0], [True], [True] * 4, [[True] * 3]])
+def test_a_bad_reset_mask_never_reaches_compiled_code(mask):
+    env = gym.make_vec("CasinoBlackjack-v0", 3)
+    env.reset(seed=0)
+    with pytest.raises(ValueError, match="reset_mask must be 3 booleans"):
+        env.reset(options={"reset_mask": np.array(mask)})
+
+
+def test_a_reset_mask_restarts_the_marked_tables_alone():
+    env = gym.make_vec("CasinoBlackjack-v0", 3)
+    env.reset(seed=0)
+    assert env.step([0, 0, 0])[2].all()
+    env.reset(options={"reset_mask": np.array([True, False, True])})
+    assert env.step([0, 0, 0])[2].tolist() == [True, False, True]

@@ -49,6 +49,10 @@ class BlackjackVectorEnv(VectorEnv[Observation, Array, Array]):
         if seed is not None and np.ndim(seed) == 0:
             super().reset(seed=as_seed(seed))
         which = options.get("reset_mask")
+        if which is not None:
+            which = np.asarray(which)
+            if which.dtype != bool or which.shape != (self.num_envs,):
+                raise ValueError(f"reset_mask must be {self.num_envs} booleans, one for each table")
         observations, _, _, info = self._batch.reset(seed, options.get("cards"), which)
         self._ended = self._ended & (which is not None and ~which)
         return observations, self._finish(info)
