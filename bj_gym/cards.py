@@ -5,9 +5,11 @@ A card is `4 * rank + suit`, with ranks from 0 (ace) to 12 (king). Its *value* r
 """
 
 import re
-from collections.abc import Sequence
-from numbers import Integral
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
+
+from bj_gym._inputs.errors import InputError, shown
+from bj_gym._inputs.values import as_list
 
 RANKS = "A23456789TJQK"
 SUITS = "shdc"
@@ -35,20 +37,15 @@ class Named(NamedTuple):
 
 def parse_cards(cards: Cards) -> list[Named]:
     """Read cards such as `"A T 9"` or `"as, 10H"`."""
-    if isinstance(cards, str):
-        words = cards.replace(",", " ").split()
-    elif isinstance(cards, Integral) or not hasattr(cards, "__iter__"):
-        words = [str(cards)]
-    else:
-        words = [str(card).strip() for card in cards]
-    return [_parse_card(word) for word in words]
+    words = as_list("the list of cards", cards) if isinstance(cards, Iterable) else [cards]
+    return [_parse_card(str(word).strip()) for word in words]
 
 
 def _parse_card(word: str) -> Named:
     match = _CARD.fullmatch(word)
     if not match:
-        raise ValueError(
-            f"unknown card {word!r}; write A, 2 to 9, T (or 10), J, Q or K, "
+        raise InputError(
+            f"unknown card {shown(word)}; write A, 2 to 9, T (or 10), J, Q or K, "
             "with a suit (s, h, d, c) if you like"
         )
     rank = RANKS.index({"10": "T", "1": "A"}.get(match[1], match[1].upper()))

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from bj_gym._inputs.errors import InputError, slug, unknown
+from bj_gym._inputs.values import as_float, as_list
 from bj_gym.cards import PER_DECK
-from bj_gym.inputs import as_float, as_list, slug, unknown
 
 MAX_TAG = 20
 
@@ -61,5 +62,5 @@ def load_count(source: CountSource) -> CountSystem:
         raise unknown("counting system", source, SYSTEMS)
     tags = tuple(as_float("a count tag", t, -MAX_TAG, MAX_TAG) for t in as_list("count", source))
     if len(tags) != 10:
-        raise ValueError(f"count needs ten tags, ace to ten, but got {len(tags)}")
+        raise InputError(f"count needs ten tags, ace to ten, but got {len(tags)}")
     return CountSystem(",".join(f"{tag:g}" for tag in tags), tags)

@@ -7,18 +7,16 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from bj_gym.inputs import (
+from bj_gym._inputs.errors import InputError, shown, slug, unknown
+from bj_gym._inputs.settings import read_settings
+from bj_gym._inputs.values import (
     as_bool,
     as_int,
     check_fields,
     known_keys,
     number,
     one_of,
-    read_settings,
     setting,
-    shown,
-    slug,
-    unknown,
     whole,
 )
 
@@ -62,9 +60,9 @@ class Rules:
     def __post_init__(self) -> None:
         check_fields(self)
         if self.charlie in (1, 2):
-            raise ValueError(f"charlie must be 0 (off) or from 3 to 21, not {self.charlie}")
+            raise InputError(f"charlie must be 0 (off) or from 3 to 21, not {self.charlie}")
         if self.max_bet < self.min_bet:
-            raise ValueError(
+            raise InputError(
                 f"max_bet must be at least min_bet ({self.min_bet}), not {self.max_bet}"
             )
 
@@ -112,12 +110,12 @@ def load_rules(source: RulesSource = "stardust", **overrides: Any) -> Rules:
         settings = read_settings(source)
         try:
             rules = _from_mapping(settings)
-        except ValueError as error:
-            raise ValueError(f"{source}: {error}") from None
+        except InputError as error:
+            raise InputError(f"{source}: {error}") from None
     elif isinstance(source, str):
         raise unknown("casino", source, casinos())
     else:
-        raise ValueError(
+        raise InputError(
             f"rules must be a casino's name, a file, a mapping or a Rules, not {shown(source)}"
         )
     if not overrides:

@@ -1,6 +1,7 @@
 """The bets that a player may choose from."""
 
-from bj_gym.inputs import as_float, as_list
+from bj_gym._inputs.errors import InputError
+from bj_gym._inputs.values import as_float, as_list
 from bj_gym.rules import Rules
 
 MAX_BETS = 24
@@ -11,7 +12,7 @@ def read_bets(bets: object, rules: Rules) -> tuple[float, ...]:
     """Bets in minimum bets, checked against the table's limits."""
     given = as_list("bets", [bets] if isinstance(bets, int | float) else bets)
     if not 1 <= len(given) <= MAX_BETS:
-        raise ValueError(
+        raise InputError(
             f"bets must list 1 to {MAX_BETS} bets, such as 1,2,4,8, but has {len(given)}"
         )
     name = "each of bets, in minimum bets up to the table's max_bet,"

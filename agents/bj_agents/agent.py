@@ -8,6 +8,7 @@ import numpy as np
 
 from bj_agents.learner import Learner, new_learners
 from bj_agents.runs import Run
+from bj_gym._inputs.errors import InputError
 from bj_gym.envs.observation import Observation
 from bj_gym.envs.setup import setup_for
 from bj_gym.playbook import Playbook
@@ -71,7 +72,7 @@ class Agent:
                 if isinstance(observation, dict)
                 else f"{given.dtype} of shape {given.shape}"
             )
-            raise ValueError(
+            raise InputError(
                 f"the agent {self.name} reads {form!r} observations of shape {self._shape}, not "
                 f"{got}; make its env with gym.make(agent.env_id, **agent.env_kwargs)"
             )
@@ -83,7 +84,7 @@ def load(run_dir: str | os.PathLike[str]) -> Agent:
     run = Run.open(run_dir)
     learners = new_learners(run.settings)
     if not all(run.restore(learner) for learner in learners):
-        raise ValueError(
+        raise InputError(
             f"the run {run.folder} has no model yet; go on with "
             f"`bj-gym train {run.settings.algorithm} --resume --out {run.folder}`"
         )

@@ -5,8 +5,8 @@ from typing import Any
 
 from stable_baselines3.common.callbacks import BaseCallback
 
+from bj_gym._inputs.values import as_int
 from bj_gym.evaluation.grading import grade
-from bj_gym.inputs import as_int
 from bj_gym.rules import RulesSource
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import BinaryIO, Protocol
 
 from bj_agents.settings import DQNSettings, PPOSettings, Settings, TabularSettings
-from bj_gym.extras import require
+from bj_gym._inputs.extras import require
 from bj_gym.records import Array
 
 Tick = Callable[[], None]

@@ -14,7 +14,8 @@ from typing import Any, BinaryIO
 
 from bj_agents.learner import Learner
 from bj_agents.settings import Settings, make_settings
-from bj_gym.inputs import as_bool, as_float, as_int
+from bj_gym._inputs.errors import InputError
+from bj_gym._inputs.values import as_bool, as_float, as_int
 
 FORMAT = 1
 RECORD = "run.json"
@@ -45,7 +46,7 @@ class Run:
         """Begin a run. Overwriting removes the files of a run, and no others."""
         if (folder / RECORD).exists():
             if not overwrite:
-                raise ValueError(
+                raise InputError(
                     f"{folder} already holds a run; use --resume to go on with it, "
                     "--overwrite to replace it, or another --out"
                 )
@@ -62,15 +63,15 @@ class Run:
     @staticmethod
     def check_free(folder: Path) -> None:
         if folder.exists() and (not folder.is_dir() or _has_files(folder)):
-            raise ValueError(f"{folder} exists and is not a run; choose a new or empty folder")
+            raise InputError(f"{folder} exists and is not a run; choose a new or empty folder")
 
     @classmethod
     def open(cls, folder: str | os.PathLike[str]) -> "Run":
         path = Path(folder).expanduser()
         if not path.is_dir():
-            raise ValueError(f"there is no run folder at {path}; `bj-gym train` makes one")
+            raise InputError(f"there is no run folder at {path}; `bj-gym train` makes one")
         if not (path / RECORD).exists():
-            raise ValueError(f"{path} is not a run folder: it has no {RECORD}")
+            raise InputError(f"{path} is not a run folder: it has no {RECORD}")
         try:
             stored = json.loads((path / RECORD).read_text(encoding="utf-8-sig"))
             version = as_int("format", stored["format"], 1, 10**6)
@@ -87,7 +88,7 @@ class Run:
                 )
         except (ValueError, KeyError, TypeError) as error:
             raise _damaged(path / RECORD, error) from None
-        raise ValueError(
+        raise InputError(
             f"{path} has run format {version}, but this bj-gym reads up to {FORMAT}; upgrade bj-gym"
         )
 
@@ -96,7 +97,7 @@ class Run:
         for name, value in wanted.to_dict().items():
             if value != stored[name]:
                 was = "other rules" if name == "rules" else f"{name}={stored[name]}, not {value}"
-                raise ValueError(f"{self.folder} was begun with {was}; a run keeps its settings")
+                raise InputError(f"{self.folder} was begun with {was}; a run keeps its settings")
 
     def write(self) -> None:
         stored = {
@@ -120,7 +121,7 @@ class Run:
         path = self.folder / learner.file_name
         if not path.exists():
             if self.finished:
-                raise ValueError(f"the run {self.folder} is damaged: {path.name} is missing")
+                raise InputError(f"the run {self.folder} is damaged: {path.name} is missing")
             return False
         try:
             with path.open("rb") as file:
@@ -144,11 +145,11 @@ def _has_files(folder: Path) -> bool:
     return any(path.name != RECORD + ".partial" for path in folder.iterdir())
 
 
-def _damaged(path: Path, error: Exception) -> ValueError:
+def _damaged(path: Path, error: Exception) -> InputError:
     cause = (
         f"it lacks {error}" if isinstance(error, KeyError) else " ".join(str(error).split())[:160]
     )
-    return ValueError(f"the run {path.parent} is damaged: cannot read {path.name} ({cause})")
+    return InputError(f"the run {path.parent} is damaged: cannot read {path.name} ({cause})")
 
 
 @cache

@@ -6,9 +6,9 @@ from dataclasses import asdict, dataclass, fields
 from pathlib import Path
 from typing import Any, ClassVar
 
-from bj_gym.counting import SYSTEMS, load_count
-from bj_gym.engine.state import MAX_SEATS
-from bj_gym.inputs import (
+from bj_gym._inputs.errors import InputError, slug
+from bj_gym._inputs.settings import read_settings
+from bj_gym._inputs.values import (
     as_bool,
     as_choice,
     as_int,
@@ -17,11 +17,11 @@ from bj_gym.inputs import (
     known_keys,
     number,
     one_of,
-    read_settings,
     setting,
-    slug,
     whole,
 )
+from bj_gym.counting import SYSTEMS, load_count
+from bj_gym.engine.state import MAX_SEATS
 from bj_gym.rules import Rules, load_rules
 from bj_gym.wagers import read_bets
 
@@ -138,7 +138,7 @@ class DQNSettings(NetSettings):
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.bets is not None:
-            raise ValueError("dqn learns play alone; to learn bets too, train ppo or tabular")
+            raise InputError("dqn learns play alone; to learn bets too, train ppo or tabular")
 
 
 @dataclass(frozen=True)
@@ -154,7 +154,7 @@ class TabularSettings(Settings):
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.composition:
-            raise ValueError("a table cannot hold the composition; train ppo or dqn with it")
+            raise InputError("a table cannot hold the composition; train ppo or dqn with it")
 
 
 ALGORITHMS: dict[str, type[Settings]] = {
@@ -181,7 +181,7 @@ def make_settings(algorithm: str, given: Mapping[str, Any]) -> Settings:
     algorithm = read_algorithm(algorithm)
     values = spelled(algorithm, given)
     if (meant := read_algorithm(values.pop("algorithm", algorithm))) != algorithm:
-        raise ValueError(f"these settings are for {meant}, not {algorithm}")
+        raise InputError(f"these settings are for {meant}, not {algorithm}")
     return ALGORITHMS[algorithm](**values)
 
 

@@ -12,9 +12,11 @@ from bj_agents.agent import load
 from bj_agents.runs import RECORD, Run
 from bj_agents.settings import ALGORITHMS, Settings, beside, make_settings, read_algorithm, spelled
 from bj_agents.workers import check_ray, train_locally, train_on_ray
+from bj_gym._inputs.errors import InputError
+from bj_gym._inputs.settings import read_settings
+from bj_gym._inputs.values import as_int, as_list, known_keys
 from bj_gym.evaluation.comparison import Comparison, compare
 from bj_gym.evaluation.simulation import Progress, cores, read_rounds
-from bj_gym.inputs import as_int, as_list, known_keys, read_settings
 from bj_gym.rules import load_rules, rules_name
 
 MAX_RUNS = 10_000
@@ -77,7 +79,7 @@ class Sweep:
                     say(f"{name}: already finished")
                 else:
                     pending[folder / name] = settings
-            except ValueError as error:
+            except InputError as error:
                 report(folder / name, str(error))
         if pending:
             say(f"training {len(pending)} of {len(self.jobs)} runs")
@@ -103,10 +105,10 @@ class Sweep:
 def _table(given: Mapping[str, Any], name: str, algorithm: str) -> dict[str, Any]:
     table = given.get(name, {})
     if not isinstance(table, Mapping):
-        raise ValueError(f"{name} must be a table of settings, under a line [{name}]")
+        raise InputError(f"{name} must be a table of settings, under a line [{name}]")
     settings = spelled(algorithm, table)
     if settings.keys() & {"rules", "seed"}:
-        raise ValueError(f"[{name}] cannot set rules or seed; list casinos and seeds at the top")
+        raise InputError(f"[{name}] cannot set rules or seed; list casinos and seeds at the top")
     return settings
 
 

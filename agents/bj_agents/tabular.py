@@ -11,6 +11,7 @@ import numpy as np
 
 from bj_agents.learner import Tick
 from bj_agents.settings import TabularSettings
+from bj_gym._inputs.errors import InputError
 from bj_gym.actions import INSURANCE, PLAYS, SPLIT, STAND
 from bj_gym.engine.legal import ONLY_STAND, legal_actions
 from bj_gym.engine.others import play_others
@@ -206,7 +207,7 @@ class TabularLearner:
         with np.load(file) as stored:
             for name, mine in (("plays", self._plays), ("wagers", self._wagers)):
                 if stored[name].shape != mine.shape:
-                    raise ValueError("its table does not fit the run's settings")
+                    raise InputError("its table does not fit the run's settings")
                 mine[:] = stored[name]
             self.steps = int(stored["steps"])
 

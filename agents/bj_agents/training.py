@@ -14,8 +14,9 @@ from bj_agents.agent import Agent
 from bj_agents.learner import Learner, new_learners
 from bj_agents.runs import LOGS, RECORD, Point, Run
 from bj_agents.settings import make_settings, read_algorithm, spelled
+from bj_gym._inputs.errors import InputError
+from bj_gym._inputs.extras import require
 from bj_gym.evaluation.grading import grade
-from bj_gym.extras import require
 
 
 class Status(NamedTuple):
@@ -42,7 +43,7 @@ def train(
     Ctrl-C saves a checkpoint and then raises `KeyboardInterrupt`.
     """
     if resume and overwrite:
-        raise ValueError("choose either to resume or to overwrite, not both")
+        raise InputError("choose either to resume or to overwrite, not both")
     require("train", "tensorboard")
     folder = Path(out).expanduser()
     if resume and (folder / RECORD).exists():

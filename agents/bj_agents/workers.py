@@ -15,7 +15,8 @@ from urllib.parse import urlsplit
 from bj_agents.runs import RECORD, write_atomically
 from bj_agents.settings import Settings
 from bj_agents.training import train
-from bj_gym.extras import require
+from bj_gym._inputs.errors import InputError
+from bj_gym._inputs.extras import require
 
 Outcomes = Iterator[tuple[Path, str | None]]
 """Each run's folder as it ends, with the cause if it failed."""
@@ -93,7 +94,7 @@ def check_ray(address: str) -> None:
     try:
         parts = urlsplit(address if "//" in address else "//" + address)
         if not (parts.hostname and parts.port):
-            raise ValueError("it must be HOST:PORT, ray://HOST:PORT or auto")
+            raise InputError("it must be HOST:PORT, ray://HOST:PORT or auto")
         socket.create_connection((parts.hostname, parts.port), timeout=10).close()
         if not parts.scheme and parts.hostname in ("localhost", "127.0.0.1"):
             address += f", which Ray takes to mean {ray.util.get_node_ip_address()}"
@@ -101,7 +102,7 @@ def check_ray(address: str) -> None:
                 (ray.util.get_node_ip_address(), parts.port), timeout=10
             ).close()
     except (OSError, ValueError) as error:
-        raise ValueError(f"cannot reach Ray at {address}: {error}") from None
+        raise InputError(f"cannot reach Ray at {address}: {error}") from None
 
 
 def _ray_job(settings: dict[str, Any], begun: bytes) -> bytes:
@@ -131,4 +132,4 @@ def _unpack(packed: bytes, folder: Path) -> None:
 
 def _cause(error: BaseException) -> str:
     text = " ".join(str(error).split())[:300]
-    return text if isinstance(error, ValueError) else f"{type(error).__name__}: {text}".rstrip(": ")
+    return text if isinstance(error, InputError) else f"{type(error).__name__}: {text}".rstrip(": ")

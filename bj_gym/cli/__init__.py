@@ -9,8 +9,8 @@ from typing import Annotated
 import typer
 
 from bj_gym import __version__
+from bj_gym._inputs.extras import MissingExtraError
 from bj_gym.cli import analysis, evaluation, games, training
-from bj_gym.extras import MissingExtraError
 
 BAD_INPUT, INTERRUPTED = 2, 130
 

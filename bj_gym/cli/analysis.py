@@ -7,6 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
+from bj_gym._inputs.errors import InputError
 from bj_gym.cli.options import (
     Bankroll,
     Bets,
@@ -19,7 +20,6 @@ from bj_gym.cli.options import (
     output_file,
 )
 from bj_gym.cli.output import note, show
-from bj_gym.inputs import FORMAT
 from bj_gym.rules import Rules, casinos, rules_name
 
 
@@ -36,7 +36,7 @@ def rules(
 ) -> None:
     """List the casinos, or show one set of rules."""
     if casino and rules:
-        raise ValueError("name the rules once: as an argument, or with --rules")
+        raise InputError("name the rules once: as an argument, or with --rules")
     if not (casino or rules or changes or out):
         if as_json:
             print(json.dumps({name: asdict(each) for name, each in casinos().items()}, indent=2))
@@ -109,7 +109,7 @@ def chart(
     chosen = chosen_rules(rules, changes)
     files = [output_file(path, ".csv", ".json", ".png") for path in out or ()]
     if count is None and (bets is not None or kelly):
-        raise ValueError("--bets and --kelly need a counting system, such as --count hi-lo")
+        raise InputError("--bets and --kelly need a counting system, such as --count hi-lo")
     from bj_gym.render import charts
     from bj_gym.render.indices import counting_text
     from bj_gym.render.tables import heading
@@ -179,7 +179,7 @@ def solve(
     """Compute the exact value of a round, or of each play of a hand."""
     chosen = chosen_rules(rules, changes)
     if (hand is None) != (up is None):
-        raise ValueError("--hand and --up go together, as in --hand 'T 6' --up T")
+        raise InputError("--hand and --up go together, as in --hand 'T 6' --up T")
     from bj_gym.solver.solution import solve as solve_round
 
     solution = solve_round(chosen, shoe)

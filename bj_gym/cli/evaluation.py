@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from bj_gym._inputs.errors import InputError
+from bj_gym._inputs.extras import require
 from bj_gym.cli.options import (
     Bankroll,
     Bets,
@@ -22,7 +24,6 @@ from bj_gym.cli.options import (
     policy_from,
 )
 from bj_gym.cli.output import counting_rounds, note, show
-from bj_gym.extras import require
 from bj_gym.rules import rules_name
 
 if TYPE_CHECKING:
@@ -74,7 +75,7 @@ def simulate(
     chosen = chosen_rules(rules, changes, own_rules(player) or "stardust")
     counts = is_tags or built_in_name(policy) in SYSTEMS
     if kelly and not (counts and bets):
-        raise ValueError(
+        raise InputError(
             "--kelly needs a counting system and its bets, as in --policy hi-lo --bets 1,2,4,8"
         )
     text: dict[str, Any] = {

@@ -5,10 +5,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from bj_gym._inputs.errors import InputError, shown
+from bj_gym._inputs.values import as_bool, as_float, as_int, as_seed
 from bj_gym.cli.options import RulesOption, SetOption, chosen_rules, load_agent, option
 from bj_gym.cli.output import show
 from bj_gym.counting import load_count
-from bj_gym.inputs import as_bool, as_float, as_int, as_seed, shown
 from bj_gym.rules import MAX_DECKS, Rules, load_rules, rules_name
 
 if TYPE_CHECKING:
@@ -102,14 +103,14 @@ def play(
 ) -> None:
     """Play the solo game of 1989. Its flags go on top of the casino's rules."""
     if casino and rules:
-        raise ValueError("name the rules once: as an argument, or with --rules")
+        raise InputError("name the rules once: as an argument, or with --rules")
     watched = None if agent is None else load_agent(agent)
     try:
         base = load_rules(
             casino or rules or (watched.env_kwargs["rules"] if watched else "stardust")
         )
-    except ValueError as error:
-        raise ValueError(f"{error} ({usage()})") from None
+    except InputError as error:
+        raise InputError(f"{error} ({usage()})") from None
     base = chosen_rules(None, changes, base)
     flags: dict[str, Any] = {}
     if min_bet is not None:
@@ -262,8 +263,8 @@ def table(
 def _bit(flag: str, text: str) -> bool:
     try:
         return as_bool(flag, text)
-    except ValueError:
-        raise ValueError(f"{flag} must be 0 or 1, not {shown(text)}") from None
+    except InputError:
+        raise InputError(f"{flag} must be 0 or 1, not {shown(text)}") from None
 
 
 def _name_and_spots(text: str, most: int) -> tuple[str, int]:

@@ -6,7 +6,8 @@ from typing import Annotated, Any
 
 import typer
 
-from bj_gym.inputs import known_keys, shown, unknown
+from bj_gym._inputs.errors import InputError, shown, unknown
+from bj_gym._inputs.values import known_keys
 from bj_gym.rules import Rules, RulesSource, load_rules
 
 
@@ -43,7 +44,7 @@ Kelly = Annotated[
 def assignments(texts: list[str] | None) -> dict[str, str]:
     for text in texts or ():
         if "=" not in text:
-            raise ValueError(f"--set takes FIELD=VALUE, such as decks=2, not {shown(text)}")
+            raise InputError(f"--set takes FIELD=VALUE, such as decks=2, not {shown(text)}")
     return {name.strip(): value.strip() for name, value in (t.split("=", 1) for t in texts or ())}
 
 
@@ -57,9 +58,9 @@ def chosen_rules(
 def output_file(path: Path, *suffixes: str) -> Path:
     """Check where a result will go before the work is done."""
     if path.suffix.lower() not in suffixes:
-        raise ValueError(f"--out must end in {' or '.join(suffixes)}, but is {path}")
+        raise InputError(f"--out must end in {' or '.join(suffixes)}, but is {path}")
     if path.is_dir():
-        raise ValueError(f"--out must be a file, but {path} is a folder")
+        raise InputError(f"--out must be a file, but {path} is a folder")
     path.parent.mkdir(parents=True, exist_ok=True)
     return path
 

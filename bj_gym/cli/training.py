@@ -9,10 +9,11 @@ from typing import Annotated, Any
 
 import typer
 
+from bj_gym._inputs.errors import InputError
+from bj_gym._inputs.extras import require
 from bj_gym.cli.evaluation import publish
 from bj_gym.cli.options import Json, RulesOption, assignments, option
 from bj_gym.cli.output import counting_rounds, note, progress_bar
-from bj_gym.extras import require
 from bj_gym.rules import Rules, load_rules, rules_name
 
 
@@ -74,7 +75,7 @@ def train(
     stored = Run.open(out).settings if resume and out and (out / RECORD).exists() else None
     named = algorithm or given.get("algorithm") or (stored and stored.algorithm)
     if not named:
-        raise ValueError("name the algorithm: bj-gym train ppo, dqn or tabular")
+        raise InputError("name the algorithm: bj-gym train ppo, dqn or tabular")
     kind = read_algorithm(named)
     flags = {
         "rules": rules,
@@ -131,7 +132,7 @@ def train(
 def _sorted(changes: dict[str, str], algorithm: str) -> tuple[dict[str, Any], dict[str, Any]]:
     """`--set` items, as rules and as training settings."""
     from bj_agents.settings import setting_names
-    from bj_gym.inputs import known_keys
+    from bj_gym._inputs.values import known_keys
 
     rules = asdict(Rules())
     known = known_keys(f"rule or {algorithm} setting", changes, [*rules, *setting_names(algorithm)])

@@ -4,6 +4,7 @@ from collections import Counter
 
 import numpy as np
 
+from bj_gym._inputs.errors import InputError
 from bj_gym.cards import DECK, RANKS, Cards, card_name, parse_cards
 from bj_gym.engine.state import OVER, Table
 from bj_gym.rules import Rules
@@ -15,15 +16,15 @@ def pick_cards(cards: Cards, rules: Rules) -> list[int]:
     shoe = f"{rules.decks} decks hold" if rules.decks > 1 else "1 deck holds"
     for rank, count in Counter(card.rank for card in named).items():
         if count > 4 * rules.decks:
-            raise ValueError(
+            raise InputError(
                 f"cannot stack {count} cards of rank {RANKS[rank]}: {shoe} {4 * rules.decks}"
             )
     used = Counter(4 * rank + suit for rank, suit in named if suit is not None)
     for card, count in used.items():
         if count > rules.decks:
-            raise ValueError(f"cannot stack {count} of {card_name(card)}: {shoe} {rules.decks}")
+            raise InputError(f"cannot stack {count} of {card_name(card)}: {shoe} {rules.decks}")
     if len(named) > (room := rules.decks * DECK - rules.burn_cards):
-        raise ValueError(f"cannot stack {len(named)} cards: {room} are left after the burn")
+        raise InputError(f"cannot stack {len(named)} cards: {room} are left after the burn")
     picked = []
     for place, (rank, suit) in enumerate(named):
         if suit is None:

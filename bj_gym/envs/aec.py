@@ -6,6 +6,8 @@ import numpy as np
 from gymnasium import spaces
 from pettingzoo import AECEnv
 
+from bj_gym._inputs.errors import InputError
+from bj_gym._inputs.values import as_int
 from bj_gym.actions import PLAYS, STAND
 from bj_gym.engine.live import LiveTable
 from bj_gym.engine.stacking import arrange, pick_cards
@@ -13,7 +15,6 @@ from bj_gym.engine.state import MAX_SEATS, OVER, seed_tables
 from bj_gym.envs import errors
 from bj_gym.envs.observation import Observation
 from bj_gym.envs.setup import METADATA, Setup
-from bj_gym.inputs import as_int
 from bj_gym.render import render_table
 from bj_gym.rules import RulesSource
 from bj_gym.view import counts
@@ -25,7 +26,7 @@ class TableEnv(AECEnv):  # type: ignore[misc]
     def __init__(self, rules: RulesSource, seats: int, **arguments: Any) -> None:
         super().__init__()
         if "other_players" in arguments:
-            raise ValueError("table_env has no other_players: every one of its seats is an agent")
+            raise InputError("table_env has no other_players: every one of its seats is an agent")
         others = as_int("seats", seats, 1, MAX_SEATS) - 1
         self._setup = setup = Setup.of({"rules": rules, "other_players": others, **arguments})
         self._table, self._seeded = LiveTable(setup.new_tables(1)), False

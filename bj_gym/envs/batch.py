@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from bj_gym._inputs.errors import InputError
 from bj_gym.engine.stacking import arrange, pick_cards
 from bj_gym.engine.state import seed_tables
 from bj_gym.envs import errors, stepping
@@ -55,7 +56,7 @@ class Batch:
             self._seeded = True
         if isinstance(seed, Sequence | np.ndarray):
             if len(seed) != len(self.tables):
-                raise ValueError(f"got {len(seed)} seeds for {len(self.tables)} tables")
+                raise InputError(f"got {len(seed)} seeds for {len(self.tables)} tables")
             for place in np.flatnonzero(which).tolist():
                 if seed[place] is not None:
                     seed_tables(self.tables[place : place + 1], seed[place])
@@ -74,7 +75,7 @@ class Batch:
             raise errors.reset_needed()
         asked, limit = np.asarray(actions), self.setup.encoding.actions
         if asked.shape != self.tables.shape:
-            raise ValueError(f"expected {len(self.tables)} actions, not an array of {asked.shape}")
+            raise InputError(f"expected {len(self.tables)} actions, not an array of {asked.shape}")
         if asked.dtype.kind not in "iub":
             raise errors.no_such_action(asked.tolist()[0], limit)
         played = asked.astype(np.int64)

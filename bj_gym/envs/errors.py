@@ -5,16 +5,16 @@ from typing import Any
 
 from gymnasium.error import ResetNeeded
 
+from bj_gym._inputs.errors import InputError, shown
 from bj_gym.actions import PLAYS, Action
-from bj_gym.inputs import shown
 
 
 def action_name(action: int) -> str:
     return f"{Action(action).name if action < PLAYS else 'a bet'} ({action})"
 
 
-def no_such_action(action: object, actions: int) -> ValueError:
-    return ValueError(f"action must be a whole number from 0 to {actions - 1}, not {shown(action)}")
+def no_such_action(action: object, actions: int) -> InputError:
+    return InputError(f"action must be a whole number from 0 to {actions - 1}, not {shown(action)}")
 
 
 def checked_action(action: Any, actions: int) -> int:
@@ -27,9 +27,9 @@ def checked_action(action: Any, actions: int) -> int:
     return number
 
 
-def illegal_action(action: int, legal: int) -> ValueError:
+def illegal_action(action: int, legal: int) -> InputError:
     allowed = ", ".join(action_name(a) for a in range(32) if legal >> a & 1)
-    return ValueError(f"{action_name(action)} is illegal here; the legal actions are {allowed}")
+    return InputError(f"{action_name(action)} is illegal here; the legal actions are {allowed}")
 
 
 def reset_needed() -> ResetNeeded:

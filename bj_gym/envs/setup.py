@@ -7,11 +7,12 @@ from typing import Any
 
 import numpy as np
 
+from bj_gym._inputs.errors import InputError, slug, unknown
+from bj_gym._inputs.values import as_bool, as_choice, as_float, as_int
 from bj_gym.counting import CountSource, load_count
 from bj_gym.engine.state import MAX_SEATS, new_tables
 from bj_gym.envs.observation import FORMS, MAX_BANKROLL, Encoding
 from bj_gym.envs.stepping import Spec
-from bj_gym.inputs import as_bool, as_choice, as_float, as_int, slug, unknown
 from bj_gym.records import Array, new_records
 from bj_gym.rules import Rules, RulesSource, load_rules
 from bj_gym.wagers import DEFAULT_BETS, read_bets
@@ -93,9 +94,9 @@ class BettingSetup(Setup):
         )
         self.log_utility = as_choice("utility", utility, ("linear", "log")) == "log"
         if self.log_utility and bankroll is None:
-            raise ValueError("utility='log' needs a bankroll, such as bankroll=200")
+            raise InputError("utility='log' needs a bankroll, such as bankroll=200")
         if self.log_utility and self.expected:
-            raise ValueError(
+            raise InputError(
                 "utility='log' needs reward='payout': the log of a mean is not the mean of the log"
             )
 

@@ -5,13 +5,13 @@ from typing import Any, ClassVar, SupportsFloat
 import gymnasium
 import numpy as np
 
+from bj_gym._inputs.values import as_seed
 from bj_gym.engine.stacking import arrange, pick_cards
 from bj_gym.engine.state import seed_tables
 from bj_gym.envs import errors
 from bj_gym.envs.observation import Observation
 from bj_gym.envs.setup import METADATA, BettingSetup, Setup, others_plays
 from bj_gym.envs.stepping import NO_ACTION, step_one
-from bj_gym.inputs import as_seed
 from bj_gym.jit import specialised
 from bj_gym.records import Array, new_records, writable
 from bj_gym.render import render_table

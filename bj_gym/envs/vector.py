@@ -7,10 +7,11 @@ from gymnasium import spaces
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
+from bj_gym._inputs.errors import InputError
+from bj_gym._inputs.values import as_choice, as_seed
 from bj_gym.envs.batch import Batch
 from bj_gym.envs.observation import Observation, row_of_batch
 from bj_gym.envs.setup import METADATA, BettingSetup, Setup
-from bj_gym.inputs import as_choice, as_seed
 from bj_gym.records import Array
 
 _MODES = {"next-step": AutoresetMode.NEXT_STEP, "same-step": AutoresetMode.SAME_STEP}
@@ -52,7 +53,7 @@ class BlackjackVectorEnv(VectorEnv[Observation, Array, Array]):
         if which is not None:
             which = np.asarray(which)
             if which.dtype != bool or which.shape != (self.num_envs,):
-                raise ValueError(f"reset_mask must be {self.num_envs} booleans, one for each table")
+                raise InputError(f"reset_mask must be {self.num_envs} booleans, one for each table")
         observations, _, _, info = self._batch.reset(seed, options.get("cards"), which)
         self._ended = self._ended & (which is not None and ~which)
         return observations, self._finish(info)

@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from bj_gym._inputs.errors import InputError
+from bj_gym._inputs.values import as_float
 from bj_gym.counting import SYSTEMS
 from bj_gym.envs.observation import MAX_BANKROLL
 from bj_gym.envs.setup import read_seats
@@ -19,7 +21,6 @@ from bj_gym.evaluation.simulation import (
     simulate,
 )
 from bj_gym.evaluation.tally import Simulation
-from bj_gym.inputs import as_float
 from bj_gym.rules import Rules, RulesSource, load_rules
 from bj_gym.solver.solution import solve
 from bj_gym.wagers import read_bets
@@ -78,7 +79,7 @@ def compare(
     bankroll = as_float("bankroll", bankroll, 1, MAX_BANKROLL)
     given = list(policies.values() if isinstance(policies, Mapping) else policies)
     if not given or isinstance(policies, str):
-        raise ValueError("compare needs a list of policies, such as ['basic', 'random']")
+        raise InputError("compare needs a list of policies, such as ['basic', 'random']")
     players = _players(given, common_rules(given) if rules is None else load_rules(rules), bets)
     names = list(policies) if isinstance(policies, Mapping) else [p.name for p in players]
     entries = []
@@ -108,7 +109,7 @@ def compare(
 def common_rules(policies: list[Policy]) -> Rules:
     found = {load_rules(rules) for rules in map(own_rules, policies) if rules is not None}
     if len(found) > 1:
-        raise ValueError(
+        raise InputError(
             "these policies were made for different rules; name the rules to compare on"
         )
     return found.pop() if found else load_rules()

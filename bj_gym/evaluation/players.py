@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from bj_gym._inputs.errors import InputError, shown, slug, unknown
 from bj_gym.actions import PLAYS, STAND
 from bj_gym.counting import SYSTEMS, CountSystem
 from bj_gym.envs.observation import Encoding
 from bj_gym.envs.setup import setup_for
-from bj_gym.inputs import shown, slug, unknown
 from bj_gym.playbook import Playbook
 from bj_gym.records import Array
 from bj_gym.rules import Rules, RulesSource, load_rules
@@ -123,7 +123,7 @@ def as_player(
         player = _from_agent(policy, loaded, encoding, deterministic)
     if sizes not in (None, player.bets):
         mine = ",".join(f"{bet:g}" for bet in player.bets)
-        raise ValueError(
+        raise InputError(
             f"{player.name} bets {mine}; only a counting system, such as hi-lo, takes other bets"
         )
     read_bets(player.bets, loaded)
@@ -164,7 +164,7 @@ def _check_same_encoding(trained: Encoding, asked: Encoding) -> None:
             getattr(getattr(e, name), "name", getattr(e, name)) for e in (trained, asked)
         )
         if mine != theirs:
-            raise ValueError(
+            raise InputError(
                 f"this agent was trained with {argument}={mine!r}, not {theirs!r}; "
                 "leave env_kwargs out, or pass agent.env_kwargs"
             )
@@ -181,7 +181,7 @@ def _from_agent(agent: Any, rules: Rules, encoding: Encoding, deterministic: boo
         def ask(views: Array) -> Any:
             return agent(encoding.encode(views))
     else:
-        raise ValueError(
+        raise InputError(
             "a policy is a built-in's name, a strategy, a loaded run, an SB3 model or a function "
             f"of a batch of observations, not {shown(agent)}"
         )
@@ -199,7 +199,7 @@ def _asker(model: Any, encoding: Encoding, deterministic: bool) -> Callable[[Arr
     """Asks anything with SB3's `predict`, with masks if it takes them."""
     space, mine = getattr(model, "observation_space", None), encoding.space()
     if space is not None and (type(space), space.shape) != (type(mine), mine.shape):
-        raise ValueError(
+        raise InputError(
             f"this model reads {type(space).__name__} observations of shape {space.shape}, but "
             f"env_kwargs give {type(mine).__name__} of shape {mine.shape}; "
             "pass the env_kwargs that it was trained with"
@@ -231,13 +231,13 @@ def _checked(answer: Any, count: int, actions: int) -> Array:
     if found.shape == (count, actions) and found.dtype.kind in "fiub":
         sums = found.sum(axis=1, keepdims=True, dtype=float)
         if not ((found >= 0).all() and (np.abs(sums - 1) < 1e-3).all()):
-            raise ValueError("a policy's chances must not be negative, and must add up to 1")
+            raise InputError("a policy's chances must not be negative, and must add up to 1")
         return np.asarray(found / sums)
     if found.shape not in ((count,), (count, 1)) or found.dtype.kind not in "fiub":
-        raise ValueError(
+        raise InputError(
             f"for {count} observations, a policy must return {count} actions or "
             f"{count} x {actions} chances, not {found.dtype} of shape {found.shape}"
         )
     for bad in found[(found < 0) | (found >= actions) | (found != found // 1)]:
-        raise ValueError(f"a policy's actions must be from 0 to {actions - 1}, not {bad}")
+        raise InputError(f"a policy's actions must be from 0 to {actions - 1}, not {bad}")
     return found.astype(np.int64).ravel()

@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+from bj_gym._inputs.values import as_float, as_int, as_seed
 from bj_gym.counting import HI_LO
 from bj_gym.engine.state import new_tables, seed_tables
 from bj_gym.envs.observation import MAX_BANKROLL
@@ -20,7 +21,6 @@ from bj_gym.evaluation.kernels import add_rounds, play_playbook
 from bj_gym.evaluation.lockstep import Lockstep
 from bj_gym.evaluation.players import Player, Policy, as_player
 from bj_gym.evaluation.tally import Simulation, Tally, summarise
-from bj_gym.inputs import as_float, as_int, as_seed
 from bj_gym.playbook import Playbook
 from bj_gym.records import Array, new_records
 from bj_gym.rules import RulesSource

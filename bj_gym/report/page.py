@@ -6,10 +6,10 @@ from collections.abc import Iterator, Sequence
 from html import escape
 from typing import Any
 
+from bj_gym._inputs.extras import require
 from bj_gym.cards import value_name
 from bj_gym.evaluation.comparison import Comparison, Entry
 from bj_gym.evaluation.grading import Cell
-from bj_gym.extras import require
 from bj_gym.render.charts import BLOCKS, COLOURS, MEANINGS, row_label
 from bj_gym.render.console import printable
 from bj_gym.render.tables import Rows

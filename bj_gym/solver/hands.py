@@ -6,6 +6,7 @@ from functools import cache
 
 import numpy as np
 
+from bj_gym._inputs.errors import InputError
 from bj_gym.actions import DOUBLE, HIT, SPLIT, STAND, SURRENDER
 from bj_gym.cards import ACE, TEN, Cards, parse_cards
 from bj_gym.records import Array
@@ -81,12 +82,12 @@ def find_hand(cards: Cards, up: Cards, rules: Rules) -> tuple[int, int]:
     """A written hand's place in `all_hands()`, and the value of the up card."""
     hand, shown = parse_cards(cards), parse_cards(up)
     if len(shown) != 1:
-        raise ValueError(f"the dealer shows one card, not {len(shown)}")
+        raise InputError(f"the dealer shows one card, not {len(shown)}")
     if len(hand) < 2:
-        raise ValueError(f"a hand has at least two cards, not {len(hand)}")
+        raise InputError(f"a hand has at least two cards, not {len(hand)}")
     values = [card.value for card in hand]
     if sum(values) > 21:
-        raise ValueError(f"that hand is bust, at {sum(values)}; there is nothing to decide")
+        raise InputError(f"that hand is bust, at {sum(values)}; there is nothing to decide")
     if values == [TEN, TEN] and rules.split_by == "rank" and hand[0].rank != hand[1].rank:
         return len(all_hands()) - 1, shown[0].value
     return int(places_of(KEY_STEPS[np.array(values) - 1].sum())), shown[0].value

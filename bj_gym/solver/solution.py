@@ -5,9 +5,10 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
+from bj_gym._inputs.errors import InputError
+from bj_gym._inputs.values import as_int, as_list
 from bj_gym.actions import SPLIT, Action, actions_in
 from bj_gym.cards import ACE, TEN, Cards, full_shoe, value_name
-from bj_gym.inputs import as_int, as_list
 from bj_gym.rules import Rules, RulesSource, load_rules
 from bj_gym.solver.game import Game
 from bj_gym.solver.hands import VALUES, find_hand
@@ -65,13 +66,13 @@ class Solution:
         game = self._game
         needed = game.hands.counts[place] + (up_value == VALUES)
         for value in VALUES[needed > self.shoe]:
-            raise ValueError(
+            raise InputError(
                 f"that takes {needed[value - 1]} cards of value {value_name(value)}, "
                 f"but the shoe has {self.shoe[value - 1]}"
             )
         alive = game.layer.alive[place, up_value - 1]
         if alive <= 0:
-            raise ValueError("with that shoe, the dealer is certain to have a natural")
+            raise InputError("with that shoe, the dealer is certain to have a natural")
         legal = actions_in(game.legal[place])
         values = (game.values if Action.SPLIT in legal else game.unsplit)[place, up_value - 1]
         return {action: float(values[action] / alive) for action in legal}
@@ -92,13 +93,13 @@ def read_shoe(shoe: Sequence[int] | str | None, rules: Rules) -> tuple[int, ...]
         return full
     given = as_list("shoe", shoe)
     if len(given) != 10:
-        raise ValueError(f"shoe needs ten counts, ace to ten, but got {len(given)}")
+        raise InputError(f"shoe needs ten counts, ace to ten, but got {len(given)}")
     counts = tuple(
         as_int(f"with decks={rules.decks}, the shoe's count of {value_name(value)}", count, 0, most)
         for value, count, most in zip(range(ACE, TEN + 1), given, full, strict=True)
     )
     if sum(counts) < 4:
-        raise ValueError(f"a shoe needs at least 4 cards for a deal, not {sum(counts)}")
+        raise InputError(f"a shoe needs at least 4 cards for a deal, not {sum(counts)}")
     return counts
 
 

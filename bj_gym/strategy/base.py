@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from bj_gym._inputs.values import as_int
 from bj_gym.actions import STAND, Action
 from bj_gym.cards import Cards, full_shoe, parse_cards
-from bj_gym.inputs import as_int
 from bj_gym.playbook import Playbook
 from bj_gym.records import Array, new_records
 from bj_gym.rules import MAX_HANDS, Rules

@@ -10,10 +10,11 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
+from bj_gym._inputs.errors import InputError
+from bj_gym._inputs.values import as_float
 from bj_gym.actions import DOUBLE, INSURANCE, PLAYS, SPLIT, STAND, SURRENDER, Action
 from bj_gym.cards import ACE, DECK, Cards, value_name
 from bj_gym.counting import CountSource, CountSystem, load_count
-from bj_gym.inputs import as_float
 from bj_gym.playbook import Playbook
 from bj_gym.records import Array
 from bj_gym.rules import Rules, RulesSource, load_rules
@@ -137,7 +138,7 @@ def count_strategy(
     """
     loaded, system = load_rules(rules), load_count(count)
     if len(set(system.tags)) == 1:
-        raise ValueError("count tags that are all alike say nothing about the shoe")
+        raise InputError("count tags that are all alike say nothing about the shoe")
     bankroll = None if kelly is None else as_float("the Kelly bankroll", kelly, 1, 1e12)
     return CountStrategy(
         loaded, system, (1.0,) if bets is None else read_bets(bets, loaded), bankroll

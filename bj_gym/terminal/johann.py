@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from fractions import Fraction
 from types import MappingProxyType
 
+from bj_gym._inputs.errors import InputError
+from bj_gym._inputs.values import as_int
 from bj_gym.actions import Action
 from bj_gym.evaluation.players import Player, as_player
-from bj_gym.inputs import as_int
 from bj_gym.render.console import printable
 from bj_gym.terminal.layout import Picture
 from bj_gym.terminal.people import Person, Spot, in_cents, money, read_amount
@@ -48,7 +49,7 @@ class TableGame(Session):
 
     def __init__(self, options: Options, picture: Picture, company: Company) -> None:
         if company.spare_spots < 0:
-            raise ValueError(
+            raise InputError(
                 f"the table has 1 to {MAX_SPOTS} spots, not {MAX_SPOTS - company.spare_spots}"
             )
         super().__init__(options, picture, alone=False)

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from fractions import Fraction
 
+from bj_gym._inputs.errors import InputError, shown
 from bj_gym.evaluation.players import Player
-from bj_gym.inputs import shown
 
 CENT = Fraction(1, 100)
 _AMOUNT = re.compile(r"\$?([1-9]\d{0,2}(,\d{3})+|\d*)(\.\d{1,2})?")
@@ -61,5 +61,5 @@ def read_amount(name: str, text: str, low: Fraction | int, high: Fraction | int)
         _AMOUNT.fullmatch(text.strip()) and 0 < len(digits) < 20 and low <= Fraction(digits) <= high
     ):
         span = f"{money(Fraction(low))} to {money(Fraction(high))}"
-        raise ValueError(f"{name} must be an amount from {span}, not {shown(text)}")
+        raise InputError(f"{name} must be an amount from {span}, not {shown(text)}")
     return Fraction(digits)

@@ -9,6 +9,7 @@ from rich.console import Group
 from rich.control import Control
 from rich.text import Text
 
+from bj_gym._inputs.errors import InputError
 from bj_gym.render.console import has_unicode, new_console, printable
 from bj_gym.terminal.keyboard import ENTER, Keyboard
 from bj_gym.terminal.layout import Picture, draw
@@ -83,7 +84,7 @@ class Screen:
             raise EOFError
 
     def ask(self, question: str, read: Callable[[str], T], shortcuts: str = QUIT) -> T:
-        """What `read` makes of an answer, asking again for as long as it raises `ValueError`."""
+        """What `read` makes of an answer, asking again for as long as it raises `InputError`."""
 
         def echo(typed: str) -> None:
             cursor = (" " * self.is_live, "reverse")
@@ -97,7 +98,7 @@ class Screen:
                 raise EOFError
             try:
                 return read(answer)
-            except ValueError as error:
+            except InputError as error:
                 self._complain(str(error))
 
     def _complain(self, message: str) -> None:

@@ -10,13 +10,13 @@ from typing import ClassVar
 
 import numpy as np
 
+from bj_gym._inputs.values import as_float
 from bj_gym.actions import INSURANCE, PLAYS, STAND, Action, actions_in
 from bj_gym.cards import Cards
 from bj_gym.engine.legal import dealer_has_natural
 from bj_gym.engine.live import LiveTable
 from bj_gym.engine.stacking import arrange, pick_cards
 from bj_gym.engine.state import BUST, INSURING, MAX_SEATS, NATURAL, OVER, new_tables, seed_tables
-from bj_gym.inputs import as_float
 from bj_gym.records import Array
 from bj_gym.render.console import printable
 from bj_gym.render.scene import scene_of

@@ -2,8 +2,10 @@
 
 from importlib.util import find_spec
 
+from bj_gym._inputs.errors import InputError
 
-class MissingExtraError(ImportError):
+
+class MissingExtraError(InputError, ImportError):
     """An optional dependency is not installed."""
 
 

@@ -1,0 +1,96 @@
+"""Rules and config files."""
+
+import codecs
+import json
+import os
+import re
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from bj_gym._inputs.errors import InputError, shown, slug
+from bj_gym._inputs.values import as_int
+
+FORMAT = 1
+"""The version of rules and config files. A file without a `format` key has version 1."""
+MAX_FILE_BYTES = 100_000
+_DEEPEST = 20
+_BARE_VALUE = re.compile(r"""(\s*+[\w-]++\s*+=\s*+)([^\s"'\[{#\\][^"#\\]*+)(#.*)?""")
+_DEEP_KEY = re.compile(rf"""(?:\.[ \t]*+[\w"'-]++[ \t]*+){{{_DEEPEST}}}""")
+
+
+def read_settings(path: str | os.PathLike[str]) -> dict[str, Any]:
+    """The settings in a TOML or JSON file, less its `format` key."""
+    text = _read_text(Path(path).expanduser())
+    is_json = Path(path).suffix.lower() == ".json" or text.lstrip().startswith("{")
+    try:
+        settings = json.loads(text, object_pairs_hook=_once) if is_json else _parse_toml(text)
+        _check_depth(settings, _DEEPEST)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path} is not valid {'JSON' if is_json else 'TOML'}: {error}") from None
+    if settings == {}:
+        raise InputError(f"{path} is empty; for all the defaults, give it the line format = 1")
+    if not isinstance(settings, dict):
+        raise InputError(f"{path} must hold names with values, not {shown(settings)}")
+    for key in [key for key in settings if slug(key) == "format"]:
+        version = as_int(f"{path}: format", settings.pop(key), 1, 10**6)
+        if version > FORMAT:
+            raise InputError(
+                f"{path} has format {version}, but this bj-gym reads up to {FORMAT}; upgrade bj-gym"
+            )
+    return settings
+
+
+def _read_text(path: Path) -> str:
+    try:
+        with path.open("rb") as file:
+            data = file.read(MAX_FILE_BYTES + 1)
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from None
+    if len(data) > MAX_FILE_BYTES:
+        raise InputError(f"{path} is too large; a settings file may have {MAX_FILE_BYTES:,} bytes")
+    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    try:
+        text = data.decode("utf-16" if wide else "utf-8-sig")
+    except UnicodeDecodeError:
+        text = data.decode("cp1252", errors="replace")
+    if "\0" in text:
+        raise InputError(f"{path} is not a text file; save it as UTF-8")
+    return re.sub(r"\r\n?", "\n", text).replace("\xa0", " ")
+
+
+def _check_depth(value: object, room: int) -> None:
+    if not room:
+        raise InputError("it is nested too deeply")
+    if isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            _check_depth(item, room - 1)
+
+
+def _once(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    seen: dict[str, Any] = {}
+    for key, value in pairs:
+        if key in seen:
+            raise InputError(f"{shown(key)} is given twice")
+        seen[key] = value
+    return seen
+
+
+def _parse_toml(text: str) -> dict[str, Any]:
+    """TOML, in which values such as `yes`, `75%` and `3:2` may also go without quotes."""
+    if _DEEP_KEY.search(text):  # The parser's time grows with the square of a key's parts.
+        raise InputError("a name has too many dotted parts")
+    try:
+        return tomllib.loads(text)
+    except tomllib.TOMLDecodeError:
+        straight = re.sub("[\u201c\u201d]", '"', text)
+        return tomllib.loads("\n".join(map(_quoted, straight.split("\n"))))
+
+
+def _quoted(line: str) -> str:
+    try:
+        tomllib.loads(line)
+    except tomllib.TOMLDecodeError:
+        if match := _BARE_VALUE.fullmatch(line):
+            return f'{match[1]}"{match[2].rstrip()}" {match[3] or ""}'
+    return line

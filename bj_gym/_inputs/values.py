@@ -1,0 +1,129 @@
+"""Reads settings as people write them, in files, flags and arguments.
+
+Every reader takes the setting's name and its value, and raises an `InputError` that gives both and
+what is allowed.
+"""
+
+import math
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import field, fields
+from functools import partial
+from itertools import islice
+from numbers import Integral
+from typing import Any
+
+from bj_gym._inputs.errors import InputError, shown, slug, unknown
+
+MAX_ITEMS = 10_000
+MAX_SEED = 2**128
+
+_TRUTH = {
+    **dict.fromkeys(("true", "yes", "y", "on", "1"), True),
+    **dict.fromkeys(("false", "no", "n", "off", "0"), False),
+}
+_GROUPED = re.compile(r"[1-9]\d{0,2}(,\d{3}){2,}")
+
+
+def known_keys(kind: str, given: Mapping[Any, Any], known: Iterable[str]) -> dict[str, Any]:
+    """`given` with each key spelled as in `known`."""
+    names = {slug(name): name for name in known}
+    result: dict[str, Any] = {}
+    for key, value in given.items():
+        name = names.get(slug(key))
+        if name is None:
+            raise unknown(kind, key, names.values())
+        if name in result:
+            raise InputError(f"the {kind} {name!r} is given twice; keep one")
+        result[name] = value
+    return result
+
+
+def as_bool(name: str, value: object) -> bool:
+    truth = _TRUTH.get(slug(value))
+    if truth is None:
+        raise InputError(f"{name} must be true or false, not {shown(value)}")
+    return truth
+
+
+def _number(value: Any) -> float:
+    """The number in `6`, `"1e6"`, `"75%"`, `"3:2"` or `"1,000,000"`, or else NaN."""
+    try:
+        if not isinstance(value, str):
+            return math.nan if isinstance(value, bool) else float(value)
+        text = value.strip().replace("\u2212", "-")
+        if text.endswith("%"):
+            return float(text[:-1]) / 100
+        if len(odds := re.split(r":|/| to ", text)) == 2:
+            return float(odds[0]) / float(odds[1])
+        return float(text.replace(",", "") if _GROUPED.fullmatch(text) else text)
+    except (TypeError, ValueError, ArithmeticError):
+        return math.nan
+
+
+def as_float(name: str, value: object, low: float, high: float, *, below: bool = False) -> float:
+    """A number from `low` to `high`; with `below`, `high` itself is refused."""
+    found = _number(value)
+    if not low <= found <= high or (below and found == high):
+        span = f"from {low:,.12g} to {'below ' * below}{high:,.12g}"
+        raise InputError(f"{name} must be a number {span}, not {shown(value)}")
+    return found
+
+
+def as_int(name: str, value: object, low: int, high: int) -> int:
+    is_whole = isinstance(value, Integral) or (isinstance(value, str) and value.isdecimal())
+    found = int(str(value)[:99]) if is_whole and not isinstance(value, bool) else _number(value)
+    if not low <= found <= high or found != int(found):
+        top = f"{high:,}" if high < 10**15 else f"{high:.1e}"
+        raise InputError(f"{name} must be a whole number from {low:,} to {top}, not {shown(value)}")
+    return int(found)
+
+
+def as_seed(value: object) -> int:
+    return as_int("seed", value, 0, MAX_SEED)
+
+
+def as_choice(name: str, value: object, choices: Sequence[str]) -> str:
+    for choice in choices:
+        if slug(choice) == slug(value):
+            return choice
+    raise InputError(f"{name} must be one of {', '.join(map(repr, choices))}, not {shown(value)}")
+
+
+def as_list(name: str, value: object) -> list[Any]:
+    """The items of a list, or of text such as `"1,2,4"` or `"1 2 4"`."""
+    if isinstance(value, str):
+        value = value.strip().strip("[]()").replace(",", " ").split(maxsplit=MAX_ITEMS)
+    if not isinstance(value, Iterable) or isinstance(value, Mapping):
+        raise InputError(f"{name} must be a list, not {shown(value)}")
+    items = list(islice(value, MAX_ITEMS + 1))
+    if len(items) > MAX_ITEMS:
+        raise InputError(f"{name} is too long: it has more than {MAX_ITEMS:,} items")
+    return items
+
+
+Reader = Callable[[str, Any], Any]
+
+
+def whole(low: int, high: int) -> Reader:
+    return partial(as_int, low=low, high=high)
+
+
+def number(low: float, high: float, *, below: bool = False) -> Reader:
+    return partial(as_float, low=low, high=high, below=below)
+
+
+def one_of(*choices: str) -> Reader:
+    return partial(as_choice, choices=choices)
+
+
+def setting(default: Any, read: Reader, meaning: str) -> Any:
+    """A dataclass field that `check_fields` reads, and that help texts can explain."""
+    return field(default=default, metadata={"read": read, "meaning": meaning})
+
+
+def check_fields(settings: Any) -> None:
+    """Replace each field of a frozen dataclass by its checked value."""
+    for each in fields(settings):
+        value = each.metadata["read"](each.name, getattr(settings, each.name))
+        object.__setattr__(settings, each.name, value)
