@@ -3,6 +3,11 @@
 Importing the package registers its Gymnasium ids and compiles nothing.
 """
 
+# ruff: noqa: E402
+from bj_gym._inputs.signals import quiet_start
+
+quiet_start()
+
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 

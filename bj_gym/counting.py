@@ -1,5 +1,6 @@
 """Card-counting systems."""
 
+import statistics
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -8,6 +9,8 @@ from bj_gym._inputs.values import as_float, as_list
 from bj_gym.cards import PER_DECK
 
 MAX_TAG = 20
+LEAST_SPREAD = 0.25
+"""Of tags whose true count is floored. Below it, nearly every shoe has a count of 0 or -1."""
 
 
 @dataclass(frozen=True)
@@ -21,6 +24,23 @@ class CountSystem:
     def imbalance(self) -> float:
         """The count of one whole deck."""
         return sum(tag * count for tag, count in zip(self.tags, PER_DECK, strict=True))
+
+    @property
+    def spread(self) -> float:
+        """The standard deviation of the tags, over a deck."""
+        return statistics.pstdev(
+            t for t, n in zip(self.tags, PER_DECK, strict=True) for _ in range(n)
+        )
+
+    def check_tags(self, *, floored: bool = True) -> None:
+        """Refuse tags that count nothing, or too little to show in a floored true count."""
+        if self.spread < 1e-9:
+            raise InputError("count tags that are all alike say nothing about the shoe")
+        if floored and self.spread < LEAST_SPREAD:
+            raise InputError(
+                "these count tags are too small for a true count in whole points; "
+                f"multiply them by about {1 / self.spread:,.0f}"
+            )
 
     def start(self, decks: int) -> float:
         """The running count after a shuffle."""

@@ -2,9 +2,11 @@
 
 import hashlib
 import os
+import pickle
 import sys
 import tempfile
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -12,6 +14,7 @@ from typing import Any, TypeVar, cast
 import numba
 import numpy as np
 from numba.core import event
+from numba.core.caching import FunctionCache
 from numba.core.typing.templates import infer_global
 from numba.extending import intrinsic, overload
 
@@ -70,15 +73,39 @@ def _register(function: F, **options: Any) -> F:
     return function
 
 
-def entry(function: F) -> F:
+def brief_entry(function: F) -> F:
+    """An entry that keeps the GIL, so that threads take turns in it."""
+    return entry(function, nogil=False)
+
+
+def entry(function: F, *, nogil: bool = True) -> F:
     """A compiled function for Python to call: cached on disk, and run without the GIL."""
     folder = _cache_folder()
     # numba reads the folder once, as it decorates, so other users of numba are not affected.
     previous, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder or "")
     try:
-        return cast(F, numba.njit(cache=folder is not None, nogil=True, **_OPTIONS)(function))
+        compiled = numba.njit(nogil=nogil, **_OPTIONS)(function)
+        if folder and not numba.config.DISABLE_JIT:
+            compiled._cache = _Cache(function)
     finally:
         numba.config.CACHE_DIR = previous
+    return cast(F, compiled)
+
+
+class _Cache(FunctionCache):  # type: ignore[misc]
+    """A file that is damaged, or cannot be written, costs a compilation and nothing more."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        try:
+            return super().load_overload(signature, context)
+        except Exception:  # Unpickling can raise anything.
+            with suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        with suppress(OSError, EOFError, pickle.UnpicklingError):
+            super().save_overload(signature, compiled)
 
 
 def specialised(function: F) -> F:

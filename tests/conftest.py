@@ -7,6 +7,8 @@ os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
 os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"  # On any system, this keeps Ray on loopback.
 
 import io
+import shutil
+from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -66,3 +68,8 @@ def counter_run(tmp_path_factory):
         "tabular", folder, steps=8_000_000, grades=2, count="hi-lo", bets=(1, 8), rules="caesars"
     )
     return folder
+
+
+@pytest.fixture
+def run(tabular_run, tmp_path):
+    return Path(shutil.copytree(tabular_run, tmp_path / "run"))

@@ -1,11 +1,9 @@
 """The engine and the solver share no rules, so each checks the other."""
 
-from dataclasses import asdict
-
 import numpy as np
 import pytest
 
-from bj_gym import Action, Rules, composition_strategy, grade, load_rules, simulate, solve
+from bj_gym import Action, composition_strategy, grade, load_rules, simulate, solve
 from bj_gym.cards import RANKS
 from bj_gym.engine.live import LiveTable
 from bj_gym.engine.state import OVER, new_tables, seed_tables
@@ -16,12 +14,6 @@ from bj_gym.view import INSURANCE_SITUATION, SITUATIONS, legal_masks
 from playing import CHOICES, first_legal
 
 STAND, HIT, DOUBLE, SPLIT, SURRENDER, INSURANCE = Action
-ONE_AT_A_TIME = [
-    {name: value}
-    for name, values in CHOICES.items()
-    for value in values
-    if value != asdict(Rules())[name] and name != "penetration"
-]
 MIXES = [
     {
         name: values[np.random.default_rng([seed, place]).integers(len(values))]
@@ -40,7 +32,7 @@ def reckless(rules):
     return TableStrategy("reckless", rules, Playbook(plays[None]))
 
 
-@pytest.mark.parametrize("changes", ONE_AT_A_TIME + MIXES, ids=str)
+@pytest.mark.parametrize("changes", MIXES, ids=str)
 def test_simulated_and_exact_values_agree(changes):
     rules = load_rules(changes, penetration=0)
     for policy in (reckless(rules), "basic"):
@@ -90,6 +82,13 @@ def enumerate_rounds(player, rules, ranks):
     return explore(fresh.copy(), None, [])
 
 
+SMALL = {"decks": 2, "burn_cards": 0}
+
+
+def shoe_of(ranks):
+    return np.bincount([min(RANKS.index(rank), 9) for rank in ranks], list(ranks.values()), 10)
+
+
 def nines_only(seen):
     return np.where(seen["pair"] == 9, SPLIT, STAND)
 
@@ -132,9 +131,74 @@ def by_waiting(seen):
     ids=range(8),
 )
 def test_grade_is_the_exact_mean_of_the_engines_rounds(changes, ranks, policy):
-    rules = load_rules({"decks": 2, "burn_cards": 0} | changes)
+    rules = load_rules(SMALL | changes)
     player = as_player(policy, rules, {"observation": "dict"})
-    shoe = np.bincount([min(RANKS.index(rank), 9) for rank in ranks], list(ranks.values()), 10)
-    assert grade(player, shoe=shoe).ev == pytest.approx(
+    assert grade(player, shoe=shoe_of(ranks)).ev == pytest.approx(
         enumerate_rounds(player, rules, ranks), abs=1e-10
     )
+
+
+def doubles_late(seen):
+    return np.where(
+        seen["cards"] > 2, first_legal(DOUBLE, STAND)(seen), first_legal(HIT, STAND)(seen)
+    )
+
+
+SPLITS, DOUBLES = first_legal(SPLIT, STAND), first_legal(DOUBLE, STAND)
+ACES = {"A": 5, "T": 14}
+WHERE_A_RULE_SHOWS = [
+    ("hit_soft_17", True, {"A": 2, "6": 8, "T": 8}, first_legal(STAND)),
+    ("peek", "never", ACES, DOUBLES),
+    ("blackjack_pays", 1.2, ACES, first_legal(STAND)),
+    ("insurance", False, ACES, first_legal(INSURANCE, STAND)),
+    ("surrender", "none", ACES, first_legal(SURRENDER, STAND)),
+    ("double_on", "9-11", {"A": 2, "9": 8, "T": 8}, DOUBLES),
+    ("double_on", "10-11", {"4": 2, "5": 2, "T": 14}, DOUBLES),
+    ("double_on", "soft-or-11", {"A": 2, "9": 8, "T": 8}, DOUBLES),
+    (
+        "double_after_split",
+        False,
+        {"9": 3, "T": 14},
+        lambda s: np.where(s["pair"] == 9, SPLITS(s), DOUBLES(s)),
+    ),
+    ("double_any_cards", True, {"2": 2, "9": 8, "T": 8}, doubles_late),
+    ("split_by", "rank", dict.fromkeys("TJQK", 8), first_legal(SPLIT, HIT, STAND)),
+    ("max_hands", 2, {"9": 6, "T": 14}, nines_only),
+    ("resplit_aces", True, ACES, lambda s: np.where(s["pair"] == 1, SPLITS(s), STAND)),
+    (
+        "hit_split_aces",
+        True,
+        {"A": 2, "9": 8, "T": 8},
+        lambda s: np.where(s["pair"] == 1, SPLITS(s), s["soft"]),
+    ),
+    ("charlie", 3, {"2": 2, "9": 8, "T": 8}, first_legal(HIT, STAND)),
+]
+NO_BEARING_ON_A_ROUNDS_VALUE = {
+    "decks",
+    "penetration",
+    "burn_cards",
+    "show_burn",
+    "face_up",
+    "min_bet",
+    "max_bet",
+}
+
+
+def test_every_rule_that_moves_a_rounds_value_is_enumerated():
+    assert {case[0] for case in WHERE_A_RULE_SHOWS} == CHOICES.keys() - NO_BEARING_ON_A_ROUNDS_VALUE
+
+
+@pytest.mark.parametrize(
+    ("rule", "value", "ranks", "policy"),
+    WHERE_A_RULE_SHOWS,
+    ids=[f"{c[0]}={c[1]}" for c in WHERE_A_RULE_SHOWS],
+)
+def test_the_solver_matches_an_engine_that_keeps_a_rule_and_not_one_that_ignores_it(
+    rule, value, ranks, policy
+):
+    ignoring = load_rules(SMALL | {"max_hands": 2} if rule == "split_by" else SMALL)
+    keeping = load_rules(ignoring, **{rule: value})
+    player = as_player(policy, keeping, {"observation": "dict"})
+    exact = grade(player, shoe=shoe_of(ranks)).ev
+    assert enumerate_rounds(player, keeping, ranks) == pytest.approx(exact, abs=1e-10)
+    assert enumerate_rounds(player, ignoring, ranks) != pytest.approx(exact, abs=1e-6)

@@ -111,6 +111,7 @@ def test_the_sb3_env_bets_when_given_bets():
             {"bets": (1, 30), "rules": {"min_bet": 5, "max_bet": 100}},
             "max_bet, must be a number from 1 to 20, not 30",
         ),
+        ({"bets": range(1, 3 * 10**7)}, "bets is too long"),
         ({"bankroll": 0}, "bankroll"),
         ({"utility": "log"}, "needs a bankroll"),
         ({"utility": "log", "bankroll": 9, "reward": "expected"}, "needs reward='payout'"),

@@ -1,6 +1,8 @@
+import base64
 import csv
 import json
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -109,8 +111,9 @@ def test_train_takes_a_config_under_flags_and_evaluate_marks_differences(cli, tm
     assert text.count("*") - 1 == int(text.split("differs from basic strategy: ")[1].split()[0]) > 0
 
 
+@pytest.mark.filterwarnings("error")
 def test_the_report_is_self_contained_and_names_stay_text(cli, counter_run, tmp_path):
-    run = shutil.copytree(counter_run, tmp_path / "<script>[red]$x^$\x1b[2J")
+    run = shutil.copytree(counter_run, tmp_path / "<script>[red]$x^$\x1b[2J\u65e5\u672c")
     text = cli(
         "compare",
         "hi-lo",
@@ -126,7 +129,10 @@ def test_the_report_is_self_contained_and_names_stay_text(cli, counter_run, tmp_
     page = (tmp_path / "r.html").read_text()
     assert "\x1b" not in text + page
     assert "<script" not in page
-    assert "http" not in page.replace("base64", "").split("data:image")[0]
+    pictures = re.findall(r'base64,([^"]*)', page)
+    assert "http" not in re.sub(r'base64,[^"]*', "", page)
+    for picture in (base64.b64decode(text).decode() for text in pictures):
+        assert not re.search(r'<script|href="[^#]|\x1b', picture)
     assert "&lt;script&gt;[red]$x^$" in page
     assert page.count("<img") == page.count('src="data:image/svg') == 5
     assert all(
@@ -157,6 +163,12 @@ def test_the_report_is_self_contained_and_names_stay_text(cli, counter_run, tmp_
         ("train", "name the algorithm"),
         ("train a2c", "'ppo', 'dqn', 'tabular'"),
         ("train ppo --set n_envs=1e9", "from 1 to 65,536"),
+        (
+            "train ppo --set n_envs=1 --set n_steps=129 --set batch_size=64 --steps 99",
+            "batch of one",
+        ),
+        ("train dqn --set batch_size=1048576 --set net_arch=4096", "batch_size x the widths"),
+        ("train tabular --count .1,.1,.1,.1,.1,.1,.1,.1,.1,.1 --steps 99", "all alike"),
         ("train dqn --bets 1,8", "learns play alone"),
         ("train ppo --resume --out runs/nothing", "there is no run folder"),
         ("train ppo --config nothing.toml", "cannot read nothing.toml"),
@@ -216,3 +228,39 @@ def test_it_runs_with_nowhere_to_keep_compiled_code():
     )
     assert "-0.33027%" in done.stdout
     assert "compiling" in done.stderr
+
+
+def test_a_damaged_cache_is_compiled_again(tmp_path):
+    command, environment = (
+        [sys.executable, "-m", "bj_gym", "solve"],
+        os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)},
+    )
+    subprocess.run(command, env=environment, check=True)
+    for kind, share in (("nbi", 0), ("nbc", 0.5)):
+        for path in sorted(tmp_path.rglob(f"*.{kind}"))[bool(share) :: 2]:
+            os.truncate(path, int(path.stat().st_size * share))
+    for compiles in (True, False):
+        done = subprocess.run(command, env=environment, capture_output=True, text=True)
+        assert ("-0.33027%" in done.stdout, "compiling" in done.stderr) == (True, compiles)
+
+
+def test_ctrl_c_during_the_imports_is_quiet(tmp_path):
+    (tmp_path / "gymnasium.py").write_text("import signal; signal.raise_signal(signal.SIGINT)")
+    for command in ([sys.executable, "-m", "bj_gym"], [Path(sys.executable).with_name("bj-gym")]):
+        done = subprocess.run(
+            command, env=os.environ | {"PYTHONPATH": str(tmp_path)}, capture_output=True
+        )
+        assert (done.returncode, done.stderr) == (130, b"")
+
+
+def test_a_fault_of_the_programs_own_is_not_called_bad_input(cli, monkeypatch):
+    monkeypatch.setattr("bj_gym.solver.solution.read_shoe", lambda *_: int("a bug"))
+    with pytest.raises(ValueError, match="a bug"):
+        cli("solve")
+
+
+def test_an_escape_code_in_a_runs_name_stays_text(cli, tmp_path):
+    run = tmp_path / "a\x1b[2Jb"
+    text = cli("train", "tabular", "--steps", 1000, "--set", "grades=1", "--out", run)
+    text += cli("table", "-p0", "--agent", run, "--rounds", 1)
+    assert ("a?[2Jb" in text, "\x1b" in text) == (True, False)

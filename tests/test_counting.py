@@ -1,12 +1,18 @@
 """Generated indices and correlations, against published ones, and what they win."""
 
+import json
 import math
+from itertools import product
 
+import gymnasium as gym
+import numpy as np
 import pytest
 
 from bj_gym import Action, compare, count_strategy, load_rules, simulate
 from bj_gym.counting import SYSTEMS
+from bj_gym.strategy.chart import basic_strategy
 from bj_gym.strategy.removal import STANDARD_GAME, effects_of_removal
+from playing import BETTING, play
 
 # The Illustrious 18 and the Fab 4: Hi-Lo, several decks, dealer stands on soft 17.
 ILLUSTRIOUS_18 = (
@@ -38,8 +44,8 @@ BETS = 1, 2, 4, 8
 def test_hi_lo_indices_are_within_a_point_of_the_published_ones(surrender, published):
     found = count_strategy(load_rules("stardust", surrender=surrender)).indices
     mine = {(index.hand, index.up, index.play): index.count for index in found if index.above}
-    for *play, count in (entry.split("/") for entry in published.split(", ")):
-        assert abs(mine[tuple(play)] - int(count)) <= 1, play
+    for *cell, count in (entry.split("/") for entry in published.split(", ")):
+        assert abs(mine[tuple(cell)] - int(count)) <= 1, cell
 
 
 @pytest.mark.parametrize("name", SYSTEMS)
@@ -66,28 +72,83 @@ def test_a_users_own_tags_work_at_any_scale():
     assert doubled.advise_at(6, "T T", "6") == Action.STAND
     with pytest.raises(ValueError, match="all alike"):
         count_strategy(count=[1] * 10)
+    for small in ([tag / 10 for tag in SYSTEMS["hi-lo"].tags], doubled.effects_of_removal):
+        with pytest.raises(ValueError, match=r"too small.*multiply them"):
+            count_strategy(count=small)
 
 
 def test_the_best_ramp_jumps_where_the_edge_turns_and_the_kelly_ramp_climbs():
     best, kelly = count_strategy(bets=BETS), count_strategy(bets=BETS, kelly=400)
-    assert all(bet == (8 if best.edges[count] > 0 else 1) for count, bet in best.ramp.items())
-    assert list(dict.fromkeys(kelly.ramp.values())) == list(BETS)
+    assert [best.ramp[count] for count in (-5, 0, 1, 9)] == [1, 1, 8, 8]
+    assert [kelly.ramp[count] for count in (0, 2, 3, 6)] == [1, 2, 4, 8]
 
 
-def test_the_money_figures_follow_from_the_mean_and_variance():
-    strategy = count_strategy(bets=BETS)
-    result = simulate(strategy, rounds=10_000_000, bankroll=500)
-    assert result.profit_per_100 == 100 * result.ev
-    assert result.score * result.n0 == pytest.approx(1e6)
-    assert result.n0 == pytest.approx(result.sd**2 / result.ev**2)
-    assert result.risk_of_ruin == pytest.approx(math.exp(-1000 * result.ev / result.variance))
-    assert sum(row.frequency * row.mean_bet * row.edge for row in result.by_count) == pytest.approx(
-        result.ev
-    )
-    for row in result.by_count[7:15]:
-        assert row.edge == pytest.approx(strategy.edges[row.true_count], abs=0.001 + 4 * row.stderr)
+@pytest.mark.parametrize("rules", ["horseshoe", "caesars", "stardust", "atlantic-city"])
+def test_the_edge_at_each_common_count_is_what_its_rounds_win(rules, request):
+    full = request.config.getoption("--full")
+    if not full and rules in ("caesars", "atlantic-city"):
+        pytest.skip("run by scripts/reproduce")
+    strategy = count_strategy(rules, bets=(1, 8))
+    result = simulate(strategy, rounds=10**9 if full else 3 * 10**7, seed=1)
+    assert strategy.ramp[0] == 1
+    for row in result.by_count[1:-1]:
+        if row.frequency > 0.02:
+            print(rules, row, strategy.edges[row.true_count])
+            room = 3e-4 + (1.96 if full else 3) * row.stderr
+            assert strategy.edges[row.true_count] == pytest.approx(row.edge, abs=room)
+
+
+@pytest.mark.parametrize("rules", ["modern-strip", "horseshoe"])
+def test_the_strategy_is_the_chart_and_its_listed_indices(rules):
+    strategy, chart = count_strategy(rules), basic_strategy(rules)
+    for hand, name in (("8 8", "8,8"), ("7 7", "7,7"), ("5 5", "5,5"), ("T 6", "hard 16")):
+        for up, count in product("23456789TA", range(-11, 12)):
+            listed = {
+                index.play: count >= index.count if index.above else count <= index.count
+                for index in strategy.indices
+                if (index.hand, index.up) == (name, up)
+            }
+            played, usual = (
+                a.name.lower()
+                for a in (strategy.advise_at(count, hand, up), chart.advise(hand, up))
+            )
+            assert listed.get(
+                played,
+                played == usual or listed.get(usual) is False or listed.get("stand") is False,
+            )
+            assert played == "surrender" or not listed.get("surrender") or rules == "horseshoe"
+
+
+def test_a_counter_places_its_own_bet_in_an_env_or_says_that_it_cannot():
+    env = gym.make(BETTING, rules={"decks": 1})
+    play("2 3 4 T 5 6", "6 stand", env)
+    assert env.step(count_strategy(bets=(1, 8)).act(env))[4]["action"] == 9
+    env.reset(seed=0)
+    with pytest.raises(ValueError, match="bets 12, but the env's bets are"):
+        count_strategy(bets=(1, 12)).act(env)
+
+
+def test_the_money_figures_mean_what_they_say():
+    """Against walks of a bankroll, with steps of the same mean and SD."""
+    result = simulate(count_strategy(bets=BETS), rounds=10_000_000, bankroll=500)
+    steps = np.random.default_rng(0).normal(100 * result.ev, 10 * result.sd, (2000, 4000))
+    walks = steps.cumsum(axis=1)  # a point every 100 rounds
+    assert result.profit_per_100 == pytest.approx(steps.mean(), abs=0.06)
+    assert result.risk_of_ruin == pytest.approx((walks.min(axis=1) < -500).mean(), abs=0.04)
+    assert (walks[:, round(result.n0 / 100)] > 0).mean() == pytest.approx(0.84, abs=0.025)
+    kelly = 10_000 * result.ev / result.variance  # SCORE is the win of 100 such bets
+    assert result.score == pytest.approx(kelly * steps.mean(), rel=0.03)
     losing = simulate("mimic", rounds=100_000)
     assert (losing.score, losing.n0, losing.risk_of_ruin) == (None, None, 1)
+
+
+def test_money_figures_are_withheld_while_the_edge_is_in_doubt(cli):
+    rules = load_rules(blackjack_pays=1.2, decks=8, hit_soft_17=True, penetration=0)
+    lucky = simulate("basic", rules, 100, bankroll=300)
+    assert (lucky.ev > 0, lucky.score, lucky.n0, lucky.risk_of_ruin) == (True, None, None, None)
+    assert simulate("basic", rounds=1).interval == (-math.inf, math.inf)
+    assert "+/- ?" in cli("simulate", "--rounds", 1)
+    assert json.loads(cli("simulate", "--rounds", 1, "--json"))["stderr"] is None
 
 
 def test_reading_indices_off_a_player_recovers_the_generated_ones():

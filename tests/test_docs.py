@@ -28,6 +28,7 @@ def test_examples_run_and_links_lead_somewhere(page, tmp_path, monkeypatch):
     """Blocks marked `python` or `bash` are run; those marked `sh` are too slow for that."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
+    monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path / "minari"))
     names = {}
     for language, code in re.findall(r"```(python|bash)\n(.*?)```", page.read_text(), re.DOTALL):
         if language == "python":
@@ -50,5 +51,7 @@ def test_every_option_of_the_games_is_listed_and_tested(game):
     tests = (ROOT / "tests" / f"test_{'solo' if game == 'play' else game}_game.py").read_text()
     for parameter in typer.main.get_command(app).commands[game].params:
         for flag in (flag for flag in parameter.opts if flag.startswith("-")):
-            assert f"`{flag}" in text_of("games.md")
-            assert flag in tests
+            # A short flag may run on into its value, as in -b50.
+            whole = rf"{flag}(?![\w-])" if flag.startswith("--") else rf"{flag}(?![a-zA-Z-])"
+            assert re.search(f"`{whole}", text_of("games.md")), flag
+            assert re.search(f'[" ]{whole}', tests), flag

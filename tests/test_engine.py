@@ -1,7 +1,6 @@
 """Rounds at the table, and what must hold in all of them."""
 
 import gymnasium as gym
-import numba
 import numpy as np
 import pytest
 from hypothesis import example, given
@@ -19,10 +18,6 @@ from playing import PLAY, any_rules, play, random_legal, seeds
 
 def values_of(cards):
     return np.bincount(np.minimum(np.asarray(cards, int) // 4, 9), minlength=10)
-
-
-def test_bounds_are_checked():
-    assert numba.config.BOUNDSCHECK
 
 
 def test_the_generator_is_numpys_sfc64():

@@ -241,6 +241,7 @@ def test_bad_steps_name_the_cause():
     ("call", "message"),
     [
         (lambda: play("A A A A A", decks=1), "cannot stack 5 cards of rank A: 1 deck holds 4"),
+        (lambda: play("A " * 10**6), "cards is too long"),
         (lambda: play("As as", decks=1), "cannot stack 2 of As"),
         (lambda: gym.make(PLAY, observation="image"), "'vector', 'dict', 'discrete'"),
         (lambda: gym.make(PLAY, count="hilow"), "did you mean 'hi-lo'"),

@@ -74,3 +74,40 @@ def test_expected_rewards_and_payouts_agree_in_mean(rules, others, policy):
         done |= ended
     assert abs(gaps.mean()) < 4 * gaps.std() / np.sqrt(len(gaps))
     assert spread[0] < spread[1]
+
+
+def test_a_reset_leaves_no_reward_behind():
+    used, new = (gym.make(PLAY, rules="european", reward="expected", other_players=1) for _ in "ab")
+    used.reset(seed=35)
+    assert [(env.reset(seed=5), env.step(STAND)[1])[1] for env in (used, new)] == pytest.approx(
+        [0.277] * 2, abs=1e-3
+    )
+
+
+@pytest.mark.parametrize(
+    ("cards", "actions"), [("9 6 9 9 7 T T", "split stand"), ("9 A 9 9 7", "insurance")]
+)
+def test_no_reward_tells_of_another_seats_face_down_card(cards, actions):
+    env = gym.make(
+        PLAY,
+        rules={"decks": 1, "face_up": False, "double_on": "10-11"},
+        reward="expected",
+        other_players=1,
+    )
+    hidden = "T5" if actions != "insurance" else "T9"
+    first, second = (play(f"{card} {cards}", actions, env) for card in hidden)
+    assert (first.rewards, first.done) == (second.rewards, False)
+
+
+def test_insurance_tells_nothing_of_a_hole_card_that_came_from_the_discards():
+    env = expected_env(penetration=0.99, peek="never").unwrapped
+    env.reset(seed=0)
+    found = 0
+    while found < 5:
+        offered = env.action_masks()[INSURANCE] and env._tables["ran_dry"][0]
+        _, reward, done, _, _ = env.step(INSURANCE if offered else STAND)
+        if offered and not done:
+            found += 1
+            assert reward == 0
+        if done:
+            env.reset()

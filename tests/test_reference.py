@@ -2,7 +2,7 @@
 
 import csv
 import json
-from dataclasses import fields
+from dataclasses import fields, replace
 from functools import cache
 from pathlib import Path
 
@@ -11,8 +11,10 @@ import pytest
 
 from bj_gym import Action, Rules, basic_strategy, grade, load_rules, simulate, solve
 from bj_gym.cards import full_shoe
+from bj_gym.counting import HI_LO
 from bj_gym.solver.dealer import dealer_odds
 from bj_gym.strategy.cells import SHOWN_ROWS
+from bj_gym.strategy.ramps import measured_edges
 from playing import play
 
 EVERY = {"round_ev": 3, "hand_ev": 11, "depleted_ev": 2, "chart_ev": 5, "dealer": 3}
@@ -127,9 +129,14 @@ def test_chart(chart_ev_row):
 
 
 def test_cut_card(cut_card_row, request):
-    rounds = 4 * 10**8 if request.config.getoption("--full") else 10**7
-    result = simulate("basic", load_rules(rules_of(cut_card_row), penetration=0.75), rounds)
-    print(cut_card_row, result, result.variance)
-    assert result.ev == pytest.approx(float(cut_card_row["ev"]), abs=2e-4 + 3 * result.stderr)
+    """The cut card costs 0.02 to 0.06 points, so the edge is measured with the luck taken out."""
+    rules = load_rules(rules_of(cut_card_row), penetration=0.75)
+    chart = basic_strategy(rules)
+    (edge,) = measured_edges(rules, replace(chart.playbook, count=HI_LO), np.zeros(1), 16_000_000)
+    result = simulate(chart, rounds=4 * 10**8 if request.config.getoption("--full") else 10**7)
+    print(cut_card_row, edge, result, result.variance)
+    assert edge == pytest.approx(float(cut_card_row["ev"]), abs=2e-4 + 1e-4)
+    assert edge < chart.ev - 1e-4
+    assert result.ev == pytest.approx(edge, abs=1e-4 + 3 * result.stderr)
     if cut_card_row["variance"]:
         assert result.variance == pytest.approx(float(cut_card_row["variance"]), abs=0.01)

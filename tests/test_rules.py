@@ -95,8 +95,11 @@ def test_bad_rules_name_the_cause(source, message):
         ("#" * 200_000, "too large"),
         ('{"decks": 1, "decks": 2}', "twice"),
         ("\0\1", "not a text file"),
+        ("decks" + ".a" * 5000 + " = 1", "too many dotted parts"),
+        ('{"decks": ' + "[" * 900 + "]" * 900 + "}", "not valid JSON"),
+        ("decks = 2" + " " * 90_000 + '"', "not valid TOML"),
     ],
-    ids=range(6),
+    ids=range(9),
 )
 def test_bad_files_name_the_cause(tmp_path, text, message):
     (tmp_path / "bad.toml").write_text(text)

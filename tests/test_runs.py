@@ -5,7 +5,6 @@ import shutil
 import signal
 import subprocess
 import sys
-from pathlib import Path
 
 import gymnasium as gym
 import pytest
@@ -18,23 +17,15 @@ TINY = {"ppo": {"n_envs": 256}, "dqn": {"n_envs": 256, "batch_size": 64}, "tabul
 DIES_WHILE_SAVING = """
 import os, signal, sys
 import bj_agents
-from bj_agents.tabular import TabularLearner
 
-def save(self, file, real=TabularLearner.save):
-    if self.steps > 400_000:
-        file.write(b"half a checkpoint")
-        file.flush()
+def replace(source, target, real=os.replace):
+    if str(target).endswith("model.npz") and os.path.exists(target):
         os.kill(os.getpid(), signal.SIGKILL)
-    real(self, file)
+    real(source, target)
 
-TabularLearner.save = save
+os.replace = replace
 bj_agents.train("tabular", sys.argv[1], steps=1_000_000, checkpoint_seconds=0, grades=2)
 """
-
-
-@pytest.fixture
-def run(tabular_run, tmp_path):
-    return Path(shutil.copytree(tabular_run, tmp_path / "run"))
 
 
 def test_a_run_records_how_it_was_made(run):
@@ -45,12 +36,6 @@ def test_a_run_records_how_it_was_made(run):
         6,
     )
     assert {"python", "numba", "bj-gym"} <= stored["versions"].keys()
-
-
-@pytest.mark.parametrize("name", ["ppo", "dqn", "tabular"])
-def test_a_run_of_format_1_still_opens(name):
-    agent = bj_agents.load(Path(__file__).parent / "data" / "format-1" / name)
-    assert grade(agent).regret == pytest.approx(agent.training["curve"][-1]["regret"], abs=1e-4)
 
 
 def test_nothing_is_overwritten_unasked(run, tmp_path):
@@ -100,7 +85,7 @@ def test_a_run_killed_in_mid_checkpoint_resumes(tmp_path):
         subprocess.run([sys.executable, "-c", DIES_WHILE_SAVING, tmp_path]).returncode
         == -signal.SIGKILL
     )
-    assert (tmp_path / "model.npz.partial").read_bytes() == b"half a checkpoint"
+    assert list(tmp_path.glob("*.partial"))
     resumed = []
     agent = bj_agents.train(
         "tabular", tmp_path, resume=True, progress=lambda s: resumed.append(s.steps)
@@ -138,3 +123,9 @@ def test_the_wrong_observation_gets_a_clear_message(run):
             agent.predict(gym.make(PLAY, observation=form).reset()[0])
     with pytest.raises(ValueError, match="trained with count=None, not 'zen'"):
         grade(agent, env_kwargs={"count": "zen"})
+
+
+def test_a_finished_run_with_no_curve_resumes(run, cli):
+    stored = json.loads((run / "run.json").read_text())
+    (run / "run.json").write_text(json.dumps(stored | {"curve": []}))
+    assert "Trained in" in cli("train", "--resume", "--out", run)

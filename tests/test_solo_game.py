@@ -6,12 +6,14 @@ import select
 import signal
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import pytest
 
 from bj_gym import Action, Rules
 from bj_gym.records import new_records
 from bj_gym.terminal.coach import play_values
+from bj_gym.terminal.keyboard import Keyboard
 from bj_gym.view import View
 
 
@@ -208,4 +210,35 @@ def test_in_a_terminal_keys_need_no_enter_and_ctrl_c_gives_a_summary(plain):
 def test_advice_when_an_unchecked_ten_is_sure_to_be_a_natural():
     views = new_records(View)
     views["up"], views["legal"], views["unseen"][0, 0] = 10, 0b11, 2
-    assert play_values(Rules(peek="ace"), views, [20, 24], 1) == {Action.STAND: -1, Action.HIT: -1}
+    assert play_values(Rules(peek="ace"), views, [20, 24], 1).by_play == {
+        Action.STAND: -1,
+        Action.HIT: -1,
+    }
+
+
+def test_the_player_chooses_the_coachs_standard(game):
+    hand = "T 4 2 9 T", "10|s"
+    assert "Mistakes: 1," in game(*hand, "--coach")
+    assert "Mistakes: 0," in game(*hand, "--standard", "chart")
+    assert "the chart says stand" in game("T 4 2 9 T", "10|h", "--standard", "chart")
+    rich = "2 3 4 5 6 3 9 A 8 5", "1|d|1|y", "-n1"
+    assert "the chart says decline" in game(*rich, "--standard", "chart")
+    assert "says decline" not in game(*rich, "--standard", "count")
+
+
+def test_the_quiz_gives_the_starting_count(game):
+    assert "The ko count starts at -20." in game("T T 6 9", "", "--count", "ko", "--quiz", 1)
+
+
+def test_advice_says_when_the_shoe_can_run_out():
+    views = new_records(View)
+    views["up"], views["legal"], views["pair"], views["unseen"][0, 9] = 10, 0b1001, 10, 4
+    assert play_values(Rules(), views, [36, 36], 1) == ({Action.STAND: 0, Action.SPLIT: 0}, False)
+
+
+def test_an_arrow_key_is_no_play_on_a_windows_console(monkeypatch):
+    keyboard, presses = Keyboard(), iter("\xe0H\x00Ps")
+    keyboard.is_terminal = True
+    monkeypatch.setitem(sys.modules, "msvcrt", SimpleNamespace(getwch=lambda: next(presses)))
+    monkeypatch.setattr(sys, "platform", "win32")
+    assert keyboard.key({}) == "s"

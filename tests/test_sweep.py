@@ -1,8 +1,13 @@
 import json
 import socket
+import subprocess
+import sys
+import time
 
 import numpy as np
 import pytest
+
+import bj_agents
 
 CONFIG = """
 casinos = ["stardust", "european"]
@@ -64,6 +69,11 @@ def test_ray_gives_the_same_results_as_local_processes(cli, config, tmp_path, mo
         remote = cli(
             "sweep", config, "--out", tmp_path / "ray", "--ray-address", cluster.address, "--json"
         )
+        greedy = tmp_path / "greedy.toml"
+        greedy.write_text("[ppo]\nthreads = 3")
+        monkeypatch.setattr("bj_gym.cli.training.note", lambda _: None)
+        flags = "--out", tmp_path / "greedy", "--ray-address", cluster.address
+        assert "no Ray node has more than 2" in cli("sweep", greedy, *flags, status=2)
     finally:
         cluster.shutdown()
     local = cli("sweep", config, "--out", tmp_path / "local", "--json")
@@ -104,3 +114,38 @@ def test_a_bad_config_is_refused_before_any_training(cli, config, tmp_path, old,
     config.write_text(CONFIG.replace(old, new))
     assert message in cli("sweep", config, "--out", tmp_path / "out", status=2)
     assert not (tmp_path / "out").exists()
+
+
+def test_a_restart_with_other_settings_or_a_damaged_run_keeps_the_report(cli, config, tmp_path):
+    config.write_text(CONFIG.replace(', "european"', "").replace("0, 1", "0"))
+    cli("sweep", config, "--out", tmp_path / "out")
+    report = (tmp_path / "out" / "report.json").read_text()
+    (tmp_path / "out" / "stardust-tabular-0" / "model.npz").unlink()
+    cli("sweep", config, "--out", tmp_path / "out", status=1)
+    config.write_text(config.read_text().replace("1e5", "2e5"))
+    assert "was begun with steps" in cli("sweep", config, "--out", tmp_path / "out", status=2)
+    assert (tmp_path / "out" / "report.json").read_text() == report
+
+
+def test_sigterm_makes_the_workers_save_and_stop(config, tmp_path):
+    config.write_text("algorithms = ['tabular']\n[tabular]\nsteps = 2e8\ngrades = 1000")
+    run = tmp_path / "out" / "stardust-tabular-0"
+    with subprocess.Popen(
+        [sys.executable, "-m", "bj_gym", "sweep", config, "--out", run.parent]
+    ) as sweep:
+        while sum(path.stat().st_size for path in run.glob("tensorboard/events*")) < 100:
+            assert sweep.poll() is None
+            time.sleep(0.1)
+        sweep.terminate()
+    assert sweep.returncode == 130
+    assert not bj_agents.load(run).training["finished"]
+
+
+def test_a_ray_of_another_version_gets_one_line(cli, config, tmp_path, monkeypatch):
+    def refuse(**_):
+        raise RuntimeError("Version mismatch: The cluster was started with:\n Ray: 2.0")
+
+    monkeypatch.setattr("ray.init", refuse)
+    monkeypatch.setattr("bj_gym.cli.training.note", lambda _: None)
+    flags = "--out", tmp_path / "out", "--ray-address", "auto"
+    assert "Version mismatch" in cli("sweep", config, *flags, status=2)

@@ -164,6 +164,7 @@ def test_the_coach_works_here_too(game):
     text = game("6 6 5 T T T", "|10|.|2", "--coach", "--quiz", 1, "--count", "hi-opt-1")
     assert "double was better" in text
     assert "No: it is +1." in text
+    assert "the chart says double" in game("6 6 5 T T T", "|10|.", "--standard", "chart")
 
 
 def test_a_bad_bet_asks_again(game):
@@ -231,3 +232,42 @@ def test_six_spots_of_four_hands_each_fit_80_by_24():
     lines = draw(picture, 80, 20, unicode=True)
     assert sum(line.plain.count("$5 -5") for line in lines) == 24
     assert max(map(len, lines)) <= 80
+
+
+def test_even_money_and_a_face_up_natural_are_paid_at_once(game):
+    text = game("T A A 6 K 7 5", "|10|10|n|y", "-u", names=["Don:2"])
+    assert ("$110" in text, "$95" in text, "insured" in text) == (True, False, False)
+    assert "$115" in game("T A 9 6 K 7 5", "|10|10", "-u", names=["Don:2"])
+    assert "$115" not in game("T A 9 6 K 7 5", "|10|10", names=["Don:2"])
+    assert "even money" not in game("A A K 5", "|10", "--set", "blackjack_pays=6:5")
+
+
+@pytest.mark.parametrize(
+    ("cards", "key"), [("6 T 9 5 T 9 Qh", "d"), ("A T 9 A T 9 Qh Qd", "s"), ("T T 9 2 T 9 Qh", "d")]
+)
+def test_a_doubles_card_and_a_split_aces_stay_down_until_the_showdown(game, cards, key):
+    def shown(answers, *flags):
+        text = game(
+            cards, f"|10|10|{key}{answers}", "--set", "double_on=any", *flags, names=["Ann", "Bob"]
+        )
+        return "Q  " in text or "bust" in text or "$80" in text
+
+    assert [shown(""), shown("", "-u"), shown("|.")] == [False, True, True]
+
+
+def test_advice_knows_nothing_of_a_face_down_double(game):
+    texts = [game(f"6 T 9 5 6 9 {card}", "|10|10|d|a", names=["Ann", "Bob"]) for card in "5K"]
+    assert texts[0] == texts[1]
+
+
+def test_only_bets_that_can_be_made_are_offered(game):
+    assert "bet (1 to 40; h half):" in game(LOSS, "|60|.")
+    assert "bet (1 to 99; space 1, d double):" in game(LOSS, "|1|.")
+
+
+def test_the_coachs_line_stays_until_the_next_key(game, monkeypatch):
+    monkeypatch.setenv("TTY_COMPATIBLE", "1")
+    monkeypatch.setenv("TERM", "xterm")
+    names = ["Ann", *(f"auto{number}" for number in range(5))]
+    text = game("6 T T T T T 6 5 9 9 9 9 9 T T", "|10|.", "--coach", "-F", "--bet", 1, names=names)
+    assert "double was better" in text.split("\x1b[H")[-1]

@@ -51,8 +51,12 @@ class Agent:
         state: Any = None,
         episode_start: Any = None,
         deterministic: bool = True,
+        action_masks: Any = None,
     ) -> tuple[Any, None]:
-        """A legal action for one observation, or an array of them for a batch, as in SB3."""
+        """A legal action for one observation, or an array of them for a batch, as in SB3.
+
+        `action_masks` is taken for sb3-contrib's sake: the observation already has the mask.
+        """
         chances = self._learner.chances(self._batch(observation), deterministic)
         if not deterministic:
             chances = chances / self._rng.exponential(size=chances.shape)

@@ -27,10 +27,13 @@ class RegretCallback(BaseCallback):
         self._rules, self._env_kwargs = rules, env_kwargs
         self._every = as_int("every", every, 1, 10**15)
 
+    def _on_training_start(self) -> None:
+        self._last = self.model.num_timesteps
+
     def _on_step(self) -> bool:
-        last = self.history[-1][0] if self.history else 0
-        if self.num_timesteps // self._every > last // self._every:
+        if self.num_timesteps // self._every > self._last // self._every:
             self._grade()
+        self._last = self.num_timesteps
         return True
 
     def _on_training_end(self) -> None:

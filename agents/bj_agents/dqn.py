@@ -110,6 +110,14 @@ class DQNLearner(NetLearner):
         )
         super().__init__(model, settings, settings.steps)
 
+    def save(self) -> bytes:
+        """A plain `DQN.load` would go on exploring at the stored rate."""
+        rate, self.model.exploration_rate = self.model.exploration_rate, 0.0
+        try:
+            return super().save()
+        finally:
+            self.model.exploration_rate = rate
+
     @torch.no_grad()
     @torch_threads(1)
     def chances(self, observations: Array, deterministic: bool) -> Array:

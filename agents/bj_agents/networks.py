@@ -1,5 +1,6 @@
 """What the PPO and DQN learners share: their inputs, and how an SB3 model is run and stored."""
 
+import io
 import json
 import zipfile
 from collections.abc import Callable, Iterator
@@ -18,6 +19,7 @@ from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 
 from bj_agents.learner import Tick
 from bj_agents.settings import NetSettings
+from bj_gym._inputs.errors import InputError
 from bj_gym.actions import PLAYS
 from bj_gym.cards import DECK, PER_DECK
 from bj_gym.envs.setup import setup_for
@@ -33,11 +35,17 @@ _SHARE_SCALE = 30.0
 class CentredShares(BaseFeaturesExtractor):
     """Magnifies each share's distance from a fresh shoe's, which is about 0.01."""
 
+    _centre: torch.Tensor
+    _scale: torch.Tensor
+
     def __init__(self, observation_space: spaces.Box, start: int) -> None:
         super().__init__(observation_space, observation_space.shape[0])
-        self._centre, self._scale = torch.zeros(self.features_dim), torch.ones(self.features_dim)
-        self._centre[start : start + 10] = torch.tensor(PER_DECK) / DECK
-        self._scale[start : start + 10] = _SHARE_SCALE
+        centre, scale = torch.zeros(self.features_dim), torch.ones(self.features_dim)
+        centre[start : start + 10] = torch.tensor(PER_DECK) / DECK
+        scale[start : start + 10] = _SHARE_SCALE
+        # Buffers follow `.to(device)`. Stored weights have no place for them.
+        self.register_buffer("_centre", centre, persistent=False)
+        self.register_buffer("_scale", scale, persistent=False)
 
     def forward(self, observations: torch.Tensor) -> torch.Tensor:
         return (observations - self._centre) * self._scale
@@ -133,11 +141,19 @@ class NetLearner:
     def before_update(self, share_left: float) -> None:
         """A place to follow schedules that SB3 lacks."""
 
-    def save(self, file: BinaryIO) -> None:
-        self.model.save(file, exclude=["_last_obs", "_last_original_obs", "_last_episode_starts"])  # type: ignore[arg-type]
+    def save(self) -> bytes:
+        self._check_weights()
+        file = io.BytesIO()
+        self.model.save(file, exclude=["_last_obs", "_last_original_obs", "_last_episode_starts"])
+        return file.getvalue()
+
+    def _check_weights(self) -> None:
+        if not all(weights.isfinite().all() for weights in self.model.policy.parameters()):
+            raise InputError("the net's weights are not finite; train with a lower learning_rate")
 
     def restore(self, file: BinaryIO) -> None:
         """Reads weights and the step count alone: no pickled code runs, and no class is pinned."""
         with zipfile.ZipFile(file) as archive:
             self.model.num_timesteps = int(json.loads(archive.read("data"))["num_timesteps"])
         self.model.set_parameters(file, device="cpu")  # type: ignore[arg-type]
+        self._check_weights()

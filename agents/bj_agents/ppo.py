@@ -20,7 +20,7 @@ from bj_agents.networks import (
 )
 from bj_agents.settings import PPOSettings
 from bj_agents.vec_env import make_vec_env
-from bj_gym.actions import STAND
+from bj_gym.actions import PLAYS, STAND
 from bj_gym.records import Array
 
 
@@ -38,6 +38,13 @@ class LeanPolicy(MaskableActorCriticPolicy):
         if masks is not None:
             logits = logits + ILLEGAL * (1 - torch.as_tensor(masks).float().T)
         return self.value_net(critic), logits.log_softmax(dim=0)
+
+    def get_distribution(self, obs: Any, action_masks: Any = None) -> Any:
+        """Without masks, as after a plain `MaskablePPO.load`, it reads the observation's own."""
+        if action_masks is None:
+            bets = obs[:, obs.shape[1] - (self.action_net.out_features - PLAYS) :]
+            action_masks = torch.cat([obs[:, LEGAL_PLAYS], bets], dim=1).cpu().numpy() > 0
+        return super().get_distribution(obs, action_masks)
 
     def forward(self, obs: Any, deterministic: bool = False, action_masks: Any = None) -> Any:
         values, log_chances = self._evaluate(obs, action_masks)

@@ -30,6 +30,8 @@ _ENVS = whole(1, 65_536)
 _BATCH = whole(2, 2**20)
 _RATE = number(1e-9, 1)
 MAX_ROLLOUT = 2**23
+MAX_ACTIVATIONS = 2**28
+"""Of one batch through a net: with their gradients, a few gigabytes."""
 
 
 def _count(name: str, value: Any) -> str | tuple[float, ...] | None:
@@ -72,6 +74,11 @@ class Settings:
         if self.bets is not None:
             object.__setattr__(self, "bets", read_bets(self.bets, self.rules))
 
+    def check_trainable(self) -> None:
+        """Refuse what cannot be learned from. Stored runs are not held to this, and still open."""
+        if self.count:
+            load_count(self.count).check_tags(floored=self.observation == "discrete")
+
     @property
     def play_arguments(self) -> dict[str, Any]:
         """For `gym.make`, without bets and in real payouts."""
@@ -93,6 +100,9 @@ class NetSettings(Settings):
 
     net_arch: tuple[int, ...] = setting((64, 64), _widths, "widths of the ReLU layers")
     threads: int = setting(1, whole(1, 256), "torch threads; the result can depend on them")
+
+    def _check_batch(self, name: str, size: int) -> None:
+        as_int(f"{name} x the widths in net_arch", size * sum(self.net_arch), 1, MAX_ACTIVATIONS)
 
 
 @dataclass(frozen=True)
@@ -118,6 +128,17 @@ class PPOSettings(NetSettings):
         super().__post_init__()
         as_int("n_envs x n_steps", self.n_envs * self.n_steps, 2, MAX_ROLLOUT)
 
+    def check_trainable(self) -> None:
+        super().check_trainable()
+        rollout = self.n_envs * self.n_steps
+        self._check_batch("batch_size", min(self.batch_size, rollout))
+        self._check_batch("n_envs", self.n_envs)
+        if rollout % self.batch_size == 1 and (self.mask or self.bets):
+            raise InputError(
+                f"n_envs x n_steps is {rollout}, which leaves a last batch of one step, and that "
+                "has no spread to scale by; change batch_size"
+            )
+
 
 @dataclass(frozen=True)
 class DQNSettings(NetSettings):
@@ -139,6 +160,11 @@ class DQNSettings(NetSettings):
         super().__post_init__()
         if self.bets is not None:
             raise InputError("dqn learns play alone; to learn bets too, train ppo or tabular")
+
+    def check_trainable(self) -> None:
+        super().check_trainable()
+        self._check_batch("batch_size", self.batch_size)
+        self._check_batch("n_envs", self.n_envs)
 
 
 @dataclass(frozen=True)

@@ -3,13 +3,14 @@
 import os
 from collections import Counter
 from collections.abc import Callable, Collection, Mapping
+from contextlib import closing
 from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
 from typing import Any
 
 from bj_agents.agent import load
-from bj_agents.runs import RECORD, Run
+from bj_agents.runs import Run, holds_run
 from bj_agents.settings import ALGORITHMS, Settings, beside, make_settings, read_algorithm, spelled
 from bj_agents.workers import check_ray, train_locally, train_on_ray
 from bj_gym._inputs.errors import InputError
@@ -51,6 +52,7 @@ class Sweep:
             for algorithm, seed in product(*axes[1:]):
                 own = _table(given, "settings", algorithm) | _table(given, algorithm, algorithm)
                 settings = make_settings(algorithm, own | {"rules": rules, "seed": seed})
+                settings.check_trainable()
                 jobs[f"{casino}-{algorithm}-{settings.seed}"] = settings
         return cls(jobs, read_rounds(given.get("rounds", 10**7)))
 
@@ -65,6 +67,8 @@ class Sweep:
         count = cores() if workers is None else as_int("workers", workers, 1, 1024)
         if ray_address:
             check_ray(ray_address)
+        for name, settings in self.jobs.items():
+            _check_same_settings(folder / name, settings)
         failures, pending = {}, {}
 
         def report(run: Path, failure: str | None) -> None:
@@ -72,10 +76,9 @@ class Sweep:
             if failure:
                 failures[run.name] = failure
 
-        folder.mkdir(parents=True, exist_ok=True)
         for name, settings in self.jobs.items():
             try:
-                if _is_finished(folder / name, settings):
+                if _is_finished(folder / name):
                     say(f"{name}: already finished")
                 else:
                     pending[folder / name] = settings
@@ -86,8 +89,9 @@ class Sweep:
             outcomes = (
                 train_on_ray(pending, ray_address) if ray_address else train_locally(pending, count)
             )
-            for run, failure in outcomes:
-                report(run, failure)
+            with closing(outcomes):
+                for run, failure in outcomes:
+                    report(run, failure)
         return failures
 
     def compare(
@@ -112,12 +116,19 @@ def _table(given: Mapping[str, Any], name: str, algorithm: str) -> dict[str, Any
     return settings
 
 
-def _is_finished(folder: Path, settings: Settings) -> bool:
-    if not (folder / RECORD).exists():
-        Run.check_free(folder)
+def _check_same_settings(folder: Path, settings: Settings) -> None:
+    try:
+        run = Run.open(folder)
+    except InputError:
+        return  # It is new, or else it will fail by itself.
+    run.check_settings(settings)
+
+
+def _is_finished(folder: Path) -> bool:
+    if not holds_run(folder):
+        Run.check_place(folder, overwrite=False)
         return False
     run = Run.open(folder)
-    run.check_settings(settings)
     if run.finished:
         load(folder)  # A damaged run is a failure of its own, not of the whole report.
     return run.finished

@@ -4,6 +4,7 @@ A state is the hand's total, softness and pair, the up card, the legal plays and
 the floored true count. Each hand is backed up by itself, and a split is worth its two hands.
 """
 
+import io
 from pathlib import Path
 from typing import Annotated, BinaryIO
 
@@ -200,8 +201,10 @@ class TabularLearner:
         buckets = observations[:, 5 + actions] if self._reach else np.zeros(len(views), int)
         return np.asarray(np.eye(actions)[self.playbook.look_up(views, buckets)])
 
-    def save(self, file: BinaryIO) -> None:
+    def save(self) -> bytes:
+        file = io.BytesIO()
         np.savez_compressed(file, steps=self.steps, plays=self._plays, wagers=self._wagers)
+        return file.getvalue()
 
     def restore(self, file: BinaryIO) -> None:
         with np.load(file) as stored:

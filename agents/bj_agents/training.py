@@ -1,21 +1,20 @@
 """The training loop around any learner: regret curve, checkpoints, Ctrl-C and resuming."""
 
 import os
-import signal
 import threading
 import time
-from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
-from functools import partial
+from collections.abc import Callable
+from contextlib import closing
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from bj_agents.agent import Agent
 from bj_agents.learner import Learner, new_learners
-from bj_agents.runs import LOGS, RECORD, Point, Run
+from bj_agents.runs import LOGS, Point, Run, holds_run, locked
 from bj_agents.settings import make_settings, read_algorithm, spelled
 from bj_gym._inputs.errors import InputError
 from bj_gym._inputs.extras import require
+from bj_gym._inputs.signals import on_stop_signals
 from bj_gym.evaluation.grading import grade
 
 
@@ -23,6 +22,10 @@ class Status(NamedTuple):
     steps: int
     total_steps: int
     regret: float | None
+
+
+class SavedAndStopped(KeyboardInterrupt):
+    """Ctrl-C or SIGTERM, once a checkpoint has been written."""
 
 
 Progress = Callable[[Status], object]
@@ -44,23 +47,26 @@ def train(
     """
     if resume and overwrite:
         raise InputError("choose either to resume or to overwrite, not both")
-    require("train", "tensorboard")
+    require("train", "tensorboard", "filelock")
     folder = Path(out).expanduser()
-    if resume and (folder / RECORD).exists():
-        run = Run.open(folder)
-        stored = (
-            run.settings.to_dict() if read_algorithm(algorithm) == run.settings.algorithm else {}
-        )
-        run.check_settings(make_settings(algorithm, stored | spelled(algorithm, settings)))
-        learners = new_learners(run.settings)
+    resume = resume and holds_run(folder)
+    if resume:
+        stored = Run.open(folder).settings
+        own = stored.to_dict() if read_algorithm(algorithm) == stored.algorithm else {}
+        wanted = make_settings(algorithm, own | spelled(algorithm, settings))
+        Run.open(folder).check_settings(wanted)
     else:
-        checked = make_settings(algorithm, settings)
-        learners = new_learners(checked)
-        run = Run.create(folder, checked, overwrite)
-    for learner in learners:
-        run.restore(learner)
-    if not run.finished:
-        _Trainer(run, learners, progress).train()
+        wanted = make_settings(algorithm, settings)
+        wanted.check_trainable()
+        Run.check_place(folder, overwrite)
+    learners = new_learners(wanted)
+    with locked(folder):
+        run = Run.open(folder) if resume else Run.create(folder, wanted, overwrite)
+        run.check_settings(wanted)
+        for learner in learners if resume else ():
+            run.restore(learner)
+        if not run.finished:
+            _Trainer(run, learners, progress).train()
     return Agent(run, learners[-1])
 
 
@@ -78,30 +84,33 @@ class _Trainer:
 
     def train(self) -> None:
         run = self._run
-        with closing(self._writer), _catching_ctrl_c(self._stop):
+        with closing(self._writer), on_stop_signals(self._stop.set):
             for learner in self._learners:
                 if learner.steps < learner.total_steps:
                     learner.learn(
-                        partial(self._tick, learner),
+                        self._tick,
                         run.folder / LOGS / Path(learner.file_name).stem,
                     )
                 if not run.curve or run.curve[-1].steps < self._player.steps:
                     self._grade()
-                self._save(learner)
+                self._save()
         run.finished = True
         run.write()
         self._report()
 
-    def _tick(self, learner: Learner) -> None:
+    def _tick(self) -> None:
+        """Called between updates, which is when a stop is acted on."""
         if self._stop.is_set():
-            self._save(learner)
-            raise KeyboardInterrupt
+            if not self._player.steps and self._run.old_logs is not None:
+                raise KeyboardInterrupt  # The old run is not given up for one that knows nothing.
+            self._save()
+            raise SavedAndStopped
         run, player = self._run, self._player
         interval = player.total_steps / run.settings.grades
         if player.steps // interval > (run.curve[-1].steps if run.curve else 0) // interval:
             self._grade()
-        if time.monotonic() - self._saved >= run.settings.checkpoint_seconds:
-            self._save(learner)
+        if player.steps and time.monotonic() - self._saved >= run.settings.checkpoint_seconds:
+            self._save()
         self._report()
 
     def _grade(self) -> None:
@@ -110,9 +119,9 @@ class _Trainer:
         self._run.curve.append(Point(steps, time.monotonic() - self._began, regret))
         self._writer.add_scalar("grade/regret", regret, steps)
 
-    def _save(self, learner: Learner) -> None:
+    def _save(self) -> None:
         self._run.seconds = time.monotonic() - self._began
-        self._run.checkpoint(learner)
+        self._run.checkpoint(self._learners)
         self._saved = time.monotonic()
 
     def _report(self) -> None:
@@ -121,18 +130,3 @@ class _Trainer:
             total = sum(learner.total_steps for learner in self._learners)
             curve = self._run.curve
             self._progress(Status(steps, total, curve[-1].regret if curve else None))
-
-
-@contextmanager
-def _catching_ctrl_c(stop: threading.Event) -> Iterator[None]:
-    """Put off Ctrl-C and SIGTERM until the learner is between updates."""
-    if threading.current_thread() is not threading.main_thread():
-        yield
-        return
-    kinds = signal.SIGINT, signal.SIGTERM
-    previous = [signal.signal(kind, lambda *_: stop.set()) for kind in kinds]
-    try:
-        yield
-    finally:
-        for kind, handler in zip(kinds, previous, strict=True):
-            signal.signal(kind, signal.SIG_DFL if handler is None else handler)

@@ -7,9 +7,11 @@ import numpy as np
 from stable_baselines3.common.vec_env import VecEnv
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
 
+from bj_gym._inputs.errors import ReadOnlyError
+from bj_gym._inputs.values import as_int
 from bj_gym.envs.batch import Batch, Outcome
 from bj_gym.envs.observation import Observation, row_of_batch
-from bj_gym.envs.setup import METADATA, Setup, setup_for
+from bj_gym.envs.setup import METADATA, HasSetup, Setup, setup_for
 from bj_gym.records import Array
 
 
@@ -27,11 +29,11 @@ def make_vec_env(
     return env
 
 
-class BlackjackVecEnv(VecEnv):
+class BlackjackVecEnv(HasSetup, VecEnv):
     def __init__(self, setup: Setup, count: int, infos: bool) -> None:
-        self.batch = Batch(setup, count)
-        self.rules, self.render_mode = setup.rules, setup.render_mode
-        self.num_envs = len(self.batch.tables)
+        self.setup, self.batch = setup, Batch(setup, count)
+        self.render_mode, self.num_envs = setup.render_mode, len(self.batch.tables)
+        self._attributes: dict[tuple[str, int], Any] = {}  # by name and table
         actions: gymnasium.Space[Any] = gymnasium.spaces.Discrete(setup.encoding.actions)
         super().__init__(self.num_envs, setup.encoding.space(), actions)
         self.metadata = METADATA
@@ -40,10 +42,12 @@ class BlackjackVecEnv(VecEnv):
 
     def reset(self) -> Observation:
         # SB3 numbers the envs' seeds seed + i, which would share shoes between neighbouring runs.
-        outcome = self.batch.reset(self._seeds[0], self._options[0].get("cards"))
+        as_int("the number of options", len(self._options), self.num_envs, self.num_envs)
+        outcome = self.batch.reset(self._seeds[0], [each.get("cards") for each in self._options])
         self._reset_seeds()
         self._reset_options()
         self.reset_infos = self._infos(outcome)
+        self._draw()
         return outcome.observations
 
     def step_async(self, actions: Array) -> None:
@@ -51,28 +55,40 @@ class BlackjackVecEnv(VecEnv):
 
     def step_wait(self) -> VecEnvStepReturn:
         last = self._play(self._actions)
+        self._draw()
         fresh = self.batch.restart(last.done)
         # As in SB3, an ended env's info is that of its last step; `action_masks()` is current.
         infos = self._infos(last)
         if self._with_infos:
-            for place in np.flatnonzero(last.done).tolist():
+            ended = np.flatnonzero(last.done)
+            for place, info in zip(ended.tolist(), self._infos(fresh, ended), strict=True):
                 infos[place]["terminal_observation"] = row_of_batch(last.observations, place)
+                self.reset_infos[place] = info
+        if last.done.any():
+            self._draw()
         return fresh.observations, last.rewards.astype(np.float32), last.done, infos
 
     def action_masks(self) -> Array:
         return self.batch.masks()
 
     def get_images(self) -> list[Any]:
-        return self.batch.render()
+        return self.batch.render(self.render_mode)
 
     def close(self) -> None:
         pass
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
-        return [getattr(self, attr_name)] * len(list(self._get_indices(indices)))
+        keys = [(attr_name, range(self.num_envs)[place]) for place in self._get_indices(indices)]
+        own = self._attributes
+        return [own[key] if key in own else getattr(self, attr_name) for key in keys]
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
-        setattr(self, attr_name, value)
+        places = {range(self.num_envs)[place] for place in self._get_indices(indices)}
+        if attr_name in self.setup.arguments() - {"render_mode"}:
+            raise ReadOnlyError(f"an env keeps its {attr_name}; make another, with {attr_name}=...")
+        if len(places) == self.num_envs:
+            setattr(self, attr_name, value)
+        self._attributes |= {(attr_name, place): value for place in places}
 
     def env_method(
         self, method_name: str, *_: Any, indices: VecEnvIndices = None, **__: Any
@@ -91,9 +107,15 @@ class BlackjackVecEnv(VecEnv):
     def _play(self, actions: Array) -> Outcome:
         return self.batch.step(actions)
 
-    def _infos(self, outcome: Outcome) -> list[dict[str, Any]]:
+    def _draw(self) -> None:
+        if self.render_mode == "human":
+            self.get_images()
+
+    def _infos(self, outcome: Outcome, which: Array | slice = slice(None)) -> list[dict[str, Any]]:
         if not self._with_infos:
-            return [{}] * self.num_envs
+            return [{} for _ in range(self.num_envs)]
         names = [*outcome.info, "TimeLimit.truncated"]
-        columns = [list(c) if c.ndim > 1 else c.tolist() for c in outcome.info.values()]
+        columns = [
+            list(c[which]) if c.ndim > 1 else c[which].tolist() for c in outcome.info.values()
+        ]
         return [dict(zip(names, (*row, False), strict=True)) for row in zip(*columns, strict=True)]

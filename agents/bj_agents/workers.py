@@ -1,24 +1,22 @@
 """Runs a sweep's training in other processes, here or on Ray."""
 
-import io
 import logging
 import multiprocessing
 import socket
 import tempfile
-import zipfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Generator, Mapping
 from multiprocessing.connection import Connection, wait
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-from bj_agents.runs import RECORD, write_atomically
+from bj_agents.runs import locked, replace_run, run_files
 from bj_agents.settings import Settings
 from bj_agents.training import train
 from bj_gym._inputs.errors import InputError
 from bj_gym._inputs.extras import require
 
-Outcomes = Iterator[tuple[Path, str | None]]
+Outcomes = Generator[tuple[Path, str | None], None, None]
 """Each run's folder as it ends, with the cause if it failed."""
 
 
@@ -63,11 +61,21 @@ def train_on_ray(jobs: Mapping[Path, Settings], address: str) -> Outcomes:
     """Run folders travel as bytes, both ways, so no disk is shared."""
     import ray
 
-    ray.init(address=address, log_to_driver=False, logging_level=logging.ERROR)
     try:
+        ray.init(address=address, log_to_driver=False, logging_level=logging.ERROR)
+    except (RuntimeError, ConnectionError, ValueError) as error:  # as when the versions differ
+        raise InputError(f"cannot join Ray at {address}: {' '.join(str(error).split())}") from None
+    try:
+        most = max(node["Resources"].get("CPU", 0) for node in ray.nodes() if node["Alive"])
+        threads = {folder: getattr(settings, "threads", 1) for folder, settings in jobs.items()}
+        if max(threads.values()) > most:  # Ray would wait for ever.
+            raise InputError(
+                f"a run needs {max(threads.values())} CPUs, but no Ray node has more than "
+                f"{most:g}; lower threads, or add a node"
+            )
         remote = ray.remote(_ray_job)
         running = {
-            remote.options(num_cpus=getattr(settings, "threads", 1)).remote(
+            remote.options(num_cpus=threads[folder]).remote(
                 settings.to_dict(), _pack(folder)
             ): folder
             for folder, settings in jobs.items()
@@ -77,7 +85,7 @@ def train_on_ray(jobs: Mapping[Path, Settings], address: str) -> Outcomes:
             folder, failure = running.pop(ready), None
             try:
                 _unpack(ray.get(ready), folder)
-            except (ray.exceptions.RayError, OSError) as error:
+            except (ray.exceptions.RayError, OSError, InputError) as error:
                 failure = _cause(getattr(error, "cause", None) or error)
             yield folder, failure
     finally:
@@ -105,7 +113,7 @@ def check_ray(address: str) -> None:
         raise InputError(f"cannot reach Ray at {address}: {error}") from None
 
 
-def _ray_job(settings: dict[str, Any], begun: bytes) -> bytes:
+def _ray_job(settings: dict[str, Any], begun: dict[str, bytes]) -> dict[str, bytes]:
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch, "run")
         _unpack(begun, folder)
@@ -113,21 +121,14 @@ def _ray_job(settings: dict[str, Any], begun: bytes) -> bytes:
         return _pack(folder)
 
 
-def _pack(folder: Path) -> bytes:
-    packed = io.BytesIO()
-    with zipfile.ZipFile(packed, "w") as archive:
-        for path in filter(Path.is_file, folder.rglob("*")):
-            archive.write(path, path.relative_to(folder))
-    return packed.getvalue()
+def _pack(folder: Path) -> dict[str, bytes]:
+    with locked(folder):
+        return run_files(folder)
 
 
-def _unpack(packed: bytes, folder: Path) -> None:
-    """The record goes last, so that a run is marked finished only once it is whole."""
-    with zipfile.ZipFile(io.BytesIO(packed)) as archive:
-        names = archive.namelist()
-        archive.extractall(folder, [name for name in names if name != RECORD])
-        if RECORD in names:
-            write_atomically(folder / RECORD, lambda file: file.write(archive.read(RECORD)))
+def _unpack(files: dict[str, bytes], folder: Path) -> None:
+    with locked(folder):
+        replace_run(folder, files)
 
 
 def _cause(error: BaseException) -> str:

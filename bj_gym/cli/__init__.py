@@ -3,16 +3,18 @@
 import io
 import os
 import sys
+import threading
 from collections.abc import Sequence
 from typing import Annotated
 
 import typer
 
 from bj_gym import __version__
-from bj_gym._inputs.extras import MissingExtraError
+from bj_gym._inputs.errors import InputError
+from bj_gym._inputs.signals import INTERRUPTED, on_stop_signals
 from bj_gym.cli import analysis, evaluation, games, training
 
-BAD_INPUT, INTERRUPTED = 2, 130
+BAD_INPUT = 2
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
 for command in (
@@ -47,24 +49,42 @@ def main(arguments: Sequence[str] | None = None) -> int:
     for stream in (sys.stdin, sys.stdout):
         if isinstance(stream, io.TextIOWrapper) and stream.errors != "replace":
             stream.reconfigure(errors="replace")
+    interrupted = threading.Event()
+
+    def interrupt() -> None:
+        interrupted.set()
+        raise KeyboardInterrupt
+
     try:
-        return int(app(arguments, "bj-gym", standalone_mode=False) or 0)
-    except (KeyboardInterrupt, typer.Abort):
-        return INTERRUPTED
-    except BrokenPipeError:  # as after `| head`
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 0
-    except (ValueError, MissingExtraError) as error:
-        message = str(error)
-    except OSError as error:
-        message = f"{error.filename}: {error.strerror}" if error.filename else str(error)
-    except MemoryError:
-        message = "that needs more memory than there is; ask for less"
-    except Exception as error:
-        # A usage error, known by its method: typer has moved the class between versions.
-        if not hasattr(error, "format_message"):
+        with on_stop_signals(interrupt):
+            status = int(app(arguments, "bj-gym", standalone_mode=False) or 0)
+            sys.stdout.flush()
+            return status
+    except BaseException as error:
+        # Within an import or the compiler, Ctrl-C can turn into any other error.
+        if interrupted.is_set() or isinstance(error, KeyboardInterrupt):
+            return INTERRUPTED
+        # As after `| head`. Both typer and rich turn it into an exit.
+        if any(isinstance(cause, BrokenPipeError) for cause in (error, error.__context__)):
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.__stdout__.fileno())  # type: ignore[union-attr]
+            return 0
+        message = _explain(error, arguments)
+        if message is None:
             raise
-        message = error.format_message() + f" ({games.usage()})" * (arguments[:1] == ["play"])
     line = "".join(letter if letter.isprintable() else " " for letter in message)
     print(f"bj-gym: {line}", file=sys.stderr)
     return BAD_INPUT
+
+
+def _explain(error: BaseException, arguments: list[str]) -> str | None:
+    """What a user can put right; None for a fault of the program's own."""
+    if isinstance(error, OSError) and error.filename:
+        return f"{error.filename}: {error.strerror}"
+    if isinstance(error, InputError | OSError):
+        return str(error)
+    if isinstance(error, MemoryError):
+        return "that needs more memory than there is; ask for less"
+    # A usage error, known by its method: typer has moved the class between versions.
+    if hasattr(error, "format_message"):
+        return f"{error.format_message()}" + f" ({games.usage()})" * (arguments[:1] == ["play"])
+    return None

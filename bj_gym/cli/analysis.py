@@ -8,6 +8,8 @@ from typing import Annotated, Any
 import typer
 
 from bj_gym._inputs.errors import InputError
+from bj_gym._inputs.files import check_outputs
+from bj_gym._inputs.settings import FORMAT
 from bj_gym.cli.options import (
     Bankroll,
     Bets,
@@ -17,9 +19,8 @@ from bj_gym.cli.options import (
     SetOption,
     chosen_rules,
     option,
-    output_file,
 )
-from bj_gym.cli.output import note, show
+from bj_gym.cli.output import save, show
 from bj_gym.rules import Rules, casinos, rules_name
 
 
@@ -47,9 +48,8 @@ def rules(
     if out:
         stored = {"format": FORMAT, **asdict(chosen)}
         toml = "".join(f"{name} = {json.dumps(value)}\n" for name, value in stored.items())
-        is_toml = output_file(out, ".toml", ".json").suffix.lower() == ".toml"
-        out.write_text(toml if is_toml else json.dumps(stored, indent=2) + "\n")
-        note(f"wrote {out}")
+        check_outputs([out], (".toml", ".json"), [casino, rules])
+        save([out], {".toml": lambda: toml, ".json": lambda: json.dumps(stored, indent=2) + "\n"})
     if as_json:
         print(json.dumps(asdict(chosen), indent=2))
     else:
@@ -107,7 +107,7 @@ def chart(
 ) -> None:
     """Show the best basic-strategy chart for any rules."""
     chosen = chosen_rules(rules, changes)
-    files = [output_file(path, ".csv", ".json", ".png") for path in out or ()]
+    check_outputs(out or (), (".csv", ".json", ".png"), [rules])
     if count is None and (bets is not None or kelly):
         raise InputError("--bets and --kelly need a counting system, such as --count hi-lo")
     from bj_gym.render import charts
@@ -144,14 +144,14 @@ def chart(
             "insurance_correlation",
         ):
             result[name] = getattr(counting, name)
-    for path in files:
-        if path.suffix.lower() == ".png":
-            charts.chart_image(codes, title).save(path)
-        elif path.suffix.lower() == ".csv":
-            path.write_text(charts.as_csv(result["indices" if counting else "chart"]))
-        else:
-            path.write_text(json.dumps(result, indent=2) + "\n")
-        note(f"wrote {path}")
+    save(
+        out or (),
+        {
+            ".png": lambda: charts.chart_png(codes, title),
+            ".csv": lambda: charts.as_csv(result["indices" if counting else "chart"]),
+            ".json": lambda: json.dumps(result, indent=2) + "\n",
+        },
+    )
     if as_json:
         print(json.dumps(result, indent=2))
     else:

@@ -7,6 +7,7 @@ import typer
 
 from bj_gym._inputs.errors import InputError
 from bj_gym._inputs.extras import require
+from bj_gym._inputs.files import check_outputs
 from bj_gym.cli.options import (
     Bankroll,
     Bets,
@@ -20,10 +21,9 @@ from bj_gym.cli.options import (
     chosen_rules,
     load_agent,
     option,
-    output_file,
     policy_from,
 )
-from bj_gym.cli.output import counting_rounds, note, show
+from bj_gym.cli.output import counting_rounds, note, save, show
 from bj_gym.rules import rules_name
 
 if TYPE_CHECKING:
@@ -69,7 +69,8 @@ def simulate(
     from bj_gym.report.text import simulation_text
     from bj_gym.strategy.indices import count_strategy
 
-    total, path = simulation.read_rounds(rounds), out and output_file(out, ".json")
+    total, files = simulation.read_rounds(rounds), [out] if out else []
+    check_outputs(files, (".json",), [rules])
     is_tags = not any(map(str.isalpha, policy)) and not Path(policy).exists()
     player = policy if is_tags else policy_from(policy)
     chosen = chosen_rules(rules, changes, own_rules(player) or "stardust")
@@ -91,8 +92,7 @@ def simulate(
         )
     with counting_rounds(total) as progress:
         result = simulation.simulate(player, chosen, total, progress=progress, **text)
-    if path:
-        path.write_text(to_json(result) + "\n")
+    save(files, {".json": lambda: to_json(result) + "\n"})
     if as_json:
         print(to_json(result))
     else:
@@ -180,9 +180,9 @@ def _compare(
     from bj_gym.evaluation import comparison
     from bj_gym.evaluation.simulation import read_rounds
 
-    for path in out or ():
-        if output_file(path, ".html", ".json").suffix.lower() == ".html":
-            require("train", "matplotlib")
+    check_outputs(out or (), (".html", ".json"), [rules])
+    if any(path.suffix.lower() == ".html" for path in out or ()):
+        require("train", "matplotlib")
     chosen = chosen_rules(
         rules, changes, "stardust" if rules else comparison.common_rules(policies)
     )
@@ -199,13 +199,8 @@ def publish(
     from bj_gym.report.text import comparison_text
 
     as_text = to_json(results[0] if whole is None else whole)
+    save(out or (), {".html": lambda: report_html(results), ".json": lambda: as_text + "\n"})
     if as_json:
         print(as_text)
     else:
         show(*map(comparison_text, results))
-    for path in out or ():
-        path.write_text(
-            report_html(results) if path.suffix.lower() == ".html" else as_text + "\n",
-            encoding="utf-8",
-        )
-        note(f"wrote {path}")

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from bj_gym._inputs.errors import InputError, shown
-from bj_gym._inputs.values import as_bool, as_float, as_int, as_seed
+from bj_gym._inputs.values import as_bool, as_choice, as_float, as_int, as_seed
 from bj_gym.cli.options import RulesOption, SetOption, chosen_rules, load_agent, option
 from bj_gym.cli.output import show
 from bj_gym.counting import load_count
@@ -23,10 +23,16 @@ Stack = Annotated[
     str | None, option("--cards", metavar="CARDS", help="Stack the first shoe, as in 'A T 9 7'.")
 ]
 Coaching = Annotated[bool, option("--coach", help="Say what each mistake cost.")]
+Standard = Annotated[
+    str | None,
+    option("--standard", metavar="KIND", help="Coach by: perfect (the default), chart or count."),
+]
 Quiz = Annotated[
     str | None, option("--quiz", metavar="N", help="Ask for the running count every N rounds.")
 ]
-Count = Annotated[str, option("--count", metavar="SYSTEM", help="The counting system of the quiz.")]
+Count = Annotated[
+    str, option("--count", metavar="SYSTEM", help="The system of the quiz and the coach.")
+]
 
 
 def _defaults(rules: Rules) -> dict[str, object]:
@@ -95,6 +101,7 @@ def play(
     ] = None,
     fast: Annotated[bool, option("--fast", help="No pauses.")] = False,
     coach: Coaching = False,
+    standard: Standard = None,
     quiz: Quiz = None,
     count: Count = "hi-lo",
     seed: Seed = None,
@@ -148,7 +155,7 @@ def play(
     picture = Picture(
         _title(base, chosen), show_shoe is None or _bit("-s (--show-shoe)", show_shoe)
     )
-    options = _options(chosen, seed, rounds, cards, (coach, quiz, count), no_pauses=fast)
+    options = _options(chosen, seed, rounds, cards, (coach, standard, quiz, count), no_pauses=fast)
     print(
         *SoloGame(options, picture, money, watched and as_player(watched, chosen)).run(), sep="\n"
     )
@@ -210,6 +217,7 @@ def table(
     rules: RulesOption = None,
     changes: SetOption = None,
     coach: Coaching = False,
+    standard: Standard = None,
     quiz: Quiz = None,
     count: Count = "hi-lo",
     seed: Seed = None,
@@ -252,7 +260,13 @@ def table(
         same_bets,
     )
     options = _options(
-        chosen, seed, rounds, cards, (coach, quiz, count), instant_deal=fast_deal, no_pauses=fast
+        chosen,
+        seed,
+        rounds,
+        cards,
+        (coach, standard, quiz, count),
+        instant_deal=fast_deal,
+        no_pauses=fast,
     )
     if advice:
         show(f"Advice for {rules_name(chosen)}", chart_text(basic_strategy(chosen).codes()))
@@ -290,18 +304,25 @@ def _options(
     seed: str | None,
     rounds: str | None,
     cards: str | None,
-    coaching: tuple[bool, str | None, str],
+    coaching: tuple[bool, str | None, str | None, str],
     **pace: bool,
 ) -> "Options":
-    from bj_gym.terminal.coach import Coach
+    from bj_gym.terminal.coach import STANDARDS, Coach
     from bj_gym.terminal.session import Options
 
-    corrects, quiz, count = coaching
+    corrects, standard, quiz, count = coaching
+    coach = Coach(
+        corrects or standard is not None,
+        0 if quiz is None else as_int("--quiz", quiz, 1, 1000),
+        load_count(count),
+        as_choice("--standard", standard or "perfect", STANDARDS),
+    )
+    coach.strategy(rules)  # Any refusal, and the wait, come before the screen.
     return Options(
         rules,
         None if seed is None else as_seed(seed),
         None if rounds is None else as_int("--rounds", rounds, 1, 10**12),
         cards,
-        Coach(corrects, 0 if quiz is None else as_int("--quiz", quiz, 1, 1000), load_count(count)),
+        coach,
         **pace,
     )

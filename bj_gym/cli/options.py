@@ -55,16 +55,6 @@ def chosen_rules(
     return load_rules(rules, **known_keys("rule", assignments(changes), asdict(rules)))
 
 
-def output_file(path: Path, *suffixes: str) -> Path:
-    """Check where a result will go before the work is done."""
-    if path.suffix.lower() not in suffixes:
-        raise InputError(f"--out must end in {' or '.join(suffixes)}, but is {path}")
-    if path.is_dir():
-        raise InputError(f"--out must be a file, but {path} is a folder")
-    path.parent.mkdir(parents=True, exist_ok=True)
-    return path
-
-
 def load_agent(folder: str) -> Any:
     from bj_agents.agent import load
 

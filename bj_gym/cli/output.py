@@ -2,9 +2,12 @@
 
 import sys
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import Any
+
+from bj_gym._inputs.files import write_file
 
 _LOG_SECONDS = 10
 
@@ -20,7 +23,15 @@ def show(*parts: Any) -> None:
 def note(message: str) -> None:
     from bj_gym.render.console import printable
 
-    print(printable(message), file=sys.stderr)
+    with suppress(BrokenPipeError):  # The work goes on when nobody reads the log.
+        print(printable(message), file=sys.stderr)
+
+
+def save(paths: Iterable[Path], makers: Mapping[str, Callable[[], str | bytes]]) -> None:
+    """Write each file as its suffix asks. Call it before printing, as a pipe may be closed."""
+    for path, content in [(path, makers[path.suffix.lower()]()) for path in paths]:
+        write_file(path, content)
+        note(f"wrote {path}")
 
 
 @contextmanager

@@ -11,9 +11,11 @@ import typer
 
 from bj_gym._inputs.errors import InputError
 from bj_gym._inputs.extras import require
+from bj_gym._inputs.files import check_outputs
 from bj_gym.cli.evaluation import publish
 from bj_gym.cli.options import Json, RulesOption, assignments, option
 from bj_gym.cli.output import counting_rounds, note, progress_bar
+from bj_gym.render.console import printable
 from bj_gym.rules import Rules, load_rules, rules_name
 
 
@@ -66,13 +68,13 @@ def train(
     as_json: Json = False,
 ) -> None:
     """Train an agent, and write its run folder."""
-    from bj_agents.runs import RECORD, Run
+    from bj_agents.runs import Run, holds_run
     from bj_agents.settings import make_settings, read_algorithm, read_config, spelled
-    from bj_agents.training import Status
+    from bj_agents.training import SavedAndStopped, Status
     from bj_agents.training import train as train_agent
 
     given = read_config(config) if config else {}
-    stored = Run.open(out).settings if resume and out and (out / RECORD).exists() else None
+    stored = Run.open(out).settings if resume and out and holds_run(out) else None
     named = algorithm or given.get("algorithm") or (stored and stored.algorithm)
     if not named:
         raise InputError("name the algorithm: bj-gym train ppo, dqn or tabular")
@@ -101,7 +103,7 @@ def train(
         "runs", f"{config.stem if config else casino + '-' + kind}-{settings.seed}"
     )
     quoted = shlex.quote(os.fspath(folder))
-    if resume and not (folder / RECORD).exists() and not given and out:
+    if resume and not holds_run(folder) and not given and out:
         Run.open(folder)
 
     with progress_bar(f"training {kind}") as update:
@@ -114,19 +116,16 @@ def train(
             agent = train_agent(
                 kind, folder, resume=resume, overwrite=overwrite, progress=report, **given
             )
-        except KeyboardInterrupt:
-            if (folder / RECORD).exists():
-                note(f"Saved. To go on: bj-gym train {kind} --resume --out {quoted}")
+        except SavedAndStopped:
+            note(f"Saved. To go on: bj-gym train {kind} --resume --out {quoted}")
             raise
     record = agent.training
     if as_json:
         print(json.dumps({"run": str(folder), **record}, indent=2))
     else:
-        print(
-            f"Trained in {record['seconds']:.0f} s, "
-            f"to a regret of {record['curve'][-1]['regret']:.4%}."
-        )
-        print(f"Next: bj-gym evaluate {quoted}")
+        ends = "".join(f", to a regret of {point['regret']:.4%}" for point in record["curve"][-1:])
+        print(f"Trained in {record['seconds']:.0f} s{ends}.")
+        print(printable(f"Next: bj-gym evaluate {quoted}"))
 
 
 def _sorted(changes: dict[str, str], algorithm: str) -> tuple[dict[str, Any], dict[str, Any]]:
@@ -166,10 +165,14 @@ def sweep(
 
     plan, folder = Sweep.read(config), out or Path("runs", config.stem)
     require("train", "matplotlib", "tensorboard")
+    reports = [folder / "report.html", folder / "report.json"]
+    check_outputs(reports, (".html", ".json"), [config])
     failures = plan.train(folder, workers, ray_address, note)
     with counting_rounds(plan.rounds_in_all) as progress:
         results = plan.compare(folder, failures, progress)
-    reports = [folder / "report.html", folder / "report.json"]
+    if failures and any(map(Path.exists, reports)):
+        note(f"the report in {folder} stays as it is until every run has finished")
+        reports = []
     publish(results, reports, as_json, {"comparisons": results, "failures": failures})
     if failures:
         note(f"{len(failures)} of {len(plan.jobs)} runs failed: {', '.join(failures)}")

@@ -13,7 +13,7 @@ from bj_gym.engine.legal import add_value, dealer_draws, dealer_has_natural
 from bj_gym.engine.settle import insurance_payoff, is_decided, payoff, reward_hand
 from bj_gym.engine.shoe import hidden_burn_cards, value_of
 from bj_gym.engine.state import OPEN, STOOD, Seat, Table
-from bj_gym.jit import inlined, kernel, rarely_called, unsigned
+from bj_gym.jit import inlined, kernel, rarely_called, unsigned, widened
 from bj_gym.records import Array, Int8, dtype_of
 
 MOST_POINTS_IN_A_HAND = 30
@@ -173,8 +173,17 @@ def reward_finished_hands(table: Table) -> None:
 
 @kernel
 def reward_insurance(table: Table, seat: Seat) -> None:
-    """Pay insurance its mean, or what it really wins if the deal outran the shoe."""
-    chance = _natural_chance(table, _fill_pool(table))
+    """Pay insurance its mean over the cards that this seat has not seen.
+
+    If the deal outran the shoe, the hole card is not one of those at random. Insurance then waits
+    for its real payout.
+    """
     if table.ran_dry:
-        chance = 1.0 if table.hole == TEN else 0.0
-    seat.reward += seat.bet * insurance_payoff(chance)
+        return
+    tens, cards = widened(table.unseen[TEN - 1]), 0
+    for count in table.unseen:
+        cards += count
+    for value in seat.down:
+        tens, cards = tens - (value == TEN), cards - (value != 0)
+    seat.reward += seat.bet * insurance_payoff(tens / cards)
+    seat.insurance_rewarded = True

@@ -115,7 +115,8 @@ def _deal_to(table: Table, seats: int) -> None:
     table.hand_count = seats
     for place in range(seats):
         seat, card = table.seats[place], draw(table, place)
-        seat.staked, seat.profit, seat.insured = seat.bet, 0.0, False
+        seat.staked, seat.profit, seat.reward = seat.bet, 0.0, 0.0
+        seat.insured = seat.insurance_rewarded = False
         seat.hand, seat.hand_count, seat.waiting = place, 1, 0
         _start_hand(table.hands[place], place, card, place + 1 if place + 1 < seats else NO_HAND)
         _show_or_hide(table, seat, 0, card)
@@ -251,7 +252,7 @@ def _pass_turn(table: Table) -> bool:
             _turn_over(table, seat)
         if is_decided(table, hand):
             settle_hand(table, widened(seat.hand), 0, table.checked and dealer_has_natural(table))
-        if table.pays_expected:
+        if table.pays_expected and not _any_face_down(table):
             reward_finished_hands(table)
         if seat.waiting:
             seat.waiting -= 1
@@ -260,6 +261,15 @@ def _pass_turn(table: Table) -> bool:
             table.turn += 1
             if not table.offered:
                 return False  # Every seat has a step in every round, if only to stand on a natural.
+
+
+@inlined
+def _any_face_down(table: Table) -> bool:
+    """A mean paid now would tell of such cards, and one that ignored them would be biased."""
+    found = False
+    for place in range(table.seat_count):
+        found |= table.seats[place].down[0] != 0
+    return found
 
 
 @inlined

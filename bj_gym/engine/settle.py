@@ -2,6 +2,7 @@
 
 from bj_gym.engine.legal import dealer_has_natural
 from bj_gym.engine.state import (
+    BETTING,
     BUST,
     NATURAL,
     PEEK_NEVER,
@@ -71,5 +72,22 @@ def settle_insurance(table: Table, seat: Seat) -> None:
     if seat.insured:
         amount = seat.bet * insurance_payoff(1.0 if dealer_has_natural(table) else 0.0)
         seat.profit += amount
-        if not table.pays_expected:
+        if not seat.insurance_rewarded:
             seat.reward += amount
+
+
+def sure_natural(table: Table, place: int) -> float | None:
+    """What a natural wins, with its insurance, if a dealer would pay that before its turn.
+
+    The envs settle in turn. A table of people pays even money, and a face-up natural, at once.
+    """
+    seat = table.seats[place]
+    if table.hands[place].status != NATURAL or table.phase <= BETTING:
+        return None
+    peeked = table.checked and not dealer_has_natural(table)
+    profits = {
+        payoff(table, place, 0, natural) + seat.insured * insurance_payoff(natural)
+        for natural in ((False,) if peeked else (False, True))
+    }
+    shown = seat.insured or table.rules.face_up
+    return float(profits.pop()) if shown and len(profits) == 1 else None

@@ -74,6 +74,7 @@ class Seat:
     waiting: Int8  # split hands yet to be played
     down: Annotated[Array, np.int8, 2]  # values of its face-down cards, or 0
     insured: bool
+    insurance_rewarded: bool
 
 
 class Scratch:

@@ -14,13 +14,13 @@ from bj_gym.engine.stacking import arrange, pick_cards
 from bj_gym.engine.state import MAX_SEATS, OVER, seed_tables
 from bj_gym.envs import errors
 from bj_gym.envs.observation import Observation
-from bj_gym.envs.setup import METADATA, Setup
+from bj_gym.envs.setup import METADATA, HasSetup, Setup
 from bj_gym.render import render_table
 from bj_gym.rules import RulesSource
 from bj_gym.view import counts
 
 
-class TableEnv(AECEnv):  # type: ignore[misc]
+class TableEnv(HasSetup, AECEnv):  # type: ignore[misc]
     metadata = METADATA | {"name": "casino_blackjack_table_v0", "is_parallelizable": False}
 
     def __init__(self, rules: RulesSource, seats: int, **arguments: Any) -> None:
@@ -28,9 +28,9 @@ class TableEnv(AECEnv):  # type: ignore[misc]
         if "other_players" in arguments:
             raise InputError("table_env has no other_players: every one of its seats is an agent")
         others = as_int("seats", seats, 1, MAX_SEATS) - 1
-        self._setup = setup = Setup.of({"rules": rules, "other_players": others, **arguments})
+        self.setup = setup = Setup.of({"rules": rules, "other_players": others, **arguments})
         self._table, self._seeded = LiveTable(setup.new_tables(1)), False
-        self.rules, self.render_mode = setup.rules, setup.render_mode
+        self.render_mode = setup.render_mode
         self.possible_agents = [f"seat_{place}" for place in range(setup.seats)]
         self.action_spaces: dict[str, Any] = {
             a: spaces.Discrete(PLAYS) for a in self.possible_agents
@@ -62,35 +62,43 @@ class TableEnv(AECEnv):  # type: ignore[misc]
         self.terminations = dict.fromkeys(self.agents, False)
         self.truncations = dict.fromkeys(self.agents, False)
         self._last_actions = dict.fromkeys(self.agents, (-1, False))
+        self._skip_agent_selection = None
+        self._payouts = dict.fromkeys(self.agents, 0.0)
         self._deal()
         self._pass_turn()
 
     def step(self, action: Any) -> None:
         agent, table = self.agent_selection, self._table.state
-        if self.terminations[agent]:
+        if self.terminations[agent] or self.truncations[agent]:
             self._was_dead_step(action)
+            if self.agents and self.agent_selection not in self.agents:
+                self._pass_turn()
             return
         asked = errors.checked_action(action, PLAYS)
         legal = int(self._table.views(table.turn)["legal"][0])
         illegal = not legal >> asked & 1
-        if illegal and self._setup.strict:
+        if illegal and self.setup.strict:
             raise errors.illegal_action(asked, legal)
         played = STAND if illegal else asked
+        before = table.seats["profit"].copy()  # type: ignore[call-overload]
         self._table.act(played)
         self._last_actions[agent] = played, illegal
         self._cumulative_rewards[agent] = 0.0
-        for name, seat in zip(self.agents, table.seats, strict=False):
-            self.rewards[name], seat.reward = float(seat.reward), 0.0
+        self._payouts[agent] = 0.0
+        for name, seat, profit in zip(self.possible_agents, table.seats, before, strict=False):
+            if name in self.agents:
+                self.rewards[name], seat.reward = float(seat.reward), 0.0
+                self._payouts[name] += float(seat.profit - profit)
         self._accumulate_rewards()
         if table.phase == OVER:
-            if self._setup.whole_shoe and not table.spent:
+            if self.setup.whole_shoe and not table.spent:
                 self._deal()
             else:
                 self.terminations = dict.fromkeys(self.agents, True)
         self._pass_turn()
 
     def observe(self, agent: str) -> dict[str, Observation]:
-        views, encoding = self._table.views(self.possible_agents.index(agent)), self._setup.encoding
+        views, encoding = self._table.views(self.possible_agents.index(agent)), self.setup.encoding
         mask = encoding.masks(views)[0].astype(np.int8)
         return {"observation": encoding.encode_one(views), "action_mask": mask}
 
@@ -106,18 +114,24 @@ class TableEnv(AECEnv):  # type: ignore[misc]
 
     def _pass_turn(self) -> None:
         table = self._table.state
-        self.agent_selection = self.agents[0 if table.phase == OVER else table.turn]
-        self.infos = {agent: self._info(place, agent) for place, agent in enumerate(self.agents)}
+        turn = self.possible_agents[table.turn]
+        if turn not in self.agents and table.phase != OVER:  # The round cannot go on without it.
+            self.truncations = dict.fromkeys(self.agents, True)
+        self.agent_selection = (
+            self.agents[0] if table.phase == OVER or turn not in self.agents else turn
+        )
+        self.infos = {agent: self._info(agent) for agent in self.agents}
         if self.render_mode == "human":
             self.render()
 
-    def _info(self, place: int, agent: str) -> dict[str, Any]:
-        views, encoding = self._table.views(place), self._setup.encoding
+    def _info(self, agent: str) -> dict[str, Any]:
+        views, encoding = self._table.views(self.possible_agents.index(agent)), self.setup.encoding
         running, true = counts(views, encoding.counters)[:, 0].tolist()
         return {
             "action_mask": encoding.masks(views)[0].astype(np.int8),
             "action": self._last_actions[agent][0],
             "illegal_action": self._last_actions[agent][1],
+            "payout": self._payouts[agent],
             "running_count": running,
             "true_count": true,
             "depletion": int(views["dealt"][0]) / int(self._table.state.rules.shoe_cards),

@@ -1,5 +1,6 @@
 """Many tables stepped in one call: the part that the Gymnasium and SB3 vector envs share."""
 
+import threading
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -20,6 +21,9 @@ from bj_gym.view import View
 _check_actions, _step_many = specialised(check_actions), specialised(step_many)
 
 
+Seeds = int | Sequence[int | None] | None
+
+
 class Outcome(NamedTuple):
     observations: Observation
     rewards: Array
@@ -35,43 +39,30 @@ class Batch:
         self._plays = others_plays(setup.rules, setup.seats)
         self._nowhere = np.zeros(len(self.tables), bool)
         self._queues = np.zeros((3, len(self.tables) + stepping.LOOK_AHEAD), np.uint32)
-        self._seeded = False
+        self.seeded = False
+        self._lock = threading.Lock()
 
     def reset(
         self,
-        seed: int | Sequence[int | None] | None = None,
-        cards: Any = None,
+        seed: Seeds = None,
+        cards: Sequence[Any] = (),
         which: Array | None = None,
     ) -> Outcome:
         """Begin an episode at every table, or at those marked in `which`.
 
         One seed gives the first table the shoe of a single env with that seed, and the others
-        unrelated ones. A list of seeds gives each table the shoe of that single env.
+        unrelated ones. A list of seeds gives each table the shoe of that single env. `cards` has
+        what to stack at each table, or None.
         """
-        stacked = None if cards is None else pick_cards(cards, self.setup.rules)
-        if which is None or not self._seeded:
-            which = np.full(len(self.tables), True)
-        if not self._seeded:
-            seed_tables(self.tables, None)
-            self._seeded = True
-        if isinstance(seed, Sequence | np.ndarray):
-            if len(seed) != len(self.tables):
-                raise InputError(f"got {len(seed)} seeds for {len(self.tables)} tables")
-            for place in np.flatnonzero(which).tolist():
-                if seed[place] is not None:
-                    seed_tables(self.tables[place : place + 1], seed[place])
-        elif seed is not None:
-            kept = self.tables[~which]
-            seed_tables(self.tables, seed)
-            self.tables[~which] = kept
-        if stacked is not None:
-            for place in np.flatnonzero(which).tolist():
-                arrange(self.tables[place], stacked)
+        rules = self.setup.rules
+        stacked = [None if each is None else pick_cards(each, rules) for each in cards]
+        with self._lock:
+            which = self._prepare(seed, stacked, which)
         return self.restart(which)
 
     def step(self, actions: Any, restart: Array | None = None) -> Outcome:
         """Play `actions`, except that tables marked in `restart` begin an episode instead."""
-        if not self._seeded:
+        if not self.seeded:
             raise errors.reset_needed()
         asked, limit = np.asarray(actions), self.setup.encoding.actions
         if asked.shape != self.tables.shape:
@@ -102,11 +93,35 @@ class Batch:
     def masks(self) -> Array:
         return self.setup.encoding.masks(self.views)
 
-    def render(self) -> list[Any]:
-        return [render_table(table, self.setup.render_mode) for table in self.tables]
+    def render(self, mode: str | None) -> list[Any]:
+        return [render_table(table, mode) for table in self.tables]
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_lock": None}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(writable(state))
+        vars(self).update(writable(state), _lock=threading.Lock())
+
+    def _prepare(self, seed: Seeds, stacked: list[list[int] | None], which: Array | None) -> Array:
+        if which is None or not self.seeded:
+            which = np.full(len(self.tables), True)
+        if not self.seeded:
+            seed_tables(self.tables, None)
+            self.seeded = True
+        if isinstance(seed, Sequence | np.ndarray):
+            if len(seed) != len(self.tables):
+                raise InputError(f"got {len(seed)} seeds for {len(self.tables)} tables")
+            for place in np.flatnonzero(which).tolist():
+                if seed[place] is not None:
+                    seed_tables(self.tables[place : place + 1], seed[place])
+        elif seed is not None:
+            kept = self.tables[~which]
+            seed_tables(self.tables, seed)
+            self.tables[~which] = kept
+        for place, stack in enumerate(stacked):
+            if stack is not None and which[place]:
+                arrange(self.tables[place], stack)
+        return which
 
     def _run(self, actions: Array) -> Outcome:
         count, encoding = len(actions), self.setup.encoding
@@ -114,7 +129,8 @@ class Batch:
         masks = np.empty((count, encoding.actions), np.int8)
         numbers, flags = np.empty((5, count)), np.empty((2, count), bool)
         out = vectors, masks, numbers, flags, self._queues
-        _step_many(self.tables, self._specs, self._plays, self.views, actions, out)
+        with self._lock:  # The compiled code runs without the GIL.
+            _step_many(self.tables, self._specs, self._plays, self.views, actions, out)
         info = {
             "action_mask": masks,
             "action": actions,

@@ -5,9 +5,17 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import gymnasium
 import numpy as np
 
-from bj_gym._inputs.errors import InputError, slug, unknown
+from bj_gym._inputs.errors import (
+    InputError,
+    ReadOnlyError,
+    UnknownArgumentError,
+    shown,
+    slug,
+    unknown,
+)
 from bj_gym._inputs.values import as_bool, as_choice, as_float, as_int
 from bj_gym.counting import CountSource, load_count
 from bj_gym.engine.state import MAX_SEATS, new_tables
@@ -52,13 +60,23 @@ class Setup:
         self.log_utility = False
 
     @classmethod
+    def arguments(cls) -> set[str]:
+        known = {name for kind in (Setup, cls) for name in inspect.signature(kind).parameters}
+        return known - {"arguments"}
+
+    @classmethod
     def of(cls, arguments: Mapping[str, Any]) -> "Setup":
         """A set-up from keyword arguments, with the nearest match for an unknown one."""
-        known = {name for kind in (Setup, cls) for name in inspect.signature(kind).parameters}
-        known.discard("arguments")
+        known = cls.arguments()
         for name in arguments.keys() - known:
-            raise unknown("env argument", name, sorted(known))
+            advice = unknown("env argument", name, sorted(known))
+            raise UnknownArgumentError(f"{advice} (unexpected keyword argument {shown(name)})")
         return cls(**arguments)
+
+    @property
+    def counts_across_episodes(self) -> bool:
+        shows_shoe = self.encoding.count or self.encoding.composition
+        return bool(shows_shoe and self.rules.penetration and not self.whole_shoe)
 
     def new_tables(self, count: int) -> Array:
         return new_tables(self.rules, count, self.seats, expected=self.expected)
@@ -70,6 +88,20 @@ class Setup:
         specs["bankroll"] = self.encoding.bankroll or math.inf
         specs["log_utility"], specs["whole_shoe"] = self.log_utility, self.whole_shoe
         return specs
+
+
+class HasSetup:
+    """An adapter. Its rules are compiled into its tables, so they can be read and not set."""
+
+    setup: Setup
+
+    @property
+    def rules(self) -> Rules:
+        return self.setup.rules
+
+    @rules.setter
+    def rules(self, _: object) -> None:
+        raise ReadOnlyError("an env keeps its rules; make another, with rules=...")
 
 
 class BettingSetup(Setup):
@@ -105,6 +137,12 @@ def setup_for(arguments: Mapping[str, Any]) -> Setup:
     """The betting set-up if the arguments name any of its own, and else the plain one."""
     is_betting = arguments.keys() & {"bets", "bankroll", "utility"}
     return (BettingSetup if is_betting else Setup).of(arguments)
+
+
+def shoe_seed(env: gymnasium.Env[Any, Any] | gymnasium.vector.VectorEnv[Any, Any, Any]) -> int:
+    """The seed that Gymnasium reports for an env, which has none if it was given a generator."""
+    seed = env.np_random_seed
+    return int(env.np_random.integers(2**63)) if seed is None or seed < 0 else seed
 
 
 def read_seats(other_players: object) -> int:

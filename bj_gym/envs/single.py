@@ -1,5 +1,6 @@
 """The Gymnasium envs."""
 
+import warnings
 from typing import Any, ClassVar, SupportsFloat
 
 import gymnasium
@@ -10,7 +11,7 @@ from bj_gym.engine.stacking import arrange, pick_cards
 from bj_gym.engine.state import seed_tables
 from bj_gym.envs import errors
 from bj_gym.envs.observation import Observation
-from bj_gym.envs.setup import METADATA, BettingSetup, Setup, others_plays
+from bj_gym.envs.setup import METADATA, BettingSetup, HasSetup, Setup, others_plays, shoe_seed
 from bj_gym.envs.stepping import NO_ACTION, step_one
 from bj_gym.jit import specialised
 from bj_gym.records import Array, new_records, writable
@@ -20,9 +21,10 @@ from bj_gym.view import View
 
 _FLOAT32, _INT8 = np.dtype(np.float32), np.dtype(np.int8)
 _step_one = specialised(step_one)
+_LONE_ROUNDS = 20
 
 
-class BlackjackEnv(gymnasium.Env[Observation, int]):
+class BlackjackEnv(HasSetup, gymnasium.Env[Observation, int]):
     """`CasinoBlackjack-v0`: one seat at a casino table, betting the minimum.
 
     Actions: `Discrete(6)`, as in `Action`. Against an ace, the first step takes or declines
@@ -50,7 +52,7 @@ class BlackjackEnv(gymnasium.Env[Observation, int]):
 
     def __init__(self, rules: RulesSource = "stardust", **arguments: Any) -> None:
         setup = self._setup_type.of({"rules": rules, **arguments})
-        self.rules, self.render_mode = setup.rules, setup.render_mode
+        self.setup, self.render_mode = setup, setup.render_mode
         self._encoding, self._strict = setup.encoding, setup.strict
         self._actions, self._size = setup.encoding.actions, setup.encoding.size
         self._is_vector = setup.encoding.form == "vector"
@@ -59,12 +61,15 @@ class BlackjackEnv(gymnasium.Env[Observation, int]):
         self._tables, self._specs = setup.new_tables(1), setup.new_specs()
         self._plays, self._views = others_plays(setup.rules, setup.seats), new_records(View)
         self._seeded = self._live = False
+        self._lone_rounds = 0  # in a row, each on a shoe of its own
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observation, dict[str, Any]]:
         if options or seed is not None or not self._seeded:
             self._new_shoe(seed, (options or {}).get("cards"))
+        else:
+            self._lone_rounds = 0
         observation, _, _, _, info = self._advance(NO_ACTION)
         return observation, info
 
@@ -90,10 +95,17 @@ class BlackjackEnv(gymnasium.Env[Observation, int]):
     def _new_shoe(self, seed: int | None, cards: Any) -> None:
         stacked = None if cards is None else pick_cards(cards, self.rules)
         if seed is not None or not self._seeded:
-            seed = None if seed is None else as_seed(seed)
-            super().reset(seed=seed)
-            seed_tables(self._tables, int(self.np_random.integers(2**63)) if seed is None else seed)
+            super().reset(seed=None if seed is None else as_seed(seed))
+            seed_tables(self._tables, shoe_seed(self))
             self._seeded = True
+        is_lone = seed is not None and stacked is None and not self._live
+        self._lone_rounds = self._lone_rounds + 1 if is_lone else 0
+        if self._lone_rounds == _LONE_ROUNDS and self.setup.counts_across_episodes:
+            warnings.warn(
+                "every reset is being seeded, so each round has a fresh shoe and there is nothing "
+                'to count; pass episode="shoe", or seed the first reset alone',
+                stacklevel=3,
+            )
         if stacked is not None:
             arrange(self._tables[0], stacked)
 

@@ -13,7 +13,7 @@ from bj_gym.engine.state import BETTING, OVER, Table
 from bj_gym.engine.viewing import fill_view
 from bj_gym.envs.vector_form import Layout, write_mask, write_vector
 from bj_gym.intrinsics import prefetch
-from bj_gym.jit import entry, inlined, kernel, rarely_called, unsigned
+from bj_gym.jit import brief_entry, entry, inlined, kernel, rarely_called, unsigned
 from bj_gym.records import Array, Int8
 from bj_gym.view import View, read_count
 from bj_gym.wagers import MAX_BETS
@@ -56,6 +56,8 @@ def _step(table: Table, spec: Spec, plays: Array, action: int) -> tuple[float, f
     reward = payout = 0.0
     if action == NO_ACTION:
         seat.bankroll, seat.profit = spec.bankroll, 0.0
+    elif table.phase == OVER:  # Only a second thread can get here.
+        return reward, payout, True
     else:
         before = seat.profit
         if table.phase == BETTING:
@@ -104,7 +106,7 @@ def _encode(spec: Spec, view: View, vector: Array, mask: Array) -> tuple[float, 
     return running, true, view.dealt / spec.layout.counter.cards
 
 
-@entry
+@brief_entry
 def step_one(
     tables: Array, specs: Array, plays: Array, views: Array, action: int, vector: Array, mask: Array
 ) -> tuple[int, float, float, bool, float, float, float]:

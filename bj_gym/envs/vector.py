@@ -4,99 +4,116 @@ from typing import Any, ClassVar
 
 import numpy as np
 from gymnasium import spaces
+from gymnasium.error import ResetNeeded
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from bj_gym._inputs.errors import InputError
-from bj_gym._inputs.values import as_choice, as_seed
+from bj_gym._inputs.values import as_choice, as_int, as_seed
 from bj_gym.envs.batch import Batch
 from bj_gym.envs.observation import Observation, row_of_batch
-from bj_gym.envs.setup import METADATA, BettingSetup, Setup
+from bj_gym.envs.setup import METADATA, BettingSetup, HasSetup, Setup, shoe_seed
 from bj_gym.records import Array
 
-_MODES = {"next-step": AutoresetMode.NEXT_STEP, "same-step": AutoresetMode.SAME_STEP}
+_MODES = {
+    "next-step": AutoresetMode.NEXT_STEP,
+    "same-step": AutoresetMode.SAME_STEP,
+    "disabled": AutoresetMode.DISABLED,
+}
 
 
-class BlackjackVectorEnv(VectorEnv[Observation, Array, Array]):
+class BlackjackVectorEnv(HasSetup, VectorEnv[Observation, Array, Array]):
     """`num_envs` tables of `CasinoBlackjack-v0`, stepped by one compiled call.
 
-    It takes that env's arguments, and `autoreset_mode`: "next-step" or "same-step".
+    It takes that env's arguments, `autoreset_mode` ("next-step", "same-step" or "disabled") and
+    `max_episode_steps`.
     """
 
     metadata = METADATA | {"autoreset_mode": AutoresetMode.NEXT_STEP}
     _setup_type: ClassVar[type[Setup]] = Setup
 
     def __init__(
-        self, num_envs: int = 1, autoreset_mode: AutoresetMode | str = "next-step", **arguments: Any
+        self,
+        num_envs: int = 1,
+        autoreset_mode: AutoresetMode | str = "next-step",
+        max_episode_steps: int | None = None,
+        **arguments: Any,
     ) -> None:
         name = getattr(autoreset_mode, "value", autoreset_mode)
-        mode = _MODES[as_choice("autoreset_mode", name, tuple(_MODES))]
-        setup = self._setup_type.of(arguments)
+        self._mode = _MODES[as_choice("autoreset_mode", name, tuple(_MODES))]
+        self._limit = 0
+        if max_episode_steps not in (None, -1):
+            self._limit = as_int("max_episode_steps", max_episode_steps, 1, 10**12)
+        self.setup = setup = self._setup_type.of(arguments)
         self._batch = Batch(setup, num_envs)
-        self._same_step = mode == AutoresetMode.SAME_STEP
-        self.metadata = self.metadata | {"autoreset_mode": mode}
-        self.rules, self.render_mode = setup.rules, setup.render_mode
-        self.num_envs = len(self._batch.tables)
+        self.metadata = self.metadata | {"autoreset_mode": self._mode}
+        self.render_mode, self.num_envs = setup.render_mode, len(self._batch.tables)
         self.single_observation_space = setup.encoding.space()
         self.single_action_space = spaces.Discrete(setup.encoding.actions)
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
         self._ended, self._everywhere = np.zeros(self.num_envs, bool), np.ones(self.num_envs, bool)
+        self._steps = np.zeros(self.num_envs, int)
 
     def reset(
         self, *, seed: Any = None, options: dict[str, Any] | None = None
     ) -> tuple[Observation, dict[str, Any]]:
         options = options or {}
+        which = (
+            self._everywhere if (mask := options.get("reset_mask")) is None else np.asarray(mask)
+        )
+        if which.dtype != bool or which.shape != (self.num_envs,):
+            raise InputError(f"reset_mask must be {self.num_envs} booleans, one for each table")
         if seed is not None and np.ndim(seed) == 0:
             super().reset(seed=as_seed(seed))
-        which = options.get("reset_mask")
-        if which is not None:
-            which = np.asarray(which)
-            if which.dtype != bool or which.shape != (self.num_envs,):
-                raise InputError(f"reset_mask must be {self.num_envs} booleans, one for each table")
-        observations, _, _, info = self._batch.reset(seed, options.get("cards"), which)
-        self._ended = self._ended & (which is not None and ~which)
-        return observations, self._finish(info)
+        elif seed is None and not self._batch.seeded:
+            seed = shoe_seed(self)
+        cards = [options["cards"]] * self.num_envs if "cards" in options else []
+        observations, _, _, info = self._batch.reset(seed, cards, which)
+        self._ended, self._steps[which] = self._ended & ~which, 0
+        return observations, self._finish(info, which)
 
     def step(self, actions: Array) -> tuple[Observation, Array, Array, Array, dict[str, Any]]:
+        if self._mode is AutoresetMode.DISABLED and self._ended.any():
+            raise ResetNeeded("some episodes have ended; call reset(options={'reset_mask': ended})")
         observations, rewards, done, info = self._batch.step(actions, self._ended)
+        truncated, ended = np.zeros(self.num_envs, bool), done.copy()
+        if self._limit:
+            self._steps += ~self._ended
+            truncated = self._steps >= self._limit
+            ended |= truncated
+            self._steps[ended] = 0
         extra: dict[str, Any] = {}
-        if not self._same_step:
-            self._ended = done.copy()
-        elif done.any():
+        if self._mode is not AutoresetMode.SAME_STEP:
+            self._ended = ended
+        elif ended.any():
             extra = {
-                "final_obs": _final_observations(observations, done),
-                "_final_obs": done.copy(),
-                "final_info": info | {f"_{key}": done.copy() for key in info},
-                "_final_info": done.copy(),
+                "final_obs": _final_observations(observations, ended),
+                "_final_obs": ended.copy(),
+                "final_info": info | {f"_{key}": ended.copy() for key in info},
+                "_final_info": ended.copy(),
             }
             last = info
-            observations, _, _, info = self._batch.restart(done)
+            observations, _, _, info = self._batch.restart(ended)
             for key in ("action", "illegal_action", "payout"):
-                info[key] = np.where(done, info[key], last[key])
-        return (
-            observations,
-            rewards,
-            done,
-            np.zeros(self.num_envs, bool),
-            self._finish(info) | extra,
-        )
+                info[key] = np.where(ended, info[key], last[key])
+        return observations, rewards, done, truncated, self._finish(info, self._everywhere) | extra
 
     def action_masks(self) -> Array:
         """[table, action]: which actions are legal."""
         return self._batch.masks()
 
     def render(self) -> Any:
-        frames = tuple(self._batch.render())
+        frames = tuple(self._batch.render(self.render_mode))
         return None if self.render_mode in (None, "human") else frames
 
-    def _finish(self, info: dict[str, Array]) -> dict[str, Any]:
+    def _finish(self, info: dict[str, Array], given: Array) -> dict[str, Any]:
         """Add the `_key` masks by which Gymnasium tells which envs gave a key."""
         if self.render_mode == "human":
             self.render()
-        everywhere = self._everywhere.copy()
+        given = given.copy()
         for key in tuple(info):
-            info["_" + key] = everywhere
+            info["_" + key] = given
         return info
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from bj_gym.actions import HIT, INSURANCE, STAND, Action
 from bj_gym.cards import ACE, DECK, full_shoe, value_name
-from bj_gym.counting import HI_LO, CountSystem
+from bj_gym.counting import HI_LO, LEAST_SPREAD, CountSystem
 from bj_gym.evaluation.lockstep import Lockstep
 from bj_gym.evaluation.players import Player
 from bj_gym.records import Array
@@ -48,7 +48,7 @@ def learned_indices(player: Player) -> tuple[LearnedIndex, ...]:
     It is asked about its hands on a typical shoe for each count.
     """
     rules, system = player.rules, (player.count or HI_LO).balanced()
-    if not any(system.tags):
+    if system.spread < LEAST_SPREAD:
         return ()
     game = game_of(rules, full_shoe(rules.decks))
     where, chance = every_hand(game)
@@ -67,7 +67,8 @@ def learned_indices(player: Player) -> tuple[LearnedIndex, ...]:
     }
     found = []
     for index in count_strategy(rules, system).indices:
-        if not index.above or index.count not in _COMMON_COUNTS:
+        is_fallback = "," in index.hand and index.play in ("stand", "double")
+        if is_fallback or not index.above or index.count not in _COMMON_COUNTS:
             continue
         play = Action[index.play.upper()]
         if play == INSURANCE:

@@ -63,13 +63,18 @@ class Grade:
 
     ev: float
     regret: float  # `solve().ev - ev`
-    agreement: float  # with basic strategy, over the opening hands, each counted once
-    weighted_agreement: float  # over all decisions, by how often the policy meets them
+    # Both are None for a shoe that leaves nothing to decide.
+    agreement: float | None  # with basic strategy, over the opening hands, each counted once
+    weighted_agreement: float | None  # over all decisions, by how often the policy meets them
     mistakes: tuple[Mistake, ...]  # costliest first
     chart: tuple[Cell, ...]
+    exact: bool = True
+    note: str = ""  # why it is not exact
 
     def __repr__(self) -> str:
-        return f"Grade(ev={self.ev:.6f}, regret={self.regret:.6f}, agreement={self.agreement:.3f})"
+        agreement = self.agreement and round(self.agreement, 3)
+        doubt = "" if self.exact else ", exact=False"
+        return f"Grade(ev={self.ev:.6f}, regret={self.regret:.6f}, agreement={agreement}{doubt})"
 
 
 def grade(
@@ -99,10 +104,12 @@ def grade(
     return Grade(
         ev=ev,
         regret=game.ev - ev,
-        agreement=float(agrees[opening].mean()),
-        weighted_agreement=float(np.average(agrees, weights=met.frequency)),
+        agreement=float(agrees[opening].mean()) if opening.any() else None,
+        weighted_agreement=float(np.average(agrees, weights=met.frequency)) if len(rows) else None,
         mistakes=_mistakes(met, best, costs),
         chart=_chart(met, opening, advised, costs),
+        exact=not (note := game.approximation(met.splits_made())),
+        note=note,
     )
 
 

@@ -112,12 +112,14 @@ def as_player(
         rules = arguments.get("rules") or own_rules(policy) or "stardust"
     loaded = load_rules(rules)
     sizes = None if bets is None else read_bets(bets, loaded)
+    encoding = setup_for(arguments | {"rules": loaded}).encoding
     if isinstance(policy, str):
+        if sizes is None and built_in_name(policy) in SYSTEMS:
+            sizes = encoding.bets or None
         player = _built_in(policy, loaded, sizes)
     elif isinstance(policy, Strategy):
         player = _from_strategy(policy, loaded)
     else:
-        encoding = setup_for(arguments | {"rules": loaded}).encoding
         if own:
             _check_same_encoding(setup_for(own | {"rules": loaded}).encoding, encoding)
         player = _from_agent(policy, loaded, encoding, deterministic)

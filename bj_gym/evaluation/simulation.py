@@ -12,15 +12,19 @@ from typing import Any
 
 import numpy as np
 
+from bj_gym._inputs.errors import InputError
 from bj_gym._inputs.values import as_float, as_int, as_seed
 from bj_gym.counting import HI_LO
+from bj_gym.engine.autoplay import play_playbook
+from bj_gym.engine.luck import Luck
 from bj_gym.engine.state import new_tables, seed_tables
+from bj_gym.engine.tally import Tally
 from bj_gym.envs.observation import MAX_BANKROLL
 from bj_gym.envs.setup import others_plays, read_seats
-from bj_gym.evaluation.kernels import add_rounds, play_playbook
+from bj_gym.evaluation.kernels import add_rounds
 from bj_gym.evaluation.lockstep import Lockstep
 from bj_gym.evaluation.players import Player, Policy, as_player
-from bj_gym.evaluation.tally import Simulation, Tally, summarise
+from bj_gym.evaluation.tally import Simulation, summarise
 from bj_gym.playbook import Playbook
 from bj_gym.records import Array, new_records
 from bj_gym.rules import RulesSource
@@ -64,6 +68,16 @@ def simulate(
         progress: called with each number of rounds finished.
     """
     rounds, seats, seed = read_rounds(rounds), read_seats(other_players), read_seed(seed)
+    given = dict(env_kwargs or {})
+    asked = read_seats(given.get("other_players", 0))
+    if "other_players" in given and seats not in (1, asked):
+        raise InputError("other_players is given twice, here and in env_kwargs; keep one")
+    if given.get("bankroll") is not None:
+        raise InputError(
+            "simulate plays without a money limit, so it cannot show a policy its bankroll; "
+            "step CasinoBlackjackBetting-v0 instead"
+        )
+    seats = max(seats, asked)
     workers = cores() if threads is None else as_int("threads", threads, 1, MAX_THREADS)
     bankroll = as_float("bankroll", bankroll, 1, MAX_BANKROLL)
     player = as_player(policy, rules, env_kwargs, bets=bets, deterministic=deterministic)
@@ -133,7 +147,9 @@ def _playbook_chunks(
     def play(chunk: int, size: int) -> tuple[int, Array]:
         tables, tallies = blank.copy(), new_records(Tally)
         seed_tables(tables, seed, (chunk,))
-        play_playbook(tables, counters, new_records(View), book, tallies, size)
+        play_playbook(
+            tables, counters, new_records(View), book, tallies, new_records(Luck, 0), size
+        )
         return size, tallies
 
     play(0, 0)  # Compiles here, where Ctrl-C can stop it.

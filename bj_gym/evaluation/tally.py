@@ -2,52 +2,12 @@
 
 import math
 from dataclasses import dataclass
-from typing import Annotated
 
-from bj_gym.jit import inlined
-from bj_gym.view import count_bucket
+from bj_gym.engine.tally import REACH, Sums, Tally
 
-REACH = 10
 Z95 = 1.959964
-
-
-class Sums:
-    rounds: float
-    profit: float
-    squares: float
-    bets: float
-
-
-class Tally:
-    """Nothing but floats, so that tallies add up as flat arrays.
-
-    The rounds of a shoe are correlated, so the error is taken over shoes.
-    """
-
-    shoe_rounds: float  # of the shoe in play
-    shoe_profit: float
-    shoes: float  # finished ones, and their sums of products
-    rounds_rounds: float
-    rounds_profit: float
-    profit_profit: float
-    by_count: Annotated[list[Sums], Sums, 2 * REACH + 1]
-
-
-@inlined
-def add_round(tally: Tally, true_count: float, bet: float, profit: float, last: bool) -> None:
-    sums = tally.by_count[count_bucket(true_count, REACH)]
-    sums.rounds += 1
-    sums.profit += profit
-    sums.squares += profit * profit
-    sums.bets += bet
-    tally.shoe_rounds += 1
-    tally.shoe_profit += profit
-    if last:
-        tally.shoes += 1
-        tally.rounds_rounds += tally.shoe_rounds * tally.shoe_rounds
-        tally.rounds_profit += tally.shoe_rounds * tally.shoe_profit
-        tally.profit_profit += tally.shoe_profit * tally.shoe_profit
-        tally.shoe_rounds = tally.shoe_profit = 0.0
+FEWEST = 30
+"""With fewer samples, their scatter says too little, and an error is given as infinite."""
 
 
 @dataclass(frozen=True)
@@ -73,10 +33,10 @@ class Simulation:
     rounds: int
     mean_bet: float
     profit_per_100: float
-    score: float | None  # 1e6 ev^2 / variance; None unless ev is positive
+    score: float | None  # 1e6 ev^2 / variance; None unless the interval is above 0
     n0: float | None  # variance / ev^2: the rounds in which the mean grows to one SD
     bankroll: float
-    risk_of_ruin: float  # of ever losing `bankroll`
+    risk_of_ruin: float | None  # of ever losing `bankroll`; None while the interval includes 0
     by_count: tuple[CountRow, ...]
 
     def __repr__(self) -> str:
@@ -91,15 +51,17 @@ def summarise(tally: Tally, bankroll: float) -> Simulation:
     )
     ev = profit / rounds
     variance = max(squares - profit * ev, 0.0) / max(rounds - 1, 1)
-    stderr = math.sqrt(variance / rounds)
-    if tally.shoes >= 30:
+    stderr = math.sqrt(variance / rounds) if rounds >= FEWEST else math.inf
+    if tally.shoes >= FEWEST:
         scatter = tally.profit_profit - 2 * ev * tally.rounds_profit + ev**2 * tally.rounds_rounds
         stderr = math.sqrt(max(scatter, 0.0) * tally.shoes / (tally.shoes - 1)) / rounds
-    wins = ev > 0 and variance > 0
+    low, high = ev - Z95 * stderr, ev + Z95 * stderr
+    wins = low > 0 and variance > 0
+    ruin = math.exp(-2 * bankroll * ev / variance) if wins else 1.0 if high < 0 else None
     return Simulation(
         ev=ev,
         stderr=stderr,
-        interval=(ev - Z95 * stderr, ev + Z95 * stderr),
+        interval=(low, high),
         variance=variance,
         sd=math.sqrt(variance),
         rounds=int(rounds),
@@ -108,7 +70,7 @@ def summarise(tally: Tally, bankroll: float) -> Simulation:
         score=1e6 * ev**2 / variance if wins else None,
         n0=variance / ev**2 if wins else None,
         bankroll=bankroll,
-        risk_of_ruin=math.exp(-2 * bankroll * ev / variance) if wins else 1.0,
+        risk_of_ruin=ruin,
         by_count=tuple(_count_row(count, sums, rounds) for count, sums in rows),
     )
 
@@ -119,6 +81,6 @@ def _count_row(true_count: int, sums: Sums, rounds: float) -> CountRow:
         true_count,
         float(sums.rounds / rounds),
         float(sums.profit / sums.bets),
-        math.sqrt(scatter) / float(sums.bets),
+        math.sqrt(scatter) / float(sums.bets) if sums.rounds >= FEWEST else math.inf,
         float(sums.bets / sums.rounds),
     )

@@ -69,7 +69,7 @@ def as_csv(rows: list[dict[str, Any]]) -> str:
     return text.getvalue()
 
 
-def chart_image(codes: Codes, title: str) -> Image.Image:
+def chart_png(codes: Codes, title: str) -> bytes:
     cell, tall, margin = 44, 34, 24
     wide = 11 * cell + 16
     image = Image.new("RGB", (2 * wide + 3 * margin, 24 * tall + 2 * margin), "#fafaf7")
@@ -93,4 +93,6 @@ def chart_image(codes: Codes, title: str) -> Image.Image:
         draw.rectangle((x, y, x + 106, y + tall), COLOURS[code], "#999")
         draw.text((x + 53, y + tall / 2), f"{code}  {name}", "#111", font(16), "mm")
     draw.text((margin + 572, y + tall / 2), FALLBACKS, "#444", font(16), "lm")
-    return image
+    png = io.BytesIO()
+    image.save(png, "png")
+    return png.getvalue()

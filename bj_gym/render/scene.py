@@ -4,8 +4,8 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from bj_gym.engine import state
-from bj_gym.engine.legal import add_value, dealer_has_natural
-from bj_gym.engine.settle import payoff
+from bj_gym.engine.legal import add_value, dealer_has_natural, may_hit
+from bj_gym.engine.settle import payoff, sure_natural
 from bj_gym.engine.shoe import value_of
 from bj_gym.engine.state import DEALER, Table
 
@@ -38,8 +38,13 @@ class Scene:
     offering_insurance: bool
 
 
-def scene_of(table: Table, viewers: Collection[int], upto: int | None = None) -> Scene:
-    """What the seats in `viewers` see. With `upto`, as when only that many cards had been dealt."""
+def scene_of(
+    table: Table, viewers: Collection[int], upto: int | None = None, *, game: bool = False
+) -> Scene:
+    """What the seats in `viewers` see. With `upto`, as when only that many cards had been dealt.
+
+    A `game` has a dealer's manners: naturals are paid at once, and some cards come face down.
+    """
     dealt = table.position - table.round_start if table.phase != state.BETTING else 0
     shown = int(dealt if upto is None else min(upto, dealt))
     held: dict[int, list[int | None]] = {}
@@ -51,7 +56,7 @@ def scene_of(table: Table, viewers: Collection[int], upto: int | None = None) ->
     if table.phase != state.OVER and len(dealer) > 1:
         dealer[1] = None
     seats = tuple(
-        _seat_scene(table, place, held, place in viewers, upto is None)
+        _seat_scene(table, place, held, place in viewers, upto is None, game)
         for place in range(table.seat_count)
     )
     return Scene(
@@ -65,11 +70,23 @@ def scene_of(table: Table, viewers: Collection[int], upto: int | None = None) ->
 
 
 def _seat_scene(
-    table: Table, place: int, held: dict[int, list[int | None]], is_viewer: bool, current: bool
+    table: Table,
+    place: int,
+    held: dict[int, list[int | None]],
+    is_viewer: bool,
+    current: bool,
+    game: bool,
 ) -> SeatScene:
     seat, hands, index = table.seats[place], [], place
     while index in held and table.hands[index].seat == place:
         hand, cards = table.hands[index], held[index]
+        paid = sure_natural(table, place) if game and current else None
+        if paid is not None:
+            natural = HandScene(tuple(cards), "blackjack", result=paid)
+            return SeatScene((natural,), float(seat.bet), False)
+        hidden = game and last_card_is_down(table, index) and len(cards) == hand.length
+        if hidden:
+            cards = [*cards[:-1], None]
         if seat.down[0] and not is_viewer:
             cards = [None if order < 2 else card for order, card in enumerate(cards)]
         label = _label(cards, may_be_natural=seat.hand_count == 1)
@@ -77,14 +94,43 @@ def _seat_scene(
         hands.append(
             HandScene(
                 tuple(cards),
-                _ENDINGS.get(hand.status, label),
+                label if hidden else _ENDINGS.get(hand.status, label),
                 bool(hand.stake == 2),
                 bool(active and current),
-                _result(table, index) if hand.settled and current else None,
+                _result(table, index) if hand.settled and current and not hidden else None,
             )
         )
         index = int(hand.following) if hand.following != state.NO_HAND else len(table.hands)
     return SeatScene(tuple(hands), float(seat.bet), bool(seat.insured and hands))
+
+
+def last_card_is_down(table: Table, index: int) -> bool:
+    """In a face-down game, a double's card and a split ace's stay down until the showdown."""
+    hand = table.hands[index]
+    if table.rules.face_up or table.phase == state.OVER or hand.status == state.OPEN:
+        return False
+    return bool(hand.stake == 2 or not may_hit(table.seats[hand.seat], hand, table.rules))
+
+
+def face_down_draws(table: Table) -> list[int]:
+    """The values of those cards, which the engine has counted as seen."""
+    last = {
+        table.holders[at - table.round_start]: at for at in range(table.round_start, table.position)
+    }
+    hands = (index for index in range(table.hand_count) if last_card_is_down(table, index))
+    return [value_of(table.cards[last[index]]) for index in hands]
+
+
+def profit_in_view(table: Table, place: int) -> float:
+    """What a seat of a game has been paid so far, per unit bet."""
+    if (natural := sure_natural(table, place)) is not None:
+        return natural
+    unseen = (
+        _result(table, index)
+        for index, hand in enumerate(table.hands[: table.hand_count])
+        if hand.seat == place and hand.settled and last_card_is_down(table, index)
+    )
+    return float(table.seats[place].profit - sum(unseen))
 
 
 def _result(table: Table, index: int) -> float:

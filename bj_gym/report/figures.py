@@ -1,13 +1,15 @@
 """Results as rows of text, which the terminal and the HTML page both show."""
 
 import json
+import math
 from dataclasses import asdict, is_dataclass
 from enum import Enum
 from typing import Any
 
+from bj_gym.engine.tally import REACH
 from bj_gym.evaluation.comparison import Comparison
 from bj_gym.evaluation.grading import Cell, Grade
-from bj_gym.evaluation.tally import REACH, Z95, Simulation
+from bj_gym.evaluation.tally import Z95, Simulation
 from bj_gym.render.tables import Rows
 from bj_gym.strategy.cells import SHOWN_ROWS
 
@@ -20,7 +22,8 @@ def percent(fraction: float, digits: int = 3) -> str:
 
 def with_interval(mean: float, stderr: float, digits: int = 3) -> str:
     """A mean and half its 95% interval."""
-    return f"{percent(mean, digits)} +/- {100 * Z95 * stderr:.{digits}f}"
+    half = f"{100 * Z95 * stderr:.{digits}f}" if math.isfinite(stderr) else "?"
+    return f"{percent(mean, digits)} +/- {half}"
 
 
 def count_label(true_count: int) -> str:
@@ -60,7 +63,7 @@ def money_rows(results: list[tuple[str, Simulation]]) -> Rows:
                 f"{result.mean_bet:.2f}",
                 "-" if result.score is None else f"{result.score:.1f}",
                 "-" if result.n0 is None else f"{result.n0:,.0f}",
-                f"{result.risk_of_ruin:.1%}",
+                "-" if result.risk_of_ruin is None else f"{result.risk_of_ruin:.1%}",
             ]
         )
     return rows
@@ -79,7 +82,7 @@ def count_rows(result: Simulation) -> Rows:
 
 
 def to_json(result: Any) -> str:
-    """Dataclasses by their fields, and actions by their names."""
+    """Dataclasses by their fields, actions by their names, and an infinite error as null."""
     return json.dumps(_plain(result), indent=2)
 
 
@@ -90,4 +93,6 @@ def _plain(value: Any) -> Any:
         return {_plain(key): _plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [_plain(item) for item in value]
+    if isinstance(value, float) and not math.isfinite(value):
+        return None
     return value.name.lower() if isinstance(value, Enum) else value

@@ -1,11 +1,13 @@
 """The report's plots. Needs matplotlib."""
 
 import io
+import warnings
 from collections import defaultdict
 from collections.abc import Sequence
 from operator import itemgetter
 from typing import Any
 
+from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, StrMethodFormatter
@@ -20,7 +22,10 @@ _SMALLEST_REGRET = 1e-4  # percent; keeps a regret of 0 on the log axis
 
 def as_svg(figure: Figure) -> bytes:
     svg = io.BytesIO()
-    figure.savefig(svg, format="svg", metadata={"Date": None})
+    # Text stays text, so the reader's fonts draw the letters that matplotlib's lack.
+    with rc_context({"svg.fonttype": "none"}), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing|.* does not support")
+        figure.savefig(svg, format="svg", metadata={"Date": None})
     return svg.getvalue()
 
 

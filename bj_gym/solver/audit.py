@@ -32,6 +32,13 @@ class Decisions:
     own: Array  # [decision, play]: frequency x value, when the policy plays on
     best: Array  # [decision, play]: frequency x value, when the solver plays on
 
+    def splits_made(self) -> Array:
+        """[value - 1, up - 1]: how often a round's first two cards are split."""
+        made, first = np.zeros((11, 11)), ~self.after_split
+        cells = self.views["pair"][first], self.views["up"][first]
+        np.add.at(made, cells, (self.frequency * self.chances[:, SPLIT])[first])
+        return made[1:, 1:]
+
     @staticmethod
     def joined(parts: list["Decisions"]) -> "Decisions":
         columns = (column.name for column in fields(Decisions))
@@ -177,4 +184,4 @@ def _audit_split(
                 otherwise + np.where(declined > 0, each, 0) * frequency[split.pair]
             )
         decisions.append(_flatten(views, split.hands, True, frequency, policy, own, best))
-    return value, np.maximum(-gap, 0) * (taken > 0), decisions
+    return split.within_stake(value), np.maximum(-gap, 0) * (taken > 0), decisions

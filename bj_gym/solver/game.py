@@ -10,8 +10,17 @@ from bj_gym.cards import TEN
 from bj_gym.records import Array
 from bj_gym.rules import Rules
 from bj_gym.solver.hands import VALUES, all_hands, legal_sets
-from bj_gym.solver.splits import Split, Turn, share_alike
+from bj_gym.solver.splits import MOST_HANDS, Split, Turn, share_alike
 from bj_gym.solver.values import Layer, best_plays
+
+_TOLERANCE = 1e-9
+_LONGEST_HAND, _LONGEST_DEALER = 30, 26
+"""The most points that a hand can take, counting aces as 1."""
+
+
+def may_run_out(shoe: Array, hands: int) -> bool:
+    """Whether a shoe has too few points to be sure of lasting a round of so many hands."""
+    return bool(VALUES @ shoe < _LONGEST_HAND * hands + _LONGEST_DEALER)
 
 
 class Game:
@@ -87,4 +96,26 @@ class Game:
             # A pair that is resplit is not played here: its hands have later turns.
             moved_on = worths[removed][split.pair] * (turn.held < split.limit and chance(turn))
             total += weight * (worths[removed].sum(axis=0) - moved_on)
-        return total
+        return split.within_stake(total)
+
+    def approximation(self, also_split: Array | None = None) -> str:
+        """Why values may not be exact, or "". `also_split` is as `Decisions.splits_made`."""
+        most_hands, beyond = 1, 0.0
+        for split in self.splits:
+            pair = split.hands.place[split.pair]
+            chosen = self.start[pair] * (self.best[pair] == SPLIT)
+            if also_split is not None:
+                chosen = np.maximum(chosen, also_split[split.value - 1])
+            # A split that nobody makes is still valued, but seldom goes far.
+            hands = split.limit if chosen.any() else min(split.limit, 4)
+            most_hands = max(most_hands, min(hands, self.shoe[split.value - 1]))
+            if split.limit == MOST_HANDS != self.rules.max_hands and chosen.any():
+                for turn, _, weight in split.terms(lambda turn: np.ones(10), split.alike):
+                    beyond += float(weight @ chosen) * (turn == Turn(MOST_HANDS, 0))
+        if may_run_out(self.shoe, most_hands):
+            return "this shoe can run out within a round, which is then valued as a push"
+        if beyond > _TOLERANCE:
+            return (
+                f"resplits are followed to {MOST_HANDS} hands; the error is below {2 * beyond:.0e}"
+            )
+        return ""

@@ -7,16 +7,11 @@ import numpy as np
 
 from bj_gym._inputs.errors import InputError
 from bj_gym._inputs.values import as_int, as_list
-from bj_gym.actions import SPLIT, Action, actions_in
+from bj_gym.actions import Action, actions_in
 from bj_gym.cards import ACE, TEN, Cards, full_shoe, value_name
 from bj_gym.rules import Rules, RulesSource, load_rules
 from bj_gym.solver.game import Game
 from bj_gym.solver.hands import VALUES, find_hand
-from bj_gym.solver.splits import MOST_HANDS, Turn
-
-_TOLERANCE = 1e-9
-_LONGEST_HAND, _LONGEST_DEALER = 30, 26
-"""The most points that a hand can take, counting aces as 1."""
 
 
 class Solution:
@@ -42,23 +37,7 @@ class Solution:
 
     @cached_property
     def note(self) -> str:
-        game, most_hands, beyond = self._game, 1, 0.0
-        for split in game.splits:
-            pair = split.hands.place[split.pair]
-            chosen = game.start[pair] * (game.best[pair] == SPLIT)
-            if not chosen.any():
-                continue
-            most_hands = max(most_hands, min(split.limit, self.shoe[split.value - 1]))
-            if split.limit == MOST_HANDS != self.rules.max_hands:
-                for turn, _, weight in split.terms(lambda turn: np.ones(10), split.alike):
-                    beyond += float(weight @ chosen) * (turn == Turn(MOST_HANDS, 0))
-        if beyond > _TOLERANCE:
-            return (
-                f"resplits are followed to {MOST_HANDS} hands; the error is below {2 * beyond:.0e}"
-            )
-        if VALUES @ self.shoe < _LONGEST_HAND * most_hands + _LONGEST_DEALER:
-            return "this shoe can run out within a round, and the discards are left out of account"
-        return ""
+        return self._game.approximation()
 
     def values(self, hand: Cards, up: Cards) -> dict[Action, float]:
         """The value of each legal play, given that the peek, if there is one, found nothing."""

@@ -53,6 +53,10 @@ class Split:
         """One turn to stand for all that have the same legal plays."""
         return Turn(2, 1) if turn.held < self.limit else Turn(self.limit, 0)
 
+    def within_stake(self, value: Array) -> Array:
+        """Only on a shoe that runs out, where the sum's terms no longer cancel, does this bind."""
+        return np.clip(value, -2 * self.limit, 2 * self.limit)
+
     def layer(self, removed: int) -> Layer:
         if removed not in self._layers:
             self._layers[removed] = Layer(self.hands, self._shoe - removed * self._one, self._rules)

@@ -28,10 +28,13 @@ class Layer:
         self._stand = np.empty((len(hands), 10))
         wins = np.sign(hands.total - np.arange(17, 22)[:, None])
         wins[:, is_charlie(hands, rules)] = 1
+        can_bust = self.left @ VALUES >= 17  # Else the shoe runs out first, which counts as a push.
         for up in VALUES:
             odds = dealer_odds(self.left, int(up), rules.hit_soft_17)
             self.natural[:, up - 1] = odds[NATURAL]
-            self._stand[:, up - 1] = 1 - odds.sum(axis=0) + (odds[:NATURAL] * wins).sum(axis=0)
+            self._stand[:, up - 1] = (1 - odds.sum(axis=0)) * can_bust + (
+                odds[:NATURAL] * wins
+            ).sum(axis=0)
         self.alive = 1 - self.natural * self._peeks
         """The chance that the hand is played at all."""
         lost_to_natural = self.natural * (not self._peeks)

@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from bj_gym._inputs.errors import InputError
 from bj_gym._inputs.values import as_int
-from bj_gym.actions import STAND, Action
+from bj_gym.actions import PLAYS, STAND, Action
 from bj_gym.cards import Cards, full_shoe, parse_cards
 from bj_gym.playbook import Playbook
 from bj_gym.records import Array, new_records
@@ -39,7 +40,17 @@ class Strategy(ABC):
 
     def act(self, env: Any) -> int:
         """This strategy's action in a bj-gym env, as that env now stands."""
-        return int(self.decide(env.unwrapped.views())[0])
+        views = env.unwrapped.views()
+        if views["total"][0]:
+            return int(self.decide(views)[0])
+        offered = env.unwrapped.setup.encoding.bets
+        wanted = min(offered)
+        if self.playbook and self.playbook.bets != (1,):
+            for bet in set(self.playbook.bets) - set(offered):
+                raise InputError(f"this strategy bets {bet:g}, but the env's bets are {offered}")
+            wanted = self.playbook.bets[self.decide(views)[0] - PLAYS]
+        most = min(wanted, views["bankroll"][0])
+        return PLAYS + int(offered.index(max(bet for bet in offered if bet <= most)))
 
     def _view(self, hand: Cards, up: Cards, held: int, legal: Iterable[int] | None) -> Array:
         place, up_value = find_hand(hand, up, self.rules)

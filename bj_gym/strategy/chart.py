@@ -25,12 +25,12 @@ class Chart(TableStrategy):
     def __init__(self, rules: Rules, orders: Array, ev: float) -> None:
         super().__init__("basic", rules, Playbook(plays_of(orders)[None]))
         self.ev = ev
-        self._orders = orders
+        self.orders = orders
 
     def codes(self) -> dict[tuple[int, int], str]:
         """Each printed cell's shorthand, by row and up card."""
         return {
-            (row, up): code_of(ORDERS[self._orders[row, up - 1]])
+            (row, up): code_of(ORDERS[self.orders[row, up - 1]])
             for row in SHOWN_ROWS
             for up in range(1, 11)
         }

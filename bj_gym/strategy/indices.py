@@ -4,16 +4,15 @@ The solver values every hand on a row of *typical* shoes, one per true count: th
 at that count, half-way to the cut card. Values between those counts are interpolated.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
 
 import numpy as np
 
-from bj_gym._inputs.errors import InputError
 from bj_gym._inputs.values import as_float
 from bj_gym.actions import DOUBLE, INSURANCE, PLAYS, SPLIT, STAND, SURRENDER, Action
-from bj_gym.cards import ACE, DECK, Cards, value_name
+from bj_gym.cards import ACE, DECK, RANKS, Cards, value_name
 from bj_gym.counting import CountSource, CountSystem, load_count
 from bj_gym.playbook import Playbook
 from bj_gym.records import Array
@@ -30,7 +29,7 @@ from bj_gym.strategy.cells import (
     row_name,
 )
 from bj_gym.strategy.chart import basic_strategy, every_hand
-from bj_gym.strategy.ramps import best_ramp, count_means, kelly_ramp
+from bj_gym.strategy.ramps import best_ramp, kelly_ramp, measured_edges
 from bj_gym.strategy.removal import (
     INSURANCE_EFFECTS,
     SHARES,
@@ -41,6 +40,10 @@ from bj_gym.strategy.removal import (
 from bj_gym.view import INSURANCE_SITUATION, LEGAL_SETS, ROWS, count_bucket, situations
 from bj_gym.wagers import read_bets
 
+_SWITCHES = {SPLIT: 4, STAND: 1, DOUBLE: 2, SURRENDER: 8}
+"""The bit of an order's number that each play turns on; standing turns its bit off."""
+_ROUNDS, _FEW_ROUNDS, _CLOSE = 40_000_000, 4_000_000, 6e-4
+"""A few rounds settle the sign of each edge, unless one is close to 0."""
 _SHOES = 13
 _REACH_PER_SD = 12
 """Buckets run to this many times the tags' standard deviation: 11 for Hi-Lo."""
@@ -59,11 +62,9 @@ class Index:
 
 @dataclass(frozen=True)
 class _Analysis:
-    """Arrays by count bucket."""
-
-    orders: Array
-    insures: Array
-    edges: Array
+    indices: list[Index]
+    playbook: Playbook  # basic strategy, changed by the indices and by nothing else
+    typical_edges: Array  # by bucket
 
 
 class CountStrategy(TableStrategy):
@@ -73,21 +74,22 @@ class CountStrategy(TableStrategy):
         self, rules: Rules, system: CountSystem, bets: tuple[float, ...], kelly: float | None
     ) -> None:
         self.system = system
-        self._analysis = found = _analyse(rules, system.balanced())
-        plays = [
-            plays_of(o, INSURANCE * i) for o, i in zip(found.orders, found.insures, strict=True)
-        ]
-        ramp = (
-            best_ramp(found.edges, bets) if kelly is None else kelly_ramp(found.edges, bets, kelly)
-        )
-        playbook = Playbook(np.stack(plays), system.balanced(), bets, ramp)
+        self._analysis = _analyse(rules, system.balanced())
+        playbook = replace(self._analysis.playbook, bets=bets)
+        if len(bets) > 1:
+            edges = _edges(rules, system.balanced(), _FEW_ROUNDS)
+            if kelly or np.abs(edges).min() < _CLOSE:
+                edges = _edges(rules, system.balanced())
+            ramp = best_ramp(edges, bets) if kelly is None else kelly_ramp(edges, bets, kelly)
+            playbook = replace(playbook, ramp=ramp)
         super().__init__(system.name, rules, playbook)
         self._counts = range(-playbook.reach, playbook.reach + 1)
 
     @property
     def edges(self) -> dict[int, float]:
-        """The edge of a round at each floored true count."""
-        return dict(zip(self._counts, self._analysis.edges.tolist(), strict=True))
+        """The edge of the rounds that begin at each floored true count."""
+        edges = _edges(self.rules, self.system.balanced())
+        return dict(zip(self._counts, edges.tolist(), strict=True))
 
     @property
     def ramp(self) -> dict[int, float]:
@@ -95,10 +97,10 @@ class CountStrategy(TableStrategy):
         bets = (self.playbook.bets[index] for index in self.playbook.bet_indices)
         return dict(zip(self._counts, bets, strict=True))
 
-    @cached_property
+    @property
     def indices(self) -> list[Index]:
         """Every change of play that the count brings, insurance first."""
-        return _list_indices(self._analysis.orders, self._analysis.insures)
+        return list(self._analysis.indices)
 
     @property
     def effects_of_removal(self) -> tuple[float, ...]:
@@ -137,8 +139,7 @@ def count_strategy(
     bankroll, in minimum bets) the largest bet that the Kelly criterion allows.
     """
     loaded, system = load_rules(rules), load_count(count)
-    if len(set(system.tags)) == 1:
-        raise InputError("count tags that are all alike say nothing about the shoe")
+    system.check_tags()
     bankroll = None if kelly is None else as_float("the Kelly bankroll", kelly, 1, 1e12)
     return CountStrategy(
         loaded, system, (1.0,) if bets is None else read_bets(bets, loaded), bankroll
@@ -148,13 +149,28 @@ def count_strategy(
 def _list_indices(orders: Array, insures: Array) -> list[Index]:
     """Indices, from orders by [bucket, row, up - 1] and the insurance decision by bucket."""
     found = _index("any", value_name(ACE), INSURANCE, insures)
-    for row, (kind, _) in SHOWN_ROWS.items():
+    for row in SHOWN_ROWS:
         for up in UP_CARDS:
             cell = [ORDERS[order] for order in orders[:, row, up - 1]]
-            for play in (SPLIT, SURRENDER) if kind == "pair" else (STAND, DOUBLE, SURRENDER):
+            for play in _SWITCHES:
                 made = np.array([play in order for order in cell])
                 found += _index(row_name(row), value_name(up), play, made)
     return found
+
+
+def _with_indices(chart: Array, indices: Iterable[Index], reach: int) -> Array:
+    """[bucket, situation]: the plays of a chart's orders, changed by indices."""
+    counts, rows = np.arange(-reach, reach + 1), {row_name(row): row for row in SHOWN_ROWS}
+    orders, insures = np.tile(chart, (len(counts), 1, 1)), np.zeros(len(counts), bool)
+    for index in indices:
+        made = counts >= index.count if index.above else counts <= index.count
+        play = Action[index.play.upper()]
+        if play == INSURANCE:
+            insures = made
+        else:
+            cell, bit = orders[:, rows[index.hand], RANKS.index(index.up)], _SWITCHES[play]
+            cell[:] = cell & ~bit | bit * (made != (play == STAND))
+    return np.stack([plays_of(o, INSURANCE * i) for o, i in zip(orders, insures, strict=True)])
 
 
 def _index(hand: str, up: str, play: int, made: Array) -> list[Index]:
@@ -163,11 +179,15 @@ def _index(hand: str, up: str, play: int, made: Array) -> list[Index]:
 
 
 def threshold(made: Array) -> tuple[int, bool] | None:
-    """The count from which, or up to which, a play is made; None if no count fits best."""
-    size, below = len(made), np.concatenate([[0], np.cumsum(made)])
-    wrong_above = below + (size - np.arange(size + 1)) - (below[-1] - below)
-    above = bool(wrong_above.min() <= (size - wrong_above).min())
-    first = int(wrong_above.argmin() if above else wrong_above.argmax())
+    """The count from which, or up to which, a play is made; None if no count fits best.
+
+    Where a play comes and goes, the commoner counts decide.
+    """
+    size = len(made)
+    weights = np.exp(-8 * np.abs(np.linspace(-1, 1, size)))
+    lead = np.concatenate([[0], np.cumsum(np.where(made, weights, -weights))])
+    above = bool(lead[-1] - lead.min() >= lead.max())
+    first = int(lead.argmin() if above else lead.argmax())
     return (first - size // 2 - (not above), above) if 0 < first < size else None
 
 
@@ -185,7 +205,8 @@ def _analyse(rules: Rules, system: CountSystem) -> _Analysis:
     spread = _REACH_PER_SD * float(np.sqrt(SHARES @ tags**2))
     reach = int(np.ceil(spread))
     grid = np.linspace(-1.15, 1.15, _SHOES) * spread
-    chart = basic_strategy(rules).playbook.plays[0]
+    basic = basic_strategy(rules)
+    chart = basic.playbook.plays[0]
     games = (Game(rules, typical_shoe(rules, system, count)) for count in grid)
     sums, edges = map(np.array, zip(*(_survey(game, tags, chart) for game in games), strict=True))
 
@@ -201,7 +222,15 @@ def _analyse(rules: Rules, system: CountSystem) -> _Analysis:
             )
     insures = gains[:, INSURANCE_SITUATION, INSURANCE] > 0
     orders = np.stack([best_orders(bucket, bucket) for bucket in gains])
-    return _Analysis(orders, insures, np.interp(count_means(rules, system, reach), grid, edges))
+    indices = _list_indices(orders, insures)
+    plays = _with_indices(basic.orders, indices, reach)
+    return _Analysis(indices, Playbook(plays, system), np.interp(middles, grid, edges))
+
+
+@lru_cache(maxsize=16)
+def _edges(rules: Rules, system: CountSystem, rounds: int = _ROUNDS) -> Array:
+    found = _analyse(rules, system)
+    return measured_edges(rules, found.playbook, found.typical_edges, rounds)
 
 
 def _survey(game: Game, tags: Array, chart: Array) -> tuple[Array, float]:

@@ -1,17 +1,22 @@
 """How much to bet at each count."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 
-from bj_gym.cards import DECK, full_shoe
-from bj_gym.counting import CountSystem
-from bj_gym.records import Array
+from bj_gym.engine.autoplay import play_playbook
+from bj_gym.engine.luck import Luck
+from bj_gym.engine.state import new_tables, seed_tables
+from bj_gym.engine.tally import Tally
+from bj_gym.playbook import Playbook
+from bj_gym.records import Array, new_records
 from bj_gym.rules import Rules
-from bj_gym.view import count_buckets
+from bj_gym.view import View, new_counter
 
 ROUND_VARIANCE = 1.3
 """The rule of thumb by which Kelly bets are sized. Real rules give 1.2 to 1.4."""
-_SHUFFLES = 4000
-_CARDS_A_ROUND = 5
+_GUESS_WEIGHT = 2000
+"""In rounds."""
 
 
 def best_ramp(edges: Array, bets: tuple[float, ...]) -> Array:
@@ -26,14 +31,21 @@ def kelly_ramp(edges: Array, bets: tuple[float, ...], bankroll: float) -> Array:
     return np.asarray((sizes * allowed).argmax(axis=1))
 
 
-def count_means(rules: Rules, system: CountSystem, reach: int) -> Array:
-    """The mean true count before a deal within each bucket, which leans towards 0."""
-    cards = np.tile(np.repeat(system.tags, full_shoe(rules.decks)), (_SHUFFLES, 1))
-    running = np.random.default_rng(0).permuted(cards, axis=1).cumsum(axis=1)
-    size = rules.decks * DECK
-    dealt = np.arange(_CARDS_A_ROUND, int(rules.penetration * size), _CARDS_A_ROUND)
-    true = np.append(np.zeros(_SHUFFLES), running[:, dealt - 1] * DECK / (size - dealt))
-    buckets, middles = count_buckets(true, reach), np.arange(-reach, reach + 1) + 0.5
-    # One made-up round in the middle of each bucket stands in where none was dealt.
-    totals = np.bincount(buckets, true, len(middles)) + middles
-    return np.asarray(totals / (np.bincount(buckets, minlength=len(middles)) + 1))
+def measured_edges(rules: Rules, book: Playbook, guesses: Array, rounds: int) -> Array:
+    """The edge of a lone player of `book` in each count bucket, over the shoes that it meets.
+
+    A bucket that is hardly ever met keeps its value in `guesses`.
+    """
+    assert book.count
+    counters, flat = new_counter(book.count, rules.decks), (book.plays, np.ones(1), book.plays[0])
+
+    def play(stream: int, rounds: int) -> Array:
+        tables, luck = new_tables(rules), new_records(Luck)
+        seed_tables(tables, 0, (stream, stream))
+        play_playbook(tables, counters, new_records(View), flat, new_records(Tally), luck, rounds)
+        return np.stack([luck["rounds"][0], luck["profit"][0]])[:, : len(guesses)]
+
+    play(0, 0)  # Compiles here, where Ctrl-C can stop it.
+    with ThreadPoolExecutor(2) as pool:
+        met, profit = np.sum(list(pool.map(play, (0, 1), [rounds // 2] * 2)), axis=0)
+    return np.asarray((profit + _GUESS_WEIGHT * guesses) / (met + _GUESS_WEIGHT))

@@ -2,17 +2,29 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from bj_gym.actions import INSURANCE, Action, actions_in
+from bj_gym.actions import INSURANCE, SPLIT, Action, actions_in
 from bj_gym.cards import ACE, TEN, card_name, parse_cards, value_name
 from bj_gym.counting import HI_LO, CountSystem
 from bj_gym.engine.settle import insurance_payoff
 from bj_gym.records import Array
 from bj_gym.rules import Rules, load_rules
+from bj_gym.solver.game import may_run_out
 from bj_gym.solver.solution import Solution
+from bj_gym.strategy.base import Strategy
+from bj_gym.strategy.chart import basic_strategy
+from bj_gym.strategy.indices import count_strategy
 from bj_gym.view import counts, new_counter
+
+STANDARDS = ("perfect", "chart", "count")
+
+
+class Values(NamedTuple):
+    by_play: dict[Action, float]  # best first
+    exact: bool
 
 
 @dataclass
@@ -20,10 +32,21 @@ class Coach:
     corrects: bool = False
     quiz_every: int = 0  # rounds
     system: CountSystem = HI_LO
+    standard: str = "perfect"
     mistakes: int = 0
     cost: float = 0.0  # in money
     asked: int = 0
     right: int = 0
+
+    def strategy(self, rules: Rules) -> Strategy | None:
+        """What the player is held to; None for the best play for the cards unseen."""
+        if self.standard == "perfect":
+            return None
+        return (
+            count_strategy(rules, self.system)
+            if self.standard == "count"
+            else basic_strategy(rules)
+        )
 
     def running_count(self, rules: Rules, views: Array) -> float:
         return float(counts(views, new_counter(self.system, rules.decks))[0, 0])
@@ -37,9 +60,9 @@ class Coach:
         return lines
 
 
-def play_values(rules: Rules, views: Array, cards: Sequence[int], held: int) -> dict[Action, float]:
-    """Each legal play's exact value in bets, best first, for a seat that holds `held` hands."""
-    view = views[0]
+def play_values(rules: Rules, views: Array, cards: Sequence[int], held: int) -> Values:
+    """Each legal play's value in bets, for a seat that holds `held` hands."""
+    view, exact = views[0], True
     legal = actions_in(int(view.legal))
     if INSURANCE in legal:
         values = {
@@ -58,8 +81,12 @@ def play_values(rules: Rules, views: Array, cards: Sequence[int], held: int) -> 
         names = [card_name(card) for card in cards]
         in_view = [card.value - 1 for card in parse_cards(names)] + [view.up - 1]
         shoe = view.unseen + np.bincount(in_view, minlength=10)
-        values = Solution(rules, tuple(shoe.tolist())).values(names, value_name(view.up))
-    return {play: float(values[play]) for play in sorted(legal, key=lambda play: -values[play])}
+        solution = Solution(rules, tuple(shoe.tolist()))
+        values, exact = (
+            solution.values(names, value_name(view.up)),
+            not may_run_out(shoe, (rules.max_hands or 4) if SPLIT in legal else 1),
+        )
+    return Values({p: float(values[p]) for p in sorted(legal, key=lambda p: -values[p])}, exact)
 
 
 def play_name(play: int, insuring: bool) -> str:

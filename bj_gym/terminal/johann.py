@@ -9,7 +9,6 @@ from bj_gym._inputs.errors import InputError
 from bj_gym._inputs.values import as_int
 from bj_gym.actions import Action
 from bj_gym.evaluation.players import Player, as_player
-from bj_gym.render.console import printable
 from bj_gym.terminal.layout import Picture
 from bj_gym.terminal.people import Person, Spot, in_cents, money, read_amount
 from bj_gym.terminal.screen import QUIT
@@ -111,7 +110,7 @@ class TableGame(Session):
 
     def _seat(self, name: str, spots: int) -> None:
         robot = as_player("basic", self.rules) if name.lower().startswith("auto") else None
-        person = Person(printable(name)[:_LONGEST_NAME], self._company.pot, robot)
+        person = Person(name[:_LONGEST_NAME], self._company.pot, robot)
         self.picture.spots += [Spot(person) for _ in range(spots)]
 
     def _offer_same(self, question: str) -> bool:
@@ -137,7 +136,13 @@ class TableGame(Session):
                 text = money(in_cents(last * share))
             return read_amount("A bet", text, least, most)
 
-        hint = f"; space {money(last)}, d double, h half" if last else ""
+        words = {" ": f"space {money(last or most)}", "d": "d double", "h": "h half"}
+        offers = [
+            words[k]
+            for k, share in _SHORTCUTS.items()
+            if last and least <= in_cents(last * share) <= most
+        ]
+        hint = "; " * bool(offers) + ", ".join(offers)
         shortcuts = QUIT + "".join(_SHORTCUTS) * bool(last)
         return self.screen.ask(f"{who}: bet ({least:,} to {money(most)}{hint}):", read, shortcuts)
 

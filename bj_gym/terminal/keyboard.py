@@ -76,6 +76,8 @@ class Keyboard:
                 import msvcrt
 
                 text = msvcrt.getwch()
+                if text in "\x00\xe0":  # There, an arrow key is one of these and a letter.
+                    text = "\x1b" + msvcrt.getwch()
             else:
                 text = os.read(sys.stdin.fileno(), 256).decode(errors="ignore") or "\x04"
             if not text.startswith("\x1b"):  # An arrow key would read as letters.

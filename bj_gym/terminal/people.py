@@ -7,6 +7,7 @@ from fractions import Fraction
 
 from bj_gym._inputs.errors import InputError, shown
 from bj_gym.evaluation.players import Player
+from bj_gym.render.console import printable
 
 CENT = Fraction(1, 100)
 _AMOUNT = re.compile(r"\$?([1-9]\d{0,2}(,\d{3})+|\d*)(\.\d{1,2})?")
@@ -24,7 +25,7 @@ class Person:
     pushed: int = 0
 
     def __post_init__(self) -> None:
-        self.start = self.money
+        self.name, self.start = printable(self.name), self.money
 
 
 @dataclass(eq=False)

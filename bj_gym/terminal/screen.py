@@ -31,7 +31,7 @@ class Screen:
         self._console, self._keyboard, self._unicode = new_console(), Keyboard(), has_unicode()
         self.is_live = self._console.is_terminal and not self._console.is_dumb_terminal
         self._messages: list[Text] = []
-        self._complaint: list[Text] = []  # about the last answer, and shown until the next
+        self._notice: list[Text] = []  # shown until the next key, whatever else is said
         self._printed: list[Text] = []
 
     @contextmanager
@@ -48,6 +48,12 @@ class Screen:
             self._messages = [*self._messages[-_MESSAGE_LINES:], text]
         else:
             self._console.print(text, soft_wrap=True)
+
+    def notify(self, message: str, style: str) -> None:
+        if self.is_live:
+            self._notice = [Text(printable(message), style)]
+        else:
+            self.say(message)
 
     def clear_messages(self) -> None:
         self._messages = []
@@ -66,21 +72,22 @@ class Screen:
             prompt.append("]", "dim").append(word, "not bold")
         while True:
             self.show(prompt)
-            key, self._complaint = self._keyboard.key(options), []
+            key, self._notice = self._keyboard.key(options), []
             key = default if key == ENTER and default else key
             if key == QUIT:
                 raise EOFError
             if key in options:
                 return key
             if key != ENTER:
-                self._complain(f"That is not on offer here. The keys are: {' '.join(options)}")
+                self.notify(f"That is not on offer here. The keys are: {' '.join(options)}", "red")
 
     def confirm(self, question: str, default: bool) -> bool:
         return self.choose(question, {"y": "yes", "n": "no"}, "y" if default else "n") == "y"
 
     def wait(self, request: str) -> None:
         self.show(Text(printable(request), "bold"))
-        if self._keyboard.key({QUIT: "quit"}) == QUIT:
+        key, self._notice = self._keyboard.key({QUIT: "quit"}), []
+        if key == QUIT:
             raise EOFError
 
     def ask(self, question: str, read: Callable[[str], T], shortcuts: str = QUIT) -> T:
@@ -93,19 +100,13 @@ class Screen:
         while True:
             echo("")
             answer = self._keyboard.line(shortcuts, echo if self.is_live else lambda _: None)
-            self._complaint = []
+            self._notice = []
             if QUIT in shortcuts and answer.lower() in (QUIT, "quit"):
                 raise EOFError
             try:
                 return read(answer)
             except InputError as error:
-                self._complain(str(error))
-
-    def _complain(self, message: str) -> None:
-        if self.is_live:
-            self._complaint = [Text(printable(message), "red")]
-        else:
-            self.say(message)
+                self.notify(str(error), "red")
 
     def show(self, prompt: Text | None = None) -> None:
         console = self._console
@@ -122,9 +123,7 @@ class Screen:
             return
         asked = list((prompt or Text()).wrap(console, width - 1))
         said = [
-            line
-            for text in self._messages + self._complaint
-            for line in text.wrap(console, width - 1)
+            line for text in self._messages + self._notice for line in text.wrap(console, width - 1)
         ]
         foot = [
             Text(" ") + line

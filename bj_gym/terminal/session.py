@@ -15,14 +15,14 @@ from bj_gym.actions import INSURANCE, PLAYS, STAND, Action, actions_in
 from bj_gym.cards import Cards
 from bj_gym.engine.legal import dealer_has_natural
 from bj_gym.engine.live import LiveTable
+from bj_gym.engine.settle import sure_natural
 from bj_gym.engine.stacking import arrange, pick_cards
 from bj_gym.engine.state import BUST, INSURING, MAX_SEATS, NATURAL, OVER, new_tables, seed_tables
 from bj_gym.records import Array
-from bj_gym.render.console import printable
-from bj_gym.render.scene import scene_of
+from bj_gym.render.scene import face_down_draws, profit_in_view, scene_of
 from bj_gym.rules import Rules
 from bj_gym.strategy.chart import basic_strategy
-from bj_gym.terminal.coach import Coach, play_name, play_values
+from bj_gym.terminal.coach import Coach, Values, play_name, play_values
 from bj_gym.terminal.layout import Picture
 from bj_gym.terminal.people import Person, Spot, exact_share, in_cents, money
 from bj_gym.terminal.screen import Screen
@@ -110,6 +110,7 @@ class Session(ABC):
             spot.bet, spot.first_bet = bet, spot.first_bet or bet
         self.table.deal()
         self._animate(0, CARD_PAUSE)
+        self._pay()
         while table.phase != OVER:
             self._take_turn()
         self._finish_round()
@@ -123,7 +124,11 @@ class Session(ABC):
         picture.cards_left = picture.shoe_cards - int(table.position)
         if shuffles:
             picture.burned = table.cards[: self.rules.burn_cards * self.rules.show_burn].tolist()
-            self.screen.say("The dealer shuffles.", "yellow")
+            coach, news = self.options.coach, "The dealer shuffles."
+            if coach.quiz_every:
+                start = coach.system.start(self.rules.decks)
+                news += f" The {coach.system.name} count starts at {start + 0:g}."
+            self.screen.say(news, "yellow")
 
     def _take_turn(self) -> None:
         table = self.table.state
@@ -135,7 +140,8 @@ class Session(ABC):
         self._look()
         if views["legal"][0] == 1 << STAND:
             action = STAND
-            if face_down and hand.status == NATURAL and table.phase != INSURING:
+            is_unpaid = hand.status == NATURAL and sure_natural(table, place) is None
+            if face_down and is_unpaid and table.phase != INSURING:
                 self.screen.wait(f"{spot.owner.name} has blackjack! Press a key to turn it over.")
         elif spot.owner.robot:
             action = int(spot.owner.robot.choose(views, self._rng)[0])
@@ -147,7 +153,7 @@ class Session(ABC):
             action = self._ask_play(spot.owner, bet, views)
         dealt = int(table.position - table.round_start)
         self.table.act(action)
-        if face_down and hand.status == BUST and action != STAND:
+        if face_down and hand.status == BUST and action == Action.HIT:
             self._look(upto=dealt + 1, viewer=place)
             self.screen.wait(f"{spot.owner.name} is bust. Press a key to turn the cards over.")
         if table.phase == OVER:
@@ -172,8 +178,8 @@ class Session(ABC):
         offered = {self.keys[play]: play for play in self.keys if play in legal}
         words = {key: play.name.lower() for key, play in offered.items()}
         if INSURANCE in legal:
-            is_natural = table.hands[table.turn].status == NATURAL
-            question += " even money?" if is_natural else f" insurance for ${money(bet / 2)}?"
+            is_even = table.hands[table.turn].status == NATURAL and self.rules.blackjack_pays == 1.5
+            question += " even money?" if is_even else f" insurance for ${money(bet / 2)}?"
             offered, words, default = (
                 {"y": Action.INSURANCE, "n": Action.STAND},
                 {"y": "yes", "n": "no"},
@@ -186,20 +192,29 @@ class Session(ABC):
             self._correct(offered[key], bet, views)
         return offered[key]
 
-    def _values(self, views: Array) -> dict[Action, float]:
-        table, scene = self.table.state, self.picture.scene
-        assert scene
-        seat, seen = scene.seats[table.turn], views.copy()
+    def _as_seen(self, views: Array) -> Array:
+        """The view of the person whose turn it is, who may have several spots."""
+        table, seen = self.table.state, views.copy()
+        for value in face_down_draws(table):
+            seen["unseen"][0, value - 1] += 1
         for other in self._viewers(int(table.turn))[:-1]:
             for value in filter(None, table.seats[other].down):
                 seen["unseen"][0, value - 1] -= 1
+        return seen
+
+    def _values(self, views: Array) -> Values:
+        table, scene = self.table.state, self.picture.scene
+        assert scene
+        seat, seen = scene.seats[table.turn], self._as_seen(views)
+        if table.phase == INSURING:
+            return play_values(self.rules, seen, [], 1)
         cards = next(hand.cards for hand in seat.hands if hand.active)
         return play_values(
             self.rules, seen, [card for card in cards if card is not None], len(seat.hands)
         )
 
     def _advise(self, views: Array) -> None:
-        values, insuring = self._values(views), self.table.state.phase == INSURING
+        (values, exact), insuring = self._values(views), self.table.state.phase == INSURING
         best, chart = next(iter(values)), int(basic_strategy(self.rules).decide(views)[0])
         aside = (
             "as the chart does"
@@ -207,26 +222,34 @@ class Session(ABC):
             else f"though the chart says {play_name(chart, insuring)}"
         )
         self.screen.say(
-            f"Advice: {play_name(best, insuring)}, {aside}. With the cards still unseen:", "green"
+            f"Advice: {play_name(best, insuring)}, {aside}. "
+            + ("With the cards still unseen:" if exact else "Not exact, as few cards are left:"),
+            "green",
         )
         self.screen.say(
             "  ".join(f"{play_name(play, insuring)} {value:+.1%}" for play, value in values.items())
         )
 
     def _correct(self, played: Action, bet: Fraction, views: Array) -> None:
-        values, coach = self._values(views), self.options.coach
-        best, insuring = next(iter(values)), self.table.state.phase == INSURING
-        if (loss := values[best] - values[played]) > _NOTICEABLE:
-            coach.mistakes, coach.cost = coach.mistakes + 1, coach.cost + loss * bet
-            self.screen.say(
-                f"Coach: {play_name(best, insuring)} was better. To {play_name(played, insuring)} "
-                f"cost {loss:.1%} of the bet, ${loss * bet:,.2f}.",
-                "magenta",
-            )
+        (values, exact), coach = self._values(views), self.options.coach
+        right, insuring = next(iter(values)), self.table.state.phase == INSURING
+        if standard := coach.strategy(self.rules):
+            right = Action(standard.decide(self._as_seen(views))[0])
+        loss = max(values[right] - values[played], 0.0)
+        if played == right or (loss <= _NOTICEABLE and not standard):
+            return
+        coach.mistakes, coach.cost = coach.mistakes + 1, coach.cost + loss * bet
+        should = play_name(right, insuring)
+        verdict = f"the {coach.standard} says {should}" if standard else f"{should} was better"
+        self.screen.notify(
+            f"Coach: {verdict}. To {play_name(played, insuring)} cost {'about ' * (not exact)}"
+            f"{loss:.1%} of the bet, ${loss * bet:,.2f}.",
+            "magenta",
+        )
 
     def _pay(self) -> None:
-        for (spot, bet), seat in zip(self.picture.seated, self.table.state.seats, strict=False):
-            due = bet * exact_share(seat.profit)
+        for place, (spot, bet) in enumerate(self.picture.seated):
+            due = bet * exact_share(profit_in_view(self.table.state, place))
             spot.owner.money += due - self._paid[spot]
             self._paid[spot] = due
 
@@ -285,7 +308,7 @@ class Session(ABC):
     def _look(self, upto: int | None = None, viewer: int | None = None) -> None:
         table = self.table.state
         viewers = self._viewers(int(table.turn) if viewer is None else viewer)
-        self.picture.scene = scene_of(table, viewers, upto)
+        self.picture.scene = scene_of(table, viewers, upto, game=True)
         self.picture.cards_left = self.picture.scene.cards_left
 
     def _animate(self, start: int, seconds: float) -> None:
@@ -307,7 +330,7 @@ class Session(ABC):
                 spot.owner.money -= paid
         for person in self.people:
             lines.append(
-                f"{printable(person.name)}: won {person.won}, lost {person.lost}, pushed "
+                f"{person.name}: won {person.won}, lost {person.lost}, pushed "
                 f"{person.pushed}; net {money(person.money - person.start, signed=True)}, "
                 f"leaving {money(person.money)}"
             )

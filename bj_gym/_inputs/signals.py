@@ -1,0 +1,40 @@
+"""Ctrl-C and SIGTERM, which mean the same here: save what can be saved, and stop."""
+
+import os
+import signal
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+INTERRUPTED = 130
+"""The exit status."""
+
+
+@contextmanager
+def on_stop_signals(handle: Callable[[], None]) -> Iterator[None]:
+    """Within this, either signal calls `handle`. Only the main thread is given signals."""
+    is_main = threading.current_thread() is threading.main_thread()
+    kinds = (signal.SIGINT, signal.SIGTERM) if is_main else ()
+    previous = [signal.signal(kind, lambda *_: handle()) for kind in kinds]
+    try:
+        yield
+    finally:
+        for kind, handler in zip(kinds, previous, strict=True):
+            signal.signal(kind, signal.SIG_DFL if handler is None else handler)
+
+
+def quiet_start() -> None:
+    """If this process is the `bj-gym` command, Ctrl-C during its imports just ends it."""
+    command = sys.orig_argv[1:3]
+    if command == ["-m", "bj_gym"] or Path(*command[:1]).stem == "bj-gym":
+        signal.signal(signal.SIGINT, lambda *_: os._exit(INTERRUPTED))
+        sys.unraisablehook = _stop_if_interrupted
+
+
+def _stop_if_interrupted(event: "sys.UnraisableHookArgs") -> None:
+    """The compiler calls back into Python, where a Ctrl-C would be printed and then ignored."""
+    if event.exc_type is KeyboardInterrupt:
+        os._exit(INTERRUPTED)
+    sys.__unraisablehook__(event)

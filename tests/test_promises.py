@@ -1,0 +1,55 @@
+"""What was released stays as it was: `recording.py` wrote these records from the release."""
+
+import json
+
+import gymnasium as gym
+import numpy as np
+import pytest
+from gymnasium.envs.registration import EnvSpec
+from sb3_contrib import MaskablePPO
+from stable_baselines3 import DQN
+
+import bj_agents
+from bj_gym import Rules
+from playing import PLAY
+from recording import ENVS, RUNS, STORED, program_results, run_results, trajectory
+
+RECORD = json.loads((STORED / "results.json").read_text())
+
+
+@pytest.mark.parametrize("name", ENVS)
+def test_an_env_has_the_same_spaces_cards_observations_and_rewards(name):
+    spaces, rows = trajectory(*ENVS[name])
+    assert spaces == RECORD["spaces"][name]
+    with np.load(STORED / "trajectories.npz") as stored:
+        np.testing.assert_allclose(rows, stored[name], rtol=0, atol=1e-12)
+
+
+@pytest.mark.parametrize("name", RUNS)
+def test_a_stored_run_plays_as_it_did(name):
+    assert run_results(name) == pytest.approx(RECORD["runs"][name], abs=1e-9)
+
+
+def test_programs_get_the_same_figures():
+    assert program_results() == pytest.approx(RECORD["programs"], abs=1e-12)
+
+
+def test_a_stored_spec_makes_its_env():
+    spec = EnvSpec.from_json(RECORD["env_spec"])
+    assert gym.make(spec).unwrapped.rules == gym.make_vec(spec, 2).rules == Rules(decks=2)
+
+
+@pytest.mark.parametrize(
+    ("algorithm", "file"),
+    [
+        (MaskablePPO, "ppo/model.zip"),
+        (MaskablePPO, "composition/model.zip"),
+        (DQN, "dqn/model.zip"),
+    ],
+)
+def test_sb3_itself_opens_a_stored_model_which_plays_legally_without_masks(algorithm, file):
+    model, agent = algorithm.load(STORED / file), bj_agents.load((STORED / file).parent)
+    arguments = {name: value for name, value in agent.env_kwargs.items() if name != "bets"}
+    seen, info = gym.make_vec(PLAY, 500, **arguments).reset(seed=0)
+    actions = model.predict(seen, deterministic=algorithm is DQN)[0]
+    assert info["action_mask"][np.arange(500), actions].all()
