@@ -9,12 +9,12 @@ from typing import Annotated
 
 import numpy as np
 
+from bj_gym._compiled.intrinsics import weighted_sum
+from bj_gym._compiled.jit import entry, inlined, widened
+from bj_gym._compiled.records import Array, Int8, Int16, Int32, new_records
 from bj_gym.actions import INSURANCE
 from bj_gym.cards import DECK, full_shoe
 from bj_gym.counting import CountSystem
-from bj_gym.intrinsics import weighted_sum
-from bj_gym.jit import entry, inlined, widened
-from bj_gym.records import Array, Int8, Int16, Int32, new_records
 
 KEY_STEPS = np.cumprod([1, 22, 11, 8, 6, 5, 4, 4, 3, 3]).astype(np.int32)
 """A hand's key adds one of these per card. Each radix exceeds what fits in 21, so keys differ."""
@@ -36,7 +36,7 @@ class View:
     waiting_value: Int8  # the card that they hold, or 0
 
 
-class Counter:
+class CountRecord:
     """A counting system, set up for one size of shoe."""
 
     tags: Annotated[Array, float, 10]
@@ -45,7 +45,7 @@ class Counter:
 
 
 def new_counter(system: CountSystem, decks: int) -> Array:
-    counters = new_records(Counter)
+    counters = new_records(CountRecord)
     counters["tags"] = system.tags
     counters["final"] = system.start(decks) + np.dot(system.tags, full_shoe(decks))
     counters["cards"] = decks * DECK
@@ -53,7 +53,7 @@ def new_counter(system: CountSystem, decks: int) -> Array:
 
 
 @inlined
-def read_count(counter: Counter, unseen: Array) -> tuple[float, float]:
+def read_count(counter: CountRecord, unseen: Array) -> tuple[float, float]:
     """The running count and the true count."""
     rest, cards = weighted_sum(counter.tags, unseen)
     running = counter.final - rest
@@ -61,10 +61,10 @@ def read_count(counter: Counter, unseen: Array) -> tuple[float, float]:
 
 
 @inlined
-def count_bucket(true_count: float, reach: int) -> int:
-    """The floored true count, held to `-reach..reach`, as an index from 0."""
+def count_bucket(true_count: float, max_count: int) -> int:
+    """The floored true count, held to `-max_count..max_count`, as an index from 0."""
     # The nudge keeps a count that is whole, but for rounding, from falling into the bucket below.
-    return min(max(math.floor(true_count + 1e-9), -reach), reach) + reach
+    return min(max(math.floor(true_count + 1e-9), -max_count), max_count) + max_count
 
 
 # A chart's rows: hard totals by their number, then soft 12 to 21, then pairs of aces to tens.
@@ -104,7 +104,7 @@ def _read_views(views: Array, counters: Array, situations: Array, counts: Array)
 def situations(views: Array) -> Array:
     """`situation_of` for each view."""
     found = np.empty(views.size, np.int64)
-    _read_views(views.ravel(), new_records(Counter, 0), found, np.empty((2, 0)))
+    _read_views(views.ravel(), new_records(CountRecord, 0), found, np.empty((2, 0)))
     return found.reshape(views.shape)
 
 
@@ -115,9 +115,11 @@ def counts(views: Array, counters: Array) -> Array:
     return found
 
 
-def count_buckets(true_counts: Array, reach: int) -> Array:
+def count_buckets(true_counts: Array, max_count: int) -> Array:
     """`count_bucket` for each true count."""
-    return np.asarray(np.clip(np.floor(true_counts + 1e-9), -reach, reach) + reach, np.int64)
+    return np.asarray(
+        np.clip(np.floor(true_counts + 1e-9), -max_count, max_count) + max_count, np.int64
+    )
 
 
 def legal_masks(legal: Array, actions: int) -> Array:

@@ -86,13 +86,13 @@ def test_the_lean_policy_computes_what_the_stock_one_does():
     env = bj_agents.make_vec_env(256, seed=0)
     policy = LeanPolicy(env.observation_space, env.action_space, lambda _: 0, ortho_init=False)
     observations, masks = torch.tensor(env.reset()), env.action_masks()
-    actions, _, log_chances = policy(observations, action_masks=masks)
+    actions, _, log_probs = policy(observations, action_masks=masks)
     stock = MaskableActorCriticPolicy.evaluate_actions(policy, observations, actions, masks)
     for mine, theirs in zip(
         policy.evaluate_actions(observations, actions, masks), stock, strict=True
     ):
         assert torch.allclose(mine, theirs, atol=1e-5)
-    assert torch.allclose(log_chances, stock[1], atol=1e-5)
+    assert torch.allclose(log_probs, stock[1], atol=1e-5)
     assert masks[np.arange(256), actions].all()
 
 

@@ -7,8 +7,8 @@ from bj_gym import Action, composition_strategy, grade, load_rules, simulate, so
 from bj_gym.cards import RANKS
 from bj_gym.engine.live import LiveTable
 from bj_gym.engine.state import OVER, new_tables, seed_tables
-from bj_gym.evaluation.players import as_player
-from bj_gym.playbook import Playbook
+from bj_gym.evaluation.loading import as_player
+from bj_gym.policy.table import PolicyTable
 from bj_gym.strategy.base import TableStrategy
 from bj_gym.view import INSURANCE_SITUATION, SITUATIONS, legal_masks
 from playing import CHOICES, first_legal
@@ -29,7 +29,7 @@ def reckless(rules):
     scores = np.random.default_rng(0).random(legal.shape) + 9 * (np.arange(6) == SPLIT)
     plays = (scores * legal).argmax(axis=1).astype(np.int8)
     plays[INSURANCE_SITUATION] = INSURANCE
-    return TableStrategy("reckless", rules, Playbook(plays[None]))
+    return TableStrategy("reckless", rules, PolicyTable(plays[None]))
 
 
 @pytest.mark.parametrize("changes", MIXES, ids=str)

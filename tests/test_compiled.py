@@ -1,8 +1,10 @@
 """Compiled code does what its plain Python says, and tuning changes no seed's cards."""
 
 import os
+import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import gymnasium as gym
 import numba
@@ -12,10 +14,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
+import bj_gym
 from bj_gym import simulate
+from bj_gym._compiled.intrinsics import copy_into, take_one, weighted_sum
 from bj_gym.engine.shoe import value_of
-from bj_gym.envs.vector_form import write_vectors
-from bj_gym.intrinsics import copy_into, take_one, weighted_sum
+from bj_gym.observation.vector import write_vectors
 
 compiled_sum = numba.njit(lambda weights, counts: weighted_sum(weights, counts))
 compiled_take = numba.njit(lambda counts, index: take_one(counts, index))
@@ -72,7 +75,7 @@ def test_every_place_of_an_observation_is_written(count):
     for _ in range(20):
         observations = env.step(rng.integers(10, size=64))[0]
         dirty = np.full_like(observations, np.nan)
-        write_vectors(batch.views, batch.setup.encoding.layouts, dirty)
+        write_vectors(batch.views, batch.config.encoding.layouts, dirty)
         assert np.array_equal(dirty, observations)
 
 
@@ -107,3 +110,21 @@ def test_a_reset_mask_restarts_the_marked_tables_alone():
     assert env.step([0, 0, 0])[2].all()
     env.reset(options={"reset_mask": np.array([True, False, True])})
     assert env.step([0, 0, 0])[2].tolist() == [True, False, True]
+
+
+def test_an_edit_to_anything_that_is_compiled_in_is_compiled_afresh(tmp_path):
+    package = shutil.copytree(Path(bj_gym.__file__).parent, tmp_path / "bj_gym")
+    command = [sys.executable, "-c", "from bj_gym._compiled import jit; print(jit._cache_folder())"]
+    environment, folders = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}, []
+    for name in (
+        "report/page",
+        "engine/legal",
+        "solver/dealer",
+        "cards",
+        "_compiled/records",
+        "report/text",
+    ):
+        with (package / f"{name}.py").open("a") as file:
+            file.write("# edited\n")
+        folders.append(subprocess.check_output(command, cwd=tmp_path, env=environment))
+    assert (len(set(folders)), folders[-2]) == (5, folders[-1])

@@ -12,8 +12,8 @@ import pytest
 from bj_gym import Action, Rules, basic_strategy, grade, load_rules, simulate, solve
 from bj_gym.cards import full_shoe
 from bj_gym.counting import HI_LO
+from bj_gym.policy.cells import SHOWN_ROWS
 from bj_gym.solver.dealer import dealer_odds
-from bj_gym.strategy.cells import SHOWN_ROWS
 from bj_gym.strategy.ramps import measured_edges
 from playing import play
 
@@ -132,7 +132,9 @@ def test_cut_card(cut_card_row, request):
     """The cut card costs 0.02 to 0.06 points, so the edge is measured with the luck taken out."""
     rules = load_rules(rules_of(cut_card_row), penetration=0.75)
     chart = basic_strategy(rules)
-    (edge,) = measured_edges(rules, replace(chart.playbook, count=HI_LO), np.zeros(1), 16_000_000)
+    (edge,) = measured_edges(
+        rules, replace(chart.policy_table, count=HI_LO), np.zeros(1), 16_000_000
+    )
     result = simulate(chart, rounds=4 * 10**8 if request.config.getoption("--full") else 10**7)
     print(cut_card_row, edge, result, result.variance)
     assert edge == pytest.approx(float(cut_card_row["ev"]), abs=2e-4 + 1e-4)

@@ -8,11 +8,11 @@ import numpy as np
 
 from bj_agents.learner import Learner, new_learners
 from bj_agents.runs import Run
+from bj_gym._compiled.records import Array
 from bj_gym._inputs.errors import InputError
-from bj_gym.envs.observation import Observation
-from bj_gym.envs.setup import setup_for
-from bj_gym.playbook import Playbook
-from bj_gym.records import Array
+from bj_gym.envs.config import config_for
+from bj_gym.observation.encoding import Observation
+from bj_gym.policy.table import PolicyTable
 
 
 class Agent:
@@ -26,13 +26,13 @@ class Agent:
         if bets and run.settings.bets:
             self.env_id = "CasinoBlackjackBetting-v0"
             self.env_kwargs["bets"] = run.settings.bets
-        self._shape = setup_for(self.env_kwargs).encoding.space().shape
+        self._shape = config_for(self.env_kwargs).encoding.space().shape
         self._rng = np.random.default_rng(run.settings.seed)
 
     @property
-    def playbook(self) -> Playbook | None:
+    def policy_table(self) -> PolicyTable | None:
         """A tabular agent's table, which `simulate` plays in compiled code."""
-        return getattr(self._learner, "playbook", None)
+        return getattr(self._learner, "policy_table", None)
 
     @property
     def training(self) -> dict[str, Any]:
@@ -57,15 +57,15 @@ class Agent:
 
         `action_masks` is taken for sb3-contrib's sake: the observation already has the mask.
         """
-        chances = self._learner.chances(self._batch(observation), deterministic)
+        probs = self._learner.action_probs(self._batch(observation), deterministic)
         if not deterministic:
-            chances = chances / self._rng.exponential(size=chances.shape)
-        actions = chances.argmax(axis=1)
+            probs = probs / self._rng.exponential(size=probs.shape)
+        actions = probs.argmax(axis=1)
         return (actions if np.ndim(observation) == 2 else actions[0]), None
 
-    def chances(self, observations: Observation) -> Array:
+    def action_probs(self, observations: Observation) -> Array:
         """[observation, action]: what `predict` samples from when it is not deterministic."""
-        return self._learner.chances(self._batch(observations), False)
+        return self._learner.action_probs(self._batch(observations), False)
 
     def _batch(self, observation: Observation) -> Array:
         form, given = self.env_kwargs["observation"], np.asarray(observation)

@@ -9,13 +9,13 @@ from dataclasses import replace
 import numpy as np
 
 from bj_agents.networks import NetLearner
-from bj_agents.ppo import PPOLearner, actor_chances, new_model
+from bj_agents.ppo import PPOLearner, actor_probs, new_model
 from bj_agents.settings import PPOSettings
 from bj_agents.vec_env import BlackjackVecEnv
+from bj_gym._compiled.records import Array
 from bj_gym.actions import PLAYS
 from bj_gym.envs.batch import Outcome
-from bj_gym.envs.setup import BettingSetup, Setup
-from bj_gym.records import Array
+from bj_gym.envs.config import BettingConfig, EnvConfig
 
 
 class BetsOnly(BlackjackVecEnv):
@@ -23,9 +23,9 @@ class BetsOnly(BlackjackVecEnv):
 
     def __init__(self, settings: PPOSettings, player: PPOLearner) -> None:
         own = {"bets": settings.bets, "reward": settings.reward, "episode": "round"}
-        super().__init__(BettingSetup.of(settings.play_arguments | own), settings.n_envs, False)
+        super().__init__(BettingConfig.of(settings.play_arguments | own), settings.n_envs, False)
         self._player = player
-        self.play_size = Setup.of(settings.play_arguments).encoding.size
+        self.play_size = EnvConfig.of(settings.play_arguments).encoding.size
 
     def _play(self, actions: Array) -> Outcome:
         outcome = self.batch.step(actions)
@@ -33,7 +33,7 @@ class BetsOnly(BlackjackVecEnv):
         while playing.any():
             hands = outcome.observations[playing, : self.play_size]
             outcome = self.batch.step_some(
-                self._player.chances(hands, True).argmax(axis=1), playing
+                self._player.action_probs(hands, True).argmax(axis=1), playing
             )
             rewards += outcome.rewards
             playing &= ~outcome.done
@@ -48,20 +48,20 @@ class BetLearner(NetLearner):
         own = replace(settings, learning_rate=settings.bet_learning_rate)
         super().__init__(new_model(own, env, mask=True, gamma=0), settings, settings.bet_steps)
         self.settings, self._player, self._play_size = settings, player, env.play_size
-        self._actions = env.batch.setup.encoding.actions
+        self._actions = env.batch.config.encoding.actions
 
     def before_update(self, share_left: float) -> None:
         self.model.ent_coef = self.settings.bet_ent_coef * share_left  # type: ignore[attr-defined]
 
-    def chances(self, observations: Array, deterministic: bool) -> Array:
+    def action_probs(self, observations: Array, deterministic: bool) -> Array:
         """For the betting env: bets from this net, and plays from the player's."""
         legal = np.zeros((len(observations), self._actions), np.float32)
         legal[:, PLAYS:] = observations[:, PLAYS - self._actions :]
         betting = legal.any(axis=1)
-        chances = np.zeros(legal.shape)
-        chances[betting] = actor_chances(
+        probs = np.zeros(legal.shape)
+        probs[betting] = actor_probs(
             self.model, observations[betting], legal[betting], deterministic
         )
         hands = observations[~betting, : self._play_size]
-        chances[~betting, :PLAYS] = self._player.chances(hands, deterministic)
-        return chances
+        probs[~betting, :PLAYS] = self._player.action_probs(hands, deterministic)
+        return probs

@@ -9,7 +9,7 @@ from stable_baselines3.dqn.policies import DQNPolicy, QNetwork
 from bj_agents.networks import (
     ILLEGAL,
     LEGAL_PLAYS,
-    Falling,
+    DecaySchedule,
     NetLearner,
     net_arguments,
     one_hot_best,
@@ -17,7 +17,7 @@ from bj_agents.networks import (
 )
 from bj_agents.settings import DQNSettings
 from bj_agents.vec_env import make_vec_env
-from bj_gym.records import Array
+from bj_gym._compiled.records import Array
 
 _LOG_EVERY = 500
 
@@ -94,7 +94,7 @@ class DQNLearner(NetLearner):
             make_vec_env(
                 settings.n_envs, infos=False, reward=settings.reward, **settings.play_arguments
             ),
-            learning_rate=Falling(settings.learning_rate, settings.rate_power),
+            learning_rate=DecaySchedule(settings.learning_rate, settings.rate_power),
             buffer_size=settings.buffer_size,
             learning_starts=0,
             batch_size=settings.batch_size,
@@ -120,5 +120,5 @@ class DQNLearner(NetLearner):
 
     @torch.no_grad()
     @torch_threads(1)
-    def chances(self, observations: Array, deterministic: bool) -> Array:
+    def action_probs(self, observations: Array, deterministic: bool) -> Array:
         return one_hot_best(self.model.q_net(torch.tensor(observations)))

@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import BinaryIO, Protocol
 
 from bj_agents.settings import DQNSettings, PPOSettings, Settings, TabularSettings
+from bj_gym._compiled.records import Array
 from bj_gym._inputs.extras import require
-from bj_gym.records import Array
 
 Tick = Callable[[], None]
 
@@ -22,7 +22,7 @@ class Learner(Protocol):
     def learn(self, tick: Tick, log_folder: Path) -> None:
         """Learn until `total_steps`, calling `tick` whenever the state is fit to save."""
 
-    def chances(self, observations: Array, deterministic: bool) -> Array:
+    def action_probs(self, observations: Array, deterministic: bool) -> Array:
         """[observation, action] for a batch, with illegal actions at 0."""
 
     def save(self) -> bytes: ...

@@ -19,12 +19,12 @@ from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 
 from bj_agents.learner import Tick
 from bj_agents.settings import NetSettings
+from bj_gym._compiled.records import Array
 from bj_gym._inputs.errors import InputError
 from bj_gym.actions import PLAYS
 from bj_gym.cards import DECK, PER_DECK
-from bj_gym.envs.setup import setup_for
-from bj_gym.envs.vector_form import LEGAL
-from bj_gym.records import Array
+from bj_gym.envs.config import config_for
+from bj_gym.observation.vector import LEGAL
 
 LEGAL_PLAYS = slice(LEGAL, LEGAL + PLAYS)
 ILLEGAL = -1e8
@@ -58,14 +58,14 @@ def net_arguments(settings: NetSettings) -> dict[str, Any]:
         "activation_fn": torch.nn.ReLU,
     }
     if settings.composition:
-        start = int(setup_for(settings.play_arguments).encoding.layouts["composition_at"][0])
+        start = int(config_for(settings.play_arguments).encoding.layouts["composition_at"][0])
         arguments["features_extractor_class"] = CentredShares
         arguments["features_extractor_kwargs"] = {"start": start}
     return arguments
 
 
 @dataclass(frozen=True)
-class Falling:
+class DecaySchedule:
     """An SB3 schedule down to 0."""
 
     start: float
@@ -157,3 +157,7 @@ class NetLearner:
             self.model.num_timesteps = int(json.loads(archive.read("data"))["num_timesteps"])
         self.model.set_parameters(file, device="cpu")  # type: ignore[arg-type]
         self._check_weights()
+
+
+Falling = DecaySchedule
+"""The name under which stored models pickled it."""

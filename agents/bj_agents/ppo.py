@@ -12,7 +12,7 @@ from stable_baselines3.common.vec_env import VecEnv
 from bj_agents.networks import (
     ILLEGAL,
     LEGAL_PLAYS,
-    Falling,
+    DecaySchedule,
     NetLearner,
     net_arguments,
     one_hot_best,
@@ -20,8 +20,8 @@ from bj_agents.networks import (
 )
 from bj_agents.settings import PPOSettings
 from bj_agents.vec_env import make_vec_env
+from bj_gym._compiled.records import Array
 from bj_gym.actions import PLAYS, STAND
-from bj_gym.records import Array
 
 
 class LeanPolicy(MaskableActorCriticPolicy):
@@ -47,17 +47,17 @@ class LeanPolicy(MaskableActorCriticPolicy):
         return super().get_distribution(obs, action_masks)
 
     def forward(self, obs: Any, deterministic: bool = False, action_masks: Any = None) -> Any:
-        values, log_chances = self._evaluate(obs, action_masks)
-        scores = log_chances
+        values, log_probs = self._evaluate(obs, action_masks)
+        scores = log_probs
         if not deterministic:  # Gumbel's trick
             scores = scores - (-torch.rand_like(scores).clamp_min(1e-30).log()).log()
         actions = torch.from_numpy(scores.detach().numpy().argmax(axis=0))
-        return actions, values, log_chances.gather(0, actions[None])[0]
+        return actions, values, log_probs.gather(0, actions[None])[0]
 
     def evaluate_actions(self, obs: Any, actions: torch.Tensor, action_masks: Any = None) -> Any:
-        values, log_chances = self._evaluate(obs, action_masks)
-        entropy = -(log_chances.clamp_min(-80).exp() * log_chances.clamp_min(-80)).sum(dim=0)
-        return values, log_chances.gather(0, actions[None])[0], entropy
+        values, log_probs = self._evaluate(obs, action_masks)
+        entropy = -(log_probs.clamp_min(-80).exp() * log_probs.clamp_min(-80)).sum(dim=0)
+        return values, log_probs.gather(0, actions[None])[0], entropy
 
 
 def new_model(settings: PPOSettings, env: VecEnv, *, mask: bool, gamma: float) -> PPO | MaskablePPO:
@@ -65,7 +65,7 @@ def new_model(settings: PPOSettings, env: VecEnv, *, mask: bool, gamma: float) -
     model: PPO | MaskablePPO = algorithm(
         policy,  # type: ignore[arg-type]
         env,
-        learning_rate=Falling(settings.learning_rate, settings.rate_power),
+        learning_rate=DecaySchedule(settings.learning_rate, settings.rate_power),
         n_steps=settings.n_steps,
         batch_size=min(settings.batch_size, settings.n_steps * settings.n_envs),
         n_epochs=settings.n_epochs,
@@ -80,9 +80,7 @@ def new_model(settings: PPOSettings, env: VecEnv, *, mask: bool, gamma: float) -
 
 @torch.no_grad()
 @torch_threads(1)
-def actor_chances(
-    model: Any, observations: Array, legal: Array | None, deterministic: bool
-) -> Array:
+def actor_probs(model: Any, observations: Array, legal: Array | None, deterministic: bool) -> Array:
     policy = model.policy
     features = policy.features_extractor(torch.tensor(observations))
     logits = policy.action_net(policy.mlp_extractor.forward_actor(features))
@@ -108,11 +106,11 @@ class PPOLearner(NetLearner):
     def before_update(self, share_left: float) -> None:
         self.model.ent_coef = self.settings.ent_coef * share_left**self.settings.ent_power
 
-    def chances(self, observations: Array, deterministic: bool) -> Array:
+    def action_probs(self, observations: Array, deterministic: bool) -> Array:
         legal = observations[:, LEGAL_PLAYS]
         if self.settings.mask:
-            return actor_chances(self.model, observations, legal, deterministic)
+            return actor_probs(self.model, observations, legal, deterministic)
         # To the stock PPO, an illegal action is another name for standing.
-        chances = actor_chances(self.model, observations, None, deterministic) * legal
-        chances[:, STAND] += np.maximum(1 - chances.sum(axis=1), 0)
-        return np.asarray(chances)
+        probs = actor_probs(self.model, observations, None, deterministic) * legal
+        probs[:, STAND] += np.maximum(1 - probs.sum(axis=1), 0)
+        return np.asarray(probs)

@@ -12,6 +12,8 @@ import numpy as np
 
 from bj_agents.learner import Tick
 from bj_agents.settings import TabularSettings
+from bj_gym._compiled.jit import entry, inlined, kernel
+from bj_gym._compiled.records import Array, Int16, Int32, new_records
 from bj_gym._inputs.errors import InputError
 from bj_gym.actions import INSURANCE, PLAYS, SPLIT, STAND
 from bj_gym.engine.legal import ONLY_STAND, legal_actions
@@ -20,17 +22,15 @@ from bj_gym.engine.rounds import act, deal, open_round
 from bj_gym.engine.shoe import random_below
 from bj_gym.engine.state import MAX_CARDS, OVER, PEEK_ACE, Table, seed_tables
 from bj_gym.engine.viewing import current_situation, fill_unseen
-from bj_gym.envs.observation import COUNT_REACH
-from bj_gym.envs.setup import others_plays, setup_for
-from bj_gym.jit import entry, inlined, kernel
-from bj_gym.playbook import Playbook
-from bj_gym.records import Array, Int16, Int32, new_records
+from bj_gym.envs.config import config_for, others_plays
+from bj_gym.observation.encoding import MAX_COUNT
+from bj_gym.policy.table import PolicyTable
 from bj_gym.rules import MAX_HANDS
 from bj_gym.view import (
     INSURANCE_SITUATION,
     LEGAL_SETS,
     SITUATIONS,
-    Counter,
+    CountRecord,
     View,
     count_bucket,
     legal_masks,
@@ -50,12 +50,12 @@ class Step:
 
 
 class Work:
-    counter: Counter
+    counter: CountRecord
     seen: View
     rng: Annotated[Array, np.uint64, 4]
     epsilon: float
     recency: float
-    reach: Int16
+    max_count: Int16
     trail: Annotated[list[Step], Step, MAX_CARDS]
     worth: Annotated[Array, float, MAX_HANDS]
 
@@ -88,7 +88,7 @@ def _update(work: Work, cell: Array, target: float) -> None:
 @kernel
 def _bucket(table: Table, work: Work) -> int:
     fill_unseen(table, table.seat_count - 1, work.seen)
-    return count_bucket(read_count(work.counter, work.seen.unseen)[1], work.reach)
+    return count_bucket(read_count(work.counter, work.seen.unseen)[1], work.max_count)
 
 
 @kernel
@@ -104,7 +104,7 @@ def _play_round(table: Table, work: Work, plays: Array, others: Array) -> int:
             length += 1
             # An unchecked ten charges only a seat's first hand, so later ones are kept apart.
             later = seat.hand >= table.seat_count and table.rules.peek == PEEK_ACE
-            row = later * (2 * work.reach + 1) + _bucket(table, work)
+            row = later * (2 * work.max_count + 1) + _bucket(table, work)
             step.state = row * SITUATIONS + current_situation(table)
             step.action = action = _choose(work, plays[step.state], legal)
             step.legal, step.hand, step.split_off = legal, seat.hand, table.hand_count
@@ -157,23 +157,23 @@ class TabularLearner:
 
     def __init__(self, settings: TabularSettings) -> None:
         self.settings, self.total_steps, self.steps = settings, settings.steps, 0
-        self._setup = setup_for(settings.play_arguments | {"reward": settings.reward})
+        self._config = config_for(settings.play_arguments | {"reward": settings.reward})
         self._bets = settings.bets or (1.0,)
-        self._reach = COUNT_REACH if settings.count else 0
-        buckets = 2 * self._reach + 1
+        self._max_count = MAX_COUNT if settings.count else 0
+        buckets = 2 * self._max_count + 1
         self._plays = np.zeros((2 * buckets * SITUATIONS, PLAYS, 2))
         self._wagers = np.zeros((buckets, len(self._bets), 2))
-        self._book: tuple[int, Playbook] | None = None
+        self._book: tuple[int, PolicyTable] | None = None
 
     def learn(self, tick: Tick, log_folder: Path) -> None:
-        settings, tables, works = self.settings, self._setup.new_tables(1), new_records(Work)
+        settings, tables, works = self.settings, self._config.new_tables(1), new_records(Work)
         seed_tables(tables, settings.seed, (self.steps, 0))
-        works["counter"], works["reach"] = self._setup.encoding.counters, self._reach
+        works["counter"], works["max_count"] = self._config.encoding.counters, self._max_count
         works["rng"] = np.random.SeedSequence([settings.seed, self.steps]).generate_state(
             4, np.uint64
         )
         works["epsilon"], works["recency"] = settings.epsilon, settings.recency
-        others = others_plays(settings.rules, self._setup.seats)
+        others = others_plays(settings.rules, self._config.seats)
         values, bets = (self._plays, self._wagers), np.array(self._bets, float)
         while self.steps < self.total_steps:
             tick()
@@ -181,7 +181,7 @@ class TabularLearner:
             self.steps += _learn(tables, works, values, bets, others, chunk)
 
     @property
-    def playbook(self) -> Playbook:
+    def policy_table(self) -> PolicyTable:
         """The greedy policy among the actions that were tried."""
         if self._book is None or self._book[0] != self.steps:
             legal = np.arange(SITUATIONS) % LEGAL_SETS << 1 | 1 << STAND
@@ -189,17 +189,20 @@ class TabularLearner:
             cells = self._plays.reshape(2, -1, SITUATIONS, PLAYS, 2)[0]
             plays = _best_tried(cells, legal_masks(legal, PLAYS)).astype(np.int8)
             ramp = _best_tried(self._wagers, np.array(True))
-            self._book = self.steps, Playbook(plays, self._setup.encoding.count, self._bets, ramp)
+            self._book = (
+                self.steps,
+                PolicyTable(plays, self._config.encoding.count, self._bets, ramp),
+            )
         return self._book[1]
 
-    def chances(self, observations: Array, deterministic: bool) -> Array:
+    def action_probs(self, observations: Array, deterministic: bool) -> Array:
         actions = PLAYS + len(self.settings.bets or ())
         views = new_records(View, len(observations))
         for column, name in enumerate(("total", "soft", "pair", "up")):
             views[name] = observations[:, column]
         views["legal"] = observations[:, 5 : 5 + actions] @ (1 << np.arange(actions))
-        buckets = observations[:, 5 + actions] if self._reach else np.zeros(len(views), int)
-        return np.asarray(np.eye(actions)[self.playbook.look_up(views, buckets)])
+        buckets = observations[:, 5 + actions] if self._max_count else np.zeros(len(views), int)
+        return np.asarray(np.eye(actions)[self.policy_table.look_up(views, buckets)])
 
     def save(self) -> bytes:
         file = io.BytesIO()

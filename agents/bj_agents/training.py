@@ -76,7 +76,7 @@ class _Trainer:
 
         self._run, self._learners, self._progress = run, learners, progress
         self._player = learners[0]
-        self._agent = Agent(run, self._player, bets=hasattr(self._player, "playbook"))
+        self._agent = Agent(run, self._player, bets=hasattr(self._player, "policy_table"))
         self._writer = Writer(str(run.folder / LOGS))
         self._stop = threading.Event()
         self._saved = time.monotonic()

@@ -7,12 +7,12 @@ import numpy as np
 from stable_baselines3.common.vec_env import VecEnv
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
 
+from bj_gym._compiled.records import Array
 from bj_gym._inputs.errors import ReadOnlyError
 from bj_gym._inputs.values import as_int
 from bj_gym.envs.batch import Batch, Outcome
-from bj_gym.envs.observation import Observation, row_of_batch
-from bj_gym.envs.setup import METADATA, HasSetup, Setup, setup_for
-from bj_gym.records import Array
+from bj_gym.envs.config import METADATA, EnvConfig, HasConfig, config_for
+from bj_gym.observation.encoding import Observation, row_of_batch
 
 
 def make_vec_env(
@@ -23,19 +23,19 @@ def make_vec_env(
     `infos=False` leaves the info dicts empty, which is many times faster. No learner needs them,
     as episodes are never truncated.
     """
-    env = BlackjackVecEnv(setup_for(env_arguments), n, infos)
+    env = BlackjackVecEnv(config_for(env_arguments), n, infos)
     if seed is not None:
         env.seed(seed)
     return env
 
 
-class BlackjackVecEnv(HasSetup, VecEnv):
-    def __init__(self, setup: Setup, count: int, infos: bool) -> None:
-        self.setup, self.batch = setup, Batch(setup, count)
-        self.render_mode, self.num_envs = setup.render_mode, len(self.batch.tables)
+class BlackjackVecEnv(HasConfig, VecEnv):
+    def __init__(self, config: EnvConfig, count: int, infos: bool) -> None:
+        self.config, self.batch = config, Batch(config, count)
+        self.render_mode, self.num_envs = config.render_mode, len(self.batch.tables)
         self._attributes: dict[tuple[str, int], Any] = {}  # by name and table
-        actions: gymnasium.Space[Any] = gymnasium.spaces.Discrete(setup.encoding.actions)
-        super().__init__(self.num_envs, setup.encoding.space(), actions)
+        actions: gymnasium.Space[Any] = gymnasium.spaces.Discrete(config.encoding.actions)
+        super().__init__(self.num_envs, config.encoding.space(), actions)
         self.metadata = METADATA
         self._with_infos = infos
         self._actions: Array = np.zeros(self.num_envs, int)
@@ -84,7 +84,7 @@ class BlackjackVecEnv(HasSetup, VecEnv):
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
         places = {range(self.num_envs)[place] for place in self._get_indices(indices)}
-        if attr_name in self.setup.arguments() - {"render_mode"}:
+        if attr_name in self.config.arguments() - {"render_mode"}:
             raise ReadOnlyError(f"an env keeps its {attr_name}; make another, with {attr_name}=...")
         if len(places) == self.num_envs:
             setattr(self, attr_name, value)

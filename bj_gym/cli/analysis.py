@@ -57,7 +57,7 @@ def rules(
 
 
 def _list_casinos() -> None:
-    from bj_gym.render.tables import table
+    from bj_gym.report.tables import table
 
     rows = [["casino", "differences from the default rules"]]
     for name, casino in casinos().items():
@@ -73,7 +73,7 @@ def _list_casinos() -> None:
 
 
 def _show_rules(chosen: Rules) -> None:
-    from bj_gym.render.tables import heading, table
+    from bj_gym.report.tables import heading, table
 
     name = rules_name(chosen)
     rows = [
@@ -110,9 +110,9 @@ def chart(
     check_outputs(out or (), (".csv", ".json", ".png"), [rules])
     if count is None and (bets is not None or kelly):
         raise InputError("--bets and --kelly need a counting system, such as --count hi-lo")
-    from bj_gym.render import charts
-    from bj_gym.render.indices import counting_text
-    from bj_gym.render.tables import heading
+    from bj_gym.report import charts
+    from bj_gym.report.indices import counting_text
+    from bj_gym.report.tables import heading
     from bj_gym.strategy.chart import basic_strategy
     from bj_gym.strategy.indices import count_strategy
     from bj_gym.wagers import DEFAULT_BETS

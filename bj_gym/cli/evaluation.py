@@ -64,7 +64,7 @@ def simulate(
     """Play a policy through whole shoes, and show what it wins."""
     from bj_gym.counting import SYSTEMS
     from bj_gym.evaluation import simulation
-    from bj_gym.evaluation.players import built_in_name, own_rules
+    from bj_gym.evaluation.loading import built_in_name, own_rules
     from bj_gym.report.figures import to_json
     from bj_gym.report.text import simulation_text
     from bj_gym.strategy.indices import count_strategy

@@ -144,7 +144,7 @@ def play(
             flags[field] = on if _bit(flag, bit) else off
     chosen = load_rules(base, **flags)
 
-    from bj_gym.evaluation.players import as_player
+    from bj_gym.evaluation.loading import as_player
     from bj_gym.terminal.layout import Picture
     from bj_gym.terminal.people import read_amount
     from bj_gym.terminal.solo import SoloGame
@@ -242,8 +242,8 @@ def table(
             flags[field] = value
     chosen = load_rules(base, **flags)
 
-    from bj_gym.evaluation.players import as_player
-    from bj_gym.render.charts import chart_text
+    from bj_gym.evaluation.loading import as_player
+    from bj_gym.report.charts import chart_text
     from bj_gym.strategy.chart import basic_strategy
     from bj_gym.terminal.johann import MAX_SPOTS, Company, TableGame
     from bj_gym.terminal.layout import Picture

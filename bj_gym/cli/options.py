@@ -63,7 +63,7 @@ def load_agent(folder: str) -> Any:
 
 def policy_from(text: str) -> Any:
     """A built-in policy's name as it is, or the agent in a run folder."""
-    from bj_gym.evaluation.players import BUILT_IN, built_in_name
+    from bj_gym.evaluation.loading import BUILT_IN, built_in_name
 
     if built_in_name(text):
         return text

@@ -13,7 +13,7 @@ _LOG_SECONDS = 10
 
 
 def show(*parts: Any) -> None:
-    from bj_gym.render.console import new_console
+    from bj_gym._inputs.console import new_console
 
     console = new_console()
     for part in parts:
@@ -21,7 +21,7 @@ def show(*parts: Any) -> None:
 
 
 def note(message: str) -> None:
-    from bj_gym.render.console import printable
+    from bj_gym._inputs.console import printable
 
     with suppress(BrokenPipeError):  # The work goes on when nobody reads the log.
         print(printable(message), file=sys.stderr)
@@ -45,7 +45,7 @@ def progress_bar(title: str) -> Iterator[Callable[[float, str], None]]:
         TimeRemainingColumn,
     )
 
-    from bj_gym.render.console import new_console
+    from bj_gym._inputs.console import new_console
 
     console, logged = new_console(stderr=True), time.monotonic()
 

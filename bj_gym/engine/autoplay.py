@@ -1,33 +1,35 @@
 """Plays a lookup table for many rounds, without calling Python."""
 
+from bj_gym._compiled.jit import entry, inlined, unsigned, widened
+from bj_gym._compiled.records import Array
 from bj_gym.engine.luck import note_round
 from bj_gym.engine.rounds import act, deal, open_round
 from bj_gym.engine.state import OVER, Table
 from bj_gym.engine.tally import add_round
 from bj_gym.engine.viewing import current_situation, fill_unseen
-from bj_gym.jit import entry, inlined, unsigned, widened
-from bj_gym.records import Array
-from bj_gym.view import Counter, View, count_bucket, read_count
+from bj_gym.view import CountRecord, View, count_bucket, read_count
 
 
 @inlined
-def _play_round(table: Table, counter: Counter, view: View, plays: Array, others: Array) -> None:
-    reach, last = len(plays) // 2, table.seat_count - 1
+def _play_round(
+    table: Table, counter: CountRecord, view: View, plays: Array, others: Array
+) -> None:
+    max_count, last = len(plays) // 2, table.seat_count - 1
     deal(table)
     while table.phase != OVER:
         situation = unsigned(current_situation(table))
         if table.turn != last:
             action = others[situation]
-        elif reach:
+        elif max_count:
             fill_unseen(table, last, view)
-            action = plays[count_bucket(read_count(counter, view.unseen)[1], reach), situation]
+            action = plays[count_bucket(read_count(counter, view.unseen)[1], max_count), situation]
         else:
             action = plays[0, situation]
         act(table, widened(action))
 
 
 @entry
-def play_playbook(
+def play_table(
     tables: Array,
     counters: Array,
     views: Array,

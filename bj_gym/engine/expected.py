@@ -8,13 +8,13 @@ from typing import Annotated
 
 import numpy as np
 
+from bj_gym._compiled.jit import inlined, kernel, rarely_called, unsigned, widened
+from bj_gym._compiled.records import Array, Int8, dtype_of
 from bj_gym.cards import ACE, TEN
 from bj_gym.engine.legal import add_value, dealer_draws, dealer_has_natural
 from bj_gym.engine.settle import insurance_payoff, is_decided, payoff, reward_hand
 from bj_gym.engine.shoe import hidden_burn_cards, value_of
 from bj_gym.engine.state import OPEN, STOOD, Seat, Table
-from bj_gym.jit import inlined, kernel, rarely_called, unsigned, widened
-from bj_gym.records import Array, Int8, dtype_of
 
 MOST_POINTS_IN_A_HAND = 30
 

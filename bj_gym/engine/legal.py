@@ -1,5 +1,6 @@
 """Which plays the rules allow, and when the dealer draws."""
 
+from bj_gym._compiled.jit import inlined, kernel, rarely_called, widened
 from bj_gym.actions import DOUBLE, HIT, INSURANCE, SPLIT, STAND, SURRENDER
 from bj_gym.cards import ACE, TEN
 from bj_gym.engine.shoe import value_of
@@ -16,7 +17,6 @@ from bj_gym.engine.state import (
     Seat,
     Table,
 )
-from bj_gym.jit import inlined, kernel, rarely_called, widened
 from bj_gym.rules import MAX_HANDS
 
 ONLY_STAND = 1 << STAND

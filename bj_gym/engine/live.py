@@ -1,10 +1,10 @@
 """One table, driven from Python a decision at a time."""
 
+from bj_gym._compiled.jit import entry
+from bj_gym._compiled.records import Array, new_records
 from bj_gym.engine.rounds import act, deal, open_round
 from bj_gym.engine.state import Table
 from bj_gym.engine.viewing import fill_view
-from bj_gym.jit import entry
-from bj_gym.records import Array, new_records
 from bj_gym.view import View
 
 _OPEN, _DEAL = -1, -2

@@ -9,11 +9,11 @@ from typing import Annotated
 
 import numpy as np
 
+from bj_gym._compiled.jit import inlined, kernel, rarely_called
+from bj_gym._compiled.records import Array
 from bj_gym.engine.legal import add_value
 from bj_gym.engine.shoe import value_of
 from bj_gym.engine.state import DEALER, MAX_CARDS, Table
-from bj_gym.jit import inlined, kernel, rarely_called
-from bj_gym.records import Array
 
 _CONTEXTS = 2**17
 _MOST_BUCKETS = 512

@@ -1,10 +1,10 @@
 """The other players, who sit before the last seat and follow a table of plays."""
 
+from bj_gym._compiled.jit import inlined, kernel, rarely_called, widened
+from bj_gym._compiled.records import Array
 from bj_gym.engine.rounds import act
 from bj_gym.engine.state import OVER, Table
 from bj_gym.engine.viewing import current_situation
-from bj_gym.jit import inlined, kernel, rarely_called, widened
-from bj_gym.records import Array
 
 
 @inlined

@@ -1,5 +1,6 @@
 """The course of a round: `open_round`, `deal`, then `act` until the phase is `OVER`."""
 
+from bj_gym._compiled.jit import inlined, kernel, rarely_called, unsigned, widened
 from bj_gym.actions import DOUBLE, INSURANCE, SPLIT, STAND
 from bj_gym.cards import ACE, TEN
 from bj_gym.engine.expected import reward_finished_hands, reward_insurance
@@ -31,7 +32,6 @@ from bj_gym.engine.state import (
     Seat,
     Table,
 )
-from bj_gym.jit import inlined, kernel, rarely_called, unsigned, widened
 from bj_gym.view import KEY_STEPS
 
 

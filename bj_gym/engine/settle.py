@@ -1,5 +1,6 @@
 """What hands and insurance win or lose."""
 
+from bj_gym._compiled.jit import inlined, unsigned
 from bj_gym.engine.legal import dealer_has_natural
 from bj_gym.engine.state import (
     BETTING,
@@ -12,7 +13,6 @@ from bj_gym.engine.state import (
     Seat,
     Table,
 )
-from bj_gym.jit import inlined, unsigned
 
 
 @inlined

@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
+from bj_gym._compiled.intrinsics import take_one
+from bj_gym._compiled.jit import inlined, kernel, rarely_called, unsigned, widened
+from bj_gym._compiled.records import Array
 from bj_gym.cards import DECK, TEN
 from bj_gym.engine.state import Table
-from bj_gym.intrinsics import take_one
-from bj_gym.jit import inlined, kernel, rarely_called, unsigned, widened
-from bj_gym.records import Array
 
 _VALUES = np.minimum(np.arange(DECK) // 4 + 1, TEN).astype(np.uint8)
 

@@ -6,9 +6,18 @@ from typing import Annotated
 
 import numpy as np
 
+from bj_gym._compiled.records import (
+    Array,
+    Float32,
+    Index,
+    Int8,
+    Int16,
+    Int32,
+    dtype_of,
+    new_records,
+)
 from bj_gym._inputs.values import as_int, as_seed
 from bj_gym.cards import DECK
-from bj_gym.records import Array, Float32, Index, Int8, Int16, Int32, dtype_of, new_records
 from bj_gym.rules import DOUBLES, MAX_DECKS, MAX_HANDS, PEEKS, Rules
 
 MAX_SEATS = 7

@@ -2,10 +2,10 @@
 
 from typing import Annotated
 
-from bj_gym.jit import inlined
+from bj_gym._compiled.jit import inlined
 from bj_gym.view import count_bucket
 
-REACH = 10
+MAX_TALLIED = 10
 
 
 class Sums:
@@ -27,12 +27,12 @@ class Tally:
     rounds_rounds: float
     rounds_profit: float
     profit_profit: float
-    by_count: Annotated[list[Sums], Sums, 2 * REACH + 1]
+    by_count: Annotated[list[Sums], Sums, 2 * MAX_TALLIED + 1]
 
 
 @inlined
 def add_round(tally: Tally, true_count: float, bet: float, profit: float, last: bool) -> None:
-    sums = tally.by_count[count_bucket(true_count, REACH)]
+    sums = tally.by_count[count_bucket(true_count, MAX_TALLIED)]
     sums.rounds += 1
     sums.profit += profit
     sums.squares += profit * profit

@@ -1,10 +1,10 @@
 """Fills in what a seat may know."""
 
+from bj_gym._compiled.intrinsics import copy_into
+from bj_gym._compiled.jit import inlined
 from bj_gym.engine.legal import ONLY_STAND, legal_actions
 from bj_gym.engine.shoe import value_of
 from bj_gym.engine.state import BETTING, Hand, Seat, Table
-from bj_gym.intrinsics import copy_into
-from bj_gym.jit import inlined
 from bj_gym.view import View, situation_of
 
 

@@ -13,14 +13,14 @@ from bj_gym.engine.live import LiveTable
 from bj_gym.engine.stacking import arrange, pick_cards
 from bj_gym.engine.state import MAX_SEATS, OVER, seed_tables
 from bj_gym.envs import errors
-from bj_gym.envs.observation import Observation
-from bj_gym.envs.setup import METADATA, HasSetup, Setup
-from bj_gym.render import render_table
+from bj_gym.envs.config import METADATA, EnvConfig, HasConfig
+from bj_gym.envs.drawing import render_table
+from bj_gym.observation.encoding import Observation
 from bj_gym.rules import RulesSource
 from bj_gym.view import counts
 
 
-class TableEnv(HasSetup, AECEnv):  # type: ignore[misc]
+class TableEnv(HasConfig, AECEnv):  # type: ignore[misc]
     metadata = METADATA | {"name": "casino_blackjack_table_v0", "is_parallelizable": False}
 
     def __init__(self, rules: RulesSource, seats: int, **arguments: Any) -> None:
@@ -28,16 +28,16 @@ class TableEnv(HasSetup, AECEnv):  # type: ignore[misc]
         if "other_players" in arguments:
             raise InputError("table_env has no other_players: every one of its seats is an agent")
         others = as_int("seats", seats, 1, MAX_SEATS) - 1
-        self.setup = setup = Setup.of({"rules": rules, "other_players": others, **arguments})
-        self._table, self._seeded = LiveTable(setup.new_tables(1)), False
-        self.render_mode = setup.render_mode
-        self.possible_agents = [f"seat_{place}" for place in range(setup.seats)]
+        self.config = config = EnvConfig.of({"rules": rules, "other_players": others, **arguments})
+        self._table, self._seeded = LiveTable(config.new_tables(1)), False
+        self.render_mode = config.render_mode
+        self.possible_agents = [f"seat_{place}" for place in range(config.seats)]
         self.action_spaces: dict[str, Any] = {
             a: spaces.Discrete(PLAYS) for a in self.possible_agents
         }
         self.observation_spaces = {
             agent: spaces.Dict(
-                observation=setup.encoding.space(), action_mask=spaces.Box(0, 1, (PLAYS,), np.int8)
+                observation=config.encoding.space(), action_mask=spaces.Box(0, 1, (PLAYS,), np.int8)
             )
             for agent in self.possible_agents
         }
@@ -77,7 +77,7 @@ class TableEnv(HasSetup, AECEnv):  # type: ignore[misc]
         asked = errors.checked_action(action, PLAYS)
         legal = int(self._table.views(table.turn)["legal"][0])
         illegal = not legal >> asked & 1
-        if illegal and self.setup.strict:
+        if illegal and self.config.strict:
             raise errors.illegal_action(asked, legal)
         played = STAND if illegal else asked
         before = table.seats["profit"].copy()  # type: ignore[call-overload]
@@ -91,14 +91,14 @@ class TableEnv(HasSetup, AECEnv):  # type: ignore[misc]
                 self._payouts[name] += float(seat.profit - profit)
         self._accumulate_rewards()
         if table.phase == OVER:
-            if self.setup.whole_shoe and not table.spent:
+            if self.config.whole_shoe and not table.spent:
                 self._deal()
             else:
                 self.terminations = dict.fromkeys(self.agents, True)
         self._pass_turn()
 
     def observe(self, agent: str) -> dict[str, Observation]:
-        views, encoding = self._table.views(self.possible_agents.index(agent)), self.setup.encoding
+        views, encoding = self._table.views(self.possible_agents.index(agent)), self.config.encoding
         mask = encoding.masks(views)[0].astype(np.int8)
         return {"observation": encoding.encode_one(views), "action_mask": mask}
 
@@ -125,7 +125,7 @@ class TableEnv(HasSetup, AECEnv):  # type: ignore[misc]
             self.render()
 
     def _info(self, agent: str) -> dict[str, Any]:
-        views, encoding = self._table.views(self.possible_agents.index(agent)), self.setup.encoding
+        views, encoding = self._table.views(self.possible_agents.index(agent)), self.config.encoding
         running, true = counts(views, encoding.counters)[:, 0].tolist()
         return {
             "action_mask": encoding.masks(views)[0].astype(np.int8),

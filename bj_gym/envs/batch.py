@@ -6,16 +6,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from bj_gym._compiled.jit import specialised
+from bj_gym._compiled.records import Array, new_records, writable
 from bj_gym._inputs.errors import InputError
 from bj_gym.engine.stacking import arrange, pick_cards
 from bj_gym.engine.state import seed_tables
 from bj_gym.envs import errors, stepping
-from bj_gym.envs.observation import Observation
-from bj_gym.envs.setup import Setup, others_plays
+from bj_gym.envs.config import EnvConfig, others_plays
+from bj_gym.envs.drawing import render_table
 from bj_gym.envs.stepping import NO_ACTION, ONLY_OBSERVE, check_actions, step_many
-from bj_gym.jit import specialised
-from bj_gym.records import Array, new_records, writable
-from bj_gym.render import render_table
+from bj_gym.observation.encoding import Observation
 from bj_gym.view import View
 
 _check_actions, _step_many = specialised(check_actions), specialised(step_many)
@@ -32,11 +32,11 @@ class Outcome(NamedTuple):
 
 
 class Batch:
-    def __init__(self, setup: Setup, count: int) -> None:
-        self.setup = setup
-        self.tables, self._specs = setup.new_tables(count), setup.new_specs()
+    def __init__(self, config: EnvConfig, count: int) -> None:
+        self.config = config
+        self.tables, self._step_configs = config.new_tables(count), config.new_step_configs()
         self.views = new_records(View, len(self.tables))
-        self._plays = others_plays(setup.rules, setup.seats)
+        self._plays = others_plays(config.rules, config.seats)
         self._nowhere = np.zeros(len(self.tables), bool)
         self._queues = np.zeros((3, len(self.tables) + stepping.LOOK_AHEAD), np.uint32)
         self.seeded = False
@@ -54,7 +54,7 @@ class Batch:
         unrelated ones. A list of seeds gives each table the shoe of that single env. `cards` has
         what to stack at each table, or None.
         """
-        rules = self.setup.rules
+        rules = self.config.rules
         stacked = [None if each is None else pick_cards(each, rules) for each in cards]
         with self._lock:
             which = self._prepare(seed, stacked, which)
@@ -64,7 +64,7 @@ class Batch:
         """Play `actions`, except that tables marked in `restart` begin an episode instead."""
         if not self.seeded:
             raise errors.reset_needed()
-        asked, limit = np.asarray(actions), self.setup.encoding.actions
+        asked, limit = np.asarray(actions), self.config.encoding.actions
         if asked.shape != self.tables.shape:
             raise InputError(f"expected {len(self.tables)} actions, not an array of {asked.shape}")
         if asked.dtype.kind not in "iub":
@@ -72,7 +72,7 @@ class Batch:
         played = asked.astype(np.int64)
         if not _check_actions(played, self._nowhere if restart is None else restart, limit):
             raise errors.no_such_action(int(asked[(asked < 0) | (asked >= limit)][0]), limit)
-        if self.setup.strict:
+        if self.config.strict:
             legal = self.views["legal"]
             for place in np.flatnonzero((played >= 0) & (legal >> played & 1 == 0)):
                 raise errors.illegal_action(int(played[place]), int(legal[place]))
@@ -91,7 +91,7 @@ class Batch:
         return outcome
 
     def masks(self) -> Array:
-        return self.setup.encoding.masks(self.views)
+        return self.config.encoding.masks(self.views)
 
     def render(self, mode: str | None) -> list[Any]:
         return [render_table(table, mode) for table in self.tables]
@@ -124,13 +124,13 @@ class Batch:
         return which
 
     def _run(self, actions: Array) -> Outcome:
-        count, encoding = len(actions), self.setup.encoding
+        count, encoding = len(actions), self.config.encoding
         vectors = np.empty((count, encoding.size), np.float32)
         masks = np.empty((count, encoding.actions), np.int8)
         numbers, flags = np.empty((5, count)), np.empty((2, count), bool)
         out = vectors, masks, numbers, flags, self._queues
         with self._lock:  # The compiled code runs without the GIL.
-            _step_many(self.tables, self._specs, self._plays, self.views, actions, out)
+            _step_many(self.tables, self._step_configs, self._plays, self.views, actions, out)
         info = {
             "action_mask": masks,
             "action": actions,

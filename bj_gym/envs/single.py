@@ -6,16 +6,23 @@ from typing import Any, ClassVar, SupportsFloat
 import gymnasium
 import numpy as np
 
+from bj_gym._compiled.jit import specialised
+from bj_gym._compiled.records import Array, new_records, writable
 from bj_gym._inputs.values import as_seed
 from bj_gym.engine.stacking import arrange, pick_cards
 from bj_gym.engine.state import seed_tables
 from bj_gym.envs import errors
-from bj_gym.envs.observation import Observation
-from bj_gym.envs.setup import METADATA, BettingSetup, HasSetup, Setup, others_plays, shoe_seed
+from bj_gym.envs.config import (
+    METADATA,
+    BettingConfig,
+    EnvConfig,
+    HasConfig,
+    others_plays,
+    shoe_seed,
+)
+from bj_gym.envs.drawing import render_table
 from bj_gym.envs.stepping import NO_ACTION, step_one
-from bj_gym.jit import specialised
-from bj_gym.records import Array, new_records, writable
-from bj_gym.render import render_table
+from bj_gym.observation.encoding import Observation
 from bj_gym.rules import RulesSource
 from bj_gym.view import View
 
@@ -24,7 +31,7 @@ _step_one = specialised(step_one)
 _LONE_ROUNDS = 20
 
 
-class BlackjackEnv(HasSetup, gymnasium.Env[Observation, int]):
+class BlackjackEnv(HasConfig, gymnasium.Env[Observation, int]):
     """`CasinoBlackjack-v0`: one seat at a casino table, betting the minimum.
 
     Actions: `Discrete(6)`, as in `Action`. Against an ace, the first step takes or declines
@@ -48,18 +55,18 @@ class BlackjackEnv(HasSetup, gymnasium.Env[Observation, int]):
     """
 
     metadata = METADATA
-    _setup_type: ClassVar[type[Setup]] = Setup
+    _config_type: ClassVar[type[EnvConfig]] = EnvConfig
 
     def __init__(self, rules: RulesSource = "stardust", **arguments: Any) -> None:
-        setup = self._setup_type.of({"rules": rules, **arguments})
-        self.setup, self.render_mode = setup, setup.render_mode
-        self._encoding, self._strict = setup.encoding, setup.strict
-        self._actions, self._size = setup.encoding.actions, setup.encoding.size
-        self._is_vector = setup.encoding.form == "vector"
-        self.observation_space = setup.encoding.space()
+        config = self._config_type.of({"rules": rules, **arguments})
+        self.config, self.render_mode = config, config.render_mode
+        self._encoding, self._strict = config.encoding, config.strict
+        self._actions, self._size = config.encoding.actions, config.encoding.size
+        self._is_vector = config.encoding.form == "vector"
+        self.observation_space = config.encoding.space()
         self.action_space = gymnasium.spaces.Discrete(self._actions)  # type: ignore[assignment]
-        self._tables, self._specs = setup.new_tables(1), setup.new_specs()
-        self._plays, self._views = others_plays(setup.rules, setup.seats), new_records(View)
+        self._tables, self._step_configs = config.new_tables(1), config.new_step_configs()
+        self._plays, self._views = others_plays(config.rules, config.seats), new_records(View)
         self._seeded = self._live = False
         self._lone_rounds = 0  # in a row, each on a shoe of its own
 
@@ -100,7 +107,7 @@ class BlackjackEnv(HasSetup, gymnasium.Env[Observation, int]):
             self._seeded = True
         is_lone = seed is not None and stacked is None and not self._live
         self._lone_rounds = self._lone_rounds + 1 if is_lone else 0
-        if self._lone_rounds == _LONE_ROUNDS and self.setup.counts_across_episodes:
+        if self._lone_rounds == _LONE_ROUNDS and self.config.counts_across_episodes:
             warnings.warn(
                 "every reset is being seeded, so each round has a fresh shoe and there is nothing "
                 'to count; pass episode="shoe", or seed the first reset alone',
@@ -112,7 +119,7 @@ class BlackjackEnv(HasSetup, gymnasium.Env[Observation, int]):
     def _advance(self, action: int) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
         vector, mask = np.empty(self._size, _FLOAT32), np.empty(self._actions, _INT8)
         played, reward, payout, done, running, true, depletion = _step_one(
-            self._tables, self._specs, self._plays, self._views, action, vector, mask
+            self._tables, self._step_configs, self._plays, self._views, action, vector, mask
         )
         self._live = not done
         info = {
@@ -146,4 +153,4 @@ class BettingEnv(BlackjackEnv):
         utility: "linear", or "log" to reward the change in the log of the bankroll.
     """
 
-    _setup_type = BettingSetup
+    _config_type = BettingConfig

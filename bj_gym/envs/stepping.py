@@ -6,15 +6,15 @@ The agent has the last seat, so it sees the other players' hands before it plays
 import math
 from typing import Annotated
 
+from bj_gym._compiled.intrinsics import prefetch
+from bj_gym._compiled.jit import brief_entry, entry, inlined, kernel, rarely_called, unsigned
+from bj_gym._compiled.records import Array, Int8
 from bj_gym.actions import PLAYS, STAND
 from bj_gym.engine.others import play_others
 from bj_gym.engine.rounds import act, deal, open_round
 from bj_gym.engine.state import BETTING, OVER, Table
 from bj_gym.engine.viewing import fill_view
-from bj_gym.envs.vector_form import Layout, write_mask, write_vector
-from bj_gym.intrinsics import prefetch
-from bj_gym.jit import brief_entry, entry, inlined, kernel, rarely_called, unsigned
-from bj_gym.records import Array, Int8
+from bj_gym.observation.vector import Layout, write_mask, write_vector
 from bj_gym.view import View, read_count
 from bj_gym.wagers import MAX_BETS
 
@@ -27,7 +27,7 @@ LOOK_AHEAD = 8
 """`step_many` reads this far past the end of a queue, so each has that many spare places."""
 
 
-class Spec:
+class StepConfig:
     layout: Layout
     bets: Annotated[Array, float, MAX_BETS]
     bankroll: float  # at the start of an episode; infinite when there is none
@@ -37,10 +37,10 @@ class Spec:
 
 
 @inlined
-def _as_played(spec: Spec, view: View, action: int) -> int:
+def _as_played(config: StepConfig, view: View, action: int) -> int:
     if (action < 0) | (view.legal >> (action & 31) & 1):
         return action
-    return STAND if view.total else PLAYS + spec.smallest_bet
+    return STAND if view.total else PLAYS + config.smallest_bet
 
 
 @kernel
@@ -50,72 +50,80 @@ def _deal_to_bet(table: Table) -> None:
 
 
 @inlined
-def _step(table: Table, spec: Spec, plays: Array, action: int) -> tuple[float, float, bool]:
+def _step(table: Table, config: StepConfig, plays: Array, action: int) -> tuple[float, float, bool]:
     """Take a legal action, or begin an episode. Returns the reward, the payout and the end flag."""
     seat = table.seats[unsigned(table.seat_count - 1)]
     reward = payout = 0.0
     if action == NO_ACTION:
-        seat.bankroll, seat.profit = spec.bankroll, 0.0
+        seat.bankroll, seat.profit = config.bankroll, 0.0
     elif table.phase == OVER:  # Only a second thread can get here.
         return reward, payout, True
     else:
         before = seat.profit
         if table.phase == BETTING:
-            seat.bet = spec.bets[action - PLAYS]
+            seat.bet = config.bets[action - PLAYS]
             _deal_to_bet(table)
         else:
             act(table, action)
         play_others(table, plays)
         reward, payout, wealth = seat.reward, seat.profit - before, seat.bankroll + seat.profit
         seat.reward = 0.0
-        if spec.log_utility:
+        if config.log_utility:
             reward = math.log(max(wealth, RUINED_BANKROLL) / max(wealth - payout, RUINED_BANKROLL))
         if table.phase != OVER:
             return reward, payout, False
-        if not spec.whole_shoe or table.spent or wealth < spec.bets[spec.smallest_bet]:
+        if not config.whole_shoe or table.spent or wealth < config.bets[config.smallest_bet]:
             return reward, payout, True
         seat.bankroll, seat.profit = wealth, 0.0
     open_round(table)
-    if not spec.layout.bets:
+    if not config.layout.bets:
         deal(table)
         play_others(table, plays)
     return reward, payout, False
 
 
 @kernel
-def _offer_bets(table: Table, spec: Spec, view: View, mask: Array) -> None:
+def _offer_bets(table: Table, config: StepConfig, view: View, mask: Array) -> None:
     rarely_called()
-    for bet in range(spec.layout.bets):
-        mask[PLAYS + bet] = legal = table.phase == BETTING and spec.bets[bet] <= view.bankroll
+    for bet in range(config.layout.bets):
+        mask[PLAYS + bet] = legal = table.phase == BETTING and config.bets[bet] <= view.bankroll
         view.legal |= legal << PLAYS + bet
 
 
 @inlined
-def _look(table: Table, spec: Spec, view: View, mask: Array) -> None:
+def _look(table: Table, config: StepConfig, view: View, mask: Array) -> None:
     fill_view(table, unsigned(table.seat_count - 1), view)
-    if spec.layout.bets:
-        _offer_bets(table, spec, view, mask)
+    if config.layout.bets:
+        _offer_bets(table, config, view, mask)
 
 
 @inlined
-def _encode(spec: Spec, view: View, vector: Array, mask: Array) -> tuple[float, float, float]:
+def _encode(
+    config: StepConfig, view: View, vector: Array, mask: Array
+) -> tuple[float, float, float]:
     """Fill the vector and the mask. Returns both counts and the depletion."""
-    running, true = read_count(spec.layout.counter, view.unseen)
-    write_vector(view, spec.layout, running, true, vector)
+    running, true = read_count(config.layout.counter, view.unseen)
+    write_vector(view, config.layout, running, true, vector)
     write_mask(view, mask)
-    return running, true, view.dealt / spec.layout.counter.cards
+    return running, true, view.dealt / config.layout.counter.cards
 
 
 @brief_entry
 def step_one(
-    tables: Array, specs: Array, plays: Array, views: Array, action: int, vector: Array, mask: Array
+    tables: Array,
+    configs: Array,
+    plays: Array,
+    views: Array,
+    action: int,
+    vector: Array,
+    mask: Array,
 ) -> tuple[int, float, float, bool, float, float, float]:
     """Step the first table, or begin an episode on `NO_ACTION`."""
-    table, spec, view = tables[0], specs[0], views[0]
-    action = _as_played(spec, view, action)
-    reward, payout, done = _step(table, spec, plays, action)
-    _look(table, spec, view, mask)
-    running, true, depletion = _encode(spec, view, vector, mask)
+    table, config, view = tables[0], configs[0], views[0]
+    action = _as_played(config, view, action)
+    reward, payout, done = _step(table, config, plays, action)
+    _look(table, config, view, mask)
+    running, true, depletion = _encode(config, view, vector, mask)
     return action, reward, payout, done, running, true, depletion
 
 
@@ -143,17 +151,22 @@ def _fetch_ahead(tables: Array, queue: Array, place: int) -> None:
 
 @entry
 def step_many(
-    tables: Array, specs: Array, plays: Array, views: Array, actions: Array, out: tuple[Array, ...]
+    tables: Array,
+    configs: Array,
+    plays: Array,
+    views: Array,
+    actions: Array,
+    out: tuple[Array, ...],
 ) -> None:
     """Step each table, begin an episode on `NO_ACTION`, or `ONLY_OBSERVE`.
 
     `actions` is changed to those played.
     """
-    spec, (vectors, masks, numbers, flags, queues) = specs[0], out
+    config, (vectors, masks, numbers, flags, queues) = configs[0], out
     # Tables that do the same thing are stepped together, so the processor foresees their branches.
     starting = standing = others = 0
     for index in range(len(tables)):
-        action = _as_played(spec, views[index], actions[index])
+        action = _as_played(config, views[index], actions[index])
         flags[ILLEGAL, index], actions[index] = action != actions[index], action
         queues[0, unsigned(starting)] = queues[1, unsigned(standing)] = index
         queues[2, unsigned(others)] = index
@@ -165,11 +178,11 @@ def step_many(
             index = queues[queue, unsigned(place)]
             table, reward, payout, done = tables[index], 0.0, 0.0, False
             if actions[index] != ONLY_OBSERVE:
-                reward, payout, done = _step(table, spec, plays, actions[index])
+                reward, payout, done = _step(table, config, plays, actions[index])
             numbers[REWARD, index], numbers[PAYOUT, index] = reward, payout
             flags[DONE, index] = done
-            _look(table, spec, views[index], masks[index])
+            _look(table, config, views[index], masks[index])
     for index in range(len(tables)):
-        running, true, depletion = _encode(spec, views[index], vectors[index], masks[index])
+        running, true, depletion = _encode(config, views[index], vectors[index], masks[index])
         numbers[RUNNING_COUNT, index], numbers[TRUE_COUNT, index] = running, true
         numbers[DEPLETION, index] = depletion

@@ -8,12 +8,12 @@ from gymnasium.error import ResetNeeded
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
+from bj_gym._compiled.records import Array
 from bj_gym._inputs.errors import InputError
 from bj_gym._inputs.values import as_choice, as_int, as_seed
 from bj_gym.envs.batch import Batch
-from bj_gym.envs.observation import Observation, row_of_batch
-from bj_gym.envs.setup import METADATA, BettingSetup, HasSetup, Setup, shoe_seed
-from bj_gym.records import Array
+from bj_gym.envs.config import METADATA, BettingConfig, EnvConfig, HasConfig, shoe_seed
+from bj_gym.observation.encoding import Observation, row_of_batch
 
 _MODES = {
     "next-step": AutoresetMode.NEXT_STEP,
@@ -22,7 +22,7 @@ _MODES = {
 }
 
 
-class BlackjackVectorEnv(HasSetup, VectorEnv[Observation, Array, Array]):
+class BlackjackVectorEnv(HasConfig, VectorEnv[Observation, Array, Array]):
     """`num_envs` tables of `CasinoBlackjack-v0`, stepped by one compiled call.
 
     It takes that env's arguments, `autoreset_mode` ("next-step", "same-step" or "disabled") and
@@ -30,7 +30,7 @@ class BlackjackVectorEnv(HasSetup, VectorEnv[Observation, Array, Array]):
     """
 
     metadata = METADATA | {"autoreset_mode": AutoresetMode.NEXT_STEP}
-    _setup_type: ClassVar[type[Setup]] = Setup
+    _config_type: ClassVar[type[EnvConfig]] = EnvConfig
 
     def __init__(
         self,
@@ -44,12 +44,12 @@ class BlackjackVectorEnv(HasSetup, VectorEnv[Observation, Array, Array]):
         self._limit = 0
         if max_episode_steps not in (None, -1):
             self._limit = as_int("max_episode_steps", max_episode_steps, 1, 10**12)
-        self.setup = setup = self._setup_type.of(arguments)
-        self._batch = Batch(setup, num_envs)
+        self.config = config = self._config_type.of(arguments)
+        self._batch = Batch(config, num_envs)
         self.metadata = self.metadata | {"autoreset_mode": self._mode}
-        self.render_mode, self.num_envs = setup.render_mode, len(self._batch.tables)
-        self.single_observation_space = setup.encoding.space()
-        self.single_action_space = spaces.Discrete(setup.encoding.actions)
+        self.render_mode, self.num_envs = config.render_mode, len(self._batch.tables)
+        self.single_observation_space = config.encoding.space()
+        self.single_action_space = spaces.Discrete(config.encoding.actions)
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
         self._ended, self._everywhere = np.zeros(self.num_envs, bool), np.ones(self.num_envs, bool)
@@ -120,7 +120,7 @@ class BlackjackVectorEnv(HasSetup, VectorEnv[Observation, Array, Array]):
 class BettingVectorEnv(BlackjackVectorEnv):
     """`num_envs` tables of `CasinoBlackjackBetting-v0`."""
 
-    _setup_type = BettingSetup
+    _config_type = BettingConfig
 
 
 def _final_observations(observations: Observation, done: Array) -> Array:

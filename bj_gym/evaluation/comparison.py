@@ -7,11 +7,11 @@ from typing import Any
 from bj_gym._inputs.errors import InputError
 from bj_gym._inputs.values import as_float
 from bj_gym.counting import SYSTEMS
-from bj_gym.envs.observation import MAX_BANKROLL
-from bj_gym.envs.setup import read_seats
+from bj_gym.envs.config import read_seats
 from bj_gym.evaluation.counters import LearnedIndex, Paths, bankroll_paths, learned_indices
 from bj_gym.evaluation.grading import Grade, grade
-from bj_gym.evaluation.players import Player, Policy, as_player, built_in_name, own_rules
+from bj_gym.evaluation.loading import BoundPolicy, Policy, as_player, built_in_name, own_rules
+from bj_gym.evaluation.results import Simulation
 from bj_gym.evaluation.simulation import (
     DEFAULT_BANKROLL,
     Progress,
@@ -20,7 +20,7 @@ from bj_gym.evaluation.simulation import (
     read_seed,
     simulate,
 )
-from bj_gym.evaluation.tally import Simulation
+from bj_gym.observation.encoding import MAX_BANKROLL
 from bj_gym.rules import Rules, RulesSource, load_rules
 from bj_gym.solver.solution import solve
 from bj_gym.wagers import read_bets
@@ -117,7 +117,7 @@ def common_rules(policies: list[Policy]) -> Rules:
 
 def _players(
     policies: list[Policy], rules: Rules, bets: Sequence[float] | str | None
-) -> list[Player]:
+) -> list[BoundPolicy]:
     counts = [isinstance(p, str) and built_in_name(p) in SYSTEMS for p in policies]
     if bets is None:
         own = (getattr(policy, "env_kwargs", {}).get("bets") for policy in policies)

@@ -4,22 +4,22 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from bj_gym._compiled.records import Array
 from bj_gym.actions import HIT, INSURANCE, STAND, Action
 from bj_gym.cards import ACE, DECK, full_shoe, value_name
 from bj_gym.counting import HI_LO, LEAST_SPREAD, CountSystem
+from bj_gym.evaluation.loading import BoundPolicy
 from bj_gym.evaluation.lockstep import Lockstep
-from bj_gym.evaluation.players import Player
-from bj_gym.records import Array
+from bj_gym.policy.cells import SHOWN_ROWS, UP_CARDS, row_name
 from bj_gym.rules import Rules
-from bj_gym.solver.audit import enumerate_views
+from bj_gym.solver.policies import enumerate_views
 from bj_gym.solver.solution import game_of
-from bj_gym.strategy.cells import SHOWN_ROWS, UP_CARDS, row_name
 from bj_gym.strategy.chart import every_hand
 from bj_gym.strategy.indices import count_strategy, threshold, typical_shoe
 from bj_gym.view import LEGAL_SETS
 
 PERCENTILES = (5, 25, 50, 75, 95)
-_REACH, _COMMON_COUNTS, _INDICES = 10, range(-3, 6), 24
+_MAX_COUNT, _COMMON_COUNTS, _INDICES = 10, range(-3, 6), 24
 _PATHS, _PATH_ROUNDS, _PATH_POINTS, _SAMPLE_PATHS = 400, 5000, 100, 5
 
 
@@ -42,7 +42,7 @@ class Paths:
     samples: list[list[float]]
 
 
-def learned_indices(player: Player) -> tuple[LearnedIndex, ...]:
+def learned_indices(player: BoundPolicy) -> tuple[LearnedIndex, ...]:
     """For the commonest generated indices, the count at which the player starts to make the play.
 
     It is asked about its hands on a typical shoe for each count.
@@ -60,7 +60,9 @@ def learned_indices(player: Player) -> tuple[LearnedIndex, ...]:
     cells = where[short].ravel() // LEGAL_SETS
     offers = views[(views["up"] == ACE) & (views["length"] == 2)]
     offers["legal"] = 1 << STAND | 1 << INSURANCE
-    shoes = [_whole_shoe(rules, system, count + 0.5) for count in range(-_REACH, _REACH + 1)]
+    shoes = [
+        _whole_shoe(rules, system, count + 0.5) for count in range(-_MAX_COUNT, _MAX_COUNT + 1)
+    ]
     plays, insures = (np.stack([_ask(player, v, shoe) for shoe in shoes]) for v in (views, offers))
     cell_of = {
         (row_name(r), value_name(up)): r * 10 + up - 1 for r in SHOWN_ROWS for up in UP_CARDS
@@ -100,12 +102,12 @@ def _whole_shoe(rules: Rules, system: CountSystem, true_count: float) -> Array:
     return shoe
 
 
-def _ask(player: Player, views: Array, shoe: Array) -> Array:
+def _ask(player: BoundPolicy, views: Array, shoe: Array) -> Array:
     views["unseen"], views["dealt"] = shoe, player.rules.decks * DECK - shoe.sum() + 2
-    return player.chances(views)
+    return player.action_probs(views)
 
 
-def bankroll_paths(player: Player, seats: int, seed: int, rounds: int) -> Paths:
+def bankroll_paths(player: BoundPolicy, seats: int, seed: int, rounds: int) -> Paths:
     """Paths of at most `rounds` rounds in all, on other cards than `simulate` deals."""
     length = min(max(rounds // _PATHS // _PATH_POINTS, 1), _PATH_ROUNDS // _PATH_POINTS)
     room, profits = Lockstep(player.rules, _PATHS, seats, seed, stream=2**31), [np.zeros(_PATHS)]

@@ -7,16 +7,16 @@ from typing import Any
 
 import numpy as np
 
+from bj_gym._compiled.records import Array
 from bj_gym.actions import INSURANCE, PLAYS, STAND, Action
 from bj_gym.cards import value_name
-from bj_gym.evaluation.players import Policy, as_player
-from bj_gym.records import Array
+from bj_gym.evaluation.loading import Policy, as_player
+from bj_gym.policy.cells import SHOWN_ROWS, UP_CARDS, by_situation
 from bj_gym.rules import RulesSource
-from bj_gym.solver.audit import Decisions, audit
 from bj_gym.solver.hands import VALUES, all_hands
+from bj_gym.solver.policies import Decisions, evaluate_policy
 from bj_gym.solver.solution import game_of, read_shoe
 from bj_gym.solver.values import best_plays
-from bj_gym.strategy.cells import SHOWN_ROWS, UP_CARDS, by_situation
 from bj_gym.strategy.chart import basic_strategy
 from bj_gym.view import LEGAL_SETS, ROWS, situations
 
@@ -92,14 +92,14 @@ def grade(
     """
     player = as_player(policy, rules, env_kwargs, deterministic=deterministic)
     game = game_of(player.rules, read_shoe(shoe, player.rules))
-    ev, met = audit(game, lambda views: player.chances(views)[:, :PLAYS])
+    ev, met = evaluate_policy(game, lambda views: player.action_probs(views)[:, :PLAYS])
     rows = np.arange(len(met.views))
     best = best_plays(met.best, met.views["legal"])
     is_insurance = met.views["legal"] >> INSURANCE & 1 == 1
     best[is_insurance] = STAND  # Regret is measured from a player who never insures.
-    costs = met.chances * np.maximum(met.best[rows, best, None] - met.best, 0)
+    costs = met.action_probs * np.maximum(met.best[rows, best, None] - met.best, 0)
     advised = basic_strategy(player.rules).decide(met.views)
-    agrees = met.chances[rows, advised]
+    agrees = met.action_probs[rows, advised]
     opening = (met.views["length"] == 2) & ~met.after_split & ~is_insurance
     return Grade(
         ev=ev,
@@ -119,7 +119,7 @@ def _mistakes(met: Decisions, best: Array, costs: Array) -> tuple[Mistake, ...]:
     shape = len(all_hands()), 11, 2, PLAYS, PLAYS
     kinds, kind = np.unique(np.ravel_multi_index(parts, shape), return_inverse=True)
     cost = np.bincount(kind, costs[row, played])
-    frequency = np.bincount(kind, met.frequency[row] * met.chances[row, played])
+    frequency = np.bincount(kind, met.frequency[row] * met.action_probs[row, played])
     order = np.argsort(-cost, kind="stable")[: np.count_nonzero(cost > _SMALLEST_COST)]
     columns = (*np.unravel_index(kinds[order], shape), cost[order], frequency[order])
     names, actions = _hand_names(), list(Action)
@@ -142,7 +142,7 @@ def _chart(met: Decisions, opening: Array, advised: Array, costs: Array) -> tupl
     weight = (met.frequency * np.where(opening, 1, 1e-9))[:, None]
     played, advice, cost = (
         by_situation(where, amounts).reshape(ROWS, 10, LEGAL_SETS, PLAYS).sum(axis=2)
-        for amounts in (weight * met.chances, weight * np.eye(PLAYS)[advised], costs)
+        for amounts in (weight * met.action_probs, weight * np.eye(PLAYS)[advised], costs)
     )
     return tuple(
         Cell(

@@ -1,13 +1,13 @@
 """The simulator's compiled loops."""
 
+from bj_gym._compiled.jit import entry
+from bj_gym._compiled.records import Array
 from bj_gym.engine.others import play_others
 from bj_gym.engine.rounds import act, deal, open_round
 from bj_gym.engine.shoe import draw, show, value_of
 from bj_gym.engine.state import BETTING, DEALER, OVER
 from bj_gym.engine.tally import add_round
 from bj_gym.engine.viewing import fill_view
-from bj_gym.jit import entry
-from bj_gym.records import Array
 
 
 @entry

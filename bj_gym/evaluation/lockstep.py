@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from bj_gym._compiled.records import Array, new_records
 from bj_gym.actions import PLAYS
 from bj_gym.engine.state import new_tables, seed_tables
-from bj_gym.envs.setup import others_plays
+from bj_gym.envs.config import others_plays
 from bj_gym.evaluation.kernels import advance, open_rounds, stagger
-from bj_gym.evaluation.players import Player
-from bj_gym.records import Array, new_records
+from bj_gym.evaluation.loading import BoundPolicy
 from bj_gym.rules import Rules
 from bj_gym.view import View
 
@@ -35,7 +35,7 @@ class Lockstep:
         """Clear the tables for a round, and fill `before_deal`."""
         open_rounds(self.tables, self.before_deal)
 
-    def play(self, player: Player, *, on_clones: bool = False) -> Played:
+    def play(self, player: BoundPolicy, *, on_clones: bool = False) -> Played:
         """Play the opened round. On clones, the same cards can then be played by another."""
         tables = self._clones if on_clones else self.tables
         if on_clones:

@@ -12,21 +12,21 @@ from typing import Any
 
 import numpy as np
 
+from bj_gym._compiled.records import Array, new_records
 from bj_gym._inputs.errors import InputError
 from bj_gym._inputs.values import as_float, as_int, as_seed
 from bj_gym.counting import HI_LO
-from bj_gym.engine.autoplay import play_playbook
+from bj_gym.engine.autoplay import play_table
 from bj_gym.engine.luck import Luck
 from bj_gym.engine.state import new_tables, seed_tables
 from bj_gym.engine.tally import Tally
-from bj_gym.envs.observation import MAX_BANKROLL
-from bj_gym.envs.setup import others_plays, read_seats
+from bj_gym.envs.config import others_plays, read_seats
 from bj_gym.evaluation.kernels import add_rounds
+from bj_gym.evaluation.loading import BoundPolicy, Policy, as_player
 from bj_gym.evaluation.lockstep import Lockstep
-from bj_gym.evaluation.players import Player, Policy, as_player
-from bj_gym.evaluation.tally import Simulation, summarise
-from bj_gym.playbook import Playbook
-from bj_gym.records import Array, new_records
+from bj_gym.evaluation.results import Simulation, summarise
+from bj_gym.observation.encoding import MAX_BANKROLL
+from bj_gym.policy.table import PolicyTable
 from bj_gym.rules import RulesSource
 from bj_gym.view import View, counts, new_counter
 
@@ -81,10 +81,10 @@ def simulate(
     workers = cores() if threads is None else as_int("threads", threads, 1, MAX_THREADS)
     bankroll = as_float("bankroll", bankroll, 1, MAX_BANKROLL)
     player = as_player(policy, rules, env_kwargs, bets=bets, deterministic=deterministic)
-    if player.playbook is None:
+    if player.policy_table is None:
         return play_paired(player, None, rounds, seats, seed, bankroll, progress)[0]
     total = new_records(Tally)
-    for size, tally in _playbook_chunks(player, player.playbook, rounds, seats, seed, workers):
+    for size, tally in _table_chunks(player, player.policy_table, rounds, seats, seed, workers):
         total.view(float)[:] += tally.view(float)
         if progress:
             progress(size)
@@ -92,8 +92,8 @@ def simulate(
 
 
 def play_paired(
-    player: Player,
-    rival: Player | None,
+    player: BoundPolicy,
+    rival: BoundPolicy | None,
     rounds: int,
     seats: int,
     seed: int,
@@ -135,21 +135,19 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def _playbook_chunks(
-    player: Player, playbook: Playbook, rounds: int, seats: int, seed: int, workers: int
+def _table_chunks(
+    player: BoundPolicy, policy_table: PolicyTable, rounds: int, seats: int, seed: int, workers: int
 ) -> Iterator[tuple[int, Array]]:
     """Each chunk's size and tally, in order. Few are queued, so memory is flat and Ctrl-C quick."""
     blank = new_tables(player.rules, 1, seats)
-    counters = new_counter(playbook.count or HI_LO, player.rules.decks)
-    bets = np.array(playbook.bets, float)[playbook.bet_indices]
-    book = playbook.plays, bets, others_plays(player.rules, seats)
+    counters = new_counter(policy_table.count or HI_LO, player.rules.decks)
+    bets = np.array(policy_table.bets, float)[policy_table.bet_indices]
+    book = policy_table.plays, bets, others_plays(player.rules, seats)
 
     def play(chunk: int, size: int) -> tuple[int, Array]:
         tables, tallies = blank.copy(), new_records(Tally)
         seed_tables(tables, seed, (chunk,))
-        play_playbook(
-            tables, counters, new_records(View), book, tallies, new_records(Luck, 0), size
-        )
+        play_table(tables, counters, new_records(View), book, tallies, new_records(Luck, 0), size)
         return size, tallies
 
     play(0, 0)  # Compiles here, where Ctrl-C can stop it.

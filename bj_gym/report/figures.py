@@ -6,12 +6,12 @@ from dataclasses import asdict, is_dataclass
 from enum import Enum
 from typing import Any
 
-from bj_gym.engine.tally import REACH
+from bj_gym.engine.tally import MAX_TALLIED
 from bj_gym.evaluation.comparison import Comparison
 from bj_gym.evaluation.grading import Cell, Grade
-from bj_gym.evaluation.tally import Z95, Simulation
-from bj_gym.render.tables import Rows
-from bj_gym.strategy.cells import SHOWN_ROWS
+from bj_gym.evaluation.results import Z95, Simulation
+from bj_gym.policy.cells import SHOWN_ROWS
+from bj_gym.report.tables import Rows
 
 _ROW_OF = {label: row for row, label in SHOWN_ROWS.items()}
 
@@ -27,7 +27,9 @@ def with_interval(mean: float, stderr: float, digits: int = 3) -> str:
 
 
 def count_label(true_count: int) -> str:
-    return f"{'<=' * (true_count == -REACH)}{'>=' * (true_count == REACH)}{true_count:+d}"
+    return (
+        f"{'<=' * (true_count == -MAX_TALLIED)}{'>=' * (true_count == MAX_TALLIED)}{true_count:+d}"
+    )
 
 
 def cells_of(grade: Grade) -> dict[tuple[int, int], Cell]:

@@ -6,16 +6,16 @@ from collections.abc import Iterator, Sequence
 from html import escape
 from typing import Any
 
+from bj_gym._inputs.console import printable
 from bj_gym._inputs.extras import require
 from bj_gym.cards import value_name
 from bj_gym.evaluation.comparison import Comparison, Entry
 from bj_gym.evaluation.grading import Cell
-from bj_gym.render.charts import BLOCKS, COLOURS, MEANINGS, row_label
-from bj_gym.render.console import printable
-from bj_gym.render.tables import Rows
+from bj_gym.policy.cells import LETTERS, UP_CARDS
+from bj_gym.report.charts import BLOCKS, COLOURS, MEANINGS, row_label
 from bj_gym.report.figures import cells_of, count_rows, edge_rows, money_rows, percent
+from bj_gym.report.tables import Rows
 from bj_gym.rules import rules_name
-from bj_gym.strategy.cells import LETTERS, UP_CARDS
 from bj_gym.strategy.chart import basic_strategy
 
 _FAINTEST, _DARKEST = 1e-7, 1e-3  # costs, in bets a round

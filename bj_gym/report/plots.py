@@ -12,10 +12,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 
+from bj_gym._inputs.console import printable
 from bj_gym.evaluation.comparison import Entry
 from bj_gym.evaluation.counters import Paths
-from bj_gym.evaluation.tally import Z95
-from bj_gym.render.console import printable
+from bj_gym.evaluation.results import Z95
 
 _SMALLEST_REGRET = 1e-4  # percent; keeps a regret of 0 on the log axis
 

@@ -4,9 +4,9 @@ from rich.console import Group, RenderableType
 from rich.text import Text
 
 from bj_gym.evaluation.comparison import Comparison, Entry
-from bj_gym.evaluation.tally import Simulation
-from bj_gym.render.charts import chart_text
-from bj_gym.render.tables import heading, table
+from bj_gym.evaluation.results import Simulation
+from bj_gym.policy.cells import LETTERS
+from bj_gym.report.charts import chart_text
 from bj_gym.report.figures import (
     cells_of,
     count_rows,
@@ -15,8 +15,8 @@ from bj_gym.report.figures import (
     percent,
     with_interval,
 )
+from bj_gym.report.tables import heading, table
 from bj_gym.rules import rules_name
-from bj_gym.strategy.cells import LETTERS
 
 
 def simulation_text(name: str, rules: str, result: Simulation) -> Group:

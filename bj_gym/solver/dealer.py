@@ -5,8 +5,8 @@ from functools import cache
 
 import numpy as np
 
-from bj_gym.jit import entry
-from bj_gym.records import Array
+from bj_gym._compiled.jit import entry
+from bj_gym._compiled.records import Array
 
 NATURAL = 5
 """Outcomes 0 to 4 are the totals 17 to 21. What the six leave over is a bust."""

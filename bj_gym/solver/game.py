@@ -5,13 +5,13 @@ from functools import cached_property
 
 import numpy as np
 
+from bj_gym._compiled.records import Array
 from bj_gym.actions import PLAYS, SPLIT, STAND
 from bj_gym.cards import TEN
-from bj_gym.records import Array
 from bj_gym.rules import Rules
 from bj_gym.solver.hands import VALUES, all_hands, legal_sets
 from bj_gym.solver.splits import MOST_HANDS, Split, Turn, share_alike
-from bj_gym.solver.values import Layer, best_plays
+from bj_gym.solver.values import HandValues, best_plays
 
 _TOLERANCE = 1e-9
 _LONGEST_HAND, _LONGEST_DEALER = 30, 26
@@ -33,13 +33,13 @@ class Game:
     def __init__(self, rules: Rules, shoe: Array) -> None:
         self.rules, self.shoe = rules, np.asarray(shoe, float)
         self.hands = all_hands()
-        self.layer = Layer(self.hands, self.shoe, rules)
+        self.hand_values = HandValues(self.hands, self.shoe, rules)
         self.legal = legal_sets(self.hands, rules)
         self.naturals = (self.hands.length == 2) & (self.hands.total == 21)
         self.splits = [Split(int(v), self.shoe, rules) for v in VALUES if rules.max_hands != 1]
-        self.unsplit = self.layer.values(np.zeros((len(self.hands), 10, PLAYS)), self.legal)
+        self.unsplit = self.hand_values.values(np.zeros((len(self.hands), 10, PLAYS)), self.legal)
         self.unsplit[self.naturals, :, STAND] = rules.blackjack_pays * (
-            1 - self.layer.natural[self.naturals]
+            1 - self.hand_values.natural[self.naturals]
         )
 
     @cached_property
@@ -51,7 +51,7 @@ class Game:
         ways = ways.prod(axis=1) * np.where(counts.max(axis=1) == 2, 1, 2) * dealt
         ways[self.hands.pair == TEN] *= share_alike(self.rules, 1)
         ways[-1] *= 1 - share_alike(self.rules, 1)
-        start = ways[:, None] * self.layer.left / (cards * (cards - 1) * (cards - 2))
+        start = ways[:, None] * self.hand_values.left / (cards * (cards - 1) * (cards - 2))
         return np.asarray(start / start.sum())
 
     @cached_property
@@ -72,7 +72,7 @@ class Game:
 
     def round_value(self, worth: Array) -> float:
         """The mean of a round, from each hand's joint value."""
-        lost_at_peek = (1 - self.layer.alive) * ~self.naturals[:, None]
+        lost_at_peek = (1 - self.hand_values.alive) * ~self.naturals[:, None]
         return float((self.start * (worth - lost_at_peek)).sum())
 
     def split_policy(self, split: Split) -> Array:
@@ -91,7 +91,7 @@ class Game:
             chance, (lambda t: t) if resplits else split.alike
         ):
             if removed not in worths:
-                values = split.layer(removed).values(policy)
+                values = split.hand_values(removed).values(policy)
                 worths[removed] = split.start(removed) * (values * policy).sum(axis=-1)
             # A pair that is resplit is not played here: its hands have later turns.
             moved_on = worths[removed][split.pair] * (turn.held < split.limit and chance(turn))

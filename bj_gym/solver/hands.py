@@ -6,10 +6,10 @@ from functools import cache
 
 import numpy as np
 
+from bj_gym._compiled.records import Array
 from bj_gym._inputs.errors import InputError
 from bj_gym.actions import DOUBLE, HIT, SPLIT, STAND, SURRENDER
 from bj_gym.cards import ACE, TEN, Cards, parse_cards
-from bj_gym.records import Array
 from bj_gym.rules import Rules
 from bj_gym.view import KEY_STEPS
 

@@ -49,7 +49,7 @@ class Solution:
                 f"that takes {needed[value - 1]} cards of value {value_name(value)}, "
                 f"but the shoe has {self.shoe[value - 1]}"
             )
-        alive = game.layer.alive[place, up_value - 1]
+        alive = game.hand_values.alive[place, up_value - 1]
         if alive <= 0:
             raise InputError("with that shoe, the dealer is certain to have a natural")
         legal = actions_in(game.legal[place])

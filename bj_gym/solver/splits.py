@@ -12,12 +12,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from bj_gym._compiled.records import Array
 from bj_gym.actions import SPLIT
 from bj_gym.cards import ACE, TEN
-from bj_gym.records import Array
 from bj_gym.rules import Rules
 from bj_gym.solver.hands import legal_sets, split_hands
-from bj_gym.solver.values import Layer
+from bj_gym.solver.values import HandValues
 
 MOST_HANDS = 16
 """Resplits are followed to this many hands."""
@@ -43,7 +43,7 @@ class Split:
             self.limit = 2
         self._one = np.eye(10)[value - 1]
         self._shoe = shoe - self._one  # the other card of the pair is out
-        self._layers: dict[int, Layer] = {}
+        self._hand_values: dict[int, HandValues] = {}
 
     def legal(self, turn: Turn) -> Array:
         legal = legal_sets(self.hands, self._rules, self.value, turn.held)
@@ -57,10 +57,12 @@ class Split:
         """Only on a shoe that runs out, where the sum's terms no longer cancel, does this bind."""
         return np.clip(value, -2 * self.limit, 2 * self.limit)
 
-    def layer(self, removed: int) -> Layer:
-        if removed not in self._layers:
-            self._layers[removed] = Layer(self.hands, self._shoe - removed * self._one, self._rules)
-        return self._layers[removed]
+    def hand_values(self, removed: int) -> HandValues:
+        if removed not in self._hand_values:
+            self._hand_values[removed] = HandValues(
+                self.hands, self._shoe - removed * self._one, self._rules
+            )
+        return self._hand_values[removed]
 
     def start(self, removed: int) -> Array:
         """[hand, up - 1]: the chance of each two-card hand, with `removed` more pair cards out."""

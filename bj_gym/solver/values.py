@@ -7,17 +7,17 @@ and values add up linearly. Dividing by `alive` gives the value once the peek ha
 
 import numpy as np
 
+from bj_gym._compiled.jit import entry
+from bj_gym._compiled.records import Array
 from bj_gym.actions import DOUBLE, HIT, PLAYS, STAND, SURRENDER
 from bj_gym.cards import ACE, TEN
-from bj_gym.jit import entry
-from bj_gym.records import Array
 from bj_gym.rules import Rules
 from bj_gym.solver.dealer import NATURAL, dealer_odds
 from bj_gym.solver.hands import BUST, VALUES, Hands, is_charlie
 from bj_gym.view import legal_masks
 
 
-class Layer:
+class HandValues:
     """A list of hands against each up card, dealt from one shoe. Arrays are [hand, up - 1]."""
 
     def __init__(self, hands: Hands, shoe: Array, rules: Rules) -> None:
@@ -53,11 +53,11 @@ class Layer:
         _back_up(self.hands.children, self.left, self._peeks, choose, policy, values, worth)
         return values
 
-    def reach(self, start: Array, policy: Array) -> Array:
+    def visit_probs(self, start: Array, policy: Array) -> Array:
         """The chance of holding each hand, from the chances of starting with it."""
-        reach = start.copy()
-        _push_on(self.hands.children, self.left, policy, reach)
-        return reach
+        visits = start.copy()
+        _push_on(self.hands.children, self.left, policy, visits)
+        return visits
 
 
 def best_plays(values: Array, legal: Array) -> Array:
@@ -104,13 +104,13 @@ def _back_up(
 
 
 @entry
-def _push_on(children: Array, left: Array, policy: Array, reach: Array) -> None:
+def _push_on(children: Array, left: Array, policy: Array, visits: Array) -> None:
     for hand in range(len(children) - 1, -1, -1):
         cards = max(left[hand].sum() - 1, 1.0)
         for up in range(10):
-            hits = reach[hand, up] * policy[hand, up, HIT] / cards
+            hits = visits[hand, up] * policy[hand, up, HIT] / cards
             if hits:
                 for value in range(10):
                     child = children[hand, value]
                     if child != BUST:
-                        reach[child, up] += hits * max(left[hand, value] - (value == up), 0.0)
+                        visits[child, up] += hits * max(left[hand, value] - (value == up), 0.0)

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from bj_gym._compiled.records import Array, new_records
 from bj_gym._inputs.errors import InputError
 from bj_gym._inputs.values import as_int
 from bj_gym.actions import PLAYS, STAND, Action
 from bj_gym.cards import Cards, full_shoe, parse_cards
-from bj_gym.playbook import Playbook
-from bj_gym.records import Array, new_records
+from bj_gym.policy.table import PolicyTable
 from bj_gym.rules import MAX_HANDS, Rules
 from bj_gym.solver.hands import all_hands, find_hand, legal_sets
 from bj_gym.view import View
@@ -22,7 +22,7 @@ class Strategy(ABC):
 
     name: str
     rules: Rules
-    playbook: Playbook | None = None
+    policy_table: PolicyTable | None = None
 
     @abstractmethod
     def decide(self, views: Array) -> Array:
@@ -43,12 +43,12 @@ class Strategy(ABC):
         views = env.unwrapped.views()
         if views["total"][0]:
             return int(self.decide(views)[0])
-        offered = env.unwrapped.setup.encoding.bets
+        offered = env.unwrapped.config.encoding.bets
         wanted = min(offered)
-        if self.playbook and self.playbook.bets != (1,):
-            for bet in set(self.playbook.bets) - set(offered):
+        if self.policy_table and self.policy_table.bets != (1,):
+            for bet in set(self.policy_table.bets) - set(offered):
                 raise InputError(f"this strategy bets {bet:g}, but the env's bets are {offered}")
-            wanted = self.playbook.bets[self.decide(views)[0] - PLAYS]
+            wanted = self.policy_table.bets[self.decide(views)[0] - PLAYS]
         most = min(wanted, views["bankroll"][0])
         return PLAYS + int(offered.index(max(bet for bet in offered if bet <= most)))
 
@@ -69,10 +69,10 @@ class Strategy(ABC):
 class TableStrategy(Strategy):
     """A strategy that is a lookup table."""
 
-    playbook: Playbook
+    policy_table: PolicyTable
 
-    def __init__(self, name: str, rules: Rules, playbook: Playbook) -> None:
-        self.name, self.rules, self.playbook = name, rules, playbook
+    def __init__(self, name: str, rules: Rules, policy_table: PolicyTable) -> None:
+        self.name, self.rules, self.policy_table = name, rules, policy_table
 
     def decide(self, views: Array) -> Array:
-        return np.asarray(self.playbook.decide(views, self.rules.decks))
+        return np.asarray(self.policy_table.decide(views, self.rules.decks))

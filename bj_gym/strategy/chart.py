@@ -4,16 +4,16 @@ from functools import lru_cache
 
 import numpy as np
 
+from bj_gym._compiled.records import Array
 from bj_gym.actions import PLAYS, SPLIT
 from bj_gym.cards import full_shoe
-from bj_gym.playbook import Playbook
-from bj_gym.records import Array
+from bj_gym.policy.cells import ORDERS, SHOWN_ROWS, best_orders, by_situation, code_of, plays_of
+from bj_gym.policy.table import PolicyTable
 from bj_gym.rules import Rules, RulesSource, load_rules
-from bj_gym.solver.audit import audit, enumerate_views
 from bj_gym.solver.game import Game
+from bj_gym.solver.policies import enumerate_views, evaluate_policy
 from bj_gym.solver.solution import game_of
 from bj_gym.strategy.base import TableStrategy
-from bj_gym.strategy.cells import ORDERS, SHOWN_ROWS, best_orders, by_situation, code_of, plays_of
 from bj_gym.view import situations
 
 _MOST_PASSES = 10
@@ -23,7 +23,7 @@ class Chart(TableStrategy):
     """The best total-dependent chart for a fresh shoe. `ev` is its exact value there."""
 
     def __init__(self, rules: Rules, orders: Array, ev: float) -> None:
-        super().__init__("basic", rules, Playbook(plays_of(orders)[None]))
+        super().__init__("basic", rules, PolicyTable(plays_of(orders)[None]))
         self.ev = ev
         self.orders = orders
 
@@ -45,7 +45,7 @@ def every_hand(game: Game) -> tuple[Array, Array]:
     """The situation of each [hand, up - 1], and its chance for a player who keeps drawing."""
     keeps_drawing = np.full((len(game.hands), 10, PLAYS), 0.1)
     views = enumerate_views(game, game.hands, game.legal)
-    return situations(views), game.layer.reach(game.start, keeps_drawing)
+    return situations(views), game.hand_values.visit_probs(game.start, keeps_drawing)
 
 
 @lru_cache(maxsize=32)
@@ -62,7 +62,7 @@ def _generate(rules: Rules) -> Chart:
         def ask(views: Array, plays: Array = plays) -> Array:
             return np.asarray(np.eye(PLAYS)[plays[situations(views)]])
 
-        ev, met = audit(game, ask, sees_turn=False)
+        ev, met = evaluate_policy(game, ask, sees_turn=False)
         if ev <= best.ev:
             break
         best = Chart(rules, orders, ev)

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from bj_gym._compiled.records import Array
 from bj_gym.actions import INSURANCE, STAND
-from bj_gym.records import Array
 from bj_gym.rules import Rules, RulesSource, load_rules
 from bj_gym.solver.hands import places_of
 from bj_gym.solver.solution import game_of, read_shoe

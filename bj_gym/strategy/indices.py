@@ -10,16 +10,12 @@ from functools import lru_cache
 
 import numpy as np
 
+from bj_gym._compiled.records import Array
 from bj_gym._inputs.values import as_float
 from bj_gym.actions import DOUBLE, INSURANCE, PLAYS, SPLIT, STAND, SURRENDER, Action
 from bj_gym.cards import ACE, DECK, RANKS, Cards, value_name
 from bj_gym.counting import CountSource, CountSystem, load_count
-from bj_gym.playbook import Playbook
-from bj_gym.records import Array
-from bj_gym.rules import Rules, RulesSource, load_rules
-from bj_gym.solver.game import Game
-from bj_gym.strategy.base import TableStrategy
-from bj_gym.strategy.cells import (
+from bj_gym.policy.cells import (
     ORDERS,
     SHOWN_ROWS,
     UP_CARDS,
@@ -28,6 +24,10 @@ from bj_gym.strategy.cells import (
     plays_of,
     row_name,
 )
+from bj_gym.policy.table import PolicyTable
+from bj_gym.rules import Rules, RulesSource, load_rules
+from bj_gym.solver.game import Game
+from bj_gym.strategy.base import TableStrategy
 from bj_gym.strategy.chart import basic_strategy, every_hand
 from bj_gym.strategy.ramps import best_ramp, kelly_ramp, measured_edges
 from bj_gym.strategy.removal import (
@@ -45,7 +45,7 @@ _SWITCHES = {SPLIT: 4, STAND: 1, DOUBLE: 2, SURRENDER: 8}
 _ROUNDS, _FEW_ROUNDS, _CLOSE = 40_000_000, 4_000_000, 6e-4
 """A few rounds settle the sign of each edge, unless one is close to 0."""
 _SHOES = 13
-_REACH_PER_SD = 12
+_MAX_COUNT_PER_SD = 12
 """Buckets run to this many times the tags' standard deviation: 11 for Hi-Lo."""
 
 
@@ -63,7 +63,7 @@ class Index:
 @dataclass(frozen=True)
 class _Analysis:
     indices: list[Index]
-    playbook: Playbook  # basic strategy, changed by the indices and by nothing else
+    policy_table: PolicyTable  # basic strategy, changed by the indices and by nothing else
     typical_edges: Array  # by bucket
 
 
@@ -75,15 +75,15 @@ class CountStrategy(TableStrategy):
     ) -> None:
         self.system = system
         self._analysis = _analyse(rules, system.balanced())
-        playbook = replace(self._analysis.playbook, bets=bets)
+        policy_table = replace(self._analysis.policy_table, bets=bets)
         if len(bets) > 1:
             edges = _edges(rules, system.balanced(), _FEW_ROUNDS)
             if kelly or np.abs(edges).min() < _CLOSE:
                 edges = _edges(rules, system.balanced())
             ramp = best_ramp(edges, bets) if kelly is None else kelly_ramp(edges, bets, kelly)
-            playbook = replace(playbook, ramp=ramp)
-        super().__init__(system.name, rules, playbook)
-        self._counts = range(-playbook.reach, playbook.reach + 1)
+            policy_table = replace(policy_table, ramp=ramp)
+        super().__init__(system.name, rules, policy_table)
+        self._counts = range(-policy_table.max_count, policy_table.max_count + 1)
 
     @property
     def edges(self) -> dict[int, float]:
@@ -94,7 +94,7 @@ class CountStrategy(TableStrategy):
     @property
     def ramp(self) -> dict[int, float]:
         """The bet at each floored true count."""
-        bets = (self.playbook.bets[index] for index in self.playbook.bet_indices)
+        bets = (self.policy_table.bets[index] for index in self.policy_table.bet_indices)
         return dict(zip(self._counts, bets, strict=True))
 
     @property
@@ -122,8 +122,12 @@ class CountStrategy(TableStrategy):
 
     def advise_at(self, true_count: float, hand: Cards, up: Cards, *, hands: int = 1) -> Action:
         """`advise`, at a true count that includes the cards in view."""
-        bucket = count_bucket(as_float("true_count", true_count, -1e6, 1e6), self.playbook.reach)
-        return Action(self.playbook.plays[bucket, situations(self._view(hand, up, hands, None))[0]])
+        bucket = count_bucket(
+            as_float("true_count", true_count, -1e6, 1e6), self.policy_table.max_count
+        )
+        return Action(
+            self.policy_table.plays[bucket, situations(self._view(hand, up, hands, None))[0]]
+        )
 
 
 def count_strategy(
@@ -158,9 +162,9 @@ def _list_indices(orders: Array, insures: Array) -> list[Index]:
     return found
 
 
-def _with_indices(chart: Array, indices: Iterable[Index], reach: int) -> Array:
+def _with_indices(chart: Array, indices: Iterable[Index], max_count: int) -> Array:
     """[bucket, situation]: the plays of a chart's orders, changed by indices."""
-    counts, rows = np.arange(-reach, reach + 1), {row_name(row): row for row in SHOWN_ROWS}
+    counts, rows = np.arange(-max_count, max_count + 1), {row_name(row): row for row in SHOWN_ROWS}
     orders, insures = np.tile(chart, (len(counts), 1, 1)), np.zeros(len(counts), bool)
     for index in indices:
         made = counts >= index.count if index.above else counts <= index.count
@@ -202,16 +206,16 @@ def typical_shoe(rules: Rules, system: CountSystem, true_count: float) -> Array:
 @lru_cache(maxsize=16)
 def _analyse(rules: Rules, system: CountSystem) -> _Analysis:
     tags = np.array(system.tags)
-    spread = _REACH_PER_SD * float(np.sqrt(SHARES @ tags**2))
-    reach = int(np.ceil(spread))
+    spread = _MAX_COUNT_PER_SD * float(np.sqrt(SHARES @ tags**2))
+    max_count = int(np.ceil(spread))
     grid = np.linspace(-1.15, 1.15, _SHOES) * spread
     basic = basic_strategy(rules)
-    chart = basic.playbook.plays[0]
+    chart = basic.policy_table.plays[0]
     games = (Game(rules, typical_shoe(rules, system, count)) for count in grid)
     sums, edges = map(np.array, zip(*(_survey(game, tags, chart) for game in games), strict=True))
 
     # Each situation's values are placed at the count that the player sees once its cards are out.
-    middles = np.arange(-reach, reach + 1) + 0.5
+    middles = np.arange(-max_count, max_count + 1) + 0.5
     gains = np.zeros((len(middles), ROWS * 10 * LEGAL_SETS, PLAYS))
     for situation in np.flatnonzero(sums[..., 0].any(axis=0)):
         rows = sums[sums[:, situation, 0] > 0, situation]
@@ -223,27 +227,29 @@ def _analyse(rules: Rules, system: CountSystem) -> _Analysis:
     insures = gains[:, INSURANCE_SITUATION, INSURANCE] > 0
     orders = np.stack([best_orders(bucket, bucket) for bucket in gains])
     indices = _list_indices(orders, insures)
-    plays = _with_indices(basic.orders, indices, reach)
-    return _Analysis(indices, Playbook(plays, system), np.interp(middles, grid, edges))
+    plays = _with_indices(basic.orders, indices, max_count)
+    return _Analysis(indices, PolicyTable(plays, system), np.interp(middles, grid, edges))
 
 
 @lru_cache(maxsize=16)
 def _edges(rules: Rules, system: CountSystem, rounds: int = _ROUNDS) -> Array:
     found = _analyse(rules, system)
-    return measured_edges(rules, found.playbook, found.typical_edges, rounds)
+    return measured_edges(rules, found.policy_table, found.typical_edges, rounds)
 
 
 def _survey(game: Game, tags: Array, chart: Array) -> tuple[Array, float]:
     """By situation: frequency, then the seen count and each play's value times it. And the edge."""
     where, drawing = every_hand(game)
-    frequency = game.layer.reach(game.start, np.eye(PLAYS)[chart[where]]) + 1e-3 * drawing
-    left = game.layer.left
+    frequency = (
+        game.hand_values.visit_probs(game.start, np.eye(PLAYS)[chart[where]]) + 1e-3 * drawing
+    )
+    left = game.hand_values.left
     seen = (tags - (left @ tags)[:, None]) * DECK / np.maximum(left.sum(axis=1) - 1, 1)[:, None]
     columns = np.dstack([np.ones_like(seen), seen, game.values])
     sums = by_situation(where.ravel(), (frequency[..., None] * columns).reshape(where.size, -1))
     edge = game.ev
     if game.rules.insurance:
-        offers, worth = game.start[:, ACE - 1], 1.5 * game.layer.natural[:, ACE - 1] - 0.5
+        offers, worth = game.start[:, ACE - 1], 1.5 * game.hand_values.natural[:, ACE - 1] - 0.5
         sums[INSURANCE_SITUATION, :2] = offers.sum(), offers @ seen[:, ACE - 1]
         sums[INSURANCE_SITUATION, 2 + INSURANCE] = offers @ worth
         edge += max(float(offers @ worth), 0)

@@ -3,10 +3,10 @@
 import numpy as np
 
 from bj_gym.actions import HIT, STAND
-from bj_gym.playbook import Playbook
+from bj_gym.policy.cells import ORDERS, plays_of
+from bj_gym.policy.table import PolicyTable
 from bj_gym.rules import Rules
 from bj_gym.strategy.base import TableStrategy
-from bj_gym.strategy.cells import ORDERS, plays_of
 from bj_gym.view import ROWS, row_of
 
 
@@ -26,4 +26,4 @@ def _hit_below(name: str, rules: Rules, hard: int, soft: int) -> TableStrategy:
     rows += [row_of(0, False, value) for value in range(1, 11) if 2 * value < hard]
     orders = np.full((ROWS, 10), ORDERS.index((STAND,)))
     orders[rows] = ORDERS.index((HIT,))
-    return TableStrategy(name, rules, Playbook(plays_of(orders)[None]))
+    return TableStrategy(name, rules, PolicyTable(plays_of(orders)[None]))

@@ -4,12 +4,12 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
-from bj_gym.engine.autoplay import play_playbook
+from bj_gym._compiled.records import Array, new_records
+from bj_gym.engine.autoplay import play_table
 from bj_gym.engine.luck import Luck
 from bj_gym.engine.state import new_tables, seed_tables
 from bj_gym.engine.tally import Tally
-from bj_gym.playbook import Playbook
-from bj_gym.records import Array, new_records
+from bj_gym.policy.table import PolicyTable
 from bj_gym.rules import Rules
 from bj_gym.view import View, new_counter
 
@@ -31,7 +31,7 @@ def kelly_ramp(edges: Array, bets: tuple[float, ...], bankroll: float) -> Array:
     return np.asarray((sizes * allowed).argmax(axis=1))
 
 
-def measured_edges(rules: Rules, book: Playbook, guesses: Array, rounds: int) -> Array:
+def measured_edges(rules: Rules, book: PolicyTable, guesses: Array, rounds: int) -> Array:
     """The edge of a lone player of `book` in each count bucket, over the shoes that it meets.
 
     A bucket that is hardly ever met keeps its value in `guesses`.
@@ -42,7 +42,7 @@ def measured_edges(rules: Rules, book: Playbook, guesses: Array, rounds: int) ->
     def play(stream: int, rounds: int) -> Array:
         tables, luck = new_tables(rules), new_records(Luck)
         seed_tables(tables, 0, (stream, stream))
-        play_playbook(tables, counters, new_records(View), flat, new_records(Tally), luck, rounds)
+        play_table(tables, counters, new_records(View), flat, new_records(Tally), luck, rounds)
         return np.stack([luck["rounds"][0], luck["profit"][0]])[:, : len(guesses)]
 
     play(0, 0)  # Compiles here, where Ctrl-C can stop it.

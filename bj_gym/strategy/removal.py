@@ -4,8 +4,8 @@ from functools import lru_cache
 
 import numpy as np
 
+from bj_gym._compiled.records import Array
 from bj_gym.cards import DECK, PER_DECK, full_shoe
-from bj_gym.records import Array
 from bj_gym.rules import Rules
 from bj_gym.solver.game import Game
 

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from bj_gym._compiled.records import Array
 from bj_gym.actions import INSURANCE, SPLIT, Action, actions_in
 from bj_gym.cards import ACE, TEN, card_name, parse_cards, value_name
 from bj_gym.counting import HI_LO, CountSystem
 from bj_gym.engine.settle import insurance_payoff
-from bj_gym.records import Array
 from bj_gym.rules import Rules, load_rules
 from bj_gym.solver.game import may_run_out
 from bj_gym.solver.solution import Solution

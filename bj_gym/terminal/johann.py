@@ -8,7 +8,7 @@ from types import MappingProxyType
 from bj_gym._inputs.errors import InputError
 from bj_gym._inputs.values import as_int
 from bj_gym.actions import Action
-from bj_gym.evaluation.players import Player, as_player
+from bj_gym.evaluation.loading import BoundPolicy, as_player
 from bj_gym.terminal.layout import Picture
 from bj_gym.terminal.people import Person, Spot, in_cents, money, read_amount
 from bj_gym.terminal.screen import QUIT
@@ -26,7 +26,7 @@ class Company:
     players: int
     pot: Fraction
     named: Sequence[tuple[str, int]] = ()  # each with a number of spots
-    agents: Sequence[Player] = ()
+    agents: Sequence[BoundPolicy] = ()
     first_bet: Fraction | None = None  # of the auto players; asked if None
     ask_same_bets: bool = False
 

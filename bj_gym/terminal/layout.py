@@ -7,8 +7,8 @@ from itertools import zip_longest
 
 from rich.text import Text
 
-from bj_gym.render.scene import HandScene, Scene, SeatScene
-from bj_gym.render.text import CARD_WIDTH, large_cards, small_cards
+from bj_gym.envs.drawing.scene import HandScene, Scene, SeatScene
+from bj_gym.envs.drawing.text import CARD_WIDTH, large_cards, small_cards
 from bj_gym.terminal.people import Spot, exact_share, money
 
 NARROWEST = 13

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from fractions import Fraction
 
+from bj_gym._inputs.console import printable
 from bj_gym._inputs.errors import InputError, shown
-from bj_gym.evaluation.players import Player
-from bj_gym.render.console import printable
+from bj_gym.evaluation.loading import BoundPolicy
 
 CENT = Fraction(1, 100)
 _AMOUNT = re.compile(r"\$?([1-9]\d{0,2}(,\d{3})+|\d*)(\.\d{1,2})?")
@@ -17,7 +17,7 @@ _AMOUNT = re.compile(r"\$?([1-9]\d{0,2}(,\d{3})+|\d*)(\.\d{1,2})?")
 class Person:
     name: str
     money: Fraction
-    robot: Player | None = None  # plays for this person
+    robot: BoundPolicy | None = None  # plays for this person
     credit: bool = False  # may bet money that is not there
     start: Fraction = field(init=False)
     won: int = 0

@@ -10,6 +10,7 @@ from typing import ClassVar
 
 import numpy as np
 
+from bj_gym._compiled.records import Array
 from bj_gym._inputs.values import as_float
 from bj_gym.actions import INSURANCE, PLAYS, STAND, Action, actions_in
 from bj_gym.cards import Cards
@@ -18,8 +19,7 @@ from bj_gym.engine.live import LiveTable
 from bj_gym.engine.settle import sure_natural
 from bj_gym.engine.stacking import arrange, pick_cards
 from bj_gym.engine.state import BUST, INSURING, MAX_SEATS, NATURAL, OVER, new_tables, seed_tables
-from bj_gym.records import Array
-from bj_gym.render.scene import face_down_draws, profit_in_view, scene_of
+from bj_gym.envs.drawing.scene import face_down_draws, profit_in_view, scene_of
 from bj_gym.rules import Rules
 from bj_gym.strategy.chart import basic_strategy
 from bj_gym.terminal.coach import Coach, Values, play_name, play_values

@@ -4,7 +4,7 @@ from fractions import Fraction
 from types import MappingProxyType
 
 from bj_gym.actions import Action
-from bj_gym.evaluation.players import Player
+from bj_gym.evaluation.loading import BoundPolicy
 from bj_gym.terminal.layout import Picture
 from bj_gym.terminal.people import Person, Spot, in_cents, money, read_amount
 from bj_gym.terminal.session import Options, Session
@@ -22,7 +22,7 @@ class SoloGame(Session):
     )
 
     def __init__(
-        self, options: Options, picture: Picture, bankroll: Fraction, agent: Player | None
+        self, options: Options, picture: Picture, bankroll: Fraction, agent: BoundPolicy | None
     ) -> None:
         super().__init__(options, picture, alone=True)
         self._spot = Spot(Person(agent.name if agent else "You", bankroll, agent, credit=True))

@@ -9,13 +9,13 @@ def render_table(table: Table, mode: str | None, viewer: int | None = None) -> A
     """What Gymnasium's `render` returns in each mode, as the last seat or `viewer` sees it."""
     if mode is None:
         return None
-    from bj_gym.render.scene import scene_of
+    from bj_gym.envs.drawing.scene import scene_of
 
     scene = scene_of(table, [table.seat_count - 1 if viewer is None else viewer])
     if mode == "rgb_array":
-        from bj_gym.render.pixels import draw_table
+        from bj_gym.envs.drawing.pixels import draw_table
 
         return draw_table(scene)
-    from bj_gym.render.text import describe_table, print_table
+    from bj_gym.envs.drawing.text import describe_table, print_table
 
     return describe_table(scene) if mode == "ansi" else print_table(scene)

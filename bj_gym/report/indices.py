@@ -4,7 +4,7 @@ from rich.console import Group
 from rich.text import Text
 
 from bj_gym.cards import value_name
-from bj_gym.render.tables import heading, table
+from bj_gym.report.tables import heading, table
 from bj_gym.rules import rules_name
 from bj_gym.strategy.indices import CountStrategy
 

@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from bj_gym._compiled.intrinsics import copy_into
+from bj_gym._compiled.jit import entry, inlined, kernel, rarely_called, unsigned
+from bj_gym._compiled.records import Array, Int16
 from bj_gym.actions import PLAYS
-from bj_gym.intrinsics import copy_into
-from bj_gym.jit import entry, inlined, kernel, rarely_called, unsigned
-from bj_gym.records import Array, Int16
-from bj_gym.view import Counter, View, legal_masks, read_count
+from bj_gym.view import CountRecord, View, legal_masks, read_count
 
 LOWEST_TOTAL = 4
 TOTAL, SOFT, PAIR, UP, LEGAL, LENGTH, WAITING, WAITING_VALUE, HAND_SIZE = (
@@ -46,7 +46,7 @@ _MASK_ROWS = _LEGAL_ROWS.astype(np.int8)
 class Layout:
     """Where the optional parts start; 0 for one that is left out."""
 
-    counter: Counter
+    counter: CountRecord
     largest_bet: float
     first_bankroll: float
     shows_count: bool

@@ -7,9 +7,9 @@ from itertools import product
 
 import numpy as np
 
+from bj_gym._compiled.records import Array
 from bj_gym.actions import DOUBLE, HIT, PLAYS, SPLIT, STAND, SURRENDER
 from bj_gym.cards import value_name
-from bj_gym.records import Array
 from bj_gym.view import (
     FIRST_PAIR_ROW,
     FIRST_SOFT_ROW,
@@ -76,7 +76,7 @@ def best_orders(gains: Array, otherwise: Array) -> Array:
 
 
 def plays_of(orders: Array, insurance: int = STAND) -> Array:
-    """One bucket of a playbook."""
+    """One bucket of a policy table."""
     plays = PLAY_OF[orders].ravel()
     plays[INSURANCE_SITUATION] = insurance
     return np.asarray(plays)

@@ -12,7 +12,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import lower_builtin, type_callable
 
-from bj_gym.records import Array
+from bj_gym._compiled.records import Array
 
 _INT16, _INT32 = ir.IntType(16), ir.IntType(32)
 

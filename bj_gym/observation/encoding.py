@@ -8,16 +8,16 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
+from bj_gym._compiled.records import Array, new_records
 from bj_gym.actions import PLAYS
 from bj_gym.cards import DECK, full_shoe
 from bj_gym.counting import HI_LO, CountSystem
-from bj_gym.envs.vector_form import HAND_SIZE, LIMIT, MOST_WAITING, Layout, write_vectors
-from bj_gym.records import Array, new_records
+from bj_gym.observation.vector import HAND_SIZE, LIMIT, MOST_WAITING, Layout, write_vectors
 from bj_gym.rules import MAX_HANDS
 from bj_gym.view import count_buckets, counts, legal_masks, new_counter
 
 FORMS = ("vector", "dict", "discrete")
-COUNT_REACH = 10
+MAX_COUNT = 10
 """The discrete form holds the floored true count to this, either way."""
 SHARE_STEPS = 52
 BANKROLL_STEPS = 10
@@ -132,7 +132,7 @@ class Encoding:
         ]
         if self.count:
             columns.append(
-                ([2 * COUNT_REACH + 1], lambda v: count_buckets(self._true_counts(v), COUNT_REACH))
+                ([2 * MAX_COUNT + 1], lambda v: count_buckets(self._true_counts(v), MAX_COUNT))
             )
         if self.composition:
             columns.append(([SHARE_STEPS + 1] * 10, lambda v: np.rint(_shares(v) * SHARE_STEPS)))

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from rich.text import Text
 
+from bj_gym._inputs.console import has_unicode, new_console
 from bj_gym.cards import RANKS, SUIT_SYMBOLS, SUITS
-from bj_gym.render.console import has_unicode, new_console
-from bj_gym.render.scene import HandScene, Scene
+from bj_gym.envs.drawing.scene import HandScene, Scene
 
 _BLACK, _RED, _BACK = "bold grey0 on grey93", "bold red3 on grey93", "grey93 on blue3"
 CARD_WIDTH = 5

@@ -11,8 +11,8 @@ from rich.table import Table
 from rich.text import Text
 
 from bj_gym.cards import value_name
-from bj_gym.render.pixels import font
-from bj_gym.strategy.cells import SHOWN_ROWS, UP_CARDS, row_name
+from bj_gym.envs.drawing.pixels import font
+from bj_gym.policy.cells import SHOWN_ROWS, UP_CARDS, row_name
 
 Codes = Mapping[tuple[int, int], str]
 """Each cell's shorthand, by row and up card."""

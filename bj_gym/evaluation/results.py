@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from bj_gym.engine.tally import REACH, Sums, Tally
+from bj_gym.engine.tally import MAX_TALLIED, Sums, Tally
 
 Z95 = 1.959964
 FEWEST = 30
@@ -44,7 +44,7 @@ class Simulation:
 
 
 def summarise(tally: Tally, bankroll: float) -> Simulation:
-    rows = [(i - REACH, sums) for i, sums in enumerate(tally.by_count) if sums.rounds]
+    rows = [(i - MAX_TALLIED, sums) for i, sums in enumerate(tally.by_count) if sums.rounds]
     rounds, profit, squares, bets = (
         float(sum(getattr(sums, name) for _, sums in rows))
         for name in ("rounds", "profit", "squares", "bets")

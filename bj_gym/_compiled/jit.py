@@ -131,10 +131,11 @@ def _cache_folder() -> Path | None:
     numba's own key misses edits to a callee in another file, and ignores NUMBA_BOUNDSCHECK.
     """
     digest = hashlib.sha256(f"{numba.__version__} {numba.config.BOUNDSCHECK}".encode())
-    package = Path(__file__).parent
+    package = Path(__file__).parent.parent
     for path in sorted(package.rglob("*.py")):
         source = path.read_bytes()
-        if path.parent == package or path.parent.name == "engine" or b"bj_gym.jit" in source:
+        is_core = path.parent == package or path.parent.name in ("_compiled", "engine")
+        if is_core or __name__.encode() in source:
             digest.update(source)
     user_cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")  # noqa: PTH111
     for root in filter(None, (numba.config.CACHE_DIR, user_cache)):

@@ -6,9 +6,9 @@ from functools import cache
 
 import numpy as np
 
+from bj_gym._compiled.records import Array, new_records
 from bj_gym.actions import INSURANCE, PLAYS, SPLIT, STAND
 from bj_gym.cards import ACE, DECK
-from bj_gym.records import Array, new_records
 from bj_gym.solver.game import Game
 from bj_gym.solver.hands import VALUES, Hands
 from bj_gym.solver.splits import Split, Turn
@@ -28,7 +28,7 @@ class Decisions:
     place: Array  # of the hand in `all_hands()`
     after_split: Array
     frequency: Array  # times a round
-    chances: Array  # [decision, play]
+    action_probs: Array  # [decision, play]
     own: Array  # [decision, play]: frequency x value, when the policy plays on
     best: Array  # [decision, play]: frequency x value, when the solver plays on
 
@@ -36,7 +36,7 @@ class Decisions:
         """[value - 1, up - 1]: how often a round's first two cards are split."""
         made, first = np.zeros((11, 11)), ~self.after_split
         cells = self.views["pair"][first], self.views["up"][first]
-        np.add.at(made, cells, (self.frequency * self.chances[:, SPLIT])[first])
+        np.add.at(made, cells, (self.frequency * self.action_probs[:, SPLIT])[first])
         return made[1:, 1:]
 
     @staticmethod
@@ -45,33 +45,39 @@ class Decisions:
         return Decisions(*(np.concatenate([getattr(p, name) for p in parts]) for name in columns))
 
 
-def audit(game: Game, ask: Ask, *, sees_turn: bool = True) -> tuple[float, Decisions]:
+def evaluate_policy(game: Game, ask: Ask, *, sees_turn: bool = True) -> tuple[float, Decisions]:
     """A policy's mean profit, and its decisions.
 
     Without `sees_turn`, the policy is taken to treat all split hands alike, which is quicker.
     """
     views = enumerate_views(game, game.hands, game.legal)
     policy = _ask_all(ask, views, np.full(10, True))
-    reach = game.layer.reach(game.start, policy)
-    own = game.layer.values(policy)
+    visits = game.hand_values.visit_probs(game.start, policy)
+    own = game.hand_values.values(policy)
     own[game.naturals] = game.unsplit[game.naturals]
     best, parts = game.values.copy(), []
     for split in game.splits:
         pair = split.hands.place[split.pair]
         own[pair, :, SPLIT] = best[pair, :, SPLIT]
-        if (taken := reach[pair] * policy[pair, :, SPLIT]).any():
-            value, unexplained, decisions = _audit_split(game, split, ask, taken, sees_turn)
+        if (taken := visits[pair] * policy[pair, :, SPLIT]).any():
+            value, unexplained, decisions = _evaluate_split(game, split, ask, taken, sees_turn)
             own[pair, :, SPLIT] = np.where(taken > 0, value, best[pair, :, SPLIT])
             best[pair, :, SPLIT] += unexplained
             parts += decisions
-    weight = reach[..., None]
+    weight = visits[..., None]
     unsplit = _flatten(
-        views, game.hands, False, reach * game.layer.alive, policy, weight * own, weight * best
+        views,
+        game.hands,
+        False,
+        visits * game.hand_values.alive,
+        policy,
+        weight * own,
+        weight * best,
     )
     ev = game.round_value((own * policy).sum(axis=-1))
     if game.rules.insurance:
-        parts.append(_audit_insurance(game, views, ask))
-        ev += float((parts[-1].own * parts[-1].chances).sum())
+        parts.append(_evaluate_insurance(game, views, ask))
+        ev += float((parts[-1].own * parts[-1].action_probs).sum())
     return ev, Decisions.joined([unsplit, *parts])
 
 
@@ -112,7 +118,7 @@ def _flatten(
     return Decisions(views[met], place, flags, frequency[met], *(column[met] for column in rest))
 
 
-def _audit_insurance(game: Game, views: Array, ask: Ask) -> Decisions:
+def _evaluate_insurance(game: Game, views: Array, ask: Ask) -> Decisions:
     offers = views.copy()
     offers["legal"] = 1 << STAND | 1 << INSURANCE
     frequency = game.start * (VALUES == ACE)
@@ -120,11 +126,11 @@ def _audit_insurance(game: Game, views: Array, ask: Ask) -> Decisions:
     if frequency.any():
         chances[frequency > 0] = ask(offers[frequency > 0])
     gains = np.zeros_like(chances)
-    gains[..., INSURANCE] = frequency * (1.5 * game.layer.natural - 0.5)
+    gains[..., INSURANCE] = frequency * (1.5 * game.hand_values.natural - 0.5)
     return _flatten(offers, game.hands, False, frequency, chances, gains, gains)
 
 
-def _audit_split(
+def _evaluate_split(
     game: Game, split: Split, ask: Ask, taken: Array, sees_turn: bool
 ) -> tuple[Array, Array, list[Decisions]]:
     """The split's value by up card, what declined resplits gain, and the split hands' decisions."""
@@ -145,18 +151,22 @@ def _audit_split(
         return np.asarray(asked(group(turn))[1][split.pair, :, SPLIT])
 
     solver = game.split_policy(split)
-    solver_values = cache(lambda removed: split.layer(removed).values(solver))
+    solver_values = cache(lambda removed: split.hand_values(removed).values(solver))
     value = np.zeros(10)
     sums: dict[Turn, list[Array]] = {}
     for turn, removed, weight in split.terms(resplits, group):
-        layer, policy, start = split.layer(removed), asked(turn)[1], split.start(removed)
-        own = layer.values(policy)
+        hand_values, policy, start = (
+            split.hand_values(removed),
+            asked(turn)[1],
+            split.start(removed),
+        )
+        own = hand_values.values(policy)
         value += weight * np.einsum("hu,hup,hup->u", start, own, policy)
-        reach = layer.reach(start * weight * taken, policy)
+        visits = hand_values.visit_probs(start * weight * taken, policy)
         terms = [
-            reach * layer.alive,
-            reach[..., None] * own,
-            reach[..., None] * solver_values(removed),
+            visits * hand_values.alive,
+            visits[..., None] * own,
+            visits[..., None] * solver_values(removed),
         ]
         sums[turn] = (
             [a + b for a, b in zip(terms, sums[turn], strict=True)] if turn in sums else terms

@@ -8,6 +8,7 @@ from typing import Any
 import gymnasium
 import numpy as np
 
+from bj_gym._compiled.records import Array, new_records
 from bj_gym._inputs.errors import (
     InputError,
     ReadOnlyError,
@@ -19,9 +20,8 @@ from bj_gym._inputs.errors import (
 from bj_gym._inputs.values import as_bool, as_choice, as_float, as_int
 from bj_gym.counting import CountSource, load_count
 from bj_gym.engine.state import MAX_SEATS, new_tables
-from bj_gym.envs.observation import FORMS, MAX_BANKROLL, Encoding
-from bj_gym.envs.stepping import Spec
-from bj_gym.records import Array, new_records
+from bj_gym.envs.stepping import StepConfig
+from bj_gym.observation.encoding import FORMS, MAX_BANKROLL, Encoding
 from bj_gym.rules import Rules, RulesSource, load_rules
 from bj_gym.wagers import DEFAULT_BETS, read_bets
 
@@ -29,7 +29,7 @@ RENDER_MODES = ("ansi", "human", "rgb_array")
 METADATA: dict[str, Any] = {"render_modes": list(RENDER_MODES), "render_fps": 1}
 
 
-class Setup:
+class EnvConfig:
     """The arguments of `CasinoBlackjack-v0`, which `BlackjackEnv` describes."""
 
     def __init__(
@@ -61,11 +61,11 @@ class Setup:
 
     @classmethod
     def arguments(cls) -> set[str]:
-        known = {name for kind in (Setup, cls) for name in inspect.signature(kind).parameters}
+        known = {name for kind in (EnvConfig, cls) for name in inspect.signature(kind).parameters}
         return known - {"arguments"}
 
     @classmethod
-    def of(cls, arguments: Mapping[str, Any]) -> "Setup":
+    def of(cls, arguments: Mapping[str, Any]) -> "EnvConfig":
         """A set-up from keyword arguments, with the nearest match for an unknown one."""
         known = cls.arguments()
         for name in arguments.keys() - known:
@@ -81,30 +81,30 @@ class Setup:
     def new_tables(self, count: int) -> Array:
         return new_tables(self.rules, count, self.seats, expected=self.expected)
 
-    def new_specs(self) -> Array:
-        specs, bets = new_records(Spec), self.encoding.bets or (1,)
-        specs["layout"] = self.encoding.layouts
-        specs["bets"][:, : len(bets)], specs["smallest_bet"] = bets, np.argmin(bets)
-        specs["bankroll"] = self.encoding.bankroll or math.inf
-        specs["log_utility"], specs["whole_shoe"] = self.log_utility, self.whole_shoe
-        return specs
+    def new_step_configs(self) -> Array:
+        configs, bets = new_records(StepConfig), self.encoding.bets or (1,)
+        configs["layout"] = self.encoding.layouts
+        configs["bets"][:, : len(bets)], configs["smallest_bet"] = bets, np.argmin(bets)
+        configs["bankroll"] = self.encoding.bankroll or math.inf
+        configs["log_utility"], configs["whole_shoe"] = self.log_utility, self.whole_shoe
+        return configs
 
 
-class HasSetup:
+class HasConfig:
     """An adapter. Its rules are compiled into its tables, so they can be read and not set."""
 
-    setup: Setup
+    config: EnvConfig
 
     @property
     def rules(self) -> Rules:
-        return self.setup.rules
+        return self.config.rules
 
     @rules.setter
     def rules(self, _: object) -> None:
         raise ReadOnlyError("an env keeps its rules; make another, with rules=...")
 
 
-class BettingSetup(Setup):
+class BettingConfig(EnvConfig):
     """The arguments of `CasinoBlackjackBetting-v0`, which `BettingEnv` describes."""
 
     def __init__(
@@ -133,10 +133,10 @@ class BettingSetup(Setup):
             )
 
 
-def setup_for(arguments: Mapping[str, Any]) -> Setup:
+def config_for(arguments: Mapping[str, Any]) -> EnvConfig:
     """The betting set-up if the arguments name any of its own, and else the plain one."""
     is_betting = arguments.keys() & {"bets", "bankroll", "utility"}
-    return (BettingSetup if is_betting else Setup).of(arguments)
+    return (BettingConfig if is_betting else EnvConfig).of(arguments)
 
 
 def shoe_seed(env: gymnasium.Env[Any, Any] | gymnasium.vector.VectorEnv[Any, Any, Any]) -> int:
@@ -155,4 +155,4 @@ def others_plays(rules: Rules, seats: int) -> Array:
         return np.zeros(0, np.int8)
     from bj_gym.strategy.chart import basic_strategy
 
-    return np.asarray(basic_strategy(rules).playbook.plays[0])
+    return np.asarray(basic_strategy(rules).policy_table.plays[0])

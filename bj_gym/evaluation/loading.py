@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
+from bj_gym._compiled.records import Array
 from bj_gym._inputs.errors import InputError, shown, slug, unknown
 from bj_gym.actions import PLAYS, STAND
 from bj_gym.counting import SYSTEMS, CountSystem
-from bj_gym.envs.observation import Encoding
-from bj_gym.envs.setup import setup_for
-from bj_gym.playbook import Playbook
-from bj_gym.records import Array
+from bj_gym.envs.config import config_for
+from bj_gym.observation.encoding import Encoding
+from bj_gym.policy.table import PolicyTable
 from bj_gym.rules import Rules, RulesSource, load_rules
 from bj_gym.strategy.base import Strategy
 from bj_gym.strategy.chart import basic_strategy
@@ -43,7 +43,7 @@ _BATCH = 8192
 
 
 @dataclass(frozen=True)
-class Player:
+class BoundPolicy:
     """A policy at a table. `decide` maps views to actions, or to the chance of each action."""
 
     name: str
@@ -51,22 +51,22 @@ class Player:
     decide: Callable[[Array], Array]
     bets: tuple[float, ...] = (1.0,)
     count: CountSystem | None = None
-    playbook: Playbook | None = None
+    policy_table: PolicyTable | None = None
 
-    def chances(self, views: Array) -> Array:
+    def action_probs(self, views: Array) -> Array:
         """[view, action], as played: an illegal action stands, or places the smallest bet."""
         actions = PLAYS + len(self.bets)
         answers = self._ask(views)
-        chances = np.zeros((len(views), actions))
+        probs = np.zeros((len(views), actions))
         if answers.ndim == 1:
-            chances[np.arange(len(views)), answers] = 1
+            probs[np.arange(len(views)), answers] = 1
         else:
-            chances[:, : answers.shape[1]] = answers
+            probs[:, : answers.shape[1]] = answers
         illegal = ~legal_masks(views["legal"], actions)
-        diverted = (chances * illegal).sum(axis=1)
-        chances[illegal] = 0
-        chances[np.arange(len(views)), self._instead(views)] += diverted
-        return chances
+        diverted = (probs * illegal).sum(axis=1)
+        probs[illegal] = 0
+        probs[np.arange(len(views)), self._instead(views)] += diverted
+        return probs
 
     def choose(self, views: Array, rng: np.random.Generator) -> Array:
         """A legal action for each view."""
@@ -102,9 +102,9 @@ def as_player(
     *,
     bets: Sequence[float] | str | None = None,
     deterministic: bool = True,
-) -> Player:
+) -> BoundPolicy:
     """`rules` defaults to the policy's own, and else to stardust."""
-    if isinstance(policy, Player):
+    if isinstance(policy, BoundPolicy):
         return policy
     own = dict(getattr(policy, "env_kwargs", None) or {})
     arguments = own | dict(env_kwargs or {})
@@ -112,7 +112,7 @@ def as_player(
         rules = arguments.get("rules") or own_rules(policy) or "stardust"
     loaded = load_rules(rules)
     sizes = None if bets is None else read_bets(bets, loaded)
-    encoding = setup_for(arguments | {"rules": loaded}).encoding
+    encoding = config_for(arguments | {"rules": loaded}).encoding
     if isinstance(policy, str):
         if sizes is None and built_in_name(policy) in SYSTEMS:
             sizes = encoding.bets or None
@@ -121,7 +121,7 @@ def as_player(
         player = _from_strategy(policy, loaded)
     else:
         if own:
-            _check_same_encoding(setup_for(own | {"rules": loaded}).encoding, encoding)
+            _check_same_encoding(config_for(own | {"rules": loaded}).encoding, encoding)
         player = _from_agent(policy, loaded, encoding, deterministic)
     if sizes not in (None, player.bets):
         mine = ",".join(f"{bet:g}" for bet in player.bets)
@@ -132,12 +132,12 @@ def as_player(
     return player
 
 
-def _built_in(given: str, rules: Rules, bets: tuple[float, ...] | None) -> Player:
+def _built_in(given: str, rules: Rules, bets: tuple[float, ...] | None) -> BoundPolicy:
     name = built_in_name(given)
     if name is None:
         raise unknown("policy", given, BUILT_IN)
     if name == "random":
-        return Player(name, rules, _uniform)
+        return BoundPolicy(name, rules, _uniform)
     strategy = _FLAT[name](rules) if name in _FLAT else count_strategy(rules, name, bets=bets)
     return _from_strategy(strategy, rules)
 
@@ -147,14 +147,16 @@ def _uniform(views: Array) -> Array:
     return np.asarray(legal / legal.sum(axis=1, keepdims=True))
 
 
-def _from_strategy(strategy: Strategy, rules: Rules) -> Player:
-    if strategy.playbook is None:
-        return Player(strategy.name, rules, strategy.decide)
-    return _from_playbook(strategy.name, rules, strategy.playbook)
+def _from_strategy(strategy: Strategy, rules: Rules) -> BoundPolicy:
+    if strategy.policy_table is None:
+        return BoundPolicy(strategy.name, rules, strategy.decide)
+    return _from_table(strategy.name, rules, strategy.policy_table)
 
 
-def _from_playbook(name: str, rules: Rules, book: Playbook) -> Player:
-    return Player(name, rules, lambda v: book.decide(v, rules.decks), book.bets, book.count, book)
+def _from_table(name: str, rules: Rules, book: PolicyTable) -> BoundPolicy:
+    return BoundPolicy(
+        name, rules, lambda v: book.decide(v, rules.decks), book.bets, book.count, book
+    )
 
 
 def _check_same_encoding(trained: Encoding, asked: Encoding) -> None:
@@ -172,10 +174,10 @@ def _check_same_encoding(trained: Encoding, asked: Encoding) -> None:
             )
 
 
-def _from_agent(agent: Any, rules: Rules, encoding: Encoding, deterministic: bool) -> Player:
+def _from_agent(agent: Any, rules: Rules, encoding: Encoding, deterministic: bool) -> BoundPolicy:
     name = getattr(agent, "name", None) or getattr(agent, "__name__", type(agent).__name__)
-    if isinstance(getattr(agent, "playbook", None), Playbook):
-        return _from_playbook(name, rules, agent.playbook)
+    if isinstance(getattr(agent, "policy_table", None), PolicyTable):
+        return _from_table(name, rules, agent.policy_table)
     if hasattr(agent, "predict"):
         ask = _asker(agent, encoding, deterministic)
     elif callable(agent):
@@ -194,7 +196,7 @@ def _from_agent(agent: Any, rules: Rules, encoding: Encoding, deterministic: boo
             views["bankroll"] = encoding.bankroll
         return _checked(ask(views), len(views), encoding.actions)
 
-    return Player(name, rules, decide, encoding.bets or (1.0,), encoding.count)
+    return BoundPolicy(name, rules, decide, encoding.bets or (1.0,), encoding.count)
 
 
 def _asker(model: Any, encoding: Encoding, deterministic: bool) -> Callable[[Array], Any]:
@@ -217,8 +219,8 @@ def _asker(model: Any, encoding: Encoding, deterministic: bool) -> Callable[[Arr
         if not deterministic and hasattr(actor, "get_distribution"):
             found = actor.get_distribution(actor.obs_to_tensor(observations)[0], **options)
             return found.distribution.probs.detach().cpu().numpy()
-        if not deterministic and hasattr(model, "chances"):
-            return model.chances(observations)
+        if not deterministic and hasattr(model, "action_probs"):
+            return model.action_probs(observations)
         if "deterministic" in takes:
             options["deterministic"] = True
         return model.predict(observations, **options)
