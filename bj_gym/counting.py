@@ -21,6 +21,11 @@ class CountSystem:
     tags: tuple[float, ...]
 
     @property
+    def source(self) -> str | tuple[float, ...]:
+        """What `load_count` makes this from."""
+        return self.name if self.name in SYSTEMS else self.tags
+
+    @property
     def imbalance(self) -> float:
         """The count of one whole deck."""
         return sum(tag * count for tag, count in zip(self.tags, PER_DECK, strict=True))

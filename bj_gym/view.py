@@ -5,14 +5,14 @@ nothing else. A hidden card cannot leak through a record that has no place for i
 """
 
 import math
-from typing import Annotated
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 
 from bj_gym._compiled.intrinsics import weighted_sum
 from bj_gym._compiled.jit import entry, inlined, widened
 from bj_gym._compiled.records import Array, Int8, Int16, Int32, new_records
-from bj_gym.actions import INSURANCE
+from bj_gym.actions import INSURANCE, PLAYS, STAND
 from bj_gym.cards import DECK, full_shoe
 from bj_gym.counting import CountSystem
 
@@ -44,6 +44,15 @@ class CountRecord:
     cards: float
 
 
+class Counts(NamedTuple):
+    """What a seat makes of the cards that it has seen: numbers, or for a batch, arrays."""
+
+    running: Any
+    true: Any
+    depletion: Any
+    unseen: Any  # how many cards, but at least 1
+
+
 def new_counter(system: CountSystem, decks: int) -> Array:
     counters = new_records(CountRecord)
     counters["tags"] = system.tags
@@ -53,11 +62,10 @@ def new_counter(system: CountSystem, decks: int) -> Array:
 
 
 @inlined
-def read_count(counter: CountRecord, unseen: Array) -> tuple[float, float]:
-    """The running count and the true count."""
-    rest, cards = weighted_sum(counter.tags, unseen)
-    running = counter.final - rest
-    return running, running * DECK / max(cards, 1)
+def read_counts(counter: CountRecord, view: View) -> Counts:
+    rest, cards = weighted_sum(counter.tags, view.unseen)
+    running, unseen = counter.final - rest, float(max(cards, 1))
+    return Counts(running, running * DECK / unseen, view.dealt / counter.cards, unseen)
 
 
 @inlined
@@ -78,8 +86,9 @@ INSURANCE_SITUATION = 0
 
 @inlined
 def row_of(total: int, soft: bool, pair: int) -> int:
-    by_total = min(total, 21) + (FIRST_SOFT_ROW - 12) * soft
-    return max(by_total, (FIRST_PAIR_ROW + pair - 1) * (pair > 0))
+    if pair:
+        return FIRST_PAIR_ROW + pair - 1
+    return FIRST_SOFT_ROW + total - 12 if soft else min(total, 21)
 
 
 @inlined
@@ -98,7 +107,9 @@ def _read_views(views: Array, counters: Array, situations: Array, counts: Array)
         view = views[index]
         situations[index] = situation_of(view.total, view.soft, view.pair, view.up, view.legal)
         if len(counters):
-            counts[0, index], counts[1, index] = read_count(counters[0], view.unseen)
+            counts[0, index], counts[1, index], counts[2, index], counts[3, index] = read_counts(
+                counters[0], view
+            )
 
 
 def situations(views: Array) -> Array:
@@ -108,11 +119,11 @@ def situations(views: Array) -> Array:
     return found.reshape(views.shape)
 
 
-def counts(views: Array, counters: Array) -> Array:
-    """The running counts and the true counts of views, as two rows."""
-    found = np.empty((2, views.size))
+def counts(views: Array, counters: Array) -> Counts:
+    """`read_counts` for each view."""
+    found = np.empty((len(Counts._fields), views.size))
     _read_views(views.ravel(), counters, np.empty(views.size, np.int64), found)
-    return found
+    return Counts(*found)
 
 
 def count_buckets(true_counts: Array, max_count: int) -> Array:
@@ -125,3 +136,26 @@ def count_buckets(true_counts: Array, max_count: int) -> Array:
 def legal_masks(legal: Array, actions: int) -> Array:
     """Sets of legal actions as booleans along a new last axis."""
     return np.asarray(legal[..., None] >> np.arange(actions, dtype=np.int32) & 1, bool)
+
+
+@inlined
+def as_played(legal: Any, action: Any, smallest_bet: int) -> Any:
+    """An illegal action stands, or where a bet is due, places the smallest. Also for arrays."""
+    instead = (1 - (legal >> STAND & 1)) * (PLAYS + smallest_bet)
+    return instead + (legal >> action & 1) * (action - instead)
+
+
+def probs_as_played(legal: Array, probs: Array, smallest_bet: int = 0) -> Array:
+    """[view, action]: the chances of actions, with those of illegal ones moved by `as_played`."""
+    played, moved = as_played(legal[:, None], np.arange(probs.shape[1]), smallest_bet), 0 * probs
+    np.add.at(moved, (np.arange(len(probs))[:, None], played), probs)
+    return moved
+
+
+@inlined
+def legal_bets(bets: Array, bankroll: float) -> int:
+    """The bets that a bankroll can pay, as a set of legal actions."""
+    legal = 0
+    for index in range(len(bets)):
+        legal |= int(bets[index] <= bankroll) << PLAYS + index
+    return legal

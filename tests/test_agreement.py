@@ -7,7 +7,7 @@ from bj_gym import Action, composition_strategy, grade, load_rules, simulate, so
 from bj_gym.cards import RANKS
 from bj_gym.engine.live import LiveTable
 from bj_gym.engine.state import OVER, new_tables, seed_tables
-from bj_gym.evaluation.loading import as_player
+from bj_gym.evaluation.loading import bind
 from bj_gym.policy.table import PolicyTable
 from bj_gym.strategy.base import TableStrategy
 from bj_gym.view import INSURANCE_SITUATION, SITUATIONS, legal_masks
@@ -132,7 +132,7 @@ def by_waiting(seen):
 )
 def test_grade_is_the_exact_mean_of_the_engines_rounds(changes, ranks, policy):
     rules = load_rules(SMALL | changes)
-    player = as_player(policy, rules, {"observation": "dict"})
+    player = bind(policy, rules, {"observation": "dict"})
     assert grade(player, shoe=shoe_of(ranks)).ev == pytest.approx(
         enumerate_rounds(player, rules, ranks), abs=1e-10
     )
@@ -198,7 +198,7 @@ def test_the_solver_matches_an_engine_that_keeps_a_rule_and_not_one_that_ignores
 ):
     ignoring = load_rules(SMALL | {"max_hands": 2} if rule == "split_by" else SMALL)
     keeping = load_rules(ignoring, **{rule: value})
-    player = as_player(policy, keeping, {"observation": "dict"})
+    player = bind(policy, keeping, {"observation": "dict"})
     exact = grade(player, shoe=shoe_of(ranks)).ev
     assert enumerate_rounds(player, keeping, ranks) == pytest.approx(exact, abs=1e-10)
     assert enumerate_rounds(player, ignoring, ranks) != pytest.approx(exact, abs=1e-6)

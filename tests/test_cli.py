@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 from PIL import Image
 
-from bj_agents.settings import make_settings, read_config
+from bj_agents.registry import make_settings, read_config
 from bj_agents.sweep import Sweep
 from bj_gym import load_rules, simulate, solve
 

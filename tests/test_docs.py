@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 import typer
 
-from bj_agents.settings import ALGORITHMS
+from bj_agents.registry import ALGORITHMS
 from bj_gym import Rules
 from bj_gym.cli import app
 from bj_gym.rules import casinos
@@ -42,7 +42,7 @@ def test_examples_run_and_links_lead_somewhere(page, tmp_path, monkeypatch):
 def test_every_rule_casino_and_setting_is_listed():
     for name in [rule.name for rule in fields(Rules)] + list(casinos()):
         assert f"| `{name}`" in text_of("rules.md")
-    for name in {each.name for kind in ALGORITHMS.values() for each in fields(kind)}:
+    for name in {each.name for kind in ALGORITHMS.values() for each in fields(kind.settings)}:
         assert f"| `{name}`" in text_of("training.md")
 
 

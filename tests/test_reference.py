@@ -132,9 +132,7 @@ def test_cut_card(cut_card_row, request):
     """The cut card costs 0.02 to 0.06 points, so the edge is measured with the luck taken out."""
     rules = load_rules(rules_of(cut_card_row), penetration=0.75)
     chart = basic_strategy(rules)
-    (edge,) = measured_edges(
-        rules, replace(chart.policy_table, count=HI_LO), np.zeros(1), 16_000_000
-    )
+    (edge,) = measured_edges(rules, replace(chart.table, count=HI_LO), np.zeros(1), 16_000_000)
     result = simulate(chart, rounds=4 * 10**8 if request.config.getoption("--full") else 10**7)
     print(cut_card_row, edge, result, result.variance)
     assert edge == pytest.approx(float(cut_card_row["ev"]), abs=2e-4 + 1e-4)

@@ -12,7 +12,7 @@ import pytest
 
 from bj_gym import Action, Rules
 from bj_gym._compiled.records import new_records
-from bj_gym.terminal.coach import play_values
+from bj_gym.solver.decision import play_values
 from bj_gym.terminal.keyboard import Keyboard
 from bj_gym.view import View
 

@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from bj_agents.learner import Learner, new_learners
+from bj_agents.learner import Learner
+from bj_agents.registry import new_learners
 from bj_agents.runs import Run
 from bj_gym._compiled.records import Array
 from bj_gym._inputs.errors import InputError
@@ -21,18 +22,15 @@ class Agent:
     def __init__(self, run: Run, learner: Learner, *, bets: bool = True) -> None:
         self._run, self._learner = run, learner
         self.name = run.folder.resolve().name
-        self.env_id = "CasinoBlackjack-v0"
-        self.env_kwargs = run.settings.play_arguments
-        if bets and run.settings.bets:
-            self.env_id = "CasinoBlackjackBetting-v0"
-            self.env_kwargs["bets"] = run.settings.bets
+        self.env_kwargs = run.settings.env_kwargs if bets else run.settings.play_arguments
+        self.env_id = f"CasinoBlackjack{'Betting' * ('bets' in self.env_kwargs)}-v0"
         self._shape = config_for(self.env_kwargs).encoding.space().shape
         self._rng = np.random.default_rng(run.settings.seed)
 
     @property
     def policy_table(self) -> PolicyTable | None:
         """A tabular agent's table, which `simulate` plays in compiled code."""
-        return getattr(self._learner, "policy_table", None)
+        return self._learner.policy_table
 
     @property
     def training(self) -> dict[str, Any]:

@@ -13,7 +13,7 @@ from bj_agents.ppo import PPOLearner, actor_probs, new_model
 from bj_agents.settings import PPOSettings
 from bj_agents.vec_env import BlackjackVecEnv
 from bj_gym._compiled.records import Array
-from bj_gym.actions import PLAYS
+from bj_gym.actions import PLAYS, STAND
 from bj_gym.envs.batch import Outcome
 from bj_gym.envs.config import BettingConfig, EnvConfig
 
@@ -48,16 +48,15 @@ class BetLearner(NetLearner):
         own = replace(settings, learning_rate=settings.bet_learning_rate)
         super().__init__(new_model(own, env, mask=True, gamma=0), settings, settings.bet_steps)
         self.settings, self._player, self._play_size = settings, player, env.play_size
-        self._actions = env.batch.config.encoding.actions
+        self._encoding = env.config.encoding
 
     def before_update(self, share_left: float) -> None:
         self.model.ent_coef = self.settings.bet_ent_coef * share_left  # type: ignore[attr-defined]
 
     def action_probs(self, observations: Array, deterministic: bool) -> Array:
         """For the betting env: bets from this net, and plays from the player's."""
-        legal = np.zeros((len(observations), self._actions), np.float32)
-        legal[:, PLAYS:] = observations[:, PLAYS - self._actions :]
-        betting = legal.any(axis=1)
+        legal = self._encoding.masks_in(observations).astype(np.float32)
+        betting = legal[:, STAND] == 0
         probs = np.zeros(legal.shape)
         probs[betting] = actor_probs(
             self.model, observations[betting], legal[betting], deterministic

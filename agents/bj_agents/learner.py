@@ -4,9 +4,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import BinaryIO, Protocol
 
-from bj_agents.settings import DQNSettings, PPOSettings, Settings, TabularSettings
 from bj_gym._compiled.records import Array
-from bj_gym._inputs.extras import require
+from bj_gym.policy.table import PolicyTable
 
 Tick = Callable[[], None]
 
@@ -14,6 +13,10 @@ Tick = Callable[[], None]
 class Learner(Protocol):
     file_name: str
     total_steps: int
+
+    @property
+    def policy_table(self) -> PolicyTable | None:
+        """What it plays, if that is a lookup table."""
 
     @property
     def steps(self) -> int:
@@ -28,22 +31,3 @@ class Learner(Protocol):
     def save(self) -> bytes: ...
 
     def restore(self, file: BinaryIO) -> None: ...
-
-
-def new_learners(settings: Settings) -> list[Learner]:
-    """The stages of a run, in order: the player, and for PPO with bets, the bettor."""
-    if isinstance(settings, TabularSettings):
-        from bj_agents.tabular import TabularLearner
-
-        return [TabularLearner(settings)]
-    require("train", "stable_baselines3", "sb3_contrib", "tensorboard")
-    if isinstance(settings, DQNSettings):
-        from bj_agents.dqn import DQNLearner
-
-        return [DQNLearner(settings)]
-    assert isinstance(settings, PPOSettings)
-    from bj_agents.bettor import BetLearner
-    from bj_agents.ppo import PPOLearner
-
-    player = PPOLearner(settings)
-    return [player] if settings.bets is None else [player, BetLearner(settings, player)]

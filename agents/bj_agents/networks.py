@@ -21,12 +21,10 @@ from bj_agents.learner import Tick
 from bj_agents.settings import NetSettings
 from bj_gym._compiled.records import Array
 from bj_gym._inputs.errors import InputError
-from bj_gym.actions import PLAYS
 from bj_gym.cards import DECK, PER_DECK
 from bj_gym.envs.config import config_for
-from bj_gym.observation.vector import LEGAL
 
-LEGAL_PLAYS = slice(LEGAL, LEGAL + PLAYS)
+LEGAL_PLAYS = config_for({}).encoding.columns("legal_plays")
 ILLEGAL = -1e8
 """Stands in for the logit or value of an illegal action."""
 _SHARE_SCALE = 30.0
@@ -58,7 +56,7 @@ def net_arguments(settings: NetSettings) -> dict[str, Any]:
         "activation_fn": torch.nn.ReLU,
     }
     if settings.composition:
-        start = int(config_for(settings.play_arguments).encoding.layouts["composition_at"][0])
+        start = config_for(settings.play_arguments).encoding.columns("composition").start
         arguments["features_extractor_class"] = CentredShares
         arguments["features_extractor_kwargs"] = {"start": start}
     return arguments
@@ -106,6 +104,7 @@ class NetLearner:
     """A `Learner` around an SB3 model."""
 
     file_name = "model.zip"
+    policy_table = None
     log_interval: int | None = 10
 
     def __init__(self, model: BaseAlgorithm, settings: NetSettings, total_steps: int) -> None:

@@ -21,7 +21,8 @@ from bj_agents.networks import (
 from bj_agents.settings import PPOSettings
 from bj_agents.vec_env import make_vec_env
 from bj_gym._compiled.records import Array
-from bj_gym.actions import PLAYS, STAND
+from bj_gym.actions import PLAYS
+from bj_gym.view import probs_as_played
 
 
 class LeanPolicy(MaskableActorCriticPolicy):
@@ -111,6 +112,5 @@ class PPOLearner(NetLearner):
         if self.settings.mask:
             return actor_probs(self.model, observations, legal, deterministic)
         # To the stock PPO, an illegal action is another name for standing.
-        probs = actor_probs(self.model, observations, None, deterministic) * legal
-        probs[:, STAND] += np.maximum(1 - probs.sum(axis=1), 0)
-        return np.asarray(probs)
+        probs = actor_probs(self.model, observations, None, deterministic)
+        return probs_as_played((legal @ 2 ** np.arange(PLAYS)).astype(int), probs)

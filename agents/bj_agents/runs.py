@@ -12,7 +12,8 @@ from importlib import metadata
 from pathlib import Path
 
 from bj_agents.learner import Learner
-from bj_agents.settings import Settings, make_settings
+from bj_agents.registry import make_settings
+from bj_agents.settings import Settings
 from bj_gym._inputs.errors import InputError
 from bj_gym._inputs.files import PARTIAL, RUN_RECORD, write_file
 from bj_gym._inputs.values import as_bool, as_float, as_int

@@ -1,26 +1,20 @@
 """What a training run can be told, with the tuned defaults."""
 
-import os
-from collections.abc import Mapping
-from dataclasses import asdict, dataclass, fields
-from pathlib import Path
+from dataclasses import asdict, dataclass
 from typing import Any, ClassVar
 
 from bj_gym._inputs.errors import InputError, slug
-from bj_gym._inputs.settings import read_settings
 from bj_gym._inputs.values import (
     as_bool,
-    as_choice,
     as_int,
     as_list,
     check_fields,
-    known_keys,
     number,
     one_of,
     setting,
     whole,
 )
-from bj_gym.counting import SYSTEMS, load_count
+from bj_gym.counting import load_count
 from bj_gym.engine.state import MAX_SEATS
 from bj_gym.rules import Rules, load_rules
 from bj_gym.wagers import read_bets
@@ -37,8 +31,7 @@ MAX_ACTIVATIONS = 2**28
 def _count(name: str, value: Any) -> str | tuple[float, ...] | None:
     if value is None or value is False or slug(value) == "none":
         return None
-    system = load_count(value)
-    return system.name if system.name in SYSTEMS else system.tags
+    return load_count(value).source
 
 
 def _widths(name: str, value: Any) -> tuple[int, ...]:
@@ -89,6 +82,10 @@ class Settings:
             "composition": self.composition,
             "other_players": self.other_players,
         }
+
+    @property
+    def env_kwargs(self) -> dict[str, Any]:
+        return self.play_arguments | ({"bets": self.bets} if self.bets else {})
 
     def to_dict(self) -> dict[str, Any]:
         return {"algorithm": self.algorithm, **asdict(self)}
@@ -181,44 +178,3 @@ class TabularSettings(Settings):
         super().__post_init__()
         if self.composition:
             raise InputError("a table cannot hold the composition; train ppo or dqn with it")
-
-
-ALGORITHMS: dict[str, type[Settings]] = {
-    kind.algorithm: kind for kind in (PPOSettings, DQNSettings, TabularSettings)
-}
-
-
-def setting_names(algorithm: str) -> list[str]:
-    return [each.name for each in fields(ALGORITHMS[algorithm])]
-
-
-def read_algorithm(name: object) -> str:
-    return as_choice("algorithm", name, tuple(ALGORITHMS))
-
-
-def spelled(algorithm: str, given: Mapping[str, Any]) -> dict[str, Any]:
-    """`given`, under the names that the algorithm's settings have."""
-    algorithm = read_algorithm(algorithm)
-    return known_keys(f"{algorithm} setting", given, [*setting_names(algorithm), "algorithm"])
-
-
-def make_settings(algorithm: str, given: Mapping[str, Any]) -> Settings:
-    """Checked settings. `given` may repeat the algorithm, as config files do."""
-    algorithm = read_algorithm(algorithm)
-    values = spelled(algorithm, given)
-    if (meant := read_algorithm(values.pop("algorithm", algorithm))) != algorithm:
-        raise InputError(f"these settings are for {meant}, not {algorithm}")
-    return ALGORITHMS[algorithm](**values)
-
-
-def read_config(path: str | os.PathLike[str]) -> dict[str, Any]:
-    """A config file's settings, unchecked but for the spelling of their names."""
-    names = {name for algorithm in ALGORITHMS for name in setting_names(algorithm)}
-    given = known_keys("setting", read_settings(path), ["algorithm", *sorted(names)])
-    return given | ({"rules": beside(path, given["rules"])} if "rules" in given else {})
-
-
-def beside(config: str | os.PathLike[str], rules: Any) -> Any:
-    """A rules file that a config names is looked for next to the config first."""
-    near = Path(config).parent / str(rules).strip()
-    return near if near.suffix.lower() in (".toml", ".json") and os.path.isfile(near) else rules  # noqa: PTH113

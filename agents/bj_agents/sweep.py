@@ -10,8 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from bj_agents.agent import load
+from bj_agents.registry import ALGORITHMS, beside, make_settings, read_algorithm, spelled
 from bj_agents.runs import Run, holds_run
-from bj_agents.settings import ALGORITHMS, Settings, beside, make_settings, read_algorithm, spelled
+from bj_agents.settings import Settings
 from bj_agents.workers import check_ray, train_locally, train_on_ray
 from bj_gym._inputs.errors import InputError
 from bj_gym._inputs.settings import read_settings

@@ -23,7 +23,7 @@ from bj_gym.engine.shoe import random_below
 from bj_gym.engine.state import MAX_CARDS, OVER, PEEK_ACE, Table, seed_tables
 from bj_gym.engine.viewing import current_situation, fill_unseen
 from bj_gym.envs.config import config_for, others_plays
-from bj_gym.observation.encoding import MAX_COUNT
+from bj_gym.observation.features import MAX_COUNT
 from bj_gym.policy.table import PolicyTable
 from bj_gym.rules import MAX_HANDS
 from bj_gym.view import (
@@ -34,7 +34,7 @@ from bj_gym.view import (
     View,
     count_bucket,
     legal_masks,
-    read_count,
+    read_counts,
 )
 
 _CHUNK = 250_000
@@ -88,7 +88,7 @@ def _update(work: Work, cell: Array, target: float) -> None:
 @kernel
 def _bucket(table: Table, work: Work) -> int:
     fill_unseen(table, table.seat_count - 1, work.seen)
-    return count_bucket(read_count(work.counter, work.seen.unseen)[1], work.max_count)
+    return count_bucket(read_counts(work.counter, work.seen).true, work.max_count)
 
 
 @kernel
@@ -157,7 +157,7 @@ class TabularLearner:
 
     def __init__(self, settings: TabularSettings) -> None:
         self.settings, self.total_steps, self.steps = settings, settings.steps, 0
-        self._config = config_for(settings.play_arguments | {"reward": settings.reward})
+        self._config = config_for(settings.env_kwargs | {"reward": settings.reward})
         self._bets = settings.bets or (1.0,)
         self._max_count = MAX_COUNT if settings.count else 0
         buckets = 2 * self._max_count + 1
@@ -191,18 +191,13 @@ class TabularLearner:
             ramp = _best_tried(self._wagers, np.array(True))
             self._book = (
                 self.steps,
-                PolicyTable(plays, self._config.encoding.count, self._bets, ramp),
+                PolicyTable(plays, self._config.encoding.options.count, self._bets, ramp),
             )
         return self._book[1]
 
     def action_probs(self, observations: Array, deterministic: bool) -> Array:
-        actions = PLAYS + len(self.settings.bets or ())
-        views = new_records(View, len(observations))
-        for column, name in enumerate(("total", "soft", "pair", "up")):
-            views[name] = observations[:, column]
-        views["legal"] = observations[:, 5 : 5 + actions] @ (1 << np.arange(actions))
-        buckets = observations[:, 5 + actions] if self._max_count else np.zeros(len(views), int)
-        return np.asarray(np.eye(actions)[self.policy_table.look_up(views, buckets)])
+        encoding = self._config.encoding
+        return np.asarray(np.eye(encoding.actions)[self.policy_table.read(observations, encoding)])
 
     def save(self) -> bytes:
         file = io.BytesIO()

@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from bj_agents.agent import Agent
-from bj_agents.learner import Learner, new_learners
+from bj_agents.learner import Learner
+from bj_agents.registry import make_settings, new_learners, read_algorithm, spelled
 from bj_agents.runs import LOGS, Point, Run, holds_run, locked
-from bj_agents.settings import make_settings, read_algorithm, spelled
 from bj_gym._inputs.errors import InputError
 from bj_gym._inputs.extras import require
 from bj_gym._inputs.signals import on_stop_signals
@@ -76,7 +76,7 @@ class _Trainer:
 
         self._run, self._learners, self._progress = run, learners, progress
         self._player = learners[0]
-        self._agent = Agent(run, self._player, bets=hasattr(self._player, "policy_table"))
+        self._agent = Agent(run, self._player, bets=len(learners) == 1)
         self._writer = Writer(str(run.folder / LOGS))
         self._stop = threading.Event()
         self._saved = time.monotonic()

@@ -134,7 +134,11 @@ def _cache_folder() -> Path | None:
     package = Path(__file__).parent.parent
     for path in sorted(package.rglob("*.py")):
         source = path.read_bytes()
-        is_core = path.parent == package or path.parent.name in ("_compiled", "engine")
+        is_core = path.parent == package or path.parent.name in (
+            "_compiled",
+            "engine",
+            "observation",
+        )
         if is_core or __name__.encode() in source:
             digest.update(source)
     user_cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")  # noqa: PTH111

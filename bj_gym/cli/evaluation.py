@@ -64,7 +64,7 @@ def simulate(
     """Play a policy through whole shoes, and show what it wins."""
     from bj_gym.counting import SYSTEMS
     from bj_gym.evaluation import simulation
-    from bj_gym.evaluation.loading import built_in_name, own_rules
+    from bj_gym.evaluation.loading import built_in_name, common_rules, open_policy
     from bj_gym.report.figures import to_json
     from bj_gym.report.text import simulation_text
     from bj_gym.strategy.indices import count_strategy
@@ -73,7 +73,7 @@ def simulate(
     check_outputs(files, (".json",), [rules])
     is_tags = not any(map(str.isalpha, policy)) and not Path(policy).exists()
     player = policy if is_tags else policy_from(policy)
-    chosen = chosen_rules(rules, changes, own_rules(player) or "stardust")
+    chosen = chosen_rules(rules, changes, common_rules([] if is_tags else [open_policy(player)]))
     counts = is_tags or built_in_name(policy) in SYSTEMS
     if kelly and not (counts and bets):
         raise InputError(
@@ -178,13 +178,14 @@ def _compare(
     **text: Any,
 ) -> "Comparison":
     from bj_gym.evaluation import comparison
+    from bj_gym.evaluation.loading import common_rules, open_policy
     from bj_gym.evaluation.simulation import read_rounds
 
     check_outputs(out or (), (".html", ".json"), [rules])
     if any(path.suffix.lower() == ".html" for path in out or ()):
         require("train", "matplotlib")
     chosen = chosen_rules(
-        rules, changes, "stardust" if rules else comparison.common_rules(policies)
+        rules, changes, "stardust" if rules else common_rules(map(open_policy, policies))
     )
     with counting_rounds(read_rounds(text["rounds"]) * len(policies)) as progress:
         return comparison.compare(policies, chosen, progress=progress, **text)

@@ -144,7 +144,7 @@ def play(
             flags[field] = on if _bit(flag, bit) else off
     chosen = load_rules(base, **flags)
 
-    from bj_gym.evaluation.loading import as_player
+    from bj_gym.evaluation.loading import bind
     from bj_gym.terminal.layout import Picture
     from bj_gym.terminal.people import read_amount
     from bj_gym.terminal.solo import SoloGame
@@ -156,9 +156,7 @@ def play(
         _title(base, chosen), show_shoe is None or _bit("-s (--show-shoe)", show_shoe)
     )
     options = _options(chosen, seed, rounds, cards, (coach, standard, quiz, count), no_pauses=fast)
-    print(
-        *SoloGame(options, picture, money, watched and as_player(watched, chosen)).run(), sep="\n"
-    )
+    print(*SoloGame(options, picture, money, watched and bind(watched, chosen)).run(), sep="\n")
 
 
 def table(
@@ -242,7 +240,7 @@ def table(
             flags[field] = value
     chosen = load_rules(base, **flags)
 
-    from bj_gym.evaluation.loading import as_player
+    from bj_gym.evaluation.loading import bind
     from bj_gym.report.charts import chart_text
     from bj_gym.strategy.chart import basic_strategy
     from bj_gym.terminal.johann import MAX_SPOTS, Company, TableGame
@@ -255,7 +253,7 @@ def table(
         max(fewest, 1) if players is None else as_int("-p (--players)", players, fewest, MAX_SPOTS),
         read_amount("-P (--pot)", pot, chosen.min_bet, MAX_MONEY),
         named,
-        [as_player(load_agent(run), chosen) for run in agents or ()],
+        [bind(load_agent(run), chosen) for run in agents or ()],
         None if bet is None else read_amount("--bet", bet, chosen.min_bet, chosen.max_bet),
         same_bets,
     )

@@ -68,8 +68,8 @@ def train(
     as_json: Json = False,
 ) -> None:
     """Train an agent, and write its run folder."""
+    from bj_agents.registry import make_settings, read_algorithm, read_config, spelled
     from bj_agents.runs import Run, holds_run
-    from bj_agents.settings import make_settings, read_algorithm, read_config, spelled
     from bj_agents.training import SavedAndStopped, Status
     from bj_agents.training import train as train_agent
 
@@ -130,7 +130,7 @@ def train(
 
 def _sorted(changes: dict[str, str], algorithm: str) -> tuple[dict[str, Any], dict[str, Any]]:
     """`--set` items, as rules and as training settings."""
-    from bj_agents.settings import setting_names
+    from bj_agents.registry import setting_names
     from bj_gym._inputs.values import known_keys
 
     rules = asdict(Rules())

@@ -7,7 +7,7 @@ from bj_gym.engine.rounds import act, deal, open_round
 from bj_gym.engine.state import OVER, Table
 from bj_gym.engine.tally import add_round
 from bj_gym.engine.viewing import current_situation, fill_unseen
-from bj_gym.view import CountRecord, View, count_bucket, read_count
+from bj_gym.view import CountRecord, View, count_bucket, read_counts
 
 
 @inlined
@@ -22,7 +22,7 @@ def _play_round(
             action = others[situation]
         elif max_count:
             fill_unseen(table, last, view)
-            action = plays[count_bucket(read_count(counter, view.unseen)[1], max_count), situation]
+            action = plays[count_bucket(read_counts(counter, view).true, max_count), situation]
         else:
             action = plays[0, situation]
         act(table, widened(action))
@@ -49,7 +49,8 @@ def play_table(
         seat.bet = bets[0]
         for played in range(1, rounds + 1):
             open_round(table)
-            true_count = read_count(counter, table.unseen)[1]
+            fill_unseen(table, table.seat_count - 1, views[index])
+            true_count = read_counts(counter, views[index]).true
             if len(bets) > 1:  # Else the deal need not wait for the count.
                 seat.bet = bets[count_bucket(true_count, len(bets) // 2)]
             left = table.rules.shoe_cards - table.position

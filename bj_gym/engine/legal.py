@@ -1,6 +1,6 @@
 """Which plays the rules allow, and when the dealer draws."""
 
-from bj_gym._compiled.jit import inlined, kernel, rarely_called, widened
+from bj_gym._compiled.jit import inlined, kernel, rarely_called
 from bj_gym.actions import DOUBLE, HIT, INSURANCE, SPLIT, STAND, SURRENDER
 from bj_gym.cards import ACE, TEN
 from bj_gym.engine.shoe import value_of
@@ -39,7 +39,7 @@ def dealer_draws(total: int, soft: bool, hit_soft_17: bool) -> bool:
 
 @inlined
 def dealer_has_natural(table: Table) -> bool:
-    return (1 << widened(table.up) | 1 << widened(table.hole)) == (1 << ACE | 1 << TEN)
+    return (min(table.up, table.hole) == ACE) & (max(table.up, table.hole) == TEN)
 
 
 @inlined

@@ -1,7 +1,7 @@
 """The course of a round: `open_round`, `deal`, then `act` until the phase is `OVER`."""
 
 from bj_gym._compiled.jit import inlined, kernel, rarely_called, unsigned, widened
-from bj_gym.actions import DOUBLE, INSURANCE, SPLIT, STAND
+from bj_gym.actions import DOUBLE, HIT, INSURANCE, SPLIT, STAND
 from bj_gym.cards import ACE, TEN
 from bj_gym.engine.expected import reward_finished_hands, reward_insurance
 from bj_gym.engine.legal import (
@@ -91,10 +91,10 @@ def _play_among_several(table: Table, action: int) -> None:
 
 @inlined
 def _play(table: Table, seat: Seat, hand: Hand, action: int) -> None:
-    if STAND < action <= DOUBLE:
+    if action in (HIT, DOUBLE):
         _hit(table, seat, hand, action == DOUBLE)
-    else:
-        hand.status = max(hand.status, STOOD if action == STAND else SURRENDERED)
+    elif hand.status == OPEN:
+        hand.status = STOOD if action == STAND else SURRENDERED
 
 
 @kernel
@@ -142,8 +142,9 @@ def _add_second_card(table: Table, seat: Seat, hand: Hand, card: int) -> None:
     total, soft = add_value(0, False, first)
     total, soft = add_value(total, soft, second)
     alike = (card >> 2 == hand.first >> 2) if table.rules.split_by_rank else first == second
-    hand.total, hand.soft, hand.length, hand.pair = total, soft, 2, second * alike
-    hand.status = (total == 21) * (NATURAL if seat.hand_count == 1 else STOOD)
+    hand.total, hand.soft, hand.length, hand.pair = total, soft, 2, second if alike else 0
+    if total == 21:
+        hand.status = NATURAL if seat.hand_count == 1 else STOOD
     seat.key = KEY_STEPS[unsigned(first - 1)] + KEY_STEPS[unsigned(second - 1)]
 
 
@@ -171,9 +172,12 @@ def _hit(table: Table, seat: Seat, hand: Hand, doubles: bool) -> None:
     hand.total, hand.length, hand.pair, hand.stake = total, hand.length + 1, 0, 1 + doubles
     seat.key += KEY_STEPS[unsigned(value - 1)]
     seat.staked += seat.bet * doubles
-    hand.status = max(BUST * (total > 21), STOOD * ((total == 21) | doubles))
-    if hand.length == table.rules.charlie and total <= 21:
+    if total > 21:
+        hand.status = BUST
+    elif hand.length == table.rules.charlie:
         hand.status = CHARLIE
+    elif total == 21 or doubles:
+        hand.status = STOOD
 
 
 @kernel
@@ -211,8 +215,8 @@ def _act_on_hole_card(table: Table) -> None:
     rarely_called()
     for place in range(table.seat_count):
         settle_insurance(table, table.seats[place])
-        if dealer_has_natural(table):
-            table.hands[place].status = max(table.hands[place].status, STOOD)
+        if dealer_has_natural(table) and table.hands[place].status == OPEN:
+            table.hands[place].status = STOOD
 
 
 @inlined
@@ -289,7 +293,7 @@ def _showdown(table: Table, hands: int) -> None:
     for index in range(hands):
         if not table.hands[index].settled:
             settle_hand(table, index, total, dealer_has_natural(table))
-    if table.offered & (not table.checked):
+    if table.offered and not table.checked:
         _act_on_hole_card(table)
     _close_round(table)
 
@@ -308,3 +312,8 @@ def _turn_all_over(table: Table) -> None:
     rarely_called()
     for place in range(table.seat_count):
         _turn_over(table, table.seats[place])
+
+
+@inlined
+def ends_episode(table: Table, whole_shoe: bool) -> bool:
+    return table.phase == OVER and (table.spent or not whole_shoe)

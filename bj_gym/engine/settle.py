@@ -26,7 +26,7 @@ def payoff(table: Table, index: int, dealer_total: int, dealer_natural: bool) ->
             return -float(hand.stake)
         # Exactly the original bet is lost, and the seat's first hand bears it.
         return -1.0 if index < table.seat_count else 0.0
-    if hand.status <= BUST:  # stood or bust; written without branches, as none could be foreseen
+    if hand.status in (STOOD, BUST):  # Written without branches, as none could be foreseen.
         to_beat, bust = dealer_total * (dealer_total <= 21), hand.status == BUST
         wins, loses = (hand.total > to_beat) & (not bust), (hand.total < to_beat) | bust
         return float(hand.stake * (1 * wins - 1 * loses))

@@ -25,8 +25,7 @@ MAX_TABLES = 2**18
 MAX_CARDS = MAX_DECKS * DECK
 
 OVER, BETTING, INSURING, PLAYING = range(4)  # Table.phase
-# Hand.status. The order is relied on: `max(status, STOOD)` ends an open hand and keeps any other.
-OPEN, STOOD, BUST, SURRENDERED, NATURAL, CHARLIE = range(6)
+OPEN, STOOD, BUST, SURRENDERED, NATURAL, CHARLIE = range(6)  # Hand.status
 PEEK_ALWAYS, PEEK_ACE, PEEK_NEVER = range(len(PEEKS))
 DOUBLE_ANY, DOUBLE_9_TO_11, DOUBLE_10_TO_11, DOUBLE_SOFT_OR_11 = range(len(DOUBLES))
 DEALER = NO_HAND = -1

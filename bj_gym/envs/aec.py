@@ -8,16 +8,17 @@ from pettingzoo import AECEnv
 
 from bj_gym._inputs.errors import InputError
 from bj_gym._inputs.values import as_int
-from bj_gym.actions import PLAYS, STAND
+from bj_gym.actions import PLAYS
 from bj_gym.engine.live import LiveTable
+from bj_gym.engine.rounds import ends_episode
 from bj_gym.engine.stacking import arrange, pick_cards
 from bj_gym.engine.state import MAX_SEATS, OVER, seed_tables
 from bj_gym.envs import errors
 from bj_gym.envs.config import METADATA, EnvConfig, HasConfig
 from bj_gym.envs.drawing import render_table
-from bj_gym.observation.encoding import Observation
+from bj_gym.observation.encoding import Observation, row_of_batch
 from bj_gym.rules import RulesSource
-from bj_gym.view import counts
+from bj_gym.view import as_played, counts
 
 
 class TableEnv(HasConfig, AECEnv):  # type: ignore[misc]
@@ -76,10 +77,9 @@ class TableEnv(HasConfig, AECEnv):  # type: ignore[misc]
             return
         asked = errors.checked_action(action, PLAYS)
         legal = int(self._table.views(table.turn)["legal"][0])
-        illegal = not legal >> asked & 1
-        if illegal and self.config.strict:
+        played = as_played(legal, asked, 0)
+        if (illegal := played != asked) and self.config.strict:
             raise errors.illegal_action(asked, legal)
-        played = STAND if illegal else asked
         before = table.seats["profit"].copy()  # type: ignore[call-overload]
         self._table.act(played)
         self._last_actions[agent] = played, illegal
@@ -90,17 +90,16 @@ class TableEnv(HasConfig, AECEnv):  # type: ignore[misc]
                 self.rewards[name], seat.reward = float(seat.reward), 0.0
                 self._payouts[name] += float(seat.profit - profit)
         self._accumulate_rewards()
-        if table.phase == OVER:
-            if self.config.whole_shoe and not table.spent:
-                self._deal()
-            else:
-                self.terminations = dict.fromkeys(self.agents, True)
+        if ends_episode(table, self.config.whole_shoe):
+            self.terminations = dict.fromkeys(self.agents, True)
+        elif table.phase == OVER:
+            self._deal()
         self._pass_turn()
 
     def observe(self, agent: str) -> dict[str, Observation]:
         views, encoding = self._table.views(self.possible_agents.index(agent)), self.config.encoding
         mask = encoding.masks(views)[0].astype(np.int8)
-        return {"observation": encoding.encode_one(views), "action_mask": mask}
+        return {"observation": row_of_batch(encoding.encode(views), 0), "action_mask": mask}
 
     def render(self) -> Any:
         return render_table(self._table.state, self.render_mode, self._table.state.turn)
@@ -126,7 +125,7 @@ class TableEnv(HasConfig, AECEnv):  # type: ignore[misc]
 
     def _info(self, agent: str) -> dict[str, Any]:
         views, encoding = self._table.views(self.possible_agents.index(agent)), self.config.encoding
-        running, true = counts(views, encoding.counters)[:, 0].tolist()
+        running, true, depletion, _ = np.ravel(counts(views, encoding.counters)).tolist()
         return {
             "action_mask": encoding.masks(views)[0].astype(np.int8),
             "action": self._last_actions[agent][0],
@@ -134,5 +133,5 @@ class TableEnv(HasConfig, AECEnv):  # type: ignore[misc]
             "payout": self._payouts[agent],
             "running_count": running,
             "true_count": true,
-            "depletion": int(views["dealt"][0]) / int(self._table.state.rules.shoe_cards),
+            "depletion": depletion,
         }

@@ -3,6 +3,7 @@
 import inspect
 import math
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import gymnasium
@@ -21,7 +22,8 @@ from bj_gym._inputs.values import as_bool, as_choice, as_float, as_int
 from bj_gym.counting import CountSource, load_count
 from bj_gym.engine.state import MAX_SEATS, new_tables
 from bj_gym.envs.stepping import StepConfig
-from bj_gym.observation.encoding import FORMS, MAX_BANKROLL, Encoding
+from bj_gym.observation.encoding import FORMS, Encoding
+from bj_gym.observation.features import MAX_BANKROLL, Options
 from bj_gym.rules import Rules, RulesSource, load_rules
 from bj_gym.wagers import DEFAULT_BETS, read_bets
 
@@ -46,12 +48,9 @@ class EnvConfig:
         render_mode: str | None = None,
     ) -> None:
         self.rules = load_rules(rules)
-        self.encoding = Encoding(
-            as_choice("observation", observation, FORMS),
-            self.rules.decks,
-            None if count is None or slug(count) == "none" else load_count(count),
-            as_bool("composition", composition),
-        )
+        system = None if count is None or slug(count) == "none" else load_count(count)
+        options = Options(self.rules.decks, system, as_bool("composition", composition))
+        self.encoding = Encoding(as_choice("observation", observation, FORMS), options)
         self.whole_shoe = as_choice("episode", episode, ("round", "shoe")) == "shoe"
         self.expected = as_choice("reward", reward, ("payout", "expected")) == "expected"
         self.strict = as_choice("on_illegal", on_illegal, ("stand", "raise")) == "raise"
@@ -74,8 +73,23 @@ class EnvConfig:
         return cls(**arguments)
 
     @property
+    def kwargs(self) -> dict[str, Any]:
+        """The arguments that say what a policy meets and sees, as they were read."""
+        options = self.encoding.options
+        found = {
+            "rules": self.rules,
+            "observation": self.encoding.form,
+            "count": options.count and options.count.source,
+            "composition": options.composition,
+            "episode": "shoe" if self.whole_shoe else "round",
+        }
+        return found | (
+            {"bets": options.bets, "bankroll": options.bankroll} if options.bets else {}
+        )
+
+    @property
     def counts_across_episodes(self) -> bool:
-        shows_shoe = self.encoding.count or self.encoding.composition
+        shows_shoe = self.encoding.options.count or self.encoding.options.composition
         return bool(shows_shoe and self.rules.penetration and not self.whole_shoe)
 
     def new_tables(self, count: int) -> Array:
@@ -83,9 +97,9 @@ class EnvConfig:
 
     def new_step_configs(self) -> Array:
         configs, bets = new_records(StepConfig), self.encoding.bets or (1,)
-        configs["layout"] = self.encoding.layouts
+        configs["layout"], configs["bet_count"] = self.encoding.layouts, len(self.encoding.bets)
         configs["bets"][:, : len(bets)], configs["smallest_bet"] = bets, np.argmin(bets)
-        configs["bankroll"] = self.encoding.bankroll or math.inf
+        configs["bankroll"] = self.encoding.options.bankroll or math.inf
         configs["log_utility"], configs["whole_shoe"] = self.log_utility, self.whole_shoe
         return configs
 
@@ -121,9 +135,7 @@ class BettingConfig(EnvConfig):
         sizes, play = read_bets(bets, self.rules), self.encoding
         if bankroll is not None:
             bankroll = as_float("bankroll, in minimum bets,", bankroll, min(sizes), MAX_BANKROLL)
-        self.encoding = Encoding(
-            play.form, play.decks, play.count, play.composition, sizes, bankroll
-        )
+        self.encoding = Encoding(play.form, replace(play.options, bets=sizes, bankroll=bankroll))
         self.log_utility = as_choice("utility", utility, ("linear", "log")) == "log"
         if self.log_utility and bankroll is None:
             raise InputError("utility='log' needs a bankroll, such as bankroll=200")
@@ -155,4 +167,4 @@ def others_plays(rules: Rules, seats: int) -> Array:
         return np.zeros(0, np.int8)
     from bj_gym.strategy.chart import basic_strategy
 
-    return np.asarray(basic_strategy(rules).policy_table.plays[0])
+    return np.asarray(basic_strategy(rules).table.plays[0])

@@ -22,7 +22,7 @@ from bj_gym.envs.config import (
 )
 from bj_gym.envs.drawing import render_table
 from bj_gym.envs.stepping import NO_ACTION, step_one
-from bj_gym.observation.encoding import Observation
+from bj_gym.observation.encoding import Observation, row_of_batch
 from bj_gym.rules import RulesSource
 from bj_gym.view import View
 
@@ -133,7 +133,9 @@ class BlackjackEnv(HasConfig, gymnasium.Env[Observation, int]):
         }
         if self.render_mode == "human":
             self.render()
-        observation = vector if self._is_vector else self._encoding.encode_one(self._views)
+        observation = (
+            vector if self._is_vector else row_of_batch(self._encoding.encode(self._views), 0)
+        )
         return observation, reward, done, False, info
 
     def __setstate__(self, state: dict[str, Any]) -> None:

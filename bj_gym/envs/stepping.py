@@ -11,11 +11,11 @@ from bj_gym._compiled.jit import brief_entry, entry, inlined, kernel, rarely_cal
 from bj_gym._compiled.records import Array, Int8
 from bj_gym.actions import PLAYS, STAND
 from bj_gym.engine.others import play_others
-from bj_gym.engine.rounds import act, deal, open_round
+from bj_gym.engine.rounds import act, deal, ends_episode, open_round
 from bj_gym.engine.state import BETTING, OVER, Table
 from bj_gym.engine.viewing import fill_view
-from bj_gym.observation.vector import Layout, write_mask, write_vector
-from bj_gym.view import View, read_count
+from bj_gym.observation.vector import Layout, write_vector
+from bj_gym.view import Counts, View, as_played, legal_bets, read_counts
 from bj_gym.wagers import MAX_BETS
 
 RUINED_BANKROLL = 0.01
@@ -31,6 +31,7 @@ class StepConfig:
     layout: Layout
     bets: Annotated[Array, float, MAX_BETS]
     bankroll: float  # at the start of an episode; infinite when there is none
+    bet_count: Int8  # 0 in the env without bets
     smallest_bet: Int8  # an index into `bets`
     log_utility: bool
     whole_shoe: bool
@@ -38,9 +39,7 @@ class StepConfig:
 
 @inlined
 def _as_played(config: StepConfig, view: View, action: int) -> int:
-    if (action < 0) | (view.legal >> (action & 31) & 1):
-        return action
-    return STAND if view.total else PLAYS + config.smallest_bet
+    return action if action < 0 else int(as_played(view.legal, action, config.smallest_bet))
 
 
 @kernel
@@ -72,40 +71,30 @@ def _step(table: Table, config: StepConfig, plays: Array, action: int) -> tuple[
             reward = math.log(max(wealth, RUINED_BANKROLL) / max(wealth - payout, RUINED_BANKROLL))
         if table.phase != OVER:
             return reward, payout, False
-        if not config.whole_shoe or table.spent or wealth < config.bets[config.smallest_bet]:
+        if ends_episode(table, config.whole_shoe) or wealth < config.bets[config.smallest_bet]:
             return reward, payout, True
         seat.bankroll, seat.profit = wealth, 0.0
     open_round(table)
-    if not config.layout.bets:
+    if not config.bet_count:
         deal(table)
         play_others(table, plays)
     return reward, payout, False
 
 
-@kernel
-def _offer_bets(table: Table, config: StepConfig, view: View, mask: Array) -> None:
-    rarely_called()
-    for bet in range(config.layout.bets):
-        mask[PLAYS + bet] = legal = table.phase == BETTING and config.bets[bet] <= view.bankroll
-        view.legal |= legal << PLAYS + bet
-
-
 @inlined
-def _look(table: Table, config: StepConfig, view: View, mask: Array) -> None:
+def _look(table: Table, config: StepConfig, view: View) -> None:
     fill_view(table, unsigned(table.seat_count - 1), view)
-    if config.layout.bets:
-        _offer_bets(table, config, view, mask)
+    if table.phase == BETTING:
+        view.legal = legal_bets(config.bets[: config.bet_count], view.bankroll)
 
 
 @inlined
-def _encode(
-    config: StepConfig, view: View, vector: Array, mask: Array
-) -> tuple[float, float, float]:
-    """Fill the vector and the mask. Returns both counts and the depletion."""
-    running, true = read_count(config.layout.counter, view.unseen)
-    write_vector(view, config.layout, running, true, vector)
-    write_mask(view, mask)
-    return running, true, view.dealt / config.layout.counter.cards
+def _encode(config: StepConfig, view: View, vector: Array, mask: Array) -> Counts:
+    counts = read_counts(config.layout.counter, view)
+    write_vector(view, counts, config.layout, vector)
+    for action in range(PLAYS + config.bet_count):
+        mask[action] = view.legal >> action & 1
+    return counts
 
 
 @brief_entry
@@ -122,8 +111,8 @@ def step_one(
     table, config, view = tables[0], configs[0], views[0]
     action = _as_played(config, view, action)
     reward, payout, done = _step(table, config, plays, action)
-    _look(table, config, view, mask)
-    running, true, depletion = _encode(config, view, vector, mask)
+    _look(table, config, view)
+    running, true, depletion, _ = _encode(config, view, vector, mask)
     return action, reward, payout, done, running, true, depletion
 
 
@@ -181,8 +170,8 @@ def step_many(
                 reward, payout, done = _step(table, config, plays, actions[index])
             numbers[REWARD, index], numbers[PAYOUT, index] = reward, payout
             flags[DONE, index] = done
-            _look(table, config, views[index], masks[index])
+            _look(table, config, views[index])
     for index in range(len(tables)):
-        running, true, depletion = _encode(config, views[index], vectors[index], masks[index])
+        running, true, depletion, _ = _encode(config, views[index], vectors[index], masks[index])
         numbers[RUNNING_COUNT, index], numbers[TRUE_COUNT, index] = running, true
         numbers[DEPLETION, index] = depletion

@@ -10,7 +10,16 @@ from bj_gym.counting import SYSTEMS
 from bj_gym.envs.config import read_seats
 from bj_gym.evaluation.counters import LearnedIndex, Paths, bankroll_paths, learned_indices
 from bj_gym.evaluation.grading import Grade, grade
-from bj_gym.evaluation.loading import BoundPolicy, Policy, as_player, built_in_name, own_rules
+from bj_gym.evaluation.loading import (
+    Bets,
+    Opened,
+    PolicySource,
+    bind,
+    built_in_name,
+    common_rules,
+    open_policy,
+    own_kwargs,
+)
 from bj_gym.evaluation.results import Simulation
 from bj_gym.evaluation.simulation import (
     DEFAULT_BANKROLL,
@@ -20,7 +29,8 @@ from bj_gym.evaluation.simulation import (
     read_seed,
     simulate,
 )
-from bj_gym.observation.encoding import MAX_BANKROLL
+from bj_gym.observation.features import MAX_BANKROLL
+from bj_gym.policy.bound import BoundPolicy
 from bj_gym.rules import Rules, RulesSource, load_rules
 from bj_gym.solver.solution import solve
 from bj_gym.wagers import read_bets
@@ -60,7 +70,7 @@ class Comparison:
 
 
 def compare(
-    policies: Sequence[Policy] | Mapping[str, Policy],
+    policies: Sequence[PolicySource] | Mapping[str, PolicySource],
     rules: RulesSource | None = None,
     rounds: int = 10**7,
     seed: int | None = 0,
@@ -77,13 +87,13 @@ def compare(
     """
     rounds, seats, seed = read_rounds(rounds), read_seats(other_players), read_seed(seed)
     bankroll = as_float("bankroll", bankroll, 1, MAX_BANKROLL)
-    given = list(policies.values() if isinstance(policies, Mapping) else policies)
-    if not given or isinstance(policies, str):
+    if not policies or isinstance(policies, str):
         raise InputError("compare needs a list of policies, such as ['basic', 'random']")
+    given = list(map(open_policy, policies.values() if isinstance(policies, Mapping) else policies))
     players = _players(given, common_rules(given) if rules is None else load_rules(rules), bets)
     names = list(policies) if isinstance(policies, Mapping) else [p.name for p in players]
     entries = []
-    for place, (name, policy, player) in enumerate(zip(names, given, players, strict=True)):
+    for place, (name, player) in enumerate(zip(names, players, strict=True)):
         if place:
             own, lead = play_paired(player, players[0], rounds, seats, seed, bankroll, progress)
         else:
@@ -97,7 +107,7 @@ def compare(
                 own,
                 Lead(lead.ev, lead.stderr, lead.interval) if lead else None,
                 replace(graded, mistakes=graded.mistakes[:MISTAKES_KEPT]),
-                getattr(policy, "training", None) if hasattr(policy, "env_kwargs") else None,
+                player.adapter.training,
                 learned_indices(player) if varies else (),
                 bankroll_paths(player, seats, seed, rounds) if varies else None,
             )
@@ -106,25 +116,9 @@ def compare(
     return Comparison(loaded, rounds, seed, seats - 1, solve(loaded).ev, tuple(entries))
 
 
-def common_rules(policies: list[Policy]) -> Rules:
-    found = {load_rules(rules) for rules in map(own_rules, policies) if rules is not None}
-    if len(found) > 1:
-        raise InputError(
-            "these policies were made for different rules; name the rules to compare on"
-        )
-    return found.pop() if found else load_rules()
-
-
-def _players(
-    policies: list[Policy], rules: Rules, bets: Sequence[float] | str | None
-) -> list[BoundPolicy]:
-    counts = [isinstance(p, str) and built_in_name(p) in SYSTEMS for p in policies]
+def _players(policies: list[Opened], rules: Rules, bets: Bets) -> list[BoundPolicy]:
     if bets is None:
-        own = (getattr(policy, "env_kwargs", {}).get("bets") for policy in policies)
-        bets = next(filter(None, own), None)
+        bets = next(filter(None, (own_kwargs(policy).get("bets") for policy in policies)), None)
     else:
         bets = read_bets(bets, rules)
-    return [
-        as_player(policy, rules, bets=bets if is_count else None)
-        for policy, is_count in zip(policies, counts, strict=True)
-    ]
+    return [bind(p, rules, bets=bets if built_in_name(p) in SYSTEMS else None) for p in policies]

@@ -8,15 +8,15 @@ from bj_gym._compiled.records import Array
 from bj_gym.actions import HIT, INSURANCE, STAND, Action
 from bj_gym.cards import ACE, DECK, full_shoe, value_name
 from bj_gym.counting import HI_LO, LEAST_SPREAD, CountSystem
-from bj_gym.evaluation.loading import BoundPolicy
 from bj_gym.evaluation.lockstep import Lockstep
+from bj_gym.policy.bound import BoundPolicy
 from bj_gym.policy.cells import SHOWN_ROWS, UP_CARDS, row_name
 from bj_gym.rules import Rules
 from bj_gym.solver.policies import enumerate_views
 from bj_gym.solver.solution import game_of
 from bj_gym.strategy.chart import every_hand
 from bj_gym.strategy.indices import count_strategy, threshold, typical_shoe
-from bj_gym.view import LEGAL_SETS
+from bj_gym.view import LEGAL_SETS, probs_as_played
 
 PERCENTILES = (5, 25, 50, 75, 95)
 _MAX_COUNT, _COMMON_COUNTS, _INDICES = 10, range(-3, 6), 24
@@ -104,7 +104,7 @@ def _whole_shoe(rules: Rules, system: CountSystem, true_count: float) -> Array:
 
 def _ask(player: BoundPolicy, views: Array, shoe: Array) -> Array:
     views["unseen"], views["dealt"] = shoe, player.rules.decks * DECK - shoe.sum() + 2
-    return player.action_probs(views)
+    return probs_as_played(views["legal"], player.action_probs(views))
 
 
 def bankroll_paths(player: BoundPolicy, seats: int, seed: int, rounds: int) -> Paths:

@@ -10,7 +10,7 @@ import numpy as np
 from bj_gym._compiled.records import Array
 from bj_gym.actions import INSURANCE, PLAYS, STAND, Action
 from bj_gym.cards import value_name
-from bj_gym.evaluation.loading import Policy, as_player
+from bj_gym.evaluation.loading import PolicySource, bind
 from bj_gym.policy.cells import SHOWN_ROWS, UP_CARDS, by_situation
 from bj_gym.rules import RulesSource
 from bj_gym.solver.hands import VALUES, all_hands
@@ -18,7 +18,7 @@ from bj_gym.solver.policies import Decisions, evaluate_policy
 from bj_gym.solver.solution import game_of, read_shoe
 from bj_gym.solver.values import best_plays
 from bj_gym.strategy.chart import basic_strategy
-from bj_gym.view import LEGAL_SETS, ROWS, situations
+from bj_gym.view import LEGAL_SETS, ROWS, probs_as_played, situations
 
 _DOES = ("stands", "hits", "doubles", "splits", "surrenders", "insures")
 _SMALLEST_COST = 1e-13
@@ -78,7 +78,7 @@ class Grade:
 
 
 def grade(
-    policy: Policy,
+    policy: PolicySource,
     rules: RulesSource | None = None,
     shoe: Sequence[int] | None = None,
     *,
@@ -90,9 +90,11 @@ def grade(
     The arguments are those of `simulate` and `solve`. A function that plays at random should
     return its chances, not samples from them.
     """
-    player = as_player(policy, rules, env_kwargs, deterministic=deterministic)
+    player = bind(policy, rules, env_kwargs, deterministic=deterministic)
     game = game_of(player.rules, read_shoe(shoe, player.rules))
-    ev, met = evaluate_policy(game, lambda views: player.action_probs(views)[:, :PLAYS])
+    ev, met = evaluate_policy(
+        game, lambda views: probs_as_played(views["legal"], player.action_probs(views))[:, :PLAYS]
+    )
     rows = np.arange(len(met.views))
     best = best_plays(met.best, met.views["legal"])
     is_insurance = met.views["legal"] >> INSURANCE & 1 == 1

@@ -5,11 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from bj_gym._compiled.records import Array, new_records
-from bj_gym.actions import PLAYS
 from bj_gym.engine.state import new_tables, seed_tables
 from bj_gym.envs.config import others_plays
 from bj_gym.evaluation.kernels import advance, open_rounds, stagger
-from bj_gym.evaluation.loading import BoundPolicy
+from bj_gym.policy.bound import BoundPolicy
 from bj_gym.rules import Rules
 from bj_gym.view import View
 
@@ -40,10 +39,7 @@ class Lockstep:
         tables = self._clones if on_clones else self.tables
         if on_clones:
             np.copyto(tables.view(np.uint8), self.tables.view(np.uint8))
-        bets = np.full(len(tables), player.bets[0])
-        if len(player.bets) > 1:
-            self.before_deal["legal"] = (1 << len(player.bets)) - 1 << PLAYS
-            bets = np.array(player.bets)[player.choose(self.before_deal, self._rng) - PLAYS]
+        bets = player.choose_bets(self.before_deal, self._rng)
         live, choices = np.arange(len(tables)), bets
         while count := advance(tables, live, choices, self._others, self._views):
             choices = player.choose(self._views[:count], self._rng).astype(float)

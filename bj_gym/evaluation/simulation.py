@@ -22,10 +22,11 @@ from bj_gym.engine.state import new_tables, seed_tables
 from bj_gym.engine.tally import Tally
 from bj_gym.envs.config import others_plays, read_seats
 from bj_gym.evaluation.kernels import add_rounds
-from bj_gym.evaluation.loading import BoundPolicy, Policy, as_player
+from bj_gym.evaluation.loading import PolicySource, bind
 from bj_gym.evaluation.lockstep import Lockstep
 from bj_gym.evaluation.results import Simulation, summarise
-from bj_gym.observation.encoding import MAX_BANKROLL
+from bj_gym.observation.features import MAX_BANKROLL
+from bj_gym.policy.bound import BoundPolicy
 from bj_gym.policy.table import PolicyTable
 from bj_gym.rules import RulesSource
 from bj_gym.view import View, counts, new_counter
@@ -40,7 +41,7 @@ Progress = Callable[[int], object]
 
 
 def simulate(
-    policy: Policy,
+    policy: PolicySource,
     rules: RulesSource | None = None,
     rounds: int = 10**7,
     seed: int | None = 0,
@@ -80,11 +81,11 @@ def simulate(
     seats = max(seats, asked)
     workers = cores() if threads is None else as_int("threads", threads, 1, MAX_THREADS)
     bankroll = as_float("bankroll", bankroll, 1, MAX_BANKROLL)
-    player = as_player(policy, rules, env_kwargs, bets=bets, deterministic=deterministic)
-    if player.policy_table is None:
+    player = bind(policy, rules, env_kwargs, bets=bets, deterministic=deterministic)
+    if player.adapter.table is None:
         return play_paired(player, None, rounds, seats, seed, bankroll, progress)[0]
     total = new_records(Tally)
-    for size, tally in _table_chunks(player, player.policy_table, rounds, seats, seed, workers):
+    for size, tally in _table_chunks(player, player.adapter.table, rounds, seats, seed, workers):
         total.view(float)[:] += tally.view(float)
         if progress:
             progress(size)
@@ -107,7 +108,7 @@ def play_paired(
     own, leads = new_records(Tally, count), new_records(Tally, count)
     for left in range(rounds, 0, -count):
         room.open()
-        true_counts = counts(room.before_deal, counters)[1]
+        true_counts = counts(room.before_deal, counters).true
         theirs = room.play(rival, on_clones=True).profits if rival else None
         bets, profits = room.play(player)
         last = room.tables["spent"] | (np.arange(count) + count >= left)

@@ -1,172 +1,161 @@
-"""Turns views into observations, in each of the three forms."""
+"""Turns views into observations and back, in each of the three forms."""
 
-from collections.abc import Callable
-from copy import deepcopy
-from functools import cache
-from typing import Any
+from collections.abc import Callable, Mapping
+from types import SimpleNamespace
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 from gymnasium import spaces
 
 from bj_gym._compiled.records import Array, new_records
 from bj_gym.actions import PLAYS
-from bj_gym.cards import DECK, full_shoe
-from bj_gym.counting import HI_LO, CountSystem
-from bj_gym.observation.vector import HAND_SIZE, LIMIT, MOST_WAITING, Layout, write_vectors
-from bj_gym.rules import MAX_HANDS
-from bj_gym.view import count_buckets, counts, legal_masks, new_counter
+from bj_gym.counting import HI_LO
+from bj_gym.observation.features import DISCRETE_FIRST, FEATURES, Feature, OneHot, Options, Scaled
+from bj_gym.observation.vector import Layout, write_vectors
+from bj_gym.view import View, counts, legal_masks, new_counter
 
+T = TypeVar("T")
 FORMS = ("vector", "dict", "discrete")
-MAX_COUNT = 10
-"""The discrete form holds the floored true count to this, either way."""
-SHARE_STEPS = 52
-BANKROLL_STEPS = 10
-MAX_BANKROLL = 1e12
-_TOTALS = 31
 
-Observation = Any
-_Read = Callable[[Array], Array]
+Observation: TypeAlias = Any
+"""An array, or in the dict form a dict of them; of one table or of a batch."""
+Values = dict[str, Array]
+"""By feature name: [view, i]."""
 
 
 class Encoding:
-    """One choice of what an observation shows. `bets` is empty in the env without bets."""
+    """One form, and one choice of features."""
 
-    def __init__(
-        self,
-        form: str,
-        decks: int,
-        count: CountSystem | None,
-        composition: bool,
-        bets: tuple[float, ...] = (),
-        bankroll: float | None = None,
-    ) -> None:
-        self.form, self.decks, self.count, self.composition = form, decks, count, composition
-        self.bets, self.bankroll = bets, bankroll
-        self.actions = PLAYS + len(bets)
+    def __init__(self, form: str, options: Options) -> None:
+        self.form, self.options, self.bets = form, options, options.bets
+        self.actions = PLAYS + len(options.bets)
+        self._widths = {f.name: self._of(f.width) for f in FEATURES}
         self.layouts = new_records(Layout)
-        self.layouts["counter"] = self.counters = new_counter(count or HI_LO, decks)
-        self.layouts["bets"], self.layouts["largest_bet"] = len(bets), max(bets, default=1)
-        self.layouts["first_bankroll"] = bankroll or 1
-        self.layouts["shows_count"], self.layouts["has_more"] = (
-            bool(count),
-            bool(composition or bets),
-        )
-        self.size = HAND_SIZE + 3 * bool(count)
-        for name, shown, width in (
-            ("composition_at", composition, 10),
-            ("betting_at", bets, 1 + len(bets)),
-            ("bankroll_at", bankroll, 1),
-        ):
-            if shown:
-                self.layouts[name] = self.size
-                self.size += width
+        self.layouts["counter"] = self.counters = new_counter(options.count or HI_LO, options.decks)
+        self.layouts["widths"] = list(self._widths.values())
+        for place, feature in enumerate(FEATURES):
+            if self._widths[feature.name] and isinstance(feature.vector, Scaled):
+                self.layouts["scales"][0, place] = 1 / self._of(feature.vector.unit)
+        self.size = sum(map(self._places, self._shown("vector")))
+        """Of the vector form."""
+
+    def columns(self, name: str) -> slice:
+        """Where a feature is in a vector or discrete observation."""
+        start = 0
+        for feature in self._shown(self.form):
+            width = self._places(feature) if self.form == "vector" else self._widths[feature.name]
+            if feature.name == name:
+                return slice(start, start + width)
+            start += width
+        return slice(start, start)
 
     def space(self) -> spaces.Space[Any]:
+        shown = self._shown(self.form)
         if self.form == "dict":
-            return spaces.Dict({name: deepcopy(space) for name, space, _ in self._named()})
+            parts = {f.name: self._part_space(f) for f in shown if not f.mask}
+            return spaces.Dict(parts | {"action_mask": spaces.MultiBinary(self.actions)})
         if self.form == "discrete":
-            return spaces.MultiDiscrete([size for sizes, _ in self._columns() for size in sizes])
-        low, high = np.zeros(self.size, np.float32), np.ones(self.size, np.float32)
-        if self.count:
-            low[HAND_SIZE + 1 : HAND_SIZE + 3], high[HAND_SIZE + 1 : HAND_SIZE + 3] = -LIMIT, LIMIT
-        if self.bankroll:
-            high[-1] = LIMIT
-        return spaces.Box(low, high)
+            sizes = [self._of(f.discrete.size) for f in shown if f.discrete]
+            return spaces.MultiDiscrete(np.repeat(sizes, [self._widths[f.name] for f in shown]))
+        ends = [f.vector[1:] if isinstance(f.vector, Scaled) else (0, 1) for f in shown]
+        return spaces.Box(
+            *np.repeat(np.array(ends, np.float32).T, list(map(self._places, shown)), axis=1)
+        )
+
+    def values(self, views: Array) -> Values:
+        """The features that this form shows, as they are."""
+        batch: Any = SimpleNamespace(**{name: views[name].T for name in views.dtype.names or ()})
+        found, values = counts(views, self.counters), {}
+        for feature in self._shown(self.form):
+            places: Any = np.arange(width := self._widths[feature.name])[:, None]
+            values[feature.name] = feature.read(batch, found, places).reshape(width, -1).T
+        return values
 
     def encode(self, views: Array) -> Observation:
         """A batch of observations."""
-        if self.form == "dict":
-            return {
-                name: read(views).astype(space.dtype).reshape(len(views), *space.shape)
-                for name, space, read in self._named()
-            }
+        if self.form == "vector":
+            vectors = np.empty((len(views), self.size), np.float32)
+            write_vectors(np.ascontiguousarray(views), self.layouts, vectors)
+            return vectors
+        values, shown = self.values(views), self._shown(self.form)
         if self.form == "discrete":
-            return np.column_stack([read(views) for _, read in self._columns()]).astype(np.int64)
-        vectors = np.empty((len(views), self.size), np.float32)
-        write_vectors(np.ascontiguousarray(views), self.layouts, vectors)
-        return vectors
+            columns = [f.discrete.encode(values[f.name], self.options) for f in shown if f.discrete]
+            return np.column_stack(columns).astype(np.int64, order="C")
+        parts = {f.name: self._part(f, values[f.name]) for f in shown if not f.mask}
+        return parts | {"action_mask": self.masks(views).astype(np.int8)}
 
-    def encode_one(self, views: Array) -> Observation:
-        return row_of_batch(self.encode(views), 0)
+    def decode(self, batch: Observation) -> Values:
+        """The features that a batch of observations gives, as nearly as its form allows."""
+        values = {}
+        for feature in self._shown(self.form):
+            name, vector = feature.name, feature.vector
+            if self.form == "dict" and feature.mask:
+                is_plays = name == "legal_plays"
+                values[name] = np.hsplit(batch["action_mask"], [PLAYS])[0 if is_plays else 1]
+            elif self.form == "dict":
+                values[name] = np.reshape(batch[name], (-1, self._widths[name]))
+            elif self.form == "discrete":
+                if feature.discrete and feature.discrete.lowest is not None:
+                    values[name] = batch[:, self.columns(name)] + feature.discrete.lowest
+            elif isinstance(vector, OneHot):
+                values[name] = batch[:, self.columns(name)] @ np.c_[vector.first : vector.last + 1]
+            else:
+                values[name] = batch[:, self.columns(name)] * self._of(vector.unit)
+        # Rounding undoes that of float32, so that whole counts are whole again.
+        values = {name: np.round(part.astype(float), 5) for name, part in values.items()}
+        # The vector says only whether there is a pair.
+        values["pair"] = (values["pair"] > 0) * np.where(values["soft"], 1, values["total"] // 2)
+        return values
 
     def masks(self, views: Array) -> Array:
         return legal_masks(views["legal"], self.actions)
 
-    def _named(self) -> list[tuple[str, Any, _Read]]:
-        parts: list[tuple[str, Any, _Read]] = [
-            ("total", _discrete(_TOTALS), lambda v: v["total"]),
-            ("soft", _discrete(2), lambda v: v["soft"]),
-            ("pair", _discrete(11), lambda v: v["pair"]),
-            ("up_card", _discrete(11), lambda v: v["up"]),
-            ("action_mask", _binary(self.actions), self.masks),
-            ("cards", _discrete(22), lambda v: v["length"]),
-            ("waiting", _discrete(MAX_HANDS), lambda v: v["waiting"]),
-            ("waiting_value", _discrete(11), lambda v: v["waiting_value"]),
-        ]
-        if self.count:
-            most = float(np.abs(self.count.tags) @ full_shoe(self.decks))
-            most += abs(self.count.start(self.decks)) + 1
-            parts += [
-                ("depletion", _box(0, 1), lambda v: v["dealt"] / (self.decks * DECK)),
-                ("running_count", _box(-most, most), lambda v: counts(v, self.counters)[0]),
-                ("true_count", _box(-DECK * most, DECK * most), self._true_counts),
-            ]
-        if self.composition:
-            parts.append(("composition", _box(0, 1, 10), _shares))
-        if self.bets:
-            parts.append(("bet", _box(0, max(self.bets)), lambda v: v["bet"]))
-        if self.bankroll:
-            parts.append(
-                ("bankroll", _box(0, MAX_BANKROLL), lambda v: v["bankroll"].clip(0, MAX_BANKROLL))
-            )
-        return parts
+    def masks_in(self, batch: Observation) -> Array:
+        """[observation, action]: the legal actions that a batch of observations shows."""
+        if self.form == "dict":
+            return np.asarray(batch["action_mask"], bool)
+        return np.hstack([batch[:, self.columns(f.name)] for f in FEATURES if f.mask]) > 0
 
-    def _columns(self) -> list[tuple[list[int], _Read]]:
-        columns: list[tuple[list[int], _Read]] = [
-            ([_TOTALS], lambda v: v["total"]),
-            ([2], lambda v: v["soft"]),
-            ([11], lambda v: v["pair"]),
-            ([11], lambda v: v["up"]),
-            ([MOST_WAITING + 1], lambda v: np.minimum(v["waiting"], MOST_WAITING)),
-            ([2] * self.actions, self.masks),
-        ]
-        if self.count:
-            columns.append(
-                ([2 * MAX_COUNT + 1], lambda v: count_buckets(self._true_counts(v), MAX_COUNT))
-            )
-        if self.composition:
-            columns.append(([SHARE_STEPS + 1] * 10, lambda v: np.rint(_shares(v) * SHARE_STEPS)))
-        if self.bets:
-            columns.append(
-                (
-                    [len(self.bets) + 1],
-                    lambda v: (v["bet"][:, None] == (0, *self.bets)).argmax(axis=1),
-                )
-            )
-        if self.bankroll:
-            step, top = self.bankroll / BANKROLL_STEPS, 2 * BANKROLL_STEPS
-            columns.append(([top + 1], lambda v: (v["bankroll"] / step).clip(0, top)))
-        return columns
+    def _of(self, given: T | Callable[[Options], T]) -> T:
+        return given(self.options) if callable(given) else given
 
-    def _true_counts(self, views: Array) -> Array:
-        return np.asarray(counts(views, self.counters)[1])
+    def _shown(self, form: str) -> list[Feature]:
+        shown = [f for f in FEATURES if self._widths[f.name] and (f.discrete or form != "discrete")]
+        order = {name: place for place, name in enumerate(DISCRETE_FIRST) if form == "discrete"}
+        return sorted(shown, key=lambda feature: order.get(feature.name, len(order)))
+
+    def _places(self, feature: Feature) -> int:
+        vector = feature.vector
+        return (
+            vector.last - vector.first + 1
+            if isinstance(vector, OneHot)
+            else self._widths[feature.name]
+        )
+
+    def _part_space(self, feature: Feature) -> spaces.Space[Any]:
+        if callable(feature.values):
+            low, high = feature.values(self.options)
+            return spaces.Box(np.float32(low), np.float32(high), (self._widths[feature.name],))
+        return spaces.Discrete(feature.values)
+
+    def _part(self, feature: Feature, values: Array) -> Array:
+        if callable(feature.values):
+            return values.clip(*feature.values(self.options)).astype(np.float32, order="C")
+        return values[:, 0].astype(np.int64)
 
 
-def row_of_batch(batch: Observation, index: int) -> Observation:
-    """One observation of a batch."""
-    if isinstance(batch, dict):
-        return {name: values[index] for name, values in batch.items()}
-    return batch[index]
+def row_of_batch(batch: Observation, index: int | Array | None) -> Observation:
+    """One observation of a batch; or with None, a batch of one."""
+    if isinstance(batch, Mapping):
+        return {name: np.asarray(values)[index] for name, values in batch.items()}
+    return np.asarray(batch)[index]
 
 
-def _shares(views: Array) -> Array:
-    return np.asarray(views["unseen"] / np.maximum(views["unseen"].sum(axis=1, keepdims=True), 1))
-
-
-# Spaces are slow to make, and `_named` runs at every step; `space` hands out copies.
-_discrete, _binary = cache(spaces.Discrete), cache(spaces.MultiBinary)
-
-
-@cache
-def _box(low: float, high: float, size: int = 1) -> spaces.Box:
-    return spaces.Box(np.float32(low), np.float32(high), (size,))
+def hand_views(values: Values) -> Array:
+    """Views with all that a chart looks at."""
+    views = new_records(View, len(values["total"]))
+    for name in ("total", "soft", "pair", "up_card"):
+        views[name.removesuffix("_card")] = values[name][:, 0]
+    masks = np.hstack([values[f.name] for f in FEATURES if f.mask and f.name in values])
+    views["legal"] = masks @ (1 << np.arange(masks.shape[1]))
+    return views

@@ -1,105 +1,58 @@
-"""The `"vector"` observation: its layout, and the compiled code that writes it."""
+"""The compiled code that writes the `"vector"` form, put together from the table of features."""
+
+from collections.abc import Callable
+from typing import Annotated
 
 import numpy as np
 
 from bj_gym._compiled.intrinsics import copy_into
-from bj_gym._compiled.jit import entry, inlined, kernel, rarely_called, unsigned
-from bj_gym._compiled.records import Array, Int16
-from bj_gym.actions import PLAYS
-from bj_gym.view import CountRecord, View, legal_masks, read_count
+from bj_gym._compiled.jit import entry, inlined, unsigned, widened
+from bj_gym._compiled.records import Array
+from bj_gym.observation.features import FEATURES, Feature, OneHot
+from bj_gym.view import CountRecord, Counts, View, read_counts
 
-LOWEST_TOTAL = 4
-TOTAL, SOFT, PAIR, UP, LEGAL, LENGTH, WAITING, WAITING_VALUE, HAND_SIZE = (
-    0,
-    18,
-    19,
-    20,
-    30,
-    36,
-    37,
-    38,
-    48,
-)
-"""Where each part starts. The optional parts follow from `HAND_SIZE`."""
-DEPLETION, RUNNING_COUNT, TRUE_COUNT = range(HAND_SIZE, HAND_SIZE + 3)
-MOST_WAITING = 3
-RUNNING_SCALE, TRUE_SCALE = 20.0, 5.0
-LIMIT = 10.0
-"""The scaled counts and bankroll are clipped to this."""
-
-
-def _hand_rows() -> Array:
-    """[total, soft, pair]: all that comes before `UP`. A bust has no total."""
-    rows = np.zeros((23, 2, 2, UP), np.float32)
-    rows[LOWEST_TOTAL:22, :, :, TOTAL:SOFT] = np.eye(SOFT - TOTAL)[:, None, None]
-    rows[:, 1, :, SOFT] = rows[:, :, 1, PAIR] = 1
-    return rows
-
-
-# Copying ready rows takes a few wide moves and no branches.
-_HAND_ROWS = _hand_rows()
-_VALUE_ROWS = np.eye(11, 10, -1, np.float32)
-_LEGAL_ROWS = legal_masks(np.arange(2**PLAYS), PLAYS).astype(np.float32)
-_MASK_ROWS = _LEGAL_ROWS.astype(np.int8)
+Writer = Callable[[View, Counts, "Layout", Array], int]
 
 
 class Layout:
-    """Where the optional parts start; 0 for one that is left out."""
+    """What one env's options make of each feature."""
 
     counter: CountRecord
-    largest_bet: float
-    first_bankroll: float
-    shows_count: bool
-    has_more: bool  # than the hand and the count
-    composition_at: Int16  # each value's share of the unseen cards
-    betting_at: Int16  # the bet, then the legal bets
-    bankroll_at: Int16
-    bets: Int16
+    scales: Annotated[Array, float, len(FEATURES)]
+    widths: Annotated[Array, np.uint8, len(FEATURES)]
 
 
-@inlined
-def write_mask(view: View, out: Array) -> None:
-    """Mark the legal plays. The bets are left as they are."""
-    copy_into(out, 0, _MASK_ROWS[unsigned(view.legal % 2**PLAYS)])
+def _then(before: Writer, place: int, feature: Feature) -> Writer:
+    """A writer of one feature more. It returns how many places are filled."""
+    read, fixed = inlined(feature.read), 0 if callable(feature.width) else feature.width
+    if isinstance(feature.vector, OneHot):
+        first, last = feature.vector
+        rows = np.eye(last + 2, last - first + 1, -first, np.float32)  # The last is all 0.
+
+        def write(view: View, counts: Counts, layout: Layout, out: Array) -> int:
+            at = before(view, counts, layout, out)
+            copy_into(out, at, rows[unsigned(min(read(view, counts, 0), last + 1))])
+            return at + rows.shape[1]
+    else:
+        low, high = float(feature.vector.low), float(feature.vector.high)
+
+        def write(view: View, counts: Counts, layout: Layout, out: Array) -> int:
+            at, width = before(view, counts, layout, out), fixed or widened(layout.widths[place])
+            for i in range(width):
+                scaled = read(view, counts, i) * layout.scales[place]
+                out[unsigned(at + i)] = min(max(scaled, low), high)
+            return at + width
+
+    return inlined(write)
 
 
-@inlined
-def write_vector(view: View, layout: Layout, running: float, true: float, out: Array) -> None:
-    total = unsigned(min(view.total, 22))
-    copy_into(out, TOTAL, _HAND_ROWS[total, unsigned(view.soft), unsigned(view.pair != 0)])
-    copy_into(out, UP, _VALUE_ROWS[unsigned(view.up)])
-    copy_into(out, LEGAL, _LEGAL_ROWS[unsigned(view.legal % 2**PLAYS)])
-    out[LENGTH] = min(view.length, 10) * 0.1
-    out[WAITING] = min(view.waiting, MOST_WAITING) * (1 / MOST_WAITING)
-    copy_into(out, WAITING_VALUE, _VALUE_ROWS[unsigned(view.waiting_value)])
-    if layout.shows_count:
-        out[DEPLETION] = view.dealt / layout.counter.cards
-        out[RUNNING_COUNT] = min(max(running * (1 / RUNNING_SCALE), -LIMIT), LIMIT)
-        out[TRUE_COUNT] = min(max(true * (1 / TRUE_SCALE), -LIMIT), LIMIT)
-    if layout.has_more:
-        _write_more(view, layout, out)
-
-
-@kernel
-def _write_more(view: View, layout: Layout, out: Array) -> None:
-    rarely_called()
-    if layout.composition_at:
-        cards = 0
-        for index in range(10):
-            cards += view.unseen[index]
-        for index in range(10):
-            out[layout.composition_at + index] = view.unseen[index] / max(cards, 1)
-    if layout.betting_at:
-        out[layout.betting_at] = view.bet / layout.largest_bet
-        for bet in range(layout.bets):
-            out[layout.betting_at + 1 + bet] = view.legal >> PLAYS + bet & 1
-    if layout.bankroll_at:
-        out[layout.bankroll_at] = min(max(view.bankroll / layout.first_bankroll, 0.0), LIMIT)
+write_vector: Writer = inlined(lambda view, counts, layout, out: 0)
+for _place, _feature in enumerate(FEATURES):
+    write_vector = _then(write_vector, _place, _feature)
 
 
 @entry
 def write_vectors(views: Array, layouts: Array, out: Array) -> None:
     layout = layouts[0]
     for index in range(len(views)):
-        running, true = read_count(layout.counter, views[index].unseen)
-        write_vector(views[index], layout, running, true, out[index])
+        write_vector(views[index], read_counts(layout.counter, views[index]), layout, out[index])

@@ -5,8 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from bj_gym._compiled.records import Array
+from bj_gym._inputs.errors import InputError
 from bj_gym.actions import PLAYS
-from bj_gym.counting import CountSystem
+from bj_gym.counting import HI_LO, CountSystem
+from bj_gym.observation.encoding import Encoding, Observation, hand_views
 from bj_gym.view import count_buckets, counts, new_counter, situations
 
 
@@ -30,13 +32,22 @@ class PolicyTable:
 
     def decide(self, views: Array, decks: int) -> Array:
         """An action for each view."""
-        buckets = np.zeros(len(views), np.int64)
-        if self.count:
-            buckets = count_buckets(
-                counts(views, new_counter(self.count, decks))[1], self.max_count
-            )
-        return self.look_up(views, buckets)
+        return self._look_up(views, counts(views, new_counter(self.count or HI_LO, decks)).true)
 
-    def look_up(self, views: Array, buckets: Array) -> Array:
+    def read(self, observations: Observation, encoding: Encoding) -> Array:
+        """An action for each observation."""
+        values = encoding.decode(observations)
+        shown = encoding.options.count
+        if self.count and (shown is None or shown.tags != self.count.tags):
+            raise InputError(
+                f"these observations do not show the count that this strategy plays by "
+                f"({self.count.name}); use strategy.act(env)"
+            )
+        return self._look_up(
+            hand_views(values), values.get("true_count", 0 * values["total"])[:, 0]
+        )
+
+    def _look_up(self, views: Array, true_counts: Array) -> Array:
+        buckets = count_buckets(true_counts, self.max_count)
         plays = self.plays[buckets, situations(views)]
         return np.where(views["total"] == 0, PLAYS + self.bet_indices[buckets], plays)

@@ -1,6 +1,6 @@
 """What all built-in strategies can do."""
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Iterable
 from typing import Any
 
@@ -11,22 +11,35 @@ from bj_gym._inputs.errors import InputError
 from bj_gym._inputs.values import as_int
 from bj_gym.actions import PLAYS, STAND, Action
 from bj_gym.cards import Cards, full_shoe, parse_cards
+from bj_gym.observation.encoding import Observation
+from bj_gym.policy.protocol import Adapter, Answer, Question
 from bj_gym.policy.table import PolicyTable
 from bj_gym.rules import MAX_HANDS, Rules
 from bj_gym.solver.hands import all_hands, find_hand, legal_sets
 from bj_gym.view import View
 
 
-class Strategy(ABC):
+class Strategy(Adapter):
     """A way to play that `simulate`, `grade` and `compare` accept, and that gives advice."""
 
-    name: str
     rules: Rules
-    policy_table: PolicyTable | None = None
+    reads_observations = False
+
+    @property
+    def env_kwargs(self) -> dict[str, Any]:
+        return {"rules": self.rules}
 
     @abstractmethod
     def decide(self, views: Array) -> Array:
         """An action for each view."""
+
+    def answer(self, observations: Observation, question: Question) -> Answer:
+        raise InputError(f"no observation shows all that {self.name} looks at; use its act(env)")
+
+    def answer_views(self, views: Array, question: Question) -> Answer:
+        if self.table:  # The count is taken for the shoe that is dealt, whatever it was made for.
+            return self.table.decide(views, question.encoding.options.decks), None
+        return self.decide(views), None
 
     def advise(
         self, hand: Cards, up: Cards, *, hands: int = 1, legal: Iterable[int] | None = None
@@ -45,10 +58,10 @@ class Strategy(ABC):
             return int(self.decide(views)[0])
         offered = env.unwrapped.config.encoding.bets
         wanted = min(offered)
-        if self.policy_table and self.policy_table.bets != (1,):
-            for bet in set(self.policy_table.bets) - set(offered):
+        if self.table and self.table.bets != (1,):
+            for bet in set(self.table.bets) - set(offered):
                 raise InputError(f"this strategy bets {bet:g}, but the env's bets are {offered}")
-            wanted = self.policy_table.bets[self.decide(views)[0] - PLAYS]
+            wanted = self.table.bets[self.decide(views)[0] - PLAYS]
         most = min(wanted, views["bankroll"][0])
         return PLAYS + int(offered.index(max(bet for bet in offered if bet <= most)))
 
@@ -69,10 +82,10 @@ class Strategy(ABC):
 class TableStrategy(Strategy):
     """A strategy that is a lookup table."""
 
-    policy_table: PolicyTable
+    table: PolicyTable
 
-    def __init__(self, name: str, rules: Rules, policy_table: PolicyTable) -> None:
-        self.name, self.rules, self.policy_table = name, rules, policy_table
+    def __init__(self, name: str, rules: Rules, table: PolicyTable) -> None:
+        self.name, self.rules, self.table = name, rules, table
 
     def decide(self, views: Array) -> Array:
-        return np.asarray(self.policy_table.decide(views, self.rules.decks))
+        return np.asarray(self.table.decide(views, self.rules.decks))

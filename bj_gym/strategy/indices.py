@@ -63,7 +63,7 @@ class Index:
 @dataclass(frozen=True)
 class _Analysis:
     indices: list[Index]
-    policy_table: PolicyTable  # basic strategy, changed by the indices and by nothing else
+    table: PolicyTable  # basic strategy, changed by the indices and by nothing else
     typical_edges: Array  # by bucket
 
 
@@ -75,15 +75,15 @@ class CountStrategy(TableStrategy):
     ) -> None:
         self.system = system
         self._analysis = _analyse(rules, system.balanced())
-        policy_table = replace(self._analysis.policy_table, bets=bets)
+        table = replace(self._analysis.table, bets=bets)
         if len(bets) > 1:
             edges = _edges(rules, system.balanced(), _FEW_ROUNDS)
             if kelly or np.abs(edges).min() < _CLOSE:
                 edges = _edges(rules, system.balanced())
             ramp = best_ramp(edges, bets) if kelly is None else kelly_ramp(edges, bets, kelly)
-            policy_table = replace(policy_table, ramp=ramp)
-        super().__init__(system.name, rules, policy_table)
-        self._counts = range(-policy_table.max_count, policy_table.max_count + 1)
+            table = replace(table, ramp=ramp)
+        super().__init__(system.name, rules, table)
+        self._counts = range(-table.max_count, table.max_count + 1)
 
     @property
     def edges(self) -> dict[int, float]:
@@ -94,7 +94,7 @@ class CountStrategy(TableStrategy):
     @property
     def ramp(self) -> dict[int, float]:
         """The bet at each floored true count."""
-        bets = (self.policy_table.bets[index] for index in self.policy_table.bet_indices)
+        bets = (self.table.bets[index] for index in self.table.bet_indices)
         return dict(zip(self._counts, bets, strict=True))
 
     @property
@@ -122,12 +122,8 @@ class CountStrategy(TableStrategy):
 
     def advise_at(self, true_count: float, hand: Cards, up: Cards, *, hands: int = 1) -> Action:
         """`advise`, at a true count that includes the cards in view."""
-        bucket = count_bucket(
-            as_float("true_count", true_count, -1e6, 1e6), self.policy_table.max_count
-        )
-        return Action(
-            self.policy_table.plays[bucket, situations(self._view(hand, up, hands, None))[0]]
-        )
+        bucket = count_bucket(as_float("true_count", true_count, -1e6, 1e6), self.table.max_count)
+        return Action(self.table.plays[bucket, situations(self._view(hand, up, hands, None))[0]])
 
 
 def count_strategy(
@@ -210,7 +206,7 @@ def _analyse(rules: Rules, system: CountSystem) -> _Analysis:
     max_count = int(np.ceil(spread))
     grid = np.linspace(-1.15, 1.15, _SHOES) * spread
     basic = basic_strategy(rules)
-    chart = basic.policy_table.plays[0]
+    chart = basic.table.plays[0]
     games = (Game(rules, typical_shoe(rules, system, count)) for count in grid)
     sums, edges = map(np.array, zip(*(_survey(game, tags, chart) for game in games), strict=True))
 
@@ -234,7 +230,7 @@ def _analyse(rules: Rules, system: CountSystem) -> _Analysis:
 @lru_cache(maxsize=16)
 def _edges(rules: Rules, system: CountSystem, rounds: int = _ROUNDS) -> Array:
     found = _analyse(rules, system)
-    return measured_edges(rules, found.policy_table, found.typical_edges, rounds)
+    return measured_edges(rules, found.table, found.typical_edges, rounds)
 
 
 def _survey(game: Game, tags: Array, chart: Array) -> tuple[Array, float]:

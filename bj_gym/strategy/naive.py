@@ -1,13 +1,14 @@
-"""Two ways to play badly, as yardsticks."""
+"""Ways to play badly, as yardsticks."""
 
 import numpy as np
 
-from bj_gym.actions import HIT, STAND
+from bj_gym._compiled.records import Array
+from bj_gym.actions import HIT, PLAYS, STAND
 from bj_gym.policy.cells import ORDERS, plays_of
 from bj_gym.policy.table import PolicyTable
 from bj_gym.rules import Rules
-from bj_gym.strategy.base import TableStrategy
-from bj_gym.view import ROWS, row_of
+from bj_gym.strategy.base import Strategy, TableStrategy
+from bj_gym.view import ROWS, legal_masks, row_of
 
 
 def mimic_dealer(rules: Rules) -> TableStrategy:
@@ -27,3 +28,16 @@ def _hit_below(name: str, rules: Rules, hard: int, soft: int) -> TableStrategy:
     orders = np.full((ROWS, 10), ORDERS.index((STAND,)))
     orders[rows] = ORDERS.index((HIT,))
     return TableStrategy(name, rules, PolicyTable(plays_of(orders)[None]))
+
+
+class RandomPlay(Strategy):
+    """Any legal play, each as likely."""
+
+    name = "random"
+
+    def __init__(self, rules: Rules) -> None:
+        self.rules = rules
+
+    def decide(self, views: Array) -> Array:
+        legal = legal_masks(views["legal"], PLAYS)
+        return np.asarray(legal / legal.sum(axis=1, keepdims=True))

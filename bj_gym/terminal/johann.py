@@ -8,7 +8,8 @@ from types import MappingProxyType
 from bj_gym._inputs.errors import InputError
 from bj_gym._inputs.values import as_int
 from bj_gym.actions import Action
-from bj_gym.evaluation.loading import BoundPolicy, as_player
+from bj_gym.evaluation.loading import bind
+from bj_gym.policy.bound import BoundPolicy
 from bj_gym.terminal.layout import Picture
 from bj_gym.terminal.people import Person, Spot, in_cents, money, read_amount
 from bj_gym.terminal.screen import QUIT
@@ -109,7 +110,7 @@ class TableGame(Session):
         )
 
     def _seat(self, name: str, spots: int) -> None:
-        robot = as_player("basic", self.rules) if name.lower().startswith("auto") else None
+        robot = bind("basic", self.rules) if name.lower().startswith("auto") else None
         person = Person(name[:_LONGEST_NAME], self._company.pot, robot)
         self.picture.spots += [Spot(person) for _ in range(spots)]
 

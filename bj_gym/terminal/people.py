@@ -7,7 +7,7 @@ from fractions import Fraction
 
 from bj_gym._inputs.console import printable
 from bj_gym._inputs.errors import InputError, shown
-from bj_gym.evaluation.loading import BoundPolicy
+from bj_gym.policy.bound import BoundPolicy
 
 CENT = Fraction(1, 100)
 _AMOUNT = re.compile(r"\$?([1-9]\d{0,2}(,\d{3})+|\d*)(\.\d{1,2})?")

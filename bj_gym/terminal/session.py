@@ -12,7 +12,7 @@ import numpy as np
 
 from bj_gym._compiled.records import Array
 from bj_gym._inputs.values import as_float
-from bj_gym.actions import INSURANCE, PLAYS, STAND, Action, actions_in
+from bj_gym.actions import INSURANCE, STAND, Action, actions_in
 from bj_gym.cards import Cards
 from bj_gym.engine.legal import dealer_has_natural
 from bj_gym.engine.live import LiveTable
@@ -21,8 +21,9 @@ from bj_gym.engine.stacking import arrange, pick_cards
 from bj_gym.engine.state import BUST, INSURING, MAX_SEATS, NATURAL, OVER, new_tables, seed_tables
 from bj_gym.envs.drawing.scene import face_down_draws, profit_in_view, scene_of
 from bj_gym.rules import Rules
+from bj_gym.solver.decision import PlayValues, play_values
 from bj_gym.strategy.chart import basic_strategy
-from bj_gym.terminal.coach import Coach, Values, play_name, play_values
+from bj_gym.terminal.coach import Coach, play_name
 from bj_gym.terminal.layout import Picture
 from bj_gym.terminal.people import Person, Spot, exact_share, in_cents, money
 from bj_gym.terminal.screen import Screen
@@ -94,10 +95,8 @@ class Session(ABC):
     def robot_bet(self, person: Person) -> Fraction:
         """The bet that a trained agent chooses, in money."""
         assert person.robot
-        views, bets = self.table.views(0), person.robot.bets
-        views["legal"] = (1 << len(bets)) - 1 << PLAYS
-        choice = person.robot.choose(views, self._rng)[0] - PLAYS if bets[1:] else 0
-        return in_cents(exact_share(bets[choice]) * self.rules.min_bet)
+        (bet,) = person.robot.choose_bets(self.table.views(0), self._rng)
+        return in_cents(exact_share(bet) * self.rules.min_bet)
 
     def _play_round(self) -> None:
         table, picture = self.table.state, self.picture
@@ -202,7 +201,7 @@ class Session(ABC):
                 seen["unseen"][0, value - 1] -= 1
         return seen
 
-    def _values(self, views: Array) -> Values:
+    def _values(self, views: Array) -> PlayValues:
         table, scene = self.table.state, self.picture.scene
         assert scene
         seat, seen = scene.seats[table.turn], self._as_seen(views)

@@ -4,7 +4,7 @@ from fractions import Fraction
 from types import MappingProxyType
 
 from bj_gym.actions import Action
-from bj_gym.evaluation.loading import BoundPolicy
+from bj_gym.policy.bound import BoundPolicy
 from bj_gym.terminal.layout import Picture
 from bj_gym.terminal.people import Person, Spot, in_cents, money, read_amount
 from bj_gym.terminal.session import Options, Session

@@ -1,0 +1,78 @@
+"""The learners, by name; and their settings, as users give them."""
+
+import os
+import pkgutil
+from collections.abc import Mapping
+from dataclasses import fields
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from bj_agents.learner import Learner
+from bj_agents.settings import DQNSettings, PPOSettings, Settings, TabularSettings
+from bj_gym._inputs.errors import InputError
+from bj_gym._inputs.extras import require
+from bj_gym._inputs.settings import read_settings
+from bj_gym._inputs.values import as_choice, known_keys
+
+_SB3 = "stable_baselines3", "sb3_contrib", "tensorboard"
+
+
+class Algorithm(NamedTuple):
+    settings: type[Settings]
+    stages: tuple[
+        str, ...
+    ]  # as module:class; each after the first learns bets, given the one before
+    needs: tuple[str, ...] = ()
+
+
+ALGORITHMS = {
+    "ppo": Algorithm(PPOSettings, ("ppo:PPOLearner", "bettor:BetLearner"), _SB3),
+    "dqn": Algorithm(DQNSettings, ("dqn:DQNLearner",), _SB3),
+    "tabular": Algorithm(TabularSettings, ("tabular:TabularLearner",)),
+}
+
+
+def new_learners(settings: Settings) -> list[Learner]:
+    """The stages of a run, in order. They are imported here, so that no run waits for another's."""
+    algorithm = ALGORITHMS[settings.algorithm]
+    require("train", *algorithm.needs)
+    learners: list[Learner] = []
+    for stage in algorithm.stages[: None if settings.bets else 1]:
+        learners.append(pkgutil.resolve_name(f"bj_agents.{stage}")(settings, *learners[-1:]))
+    return learners
+
+
+def setting_names(algorithm: str) -> list[str]:
+    return [each.name for each in fields(ALGORITHMS[algorithm].settings)]
+
+
+def read_algorithm(name: object) -> str:
+    return as_choice("algorithm", name, tuple(ALGORITHMS))
+
+
+def spelled(algorithm: str, given: Mapping[str, Any]) -> dict[str, Any]:
+    """`given`, under the names that the algorithm's settings have."""
+    algorithm = read_algorithm(algorithm)
+    return known_keys(f"{algorithm} setting", given, [*setting_names(algorithm), "algorithm"])
+
+
+def make_settings(algorithm: str, given: Mapping[str, Any]) -> Settings:
+    """Checked settings. `given` may repeat the algorithm, as config files do."""
+    algorithm = read_algorithm(algorithm)
+    values = spelled(algorithm, given)
+    if (meant := read_algorithm(values.pop("algorithm", algorithm))) != algorithm:
+        raise InputError(f"these settings are for {meant}, not {algorithm}")
+    return ALGORITHMS[algorithm].settings(**values)
+
+
+def read_config(path: str | os.PathLike[str]) -> dict[str, Any]:
+    """A config file's settings, unchecked but for the spelling of their names."""
+    names = {name for algorithm in ALGORITHMS for name in setting_names(algorithm)}
+    given = known_keys("setting", read_settings(path), ["algorithm", *sorted(names)])
+    return given | ({"rules": beside(path, given["rules"])} if "rules" in given else {})
+
+
+def beside(config: str | os.PathLike[str], rules: Any) -> Any:
+    """A rules file that a config names is looked for next to the config first."""
+    near = Path(config).parent / str(rules).strip()
+    return near if near.suffix.lower() in (".toml", ".json") and os.path.isfile(near) else rules  # noqa: PTH113

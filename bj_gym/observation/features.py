@@ -1,0 +1,114 @@
+"""Everything that an observation can show. Each form, its space and its decoding follow from this.
+
+A feature is read from a seat's `View` and its `Counts`. One with state needs only a field in the
+view, and one that depends on the rules reads the table's own.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from bj_gym._compiled.records import Array
+from bj_gym.actions import PLAYS
+from bj_gym.cards import DECK, full_shoe
+from bj_gym.counting import CountSystem
+from bj_gym.rules import MAX_HANDS
+from bj_gym.view import Counts, View, count_buckets
+
+MAX_COUNT = 10
+"""The discrete form holds the floored true count to this, either way."""
+MAX_BANKROLL = 1e12
+
+
+@dataclass(frozen=True)
+class Options:
+    """The env arguments that say what is shown. `bets` is empty in the env without bets."""
+
+    decks: int
+    count: CountSystem | None = None
+    composition: bool = False
+    bets: tuple[float, ...] = ()
+    bankroll: float | None = None
+
+
+class OneHot(NamedTuple):
+    first: int
+    last: int
+
+
+class Scaled(NamedTuple):
+    """The value over `unit`, held between `low` and `high`."""
+
+    unit: float | Callable[[Options], float] = 1
+    low: float = 0
+    high: float = 1
+
+
+class Column(NamedTuple):
+    """Whole numbers below `size`. `lowest` is the value that 0 stands for, where that is simple."""
+
+    size: int | Callable[[Options], int]
+    encode: Callable[[Array, Options], Array] = lambda values, _: values
+    lowest: int | None = 0
+
+
+@dataclass(frozen=True)
+class Feature:
+    name: str
+    read: Callable[[View, Counts, int], Any]  # its ith number; run compiled, and on whole batches
+    values: int | Callable[[Options], tuple[float, float]]  # whole numbers below this, or a range
+    vector: OneHot | Scaled = Scaled()
+    discrete: Column | None = None
+    width: int | Callable[[Options], int] = 1  # how many numbers; 0 hides it
+    mask: bool = False  # in a dict, it is part of "action_mask"
+
+
+def _count_range(options: Options, times: int) -> tuple[float, float]:
+    assert options.count
+    most = float(np.abs(options.count.tags) @ full_shoe(options.decks))
+    most += abs(options.count.start(options.decks)) + 1
+    return -times * most, times * most
+
+
+def _with_count(options: Options) -> int:
+    return int(options.count is not None)
+
+
+# fmt: off
+FEATURES = (
+    Feature("total", lambda v, c, i: v.total, 31, OneHot(4, 21), Column(31)),
+    Feature("soft", lambda v, c, i: v.soft, 2, discrete=Column(2)),
+    Feature("pair", lambda v, c, i: v.pair, 11, discrete=Column(11)),
+    Feature("up_card", lambda v, c, i: v.up, 11, OneHot(1, 10), Column(11)),
+    Feature("legal_plays", lambda v, c, i: v.legal >> i & 1, 2, discrete=Column(2),
+            width=PLAYS, mask=True),
+    Feature("cards", lambda v, c, i: v.length, 22, Scaled(10)),
+    Feature("waiting", lambda v, c, i: v.waiting, MAX_HANDS, Scaled(3),
+            Column(4, lambda hands, _: np.minimum(hands, 3))),
+    Feature("waiting_value", lambda v, c, i: v.waiting_value, 11, OneHot(1, 10)),
+    Feature("depletion", lambda v, c, i: c.depletion, lambda _: (0, 1), width=_with_count),
+    Feature("running_count", lambda v, c, i: c.running, lambda o: _count_range(o, 1),
+            Scaled(20, -10, 10), width=_with_count),
+    Feature("true_count", lambda v, c, i: c.true, lambda o: _count_range(o, DECK),
+            Scaled(5, -10, 10),
+            Column(2 * MAX_COUNT + 1, lambda true, _: count_buckets(true, MAX_COUNT), -MAX_COUNT),
+            width=_with_count),
+    Feature("composition", lambda v, c, i: v.unseen[i] / c.unseen, lambda _: (0, 1),
+            discrete=Column(DECK + 1, lambda shares, _: np.rint(shares * DECK), None),
+            width=lambda o: 10 * o.composition),
+    Feature("bet", lambda v, c, i: v.bet, lambda o: (0, max(o.bets)), Scaled(lambda o: max(o.bets)),
+            Column(lambda o: len(o.bets) + 1,
+                   lambda bet, o: (bet == (0, *o.bets)).argmax(axis=1), None),
+            width=lambda o: int(bool(o.bets))),
+    Feature("legal_bets", lambda v, c, i: v.legal >> PLAYS + i & 1, 2, discrete=Column(2),
+            width=lambda o: len(o.bets), mask=True),
+    Feature("bankroll", lambda v, c, i: v.bankroll, lambda _: (0, MAX_BANKROLL),
+            Scaled(lambda o: o.bankroll or 1, 0, 10),
+            Column(21, lambda money, o: (money / ((o.bankroll or 1) / 10)).clip(0, 20), None),
+            width=lambda o: int(bool(o.bankroll))),
+)
+# fmt: on
+DISCRETE_FIRST = ("total", "soft", "pair", "up_card", "waiting", "legal_plays", "legal_bets")
+"""The discrete form begins with these. Otherwise the order is the table's."""
