@@ -114,7 +114,11 @@ def test_a_reset_mask_restarts_the_marked_tables_alone():
 
 def test_an_edit_to_anything_that_is_compiled_in_is_compiled_afresh(tmp_path):
     package = shutil.copytree(Path(bj_gym.__file__).parent, tmp_path / "bj_gym")
-    command = [sys.executable, "-c", "from bj_gym._compiled import jit; print(jit._cache_folder())"]
+    command = [
+        sys.executable,
+        "-c",
+        "from bj_gym._compiled import cache; print(cache.cache_folder())",
+    ]
     environment, folders = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}, []
     for name in (
         "report/page",

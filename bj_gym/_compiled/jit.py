@@ -1,22 +1,17 @@
-"""The decorators for compiled code, and the disk cache behind them."""
+"""The decorators for compiled code."""
 
-import hashlib
-import os
-import pickle
 import sys
-import tempfile
 from collections.abc import Callable
-from contextlib import suppress
-from functools import cache
-from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
 from numba.core import event
-from numba.core.caching import FunctionCache
 from numba.core.typing.templates import infer_global
 from numba.extending import intrinsic, overload
+
+from bj_gym._compiled.cache import Cache, cache_folder
+from bj_gym._compiled.linking import KernelCache, KernelCompiler
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -67,10 +62,18 @@ def _forbid_inlining(typing_context: Any) -> Any:
 def _register(function: F, **options: Any) -> F:
     """Like numba's `register_jitable`, which compiles afresh for each kind of caller."""
     if not numba.config.DISABLE_JIT:
-        compiled = numba.njit(no_cpython_wrapper=True, **_OPTIONS, **options)(function)
+        options |= {"no_cpython_wrapper": True, "pipeline_class": KernelCompiler}
+        compiled = _compile(function, KernelCache, **options)
         infer_global(function, numba.typeof(compiled))
         _KERNELS.append(compiled)
     return function
+
+
+def _compile(function: Callable[..., Any], cache: type[Cache], **options: Any) -> Any:
+    compiled = numba.njit(**_OPTIONS, **options)(function)
+    if cache_folder() and not numba.config.DISABLE_JIT:
+        compiled._cache = cache(function)
+    return compiled
 
 
 def brief_entry(function: F) -> F:
@@ -80,32 +83,7 @@ def brief_entry(function: F) -> F:
 
 def entry(function: F, *, nogil: bool = True) -> F:
     """A compiled function for Python to call: cached on disk, and run without the GIL."""
-    folder = _cache_folder()
-    # numba reads the folder once, as it decorates, so other users of numba are not affected.
-    previous, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder or "")
-    try:
-        compiled = numba.njit(nogil=nogil, **_OPTIONS)(function)
-        if folder and not numba.config.DISABLE_JIT:
-            compiled._cache = _Cache(function)
-    finally:
-        numba.config.CACHE_DIR = previous
-    return cast(F, compiled)
-
-
-class _Cache(FunctionCache):  # type: ignore[misc]
-    """A file that is damaged, or cannot be written, costs a compilation and nothing more."""
-
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        try:
-            return super().load_overload(signature, context)
-        except Exception:  # Unpickling can raise anything.
-            with suppress(OSError):
-                self.flush()
-            return None
-
-    def save_overload(self, signature: Any, compiled: Any) -> None:
-        with suppress(OSError, EOFError, pickle.UnpicklingError):
-            super().save_overload(signature, compiled)
+    return cast(F, _compile(function, Cache, nogil=nogil))
 
 
 def specialised(function: F) -> F:
@@ -124,35 +102,6 @@ def specialised(function: F) -> F:
     return cast(F, call)
 
 
-@cache
-def _cache_folder() -> Path | None:
-    """The first writable place, under a name that changes with anything that is compiled in.
-
-    numba's own key misses edits to a callee in another file, and ignores NUMBA_BOUNDSCHECK.
-    """
-    digest = hashlib.sha256(f"{numba.__version__} {numba.config.BOUNDSCHECK}".encode())
-    package = Path(__file__).parent.parent
-    for path in sorted(package.rglob("*.py")):
-        source = path.read_bytes()
-        is_core = path.parent == package or path.parent.name in (
-            "_compiled",
-            "engine",
-            "observation",
-        )
-        if is_core or __name__.encode() in source:
-            digest.update(source)
-    user_cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")  # noqa: PTH111
-    for root in filter(None, (numba.config.CACHE_DIR, user_cache)):
-        folder = Path(root, "bj-gym", digest.hexdigest()[:16])
-        try:
-            folder.mkdir(parents=True, exist_ok=True)
-            tempfile.TemporaryFile(dir=folder).close()
-        except OSError:
-            continue
-        return folder
-    return None
-
-
 class _Announcer(event.Listener):  # type: ignore[misc]
     """Explains, once, the pause that compiling makes."""
 
@@ -163,7 +112,7 @@ class _Announcer(event.Listener):  # type: ignore[misc]
         if not self.done and module.startswith(("bj_gym", "bj_agents")):
             self.done = True
             kept = (
-                "it is kept for next time" if _cache_folder() else "set NUMBA_CACHE_DIR to keep it"
+                "it is kept for next time" if cache_folder() else "set NUMBA_CACHE_DIR to keep it"
             )
             print(f"bj-gym: compiling to machine code, some seconds; {kept}", file=sys.stderr)
 

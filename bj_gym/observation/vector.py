@@ -6,7 +6,7 @@ from typing import Annotated
 import numpy as np
 
 from bj_gym._compiled.intrinsics import copy_into
-from bj_gym._compiled.jit import entry, inlined, unsigned, widened
+from bj_gym._compiled.jit import F, entry, inlined, unsigned, widened
 from bj_gym._compiled.records import Array
 from bj_gym.observation.features import FEATURES, Feature, OneHot
 from bj_gym.view import CountRecord, Counts, View, read_counts
@@ -22,9 +22,18 @@ class Layout:
     widths: Annotated[Array, np.uint8, len(FEATURES)]
 
 
+def _named(function: F, name: str) -> F:
+    """Compiled code is cached and linked by its name, so each feature's needs its own."""
+    function.__qualname__ = name
+    return function
+
+
 def _then(before: Writer, place: int, feature: Feature) -> Writer:
     """A writer of one feature more. It returns how many places are filled."""
-    read, fixed = inlined(feature.read), 0 if callable(feature.width) else feature.width
+    read, fixed = (
+        inlined(_named(feature.read, f"read_{feature.name}")),
+        0 if callable(feature.width) else feature.width,
+    )
     if isinstance(feature.vector, OneHot):
         first, last = feature.vector
         rows = np.eye(last + 2, last - first + 1, -first, np.float32)  # The last is all 0.
@@ -43,7 +52,7 @@ def _then(before: Writer, place: int, feature: Feature) -> Writer:
                 out[unsigned(at + i)] = min(max(scaled, low), high)
             return at + width
 
-    return inlined(write)
+    return inlined(_named(write, f"write_{feature.name}"))
 
 
 write_vector: Writer = inlined(lambda view, counts, layout, out: 0)

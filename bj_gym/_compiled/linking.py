@@ -1,0 +1,64 @@
+"""Keeps kernels as unoptimised LLVM code, for entries to link.
+
+numba would optimise each kernel with all that it calls, and make machine code of it that nothing
+runs. That is more than half of the wait for compiling. This rests on numba's private classes.
+"""
+
+from types import SimpleNamespace
+from typing import Any
+
+from llvmlite.binding import parse_bitcode
+from numba.core.caching import CompileResultCacheImpl
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler, compile_result
+
+from bj_gym._compiled.cache import Cache
+
+
+class _LinkOnly(JITCodeLibrary):  # type: ignore[misc]
+    codegen = SimpleNamespace(set_env=lambda name, env: None)
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalize_dynamic_globals()
+        self._finalized = True
+
+    def get_pointer_to_function(self, name: str) -> int:
+        self._ensure_finalized()
+        return 0
+
+
+class KernelCompiler(Compiler):  # type: ignore[misc]
+    def define_pipelines(self) -> Any:
+        self.state.library = _LinkOnly(self.state.targetctx.codegen(), self.state.func_id.func_name)
+        return super().define_pipelines()
+
+
+class _Bitcode(CompileResultCacheImpl):  # type: ignore[misc]
+    def reduce(self, result: Any) -> Any:
+        result.fndesc.typemap = result.fndesc.calltypes = None
+        code = result.library._final_module.as_bitcode()
+        return code, result.fndesc, result.environment, result.signature
+
+    def rebuild(self, context: Any, stored: Any) -> Any:
+        code, description, environment, signature = stored
+        library = _LinkOnly(context.codegen(), description.qualname)
+        library._final_module, library._finalized = parse_bitcode(code), True
+        return compile_result(
+            typing_context=context.typing_context,
+            target_context=context,
+            entry_point=context.get_executable(library, description, environment),
+            library=library,
+            fndesc=description,
+            environment=environment,
+            signature=signature,
+            objectmode=False,
+        )
+
+
+class KernelCache(Cache):
+    """So that each entry need not read the whole engine's Python again."""
+
+    _impl_class = _Bitcode
