@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 import gymnasium
 
+from bj_gym._inputs.version import __version__ as __version__
 from bj_gym.actions import Action
 from bj_gym.rules import Rules, load_rules
 
@@ -20,22 +21,27 @@ if TYPE_CHECKING:
     from bj_gym.envs.multiseat import table_env
     from bj_gym.evaluation.comparison import compare
     from bj_gym.evaluation.grading import grade
+    from bj_gym.evaluation.loading import load_policy
     from bj_gym.evaluation.simulation import simulate
+    from bj_gym.policy.per_hand import per_hand
+    from bj_gym.policy.protocol import Policy
     from bj_gym.solver.solution import solve
     from bj_gym.strategy.chart import basic_strategy
     from bj_gym.strategy.composition import composition_strategy
     from bj_gym.strategy.indices import count_strategy
 
-__version__ = "0.1.0"
 __all__ = [
     "Action",
+    "Policy",
     "Rules",
     "basic_strategy",
     "compare",
     "composition_strategy",
     "count_strategy",
     "grade",
+    "load_policy",
     "load_rules",
+    "per_hand",
     "simulate",
     "solve",
     "table_env",
@@ -43,6 +49,9 @@ __all__ = [
 
 # These import numba, which takes longer than all the rest, so they load on first use.
 _LAZY = {
+    "Policy": "policy.protocol",
+    "load_policy": "evaluation.loading",
+    "per_hand": "policy.per_hand",
     "basic_strategy": "strategy.chart",
     "compare": "evaluation.comparison",
     "composition_strategy": "strategy.composition",
@@ -52,6 +61,10 @@ _LAZY = {
     "solve": "solver.solution",
     "table_env": "envs.multiseat",
 }
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})
 
 
 def __getattr__(name: str) -> Any:

@@ -2,7 +2,7 @@
 
 import statistics
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from bj_gym._inputs.errors import InputError, slug, unknown
 from bj_gym._inputs.values import as_float, as_list
@@ -19,10 +19,13 @@ class CountSystem:
 
     name: str
     tags: tuple[float, ...]
+    drifting: "CountSystem | None" = field(default=None, compare=False)  # that this one balances
 
     @property
     def source(self) -> str | tuple[float, ...]:
         """What `load_count` makes this from."""
+        if self.drifting:
+            return self.drifting.source
         return self.name if self.name in SYSTEMS else self.tags
 
     @property
@@ -56,7 +59,7 @@ class CountSystem:
         if not self.imbalance:
             return self
         drift = self.imbalance / sum(PER_DECK)
-        return CountSystem(f"{self.name}, balanced", tuple(tag - drift for tag in self.tags))
+        return CountSystem(f"{self.name}, balanced", tuple(tag - drift for tag in self.tags), self)
 
 
 SYSTEMS = {

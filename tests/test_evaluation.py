@@ -15,6 +15,10 @@ FRESH = load_rules("stardust", penetration=0)
 DICT = {"observation": "dict"}
 
 
+def stands(seen):
+    return np.zeros(len(seen), int)
+
+
 def test_the_result_depends_on_the_seed_and_not_on_the_threads():
     results = [
         simulate("basic", rounds=1_000_001, seed=7, threads=threads) for threads in (1, 2, 5)
@@ -113,7 +117,9 @@ def test_the_count_that_a_graded_policy_sees_moves_with_its_cards():
 
 
 def test_an_illegal_action_is_graded_as_the_stand_that_it_plays():
-    stands, insures = (lambda seen, a=action: np.full(len(seen), a) for action in (0, 5))
+    def insures(seen):
+        return np.full(len(seen), Action.INSURANCE)
+
     assert grade(insures, {"insurance": False}).ev == grade(stands, {"insurance": False}).ev
 
 
@@ -139,7 +145,7 @@ def test_pairing_shrinks_the_error_of_a_difference():
         (lambda: grade(lambda seen: np.ones((len(seen), 6))), "add up to 1"),
         (lambda: simulate("basic", env_kwargs={"rewards": 1}), "did you mean 'reward'"),
         (lambda: simulate("basic", other_players=1, env_kwargs={"other_players": 2}), "twice"),
-        (lambda: simulate(len, env_kwargs={"bets": (1, 8), "bankroll": 20}), "money limit"),
+        (lambda: simulate(stands, env_kwargs={"bets": (1, 8), "bankroll": 20}), "money limit"),
         (lambda: compare([]), "needs a list"),
     ],
 )

@@ -169,7 +169,18 @@ def test_quit_rounds_and_the_end_of_input_give_a_summary(game):
 
 def test_an_agent_plays_and_bets_and_a_seed_repeats(cli, counter_run):
     texts = [
-        cli("play", "--agent", counter_run, "--rounds", 60, "--fast", "--seed", seed)
+        cli(
+            "play",
+            "--agent",
+            counter_run,
+            "--env",
+            "count=hi-lo",
+            "--rounds",
+            60,
+            "--fast",
+            "--seed",
+            seed,
+        )
         for seed in (1, 1, 2)
     ]
     assert texts[0] == texts[1] != texts[2]

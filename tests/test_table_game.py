@@ -202,7 +202,9 @@ def test_an_auto_player_keeps_to_the_table_limit(game):
 
 def test_an_agent_takes_a_seat_or_is_watched(game, cli, tabular_run):
     assert nets(game("T T 9 K K 9", "|10|.", "--agent", tabular_run)) == ["+10", "+1"]
-    assert "Rounds played: 20" in cli("table", "-p0", "--agent", tabular_run, "--rounds", 20)
+    assert "Rounds played: 20" in cli(
+        "table", "-p0", "--agent", tabular_run, "--env", "count=none", "--rounds", 20
+    )
 
 
 @pytest.mark.parametrize(

@@ -24,7 +24,7 @@ class Agent:
         self.name = run.folder.resolve().name
         self.env_kwargs = run.settings.env_kwargs if bets else run.settings.play_arguments
         self.env_id = f"CasinoBlackjack{'Betting' * ('bets' in self.env_kwargs)}-v0"
-        self._shape = config_for(self.env_kwargs).encoding.space().shape
+        self._encoding = config_for(self.env_kwargs).encoding
         self._rng = np.random.default_rng(run.settings.seed)
 
     @property
@@ -55,30 +55,16 @@ class Agent:
 
         `action_masks` is taken for sb3-contrib's sake: the observation already has the mask.
         """
-        probs = self._learner.action_probs(self._batch(observation), deterministic)
+        batch, is_one = self._encoding.as_batch(observation)
+        probs = self._learner.action_probs(batch, deterministic)
         if not deterministic:
             probs = probs / self._rng.exponential(size=probs.shape)
         actions = probs.argmax(axis=1)
-        return (actions if np.ndim(observation) == 2 else actions[0]), None
+        return (actions[0] if is_one else actions), None
 
     def action_probs(self, observations: Observation) -> Array:
         """[observation, action]: what `predict` samples from when it is not deterministic."""
-        return self._learner.action_probs(self._batch(observations), False)
-
-    def _batch(self, observation: Observation) -> Array:
-        form, given = self.env_kwargs["observation"], np.asarray(observation)
-        kinds = "f" if form == "vector" else "iu"
-        if given.shape[-1:] != self._shape or given.ndim > 2 or given.dtype.kind not in kinds:
-            got = (
-                "a dict"
-                if isinstance(observation, dict)
-                else f"{given.dtype} of shape {given.shape}"
-            )
-            raise InputError(
-                f"the agent {self.name} reads {form!r} observations of shape {self._shape}, not "
-                f"{got}; make its env with gym.make(agent.env_id, **agent.env_kwargs)"
-            )
-        return np.atleast_2d(given.astype(np.float32 if form == "vector" else np.int64, copy=False))
+        return self._learner.action_probs(self._encoding.as_batch(observations)[0], False)
 
 
 def load(run_dir: str | os.PathLike[str]) -> Agent:

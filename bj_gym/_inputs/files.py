@@ -1,17 +1,37 @@
-"""The one way to write a file, and the check that an output replaces nothing that it should not."""
+"""The one way to read a text file and to write any file, and the check on where an output goes."""
 
 import os
+import re
 import secrets
 import shutil
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from charset_normalizer import from_bytes
+
 from bj_gym._inputs.errors import InputError
 
+MAX_FILE_BYTES = 100_000
+_ENCODINGS = ["ascii", "utf_8", "utf_16", "cp1252", "latin_1"]
 RUN_RECORD = "run.json"
 PARTIAL = ".bj-gym-*.partial"
 """A file while it is being written. Only a kill leaves one behind."""
+
+
+def read_text(path: str | os.PathLike[str], most_bytes: int = MAX_FILE_BYTES) -> str:
+    """A file as people save it: in UTF-8, UTF-16 or a Western code page, with any line ends."""
+    try:
+        with Path(path).expanduser().open("rb") as file:
+            data = file.read(most_bytes + 1)
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from None
+    if len(data) > most_bytes:
+        raise InputError(f"{path} is too large; it may have {most_bytes:,} bytes")
+    text = str(from_bytes(data, threshold=2, cp_isolation=_ENCODINGS).best())
+    if "\0" in text:
+        raise InputError(f"{path} is not a text file; save it as UTF-8")
+    return re.sub(r"\r\n?", "\n", text).replace("\xa0", " ")
 
 
 def write_file(path: Path, content: str | bytes) -> None:

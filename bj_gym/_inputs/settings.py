@@ -1,6 +1,5 @@
 """Rules and config files."""
 
-import codecs
 import json
 import os
 import re
@@ -9,11 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from bj_gym._inputs.errors import InputError, shown, slug
+from bj_gym._inputs.files import read_text
 from bj_gym._inputs.values import as_int
 
 FORMAT = 1
 """The version of rules and config files. A file without a `format` key has version 1."""
-MAX_FILE_BYTES = 100_000
 _DEEPEST = 20
 _BARE_VALUE = re.compile(r"""(\s*+[\w-]++\s*+=\s*+)([^\s"'\[{#\\][^"#\\]*+)(#.*)?""")
 _DEEP_KEY = re.compile(rf"""(?:\.[ \t]*+[\w"'-]++[ \t]*+){{{_DEEPEST}}}""")
@@ -21,7 +20,7 @@ _DEEP_KEY = re.compile(rf"""(?:\.[ \t]*+[\w"'-]++[ \t]*+){{{_DEEPEST}}}""")
 
 def read_settings(path: str | os.PathLike[str]) -> dict[str, Any]:
     """The settings in a TOML or JSON file, less its `format` key."""
-    text = _read_text(Path(path).expanduser())
+    text = read_text(path)
     is_json = Path(path).suffix.lower() == ".json" or text.lstrip().startswith("{")
     try:
         settings = json.loads(text, object_pairs_hook=_once) if is_json else _parse_toml(text)
@@ -39,24 +38,6 @@ def read_settings(path: str | os.PathLike[str]) -> dict[str, Any]:
                 f"{path} has format {version}, but this bj-gym reads up to {FORMAT}; upgrade bj-gym"
             )
     return settings
-
-
-def _read_text(path: Path) -> str:
-    try:
-        with path.open("rb") as file:
-            data = file.read(MAX_FILE_BYTES + 1)
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}") from None
-    if len(data) > MAX_FILE_BYTES:
-        raise InputError(f"{path} is too large; a settings file may have {MAX_FILE_BYTES:,} bytes")
-    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    try:
-        text = data.decode("utf-16" if wide else "utf-8-sig")
-    except UnicodeDecodeError:
-        text = data.decode("cp1252", errors="replace")
-    if "\0" in text:
-        raise InputError(f"{path} is not a text file; save it as UTF-8")
-    return re.sub(r"\r\n?", "\n", text).replace("\xa0", " ")
 
 
 def _check_depth(value: object, room: int) -> None:

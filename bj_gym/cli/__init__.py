@@ -9,10 +9,11 @@ from typing import Annotated
 
 import typer
 
-from bj_gym import __version__
 from bj_gym._inputs.errors import InputError
 from bj_gym._inputs.signals import INTERRUPTED, on_stop_signals
+from bj_gym._inputs.version import __version__
 from bj_gym.cli import analysis, evaluation, games, training
+from bj_gym.policy.source_file import blame
 
 BAD_INPUT = 2
 
@@ -21,6 +22,7 @@ for command in (
     analysis.rules,
     analysis.chart,
     analysis.solve,
+    evaluation.grade,
     evaluation.simulate,
     training.train,
     evaluation.evaluate,
@@ -78,6 +80,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 def _explain(error: BaseException, arguments: list[str]) -> str | None:
     """What a user can put right; None for a fault of the program's own."""
+    if users_own := blame(error):
+        return users_own
     if isinstance(error, OSError) and error.filename:
         return f"{error.filename}: {error.strerror}"
     if isinstance(error, InputError | OSError):

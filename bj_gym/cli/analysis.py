@@ -132,7 +132,7 @@ def chart(
     }
     if counting:
         result |= {
-            "count": asdict(counting.system),
+            "count": {"name": counting.system.name, "tags": counting.system.tags},
             "indices": [asdict(i) for i in counting.indices],
         }
         for name in (

@@ -1,4 +1,4 @@
-"""`simulate`, `evaluate` and `compare`."""
+"""`grade`, `simulate`, `evaluate` and `compare`."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -9,8 +9,11 @@ from bj_gym._inputs.errors import InputError
 from bj_gym._inputs.extras import require
 from bj_gym._inputs.files import check_outputs
 from bj_gym.cli.options import (
+    POLICY_HELP,
     Bankroll,
     Bets,
+    Chosen,
+    Env,
     Json,
     Kelly,
     Others,
@@ -18,13 +21,10 @@ from bj_gym.cli.options import (
     RulesOption,
     Seed,
     SetOption,
-    chosen_rules,
-    load_agent,
+    chosen_policies,
     option,
-    policy_from,
 )
-from bj_gym.cli.output import counting_rounds, note, save, show
-from bj_gym.rules import rules_name
+from bj_gym.cli.output import counting_rounds, deliver, note, prints_aside, show
 
 if TYPE_CHECKING:
     from bj_gym.evaluation.comparison import Comparison
@@ -33,20 +33,35 @@ Report = Annotated[
     list[Path] | None,
     option("--out", metavar="FILE", help="Write a report, as .html or .json; may be repeated."),
 ]
+ResultFile = Annotated[
+    list[Path] | None, option("--out", metavar="FILE", help="Write the result as .json.")
+]
+
+
+def grade(
+    policy: Annotated[str, typer.Argument(help=POLICY_HELP, show_default=False)],
+    rules: RulesOption = None,
+    changes: SetOption = None,
+    env: Env = None,
+    out: ResultFile = None,
+    as_json: Json = False,
+) -> None:
+    """Give a policy's exact regret, its chart and its costliest mistakes."""
+    from bj_gym.evaluation.grading import grade as grade_policy
+    from bj_gym.report.text import grade_text
+
+    check_outputs(out or (), (".json",), [rules, policy])
+    with prints_aside():
+        (player,), chosen, arguments = chosen_policies([policy], rules, changes, env)
+        result = grade_policy(player, chosen, env_kwargs=arguments)
+    deliver(result, grade_text(result), out, as_json)
 
 
 def simulate(
-    policy: Annotated[
-        str,
-        option(
-            "--policy",
-            metavar="NAME|RUN",
-            help="basic, composition, mimic, never-bust, random, "
-            "a counting system such as hi-lo, ten tags, or a run folder.",
-        ),
-    ] = "basic",
+    policy: Annotated[str, option("--policy", metavar="POLICY", help=POLICY_HELP)] = "basic",
     rules: RulesOption = None,
     changes: SetOption = None,
+    env: Env = None,
     rounds: Rounds = "1e7",
     seed: Seed = "0",
     threads: Annotated[
@@ -56,53 +71,42 @@ def simulate(
     kelly: Kelly = False,
     bankroll: Bankroll = "1000",
     other_players: Others = "0",
-    out: Annotated[
-        Path | None, option("--out", metavar="FILE", help="Write the result as .json.")
-    ] = None,
+    out: ResultFile = None,
     as_json: Json = False,
 ) -> None:
     """Play a policy through whole shoes, and show what it wins."""
-    from bj_gym.counting import SYSTEMS
     from bj_gym.evaluation import simulation
-    from bj_gym.evaluation.loading import built_in_name, common_rules, open_policy
-    from bj_gym.report.figures import to_json
+    from bj_gym.evaluation.loading import Recipe, bind
     from bj_gym.report.text import simulation_text
-    from bj_gym.strategy.indices import count_strategy
 
-    total, files = simulation.read_rounds(rounds), [out] if out else []
-    check_outputs(files, (".json",), [rules])
-    is_tags = not any(map(str.isalpha, policy)) and not Path(policy).exists()
-    player = policy if is_tags else policy_from(policy)
-    chosen = chosen_rules(rules, changes, common_rules([] if is_tags else [open_policy(player)]))
-    counts = is_tags or built_in_name(policy) in SYSTEMS
-    if kelly and not (counts and bets):
-        raise InputError(
-            "--kelly needs a counting system and its bets, as in --policy hi-lo --bets 1,2,4,8"
-        )
+    total = simulation.read_rounds(rounds)
+    check_outputs(out or (), (".json",), [rules, policy])
     text: dict[str, Any] = {
         "seed": seed,
         "threads": threads,
-        "bets": bets,
         "bankroll": bankroll,
         "other_players": other_players,
     }
-    if is_tags or kelly:
-        player = count_strategy(
-            chosen, policy, bets=bets, kelly=text["bankroll"] if kelly else None
+    with prints_aside(), counting_rounds(total) as progress:
+        (opened,), chosen, arguments = chosen_policies([policy], rules, changes, env)
+        if kelly and not (isinstance(opened, Recipe) and opened.counts and bets):
+            raise InputError(
+                "--kelly needs a counting system and its bets, as in --policy hi-lo --bets 1,2,4,8"
+            )
+        player = bind(opened, chosen, arguments, bets=bets, kelly=bankroll if kelly else None)
+        result = simulation.simulate(
+            player, None, total, env_kwargs=arguments, progress=progress, **text
         )
-    with counting_rounds(total) as progress:
-        result = simulation.simulate(player, chosen, total, progress=progress, **text)
-    save(files, {".json": lambda: to_json(result) + "\n"})
-    if as_json:
-        print(to_json(result))
-    else:
-        show(simulation_text(getattr(player, "name", policy), rules_name(chosen), result))
+    deliver(result, simulation_text(result), out, as_json)
 
 
 def evaluate(
-    run: Annotated[str, typer.Argument(help="A run folder.", show_default=False)],
+    run: Annotated[
+        str, typer.Argument(help="A run folder, or any other policy.", show_default=False)
+    ],
     rules: RulesOption = None,
     changes: SetOption = None,
+    env: Env = None,
     rounds: Rounds = "1e7",
     seed: Seed = "0",
     bankroll: Bankroll = "1000",
@@ -111,37 +115,40 @@ def evaluate(
     as_json: Json = False,
 ) -> None:
     """Put a trained agent beside basic strategy."""
-    agent = load_agent(run)
-    if not agent.training["finished"]:
-        note(f"{run} is unfinished; this is its last checkpoint")
-    policies = ["basic", *["hi-lo"] * ("bets" in agent.env_kwargs), agent]
-    result = _compare(
-        policies,
-        rules,
-        changes,
-        out,
-        rounds=rounds,
-        seed=seed,
-        bankroll=bankroll,
-        other_players=other_players,
-    )
-    publish([result], out, as_json)
-    if not as_json:
-        from bj_gym.report.text import agent_text
+    from bj_gym.report.figures import count_rows
+    from bj_gym.report.tables import table
+    from bj_gym.report.text import grade_text
 
-        show("", agent_text(result.entries[-1]))
+    _check_reports(out, [rules, run])
+    with prints_aside():
+        # A run folder may have the name of a built-in policy.
+        chosen = chosen_policies(
+            [f"./{run}" if Path(".", run).is_dir() and "/" not in run else run], rules, changes, env
+        )
+        chosen.policies[:0] = chosen_policies(
+            ["basic", *["hi-lo"] * ("bets" in chosen.policies[0].env_kwargs)], None, None
+        ).policies
+        result = _compare(
+            chosen, rounds=rounds, seed=seed, bankroll=bankroll, other_players=other_players
+        )
+    publish([result], out, as_json)
+    agent = result.entries[-1]
+    if agent.training and not agent.training["finished"]:
+        note(f"{run} is unfinished; this is its last checkpoint")
+    if agent.grade and not as_json:
+        show("", grade_text(agent.grade))
+    if len(agent.bets) > 1 and not as_json:
+        show("", table(count_rows(agent.simulation)))
 
 
 def compare(
     policies: Annotated[
         list[str],
-        typer.Argument(
-            help="Run folders and built-in policies. Each is paired with the first.",
-            show_default=False,
-        ),
+        typer.Argument(help=f"Each is paired with the first: {POLICY_HELP}", show_default=False),
     ],
     rules: RulesOption = None,
     changes: SetOption = None,
+    env: Env = None,
     rounds: Rounds = "1e7",
     seed: Seed = "0",
     bets: Bets = None,
@@ -151,57 +158,38 @@ def compare(
     as_json: Json = False,
 ) -> None:
     """Grade and simulate several policies, side by side."""
-    loaded = [policy_from(text) for text in policies]
-    names = [getattr(policy, "name", None) for policy in loaded]
-    for policy, name, text in zip(loaded, names, policies, strict=True):
-        if name and names.count(name) > 1:
-            policy.name = text
-    result = _compare(
-        loaded,
-        rules,
-        changes,
-        out,
-        rounds=rounds,
-        seed=seed,
-        bets=bets,
-        bankroll=bankroll,
-        other_players=other_players,
-    )
+    _check_reports(out, [rules, *policies])
+    text = {"rounds": rounds, "seed": seed, "bets": bets, "bankroll": bankroll}
+    with prints_aside():
+        result = _compare(
+            chosen_policies(policies, rules, changes, env), other_players=other_players, **text
+        )
     publish([result], out, as_json)
 
 
-def _compare(
-    policies: list[Any],
-    rules: str | None,
-    changes: list[str] | None,
-    out: list[Path] | None,
-    **text: Any,
-) -> "Comparison":
-    from bj_gym.evaluation import comparison
-    from bj_gym.evaluation.loading import common_rules, open_policy
-    from bj_gym.evaluation.simulation import read_rounds
-
-    check_outputs(out or (), (".html", ".json"), [rules])
+def _check_reports(out: list[Path] | None, inputs: list[str | None]) -> None:
+    check_outputs(out or (), (".html", ".json"), inputs)
     if any(path.suffix.lower() == ".html" for path in out or ()):
         require("train", "matplotlib")
-    chosen = chosen_rules(
-        rules, changes, "stardust" if rules else common_rules(map(open_policy, policies))
-    )
+
+
+def _compare(chosen: Chosen, **text: Any) -> "Comparison":
+    from bj_gym.evaluation import comparison
+    from bj_gym.evaluation.simulation import read_rounds
+
+    policies, rules, arguments = chosen
     with counting_rounds(read_rounds(text["rounds"]) * len(policies)) as progress:
-        return comparison.compare(policies, chosen, progress=progress, **text)
+        return comparison.compare(policies, rules, env_kwargs=arguments, progress=progress, **text)
 
 
 def publish(
     results: "list[Comparison]", out: list[Path] | None, as_json: bool, whole: Any = None
 ) -> None:
     """Print comparisons and write their reports. The JSON is `whole`, or else the one result."""
-    from bj_gym.report.figures import to_json
+    from rich.console import Group
+
     from bj_gym.report.page import report_html
     from bj_gym.report.text import comparison_text
 
-    as_text = to_json(results[0] if whole is None else whole)
-    save(out or (), {".html": lambda: report_html(results), ".json": lambda: as_text + "\n"})
-    if as_json:
-        print(as_text)
-    else:
-        show(*map(comparison_text, results))
+    text, page = Group(*map(comparison_text, results)), {".html": lambda: report_html(results)}
+    deliver(results[0] if whole is None else whole, text, out, as_json, page)

@@ -7,7 +7,7 @@ import typer
 
 from bj_gym._inputs.errors import InputError, shown
 from bj_gym._inputs.values import as_bool, as_choice, as_float, as_int, as_seed
-from bj_gym.cli.options import RulesOption, SetOption, chosen_rules, load_agent, option
+from bj_gym.cli.options import Env, RulesOption, SetOption, chosen_policies, chosen_rules, option
 from bj_gym.cli.output import show
 from bj_gym.counting import load_count
 from bj_gym.rules import MAX_DECKS, Rules, load_rules, rules_name
@@ -97,9 +97,10 @@ def play(
     rules: RulesOption = None,
     changes: SetOption = None,
     agent: Annotated[
-        str | None, option("--agent", metavar="RUN", help="Watch a trained agent play.")
+        str | None, option("--agent", metavar="POLICY", help="Watch an agent, or any policy, play.")
     ] = None,
     fast: Annotated[bool, option("--fast", help="No pauses.")] = False,
+    env: Env = None,
     coach: Coaching = False,
     standard: Standard = None,
     quiz: Quiz = None,
@@ -111,11 +112,9 @@ def play(
     """Play the solo game of 1989. Its flags go on top of the casino's rules."""
     if casino and rules:
         raise InputError("name the rules once: as an argument, or with --rules")
-    watched = None if agent is None else load_agent(agent)
+    watched = chosen_policies([agent] if agent else [], None, None, env)
     try:
-        base = load_rules(
-            casino or rules or (watched.env_kwargs["rules"] if watched else "stardust")
-        )
+        base = load_rules(casino or rules or watched.rules)
     except InputError as error:
         raise InputError(f"{error} ({usage()})") from None
     base = chosen_rules(None, changes, base)
@@ -156,7 +155,8 @@ def play(
         _title(base, chosen), show_shoe is None or _bit("-s (--show-shoe)", show_shoe)
     )
     options = _options(chosen, seed, rounds, cards, (coach, standard, quiz, count), no_pauses=fast)
-    print(*SoloGame(options, picture, money, watched and bind(watched, chosen)).run(), sep="\n")
+    robot = bind(watched.policies[0], chosen, watched.env_kwargs) if agent else None
+    print(*SoloGame(options, picture, money, robot).run(), sep="\n")
 
 
 def table(
@@ -210,10 +210,11 @@ def table(
     ] = None,
     agents: Annotated[
         list[str] | None,
-        option("--agent", metavar="RUN", help="Seat a trained agent; may be repeated."),
+        option("--agent", metavar="POLICY", help="Seat an agent, or any policy; may be repeated."),
     ] = None,
     rules: RulesOption = None,
     changes: SetOption = None,
+    env: Env = None,
     coach: Coaching = False,
     standard: Standard = None,
     quiz: Quiz = None,
@@ -248,12 +249,13 @@ def table(
     from bj_gym.terminal.people import read_amount
 
     named = [_name_and_spots(text, MAX_SPOTS) for text in names or ()]
+    policies, _, arguments = chosen_policies(agents or [], "johann", None, env)
     fewest = max(len(named), 0 if agents else 1)
     company = Company(
         max(fewest, 1) if players is None else as_int("-p (--players)", players, fewest, MAX_SPOTS),
         read_amount("-P (--pot)", pot, chosen.min_bet, MAX_MONEY),
         named,
-        [bind(load_agent(run), chosen) for run in agents or ()],
+        [bind(policy, chosen, arguments) for policy in policies],
         None if bet is None else read_amount("--bet", bet, chosen.min_bet, chosen.max_bet),
         same_bets,
     )

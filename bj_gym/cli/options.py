@@ -1,14 +1,17 @@
 """Options that several commands share. They arrive as text, for the library's readers to check."""
 
+from collections.abc import Sequence
 from dataclasses import asdict
-from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
 import typer
 
-from bj_gym._inputs.errors import InputError, shown, unknown
+from bj_gym._inputs.errors import InputError, shown
 from bj_gym._inputs.values import known_keys
 from bj_gym.rules import Rules, RulesSource, load_rules
+
+if TYPE_CHECKING:
+    from bj_gym.evaluation.loading import Opened
 
 
 def option(*names: str, metavar: str | None = None, help: str) -> Any:
@@ -22,6 +25,18 @@ SetOption = Annotated[
     list[str] | None,
     option("--set", metavar="FIELD=VALUE", help="Change one rule; may be repeated."),
 ]
+Env = Annotated[
+    list[str] | None,
+    option(
+        "--env",
+        metavar="KEY=VALUE",
+        help="An env argument that shapes a policy's observations; may be repeated.",
+    ),
+]
+POLICY_HELP = (
+    "basic, composition, mimic, never-bust, random, a counting system such as hi-lo, ten tags, "
+    "a run folder, a chart file, an SB3 .zip, or file.py:name. The last two run code."
+)
 Seed = Annotated[str, option("--seed", metavar="N", help="The same seed gives the same result.")]
 Json = Annotated[bool, option("--json", help="Print the result as JSON, and nothing else.")]
 Rounds = Annotated[str, option("--rounds", metavar="N", help="Rounds to simulate.")]
@@ -41,10 +56,12 @@ Kelly = Annotated[
 ]
 
 
-def assignments(texts: list[str] | None) -> dict[str, str]:
+def assignments(
+    texts: list[str] | None, form: str = "--set takes FIELD=VALUE, such as decks=2"
+) -> dict[str, str]:
     for text in texts or ():
         if "=" not in text:
-            raise InputError(f"--set takes FIELD=VALUE, such as decks=2, not {shown(text)}")
+            raise InputError(f"{form}, not {shown(text)}")
     return {name.strip(): value.strip() for name, value in (t.split("=", 1) for t in texts or ())}
 
 
@@ -55,18 +72,30 @@ def chosen_rules(
     return load_rules(rules, **known_keys("rule", assignments(changes), asdict(rules)))
 
 
-def load_agent(folder: str) -> Any:
-    from bj_agents.agent import load
+class Chosen(NamedTuple):
+    policies: "list[Opened]"
+    rules: Rules
+    env_kwargs: dict[str, str]
 
-    return load(folder)
 
+def chosen_policies(
+    texts: Sequence[str], rules: str | None, changes: list[str] | None, env: list[str] | None = None
+) -> Chosen:
+    """The policies, with the rules that were asked for, or else their own."""
+    from bj_gym.evaluation.loading import common_rules, named, open_policy
 
-def policy_from(text: str) -> Any:
-    """A built-in policy's name as it is, or the agent in a run folder."""
-    from bj_gym.evaluation.loading import BUILT_IN, built_in_name
-
-    if built_in_name(text):
-        return text
-    if Path(text).name == text and not Path(text).exists():
-        raise unknown("policy or run folder", text, BUILT_IN)
-    return load_agent(text)
+    arguments = assignments(env, "--env takes KEY=VALUE, such as count=zen")
+    if rules and "rules" in arguments:
+        raise InputError("name the rules once: with --rules, or with --env")
+    rules = arguments.pop("rules", rules)
+    opened = list(map(open_policy, texts))
+    names = [policy.name for policy in opened]
+    opened = [
+        named(p, text) if names.count(p.name) > 1 else p
+        for p, text in zip(opened, texts, strict=True)
+    ]
+    return Chosen(
+        opened,
+        chosen_rules(rules, changes, "stardust" if rules else common_rules(opened)),
+        arguments,
+    )

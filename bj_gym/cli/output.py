@@ -3,12 +3,13 @@
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, redirect_stdout, suppress
 from pathlib import Path
 from typing import Any
 
 from bj_gym._inputs.files import write_file
 
+Makers = Mapping[str, Callable[[], str | bytes]]
 _LOG_SECONDS = 10
 
 
@@ -27,7 +28,29 @@ def note(message: str) -> None:
         print(printable(message), file=sys.stderr)
 
 
-def save(paths: Iterable[Path], makers: Mapping[str, Callable[[], str | bytes]]) -> None:
+def prints_aside() -> AbstractContextManager[object]:
+    """Whatever a user's policy prints goes to standard error, and not into the result."""
+    return redirect_stdout(sys.stderr)
+
+
+def deliver(
+    result: object,
+    text: object,
+    out: Iterable[Path] | None,
+    as_json: bool,
+    makers: Makers | None = None,
+) -> None:
+    """Write a result's files, and then print it, as `text` or as JSON."""
+    from bj_gym.report.figures import to_json
+
+    save(out or (), {".json": lambda: to_json(result) + "\n", **(makers or {})})
+    if as_json:
+        print(to_json(result))
+    else:
+        show(text)
+
+
+def save(paths: Iterable[Path], makers: Makers) -> None:
     """Write each file as its suffix asks. Call it before printing, as a pipe may be closed."""
     for path, content in [(path, makers[path.suffix.lower()]()) for path in paths]:
         write_file(path, content)

@@ -117,6 +117,11 @@ class HasConfig:
     def rules(self, _: object) -> None:
         raise ReadOnlyError("an env keeps its rules; make another, with rules=...")
 
+    @property
+    def env_kwargs(self) -> dict[str, Any]:
+        """What `grade` and `simulate` need to know of the env that a model holds."""
+        return self.config.kwargs
+
 
 class BettingConfig(EnvConfig):
     """The arguments of `CasinoBlackjackBetting-v0`, which `BettingEnv` describes."""

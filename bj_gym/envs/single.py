@@ -1,7 +1,8 @@
 """The Gymnasium envs."""
 
 import warnings
-from typing import Any, ClassVar, SupportsFloat
+from collections.abc import Sequence
+from typing import Any, SupportsFloat
 
 import gymnasium
 import numpy as np
@@ -9,6 +10,7 @@ import numpy as np
 from bj_gym._compiled.jit import specialised
 from bj_gym._compiled.records import Array, new_records, writable
 from bj_gym._inputs.values import as_seed
+from bj_gym.counting import CountSource
 from bj_gym.engine.stacking import arrange, pick_cards
 from bj_gym.engine.state import seed_tables
 from bj_gym.envs import errors
@@ -25,6 +27,7 @@ from bj_gym.envs.stepping import NO_ACTION, step_one
 from bj_gym.observation.encoding import Observation, row_of_batch
 from bj_gym.rules import RulesSource
 from bj_gym.view import View
+from bj_gym.wagers import DEFAULT_BETS
 
 _FLOAT32, _INT8 = np.dtype(np.float32), np.dtype(np.int8)
 _step_one = specialised(step_one)
@@ -55,10 +58,24 @@ class BlackjackEnv(HasConfig, gymnasium.Env[Observation, int]):
     """
 
     metadata = METADATA
-    _config_type: ClassVar[type[EnvConfig]] = EnvConfig
 
-    def __init__(self, rules: RulesSource = "stardust", **arguments: Any) -> None:
-        config = self._config_type.of({"rules": rules, **arguments})
+    def __init__(
+        self,
+        rules: RulesSource = "stardust",
+        *,
+        observation: str = "vector",
+        count: CountSource | None = "hi-lo",
+        composition: bool = False,
+        episode: str = "round",
+        reward: str = "payout",
+        on_illegal: str = "stand",
+        other_players: int = 0,
+        render_mode: str | None = None,
+        **unknown: Any,
+    ) -> None:
+        self._set_up(EnvConfig.of(_given(locals())))
+
+    def _set_up(self, config: EnvConfig) -> None:
         self.config, self.render_mode = config, config.render_mode
         self._encoding, self._strict = config.encoding, config.strict
         self._actions, self._size = config.encoding.actions, config.encoding.size
@@ -155,4 +172,27 @@ class BettingEnv(BlackjackEnv):
         utility: "linear", or "log" to reward the change in the log of the bankroll.
     """
 
-    _config_type = BettingConfig
+    def __init__(
+        self,
+        rules: RulesSource = "stardust",
+        *,
+        bets: Sequence[float] | str = DEFAULT_BETS,
+        bankroll: float | None = None,
+        utility: str = "linear",
+        observation: str = "vector",
+        count: CountSource | None = "hi-lo",
+        composition: bool = False,
+        episode: str = "shoe",
+        reward: str = "payout",
+        on_illegal: str = "stand",
+        other_players: int = 0,
+        render_mode: str | None = None,
+        **unknown: Any,
+    ) -> None:
+        self._set_up(BettingConfig.of(_given(locals())))
+
+
+def _given(arguments: dict[str, Any]) -> dict[str, Any]:
+    """A constructor's arguments, with any unknown ones, for which the config has a message."""
+    named = {name: value for name, value in arguments.items() if name not in ("self", "unknown")}
+    return {**named, **arguments["unknown"]}

@@ -1,24 +1,25 @@
 """`compare`: several policies under one set of rules, graded and simulated."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from bj_gym._inputs.errors import InputError
+from bj_gym._inputs.frames import Records, frame_of
 from bj_gym._inputs.values import as_float
-from bj_gym.counting import SYSTEMS
-from bj_gym.envs.config import read_seats
+from bj_gym._inputs.version import __version__
 from bj_gym.evaluation.counters import LearnedIndex, Paths, bankroll_paths, learned_indices
-from bj_gym.evaluation.grading import Grade, grade
+from bj_gym.evaluation.grading import Grade, UngradableError, grade
 from bj_gym.evaluation.loading import (
     Bets,
+    EnvKwargs,
     Opened,
     PolicySource,
+    Recipe,
     bind,
-    built_in_name,
     common_rules,
+    named,
     open_policy,
-    own_kwargs,
 )
 from bj_gym.evaluation.results import Simulation
 from bj_gym.evaluation.simulation import (
@@ -27,6 +28,7 @@ from bj_gym.evaluation.simulation import (
     play_paired,
     read_rounds,
     read_seed,
+    seats_for,
     simulate,
 )
 from bj_gym.observation.features import MAX_BANKROLL
@@ -34,6 +36,9 @@ from bj_gym.policy.bound import BoundPolicy
 from bj_gym.rules import Rules, RulesSource, load_rules
 from bj_gym.solver.solution import solve
 from bj_gym.wagers import read_bets
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 MISTAKES_KEPT = 10
 
@@ -53,7 +58,7 @@ class Entry:
     bets: tuple[float, ...]
     simulation: Simulation
     lead: Lead | None  # None for the first policy
-    grade: Grade  # with the costliest mistakes only
+    grade: Grade | None  # with the costliest mistakes only; None where `grade` refuses
     training: dict[str, Any] | None  # of a run: settings, seconds, regret curve
     indices: tuple[LearnedIndex, ...]  # of a policy that varies its bet
     paths: Paths | None  # likewise
@@ -67,6 +72,28 @@ class Comparison:
     other_players: int
     optimal_ev: float  # of a round off a fresh shoe
     entries: tuple[Entry, ...]
+    version: str = __version__
+
+    def to_frame(self) -> "DataFrame":
+        """A row for each policy, with its main figures."""
+        parts = {
+            "simulation": ("ev", "stderr", "sd", "mean_bet", "score", "n0", "risk_of_ruin"),
+            "grade": ("regret", "agreement", "weighted_agreement"),
+        }
+        rows = (
+            {"policy": entry.name}
+            | {
+                name: getattr(getattr(entry, part), name, None)
+                for part in parts
+                for name in parts[part]
+            }
+            | {
+                "lead": entry.lead and entry.lead.ev,
+                "lead_stderr": entry.lead and entry.lead.stderr,
+            }
+            for entry in self.entries
+        )
+        return frame_of(rows).set_index("policy")
 
 
 def compare(
@@ -75,50 +102,82 @@ def compare(
     rounds: int = 10**7,
     seed: int | None = 0,
     *,
-    bets: Sequence[float] | str | None = None,
+    env_kwargs: EnvKwargs = None,
+    bets: Bets = None,
+    deterministic: bool = True,
     other_players: int = 0,
     bankroll: float = DEFAULT_BANKROLL,
     progress: Progress | None = None,
 ) -> Comparison:
     """Grade and simulate each policy, and pair each with the first.
 
-    A mapping gives the policies names. `bets` goes to the counting systems that are given by name;
-    it defaults to the bets of the first agent that has any. The rest is as in `simulate`.
+    A mapping gives the policies names. `env_kwargs` goes to the policies that do not know their
+    own observations. `bets` goes to the counting systems that are given by name; it defaults to
+    the bets of the first agent that has any. The rest is as in `simulate`.
     """
-    rounds, seats, seed = read_rounds(rounds), read_seats(other_players), read_seed(seed)
+    rounds, seats, seed = read_rounds(rounds), seats_for(other_players, env_kwargs), read_seed(seed)
     bankroll = as_float("bankroll", bankroll, 1, MAX_BANKROLL)
-    if not policies or isinstance(policies, str):
+    if (
+        not isinstance(policies, Iterable)
+        or isinstance(policies, str)
+        or not (given := _opened(policies))
+    ):
         raise InputError("compare needs a list of policies, such as ['basic', 'random']")
-    given = list(map(open_policy, policies.values() if isinstance(policies, Mapping) else policies))
-    players = _players(given, common_rules(given) if rules is None else load_rules(rules), bets)
-    names = list(policies) if isinstance(policies, Mapping) else [p.name for p in players]
+    chosen = rules or (env_kwargs or {}).get("rules")
+    loaded = common_rules(given) if chosen is None else load_rules(chosen)
+    own_bets = (policy.env_kwargs.get("bets") for policy in given)
+    sizes = next(filter(None, own_bets), None) if bets is None else read_bets(bets, loaded)
+    players = [
+        bind(
+            policy,
+            loaded,
+            None if "observation" in policy.env_kwargs else env_kwargs,
+            bets=sizes if isinstance(policy, Recipe) and policy.counts else None,
+            deterministic=deterministic,
+        )
+        for policy in given
+    ]
+    if players[0].remembers and players[1:]:
+        raise InputError(
+            f"{players[0].name} has a memory, so it cannot play copies of another policy's rounds; "
+            "put a policy without one first"
+        )
     entries = []
-    for place, (name, player) in enumerate(zip(names, players, strict=True)):
+    for place, player in enumerate(players):
         if place:
             own, lead = play_paired(player, players[0], rounds, seats, seed, bankroll, progress)
         else:
-            options = {"other_players": other_players, "bankroll": bankroll, "progress": progress}
-            own, lead = simulate(player, None, rounds, seed, **options), None  # type: ignore[arg-type]
-        graded, varies = grade(player), len(set(player.bets)) > 1
+            options: dict[str, Any] = {
+                "other_players": seats - 1,
+                "bankroll": bankroll,
+                "progress": progress,
+            }
+            own, lead = simulate(player, None, rounds, seed, **options), None
+        graded, varies = _short_grade(player), len(set(player.bets)) > 1
         entries.append(
             Entry(
-                name,
+                player.name,
                 player.bets,
                 own,
                 Lead(lead.ev, lead.stderr, lead.interval) if lead else None,
-                replace(graded, mistakes=graded.mistakes[:MISTAKES_KEPT]),
+                graded,
                 player.adapter.training,
-                learned_indices(player) if varies else (),
+                learned_indices(player) if varies and graded else (),
                 bankroll_paths(player, seats, seed, rounds) if varies else None,
             )
         )
-    loaded = players[0].rules
     return Comparison(loaded, rounds, seed, seats - 1, solve(loaded).ev, tuple(entries))
 
 
-def _players(policies: list[Opened], rules: Rules, bets: Bets) -> list[BoundPolicy]:
-    if bets is None:
-        bets = next(filter(None, (own_kwargs(policy).get("bets") for policy in policies)), None)
-    else:
-        bets = read_bets(bets, rules)
-    return [bind(p, rules, bets=bets if built_in_name(p) in SYSTEMS else None) for p in policies]
+def _opened(policies: Iterable[PolicySource] | Mapping[str, PolicySource]) -> list[Opened]:
+    if isinstance(policies, Mapping):
+        return [named(open_policy(policy), name) for name, policy in policies.items()]
+    return list(map(open_policy, policies))
+
+
+def _short_grade(player: BoundPolicy) -> Grade | None:
+    try:
+        graded = grade(player)
+    except UngradableError:
+        return None
+    return replace(graded, mistakes=Records(graded.mistakes[:MISTAKES_KEPT]))

@@ -1,27 +1,37 @@
 """`grade`: exactly how far a policy is from optimal, and where."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import Any
 
 import numpy as np
 
 from bj_gym._compiled.records import Array
+from bj_gym._inputs.errors import InputError
+from bj_gym._inputs.frames import Records
 from bj_gym.actions import INSURANCE, PLAYS, STAND, Action
 from bj_gym.cards import value_name
-from bj_gym.evaluation.loading import PolicySource, bind
-from bj_gym.policy.cells import SHOWN_ROWS, UP_CARDS, by_situation
+from bj_gym.evaluation.loading import Bets, EnvKwargs, PolicySource, bind
+from bj_gym.evaluation.results import Result, about
+from bj_gym.policy.bound import BoundPolicy
+from bj_gym.policy.cells import LETTERS, ROW_OF, SHOWN_ROWS, UP_CARDS, by_situation
+from bj_gym.policy.chart_html import chart_html
 from bj_gym.rules import RulesSource
 from bj_gym.solver.hands import VALUES, all_hands
-from bj_gym.solver.policies import Decisions, evaluate_policy
+from bj_gym.solver.policies import Ask, Decisions, evaluate_policy
 from bj_gym.solver.solution import game_of, read_shoe
 from bj_gym.solver.values import best_plays
 from bj_gym.strategy.chart import basic_strategy
-from bj_gym.view import LEGAL_SETS, ROWS, probs_as_played, situations
+from bj_gym.view import LEGAL_SETS, ROWS, legal_masks, probs_as_played, situations
 
 _DOES = ("stands", "hits", "doubles", "splits", "surrenders", "insures")
-_SMALLEST_COST = 1e-13
+_SMALLEST_COST, _NEARLY_ALL = 1e-13, 0.98
+FAINTEST_COST, DARKEST_COST = 1e-7, 1e-3
+"""In bets a round: the ends of the scale on which cells are shaded."""
+
+
+class UngradableError(InputError):
+    """A policy whose play hangs on more than the observation."""
 
 
 @dataclass(frozen=True)
@@ -56,9 +66,30 @@ class Cell:
     advised: Action
     cost: float  # of all mistakes on such hands, in bets a round
 
+    @property
+    def shade(self) -> float:
+        """The cost from 0 to 1, on a log scale."""
+        return float(
+            np.interp(np.log(self.cost + 1e-300), np.log([FAINTEST_COST, DARKEST_COST]), [0, 1])
+        )
+
+
+class PlayedChart(Records[Cell]):
+    """A policy's chart. In a notebook it is a coloured table, in which `*` marks a difference."""
+
+    def by_place(self) -> dict[tuple[int, int], Cell]:
+        return {(ROW_OF[cell.hand_type, cell.hand], cell.up_card): cell for cell in self}
+
+    def codes(self, mark: str = "") -> dict[tuple[int, int], str]:
+        cells = self.by_place().items()
+        return {place: LETTERS[c.played] + mark * (c.played != c.advised) for place, c in cells}
+
+    def _repr_html_(self) -> str:
+        return chart_html("* differs from basic strategy", self.codes("*"))
+
 
 @dataclass(frozen=True)
-class Grade:
+class Grade(Result):
     """A policy's exact results for one round, in bets."""
 
     ev: float
@@ -66,15 +97,26 @@ class Grade:
     # Both are None for a shoe that leaves nothing to decide.
     agreement: float | None  # with basic strategy, over the opening hands, each counted once
     weighted_agreement: float | None  # over all decisions, by how often the policy meets them
-    mistakes: tuple[Mistake, ...]  # costliest first
-    chart: tuple[Cell, ...]
-    exact: bool = True
-    note: str = ""  # why it is not exact
+    mistakes: Records[Mistake]  # costliest first
+    chart: PlayedChart
+    illegal_rate: float  # the share of its decisions on which it asks for an illegal action
+    collapsed_to: Action | None  # the one play that it nearly always makes, if there is one
+    exact: bool
+    note: str  # why it is not exact
 
     def __repr__(self) -> str:
-        agreement = self.agreement and round(self.agreement, 3)
-        doubt = "" if self.exact else ", exact=False"
-        return f"Grade(ev={self.ev:.6f}, regret={self.regret:.6f}, agreement={agreement}{doubt})"
+        parts = [f"ev={self.ev:.6f}", f"regret={self.regret:.6f}"]
+        parts.append(f"agreement={self.agreement and round(self.agreement, 3)}")
+        return f"Grade({', '.join([*parts, *map(repr, [self.conditions, *self.warnings])])})"
+
+    @property
+    def warnings(self) -> list[str]:
+        found = [f"not exact: {self.note}"] * (not self.exact)
+        if self.collapsed_to is not None:
+            found.append(f"collapsed: it nearly always {_DOES[self.collapsed_to]}")
+        if self.illegal_rate:
+            found.append(f"{100 * self.illegal_rate:.3g}% of its actions are illegal, and stand")
+        return found
 
 
 def grade(
@@ -82,19 +124,20 @@ def grade(
     rules: RulesSource | None = None,
     shoe: Sequence[int] | None = None,
     *,
-    env_kwargs: Mapping[str, Any] | None = None,
+    env_kwargs: EnvKwargs = None,
+    bets: Bets = None,
     deterministic: bool = True,
 ) -> Grade:
     """The exact value of a memoryless policy's play, at a unit bet, on the first round of `shoe`.
 
-    The arguments are those of `simulate` and `solve`. A function that plays at random should
+    The arguments are those of `simulate` and `solve`. A function that plays at random must
     return its chances, not samples from them.
     """
-    player = bind(policy, rules, env_kwargs, deterministic=deterministic)
+    player = bind(policy, rules, env_kwargs, bets=bets, deterministic=deterministic)
     game = game_of(player.rules, read_shoe(shoe, player.rules))
-    ev, met = evaluate_policy(
-        game, lambda views: probs_as_played(views["legal"], player.action_probs(views))[:, :PLAYS]
-    )
+    ev, met = evaluate_policy(game, repeatable(player))
+    asked = player.action_probs(met.views) if len(met.views) else met.action_probs
+    illegal = (asked * ~legal_masks(met.views["legal"], asked.shape[1])).sum(axis=1)
     rows = np.arange(len(met.views))
     best = best_plays(met.best, met.views["legal"])
     is_insurance = met.views["legal"] >> INSURANCE & 1 == 1
@@ -108,11 +151,43 @@ def grade(
         regret=game.ev - ev,
         agreement=float(agrees[opening].mean()) if opening.any() else None,
         weighted_agreement=float(np.average(agrees, weights=met.frequency)) if len(rows) else None,
-        mistakes=_mistakes(met, best, costs),
-        chart=_chart(met, opening, advised, costs),
+        mistakes=Records(_mistakes(met, best, costs)),
+        chart=PlayedChart(_chart(met, opening, advised, costs)),
+        illegal_rate=float(met.frequency @ illegal / (met.frequency.sum() or 1)),
+        collapsed_to=_collapse(
+            met.frequency[~is_insurance] @ met.action_probs[~is_insurance], advised[~is_insurance]
+        ),
         exact=not (note := game.approximation(met.splits_made())),
         note=note,
+        **about(player),
     )
+
+
+def repeatable(player: BoundPolicy) -> Ask:
+    """A policy's chances as it plays them, if they hang on the observation alone."""
+    if player.remembers:
+        raise UngradableError(
+            f"{player.name} has a memory, so no one round gives its value; use simulate"
+        )
+    checked = player.adapter.table is not None
+
+    def ask(views: Array) -> Array:
+        nonlocal checked
+        probs = player.action_probs(views)
+        if not checked and np.abs(probs - player.action_probs(views)).max() > 1e-6:
+            raise UngradableError(
+                f"{player.name} answers the same observations in two ways; have it return its "
+                "chances and not samples of them, or use simulate"
+            )
+        checked = True
+        return probs_as_played(views["legal"], probs)[:, :PLAYS]
+
+    return ask
+
+
+def _collapse(made: Array, advised: Array) -> Action | None:
+    is_one_play = made.max() > _NEARLY_ALL * made.sum() and len(set(advised.tolist())) > 1
+    return Action(int(made.argmax())) if is_one_play else None
 
 
 def _mistakes(met: Decisions, best: Array, costs: Array) -> tuple[Mistake, ...]:

@@ -53,7 +53,8 @@ def advance(tables: Array, live: Array, choices: Array, others: Array, views: Ar
 
 @entry
 def add_rounds(
-    tallies: Array, true_counts: Array, bets: Array, profits: Array, last: Array
+    tallies: Array, counted: Array, true_counts: Array, bets: Array, profits: Array, last: Array
 ) -> None:
     for index in range(len(profits)):
-        add_round(tallies[index], true_counts[index], bets[index], profits[index], last[index])
+        if counted[index]:
+            add_round(tallies[index], true_counts[index], bets[index], profits[index], last[index])

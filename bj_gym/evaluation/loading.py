@@ -1,29 +1,47 @@
 """`load_policy`: from anything that users call a policy to the one kind that is played."""
 
+import copy
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any, TypeAlias
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeAlias, cast
 
 from bj_gym._inputs.errors import InputError, shown, slug, unknown
-from bj_gym.counting import SYSTEMS
+from bj_gym._inputs.files import RUN_RECORD
+from bj_gym.counting import SYSTEMS, load_count
 from bj_gym.envs.config import EnvConfig, config_for
 from bj_gym.observation.encoding import Observation
 from bj_gym.policy.bound import BoundPolicy
+from bj_gym.policy.chart_file import ChartFile
 from bj_gym.policy.function import FunctionAdapter
 from bj_gym.policy.predictor import PredictorAdapter
 from bj_gym.policy.protocol import Adapter, Policy
-from bj_gym.policy.sb3 import SB3Adapter, is_sb3
+from bj_gym.policy.sb3 import SB3Adapter, is_sb3, load_zip
+from bj_gym.policy.source_file import is_source, load_source
+from bj_gym.policy.table import PolicyTable
 from bj_gym.rules import Rules, RulesSource, load_rules
 from bj_gym.strategy.base import Strategy
+from bj_gym.strategy.card_file import card_strategy
 from bj_gym.strategy.chart import basic_strategy
 from bj_gym.strategy.composition import composition_strategy
 from bj_gym.strategy.indices import count_strategy
 from bj_gym.strategy.naive import RandomPlay, mimic_dealer, never_bust
 from bj_gym.wagers import read_bets
 
-PolicySource: TypeAlias = (
-    str | os.PathLike[str] | Policy | Adapter | BoundPolicy | Callable[[Observation], object]
-)
+
+@dataclass(frozen=True)
+class Recipe:
+    """A strategy that is made once the rules, and any options of `count_strategy`, are known."""
+
+    name: str
+    make: Callable[[Rules, dict[str, Any]], Adapter]
+    env_kwargs: dict[str, Any]
+    counts: bool = False
+
+
+Opened: TypeAlias = Recipe | Adapter | BoundPolicy
+PolicySource: TypeAlias = str | os.PathLike[str] | Policy | Opened | Callable[[Observation], object]
 EnvKwargs: TypeAlias = Mapping[str, Any] | None
 Bets: TypeAlias = Sequence[float] | str | None
 
@@ -43,8 +61,16 @@ _NAMES = {slug(name): name for name in BUILT_IN} | {
 }
 
 
-def built_in_name(source: PolicySource) -> str | None:
-    return _NAMES.get(slug(source)) if isinstance(source, str) else None
+def load_policy(source: PolicySource, env_kwargs: EnvKwargs = None) -> BoundPolicy:
+    """Bind any policy to the observations that it reads. The result has SB3's `predict`.
+
+    Arguments:
+        source: a built-in's name, a strategy, a run or its folder, an SB3 model or its .zip, a
+            chart file, a function, anything with `predict`, or `file.py:name` or `module:name`.
+            Loading a .zip or Python code runs what is in it.
+        env_kwargs: the env arguments that shape its observations, where it does not know them.
+    """
+    return bind(source, None, env_kwargs)
 
 
 def bind(
@@ -54,18 +80,23 @@ def bind(
     *,
     bets: Bets = None,
     deterministic: bool = True,
+    **counting: Any,
 ) -> BoundPolicy:
     """`rules` defaults to those in `env_kwargs`, then to the policy's own, and else to stardust."""
     opened = open_policy(source)
-    arguments = own_kwargs(opened) | dict(env_kwargs or {})
+    arguments = opened.env_kwargs | dict(env_kwargs or {})
     config = config_for(arguments if rules is None else arguments | {"rules": rules})
-    sizes = None if bets is None else read_bets(bets, config.rules)
+    name, sizes = opened.name, None if bets is None else read_bets(bets, config.rules)
     if isinstance(opened, BoundPolicy):
-        name, adapter = opened.name, opened.adapter
-        deterministic &= opened.deterministic
+        adapter, deterministic = opened.adapter, deterministic and opened.deterministic
+    elif isinstance(opened, Recipe):
+        adapter = opened.make(
+            config.rules, {"bets": sizes or config.encoding.bets or None} | counting
+        )
     else:
-        adapter = _adapter(opened, config, sizes)
-        name = adapter.name
+        adapter = opened
+    if not adapter.reads_observations and adapter.table:
+        config = config_for(_env_of(adapter.table) | arguments | {"rules": config.rules})
     if adapter.training:
         _check_as_trained(config_for(adapter.env_kwargs | {"rules": config.rules}), config)
     adapter.check(config.encoding)
@@ -79,17 +110,14 @@ def bind(
     return policy
 
 
-Opened: TypeAlias = str | Adapter | BoundPolicy
-"""A policy in one shape, or the name of one that is made for the rules, once they are known."""
-
-
 def open_policy(source: PolicySource) -> Opened:
-    if isinstance(source, Adapter | BoundPolicy):
+    """Read whatever must be read, once."""
+    if isinstance(source, Recipe | Adapter | BoundPolicy):
         return source
-    if isinstance(source, str):
-        if name := built_in_name(source):
-            return name
-        raise unknown("policy", source, BUILT_IN)
+    if isinstance(source, str | os.PathLike):
+        return _open_named(source)
+    if isinstance(source, type):
+        raise InputError(f"{source.__name__} is a class; give an instance of it")
     if isinstance(source, Policy):
         return SB3Adapter(source) if is_sb3(source) else PredictorAdapter(source)
     if callable(source):
@@ -100,13 +128,44 @@ def open_policy(source: PolicySource) -> Opened:
     )
 
 
-def own_kwargs(opened: Opened) -> dict[str, Any]:
-    return {} if isinstance(opened, str) else opened.env_kwargs
+def _open_named(source: str | os.PathLike[str]) -> Opened:
+    text, path = os.fspath(source), Path(source).expanduser()
+    name = _NAMES.get(slug(source), "") if isinstance(source, str) else ""
+    exists = os.path.exists(path)  # noqa: PTH110 - never raises
+    if name in _FLAT:
+        return Recipe(name, lambda rules, _: _FLAT[name](rules), {})
+    if name or not (exists or any(map(str.isalpha, text))):
+        system = load_count(name or text)
+        return Recipe(
+            system.name, lambda rules, own: count_strategy(rules, system, **own), {}, True
+        )
+    if is_source(text) and not path.is_dir():
+        opened = open_policy(cast(PolicySource, load_source(text)))
+        return named(opened, path.stem if text.endswith(".py") else text.rpartition(":")[2])
+    if not exists and not path.suffix and path.name == text:
+        raise unknown("policy or run folder", text, BUILT_IN)
+    if path.name == "model.zip" and path.with_name(RUN_RECORD).exists():
+        path = path.parent  # The run says what the model reads.
+    if path.is_dir() or not (exists or path.suffix):
+        from bj_agents.agent import load
+
+        return PredictorAdapter(load(path))
+    if path.suffix.lower() == ".zip":
+        return load_zip(path)
+    card = ChartFile(path)
+    own = {"rules": card.written["rules"]} if card.written and "rules" in card.written else {}
+    return Recipe(path.stem, lambda rules, _: card_strategy(card, rules), own)
+
+
+def named(opened: Opened, name: str) -> Opened:
+    twin = copy.copy(opened)
+    object.__setattr__(twin, "name", name)
+    return twin
 
 
 def common_rules(policies: Iterable[Opened]) -> Rules:
     """The rules that all were made for, of those that were made for any."""
-    found = {load_rules(own["rules"]) for own in map(own_kwargs, policies) if "rules" in own}
+    found = {load_rules(own["rules"]) for own in (p.env_kwargs for p in policies) if "rules" in own}
     if len(found) > 1:
         raise InputError(
             "these policies were made for different rules; name the rules to compare on"
@@ -114,12 +173,10 @@ def common_rules(policies: Iterable[Opened]) -> Rules:
     return found.pop() if found else load_rules()
 
 
-def _adapter(opened: str | Adapter, config: EnvConfig, bets: tuple[float, ...] | None) -> Adapter:
-    if not isinstance(opened, str):
-        return opened
-    if opened in _FLAT:
-        return _FLAT[opened](config.rules)
-    return count_strategy(config.rules, opened, bets=bets or config.encoding.bets or None)
+def _env_of(table: PolicyTable) -> dict[str, Any]:
+    """The env that shows a table's count and has its bets."""
+    count = {"count": table.count.source} if table.count else {}
+    return count | ({"bets": table.bets} if table.bets != (1,) else {})
 
 
 def _check_as_trained(trained: EnvConfig, asked: EnvConfig) -> None:

@@ -5,12 +5,15 @@ from typing import NamedTuple
 import numpy as np
 
 from bj_gym._compiled.records import Array, new_records
+from bj_gym._inputs.errors import InputError
 from bj_gym.engine.state import new_tables, seed_tables
 from bj_gym.envs.config import others_plays
 from bj_gym.evaluation.kernels import advance, open_rounds, stagger
 from bj_gym.policy.bound import BoundPolicy
-from bj_gym.rules import Rules
+from bj_gym.policy.memory import Memory
 from bj_gym.view import View
+
+_CARDS_A_HAND = 2.7
 
 
 class Played(NamedTuple):
@@ -21,26 +24,52 @@ class Played(NamedTuple):
 
 
 class Lockstep:
-    def __init__(self, rules: Rules, count: int, seats: int, seed: int, stream: int = 0) -> None:
-        self.tables = new_tables(rules, count, seats)
+    def __init__(
+        self, player: BoundPolicy, count: int, seats: int, seed: int, stream: int = 0
+    ) -> None:
+        if player.encoding.options.bankroll and player.adapter.reads_observations:
+            raise InputError(
+                "simulated play has no money limit, so it cannot show a policy its bankroll; "
+                "step CasinoBlackjackBetting-v0 instead"
+            )
+        self.tables = new_tables(player.rules, count, seats)
         seed_tables(self.tables, seed, (stream,))
-        stagger(self.tables)
+        self._memory = Memory(count) if player.remembers else None
+        if not self._memory:
+            stagger(self.tables)
+        self._whole_shoe = player.env_kwargs["episode"] == "shoe"
         self.before_deal = new_records(View, count)
-        self._others, self._seat = others_plays(rules, seats), seats - 1
+        self._others, self._seat = others_plays(player.rules, seats), seats - 1
         self._views, self._clones = new_records(View, count), np.empty_like(self.tables)
         self._rng = np.random.default_rng([seed, stream])
 
+    def first_rounds(self) -> Array:
+        """The round from which each table counts, so that no part of the shoe counts more often.
+
+        A policy with memory must meet each shoe from its first card, so its tables cannot start at
+        different depths. They play their way there instead.
+        """
+        cards_a_round, count = _CARDS_A_HAND * (self._seat + 2), len(self.tables)
+        a_shoe = self.tables[0].rules.cut / cards_a_round + 0.5 if self._memory else 0
+        return np.asarray(np.arange(count) * a_shoe / count, int)
+
     def open(self) -> None:
         """Clear the tables for a round, and fill `before_deal`."""
+        if self._memory:
+            self._memory.starts |= self.tables["spent"] | (not self._whole_shoe)
         open_rounds(self.tables, self.before_deal)
 
     def play(self, player: BoundPolicy, *, on_clones: bool = False) -> Played:
         """Play the opened round. On clones, the same cards can then be played by another."""
-        tables = self._clones if on_clones else self.tables
+        tables, memory = (self._clones, None) if on_clones else (self.tables, self._memory)
         if on_clones:
             np.copyto(tables.view(np.uint8), self.tables.view(np.uint8))
-        bets = player.choose_bets(self.before_deal, self._rng)
-        live, choices = np.arange(len(tables)), bets
+        live = np.arange(len(tables))
+        if memory:
+            memory.asked = live
+        choices = bets = player.choose_bets(self.before_deal, self._rng, memory)
         while count := advance(tables, live, choices, self._others, self._views):
-            choices = player.choose(self._views[:count], self._rng).astype(float)
+            if memory:
+                memory.asked = live[:count]
+            choices = player.choose(self._views[:count], self._rng, memory).astype(float)
         return Played(bets, tables["seats"]["profit"][:, self._seat].copy())

@@ -1,13 +1,54 @@
-"""Running sums of simulated rounds, and the figures that they give."""
+"""What every result says of itself, and the figures that simulated rounds give."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
+from bj_gym._inputs.frames import Records
+from bj_gym._inputs.version import __version__
 from bj_gym.engine.tally import MAX_TALLIED, Sums, Tally
+from bj_gym.policy.bound import BoundPolicy
+from bj_gym.rules import Rules, rules_name
 
 Z95 = 1.959964
 FEWEST = 30
 """With fewer samples, their scatter says too little, and an error is given as infinite."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Result:
+    """What was played, under which rules, and on which observations."""
+
+    policy: str = field(compare=False)
+    rules: Rules = field(compare=False)
+    env_id: str = field(compare=False)
+    env_kwargs: dict[str, Any] = field(compare=False)
+    version: str = field(compare=False, default=__version__)
+
+    @property
+    def conditions(self) -> str:
+        """The rules and the observations, in a few words."""
+        left_out = "rules", "observation", "episode"
+        given = (
+            f"{k}={v}"
+            for k, v in self.env_kwargs.items()
+            if k not in left_out and (v or k == "count")
+        )
+        return (
+            f"{rules_name(self.rules)}; {self.env_kwargs['observation']} observations, "
+            f"{', '.join(given)}"
+        )
+
+
+def about(player: BoundPolicy, seats: int = 1) -> dict[str, Any]:
+    """The fields of a `Result`."""
+    arguments = player.env_kwargs | {"other_players": seats - 1}
+    return {
+        "policy": player.name,
+        "rules": player.rules,
+        "env_id": player.env_id,
+        "env_kwargs": arguments,
+    }
 
 
 @dataclass(frozen=True)
@@ -22,7 +63,7 @@ class CountRow:
 
 
 @dataclass(frozen=True)
-class Simulation:
+class Simulation(Result):
     """What a policy won, in minimum bets."""
 
     ev: float  # a round
@@ -37,13 +78,16 @@ class Simulation:
     n0: float | None  # variance / ev^2: the rounds in which the mean grows to one SD
     bankroll: float
     risk_of_ruin: float | None  # of ever losing `bankroll`; None while the interval includes 0
-    by_count: tuple[CountRow, ...]
+    by_count: Records[CountRow]
 
     def __repr__(self) -> str:
-        return f"Simulation(ev={self.ev:.6f}, stderr={self.stderr:.6f}, rounds={self.rounds})"
+        return (
+            f"Simulation(ev={self.ev:.6f}, stderr={self.stderr:.6f}, rounds={self.rounds}, "
+            f"{self.conditions!r})"
+        )
 
 
-def summarise(tally: Tally, bankroll: float) -> Simulation:
+def summarise(tally: Tally, bankroll: float, **origin: Any) -> Simulation:
     rows = [(i - MAX_TALLIED, sums) for i, sums in enumerate(tally.by_count) if sums.rounds]
     rounds, profit, squares, bets = (
         float(sum(getattr(sums, name) for _, sums in rows))
@@ -71,7 +115,8 @@ def summarise(tally: Tally, bankroll: float) -> Simulation:
         n0=variance / ev**2 if wins else None,
         bankroll=bankroll,
         risk_of_ruin=ruin,
-        by_count=tuple(_count_row(count, sums, rounds) for count, sums in rows),
+        by_count=Records(_count_row(count, sums, rounds) for count, sums in rows),
+        **origin,
     )
 
 

@@ -22,9 +22,9 @@ from bj_gym.engine.state import new_tables, seed_tables
 from bj_gym.engine.tally import Tally
 from bj_gym.envs.config import others_plays, read_seats
 from bj_gym.evaluation.kernels import add_rounds
-from bj_gym.evaluation.loading import PolicySource, bind
+from bj_gym.evaluation.loading import EnvKwargs, PolicySource, bind
 from bj_gym.evaluation.lockstep import Lockstep
-from bj_gym.evaluation.results import Simulation, summarise
+from bj_gym.evaluation.results import Simulation, about, summarise
 from bj_gym.observation.features import MAX_BANKROLL
 from bj_gym.policy.bound import BoundPolicy
 from bj_gym.policy.table import PolicyTable
@@ -57,8 +57,7 @@ def simulate(
     """Play `rounds` rounds.
 
     Arguments:
-        policy: a built-in's name, a strategy, a loaded run, an SB3 model, or a function from a
-            batch of observations to actions or to rows of chances.
+        policy: anything that `load_policy` takes.
         rules: the policy's own if None, and else stardust.
         threads: for lookup tables; None uses every core. Other policies are asked from one thread.
         env_kwargs: the env arguments that say which observations the policy reads.
@@ -68,17 +67,8 @@ def simulate(
         deterministic: False samples an SB3 actor's actions.
         progress: called with each number of rounds finished.
     """
-    rounds, seats, seed = read_rounds(rounds), read_seats(other_players), read_seed(seed)
-    given = dict(env_kwargs or {})
-    asked = read_seats(given.get("other_players", 0))
-    if "other_players" in given and seats not in (1, asked):
-        raise InputError("other_players is given twice, here and in env_kwargs; keep one")
-    if given.get("bankroll") is not None:
-        raise InputError(
-            "simulate plays without a money limit, so it cannot show a policy its bankroll; "
-            "step CasinoBlackjackBetting-v0 instead"
-        )
-    seats = max(seats, asked)
+    rounds, seed = read_rounds(rounds), read_seed(seed)
+    seats = seats_for(other_players, env_kwargs)
     workers = cores() if threads is None else as_int("threads", threads, 1, MAX_THREADS)
     bankroll = as_float("bankroll", bankroll, 1, MAX_BANKROLL)
     player = bind(policy, rules, env_kwargs, bets=bets, deterministic=deterministic)
@@ -89,7 +79,7 @@ def simulate(
         total.view(float)[:] += tally.view(float)
         if progress:
             progress(size)
-    return summarise(total[0], bankroll)
+    return summarise(total[0], bankroll, **about(player, seats))
 
 
 def play_paired(
@@ -103,21 +93,33 @@ def play_paired(
 ) -> tuple[Simulation, Simulation | None]:
     """The player's results, and its lead over a rival who plays a clone of each round."""
     count = min(max(rounds // _FEWEST_ROUNDS_A_TABLE, 1), _MOST_TABLES)
-    room = Lockstep(player.rules, count, seats, seed)
+    room = Lockstep(player, count, seats, seed)
     counters = new_counter(player.count or HI_LO, player.rules.decks)
     own, leads = new_records(Tally, count), new_records(Tally, count)
-    for left in range(rounds, 0, -count):
+    first = room.first_rounds()
+    ends = first + rounds // count + (np.arange(count) < rounds % count)
+    for number in range(ends.max()):
         room.open()
         true_counts = counts(room.before_deal, counters).true
         theirs = room.play(rival, on_clones=True).profits if rival else None
         bets, profits = room.play(player)
-        last = room.tables["spent"] | (np.arange(count) + count >= left)
-        add_rounds(own, true_counts, bets, profits[:left], last)
+        counted = (first <= number) & (number < ends)
+        last = room.tables["spent"] | (number + 1 == ends)
+        add_rounds(own, counted, true_counts, bets, profits, last)
         if theirs is not None:
-            add_rounds(leads, true_counts, bets, (profits - theirs)[:left], last)
+            add_rounds(leads, counted, true_counts, bets, profits - theirs, last)
         if progress:
-            progress(min(left, count))
-    return summarise(_sum(own), bankroll), summarise(_sum(leads), bankroll) if rival else None
+            progress(int(counted.sum()))
+    origin = about(player, seats)
+    lead = summarise(_sum(leads), bankroll, **origin) if rival else None
+    return summarise(_sum(own), bankroll, **origin), lead
+
+
+def seats_for(other_players: object, env_kwargs: EnvKwargs) -> int:
+    given = {read_seats(other_players), read_seats((env_kwargs or {}).get("other_players", 0))}
+    if len(given - {1}) > 1:
+        raise InputError("other_players is given twice, here and in env_kwargs; keep one")
+    return max(given)
 
 
 def read_rounds(rounds: object) -> int:

@@ -1,6 +1,8 @@
 """Turns views into observations and back, in each of the three forms."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import cached_property, lru_cache
 from types import SimpleNamespace
 from typing import Any, TypeAlias, TypeVar
 
@@ -8,6 +10,7 @@ import numpy as np
 from gymnasium import spaces
 
 from bj_gym._compiled.records import Array, new_records
+from bj_gym._inputs.errors import InputError
 from bj_gym.actions import PLAYS
 from bj_gym.counting import HI_LO
 from bj_gym.observation.features import DISCRETE_FIRST, FEATURES, Feature, OneHot, Options, Scaled
@@ -50,6 +53,7 @@ class Encoding:
         return slice(start, start)
 
     def space(self) -> spaces.Space[Any]:
+        """A new one each time, since a space has a seed."""
         shown = self._shown(self.form)
         if self.form == "dict":
             parts = {f.name: self._part_space(f) for f in shown if not f.mask}
@@ -61,6 +65,10 @@ class Encoding:
         return spaces.Box(
             *np.repeat(np.array(ends, np.float32).T, list(map(self._places, shown)), axis=1)
         )
+
+    @cached_property
+    def _space(self) -> spaces.Space[Any]:
+        return self.space()
 
     def values(self, views: Array) -> Values:
         """The features that this form shows, as they are."""
@@ -116,6 +124,38 @@ class Encoding:
             return np.asarray(batch["action_mask"], bool)
         return np.hstack([batch[:, self.columns(f.name)] for f in FEATURES if f.mask]) > 0
 
+    def could_give(self, batch: Observation) -> bool:
+        """False for observations that have been scaled, as far as that can be seen."""
+        if self.form == "dict":
+            return bool(np.min(batch.get("depletion", 0)) >= 0)
+        return self.form == "discrete" or bool(
+            np.isin(batch[:, self.columns("total")], (0, 1)).all()
+        )
+
+    def as_batch(self, observation: Observation) -> tuple[Observation, bool]:
+        """One observation or many, as a checked batch; and whether it was one."""
+        space, given = self._space, observation
+        if isinstance(space, spaces.Dict):
+            fits = isinstance(given, Mapping) and given.keys() == space.keys()
+            is_one = fits and np.ndim(given["action_mask"]) == 1
+        else:
+            given = np.asarray(given)
+            is_one, kinds = given.ndim == 1, "f" if self.form == "vector" else "iu"
+            fits = given.shape[-1:] == space.shape and given.ndim <= 2 and given.dtype.kind in kinds
+        if not fits:
+            got = (
+                "a dict"
+                if isinstance(observation, Mapping)
+                else f"{np.asarray(given).dtype} of shape {np.shape(given)}"
+            )
+            raise InputError(
+                f"this policy reads {self.form!r} "
+                f"observations{f' of shape {space.shape}' * bool(space.shape)}, not {got}; "
+                "make its env with gym.make(agent.env_id, **agent.env_kwargs)"
+            )
+        given = given if self.form == "dict" else given.astype(space.dtype, copy=False)
+        return row_of_batch(given, None) if is_one else given, is_one
+
     def _of(self, given: T | Callable[[Options], T]) -> T:
         return given(self.options) if callable(given) else given
 
@@ -159,3 +199,25 @@ def hand_views(values: Values) -> Array:
     masks = np.hstack([values[f.name] for f in FEATURES if f.mask and f.name in values])
     views["legal"] = masks @ (1 << np.arange(masks.shape[1]))
     return views
+
+
+def fitting_encoding(observation: Observation, options: Options) -> tuple[Encoding, Observation]:
+    """The encoding of a strategy's own count and bets, in the form that an observation has.
+
+    A strategy without a count reads the hand alone, so whatever follows that is cut off.
+    """
+    if isinstance(observation, Mapping):
+        encoding = _encoding("dict", options if "bet" in observation else replace(options, bets=()))
+        kept = {name: observation[name] for name in encoding._space.keys() & observation.keys()}  # type: ignore[attr-defined]
+        if "action_mask" in kept and not options.count:
+            kept["action_mask"] = np.asarray(kept["action_mask"])[..., :PLAYS]
+        return encoding, kept
+    given = np.asarray(observation)
+    form = "vector" if given.dtype.kind == "f" else "discrete"
+    encoding = _encoding(form, options)
+    if given.shape[-1:] != encoding._space.shape:
+        encoding = _encoding(form, replace(options, bets=()))
+    return encoding, given if options.count else given[..., : encoding._space.shape[0]]  # type: ignore[index]
+
+
+_encoding = lru_cache(maxsize=16)(Encoding)

@@ -1,20 +1,25 @@
 """A policy, bound to the rules that it plays under and the observations that it reads."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from bj_gym._compiled.records import Array
+from bj_gym._compiled.records import Array, new_records
 from bj_gym._inputs.errors import InputError
-from bj_gym.actions import PLAYS
+from bj_gym.actions import HIT, PLAYS, STAND
+from bj_gym.cards import full_shoe
 from bj_gym.counting import CountSystem
-from bj_gym.observation.encoding import Encoding
-from bj_gym.policy.protocol import Adapter, Question
+from bj_gym.observation.encoding import Encoding, Observation
+from bj_gym.policy.memory import Memory
+from bj_gym.policy.protocol import Adapter, Question, State
+from bj_gym.policy.table import bets_as_offered
 from bj_gym.rules import Rules, rules_name
-from bj_gym.view import as_played, legal_bets
+from bj_gym.view import View, as_played, legal_bets
 
 _BATCH = 8192
+"""Tables with a memory are never more, so it is not split."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -54,28 +59,67 @@ class BoundPolicy:
             return np.asarray(np.eye(actions)[answers])
         return np.pad(answers, ((0, 0), (0, actions - answers.shape[1])))
 
-    def choose(self, views: Array, rng: np.random.Generator) -> Array:
+    @cached_property
+    def remembers(self) -> bool:
+        """Whether it returns a state, which it must then be given back."""
+        if self.adapter.table or not self.adapter.reads_observations:
+            return False
+        views = new_records(View, 2)
+        views["total"], views["up"], views["length"], views["bet"] = 12, 10, 2, self.bets[0]
+        views["legal"], views["unseen"] = 1 << STAND | 1 << HIT, full_shoe(self.rules.decks)
+        memory = Memory(2)
+        self._ask(views, memory)
+        return memory.state is not None
+
+    def predict(
+        self,
+        observation: Observation,
+        state: State = None,
+        episode_start: Array | None = None,
+        deterministic: bool = True,
+    ) -> tuple[Any, State]:
+        """As in SB3: the action that would be played, for one observation or a batch."""
+        batch, is_one = self.encoding.as_batch(observation)
+        question = Question(self.encoding, deterministic, state, episode_start)
+        answer, state = self.adapter.answer(batch, question)
+        masks, offered = self.encoding.masks_in(batch), self.encoding.bets or (1.0,)
+        actions = _sampled(self._checked(answer, len(masks)), self._rng)
+        if not self.adapter.reads_observations:
+            actions = bets_as_offered(actions, self.bets, offered)
+        legal = masks @ (1 << np.arange(masks.shape[1]))
+        actions = as_played(legal, actions, int(np.argmin(offered)))
+        return actions[0] if is_one else actions, state
+
+    @cached_property
+    def _rng(self) -> np.random.Generator:
+        return np.random.default_rng(0)
+
+    def choose(self, views: Array, rng: np.random.Generator, memory: Memory | None = None) -> Array:
         """The action that is played in each view."""
-        actions = _sampled(self._ask(views), rng)
+        actions = _sampled(self._ask(views, memory), rng)
         return np.asarray(as_played(views["legal"], actions, int(np.argmin(self.bets))))
 
-    def choose_bets(self, views: Array, rng: np.random.Generator) -> Array:
+    def choose_bets(
+        self, views: Array, rng: np.random.Generator, memory: Memory | None = None
+    ) -> Array:
         """The bet that is placed in each view, where money is no limit."""
         bets = np.array(self.bets)
-        if len(bets) == 1:
+        if len(bets) == 1 and not (memory and self.encoding.bets):
             return np.full(len(views), bets[0])
         views["legal"] = legal_bets(bets, np.inf)
-        return np.asarray(bets[self.choose(views, rng) - PLAYS])
+        return np.asarray(bets[self.choose(views, rng, memory) - PLAYS])
 
-    def _ask(self, views: Array) -> Array:
+    def _ask(self, views: Array, memory: Memory | None = None) -> Array:
         if bankroll := self.encoding.options.bankroll:
             views = views.copy()
             views["bankroll"] = bankroll
         answers = []
         for batch in (views[start : start + _BATCH] for start in range(0, len(views), _BATCH)):
-            answer, _ = self.adapter.answer_views(
-                batch, Question(self.encoding, self.deterministic)
-            )
+            state, starts = memory.recall() if memory else (None, None)
+            question = Question(self.encoding, self.deterministic, state, starts)
+            answer, state = self.adapter.answer_views(batch, question)
+            if memory:
+                memory.keep(state)
             answers.append(self._checked(answer, len(batch)))
         return np.concatenate(answers)
 

@@ -43,6 +43,7 @@ SHOWN_ROWS = {
     **{FIRST_PAIR_ROW + value - 1: ("pair", value) for value in UP_CARDS},
 }
 """The rows of a printed chart, each with its kind and its total or value."""
+ROW_OF = {label: row for row, label in SHOWN_ROWS.items()}
 LETTERS = "SHDPRI"
 
 
@@ -80,3 +81,10 @@ def plays_of(orders: Array, insurance: int = STAND) -> Array:
     plays = PLAY_OF[orders].ravel()
     plays[INSURANCE_SITUATION] = insurance
     return np.asarray(plays)
+
+
+def codes_of(orders: Array) -> dict[tuple[int, int], str]:
+    """Each printed cell's shorthand, by row and up card."""
+    return {
+        (row, up): code_of(ORDERS[orders[row, up - 1]]) for row in SHOWN_ROWS for up in range(1, 11)
+    }

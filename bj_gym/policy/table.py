@@ -1,5 +1,6 @@
 """A policy as a lookup table, which compiled code can play without calling Python."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -51,3 +52,13 @@ class PolicyTable:
         buckets = count_buckets(true_counts, self.max_count)
         plays = self.plays[buckets, situations(views)]
         return np.where(views["total"] == 0, PLAYS + self.bet_indices[buckets], plays)
+
+
+def bets_as_offered(actions: Array, bets: Sequence[float], offered: Sequence[float]) -> Array:
+    """A strategy's actions, with its `bets` numbered as an env that has `offered` numbers them."""
+    if not (actions >= PLAYS).any():
+        return actions
+    wanted = [min(offered)] if tuple(bets) == (1,) else bets
+    for bet in set(wanted) - set(offered):
+        raise InputError(f"this strategy bets {bet:g}, but the env's bets are {offered}")
+    return np.array([*range(PLAYS), *(PLAYS + offered.index(bet) for bet in wanted)])[actions]

@@ -2,7 +2,6 @@
 
 import csv
 import io
-from collections.abc import Mapping
 from typing import Any
 
 from PIL import Image, ImageDraw
@@ -12,22 +11,8 @@ from rich.text import Text
 
 from bj_gym.cards import value_name
 from bj_gym.envs.drawing.pixels import font
-from bj_gym.policy.cells import SHOWN_ROWS, UP_CARDS, row_name
-
-Codes = Mapping[tuple[int, int], str]
-"""Each cell's shorthand, by row and up card."""
-
-COLOURS = {"H": "#ffffff", "S": "#ffd75f", "D": "#87d787", "P": "#87d7ff", "R": "#ffafaf"}
-MEANINGS = {"H": "hit", "S": "stand", "D": "double", "P": "split", "R": "surrender"}
-FALLBACKS = "A small letter is the play when the first is not allowed."
-BLOCKS = {
-    kind: [row for row, (its_kind, _) in SHOWN_ROWS.items() if its_kind == kind]
-    for kind in ("hard", "soft", "pair")
-}
-
-
-def row_label(row: int) -> str:
-    return row_name(row).split()[-1]
+from bj_gym.policy.cells import SHOWN_ROWS, UP_CARDS
+from bj_gym.policy.chart_html import BLOCKS, COLOURS, FALLBACKS, MEANINGS, Codes, row_label
 
 
 def chart_text(codes: Codes, note: str = FALLBACKS) -> Group:

@@ -2,18 +2,15 @@
 
 import json
 import math
+from collections.abc import Iterator
 from dataclasses import asdict, is_dataclass
 from enum import Enum
 from typing import Any
 
 from bj_gym.engine.tally import MAX_TALLIED
 from bj_gym.evaluation.comparison import Comparison
-from bj_gym.evaluation.grading import Cell, Grade
 from bj_gym.evaluation.results import Z95, Simulation
-from bj_gym.policy.cells import SHOWN_ROWS
 from bj_gym.report.tables import Rows
-
-_ROW_OF = {label: row for row, label in SHOWN_ROWS.items()}
 
 
 def percent(fraction: float, digits: int = 3) -> str:
@@ -32,10 +29,6 @@ def count_label(true_count: int) -> str:
     )
 
 
-def cells_of(grade: Grade) -> dict[tuple[int, int], Cell]:
-    return {(_ROW_OF[cell.hand_type, cell.hand], cell.up_card): cell for cell in grade.chart}
-
-
 def edge_rows(comparison: Comparison) -> Rows:
     rows = [
         ["policy", "edge (95%)", f"lead over {comparison.entries[0].name}", "regret", "agreement"]
@@ -46,8 +39,8 @@ def edge_rows(comparison: Comparison) -> Rows:
                 entry.name,
                 with_interval(entry.simulation.ev, entry.simulation.stderr),
                 with_interval(entry.lead.ev, entry.lead.stderr) if entry.lead else "",
-                percent(entry.grade.regret, 4).lstrip("+"),
-                f"{entry.grade.weighted_agreement:.1%}",
+                percent(entry.grade.regret, 4).lstrip("+") if entry.grade else "-",
+                f"{entry.grade.weighted_agreement:.1%}" if entry.grade else "-",
             ]
         )
     return rows
@@ -98,3 +91,16 @@ def _plain(value: Any) -> Any:
     if isinstance(value, float) and not math.isfinite(value):
         return None
     return value.name.lower() if isinstance(value, Enum) else value
+
+
+def remarks(comparison: Comparison) -> Iterator[str]:
+    """The observations that each policy was given, and whatever its grade warns of."""
+    groups: dict[str, list[str]] = {}
+    for entry in comparison.entries:
+        seen = entry.simulation.conditions.partition("; ")[2]
+        warnings = (
+            entry.grade.warnings if entry.grade else ["no grade, as it has a memory or samples"]
+        )
+        for remark in (seen, *warnings):
+            groups.setdefault(remark, []).append(entry.name)
+    return (f"{', '.join(names)}: {remark}" for remark, names in groups.items())

@@ -1,24 +1,20 @@
 """The HTML report: one file, with no scripts and nothing fetched."""
 
 import base64
-import math
 from collections.abc import Iterator, Sequence
 from html import escape
 from typing import Any
 
 from bj_gym._inputs.console import printable
 from bj_gym._inputs.extras import require
-from bj_gym.cards import value_name
 from bj_gym.evaluation.comparison import Comparison, Entry
-from bj_gym.evaluation.grading import Cell
-from bj_gym.policy.cells import LETTERS, UP_CARDS
-from bj_gym.report.charts import BLOCKS, COLOURS, MEANINGS, row_label
-from bj_gym.report.figures import cells_of, count_rows, edge_rows, money_rows, percent
+from bj_gym.evaluation.grading import DARKEST_COST, FAINTEST_COST, Cell
+from bj_gym.policy.chart_html import MEANINGS, chart_html
+from bj_gym.report.figures import count_rows, edge_rows, money_rows, percent, remarks
 from bj_gym.report.tables import Rows
 from bj_gym.rules import rules_name
 from bj_gym.strategy.chart import basic_strategy
 
-_FAINTEST, _DARKEST = 1e-7, 1e-3  # costs, in bets a round
 _STYLE = """
 body { font: 15px/1.5 system-ui, sans-serif; color: #1c1c1c;
        max-width: 1100px; margin: 2em auto; padding: 0 1em }
@@ -65,6 +61,7 @@ def _section(comparison: Comparison) -> Iterator[str]:
     )
     yield _table(edge_rows(comparison))
     yield _table(money_rows([(entry.name, entry.simulation) for entry in entries]))
+    yield f"<p>{'<br>'.join(map(_text, remarks(comparison)))}</p>"
     if entries[1:]:
         yield picture(plots.leads(entries), "Each policy's lead")
     if trained := [(entry.name, entry.training) for entry in entries if entry.training]:
@@ -83,19 +80,22 @@ def _section(comparison: Comparison) -> Iterator[str]:
     yield (
         f"<h3>Charts and mistakes</h3><p>{key}. A policy's cell shows its commonest first play off "
         "a fresh shoe. It is outlined where basic strategy differs, and shaded by what mistakes on "
-        f"such hands cost, from {100 * _FAINTEST:.5f}% to {100 * _DARKEST:g}% a round.</p>"
+        f"such hands cost, from {100 * FAINTEST_COST:.5f}% to {100 * DARKEST_COST:g}% a round.</p>"
     )
-    advice = _chart("basic strategy", {k: _advice_cell(code) for k, code in basic.codes().items()})
+    advice = chart_html("basic strategy", basic.codes())
     for entry in entries:
         yield _details(entry, advice)
 
 
 def _details(entry: Entry, advice: str) -> str:
-    cells = {place: _played_cell(cell) for place, cell in cells_of(entry.grade).items()}
+    if entry.grade is None:
+        return ""
+    styles = {place: _cost_style(cell) for place, cell in entry.grade.chart.by_place().items()}
+    chart = chart_html(entry.name, entry.grade.chart.codes(), styles)
     mistakes = "".join(f"<li>{_text(str(mistake))}</li>" for mistake in entry.grade.mistakes)
     return (
         f"<details{' open' * bool(entry.training)}><summary>{_text(entry.name)}</summary>"
-        f'<div class="row">{_chart(entry.name, cells)}{advice}<div><b>Costliest mistakes</b>'
+        f'<div class="row">{chart}{advice}<div><b>Costliest mistakes</b>'
         f"<ol>{mistakes}</ol><details><summary>By true count</summary>"
         f"{_table(count_rows(entry.simulation))}</details></div></div></details>"
     )
@@ -117,28 +117,11 @@ def _indices(entries: list[Entry]) -> str:
     return "".join(tables)
 
 
-def _chart(title: str, cells: dict[tuple[int, int], str]) -> str:
-    lines = []
-    for kind, rows in BLOCKS.items():
-        lines.append("".join(f"<th>{name}</th>" for name in (kind, *map(value_name, UP_CARDS))))
-        lines += [
-            f"<th>{row_label(row)}</th>" + "".join(cells[row, up] for up in UP_CARDS)
-            for row in rows
-        ]
-    body = "".join(f"<tr>{line}</tr>" for line in lines)
-    return f'<table class="chart"><caption>{_text(title)}</caption>{body}</table>'
-
-
-def _advice_cell(code: str) -> str:
-    return f'<td style="background:{COLOURS[code[0]]}">{code}</td>'
-
-
-def _played_cell(cell: Cell) -> str:
-    shade = min(math.log(max(cell.cost / _FAINTEST, 1)) / math.log(_DARKEST / _FAINTEST), 1)
-    differs = ' class="differs"' * (cell.played != cell.advised)
+def _cost_style(cell: Cell) -> str:
+    differs = 'class="differs" ' * (cell.played != cell.advised)
     return (
-        f'<td{differs} style="background:rgba(225,40,40,{0.85 * shade:.2f})" '
-        f'title="costs {100 * cell.cost:.5f}% a round">{LETTERS[cell.played]}</td>'
+        f'{differs}style="background:rgba(225,40,40,{0.85 * cell.shade:.2f})" '
+        f'title="costs {100 * cell.cost:.5f}% a round"'
     )
 
 

@@ -1,29 +1,24 @@
 """Results for the terminal."""
 
-from rich.console import Group, RenderableType
+from rich.console import Group
 from rich.text import Text
 
-from bj_gym.evaluation.comparison import Comparison, Entry
+from bj_gym._inputs.console import printable
+from bj_gym.evaluation.comparison import Comparison
+from bj_gym.evaluation.grading import Grade
 from bj_gym.evaluation.results import Simulation
-from bj_gym.policy.cells import LETTERS
 from bj_gym.report.charts import chart_text
-from bj_gym.report.figures import (
-    cells_of,
-    count_rows,
-    edge_rows,
-    money_rows,
-    percent,
-    with_interval,
-)
+from bj_gym.report.figures import count_rows, edge_rows, money_rows, percent, remarks, with_interval
 from bj_gym.report.tables import heading, table
 from bj_gym.rules import rules_name
 
 
-def simulation_text(name: str, rules: str, result: Simulation) -> Group:
+def simulation_text(result: Simulation) -> Group:
     return Group(
-        heading(f"{name} on {rules}, {result.rounds:,} rounds"),
+        heading(f"{result.policy}: {result.rounds:,} rounds"),
+        Text(printable(result.conditions), "dim"),
         Text(f"Edge {with_interval(result.ev, result.stderr)} of a minimum bet a round (95%)\n"),
-        table(money_rows([(name, result)])),
+        table(money_rows([(result.policy, result)])),
         Text(),
         table(count_rows(result)),
     )
@@ -40,22 +35,22 @@ def comparison_text(comparison: Comparison) -> Group:
             "dim",
         ),
         table(money_rows([(entry.name, entry.simulation) for entry in comparison.entries])),
+        *(Text(printable(line), "dim") for line in ["", *remarks(comparison)]),
     )
 
 
-def agent_text(entry: Entry) -> Group:
-    """An agent's chart, with the cells that differ from basic strategy marked, and its mistakes."""
-    codes = {
-        place: LETTERS[cell.played] + "*" * (cell.played != cell.advised)
-        for place, cell in cells_of(entry.grade).items()
-    }
+def grade_text(grade: Grade) -> Group:
+    """A policy's chart, with the cells that differ from basic strategy marked, and its mistakes."""
+    codes = grade.chart.codes("*")
     differing = sum("*" in code for code in codes.values())
-    parts: list[RenderableType] = [
-        heading(f"What {entry.name} plays off a fresh shoe"),
+    return Group(
+        heading(f"{grade.policy}: one round"),
+        Text(printable(grade.conditions), "dim"),
+        Text(
+            f"Edge {percent(grade.ev, 5)}, regret {percent(grade.regret, 5).lstrip('+')} of a bet"
+        ),
+        *(Text(warning.capitalize(), "yellow") for warning in grade.warnings),
         chart_text(codes, f"* differs from basic strategy: {differing} of {len(codes)} cells\n"),
         heading("Costliest mistakes"),
-        *(Text(f"  {mistake}") for mistake in entry.grade.mistakes[:5]),
-    ]
-    if len(entry.bets) > 1:
-        parts += [Text(), table(count_rows(entry.simulation))]
-    return Group(*parts)
+        *(Text(f"  {mistake}") for mistake in grade.mistakes[:5]),
+    )

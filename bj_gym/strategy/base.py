@@ -11,9 +11,11 @@ from bj_gym._inputs.errors import InputError
 from bj_gym._inputs.values import as_int
 from bj_gym.actions import PLAYS, STAND, Action
 from bj_gym.cards import Cards, full_shoe, parse_cards
-from bj_gym.observation.encoding import Observation
-from bj_gym.policy.protocol import Adapter, Answer, Question
-from bj_gym.policy.table import PolicyTable
+from bj_gym.observation.encoding import Observation, fitting_encoding
+from bj_gym.observation.features import Options
+from bj_gym.policy.bound import BoundPolicy
+from bj_gym.policy.protocol import Adapter, Answer, Question, State
+from bj_gym.policy.table import PolicyTable, bets_as_offered
 from bj_gym.rules import MAX_HANDS, Rules
 from bj_gym.solver.hands import all_hands, find_hand, legal_sets
 from bj_gym.view import View
@@ -34,7 +36,11 @@ class Strategy(Adapter):
         """An action for each view."""
 
     def answer(self, observations: Observation, question: Question) -> Answer:
-        raise InputError(f"no observation shows all that {self.name} looks at; use its act(env)")
+        if not self.table:
+            raise InputError(
+                f"no observation shows all that {self.name} looks at; use its act(env)"
+            )
+        return self.table.read(observations, question.encoding), None
 
     def answer_views(self, views: Array, question: Question) -> Answer:
         if self.table:  # The count is taken for the shoe that is dealt, whatever it was made for.
@@ -56,14 +62,28 @@ class Strategy(Adapter):
         views = env.unwrapped.views()
         if views["total"][0]:
             return int(self.decide(views)[0])
-        offered = env.unwrapped.config.encoding.bets
-        wanted = min(offered)
-        if self.table and self.table.bets != (1,):
-            for bet in set(self.table.bets) - set(offered):
-                raise InputError(f"this strategy bets {bet:g}, but the env's bets are {offered}")
-            wanted = self.table.bets[self.decide(views)[0] - PLAYS]
-        most = min(wanted, views["bankroll"][0])
+        offered, bets = env.unwrapped.config.encoding.bets, self.table.bets if self.table else (1,)
+        wanted = bets_as_offered(
+            self.decide(views) if self.table else np.array([PLAYS]), bets, offered
+        )
+        most = min(offered[wanted[0] - PLAYS], views["bankroll"][0])
         return PLAYS + int(offered.index(max(bet for bet in offered if bet <= most)))
+
+    def predict(
+        self,
+        observation: Observation,
+        state: State = None,
+        episode_start: Array | None = None,
+        deterministic: bool = True,
+    ) -> tuple[Any, State]:
+        """As in SB3, for observations in any form. A count in them is taken to be this strategy's.
+
+        `load_policy` binds a strategy to observations with more in them.
+        """
+        count, bets = (self.table.count, self.table.bets) if self.table else (None, (1,))
+        options = Options(self.rules.decks, count, bets=bets * (len(bets) > 1))
+        encoding, observation = fitting_encoding(observation, options)
+        return BoundPolicy(self.name, self, self.rules, encoding, {}).predict(observation)
 
     def _view(self, hand: Cards, up: Cards, held: int, legal: Iterable[int] | None) -> Array:
         place, up_value = find_hand(hand, up, self.rules)

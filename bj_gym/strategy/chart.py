@@ -1,20 +1,34 @@
 """Basic strategy: the best chart that looks only at the total, softness, pair and up card."""
 
 from functools import lru_cache
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from bj_gym._compiled.records import Array
+from bj_gym._inputs.frames import frame_of
 from bj_gym.actions import PLAYS, SPLIT
-from bj_gym.cards import full_shoe
-from bj_gym.policy.cells import ORDERS, SHOWN_ROWS, best_orders, by_situation, code_of, plays_of
+from bj_gym.cards import full_shoe, value_name
+from bj_gym.policy.cells import (
+    SHOWN_ROWS,
+    UP_CARDS,
+    best_orders,
+    by_situation,
+    codes_of,
+    plays_of,
+    row_name,
+)
+from bj_gym.policy.chart_html import chart_html
 from bj_gym.policy.table import PolicyTable
-from bj_gym.rules import Rules, RulesSource, load_rules
+from bj_gym.rules import Rules, RulesSource, load_rules, rules_name
 from bj_gym.solver.game import Game
 from bj_gym.solver.policies import enumerate_views, evaluate_policy
 from bj_gym.solver.solution import game_of
 from bj_gym.strategy.base import TableStrategy
 from bj_gym.view import situations
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 _MOST_PASSES = 10
 
@@ -24,16 +38,23 @@ class Chart(TableStrategy):
 
     def __init__(self, rules: Rules, orders: Array, ev: float) -> None:
         super().__init__("basic", rules, PolicyTable(plays_of(orders)[None]))
-        self.ev = ev
-        self.orders = orders
+        self.orders, self.ev = orders, ev
 
     def codes(self) -> dict[tuple[int, int], str]:
         """Each printed cell's shorthand, by row and up card."""
-        return {
-            (row, up): code_of(ORDERS[self.orders[row, up - 1]])
-            for row in SHOWN_ROWS
-            for up in range(1, 11)
-        }
+        return codes_of(self.orders)
+
+    def to_frame(self) -> "DataFrame":
+        """A row for each hand, and a column for each up card."""
+        codes = self.codes()
+        rows = (
+            {"hand": row_name(r)} | {value_name(up): codes[r, up] for up in UP_CARDS}
+            for r in SHOWN_ROWS
+        )
+        return frame_of(rows).set_index("hand")
+
+    def _repr_html_(self) -> str:
+        return chart_html(f"Basic strategy for {rules_name(self.rules)}", self.codes())
 
 
 def basic_strategy(rules: RulesSource = "stardust") -> Chart:

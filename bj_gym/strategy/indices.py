@@ -158,7 +158,7 @@ def _list_indices(orders: Array, insures: Array) -> list[Index]:
     return found
 
 
-def _with_indices(chart: Array, indices: Iterable[Index], max_count: int) -> Array:
+def with_indices(chart: Array, indices: Iterable[Index], max_count: int) -> Array:
     """[bucket, situation]: the plays of a chart's orders, changed by indices."""
     counts, rows = np.arange(-max_count, max_count + 1), {row_name(row): row for row in SHOWN_ROWS}
     orders, insures = np.tile(chart, (len(counts), 1, 1)), np.zeros(len(counts), bool)
@@ -223,7 +223,7 @@ def _analyse(rules: Rules, system: CountSystem) -> _Analysis:
     insures = gains[:, INSURANCE_SITUATION, INSURANCE] > 0
     orders = np.stack([best_orders(bucket, bucket) for bucket in gains])
     indices = _list_indices(orders, insures)
-    plays = _with_indices(basic.orders, indices, max_count)
+    plays = with_indices(basic.orders, indices, max_count)
     return _Analysis(indices, PolicyTable(plays, system), np.interp(middles, grid, edges))
 
 

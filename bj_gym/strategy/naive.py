@@ -4,7 +4,9 @@ import numpy as np
 
 from bj_gym._compiled.records import Array
 from bj_gym.actions import HIT, PLAYS, STAND
+from bj_gym.observation.encoding import Observation, hand_views
 from bj_gym.policy.cells import ORDERS, plays_of
+from bj_gym.policy.protocol import Answer, Question
 from bj_gym.policy.table import PolicyTable
 from bj_gym.rules import Rules
 from bj_gym.strategy.base import Strategy, TableStrategy
@@ -37,6 +39,11 @@ class RandomPlay(Strategy):
 
     def __init__(self, rules: Rules) -> None:
         self.rules = rules
+
+    def answer(self, observations: Observation, question: Question) -> Answer:
+        views = hand_views(question.encoding.decode(observations))
+        views["legal"] |= 1 << STAND  # Where a bet is due, this becomes the smallest.
+        return self.decide(views), None
 
     def decide(self, views: Array) -> Array:
         legal = legal_masks(views["legal"], PLAYS)

@@ -8,6 +8,7 @@ from fractions import Fraction
 from bj_gym._inputs.console import printable
 from bj_gym._inputs.errors import InputError, shown
 from bj_gym.policy.bound import BoundPolicy
+from bj_gym.policy.memory import Memory
 
 CENT = Fraction(1, 100)
 _AMOUNT = re.compile(r"\$?([1-9]\d{0,2}(,\d{3})+|\d*)(\.\d{1,2})?")
@@ -23,9 +24,11 @@ class Person:
     won: int = 0
     lost: int = 0
     pushed: int = 0
+    memory: Memory | None = field(init=False)  # the robot's
 
     def __post_init__(self) -> None:
         self.name, self.start = printable(self.name), self.money
+        self.memory = Memory(1) if self.robot and self.robot.remembers else None
 
 
 @dataclass(eq=False)

@@ -95,7 +95,7 @@ class Session(ABC):
     def robot_bet(self, person: Person) -> Fraction:
         """The bet that a trained agent chooses, in money."""
         assert person.robot
-        (bet,) = person.robot.choose_bets(self.table.views(0), self._rng)
+        (bet,) = person.robot.choose_bets(self.table.views(0), self._rng, person.memory)
         return in_cents(exact_share(bet) * self.rules.min_bet)
 
     def _play_round(self) -> None:
@@ -119,6 +119,9 @@ class Session(ABC):
         if shuffles:
             arrange(table, self._stacked, self.ask_cut())
             self._stacked = []
+        for person in self.people:
+            if person.robot and person.memory:
+                person.memory.starts[:] = shuffles or person.robot.env_kwargs["episode"] == "round"
         self.table.open_round()
         picture.cards_left = picture.shoe_cards - int(table.position)
         if shuffles:
@@ -137,13 +140,13 @@ class Session(ABC):
         views, hand = self.table.views(place), table.hands[seat.hand]
         face_down = bool(seat.down[0]) and not spot.owner.robot
         self._look()
-        if views["legal"][0] == 1 << STAND:
+        if views["legal"][0] == 1 << STAND and not spot.owner.memory:
             action = STAND
             is_unpaid = hand.status == NATURAL and sure_natural(table, place) is None
             if face_down and is_unpaid and table.phase != INSURING:
                 self.screen.wait(f"{spot.owner.name} has blackjack! Press a key to turn it over.")
         elif spot.owner.robot:
-            action = int(spot.owner.robot.choose(views, self._rng)[0])
+            action = int(spot.owner.robot.choose(views, self._rng, spot.owner.memory)[0])
             self.screen.say(
                 f"{spot.owner.name}: {play_name(action, table.phase == INSURING)}", "dim"
             )

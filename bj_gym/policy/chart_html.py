@@ -1,0 +1,42 @@
+"""A chart as a coloured HTML table, for notebooks and the report."""
+
+from collections.abc import Mapping
+from html import escape
+
+from bj_gym._inputs.console import printable
+from bj_gym.cards import value_name
+from bj_gym.policy.cells import SHOWN_ROWS, UP_CARDS, row_name
+
+Codes = Mapping[tuple[int, int], str]
+"""Each cell's shorthand, by row and up card."""
+
+COLOURS = {"H": "#ffffff", "S": "#ffd75f", "D": "#87d787", "P": "#87d7ff", "R": "#ffafaf"}
+MEANINGS = {"H": "hit", "S": "stand", "D": "double", "P": "split", "R": "surrender"}
+FALLBACKS = "A small letter is the play when the first is not allowed."
+BLOCKS = {
+    kind: [row for row, (its_kind, _) in SHOWN_ROWS.items() if its_kind == kind]
+    for kind in ("hard", "soft", "pair")
+}
+
+
+def row_label(row: int) -> str:
+    return row_name(row).split()[-1]
+
+
+def chart_html(
+    title: str, codes: Codes, styles: Mapping[tuple[int, int], str] | None = None
+) -> str:
+    """Cells are coloured by their play, unless `styles` gives them attributes of their own."""
+
+    def cell(row: int, up: int) -> str:
+        plain = f'style="background:{COLOURS[codes[row, up][0]]};color:#111;text-align:center"'
+        return f"<td {(styles or {}).get((row, up), plain)}>{codes[row, up]}</td>"
+
+    lines = []
+    for kind, rows in BLOCKS.items():
+        lines.append("".join(f"<th>{name}</th>" for name in (kind, *map(value_name, UP_CARDS))))
+        lines += [
+            f"<th>{row_label(r)}</th>" + "".join(cell(r, up) for up in UP_CARDS) for r in rows
+        ]
+    body = "".join(f"<tr>{line}</tr>" for line in lines)
+    return f'<table class="chart"><caption>{escape(printable(title))}</caption>{body}</table>'

@@ -1,0 +1,47 @@
+"""What a policy with memory carries from step to step, at each of many tables."""
+
+import copy
+from collections.abc import Sequence
+from typing import Any, cast
+
+import numpy as np
+
+from bj_gym._compiled.records import Array
+from bj_gym._inputs.errors import InputError, shown
+from bj_gym.policy.protocol import State
+
+
+class Memory:
+    def __init__(self, tables: int) -> None:
+        self.state: Any = None
+        self.starts = np.ones(tables, bool)  # the table's next step begins an episode
+        self.asked = np.arange(tables)  # the tables of the next question; all of them, at first
+
+    def recall(self) -> tuple[State, Array]:
+        if self.state is None:
+            return None, self.starts[self.asked]
+        parts = tuple(part[:, self.asked] for part in _parts(self.state))
+        return cast(
+            State, parts if isinstance(self.state, tuple | list) else parts[0]
+        ), self.starts[self.asked]
+
+    def keep(self, state: State) -> None:
+        self.starts[self.asked] = False
+        if state is None:
+            return
+        for part in _parts(state):
+            if not isinstance(part, np.ndarray) or part.shape[1:2] != self.asked.shape:
+                raise InputError(
+                    "a policy's state must be a tuple of numpy arrays with the tables "
+                    "along the second "
+                    f"axis, as in SB3; for {len(self.asked)} tables it has "
+                    f"{shown(getattr(part, 'shape', part))}"
+                )
+        if self.state is None:
+            self.state = copy.deepcopy(state)
+        for whole, part in zip(_parts(self.state), _parts(state), strict=True):
+            whole[:, self.asked] = part
+
+
+def _parts(state: Any) -> Sequence[Array]:
+    return state if isinstance(state, tuple | list) else (state,)

@@ -1,0 +1,116 @@
+"""`per_hand`: a policy written one decision at a time."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cache
+from numbers import Integral
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from bj_gym._compiled.records import Array
+from bj_gym._inputs.errors import InputError, shown, unknown
+from bj_gym.actions import PLAYS, Action, actions_in
+from bj_gym.cards import value_name
+from bj_gym.observation.encoding import Observation, hand_views
+from bj_gym.policy.function import name_of
+from bj_gym.policy.protocol import Adapter, Answer, Question
+from bj_gym.view import counts
+
+_BY_NAME = {action.name.lower(): action for action in Action} | {
+    "insure": Action.INSURANCE,
+    "decline": Action.STAND,
+}
+
+
+class Legal(tuple[Action, ...]):
+    """The legal actions. `in` takes an `Action` or its name."""
+
+    def __contains__(self, action: object) -> bool:
+        return super().__contains__(_action(action))
+
+
+class Hand(NamedTuple):
+    """One decision. What an observation does not show is None."""
+
+    total: int
+    soft: bool  # an ace counts 11
+    pair: int  # the value of a pair, or 0
+    up_card: int  # 1 is an ace
+    legal: Legal
+    running_count: float | None
+    true_count: float | None
+    depletion: float | None  # the share of the shoe that has been dealt
+    unseen: tuple[int, ...] | None  # ten counts, ace to ten
+
+
+class PerHand(Adapter):
+    reads_observations = False
+
+    def __init__(self, function: Callable[[Hand], object]) -> None:
+        self.name, self._function = name_of(function), function
+
+    def __call__(self, hand: Hand) -> object:
+        return self._function(hand)
+
+    def answer(self, observations: Observation, question: Question) -> Answer:
+        values = question.encoding.decode(observations)
+        hidden = np.full((len(values["total"]), 1), None)
+        shoe = [
+            values.get(name, hidden)[:, 0] for name in ("running_count", "true_count", "depletion")
+        ]
+        return self._ask(hand_views(values), shoe, hidden[:, 0]), None
+
+    def answer_views(self, views: Array, question: Question) -> Answer:
+        shoe = counts(views, question.encoding.counters)[:3]
+        return self._ask(views, shoe, map(tuple, views["unseen"].tolist())), None
+
+    def _ask(self, views: Array, shoe: Sequence[Array], unseen: Iterable[Any]) -> Array:
+        probs, plays = np.zeros((len(views), PLAYS)), (views["legal"] % 2**PLAYS).tolist()
+        cards = (views[name].tolist() for name in ("total", "soft", "pair", "up"))
+        columns = *cards, map(_legal, plays), *(column.tolist() for column in shoe), unseen
+        for row, hand in enumerate(map(Hand._make, zip(*columns, strict=True))):
+            answer = self._function(hand) if len(hand.legal) > 1 else Action.STAND
+            try:
+                for action, chance in _probs(answer):
+                    probs[row, action] += chance
+            except (TypeError, ValueError) as error:
+                raise InputError(
+                    f"{self.name} returned {shown(answer)} for {hand.total} v "
+                    f"{value_name(hand.up_card)}: {error}"
+                ) from None
+        return probs
+
+
+def per_hand(function: Callable[[Hand], object]) -> PerHand:
+    """Make a policy of a function that decides one `Hand`.
+
+    It returns an `Action`, the action's name, or a mapping of those to their chances. It is not
+    asked where only standing is legal, and it bets the minimum.
+    """
+    return PerHand(function)
+
+
+@cache
+def _legal(plays: int) -> Legal:
+    return Legal(actions_in(plays))
+
+
+def _action(given: object) -> Action:
+    if isinstance(given, str):
+        if given.lower() not in _BY_NAME:
+            raise unknown("action", given, _BY_NAME)
+        return _BY_NAME[given.lower()]
+    if isinstance(given, Integral) and 0 <= int(given) < PLAYS:
+        return Action(int(given))
+    raise InputError("an action is an Action, or a name such as 'hit'")
+
+
+def _probs(answer: object) -> list[tuple[Action, float]]:
+    if isinstance(answer, list | tuple | np.ndarray) and len(answer) == PLAYS:
+        answer = dict(enumerate(answer))
+    if not isinstance(answer, Mapping):
+        return [(_action(answer), 1.0)]
+    total = sum(answer.values())
+    if not (abs(total - 1) < 1e-3 and min(answer.values()) >= 0):
+        raise InputError("chances must not be negative, and must add up to 1")
+    return [(_action(action), chance / total) for action, chance in answer.items()]

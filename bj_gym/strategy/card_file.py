@@ -1,0 +1,44 @@
+"""The strategy in a chart file."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from bj_gym._compiled.records import Array
+from bj_gym._inputs.errors import InputError, shown
+from bj_gym.counting import SYSTEMS, load_count
+from bj_gym.policy.cells import codes_of, plays_of
+from bj_gym.policy.chart_file import ChartFile
+from bj_gym.policy.table import PolicyTable
+from bj_gym.rules import Rules
+from bj_gym.strategy.base import TableStrategy
+from bj_gym.strategy.chart import basic_strategy
+from bj_gym.strategy.indices import Index, with_indices
+
+
+def card_strategy(card: ChartFile, rules: Rules) -> TableStrategy:
+    orders, written = card.orders(rules.double_after_split), card.written
+    # The codes that we write do not say how a pair is played once it may not be split again.
+    if written is not None and codes_of(orders) == basic_strategy(rules).codes():
+        orders = basic_strategy(rules).orders
+    table = PolicyTable(plays_of(orders)[None])
+    if written and "count" in written:
+        try:
+            table = _counting_table(orders, written)
+        except (LookupError, TypeError, ValueError, AttributeError) as error:
+            raise InputError(
+                f"{card.path}: cannot read its indices or ramp ({shown(error)})"
+            ) from None
+    return TableStrategy(card.path.stem, rules, table)
+
+
+def _counting_table(orders: Array, written: Mapping[str, Any]) -> PolicyTable:
+    name, ramp = written["count"]["name"], written["ramp"]
+    system = load_count(name if name in SYSTEMS else written["count"]["tags"])
+    max_count = len(ramp) // 2
+    plays = with_indices(orders, [Index(**index) for index in written["indices"]], max_count)
+    bets, places = np.unique(
+        [float(ramp[str(c)]) for c in range(-max_count, max_count + 1)], return_inverse=True
+    )
+    return PolicyTable(plays, system.balanced(), tuple(bets.tolist()), places)
