@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from bj_gym.evaluation.grading import grade
     from bj_gym.evaluation.loading import load_policy
     from bj_gym.evaluation.simulation import simulate
+    from bj_gym.evaluation.state_values import policy_values
     from bj_gym.policy.per_hand import per_hand
     from bj_gym.policy.protocol import Policy
     from bj_gym.solver.solution import solve
@@ -42,6 +43,7 @@ __all__ = [
     "load_policy",
     "load_rules",
     "per_hand",
+    "policy_values",
     "simulate",
     "solve",
     "table_env",
@@ -51,6 +53,7 @@ __all__ = [
 _LAZY = {
     "Policy": "policy.protocol",
     "load_policy": "evaluation.loading",
+    "policy_values": "evaluation.state_values",
     "per_hand": "policy.per_hand",
     "basic_strategy": "strategy.chart",
     "compare": "evaluation.comparison",
@@ -83,3 +86,5 @@ gymnasium.register(
     entry_point="bj_gym.envs.single:BettingEnv",
     vector_entry_point="bj_gym.envs.vector:BettingVectorEnv",
 )
+
+gymnasium.register("TextbookBlackjack-v0", entry_point="bj_gym.envs.textbook:TextbookEnv")

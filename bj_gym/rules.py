@@ -1,11 +1,11 @@
 """The rules of a table, the casino presets and the loader for both."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, fields
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from bj_gym._inputs.errors import InputError, shown, slug, unknown
 from bj_gym._inputs.settings import read_settings
@@ -21,18 +21,43 @@ from bj_gym._inputs.values import (
 )
 
 PEEKS = ("always", "ace", "never")
-DOUBLES = ("any", "9-11", "10-11", "soft-or-11")
+DOUBLES = ("any", "9-11", "10-11", "soft-or-11", "none")
+SURRENDERS = ("late", "none", "early", "early-ten")
 MAX_DECKS = 8
 MAX_HANDS = 128
 """Eight decks hold 128 tens, so no seat can split to more hands."""
 MAX_BET = 10**9
 
 
+SHORT_NAMES: dict[str, tuple[str, object, object]] = {
+    "h17": ("hit_soft_17", True, False),
+    "s17": ("hit_soft_17", False, True),
+    "das": ("double_after_split", True, False),
+    "ndas": ("double_after_split", False, True),
+    "rsa": ("resplit_aces", True, False),
+    "ls": ("surrender", "late", "none"),
+    "es": ("surrender", "early", "none"),
+    "es10": ("surrender", "early-ten", "none"),
+    "enhc": ("peek", "never", "always"),
+    "csm": ("penetration", 0, None),
+}
+"""Players' names for rules: the field, and its value if yes and if no."""
+
+
+def _decks(name: str, value: object) -> int | str:
+    if slug(value) in ("inf", "infinite", "infinity"):
+        return "inf"
+    try:
+        return as_int(name, value, 1, MAX_DECKS)
+    except InputError as error:
+        raise InputError(f"{error}; or else inf") from None
+
+
 @dataclass(frozen=True)
 class Rules:
     """A table's rules. Values are checked, and text such as `"yes"`, `"75%"` or `"3:2"` is read."""
 
-    decks: int = setting(6, whole(1, MAX_DECKS), "decks in the shoe")
+    decks: int | Literal["inf"] = setting(6, _decks, "decks in the shoe; inf = with replacement")
     penetration: float = setting(
         0.75,
         number(0, 1, below=True),
@@ -44,7 +69,7 @@ class Rules:
     peek: str = setting("always", one_of(*PEEKS), "when the dealer checks for a natural")
     blackjack_pays: float = setting(1.5, number(1, 10), "what a natural wins")
     insurance: bool = setting(True, as_bool, "offered against an ace: half the bet, pays 2:1")
-    surrender: str = setting("late", one_of("late", "none"), "give up two cards for half the bet")
+    surrender: str = setting("late", one_of(*SURRENDERS), "give up two cards for half the bet")
     double_on: str = setting("any", one_of(*DOUBLES), "the totals that may double")
     double_after_split: bool = setting(True, as_bool, "a split hand may double")
     double_any_cards: bool = setting(False, as_bool, "three or more cards may double")
@@ -56,15 +81,35 @@ class Rules:
     face_up: bool = setting(True, as_bool, "other seats' first two cards are seen")
     min_bet: int = setting(1, whole(1, MAX_BET), "the table minimum")
     max_bet: int = setting(1000, whole(1, MAX_BET), "the table maximum")
+    natural_beats_21: bool = setting(True, as_bool, "the dealer's natural beats a drawn 21")
+    stand_on_21: bool = setting(True, as_bool, "a hand of 21 stands by itself")
 
     def __post_init__(self) -> None:
         check_fields(self)
         if self.charlie in (1, 2):
             raise InputError(f"charlie must be 0 (off) or from 3 to 21, not {self.charlie}")
+        if not self.natural_beats_21 and self.peek != "never":
+            raise InputError(
+                "natural_beats_21=false needs peek='never': a dealer who looks ends the "
+                "round before anyone can draw to 21"
+            )
         if self.max_bet < self.min_bet:
             raise InputError(
                 f"max_bet must be at least min_bet ({self.min_bet}), not {self.max_bet}"
             )
+
+    @property
+    def infinite(self) -> bool:
+        return self.decks == "inf"
+
+    @property
+    def deck_count(self) -> int:
+        """An infinite shoe is one deck, to which each card goes back."""
+        return 1 if self.decks == "inf" else self.decks
+
+    def need_a_shoe(self, what: str) -> None:
+        if self.infinite:
+            raise InputError(f"{what} needs a real shoe: with decks='inf', every card goes back")
 
 
 RulesSource = str | os.PathLike[str] | Mapping[str, Any] | Rules
@@ -120,7 +165,21 @@ def load_rules(source: RulesSource = "stardust", **overrides: Any) -> Rules:
         )
     if not overrides:
         return rules
-    return Rules(**asdict(rules) | known_keys("rule", overrides, _FIELDS))
+    return Rules(**asdict(rules) | rule_changes(overrides))
+
+
+def rule_changes(
+    given: Mapping[str, Any], others: Iterable[str] = (), kind: str = "rule"
+) -> dict[str, Any]:
+    """`given`, under the names of the fields; it may also hold the names in `others`."""
+    changes = known_keys(kind, given, (*_FIELDS, *SHORT_NAMES, *others))
+    for short in [name for name in changes if name in SHORT_NAMES]:
+        name, if_yes, if_no = SHORT_NAMES[short]
+        if name in changes:
+            raise InputError(f"{short} sets {name}, which is then given twice; keep one")
+        if (value := if_yes if as_bool(short, changes.pop(short)) else if_no) is not None:
+            changes[name] = value
+    return changes
 
 
 def rules_name(rules: Rules) -> str:
@@ -146,7 +205,7 @@ def _is_path(text: str) -> bool:
 
 
 def _from_mapping(given: Mapping[str, Any]) -> Rules:
-    settings = known_keys("rule", given, (*_FIELDS, "base", "about", "format"))
+    settings = rule_changes(given, ("base", "about", "format"))
     settings.pop("about", None)
     as_int("format", settings.pop("format", 1), 1, 1)
     if "base" not in settings:

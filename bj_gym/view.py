@@ -27,6 +27,7 @@ class View:
     legal: Int32  # bit `a` is set if action `a` is legal
     unseen: Annotated[Array, np.int16, 10]
     dealt: Int16  # cards that have left the shoe, seen or not
+    held: Int16  # hands that the seat holds
     total: Int8  # 0 before the deal
     soft: bool
     pair: Int8  # the value of a pair, or 0

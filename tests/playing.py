@@ -11,7 +11,7 @@ from bj_gym import Action, Rules
 PLAY, BETTING = "CasinoBlackjack-v0", "CasinoBlackjackBetting-v0"
 
 CHOICES = {
-    "decks": [1, 2, 6, 8],
+    "decks": [1, 2, 6, 8, "inf"],
     "penetration": [0, 0.5, 0.99],
     "burn_cards": [0, 1, 5],
     "show_burn": [False, True],
@@ -19,8 +19,8 @@ CHOICES = {
     "peek": ["always", "ace", "never"],
     "blackjack_pays": [1.5, 1.2, 2],
     "insurance": [True, False],
-    "surrender": ["late", "none"],
-    "double_on": ["any", "9-11", "10-11", "soft-or-11"],
+    "surrender": ["late", "none", "early", "early-ten"],
+    "double_on": ["any", "9-11", "10-11", "soft-or-11", "none"],
     "double_after_split": [True, False],
     "double_any_cards": [False, True],
     "split_by": ["value", "rank"],
@@ -31,8 +31,22 @@ CHOICES = {
     "face_up": [True, False],
     "min_bet": [1, 5],
     "max_bet": [1000, 50],
+    "natural_beats_21": [True, False],
+    "stand_on_21": [True, False],
 }
-any_rules = st.builds(Rules, **{name: st.sampled_from(values) for name, values in CHOICES.items()})
+
+
+def rules_from(chosen):
+    """The one mix that is refused is mended."""
+    return Rules(
+        **chosen | {"natural_beats_21": chosen["natural_beats_21"] or chosen["peek"] != "never"}
+    )
+
+
+all_rules = st.fixed_dictionaries({name: st.sampled_from(v) for name, v in CHOICES.items()}).map(
+    rules_from
+)
+any_rules = all_rules.filter(lambda rules: not rules.infinite)
 seeds = st.integers(0, 2**32)
 
 

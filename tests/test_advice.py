@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bj_gym import Action, basic_strategy, composition_strategy, solve
-from playing import PLAY, any_rules, play
+from playing import PLAY, all_rules, any_rules, play
 
 
 def test_values_list_the_legal_plays():
@@ -40,7 +40,7 @@ def test_composition_dependent_advice_looks_at_the_cards():
 
 
 @settings(max_examples=8)
-@given(any_rules)
+@given(all_rules)
 def test_advice_is_always_legal_in_the_engine(rules):
     env = gym.make(PLAY, rules=rules, on_illegal="raise")
     for strategy in (basic_strategy(rules), composition_strategy(rules)):
@@ -56,6 +56,8 @@ def test_advice_is_always_legal_in_the_engine(rules):
 @given(any_rules, st.lists(st.sampled_from("A23456789TJ"), min_size=3, max_size=3))
 def test_the_solver_and_the_engine_allow_the_same_plays(rules, cards):
     changed = vars(rules) | {"insurance": False}
+    if rules.surrender.startswith("early"):  # Else it has a step of its own.
+        changed["peek"] = "never"
     dealt = play(f"{cards[0]} {cards[2]} {cards[1]} 7", **changed)
     assert {
         action.name.lower() for action in solve(changed).values(cards[:2], cards[2])

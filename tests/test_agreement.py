@@ -11,15 +11,17 @@ from bj_gym.evaluation.loading import bind
 from bj_gym.policy.table import PolicyTable
 from bj_gym.strategy.base import TableStrategy
 from bj_gym.view import INSURANCE_SITUATION, SITUATIONS, legal_masks
-from playing import CHOICES, first_legal
+from playing import CHOICES, first_legal, rules_from
 
 STAND, HIT, DOUBLE, SPLIT, SURRENDER, INSURANCE = Action
 MIXES = [
-    {
-        name: values[np.random.default_rng([seed, place]).integers(len(values))]
-        for place, (name, values) in enumerate(CHOICES.items())
-    }
-    for seed in range(12)
+    rules_from(
+        {
+            name: values[np.random.default_rng([seed, place]).integers(len(values))]
+            for place, (name, values) in enumerate(CHOICES.items())
+        }
+    )
+    for seed in range(24)
 ]
 
 
@@ -32,7 +34,7 @@ def reckless(rules):
     return TableStrategy("reckless", rules, PolicyTable(plays[None]))
 
 
-@pytest.mark.parametrize("changes", MIXES, ids=str)
+@pytest.mark.parametrize("changes", MIXES, ids=range(len(MIXES)))
 def test_simulated_and_exact_values_agree(changes):
     rules = load_rules(changes, penetration=0)
     for policy in (reckless(rules), "basic"):
@@ -93,6 +95,11 @@ def nines_only(seen):
     return np.where(seen["pair"] == 9, SPLIT, STAND)
 
 
+def by_total(seen):
+    """Gives up a soft hand, even a natural, or else doubles it; and stands on the rest."""
+    return np.where(seen["soft"], first_legal(INSURANCE, SURRENDER, DOUBLE, STAND)(seen), STAND)
+
+
 def by_waiting(seen):
     """Resplits only as the last hand, and plays a hand differently while others wait."""
     return np.where(
@@ -127,8 +134,13 @@ def by_waiting(seen):
             {"A": 3, "6": 8, "T": 8},
             first_legal(HIT, STAND),
         ),
+        *(
+            ({"surrender": kind, "peek": peek, "stand_on_21": False}, {"A": 3, "T": 14}, by_total)
+            for kind in ("early", "early-ten")
+            for peek in ("always", "ace", "never")
+        ),
     ],
-    ids=range(8),
+    ids=range(14),
 )
 def test_grade_is_the_exact_mean_of_the_engines_rounds(changes, ranks, policy):
     rules = load_rules(SMALL | changes)
@@ -145,6 +157,7 @@ def doubles_late(seen):
 
 
 SPLITS, DOUBLES = first_legal(SPLIT, STAND), first_legal(DOUBLE, STAND)
+SURRENDERS = first_legal(INSURANCE, SURRENDER, STAND)
 ACES = {"A": 5, "T": 14}
 WHERE_A_RULE_SHOWS = [
     ("hit_soft_17", True, {"A": 2, "6": 8, "T": 8}, first_legal(STAND)),
@@ -171,6 +184,11 @@ WHERE_A_RULE_SHOWS = [
         {"A": 2, "9": 8, "T": 8},
         lambda s: np.where(s["pair"] == 1, SPLITS(s), s["soft"]),
     ),
+    ("surrender", "early", ACES, SURRENDERS),
+    ("surrender", "early-ten", ACES, SURRENDERS),
+    ("double_on", "none", ACES, DOUBLES),
+    ("natural_beats_21", False, {"A": 3, "T": 14}, first_legal(HIT, STAND)),
+    ("stand_on_21", False, {"A": 3, "T": 14}, first_legal(HIT, STAND)),
     ("charlie", 3, {"2": 2, "9": 8, "T": 8}, first_legal(HIT, STAND)),
 ]
 NO_BEARING_ON_A_ROUNDS_VALUE = {
@@ -196,7 +214,9 @@ def test_every_rule_that_moves_a_rounds_value_is_enumerated():
 def test_the_solver_matches_an_engine_that_keeps_a_rule_and_not_one_that_ignores_it(
     rule, value, ranks, policy
 ):
-    ignoring = load_rules(SMALL | {"max_hands": 2} if rule == "split_by" else SMALL)
+    ignoring = load_rules(
+        SMALL | {"split_by": {"max_hands": 2}, "natural_beats_21": {"peek": "never"}}.get(rule, {})
+    )
     keeping = load_rules(ignoring, **{rule: value})
     player = bind(policy, keeping, {"observation": "dict"})
     exact = grade(player, shoe=shoe_of(ranks)).ev

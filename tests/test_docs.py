@@ -29,6 +29,7 @@ def test_examples_run_and_links_lead_somewhere(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
     monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path / "minari"))
+    monkeypatch.setenv("MPLBACKEND", "agg")
     names = {}
     for language, code in re.findall(r"```(python|bash)\n(.*?)```", page.read_text(), re.DOTALL):
         if language == "python":

@@ -33,7 +33,8 @@ ids = st.sampled_from([PLAY, BETTING])
 @pytest.mark.parametrize("env_id", [PLAY, BETTING])
 @pytest.mark.parametrize(
     "arguments",
-    [{"rules": name} for name in casinos()]
+    [{"rules": name} for name in casinos() if name != "sutton-barto"]
+    + [{"rules": "sutton-barto", "episode": "round"}]
     + [{"observation": form, "composition": True, "other_players": 2} for form in FORMS]
     + [{"render_mode": mode, "count": None} for mode in ("ansi", "rgb_array")],
     ids=str,

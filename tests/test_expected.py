@@ -14,10 +14,10 @@ def expected_env(**rules):
     return gym.make(PLAY, rules={"decks": 1} | rules, reward="expected")
 
 
-@pytest.mark.parametrize("rules", [{}, {"hit_soft_17": True}, {"peek": "never"}])
+@pytest.mark.parametrize("rules", [{}, {"hit_soft_17": True}, {"peek": "never"}, {"decks": "inf"}])
 @pytest.mark.parametrize("up", "A23456789T")
 def test_standing_pays_the_solvers_value_whatever_the_dealer_holds(rules, up):
-    rules = rules | {"decks": 1, "insurance": False}
+    rules = {"decks": 1, "insurance": False} | rules
     value = solve(rules).values("T 8", up)[STAND]
     for hole, seed in (("5", 0), ("9", 1)):
         assert play(
@@ -52,6 +52,7 @@ def by_count(seen):
         ({"peek": "never", "charlie": 4, "resplit_aces": True}, 0),
         ({"penetration": 0.99, "burn_cards": 3}, 0),
         ({"face_up": False}, 3),
+        ({"decks": "inf", "face_up": False, "surrender": "early", "stand_on_21": False}, 1),
     ],
     ids=str,
 )

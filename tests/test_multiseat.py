@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from pettingzoo.test import api_test, seed_test
 
 from bj_gym import Action, table_env
-from playing import any_rules, random_legal, same, seeds
+from playing import all_rules, random_legal, same, seeds
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")  # PettingZoo warns of any dict observation.
@@ -59,7 +59,7 @@ def test_a_face_down_card_changes_no_other_seats_observation(face_up):
     assert not same(*(env.observe("seat_1") for env in envs))
 
 
-@given(any_rules, st.integers(1, 7), seeds)
+@given(all_rules, st.integers(1, 7), seeds)
 def test_observations_stay_in_their_space_and_all_counts_agree_at_the_end(rules, seats, seed):
     env, rng = table_env(rules, seats, on_illegal="raise"), np.random.default_rng(seed)
     env.reset(seed=seed)

@@ -74,9 +74,7 @@ def test_hand_values(hand_ev_row):
 
 def test_dealer_totals(dealer_row):
     rules = rules_of(dealer_row)
-    odds = dealer_odds(
-        np.array([full_shoe(rules.decks)]), int(dealer_row["up_card"]), rules.hit_soft_17
-    )[:, 0]
+    odds = dealer_odds(np.array([full_shoe(rules.decks)]), int(dealer_row["up_card"]), rules)[:, 0]
     names = "p17", "p18", "p19", "p20", "p21", "blackjack", "bust"
     assert [*odds, 1 - odds.sum()] == pytest.approx([float(dealer_row[n]) for n in names], abs=1e-9)
 

@@ -7,7 +7,7 @@ from hypothesis import given
 
 from bj_gym import Rules, load_rules
 from bj_gym.rules import casinos
-from playing import CHOICES, any_rules
+from playing import CHOICES, all_rules
 
 CLEAN = 'base = "ballys"\ndecks = 2\npenetration = 0.6\nblackjack_pays = 1.2\nhit_soft_17 = true\n'
 WANTED = load_rules("ballys", decks=2, penetration=0.6, blackjack_pays=1.2, hit_soft_17=True)
@@ -17,8 +17,8 @@ def test_the_random_rules_of_these_tests_cover_every_field():
     assert set(CHOICES) == {rule.name for rule in fields(Rules)}
 
 
-def test_there_are_ten_casinos_and_six_say_that_they_are_reconstructions():
-    assert len(casinos()) == 10
+def test_there_are_eleven_presets_and_six_say_that_they_are_reconstructions():
+    assert len(casinos()) == 11
     assert sum("could not be found" in casino.basis for casino in casinos().values()) == 6
     assert load_rules() == Rules(split_by="rank")
 
@@ -75,6 +75,8 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(tmp_path, data):
         ({"blackjack_pays": "3:0"}, "from 1 to 10"),
         ({"peek": "sometimes"}, "'always', 'ace', 'never'"),
         ({"insurance": "perhaps"}, "true or false"),
+        ({"natural_beats_21": False}, "needs peek='never'"),
+        ({"h17": True, "s17": True}, "given twice"),
         ({"charlie": 2}, "from 3 to 21"),
         ({"min_bet": 2000}, "max_bet must be at least"),
         ("missing.toml", "cannot read missing.toml"),
@@ -107,7 +109,7 @@ def test_bad_files_name_the_cause(tmp_path, text, message):
         load_rules(tmp_path / "bad.toml")
 
 
-@given(any_rules)
+@given(all_rules)
 def test_rules_survive_json_and_text(rules):
     assert load_rules(json.loads(json.dumps(asdict(rules)))) == rules
     assert load_rules({name.upper(): str(value) for name, value in asdict(rules).items()}) == rules
@@ -116,3 +118,23 @@ def test_rules_survive_json_and_text(rules):
 def test_rules_are_frozen():
     with pytest.raises(FrozenInstanceError):
         Rules().decks = 1
+
+
+def test_players_short_names_are_read_in_files_and_flags(tmp_path, cli):
+    (tmp_path / "mine.toml").write_text(
+        "decks = inf\nH17 = yes\ndas = no\nrsa = 1\nls = no\nenhc = true\ncsm = yes"
+    )
+    wanted = Rules(
+        "inf",
+        0,
+        hit_soft_17=True,
+        double_after_split=False,
+        resplit_aces=True,
+        surrender="none",
+        peek="never",
+    )
+    assert load_rules(tmp_path / "mine.toml") == wanted
+    printed = json.loads(
+        cli("rules", tmp_path / "mine.toml", "--set", "S17", "--set", "ls=yes", "--json")
+    )
+    assert load_rules(printed) == load_rules(wanted, hit_soft_17=False, surrender="late")

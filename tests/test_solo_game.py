@@ -8,13 +8,13 @@ import subprocess
 import sys
 from types import SimpleNamespace
 
+import gymnasium as gym
 import pytest
 
 from bj_gym import Action, Rules
-from bj_gym._compiled.records import new_records
 from bj_gym.solver.decision import play_values
 from bj_gym.terminal.keyboard import Keyboard
-from bj_gym.view import View
+from playing import PLAY
 
 
 @pytest.fixture
@@ -27,6 +27,12 @@ def game(cli):
 
 def net(text):
     return re.search(r"net (\S+),", text)[1]
+
+
+def views_of(cards, **rules):
+    env = gym.make(PLAY, rules=rules)
+    env.reset(options={"cards": cards})
+    return env.unwrapped.views()
 
 
 def offers(text):
@@ -219,9 +225,9 @@ def test_in_a_terminal_keys_need_no_enter_and_ctrl_c_gives_a_summary(plain):
 
 
 def test_advice_when_an_unchecked_ten_is_sure_to_be_a_natural():
-    views = new_records(View)
-    views["up"], views["legal"], views["unseen"][0, 0] = 10, 0b11, 2
-    assert play_values(Rules(peek="ace"), views, [20, 24], 1).by_play == {
+    views = views_of("6 T 7 A", peek="ace")
+    views["legal"], views["unseen"] = 0b11, [2] + [0] * 9
+    assert play_values(Rules(peek="ace"), views).by_play == {
         Action.STAND: -1,
         Action.HIT: -1,
     }
@@ -242,9 +248,9 @@ def test_the_quiz_gives_the_starting_count(game):
 
 
 def test_advice_says_when_the_shoe_can_run_out():
-    views = new_records(View)
-    views["up"], views["legal"], views["pair"], views["unseen"][0, 9] = 10, 0b1001, 10, 4
-    assert play_values(Rules(), views, [36, 36], 1) == ({Action.STAND: 0, Action.SPLIT: 0}, False)
+    views = views_of("T T T T")
+    views["legal"], views["unseen"] = 0b1001, [0] * 9 + [4]
+    assert play_values(Rules(), views) == ({Action.STAND: 0, Action.SPLIT: 0}, False)
 
 
 def test_an_arrow_key_is_no_play_on_a_windows_console(monkeypatch):

@@ -69,6 +69,8 @@ class Settings:
 
     def check_trainable(self) -> None:
         """Refuse what cannot be learned from. Stored runs are not held to this, and still open."""
+        if self.bets:
+            self.rules.need_a_shoe("learning to bet")
         if self.count:
             load_count(self.count).check_tags(floored=self.observation == "discrete")
 

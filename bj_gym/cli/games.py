@@ -290,7 +290,7 @@ def _name_and_spots(text: str, most: int) -> tuple[str, int]:
 
 def _title(base: Rules, rules: Rules) -> str:
     facts = [
-        f"{rules.decks} deck{'s' * (rules.decks > 1)}",
+        f"{rules.decks} deck{'s' * (rules.decks != 1)}",
         f"dealer {'hits' if rules.hit_soft_17 else 'stands on'} soft 17",
         "blackjack pays {}:{}".format(
             *Fraction(rules.blackjack_pays).limit_denominator(100).as_integer_ratio()
@@ -317,6 +317,8 @@ def _options(
         load_count(count),
         as_choice("--standard", standard or "perfect", STANDARDS),
     )
+    if quiz:
+        rules.need_a_shoe("--quiz")
     coach.strategy(rules)  # Any refusal, and the wait, come before the screen.
     return Options(
         rules,

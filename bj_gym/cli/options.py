@@ -1,14 +1,12 @@
 """Options that several commands share. They arrive as text, for the library's readers to check."""
 
 from collections.abc import Sequence
-from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
 import typer
 
-from bj_gym._inputs.errors import InputError, shown
-from bj_gym._inputs.values import known_keys
-from bj_gym.rules import Rules, RulesSource, load_rules
+from bj_gym._inputs.errors import InputError, shown, slug
+from bj_gym.rules import SHORT_NAMES, Rules, RulesSource, load_rules, rule_changes
 
 if TYPE_CHECKING:
     from bj_gym.evaluation.loading import Opened
@@ -59,17 +57,18 @@ Kelly = Annotated[
 def assignments(
     texts: list[str] | None, form: str = "--set takes FIELD=VALUE, such as decks=2"
 ) -> dict[str, str]:
-    for text in texts or ():
+    texts = [f"{text}=yes" if slug(text) in SHORT_NAMES else text for text in texts or ()]
+    for text in texts:
         if "=" not in text:
             raise InputError(f"{form}, not {shown(text)}")
-    return {name.strip(): value.strip() for name, value in (t.split("=", 1) for t in texts or ())}
+    return {name.strip(): value.strip() for name, value in (t.split("=", 1) for t in texts)}
 
 
 def chosen_rules(
     source: str | None, changes: list[str] | None, default: RulesSource = "stardust"
 ) -> Rules:
     rules = load_rules(default if source is None else source)
-    return load_rules(rules, **known_keys("rule", assignments(changes), asdict(rules)))
+    return load_rules(rules, **rule_changes(assignments(changes)))
 
 
 class Chosen(NamedTuple):

@@ -16,7 +16,7 @@ from bj_gym._inputs.files import check_outputs
 from bj_gym.cli.evaluation import publish
 from bj_gym.cli.options import Json, RulesOption, assignments, option
 from bj_gym.cli.output import counting_rounds, note, progress_bar
-from bj_gym.rules import Rules, load_rules, rules_name
+from bj_gym.rules import Rules, load_rules, rule_changes, rules_name
 
 
 def train(
@@ -88,13 +88,13 @@ def train(
         "bets": bets,
         "mask": False if no_mask else None,
     }
-    rule_changes, setting_changes = _sorted(assignments(changes), kind)
+    new_rules, setting_changes = _sorted(assignments(changes), kind)
     given = (
         spelled(kind, given) | {k: v for k, v in flags.items() if v is not None} | setting_changes
     )
-    if rule_changes:
+    if new_rules:
         given["rules"] = load_rules(
-            given.get("rules", stored.rules if stored else "stardust"), **rule_changes
+            given.get("rules", stored.rules if stored else "stardust"), **new_rules
         )
     settings = make_settings(kind, given)
     given.pop("algorithm", None)
@@ -131,10 +131,9 @@ def train(
 def _sorted(changes: dict[str, str], algorithm: str) -> tuple[dict[str, Any], dict[str, Any]]:
     """`--set` items, as rules and as training settings."""
     from bj_agents.registry import setting_names
-    from bj_gym._inputs.values import known_keys
 
     rules = asdict(Rules())
-    known = known_keys(f"rule or {algorithm} setting", changes, [*rules, *setting_names(algorithm)])
+    known = rule_changes(changes, setting_names(algorithm), f"rule or {algorithm} setting")
     return {k: v for k, v in known.items() if k in rules}, {
         k: v for k, v in known.items() if k not in rules
     }

@@ -81,7 +81,7 @@ def _fill_pool(table: Table) -> int:
         cards += table.unseen[index]
     for place in range(table.seat_count):
         for value in table.seats[place].down:
-            if value:
+            if value and not table.rules.infinite:
                 pool[value] -= 1
                 cards -= 1
     return cards
@@ -93,8 +93,9 @@ def _fill_odds(table: Table, cards: int) -> None:
     pool, chain, odds = table.scratch.pool, table.scratch.chain, table.scratch.odds
     which = 10 * table.rules.hit_soft_17 + table.up - 1
     one_in = table.scratch.one_in
+    removal = 0 if table.rules.infinite else 1
     for length in range(len(one_in)):
-        one_in[length] = 1 / max(cards - length, 1)
+        one_in[length] = 1 / max(cards - removal * length, 1)
     chain[0] = 1.0
     # Sums in local variables stay in registers.
     to_17 = to_18 = to_19 = to_20 = to_21 = 0.0
@@ -102,21 +103,21 @@ def _fill_odds(table: Table, cards: int) -> None:
         draw = _DRAWS[unsigned(index)]
         length = unsigned(draw.length)
         # The chance of these cards in one order, and then of one given card more.
-        ways = max(pool[unsigned(draw.value)] - draw.copies, 0) if length else 1
+        ways = max(pool[unsigned(draw.value)] - removal * draw.copies, 0) if length else 1
         chain[length + 1] = chance = chain[length] * (ways * one_in[length])
         chance *= draw.orders
-        to_17 += chance * _finishing(pool, draw, 0)
-        to_18 += chance * _finishing(pool, draw, 1)
-        to_19 += chance * _finishing(pool, draw, 2)
-        to_20 += chance * _finishing(pool, draw, 3)
-        to_21 += chance * _finishing(pool, draw, 4)
+        to_17 += chance * _finishing(pool, draw, unsigned(0), removal)
+        to_18 += chance * _finishing(pool, draw, unsigned(1), removal)
+        to_19 += chance * _finishing(pool, draw, unsigned(2), removal)
+        to_20 += chance * _finishing(pool, draw, unsigned(3), removal)
+        to_21 += chance * _finishing(pool, draw, unsigned(4), removal)
     odds[0], odds[1], odds[2], odds[3], odds[4] = to_17, to_18, to_19, to_20, to_21
 
 
 @inlined
-def _finishing(pool: Array, draw: Draw, outcome: int) -> int:
+def _finishing(pool: Array, draw: Draw, outcome: int, removal: int) -> int:
     """How many cards would take the dealer from this set to the total 17 + `outcome`."""
-    return int(pool[unsigned(draw.finishers[outcome])] - draw.held[outcome])
+    return int(pool[unsigned(draw.finishers[outcome])] - removal * draw.held[outcome])
 
 
 @inlined
@@ -138,7 +139,7 @@ def _shoe_will_last(table: Table) -> bool:
     for value in range(ACE, TEN + 1):
         points += value * pool[value]
     needed = 17 - table.up + MOST_POINTS_IN_A_HAND * hands + TEN * hidden_burn_cards(table)
-    return points >= needed and not table.ran_dry
+    return table.rules.infinite or (points >= needed and not table.ran_dry)
 
 
 @kernel
@@ -184,6 +185,7 @@ def reward_insurance(table: Table, seat: Seat) -> None:
     for count in table.unseen:
         cards += count
     for value in seat.down:
-        tens, cards = tens - (value == TEN), cards - (value != 0)
+        if value and not table.rules.infinite:
+            tens, cards = tens - (value == TEN), cards - 1
     seat.reward += seat.bet * insurance_payoff(tens / cards)
     seat.insurance_rewarded = True

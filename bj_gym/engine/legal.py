@@ -5,13 +5,16 @@ from bj_gym.actions import DOUBLE, HIT, INSURANCE, SPLIT, STAND, SURRENDER
 from bj_gym.cards import ACE, TEN
 from bj_gym.engine.shoe import value_of
 from bj_gym.engine.state import (
+    BETTING,
     DOUBLE_9_TO_11,
     DOUBLE_ANY,
+    DOUBLE_NONE,
     DOUBLE_SOFT_OR_11,
     INSURING,
-    NATURAL,
     OPEN,
-    PLAYING,
+    PEEK_ALWAYS,
+    PEEK_NEVER,
+    SURRENDERING,
     Hand,
     RuleRecord,
     Seat,
@@ -61,6 +64,8 @@ def may_double(seat: Seat, hand: Hand, rules: RuleRecord) -> bool:
         return few_enough
     if rules.double_on == DOUBLE_SOFT_OR_11:
         return few_enough and (hand.soft or hand.total <= 11)
+    if rules.double_on == DOUBLE_NONE:
+        return False
     return few_enough and (9 if rules.double_on == DOUBLE_9_TO_11 else 10) <= hand.total <= 11
 
 
@@ -72,14 +77,33 @@ def may_split(seat: Seat, hand: Hand, rules: RuleRecord) -> bool:
 
 
 @inlined
-def may_surrender(seat: Seat, hand: Hand, rules: RuleRecord) -> bool:
-    return rules.late_surrender & (seat.hand_count == 1) & (hand.length == 2)
+def may_surrender(table: Table, seat: Seat, hand: Hand) -> bool:
+    return (table.up >= table.rules.surrender_from) & (seat.hand_count == 1) & (hand.length == 2)
+
+
+@inlined
+def dealer_looks(table: Table) -> bool:
+    """Whether the dealer is to check this up card for a natural."""
+    peek = table.rules.peek
+    return (table.up == ACE) & (peek != PEEK_NEVER) | (table.up == TEN) & (peek == PEEK_ALWAYS)
+
+
+@inlined
+def offers_early_surrender(table: Table) -> bool:
+    """It then has a step of its own, before the dealer looks, and is not offered again."""
+    rules = table.rules
+    return rules.early_surrender and dealer_looks(table) and table.up >= rules.surrender_from
+
+
+@inlined
+def is_natural(seat: Seat, hand: Hand) -> bool:
+    return (hand.total == 21) & (hand.length == 2) & (seat.hand_count == 1)
 
 
 @inlined
 def may_insure(seat: Seat, hand: Hand) -> bool:
     """Even money takes no more cash than the bet."""
-    return (hand.status == NATURAL) | (seat.staked + seat.bet / 2 <= seat.bankroll)
+    return is_natural(seat, hand) | (seat.staked + seat.bet / 2 <= seat.bankroll)
 
 
 @inlined
@@ -94,14 +118,16 @@ def legal_actions(table: Table, seat: Seat, hand: Hand) -> int:
     """The plays open to the seat whose turn it is, with bit `a` set for action `a`."""
     if table.phase == INSURING:
         return ONLY_STAND | may_insure(seat, hand) << INSURANCE
-    if table.phase != PLAYING or hand.status != OPEN:
+    if table.phase <= BETTING or hand.status != OPEN:
         return ONLY_STAND
+    if table.phase == SURRENDERING:
+        return ONLY_STAND | 1 << SURRENDER
     rules = table.rules
     plays = (
         may_hit(seat, hand, rules) << HIT
         | may_double(seat, hand, rules) << DOUBLE
         | may_split(seat, hand, rules) << SPLIT
-        | may_surrender(seat, hand, rules) << SURRENDER
+        | (may_surrender(table, seat, hand) & (not offers_early_surrender(table))) << SURRENDER
     )
     if (
         seat.staked + seat.bet > seat.bankroll

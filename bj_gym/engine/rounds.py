@@ -1,7 +1,7 @@
 """The course of a round: `open_round`, `deal`, then `act` until the phase is `OVER`."""
 
 from bj_gym._compiled.jit import inlined, kernel, rarely_called, unsigned, widened
-from bj_gym.actions import DOUBLE, HIT, INSURANCE, SPLIT, STAND
+from bj_gym.actions import DOUBLE, HIT, INSURANCE, SPLIT, SURRENDER
 from bj_gym.cards import ACE, TEN
 from bj_gym.engine.expected import reward_finished_hands, reward_insurance
 from bj_gym.engine.legal import (
@@ -9,7 +9,10 @@ from bj_gym.engine.legal import (
     add_value,
     dealer_draws,
     dealer_has_natural,
+    dealer_looks,
+    is_natural,
     legal_actions,
+    offers_early_surrender,
 )
 from bj_gym.engine.settle import is_decided, settle_hand, settle_insurance
 from bj_gym.engine.shoe import draw, show, shuffle, value_of
@@ -23,11 +26,10 @@ from bj_gym.engine.state import (
     NO_HAND,
     OPEN,
     OVER,
-    PEEK_ALWAYS,
-    PEEK_NEVER,
     PLAYING,
     STOOD,
     SURRENDERED,
+    SURRENDERING,
     Hand,
     Seat,
     Table,
@@ -60,6 +62,8 @@ def deal(table: Table) -> None:
     table.offered = table.rules.insurance & (table.up == ACE)
     if table.offered:
         table.phase = INSURING
+    elif offers_early_surrender(table):
+        table.phase, table.offered = SURRENDERING, True
     else:
         _peek(table)
 
@@ -67,8 +71,8 @@ def deal(table: Table) -> None:
 @inlined
 def act(table: Table, action: int) -> None:
     """Make a legal play for the seat whose turn it is, and go on to the next decision."""
-    if table.phase == INSURING:
-        _decide_insurance(table, action == INSURANCE)
+    if table.phase != PLAYING:
+        _decide_before_peek(table, action)
     elif table.hand_count > 1 or action == SPLIT:
         _play_among_several(table, action)
     else:
@@ -93,8 +97,16 @@ def _play_among_several(table: Table, action: int) -> None:
 def _play(table: Table, seat: Seat, hand: Hand, action: int) -> None:
     if action in (HIT, DOUBLE):
         _hit(table, seat, hand, action == DOUBLE)
-    elif hand.status == OPEN:
-        hand.status = STOOD if action == STAND else SURRENDERED
+    elif action == SURRENDER:
+        hand.status = SURRENDERED
+    else:
+        _stand(seat, hand)
+
+
+@inlined
+def _stand(seat: Seat, hand: Hand) -> None:
+    if hand.status == OPEN:
+        hand.status = NATURAL if is_natural(seat, hand) else STOOD
 
 
 @kernel
@@ -143,8 +155,8 @@ def _add_second_card(table: Table, seat: Seat, hand: Hand, card: int) -> None:
     total, soft = add_value(total, soft, second)
     alike = (card >> 2 == hand.first >> 2) if table.rules.split_by_rank else first == second
     hand.total, hand.soft, hand.length, hand.pair = total, soft, 2, second if alike else 0
-    if total == 21:
-        hand.status = NATURAL if seat.hand_count == 1 else STOOD
+    if total == 21 and table.rules.stand_on_21:
+        _stand(seat, hand)
     seat.key = KEY_STEPS[unsigned(first - 1)] + KEY_STEPS[unsigned(second - 1)]
 
 
@@ -176,23 +188,29 @@ def _hit(table: Table, seat: Seat, hand: Hand, doubles: bool) -> None:
         hand.status = BUST
     elif hand.length == table.rules.charlie:
         hand.status = CHARLIE
-    elif total == 21 or doubles:
+    elif (total == 21) & table.rules.stand_on_21 | doubles:
         hand.status = STOOD
 
 
 @kernel
-def _decide_insurance(table: Table, insures: bool) -> None:
+def _decide_before_peek(table: Table, action: int) -> None:
+    """Each seat is asked about insurance, and then each about early surrender."""
     rarely_called()
-    if insures:
-        seat = table.seats[table.turn]
+    seat = table.seats[table.turn]
+    if action == SURRENDER:
+        table.hands[table.turn].status = SURRENDERED
+    elif action == INSURANCE:
         seat.insured = True
         seat.staked += seat.bet / 2
         if table.pays_expected:
             reward_insurance(table, seat)
     if table.turn + 1 < table.seat_count:
         table.turn += 1
+        return
+    table.turn = 0
+    if table.phase == INSURING and offers_early_surrender(table):
+        table.phase = SURRENDERING
     else:
-        table.turn = 0
         _peek(table)
         _go_on(table)
 
@@ -201,10 +219,7 @@ def _decide_insurance(table: Table, insures: bool) -> None:
 def _peek(table: Table) -> None:
     """Check for a natural where the rules do, and begin play."""
     table.phase = PLAYING
-    peek = table.rules.peek
-    unchecked_ace = (table.up == ACE) & (peek == PEEK_NEVER)
-    unchecked_ten = (table.up == TEN) & (peek != PEEK_ALWAYS)
-    table.checked = not (unchecked_ace | unchecked_ten)
+    table.checked = dealer_looks(table) | (table.up != ACE) & (table.up != TEN)
     if table.checked & (table.offered | dealer_has_natural(table)):
         _act_on_hole_card(table)
 
@@ -215,8 +230,8 @@ def _act_on_hole_card(table: Table) -> None:
     rarely_called()
     for place in range(table.seat_count):
         settle_insurance(table, table.seats[place])
-        if dealer_has_natural(table) and table.hands[place].status == OPEN:
-            table.hands[place].status = STOOD
+        if dealer_has_natural(table):
+            _stand(table.seats[place], table.hands[place])
 
 
 @inlined

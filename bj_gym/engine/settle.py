@@ -20,8 +20,12 @@ def payoff(table: Table, index: int, dealer_total: int, dealer_natural: bool) ->
     """What a finished hand wins against this dealer, per unit of its seat's bet."""
     hand = table.hands[unsigned(index)]
     if dealer_natural:
-        if hand.status == NATURAL:
+        if hand.status == NATURAL or (
+            hand.total == 21 and not table.rules.natural_beats_21 and hand.status != SURRENDERED
+        ):
             return 0.0
+        if hand.status == SURRENDERED and table.rules.early_surrender:
+            return -0.5
         if table.rules.peek == PEEK_NEVER:
             return -float(hand.stake)
         # Exactly the original bet is lost, and the seat's first hand bears it.
@@ -46,6 +50,8 @@ def is_decided(table: Table, hand: Hand) -> bool:
     """Whether a finished hand's result is known without the dealer's cards."""
     if table.checked:
         return hand.status != STOOD
+    if hand.status == SURRENDERED:
+        return table.rules.early_surrender
     return hand.status == BUST and table.rules.peek == PEEK_NEVER
 
 

@@ -63,7 +63,8 @@ def _shuffle_up_to(table: Table, end: int) -> None:
 
 @inlined
 def show(table: Table, value: int) -> None:
-    take_one(table.unseen, value - 1)
+    if not table.rules.infinite:
+        take_one(table.unseen, value - 1)
 
 
 @inlined
@@ -81,6 +82,10 @@ def draw(table: Table, holder: int) -> int:
 @kernel
 def _pick_next_card(table: Table) -> None:
     rarely_called()
+    if table.rules.infinite:
+        table.cards[table.position] = random_below(table.rng, DECK)
+        table.ordered += 1
+        return
     if table.position == table.rules.shoe_cards:
         _bring_back_discards(table)
     _shuffle_up_to(table, table.position + 1)

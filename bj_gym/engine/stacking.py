@@ -5,25 +5,34 @@ from collections import Counter
 import numpy as np
 
 from bj_gym._inputs.errors import InputError
+from bj_gym._inputs.values import as_int
 from bj_gym.cards import DECK, RANKS, Cards, card_name, parse_cards
-from bj_gym.engine.state import OVER, Table
+from bj_gym.engine.state import MAX_CARDS, OVER, Table
 from bj_gym.rules import Rules
 
 
 def pick_cards(cards: Cards, rules: Rules) -> list[int]:
     """Real cards for written ones, with suits chosen where none is given."""
     named = parse_cards(cards)
-    shoe = f"{rules.decks} decks hold" if rules.decks > 1 else "1 deck holds"
+    if rules.infinite:
+        as_int("the number of stacked cards", len(named), 0, MAX_CARDS // 2)
+        return [
+            4 * rank + (place % 4 if suit is None else suit)
+            for place, (rank, suit) in enumerate(named)
+        ]
+    shoe = f"{rules.deck_count} decks hold" if rules.deck_count > 1 else "1 deck holds"
     for rank, count in Counter(card.rank for card in named).items():
-        if count > 4 * rules.decks:
+        if count > 4 * rules.deck_count:
             raise InputError(
-                f"cannot stack {count} cards of rank {RANKS[rank]}: {shoe} {4 * rules.decks}"
+                f"cannot stack {count} cards of rank {RANKS[rank]}: {shoe} {4 * rules.deck_count}"
             )
     used = Counter(4 * rank + suit for rank, suit in named if suit is not None)
     for card, count in used.items():
-        if count > rules.decks:
-            raise InputError(f"cannot stack {count} of {card_name(card)}: {shoe} {rules.decks}")
-    if len(named) > (room := rules.decks * DECK - rules.burn_cards):
+        if count > rules.deck_count:
+            raise InputError(
+                f"cannot stack {count} of {card_name(card)}: {shoe} {rules.deck_count}"
+            )
+    if len(named) > (room := rules.deck_count * DECK - rules.burn_cards):
         raise InputError(f"cannot stack {len(named)} cards: {room} are left after the burn")
     picked = []
     for place, (rank, suit) in enumerate(named):
@@ -37,8 +46,11 @@ def pick_cards(cards: Cards, rules: Rules) -> list[int]:
 def arrange(table: Table, stacked: list[int], cut: int = 0) -> None:
     """Make the next round open a fresh shoe, cut at `cut`, with `stacked` next after the burn."""
     rng = np.random.default_rng(table.rng.tolist())
-    rest = np.repeat(np.arange(DECK), table.rules.decks - np.bincount(stacked, minlength=DECK))
-    rest = np.roll(rng.permutation(rest), -cut)
+    if table.rules.infinite:
+        rest = rng.integers(DECK, size=MAX_CARDS - len(stacked))
+    else:
+        rest = np.repeat(np.arange(DECK), table.rules.decks - np.bincount(stacked, minlength=DECK))
+        rest = np.roll(rng.permutation(rest), -cut)
     table.cards[: table.rules.shoe_cards] = np.insert(rest, table.rules.burn_cards, stacked)
     table.rng[:] = rng.integers(2**64, size=4, dtype=np.uint64)
     table.phase = OVER

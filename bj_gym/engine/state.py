@@ -17,17 +17,17 @@ from bj_gym._compiled.records import (
     new_records,
 )
 from bj_gym._inputs.values import as_int, as_seed
-from bj_gym.cards import DECK
+from bj_gym.cards import ACE, DECK, TEN
 from bj_gym.rules import DOUBLES, MAX_DECKS, MAX_HANDS, PEEKS, Rules
 
 MAX_SEATS = 7
 MAX_TABLES = 2**18
 MAX_CARDS = MAX_DECKS * DECK
 
-OVER, BETTING, INSURING, PLAYING = range(4)  # Table.phase
+OVER, BETTING, INSURING, PLAYING, SURRENDERING = range(5)  # Table.phase
 OPEN, STOOD, BUST, SURRENDERED, NATURAL, CHARLIE = range(6)  # Hand.status
 PEEK_ALWAYS, PEEK_ACE, PEEK_NEVER = range(len(PEEKS))
-DOUBLE_ANY, DOUBLE_9_TO_11, DOUBLE_10_TO_11, DOUBLE_SOFT_OR_11 = range(len(DOUBLES))
+DOUBLE_ANY, DOUBLE_9_TO_11, DOUBLE_10_TO_11, DOUBLE_SOFT_OR_11, DOUBLE_NONE = range(len(DOUBLES))
 DEALER = NO_HAND = -1
 
 
@@ -43,10 +43,14 @@ class RuleRecord:
     peek: Int8
     double_on: Int8
     charlie: Int8
+    surrender_from: Int8  # the lowest up card against which it is allowed
+    infinite: bool
+    natural_beats_21: bool
+    stand_on_21: bool
     show_burn: bool
     hit_soft_17: bool
     insurance: bool
-    late_surrender: bool
+    early_surrender: bool
     double_after_split: bool
     double_any_cards: bool
     split_by_rank: bool
@@ -114,7 +118,7 @@ class Table:
     hole: Int8
     dealer_total: Int8
     checked: bool  # all know whether the dealer has a natural
-    offered: bool  # insurance was offered this round
+    offered: bool  # every seat has had a step before the peek
     spent: bool  # the next round needs a shuffle
     ran_dry: bool  # the discards came back in this round
     arranged: bool  # the next shoe's order is already in `cards`
@@ -130,15 +134,19 @@ def new_tables(rules: Rules, count: int = 1, seats: int = 1, *, expected: bool =
     """Tables that are ready once `seed_tables` has run."""
     tables = new_records(Table, as_int("the number of tables", count, 1, MAX_TABLES))
     derived = {
-        "shoe_cards": rules.decks * DECK,
-        "cut": math.ceil(round(rules.penetration * rules.decks * DECK, 9)),
+        "decks": rules.deck_count,
+        "shoe_cards": rules.deck_count * DECK,
+        "cut": math.ceil(round(rules.penetration * rules.deck_count * DECK, 9)),
         "max_hands": rules.max_hands or MAX_HANDS,
         "peek": PEEKS.index(rules.peek),
         "double_on": DOUBLES.index(rules.double_on),
-        "late_surrender": rules.surrender == "late",
+        "surrender_from": {"none": TEN + 1, "early-ten": ACE + 1}.get(rules.surrender, ACE),
+        "early_surrender": rules.surrender.startswith("early"),
         "split_by_rank": rules.split_by == "rank",
         "face_up": rules.face_up or seats == 1,
     }
+    if rules.infinite:  # The cards array then just holds those of one round.
+        derived |= {"shoe_cards": MAX_CARDS, "cut": 0, "burn_cards": 0}
     for name in dtype_of(RuleRecord).names or ():
         tables["rules"][name] = derived[name] if name in derived else getattr(rules, name)
     tables["seat_count"] = as_int("seats", seats, 1, MAX_SEATS)

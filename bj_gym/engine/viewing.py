@@ -13,7 +13,7 @@ def fill_unseen(table: Table, place: int, view: View) -> None:
     """A seat has seen what the table has, and its own face-down cards."""
     copy_into(view.unseen, 0, table.unseen)
     down = table.seats[place].down
-    if down[0] and table.phase > BETTING:
+    if down[0] and table.phase > BETTING and not table.rules.infinite:
         view.unseen[down[0] - 1] -= 1
         view.unseen[down[1] - 1] -= 1
 
@@ -22,17 +22,18 @@ def fill_unseen(table: Table, place: int, view: View) -> None:
 def fill_view(table: Table, place: int, view: View) -> None:
     seat = table.seats[place]
     fill_unseen(table, place, view)
-    view.dealt = table.position
+    view.dealt = 0 if table.rules.infinite else table.position
     if table.phase == BETTING:
         view.bet, view.bankroll, view.soft = 0.0, seat.bankroll, False
         view.key = view.legal = view.total = view.pair = view.up = view.length = 0
-        view.waiting = view.waiting_value = 0
+        view.held = view.waiting = view.waiting_value = 0
         return
     hand = table.hands[seat.hand]
     view.bet, view.bankroll = seat.bet, seat.bankroll + seat.profit
     view.legal = legal_actions(table, seat, hand) if place == table.turn else ONLY_STAND
     view.key, view.total, view.soft, view.pair = seat.key, hand.total, hand.soft, hand.pair
-    view.up, view.length, view.waiting = table.up, hand.length, seat.waiting
+    view.up, view.length = table.up, hand.length
+    view.held, view.waiting = seat.hand_count, seat.waiting
     view.waiting_value = value_of(hand.first) if seat.waiting else 0
 
 

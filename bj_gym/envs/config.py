@@ -2,7 +2,7 @@
 
 import inspect
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -49,9 +49,11 @@ class EnvConfig:
     ) -> None:
         self.rules = load_rules(rules)
         system = None if count is None or slug(count) == "none" else load_count(count)
-        options = Options(self.rules.decks, system, as_bool("composition", composition))
+        options = Options(self.rules.deck_count, system, as_bool("composition", composition))
         self.encoding = Encoding(as_choice("observation", observation, FORMS), options)
         self.whole_shoe = as_choice("episode", episode, ("round", "shoe")) == "shoe"
+        if self.whole_shoe:
+            self.rules.need_a_shoe("episode='shoe' (unlike 'round')")
         self.expected = as_choice("reward", reward, ("payout", "expected")) == "expected"
         self.strict = as_choice("on_illegal", on_illegal, ("stand", "raise")) == "raise"
         self.seats = read_seats(other_players)
@@ -66,10 +68,7 @@ class EnvConfig:
     @classmethod
     def of(cls, arguments: Mapping[str, Any]) -> "EnvConfig":
         """A set-up from keyword arguments, with the nearest match for an unknown one."""
-        known = cls.arguments()
-        for name in arguments.keys() - known:
-            advice = unknown("env argument", name, sorted(known))
-            raise UnknownArgumentError(f"{advice} (unexpected keyword argument {shown(name)})")
+        check_arguments(arguments, cls.arguments())
         return cls(**arguments)
 
     @property
@@ -90,7 +89,9 @@ class EnvConfig:
     @property
     def counts_across_episodes(self) -> bool:
         shows_shoe = self.encoding.options.count or self.encoding.options.composition
-        return bool(shows_shoe and self.rules.penetration and not self.whole_shoe)
+        return bool(
+            shows_shoe and self.rules.penetration and not (self.whole_shoe or self.rules.infinite)
+        )
 
     def new_tables(self, count: int) -> Array:
         return new_tables(self.rules, count, self.seats, expected=self.expected)
@@ -154,6 +155,12 @@ def config_for(arguments: Mapping[str, Any]) -> EnvConfig:
     """The betting set-up if the arguments name any of its own, and else the plain one."""
     is_betting = arguments.keys() & {"bets", "bankroll", "utility"}
     return (BettingConfig if is_betting else EnvConfig).of(arguments)
+
+
+def check_arguments(given: Iterable[str], known: Collection[str]) -> None:
+    for name in set(given) - set(known):
+        advice = unknown("env argument", name, sorted(known))
+        raise UnknownArgumentError(f"{advice} (unexpected keyword argument {shown(name)})")
 
 
 def shoe_seed(env: gymnasium.Env[Any, Any] | gymnasium.vector.VectorEnv[Any, Any, Any]) -> int:

@@ -50,7 +50,7 @@ def learned_indices(player: BoundPolicy) -> tuple[LearnedIndex, ...]:
     rules, system = player.rules, (player.count or HI_LO).balanced()
     if system.spread < LEAST_SPREAD:
         return ()
-    game = game_of(rules, full_shoe(rules.decks))
+    game = game_of(rules, full_shoe(rules.deck_count))
     where, chance = every_hand(game)
     short = (game.hands.length <= 3) & (game.hands.total < 21)
     views, weights = (
@@ -103,7 +103,7 @@ def _whole_shoe(rules: Rules, system: CountSystem, true_count: float) -> Array:
 
 
 def _ask(player: BoundPolicy, views: Array, shoe: Array) -> Array:
-    views["unseen"], views["dealt"] = shoe, player.rules.decks * DECK - shoe.sum() + 2
+    views["unseen"], views["dealt"] = shoe, player.rules.deck_count * DECK - shoe.sum() + 2
     return probs_as_played(views["legal"], player.action_probs(views))
 
 

@@ -17,7 +17,7 @@ from bj_gym.policy.bound import BoundPolicy
 from bj_gym.policy.cells import LETTERS, ROW_OF, SHOWN_ROWS, UP_CARDS, by_situation
 from bj_gym.policy.chart_html import chart_html
 from bj_gym.rules import RulesSource
-from bj_gym.solver.hands import VALUES, all_hands
+from bj_gym.solver.hands import EARLY_OFFER, VALUES, all_hands
 from bj_gym.solver.policies import Ask, Decisions, evaluate_policy
 from bj_gym.solver.solution import game_of, read_shoe
 from bj_gym.solver.values import best_plays
@@ -135,7 +135,7 @@ def grade(
     """
     player = bind(policy, rules, env_kwargs, bets=bets, deterministic=deterministic)
     game = game_of(player.rules, read_shoe(shoe, player.rules))
-    ev, met = evaluate_policy(game, repeatable(player))
+    ev, met, *_ = evaluate_policy(game, repeatable(player))
     asked = player.action_probs(met.views) if len(met.views) else met.action_probs
     illegal = (asked * ~legal_masks(met.views["legal"], asked.shape[1])).sum(axis=1)
     rows = np.arange(len(met.views))
@@ -217,6 +217,10 @@ def _chart(met: Decisions, opening: Array, advised: Array, costs: Array) -> tupl
     where = situations(met.views)
     # Opening hands decide a cell; others speak only where it has none, such as a hard 20.
     weight = (met.frequency * np.where(opening, 1, 1e-9))[:, None]
+    # To decline an early surrender is not to stand.
+    weight = np.where(
+        (met.views["legal"] == EARLY_OFFER)[:, None] & (np.arange(PLAYS) == STAND), 0, weight
+    )
     played, advice, cost = (
         by_situation(where, amounts).reshape(ROWS, 10, LEGAL_SETS, PLAYS).sum(axis=2)
         for amounts in (weight * met.action_probs, weight * np.eye(PLAYS)[advised], costs)

@@ -7,6 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeAlias, cast
 
+import numpy as np
+
+from bj_gym._compiled.records import Array
 from bj_gym._inputs.errors import InputError, shown, slug, unknown
 from bj_gym._inputs.files import RUN_RECORD
 from bj_gym.counting import SYSTEMS, load_count
@@ -17,6 +20,7 @@ from bj_gym.policy.chart_file import ChartFile
 from bj_gym.policy.function import FunctionAdapter
 from bj_gym.policy.predictor import PredictorAdapter
 from bj_gym.policy.protocol import Adapter, Policy
+from bj_gym.policy.q_table import QTable
 from bj_gym.policy.sb3 import SB3Adapter, is_sb3, load_zip
 from bj_gym.policy.source_file import is_source, load_source
 from bj_gym.policy.table import PolicyTable
@@ -41,7 +45,15 @@ class Recipe:
 
 
 Opened: TypeAlias = Recipe | Adapter | BoundPolicy
-PolicySource: TypeAlias = str | os.PathLike[str] | Policy | Opened | Callable[[Observation], object]
+PolicySource: TypeAlias = (
+    str
+    | os.PathLike[str]
+    | Policy
+    | Opened
+    | Mapping[Any, Any]
+    | Array
+    | Callable[[Observation], object]
+)
 EnvKwargs: TypeAlias = Mapping[str, Any] | None
 Bets: TypeAlias = Sequence[float] | str | None
 
@@ -66,8 +78,8 @@ def load_policy(source: PolicySource, env_kwargs: EnvKwargs = None) -> BoundPoli
 
     Arguments:
         source: a built-in's name, a strategy, a run or its folder, an SB3 model or its .zip, a
-            chart file, a function, anything with `predict`, or `file.py:name` or `module:name`.
-            Loading a .zip or Python code runs what is in it.
+            chart file, a Q table, a function, anything with `predict`, `file.py:name` or
+            `module:name`. Loading a .zip or Python code runs what is in it.
         env_kwargs: the env arguments that shape its observations, where it does not know them.
     """
     return bind(source, None, env_kwargs)
@@ -100,6 +112,8 @@ def bind(
     if adapter.training:
         _check_as_trained(config_for(adapter.env_kwargs | {"rules": config.rules}), config)
     adapter.check(config.encoding)
+    if adapter.table and adapter.table.count and not adapter.reads_observations:
+        config.rules.need_a_shoe("counting")
     policy = BoundPolicy(name, adapter, config.rules, config.encoding, config.kwargs, deterministic)
     if sizes not in (None, policy.bets):
         mine = ",".join(f"{bet:g}" for bet in policy.bets)
@@ -116,6 +130,8 @@ def open_policy(source: PolicySource) -> Opened:
         return source
     if isinstance(source, str | os.PathLike):
         return _open_named(source)
+    if isinstance(source, Mapping | np.ndarray):
+        return QTable(source)
     if isinstance(source, type):
         raise InputError(f"{source.__name__} is a class; give an instance of it")
     if isinstance(source, Policy):

@@ -94,7 +94,7 @@ def play_paired(
     """The player's results, and its lead over a rival who plays a clone of each round."""
     count = min(max(rounds // _FEWEST_ROUNDS_A_TABLE, 1), _MOST_TABLES)
     room = Lockstep(player, count, seats, seed)
-    counters = new_counter(player.count or HI_LO, player.rules.decks)
+    counters = new_counter(player.count or HI_LO, player.rules.deck_count)
     own, leads = new_records(Tally, count), new_records(Tally, count)
     first = room.first_rounds()
     ends = first + rounds // count + (np.arange(count) < rounds % count)
@@ -143,7 +143,7 @@ def _table_chunks(
 ) -> Iterator[tuple[int, Array]]:
     """Each chunk's size and tally, in order. Few are queued, so memory is flat and Ctrl-C quick."""
     blank = new_tables(player.rules, 1, seats)
-    counters = new_counter(policy_table.count or HI_LO, player.rules.decks)
+    counters = new_counter(policy_table.count or HI_LO, player.rules.deck_count)
     bets = np.array(policy_table.bets, float)[policy_table.bet_indices]
     book = policy_table.plays, bets, others_plays(player.rules, seats)
 

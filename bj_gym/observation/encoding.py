@@ -11,7 +11,7 @@ from gymnasium import spaces
 
 from bj_gym._compiled.records import Array, new_records
 from bj_gym._inputs.errors import InputError
-from bj_gym.actions import PLAYS
+from bj_gym.actions import HIT, PLAYS, STAND
 from bj_gym.counting import HI_LO
 from bj_gym.observation.features import DISCRETE_FIRST, FEATURES, Feature, OneHot, Options, Scaled
 from bj_gym.observation.vector import Layout, write_vectors
@@ -213,6 +213,10 @@ def fitting_encoding(observation: Observation, options: Options) -> tuple[Encodi
             kept["action_mask"] = np.asarray(kept["action_mask"])[..., :PLAYS]
         return encoding, kept
     given = np.asarray(observation)
+    if given.shape[-1:] == (3,):  # The textbook's total, up card and usable ace.
+        total, up, soft = np.moveaxis(given, -1, 0)
+        legal = [0 * total + (play in (STAND, HIT)) for play in range(PLAYS)]
+        given = np.stack([total, soft, 0 * total, up, 0 * total, *legal], axis=-1)
     form = "vector" if given.dtype.kind == "f" else "discrete"
     encoding = _encoding(form, options)
     if given.shape[-1:] != encoding._space.shape:

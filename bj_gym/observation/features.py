@@ -78,7 +78,8 @@ def _with_count(options: Options) -> int:
 
 # fmt: off
 FEATURES = (
-    Feature("total", lambda v, c, i: v.total, 31, OneHot(4, 21), Column(31)),
+    # Only a ten drawn to 21 makes 31, which shows as 30.
+    Feature("total", lambda v, c, i: v.total - (v.total > 30), 31, OneHot(4, 21), Column(31)),
     Feature("soft", lambda v, c, i: v.soft, 2, discrete=Column(2)),
     Feature("pair", lambda v, c, i: v.pair, 11, discrete=Column(11)),
     Feature("up_card", lambda v, c, i: v.up, 11, OneHot(1, 10), Column(11)),

@@ -11,7 +11,8 @@ from bj_gym._inputs.errors import InputError
 from bj_gym.actions import HIT, PLAYS, STAND
 from bj_gym.cards import full_shoe
 from bj_gym.counting import CountSystem
-from bj_gym.observation.encoding import Encoding, Observation
+from bj_gym.observation.encoding import Encoding, Observation, fitting_encoding
+from bj_gym.observation.features import Options
 from bj_gym.policy.memory import Memory
 from bj_gym.policy.protocol import Adapter, Question, State
 from bj_gym.policy.table import bets_as_offered
@@ -66,7 +67,7 @@ class BoundPolicy:
             return False
         views = new_records(View, 2)
         views["total"], views["up"], views["length"], views["bet"] = 12, 10, 2, self.bets[0]
-        views["legal"], views["unseen"] = 1 << STAND | 1 << HIT, full_shoe(self.rules.decks)
+        views["legal"], views["unseen"] = 1 << STAND | 1 << HIT, full_shoe(self.rules.deck_count)
         memory = Memory(2)
         self._ask(views, memory)
         return memory.state is not None
@@ -79,10 +80,13 @@ class BoundPolicy:
         deterministic: bool = True,
     ) -> tuple[Any, State]:
         """As in SB3: the action that would be played, for one observation or a batch."""
-        batch, is_one = self.encoding.as_batch(observation)
-        question = Question(self.encoding, deterministic, state, episode_start)
+        encoding = self.encoding
+        if isinstance(observation, tuple) and not self.adapter.reads_observations:
+            encoding, observation = fitting_encoding(observation, Options(encoding.options.decks))
+        batch, is_one = encoding.as_batch(observation)
+        question = Question(encoding, deterministic, state, episode_start)
         answer, state = self.adapter.answer(batch, question)
-        masks, offered = self.encoding.masks_in(batch), self.encoding.bets or (1.0,)
+        masks, offered = encoding.masks_in(batch), encoding.bets or (1.0,)
         actions = _sampled(self._checked(answer, len(masks)), self._rng)
         if not self.adapter.reads_observations:
             actions = bets_as_offered(actions, self.bets, offered)

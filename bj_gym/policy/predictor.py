@@ -38,11 +38,6 @@ class PredictorAdapter(Adapter):
             return self._policy.action_probs(observations), None
         return self._predict(observations, question, self._masks(observations, question))
 
-    def answer_views(self, views: Array, question: Question) -> Answer:
-        if self.table:
-            return self.table.decide(views, question.encoding.options.decks), None
-        return super().answer_views(views, question)
-
     def _masks(self, observations: Observation, question: Question) -> dict[str, Array]:
         if "action_masks" not in self._takes:
             return {}

@@ -57,4 +57,6 @@ class Adapter(ABC):
     def answer(self, observations: Observation, question: Question) -> Answer: ...
 
     def answer_views(self, views: Array, question: Question) -> Answer:
+        if self.table:  # The count is taken for the shoe that is dealt, whatever it was made for.
+            return self.table.decide(views, question.encoding.options.decks), None
         return self.answer(question.encoding.encode(views), question)

@@ -5,13 +5,18 @@ from functools import cache
 
 import numpy as np
 
-from bj_gym._compiled.jit import entry
+from bj_gym._compiled.jit import entry, kernel
 from bj_gym._compiled.records import Array
+from bj_gym.rules import Rules
 
 NATURAL = 5
 """Outcomes 0 to 4 are the totals 17 to 21. What the six leave over is a bust."""
 _BLOCK = 128
 _LONGEST = 14
+_LEFT, _WAYS, _SCALE, _ODDS = 0, 10, 10 + _LONGEST, 10 + 2 * _LONGEST
+"""The first rows in the working space of: the cards left; by depth, the ways to draw the cards so
+far, and one over the ways to draw that many; and the chance of each outcome.
+"""
 
 
 def _final_total(cards: tuple[int, ...], hit_soft_17: bool) -> int | None:
@@ -48,35 +53,72 @@ def _tree(up: int, hit_soft_17: bool) -> Array:
     return np.array(rows)
 
 
-@entry
-def _walk(tree: Array, shoes: Array, work: Array, odds: Array) -> None:
-    """Add up the tree for each shoe, a block of shoes at a time so that the inner loops are SIMD.
+@cache
+def _forest(hit_soft_17: bool) -> tuple[Array, Array]:
+    """The trees of all ten up cards, end to end, and where each starts."""
+    trees = [_tree(up, hit_soft_17) for up in range(1, 11)]
+    return np.concatenate(trees), np.cumsum([0, *map(len, trees)])
 
-    `work` has a row per depth for the ways to draw the cards so far, and a row per depth for one
-    over the ways to draw that many.
-    """
-    for start in range(0, shoes.shape[1], _BLOCK):
-        width = min(_BLOCK, shoes.shape[1] - start)
+
+@kernel
+def _walk(tree: Array, removal: float, width: int, work: Array) -> None:
+    """Add up a tree for a block of shoes, the columns of `work`, so that the loops are SIMD."""
+    for i in range(width):
+        cards = -removal
+        for value in range(10):
+            cards += work[_LEFT + value, i]
+        work[_WAYS, i] = work[_SCALE, i] = 1.0
+        for depth in range(1, _LONGEST):
+            work[_SCALE + depth, i] = work[_SCALE + depth - 1, i] / max(cards, 1.0)
+            cards -= removal
+        for outcome in range(NATURAL + 1):
+            work[_ODDS + outcome, i] = 0.0
+    for row in range(len(tree)):
+        depth, taken, orders = tree[row, 0], removal * tree[row, 2], tree[row, 4]
+        before, ways, left = (
+            work[_WAYS + depth - 1],
+            work[_WAYS + depth],
+            work[_LEFT + tree[row, 1]],
+        )
         for i in range(width):
-            cards = shoes[:, start + i].sum() - 1
-            work[0, i] = work[_LONGEST, i] = 1.0
-            for depth in range(1, _LONGEST):
-                work[_LONGEST + depth, i] = work[_LONGEST + depth - 1, i] / max(cards, 1.0)
-                cards -= 1
-        for row in range(len(tree)):
-            depth, taken, orders = tree[row, 0], tree[row, 2], tree[row, 4]
-            before, ways, left = work[depth - 1], work[depth], shoes[tree[row, 1], start:]
+            ways[i] = before[i] * max(left[i] - taken, 0.0)
+        if orders:
+            scale, sums = work[_SCALE + depth], work[_ODDS + tree[row, 3]]
             for i in range(width):
-                ways[i] = before[i] * max(left[i] - taken, 0.0)
-            if orders:
-                scale, sums = work[_LONGEST + depth], odds[tree[row, 3], start:]
-                for i in range(width):
-                    sums[i] += orders * ways[i] * scale[i]
+                sums[i] += orders * ways[i] * scale[i]
 
 
-def dealer_odds(shoes: Array, up: int, hit_soft_17: bool) -> Array:
-    """[outcome, shoe] for shoes given as [shoe, value - 1], which still include the up card."""
-    odds = np.zeros((6, len(shoes)))
-    columns = np.ascontiguousarray(shoes.T, float)
-    _walk(_tree(up, hit_soft_17), columns, np.empty((2 * _LONGEST, _BLOCK)), odds)
+@entry
+def _fill_odds(
+    forest: tuple[Array, Array], shoes: Array, ups: Array, removal: float, work: Array, odds: Array
+) -> None:
+    trees, starts = forest
+    first = 0
+    while first < len(ups):
+        up, width = ups[first], 0
+        while width < _BLOCK and first + width < len(ups) and ups[first + width] == up:
+            for value in range(10):
+                work[_LEFT + value, width] = shoes[first + width, value]
+            width += 1
+        _walk(trees[starts[up - 1] : starts[up]], removal, width, work)
+        for outcome in range(NATURAL + 1):
+            for i in range(width):
+                odds[outcome, first + i] = work[_ODDS + outcome, i]
+        first += width
+
+
+def dealer_odds(shoes: Array, ups: Array | int, rules: Rules) -> Array:
+    """[outcome, shoe] for shoes given as [shoe, value - 1], which still include their up cards.
+
+    It is quickest when equal up cards come together.
+    """
+    odds, work = np.empty((NATURAL + 1, len(shoes))), np.empty((_ODDS + NATURAL + 1, _BLOCK))
+    each = np.zeros(len(shoes), np.int64) + ups
+    shoes = np.ascontiguousarray(shoes, float)
+    _fill_odds(_forest(rules.hit_soft_17), shoes, each, removal_of(rules), work, odds)
     return odds
+
+
+def removal_of(rules: Rules) -> float:
+    """How much of a card leaves the shoe when it is dealt."""
+    return 0.0 if rules.infinite else 1.0

@@ -1,16 +1,33 @@
-"""The value of one decision, for the cards that are then unseen."""
+"""The value of single decisions, for the cards that are then unseen.
 
-from collections.abc import Sequence
+A decision needs only its own up card and the hands that can follow, a small part of a solve.
+"""
+
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
 from bj_gym._compiled.records import Array
-from bj_gym.actions import INSURANCE, SPLIT, Action, actions_in
-from bj_gym.cards import ACE, TEN, card_name, parse_cards, value_name
+from bj_gym.actions import INSURANCE, PLAYS, SPLIT, STAND, SURRENDER, Action, actions_in
+from bj_gym.cards import TEN
 from bj_gym.rules import Rules, load_rules
-from bj_gym.solver.game import may_run_out
-from bj_gym.solver.solution import Solution
+from bj_gym.solver.dealer import removal_of
+from bj_gym.solver.game import Plays, may_run_out
+from bj_gym.solver.hands import (
+    EARLY_OFFER,
+    VALUES,
+    Hands,
+    all_hands,
+    hands_from,
+    places_of,
+    split_hands,
+)
+from bj_gym.solver.values import Cases
+from bj_gym.view import legal_masks
+
+_MOST_CELLS = 2**17
+"""Hands times cases at once, which keeps the work within the processor's cache."""
 
 
 class PlayValues(NamedTuple):
@@ -18,30 +35,74 @@ class PlayValues(NamedTuple):
     exact: bool
 
 
-def play_values(rules: Rules, views: Array, cards: Sequence[int], held: int) -> PlayValues:
-    """Each legal play's value in bets, for a seat that holds `held` hands."""
-    view, exact = views[0], True
-    legal = actions_in(int(view.legal))
-    if INSURANCE in legal:
-        values = {
-            Action.STAND: 0.0,
-            Action.INSURANCE: 1.5 * view.unseen[TEN - 1] / view.unseen.sum() - 0.5,
-        }
-    elif view.up == TEN and view.unseen[ACE - 1] == view.unseen.sum() and rules.peek == "ace":
-        values = dict.fromkeys(legal, -1.0)  # The unchecked ten can only have an ace under it.
-    else:
-        if held > 1:
-            rules = load_rules(
-                rules,
-                max_hands=rules.max_hands and rules.max_hands - held + 1,
-                double_any_cards=rules.double_any_cards and rules.double_after_split,
-            )
-        names = [card_name(card) for card in cards]
-        in_view = [card.value - 1 for card in parse_cards(names)] + [view.up - 1]
-        shoe = view.unseen + np.bincount(in_view, minlength=10)
-        solution = Solution(rules, tuple(shoe.tolist()))
-        values, exact = (
-            solution.values(names, value_name(view.up)),
-            not may_run_out(shoe, (rules.max_hands or 4) if SPLIT in legal else 1),
+def play_values(rules: Rules, views: Array) -> PlayValues:
+    """`decision_values` for one view."""
+    (view,), (values,) = views, decision_values(rules, views)
+    legal = sorted(actions_in(int(view.legal)), key=lambda play: -values[play])
+    hands = (rules.max_hands or 4) if SPLIT in legal else 1
+    exact = rules.infinite or INSURANCE in legal or not may_run_out(view.unseen, hands)
+    return PlayValues({play: float(values[play]) for play in legal}, exact)
+
+
+def decision_values(rules: Rules, views: Array) -> Array:
+    """[view, play]: what the hand in play wins, in bets, with best play afterwards; NaN if illegal.
+
+    Insurance is valued by itself, and declining it is 0. A resplit is valued as a new split into
+    the hands that are left.
+    """
+    values, legal = np.zeros((len(views), PLAYS)), views["legal"]
+    insuring = legal >> INSURANCE & 1 == 1
+    values[:, INSURANCE] = (
+        1.5 * views["unseen"][:, TEN - 1] / np.maximum(views["unseen"].sum(axis=1), 1) - 0.5
+    )
+    # Decisions are solved together if they have the same cards, and the same splits open.
+    may_split = (legal >> SPLIT & 1 == 1) | (legal == EARLY_OFFER) & (views["pair"] > 0)
+    held = np.where(may_split, views["held"], np.minimum(views["held"], 2))
+    kinds = (views["key"] * 256 + held.astype(np.int64)) * 2 + may_split
+    rows = np.flatnonzero(~insuring & (views["total"] > 0) & (views["total"] <= 21))
+    rows = rows[np.lexsort((views["up"][rows], kinds[rows]))]
+    for group in np.split(rows, np.flatnonzero(np.diff(kinds[rows])) + 1) if len(rows) else ():
+        place, pair = (
+            int(places_of(views["key"][group[0]])),
+            int(views["pair"][group[0]] * may_split[group[0]]),
         )
-    return PlayValues({p: float(values[p]) for p in sorted(legal, key=lambda p: -values[p])}, exact)
+        hands = split_hands(pair, True) if pair else hands_from(place)
+        for part in np.array_split(
+            group, -(-len(group) * len(hands) * (1 + 4 * bool(pair)) // _MOST_CELLS)
+        ):
+            values[part] = _alike_values(rules, views[part], hands, place, pair)
+    return np.where(legal_masks(legal, PLAYS), values, np.nan)
+
+
+def _alike_values(rules: Rules, views: Array, hands: Hands, place: int, pair: int) -> Array:
+    held, ups = int(views["held"][0]), views["up"].astype(np.int64)
+    in_view = all_hands().counts[place] + (ups[:, None] == VALUES)
+    cases = Cases(views["unseen"] + removal_of(rules) * in_view, ups)
+    plays = Plays(
+        _after_split(rules, held) if held > 1 else rules, hands, cases, [pair] * bool(pair)
+    )
+    row = int(np.searchsorted(hands.place, place))
+    values, alive = plays.values[row], plays.hand_values.alive[row]
+    if held > 1 and plays.naturals[row]:
+        values[:, STAND] = plays.hand_values.standing(np.full(len(ups), row), np.arange(len(ups)))[
+            0
+        ]
+    early = views["legal"] == EARLY_OFFER
+    if early.any():
+        going_on = legal_masks(plays.legal[row] & ~(1 << SURRENDER | (not pair) << SPLIT), PLAYS)
+        values[early, STAND] = np.where(going_on, values, -np.inf).max(axis=1)[early]
+    # Where the dealer has yet to look, a natural may still take the original bet.
+    unchecked = early | (ups == TEN) & (rules.peek == "ace")
+    bears_loss = (views["waiting"] == held - 1) & (held > 1 or not plays.naturals[row])
+    lost = (1 - alive) * bears_loss
+    given_no_natural = values / np.maximum(alive, 1e-12)[:, None]
+    return np.asarray(np.where(unchecked[:, None], values - lost[:, None], given_no_natural))
+
+
+@lru_cache(maxsize=64)
+def _after_split(rules: Rules, held: int) -> Rules:
+    return load_rules(
+        rules,
+        max_hands=rules.max_hands and max(rules.max_hands - held + 1, 1),
+        double_any_cards=rules.double_any_cards and rules.double_after_split,
+    )

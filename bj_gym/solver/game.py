@@ -1,17 +1,19 @@
 """A whole round, played as well as it can be."""
 
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Iterable
 from functools import cached_property
 
 import numpy as np
 
 from bj_gym._compiled.records import Array
-from bj_gym.actions import PLAYS, SPLIT, STAND
+from bj_gym.actions import SPLIT, STAND, SURRENDER
 from bj_gym.cards import TEN
 from bj_gym.rules import Rules
-from bj_gym.solver.hands import VALUES, all_hands, legal_sets
+from bj_gym.solver.dealer import removal_of
+from bj_gym.solver.hands import VALUES, Hands, all_hands, legal_sets
 from bj_gym.solver.splits import MOST_HANDS, Split, Turn, share_alike
-from bj_gym.solver.values import HandValues, best_plays
+from bj_gym.solver.values import Cases, HandValues, best_plays
 
 _TOLERANCE = 1e-9
 _LONGEST_HAND, _LONGEST_DEALER = 30, 26
@@ -23,80 +25,104 @@ def may_run_out(shoe: Array, hands: int) -> bool:
     return bool(VALUES @ shoe < _LONGEST_HAND * hands + _LONGEST_DEALER)
 
 
-class Game:
-    """One set of rules and one shoe, whose counts may be fractions. Arrays are [hand, up - 1].
+class Plays:
+    """The best value of each play of some hands, in some cases. Arrays are [hand, case].
 
     Splits follow the convention known as CDZ-: a split hand takes the play that is best for the
     same cards unsplit, and a pair is resplit while it may be.
     """
 
-    def __init__(self, rules: Rules, shoe: Array) -> None:
-        self.rules, self.shoe = rules, np.asarray(shoe, float)
-        self.hands = all_hands()
-        self.hand_values = HandValues(self.hands, self.shoe, rules)
-        self.legal = legal_sets(self.hands, rules)
-        self.naturals = (self.hands.length == 2) & (self.hands.total == 21)
-        self.splits = [Split(int(v), self.shoe, rules) for v in VALUES if rules.max_hands != 1]
-        self.unsplit = self.hand_values.values(np.zeros((len(self.hands), 10, PLAYS)), self.legal)
-        self.unsplit[self.naturals, :, STAND] = rules.blackjack_pays * (
-            1 - self.hand_values.natural[self.naturals]
+    def __init__(self, rules: Rules, hands: Hands, cases: Cases, pairs: Iterable[int]) -> None:
+        self.rules, self.hands = rules, hands
+        self.hand_values = HandValues(hands, cases, rules)
+        self.legal = np.ascontiguousarray(legal_sets(hands, rules)[:, cases.ups - 1])
+        self.naturals = (hands.length == 2) & (hands.total == 21)
+        self.splits = [Split(value, cases, rules) for value in pairs if rules.max_hands != 1]
+        self.unsplit = self.hand_values.values(legal=self.legal & ~(1 << SPLIT))
+        # A natural pushes at the peek, where any other hand loses.
+        natural, alive = (
+            self.hand_values.natural[self.naturals],
+            self.hand_values.alive[self.naturals],
         )
+        self.unsplit[self.naturals, :, STAND] = rules.blackjack_pays * (1 - natural)
+        self.unsplit[self.naturals, :, SURRENDER] -= (1 - alive) * rules.surrender.startswith(
+            "early"
+        )
+
+    @cached_property
+    def values(self) -> Array:
+        """[hand, case, play]: joint values (see `solver.values`), with best play afterwards."""
+        values = self.unsplit.copy()
+        for split in self.splits:
+            values[self.rows(split)[split.pair], :, SPLIT] = self.split_value(split)
+        return values
+
+    def rows(self, split: Split) -> Array:
+        """Where a split's hands are among these."""
+        return np.searchsorted(self.hands.place, split.hands.place)
+
+    def split_plays(self, split: Split) -> Array:
+        """The plays of a split hand that is not resplit."""
+        return best_plays(self.unsplit[self.rows(split)], split.legal(Turn(split.limit, 0)))
+
+    def split_value(self, split: Split, resplits: Callable[[Turn], Array] | None = None) -> Array:
+        """By case, with pairs resplit always, or else with the chances in `resplits`."""
+        cases = self.legal.shape[1]
+        chance = resplits or (lambda turn: np.ones(cases))
+        weights: dict[int, Array] = defaultdict(lambda: np.zeros((2, cases)))
+        for turn, removed, weight in split.terms(
+            chance, (lambda t: t) if resplits else split.alike
+        ):
+            # A pair that is resplit is not played here: its hands have later turns.
+            weights[removed] += weight, weight * (1 - (turn.held < split.limit and chance(turn)))
+        starts = []
+        for removed, (weight, pair_weight) in weights.items():
+            start = split.start(removed)
+            starts.append(start * weight)
+            starts[-1][split.pair] = start[split.pair] * pair_weight
+        worth = split.hand_values(*weights).follow(np.hstack(starts), self.split_plays(split))
+        return split.within_stake(worth.reshape(-1, cases).sum(axis=0))
+
+
+class Game(Plays):
+    """Every hand against every up card, for one shoe, whose counts may be fractions."""
+
+    def __init__(self, rules: Rules, shoe: Array) -> None:
+        self.shoe = np.asarray(shoe, float)
+        super().__init__(rules, all_hands(), Cases.of(self.shoe), VALUES.tolist())
+
+    @cached_property
+    def left(self) -> Array:
+        """[hand, value - 1]: the shoe, less the hand."""
+        return np.asarray(self.shoe - removal_of(self.rules) * self.hands.counts).clip(min=0)
 
     @cached_property
     def start(self) -> Array:
         """The chance of being dealt each hand and up card."""
-        counts, cards = self.hands.counts, self.shoe.sum()
-        dealt = self.hands.length == 2
-        ways = np.where(counts == 2, np.maximum(self.shoe * (self.shoe - 1), 0), self.shoe**counts)
-        ways = ways.prod(axis=1) * np.where(counts.max(axis=1) == 2, 1, 2) * dealt
+        dealt, shoe = self.hands.length == 2, self.shoe
+        counts, ways = self.hands.counts[dealt], np.zeros(len(self.hands))
+        twice = shoe * np.maximum(shoe - removal_of(self.rules), 0)
+        ways[dealt] = np.where(counts == 2, twice / 2, shoe**counts).prod(axis=1)
         ways[self.hands.pair == TEN] *= share_alike(self.rules, 1)
         ways[-1] *= 1 - share_alike(self.rules, 1)
-        start = ways[:, None] * self.hand_values.left / (cards * (cards - 1) * (cards - 2))
+        start = ways[:, None] * self.left
         return np.asarray(start / start.sum())
 
     @cached_property
-    def values(self) -> Array:
-        """[hand, up - 1, play]: joint values (see `solver.values`), with best play afterwards."""
-        values = self.unsplit.copy()
-        for split in self.splits:
-            values[split.hands.place[split.pair], :, SPLIT] = self.split_value(split)
-        return values
-
-    @cached_property
     def best(self) -> Array:
-        return best_plays(self.values, self.legal[:, None])
+        return best_plays(self.values, self.legal)
 
     @cached_property
     def ev(self) -> float:
         return self.round_value(np.take_along_axis(self.values, self.best[..., None], -1)[..., 0])
 
+    @property
+    def lost_at_peek(self) -> Array:
+        return np.asarray((1 - self.hand_values.alive) * ~self.naturals[:, None])
+
     def round_value(self, worth: Array) -> float:
         """The mean of a round, from each hand's joint value."""
-        lost_at_peek = (1 - self.hand_values.alive) * ~self.naturals[:, None]
-        return float((self.start * (worth - lost_at_peek)).sum())
-
-    def split_policy(self, split: Split) -> Array:
-        """The plays of a split hand that is not resplit, as chances."""
-        legal = split.legal(Turn(split.limit, 0))
-        return np.asarray(
-            np.eye(PLAYS)[best_plays(self.unsplit[split.hands.place], legal[:, None])]
-        )
-
-    def split_value(self, split: Split, resplits: Callable[[Turn], Array] | None = None) -> Array:
-        """By up card, with pairs resplit always, or else with the chances in `resplits`."""
-        policy, total = self.split_policy(split), np.zeros(10)
-        chance = resplits or (lambda turn: np.ones(10))
-        worths: dict[int, Array] = {}
-        for turn, removed, weight in split.terms(
-            chance, (lambda t: t) if resplits else split.alike
-        ):
-            if removed not in worths:
-                values = split.hand_values(removed).values(policy)
-                worths[removed] = split.start(removed) * (values * policy).sum(axis=-1)
-            # A pair that is resplit is not played here: its hands have later turns.
-            moved_on = worths[removed][split.pair] * (turn.held < split.limit and chance(turn))
-            total += weight * (worths[removed].sum(axis=0) - moved_on)
-        return split.within_stake(total)
+        return float((self.start * (worth - self.lost_at_peek)).sum())
 
     def approximation(self, also_split: Array | None = None) -> str:
         """Why values may not be exact, or "". `also_split` is as `Decisions.splits_made`."""
@@ -112,7 +138,7 @@ class Game:
             if split.limit == MOST_HANDS != self.rules.max_hands and chosen.any():
                 for turn, _, weight in split.terms(lambda turn: np.ones(10), split.alike):
                     beyond += float(weight @ chosen) * (turn == Turn(MOST_HANDS, 0))
-        if may_run_out(self.shoe, most_hands):
+        if not self.rules.infinite and may_run_out(self.shoe, most_hands):
             return "this shoe can run out within a round, which is then valued as a push"
         if beyond > _TOLERANCE:
             return (

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, fields
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
 
@@ -14,10 +14,12 @@ from bj_gym.rules import Rules
 from bj_gym.view import KEY_STEPS
 
 BUST = -1
+EARLY_OFFER = 1 << STAND | 1 << SURRENDER
+"""The legal plays when surrender is offered before the peek."""
 VALUES = np.arange(ACE, TEN + 1)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Hands:
     """Hands of two or more cards, each listed after all that it can draw to."""
 
@@ -78,6 +80,14 @@ def split_hands(value: int, may_draw: bool) -> Hands:
     return hands.only((hands.counts[:, value - 1] > 0) & (may_draw | (hands.length == 2)))
 
 
+@cache
+def hands_from(place: int) -> Hands:
+    """A hand, which comes last, and all that it can draw to."""
+    hands = all_hands()
+    grown = (hands.counts >= hands.counts[place]).all(axis=1) & (hands.length > hands.length[place])
+    return hands.only(grown | (hands.place == place))
+
+
 def find_hand(cards: Cards, up: Cards, rules: Rules) -> tuple[int, int]:
     """A written hand's place in `all_hands()`, and the value of the up card."""
     hand, shown = parse_cards(cards), parse_cards(up)
@@ -97,14 +107,16 @@ def is_charlie(hands: Hands, rules: Rules) -> Array:
     return np.asarray((rules.charlie > 0) & (hands.length >= rules.charlie))
 
 
+@lru_cache(maxsize=256)
 def legal_sets(hands: Hands, rules: Rules, split_value: int = 0, held: int = 1) -> Array:
-    """The legal plays of each hand, when the seat holds `held` hands split from `split_value`."""
+    """[hand, up - 1]: the legal plays, for a seat of `held` hands split from `split_value`."""
     hard_total = np.where(hands.soft, 0, hands.total)
     double = {
         "any": np.full(len(hands), True),
         "9-11": np.isin(hard_total, (9, 10, 11)),
         "10-11": np.isin(hard_total, (10, 11)),
         "soft-or-11": hard_total <= 11,
+        "none": np.full(len(hands), False),
     }[rules.double_on] & ((hands.length == 2) | rules.double_any_cards)
     aces = split_value == ACE
     room = rules.max_hands == 0 or held < rules.max_hands
@@ -112,7 +124,15 @@ def legal_sets(hands: Hands, rules: Rules, split_value: int = 0, held: int = 1) 
         (rules.hit_split_aces or not aces) << HIT
         | (double & (held == 1 or (rules.double_after_split and not aces))) << DOUBLE
         | ((hands.pair > 0) & (room and (rules.resplit_aces or not aces))) << SPLIT
-        | ((hands.length == 2) & (rules.surrender == "late" and held == 1)) << SURRENDER
+        | ((hands.length == 2) & (rules.surrender != "none" and held == 1)) << SURRENDER
     )
-    finished = (hands.total == 21) | is_charlie(hands, rules)
-    return np.asarray(np.where(finished, 0, plays) | 1 << STAND, np.int32)
+    finished = (hands.total == 21) & rules.stand_on_21 | is_charlie(hands, rules)
+    barred = ((VALUES == ACE) & (rules.surrender == "early-ten")) << SURRENDER
+    return np.asarray(np.where(finished, 0, plays)[:, None] & ~barred | 1 << STAND, np.int32)
+
+
+def asks_early(rules: Rules) -> Array:
+    """[up - 1]: whether surrender is offered in a step of its own, before the peek."""
+    ace = rules.surrender == "early" and rules.peek != "never"
+    ten = rules.surrender.startswith("early") and rules.peek == "always"
+    return np.asarray(ace & (VALUES == ACE) | ten & (VALUES == TEN))

@@ -3,14 +3,15 @@
 from collections.abc import Callable
 from dataclasses import dataclass, fields
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
 from bj_gym._compiled.records import Array, new_records
-from bj_gym.actions import INSURANCE, PLAYS, SPLIT, STAND
+from bj_gym.actions import INSURANCE, PLAYS, SPLIT, STAND, SURRENDER
 from bj_gym.cards import ACE, DECK
 from bj_gym.solver.game import Game
-from bj_gym.solver.hands import VALUES, Hands
+from bj_gym.solver.hands import EARLY_OFFER, VALUES, Hands, asks_early
 from bj_gym.solver.splits import Split, Turn
 from bj_gym.view import View, legal_masks
 
@@ -45,40 +46,69 @@ class Decisions:
         return Decisions(*(np.concatenate([getattr(p, name) for p in parts]) for name in columns))
 
 
-def evaluate_policy(game: Game, ask: Ask, *, sees_turn: bool = True) -> tuple[float, Decisions]:
+class Evaluation(NamedTuple):
+    ev: float
+    decisions: Decisions
+    # Of unsplit hands, by [hand, up - 1], once any early surrender is past:
+    legal: Array
+    visits: Array
+    policy: Array
+    values: Array  # joint, when the policy plays on
+
+
+def evaluate_policy(
+    game: Game, ask: Ask, *, sees_turn: bool = True, every_split: bool = False
+) -> Evaluation:
     """A policy's mean profit, and its decisions.
 
     Without `sees_turn`, the policy is taken to treat all split hands alike, which is quicker.
+    With `every_split`, one that it never makes is still valued as it would play the hands.
     """
-    views = enumerate_views(game, game.hands, game.legal)
-    policy = _ask_all(ask, views, np.full(10, True))
+    early = asks_early(game.rules) & (game.legal >> SURRENDER & 1 == 1)
+    views = enumerate_views(
+        game, game.hands, np.where(early, game.legal & ~(1 << SURRENDER), game.legal)
+    )
+    offers = views.copy()
+    offers["legal"] = np.where(early, EARLY_OFFER, 1 << STAND)
+    at_offer, after_peek = (_ask_all(ask, each, np.full(10, True)) for each in (offers, views))
+    plays_on = at_offer[..., STAND]
+    policy = after_peek * plays_on[..., None]
+    policy[..., SURRENDER] += at_offer[..., SURRENDER]
     visits = game.hand_values.visit_probs(game.start, policy)
     own = game.hand_values.values(policy)
-    own[game.naturals] = game.unsplit[game.naturals]
+    for play in (STAND, SURRENDER):
+        own[game.naturals, :, play] = game.unsplit[game.naturals, :, play]
     best, parts = game.values.copy(), []
     for split in game.splits:
         pair = split.hands.place[split.pair]
         own[pair, :, SPLIT] = best[pair, :, SPLIT]
-        if (taken := visits[pair] * policy[pair, :, SPLIT]).any():
+        if (taken := visits[pair] * np.maximum(policy[pair, :, SPLIT], 1e-100 * every_split)).any():
             value, unexplained, decisions = _evaluate_split(game, split, ask, taken, sees_turn)
             own[pair, :, SPLIT] = np.where(taken > 0, value, best[pair, :, SPLIT])
             best[pair, :, SPLIT] += unexplained
             parts += decisions
-    weight = visits[..., None]
-    unsplit = _flatten(
-        views,
-        game.hands,
-        False,
-        visits * game.hand_values.alive,
-        policy,
-        weight * own,
-        weight * best,
+    weight = (visits * plays_on)[..., None]
+    frequency = visits * plays_on * game.hand_values.alive
+    parts.insert(
+        0, _flatten(views, game.hands, False, frequency, after_peek, weight * own, weight * best)
     )
+    if early.any():
+        # At the offer, standing is going on to the peek.
+        best_on = np.where(legal_masks(views["legal"], PLAYS), best, -np.inf).max(axis=-1)
+        own_at_offer, best_at_offer = own.copy(), best.copy()
+        own_at_offer[..., STAND], best_at_offer[..., STAND] = (
+            (own * after_peek).sum(axis=-1),
+            best_on,
+        )
+        both = (visits[..., None] * values for values in (own_at_offer, best_at_offer))
+        parts.append(_flatten(offers, game.hands, False, visits, at_offer, *both))
     ev = game.round_value((own * policy).sum(axis=-1))
     if game.rules.insurance:
         parts.append(_evaluate_insurance(game, views, ask))
         ev += float((parts[-1].own * parts[-1].action_probs).sum())
-    return ev, Decisions.joined([unsplit, *parts])
+    return Evaluation(
+        ev, Decisions.joined(parts), views["legal"], visits * plays_on, after_peek, own
+    )
 
 
 def enumerate_views(
@@ -89,12 +119,16 @@ def enumerate_views(
     views = new_records(View, (len(hands), 10))
     for name in ("key", "total", "soft", "pair", "length"):
         views[name] = getattr(hands, name)[:, None]
-    views["legal"], views["up"] = legal[:, None], VALUES
+    views["legal"], views["up"] = legal, VALUES
     views["bet"], views["bankroll"] = 1, np.inf
+    views["held"] = held
     views["waiting"], views["waiting_value"] = waiting, split_value * (waiting > 0)
+    if game.rules.infinite:
+        views["unseen"] = game.shoe
+        return views
     left = (game.shoe - hands.counts - (held - 1) * (split_value == VALUES)).astype(np.int16)
     views["unseen"] = left[:, None] - np.eye(10, dtype=np.int16)
-    gone = max(game.rules.decks * DECK - game.shoe.sum(), game.rules.burn_cards)
+    gone = max(game.rules.deck_count * DECK - game.shoe.sum(), game.rules.burn_cards)
     views["dealt"] = (gone + hands.length + held + 1)[:, None]
     return views
 
@@ -150,7 +184,7 @@ def _evaluate_split(
     def resplits(turn: Turn) -> Array:
         return np.asarray(asked(group(turn))[1][split.pair, :, SPLIT])
 
-    solver = game.split_policy(split)
+    solver = np.eye(PLAYS)[game.split_plays(split)]
     solver_values = cache(lambda removed: split.hand_values(removed).values(solver))
     value = np.zeros(10)
     sums: dict[Turn, list[Array]] = {}

@@ -7,11 +7,12 @@ import numpy as np
 
 from bj_gym._inputs.errors import InputError
 from bj_gym._inputs.values import as_int, as_list
-from bj_gym.actions import Action, actions_in
+from bj_gym.actions import SURRENDER, Action, actions_in
 from bj_gym.cards import ACE, TEN, Cards, full_shoe, value_name
 from bj_gym.rules import Rules, RulesSource, load_rules
+from bj_gym.solver.dealer import removal_of
 from bj_gym.solver.game import Game
-from bj_gym.solver.hands import VALUES, find_hand
+from bj_gym.solver.hands import VALUES, asks_early, find_hand
 
 
 class Solution:
@@ -40,21 +41,29 @@ class Solution:
         return self._game.approximation()
 
     def values(self, hand: Cards, up: Cards) -> dict[Action, float]:
-        """The value of each legal play, given that the peek, if there is one, found nothing."""
+        """The value of each legal play, given that the peek, if there is one, found nothing.
+
+        Where surrender is offered before the peek, the values are those before it too.
+        """
         place, up_value = find_hand(hand, up, self.rules)
         game = self._game
         needed = game.hands.counts[place] + (up_value == VALUES)
-        for value in VALUES[needed > self.shoe]:
+        for value in VALUES[removal_of(self.rules) * needed > self.shoe]:
             raise InputError(
                 f"that takes {needed[value - 1]} cards of value {value_name(value)}, "
                 f"but the shoe has {self.shoe[value - 1]}"
             )
         alive = game.hand_values.alive[place, up_value - 1]
+        is_early = (
+            asks_early(self.rules)[up_value - 1]
+            and game.legal[place, up_value - 1] >> SURRENDER & 1
+        )
+        lost, alive = (game.lost_at_peek[place, up_value - 1], 1.0) if is_early else (0.0, alive)
         if alive <= 0:
             raise InputError("with that shoe, the dealer is certain to have a natural")
-        legal = actions_in(game.legal[place])
+        legal = actions_in(game.legal[place, up_value - 1])
         values = (game.values if Action.SPLIT in legal else game.unsplit)[place, up_value - 1]
-        return {action: float(values[action] / alive) for action in legal}
+        return {action: float((values[action] - lost) / alive) for action in legal}
 
     def __repr__(self) -> str:
         return f"Solution(ev={self.ev:.9f}, exact={self.exact})"
@@ -67,14 +76,20 @@ def game_of(rules: Rules, shoe: tuple[int, ...]) -> Game:
 
 def read_shoe(shoe: Sequence[int] | str | None, rules: Rules) -> tuple[int, ...]:
     """Ten checked counts; a fresh shoe for None."""
-    full = full_shoe(rules.decks)
+    full = full_shoe(rules.deck_count)
     if shoe is None:
         return full
+    rules.need_a_shoe("shoe=")
     given = as_list("shoe", shoe)
     if len(given) != 10:
         raise InputError(f"shoe needs ten counts, ace to ten, but got {len(given)}")
     counts = tuple(
-        as_int(f"with decks={rules.decks}, the shoe's count of {value_name(value)}", count, 0, most)
+        as_int(
+            f"with decks={rules.deck_count}, the shoe's count of {value_name(value)}",
+            count,
+            0,
+            most,
+        )
         for value, count, most in zip(range(ACE, TEN + 1), given, full, strict=True)
     )
     if sum(counts) < 4:

@@ -16,8 +16,9 @@ from bj_gym._compiled.records import Array
 from bj_gym.actions import SPLIT
 from bj_gym.cards import ACE, TEN
 from bj_gym.rules import Rules
-from bj_gym.solver.hands import legal_sets, split_hands
-from bj_gym.solver.values import HandValues
+from bj_gym.solver.dealer import removal_of
+from bj_gym.solver.hands import VALUES, legal_sets, split_hands
+from bj_gym.solver.values import Cases, HandValues
 
 MOST_HANDS = 16
 """Resplits are followed to this many hands."""
@@ -34,19 +35,21 @@ class Turn(NamedTuple):
 class Split:
     """The hands split from a pair of `value`."""
 
-    def __init__(self, value: int, shoe: Array, rules: Rules) -> None:
-        self.value, self._rules = value, rules
+    def __init__(self, value: int, cases: Cases, rules: Rules) -> None:
+        self.value, self._rules, self._ups = value, rules, cases.ups
         self.hands = split_hands(value, value != ACE or rules.hit_split_aces)
         self.pair = int(np.flatnonzero(self.hands.pair == value)[0])
         self.limit = min(rules.max_hands or MOST_HANDS, MOST_HANDS)
         if value == ACE and not rules.resplit_aces:
             self.limit = 2
-        self._one = np.eye(10)[value - 1]
-        self._shoe = shoe - self._one  # the other card of the pair is out
-        self._hand_values: dict[int, HandValues] = {}
+        self._removal = removal_of(rules)
+        self._one = self._removal * (value == VALUES)
+        self._shoes = cases.shoes - self._one  # the other card of the pair is out
+        self._dealt = self._shoes - self._one - self._removal * (cases.ups[:, None] == VALUES)
+        self._hand_values: dict[tuple[int, ...], HandValues] = {}
 
     def legal(self, turn: Turn) -> Array:
-        legal = legal_sets(self.hands, self._rules, self.value, turn.held)
+        legal = legal_sets(self.hands, self._rules, self.value, turn.held)[:, self._ups - 1]
         return legal if turn.held < self.limit else legal & ~(1 << SPLIT)
 
     def alike(self, turn: Turn) -> Turn:
@@ -57,19 +60,20 @@ class Split:
         """Only on a shoe that runs out, where the sum's terms no longer cancel, does this bind."""
         return np.clip(value, -2 * self.limit, 2 * self.limit)
 
-    def hand_values(self, removed: int) -> HandValues:
+    def hand_values(self, *removed: int) -> HandValues:
+        """With so many more pair cards out; for several numbers, their cases follow one another."""
         if removed not in self._hand_values:
-            self._hand_values[removed] = HandValues(
-                self.hands, self._shoe - removed * self._one, self._rules
-            )
+            shoes = np.vstack([self._shoes - count * self._one for count in removed])
+            cases = Cases(shoes, np.tile(self._ups, len(removed)))
+            self._hand_values[removed] = HandValues(self.hands, cases, self._rules)
         return self._hand_values[removed]
 
     def start(self, removed: int) -> Array:
-        """[hand, up - 1]: the chance of each two-card hand, with `removed` more pair cards out."""
-        left = np.maximum(self._shoe - (removed + 1) * self._one - np.eye(10), 0)
+        """[hand, case]: the chance of each two-card hand, with `removed` more pair cards out."""
+        left = np.maximum(self._dealt - removed * self._one, 0)
         second = (left / np.maximum(left.sum(axis=1, keepdims=True), 1)).T
-        others = self.hands.counts - self._one
-        start = np.where((self.hands.length == 2)[:, None], second[others.argmax(axis=1)], 0)
+        start, two = np.zeros((len(self.hands), len(left))), np.flatnonzero(self.hands.length == 2)
+        start[two] = second[self.hands.counts[two] @ VALUES - self.value - 1]
         if self.value == TEN:
             alike = share_alike(self._rules, 2 + removed)
             start[self.pair] *= alike
@@ -79,14 +83,14 @@ class Split:
     def terms(
         self, resplits: Callable[[Turn], Array], group: Callable[[Turn], Turn]
     ) -> Iterator[tuple[Turn, int, Array]]:
-        """(turn, pair cards removed, weight by up card) for each single hand in the sum.
+        """(turn, pair cards removed, weight by case) for each single hand in the sum.
 
-        `resplits` gives the chance, by up card, that a pair is split again. Turns that `group`
+        `resplits` gives the chance, by case, that a pair is split again. Turns that `group`
         maps to one are added up.
         """
         powers = 2 * self.limit
-        sums: dict[Turn, Array] = defaultdict(lambda: np.zeros((powers, 10)))
-        polynomials: dict[Turn, Array] = defaultdict(lambda: np.zeros((powers, 10)))
+        sums: dict[Turn, Array] = defaultdict(lambda: np.zeros((powers, len(self._ups))))
+        polynomials: dict[Turn, Array] = defaultdict(lambda: np.zeros((powers, len(self._ups))))
         polynomials[Turn(2, 1)][0] = 1
         for held in range(2, self.limit + 1):
             for waiting in range(held - 1, -1, -1):
@@ -105,17 +109,19 @@ class Split:
                     yield turn, removed, weight
 
     def run_chances(self, longest: int) -> Array:
-        """[m, up - 1]: the chance that m given cards all match the pair."""
-        taken = np.arange(longest - 1)[:, None]
-        matching = np.maximum(self._shoe[self.value - 1] - 1 - self._one - taken, 0)
-        chances = matching / np.maximum(self._shoe.sum() - 2 - taken, np.maximum(matching, 1))
+        """[m, case]: the chance that m given cards all match the pair."""
+        taken = self._removal * np.arange(longest - 1)[:, None]
+        matching = np.maximum(self._dealt[:, self.value - 1] - taken, 0)
+        chances = matching / np.maximum(self._dealt.sum(axis=1) - taken, np.maximum(matching, 1))
         if self.value == TEN:
             chances *= [[share_alike(self._rules, 2 + m)] for m in range(longest - 1)]
-        return np.vstack([np.ones(10), np.cumprod(chances, axis=0)])
+        return np.vstack([np.ones(len(self._ups)), np.cumprod(chances, axis=0)])
 
 
 def share_alike(rules: Rules, held: int) -> float:
     """The chance that a ten pairs with `held` tens of one rank."""
     if rules.split_by == "value":
         return 1.0
-    return max(4 * rules.decks - held, 0) / max(16 * rules.decks - held, 1)
+    if rules.infinite:
+        return 0.25
+    return max(4 * rules.deck_count - held, 0) / max(16 * rules.deck_count - held, 1)

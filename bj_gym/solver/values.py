@@ -5,112 +5,216 @@ natural, else 0". Nothing is conditioned on the peek, so the hole card is a card
 and values add up linearly. Dividing by `alive` gives the value once the peek has found nothing.
 """
 
+from functools import cached_property
+from typing import NamedTuple
+
 import numpy as np
 
-from bj_gym._compiled.jit import entry
+from bj_gym._compiled.jit import entry, inlined
 from bj_gym._compiled.records import Array
 from bj_gym.actions import DOUBLE, HIT, PLAYS, STAND, SURRENDER
 from bj_gym.cards import ACE, TEN
 from bj_gym.rules import Rules
-from bj_gym.solver.dealer import NATURAL, dealer_odds
+from bj_gym.solver.dealer import NATURAL, dealer_odds, removal_of
 from bj_gym.solver.hands import BUST, VALUES, Hands, is_charlie
-from bj_gym.view import legal_masks
+
+
+class Cases(NamedTuple):
+    """Shoes, each with an up card that is still in it. One shoe makes ten cases."""
+
+    shoes: Array  # [case, value - 1]; the counts may be fractions
+    ups: Array
+
+    @staticmethod
+    def of(shoe: Array) -> "Cases":
+        return Cases(np.tile(np.asarray(shoe, float), (10, 1)), VALUES)
 
 
 class HandValues:
-    """A list of hands against each up card, dealt from one shoe. Arrays are [hand, up - 1]."""
+    """A list of hands in each of some cases. Arrays are [hand, case]."""
 
-    def __init__(self, hands: Hands, shoe: Array, rules: Rules) -> None:
-        self.hands = hands
-        self.left = np.maximum(shoe - hands.counts, 0.0)  # the up card is still in
-        self._peeks = rules.peek != "never"
-        self.natural = np.empty((len(hands), 10))
-        self._stand = np.empty((len(hands), 10))
-        wins = np.sign(hands.total - np.arange(17, 22)[:, None])
-        wins[:, is_charlie(hands, rules)] = 1
-        can_bust = self.left @ VALUES >= 17  # Else the shoe runs out first, which counts as a push.
-        for up in VALUES:
-            odds = dealer_odds(self.left, int(up), rules.hit_soft_17)
-            self.natural[:, up - 1] = odds[NATURAL]
-            self._stand[:, up - 1] = (1 - odds.sum(axis=0)) * can_bust + (
-                odds[:NATURAL] * wins
-            ).sum(axis=0)
-        self.alive = 1 - self.natural * self._peeks
+    def __init__(self, hands: Hands, cases: Cases, rules: Rules) -> None:
+        self.hands, self.cases, self._rules = hands, cases, rules
+        self._peeks, self._removal = rules.peek != "never", removal_of(rules)
+        self._deal = (
+            hands.children,
+            hands.counts,
+            cases.shoes,
+            cases.ups,
+            self._removal,
+            self._peeks,
+        )
+
+    @cached_property
+    def _standing(self) -> Array:
+        count, cases = len(self.hands), len(self.cases.ups)
+        case, hand = np.divmod(np.arange(cases * count), count)
+        return self.standing(hand, case).reshape(2, cases, count).transpose(0, 2, 1)
+
+    @property
+    def natural(self) -> Array:
+        """The chance that the dealer has one."""
+        return np.asarray(self._standing[1])
+
+    @cached_property
+    def alive(self) -> Array:
         """The chance that the hand is played at all."""
-        lost_to_natural = self.natural * (not self._peeks)
-        self._stand -= lost_to_natural
-        self._surrender = -(1 - self.natural) / 2 - lost_to_natural
+        return np.asarray(1 - self.natural * self._peeks)
 
-    def values(self, policy: Array, legal: Array | None = None) -> Array:
-        """[hand, up - 1, play], with later plays chosen by the chances in `policy`.
+    def standing(self, hand: Array, case: Array) -> Array:
+        """The value of standing, and the chance of a dealer's natural, for listed hands alone."""
+        rules, totals = self._rules, self.hands.total[hand]
+        left = np.maximum(self.cases.shoes[case] - self._removal * self.hands.counts[hand], 0)
+        odds = dealer_odds(left, self.cases.ups[case], rules)
+        # A dealer who cannot bust runs out of cards first, which counts as a push.
+        bust = (1 - odds.sum(axis=0)) * (left @ VALUES >= 17)
+        wins = np.sign(np.where(is_charlie(self.hands, rules)[hand], 22, totals) - _ENDS)
+        loses = (not self._peeks) & ((totals != 21) | rules.natural_beats_21)
+        stand = bust + np.einsum("oh,oh->h", odds[:NATURAL], wins) - odds[NATURAL] * loses
+        return np.stack([stand, odds[NATURAL]])
 
-        Given `legal` sets, `policy` is instead filled with the best plays. Splits are left at 0.
+    def values(self, policy: Array | None = None, legal: Array | None = None) -> Array:
+        """[hand, case, play], going on by the chances in `policy`, or the best `legal` plays.
+
+        Splits are left at 0.
         """
-        values = np.zeros((len(self.hands), 10, PLAYS))
-        values[..., STAND], values[..., SURRENDER] = self._stand, self._surrender
-        choose = np.zeros(0, np.int32) if legal is None else legal
-        worth = np.empty((len(self.hands), 10))
-        _back_up(self.hands.children, self.left, self._peeks, choose, policy, values, worth)
+        values = np.zeros((*self.alive.shape, PLAYS))
+        values[..., STAND] = self._standing[0]
+        lost_at_peek = 1 - self.alive
+        if self._rules.surrender.startswith("early"):
+            values[..., SURRENDER] = lost_at_peek - 0.5
+        else:
+            values[..., SURRENDER] = lost_at_peek - 0.5 - self.natural / 2
+        choose = np.zeros((0, 0), np.int32) if legal is None else legal
+        chances = np.zeros((0, 0, 0)) if policy is None else policy
+        _back_up(self._deal, choose, chances, values, np.empty(self.alive.shape), np.empty((2, 10)))
         return values
 
     def visit_probs(self, start: Array, policy: Array) -> Array:
         """The chance of holding each hand, from the chances of starting with it."""
         visits = start.copy()
-        _push_on(self.hands.children, self.left, policy, visits)
+        _push_on(self._deal, policy, visits, np.empty((2, 10)))
         return visits
+
+    def follow(self, start: Array, plays: Array) -> Array:
+        """By case: the worth of starting hands that make `plays`, which repeat along the cases.
+
+        Only the hands that then stand need the dealer's odds, and those are few.
+        """
+        stakes, worth = np.zeros_like(start), np.zeros(start.shape[1])
+        _follow(self._deal, plays, start.copy(), stakes, worth, np.empty((2, 10)))
+        order = np.argsort(self.cases.ups, kind="stable")
+        place, hand = np.nonzero(stakes[:, order].T)
+        case = order[place]
+        return worth + np.bincount(
+            case, stakes[hand, case] * self.standing(hand, case)[0], len(worth)
+        )
 
 
 def best_plays(values: Array, legal: Array) -> Array:
     """The best legal play along the last axis; `legal` broadcasts over the others."""
-    return np.asarray(np.where(legal_masks(legal, PLAYS), values, -np.inf).argmax(axis=-1))
+    best, each = np.empty(values.shape[:-1], np.int64), np.empty(values.shape[:-1], np.int32)
+    each[:] = legal
+    _fill_best(np.ascontiguousarray(values).reshape(-1, PLAYS), each.ravel(), best.reshape(-1))
+    return best
+
+
+Deal = tuple[Array, Array, Array, Array, float, bool]
+_ENDS = np.arange(17, 22)[:, None]
+
+
+@inlined
+def _best(values: Array, legal: int) -> int:
+    best = STAND
+    for play in range(1, PLAYS):
+        if legal >> play & 1 and values[play] > values[best]:
+            best = play
+    return best
+
+
+@entry
+def _fill_best(values: Array, legal: Array, best: Array) -> None:
+    for row in range(len(values)):
+        best[row] = _best(values[row], legal[row])
+
+
+@inlined
+def _fill_draws(deal: Deal, hand: int, case: int, draws: Array) -> None:
+    """[0]: the chance of drawing each value; [1]: of that, and of no natural at the peek."""
+    _, counts, shoes, ups, removal, peeks = deal
+    up, cards = ups[case], 0.0
+    for value in range(10):
+        draws[0, value] = max(
+            shoes[case, value] - removal * (counts[hand, value] + (value + 1 == up)), 0.0
+        )
+        cards += draws[0, value]
+    completes = ACE + TEN - 1 - up if peeks and up in (ACE, TEN) else -1
+    holes = draws[0, completes] if completes >= 0 else 0.0
+    one_in, next_in = 1 / max(cards, 1.0), 1 / max(cards - removal, 1.0)
+    for value in range(10):
+        draws[0, value] *= one_in
+        draws[1, value] = draws[0, value] * (1 - (holes - removal * (value == completes)) * next_in)
 
 
 @entry
 def _back_up(
-    children: Array,
-    left: Array,
-    peeks: bool,
-    choose: Array,
-    policy: Array,
-    values: Array,
-    worth: Array,
+    deal: Deal, legal: Array, policy: Array, values: Array, worth: Array, draws: Array
 ) -> None:
+    children = deal[0]
     for hand in range(len(children)):
-        cards = left[hand].sum() - 1
-        for up in range(10):
-            completes = ACE + TEN - 2 - up if peeks and up + 1 in (ACE, TEN) else -1
-            hit = double = 0.0
+        for case in range(worth.shape[1]):
+            _fill_draws(deal, hand, case, draws)
+            own, hit, double = values[hand, case], 0.0, 0.0
             for value in range(10):
-                ways, child = max(left[hand, value] - (value == up), 0.0), children[hand, value]
-                if child != BUST:
-                    hit += ways * worth[child, up]
-                    double += ways * values[child, up, STAND]
-                    continue
-                if completes >= 0:
-                    ways *= 1 - (left[hand, completes] - (value == completes)) / max(cards - 1, 1.0)
-                hit -= ways
-                double -= ways
-            values[hand, up, HIT] = hit / max(cards, 1.0)
-            values[hand, up, DOUBLE] = 2 * double / max(cards, 1.0)
-            if len(choose):
-                best = STAND
-                for play in (HIT, DOUBLE, SURRENDER):
-                    if choose[hand] >> play & 1 and values[hand, up, play] > values[hand, up, best]:
-                        best = play
-                policy[hand, up, best] = 1.0
-            worth[hand, up] = 0.0
-            for play in range(PLAYS):
-                worth[hand, up] += policy[hand, up, play] * values[hand, up, play]
+                child = children[hand, value]
+                if child == BUST:
+                    hit -= draws[1, value]
+                    double -= draws[1, value]
+                else:
+                    hit += draws[0, value] * worth[child, case]
+                    double += draws[0, value] * values[child, case, STAND]
+            own[HIT], own[DOUBLE] = hit, 2 * double
+            if len(legal):
+                worth[hand, case] = own[_best(own, legal[hand, case])]
+            else:
+                worth[hand, case] = 0.0
+                for play in range(PLAYS):
+                    worth[hand, case] += policy[hand, case, play] * own[play]
 
 
 @entry
-def _push_on(children: Array, left: Array, policy: Array, visits: Array) -> None:
+def _push_on(deal: Deal, policy: Array, visits: Array, draws: Array) -> None:
+    children = deal[0]
     for hand in range(len(children) - 1, -1, -1):
-        cards = max(left[hand].sum() - 1, 1.0)
-        for up in range(10):
-            hits = visits[hand, up] * policy[hand, up, HIT] / cards
-            if hits:
+        for case in range(visits.shape[1]):
+            if hits := visits[hand, case] * policy[hand, case, HIT]:
+                _fill_draws(deal, hand, case, draws)
                 for value in range(10):
-                    child = children[hand, value]
-                    if child != BUST:
-                        visits[child, up] += hits * max(left[hand, value] - (value == up), 0.0)
+                    if children[hand, value] != BUST:
+                        visits[children[hand, value], case] += hits * draws[0, value]
+
+
+@entry
+def _follow(
+    deal: Deal, plays: Array, visits: Array, stakes: Array, worth: Array, draws: Array
+) -> None:
+    """Fill in what is staked on each hand that stands, and take the busts from `worth`."""
+    children = deal[0]
+    for hand in range(len(children) - 1, -1, -1):
+        for case in range(visits.shape[1]):
+            if not visits[hand, case]:
+                continue
+            play = plays[hand, case % plays.shape[1]]
+            if play == STAND:
+                stakes[hand, case] += visits[hand, case]
+                continue
+            _fill_draws(deal, hand, case, draws)
+            staked = visits[hand, case] * (2 if play == DOUBLE else 1)
+            for value in range(10):
+                child = children[hand, value]
+                if child == BUST:
+                    worth[case] -= staked * draws[1, value]
+                elif play == DOUBLE:
+                    stakes[child, case] += staked * draws[0, value]
+                else:
+                    visits[child, case] += staked * draws[0, value]

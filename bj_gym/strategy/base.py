@@ -43,9 +43,7 @@ class Strategy(Adapter):
         return self.table.read(observations, question.encoding), None
 
     def answer_views(self, views: Array, question: Question) -> Answer:
-        if self.table:  # The count is taken for the shoe that is dealt, whatever it was made for.
-            return self.table.decide(views, question.encoding.options.decks), None
-        return self.decide(views), None
+        return super().answer_views(views, question) if self.table else (self.decide(views), None)
 
     def advise(
         self, hand: Cards, up: Cards, *, hands: int = 1, legal: Iterable[int] | None = None
@@ -81,7 +79,7 @@ class Strategy(Adapter):
         `load_policy` binds a strategy to observations with more in them.
         """
         count, bets = (self.table.count, self.table.bets) if self.table else (None, (1,))
-        options = Options(self.rules.decks, count, bets=bets * (len(bets) > 1))
+        options = Options(self.rules.deck_count, count, bets=bets * (len(bets) > 1))
         encoding, observation = fitting_encoding(observation, options)
         return BoundPolicy(self.name, self, self.rules, encoding, {}).predict(observation)
 
@@ -92,8 +90,8 @@ class Strategy(Adapter):
         views = new_records(View)
         for name in ("key", "total", "soft", "pair", "length"):
             views[name] = getattr(all_hands(), name)[place]
-        views["up"], views["unseen"] = up_value, full_shoe(self.rules.decks)
-        views["legal"] = legal_sets(all_hands(), self.rules, split_value, held)[place]
+        views["up"], views["unseen"] = up_value, full_shoe(self.rules.deck_count)
+        views["legal"] = legal_sets(all_hands(), self.rules, split_value, held)[place, up_value - 1]
         if legal is not None:
             views["legal"] &= sum({1 << STAND, *(1 << Action(action) for action in legal)})
         return views
@@ -108,4 +106,4 @@ class TableStrategy(Strategy):
         self.name, self.rules, self.table = name, rules, table
 
     def decide(self, views: Array) -> Array:
-        return np.asarray(self.table.decide(views, self.rules.decks))
+        return np.asarray(self.table.decide(views, self.rules.deck_count))

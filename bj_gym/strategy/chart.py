@@ -72,7 +72,7 @@ def every_hand(game: Game) -> tuple[Array, Array]:
 @lru_cache(maxsize=32)
 def _generate(rules: Rules) -> Chart:
     """Policy iteration: weigh each cell's hands by how often the last chart met them."""
-    game = game_of(rules, full_shoe(rules.decks))
+    game = game_of(rules, full_shoe(rules.deck_count))
     where, chance = every_hand(game)
     first_guess = by_situation(where.ravel(), (chance[..., None] * game.values).reshape(-1, PLAYS))
     orders = best_orders(first_guess, first_guess)
@@ -83,7 +83,7 @@ def _generate(rules: Rules) -> Chart:
         def ask(views: Array, plays: Array = plays) -> Array:
             return np.asarray(np.eye(PLAYS)[plays[situations(views)]])
 
-        ev, met = evaluate_policy(game, ask, sees_turn=False)
+        ev, met, *_ = evaluate_policy(game, ask, sees_turn=False)
         if ev <= best.ev:
             break
         best = Chart(rules, orders, ev)

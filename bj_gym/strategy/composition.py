@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from bj_gym._compiled.records import Array
-from bj_gym.actions import INSURANCE, STAND
+from bj_gym.actions import INSURANCE, STAND, SURRENDER
 from bj_gym.rules import Rules, RulesSource, load_rules
-from bj_gym.solver.hands import places_of
+from bj_gym.solver.hands import EARLY_OFFER, places_of
 from bj_gym.solver.solution import game_of, read_shoe
 from bj_gym.solver.values import best_plays
 from bj_gym.strategy.base import Strategy
@@ -20,11 +20,14 @@ class CompositionStrategy(Strategy):
 
     def __init__(self, rules: Rules, shoe: tuple[int, ...]) -> None:
         self.rules = rules
-        self._values = game_of(rules, shoe).values
+        self._game = game_of(rules, shoe)
 
     def decide(self, views: Array) -> Array:
-        values = self._values[places_of(views["key"]), views["up"] - 1]
-        return np.where(views["legal"] >> INSURANCE & 1, STAND, best_plays(values, views["legal"]))
+        cells, legal = (places_of(views["key"]), views["up"] - 1), views["legal"]
+        plays = best_plays(self._game.values[cells], legal)
+        # Before the peek, surrender is weighed against the best of all plays.
+        declines = (legal == EARLY_OFFER) & (self._game.best[cells] != SURRENDER)
+        return np.where(declines | (legal >> INSURANCE & 1 == 1), STAND, plays)
 
 
 def composition_strategy(

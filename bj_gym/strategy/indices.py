@@ -139,6 +139,7 @@ def count_strategy(
     bankroll, in minimum bets) the largest bet that the Kelly criterion allows.
     """
     loaded, system = load_rules(rules), load_count(count)
+    loaded.need_a_shoe("counting")
     system.check_tags()
     bankroll = None if kelly is None else as_float("the Kelly bankroll", kelly, 1, 1e12)
     return CountStrategy(
@@ -194,7 +195,7 @@ def threshold(made: Array) -> tuple[int, bool] | None:
 def typical_shoe(rules: Rules, system: CountSystem, true_count: float) -> Array:
     """The mean of the unseen cards at a balanced system's true count."""
     tags = np.array(system.tags)
-    cards = rules.decks * DECK * (1 - rules.penetration / 2)
+    cards = rules.deck_count * DECK * (1 - rules.penetration / 2)
     tilt = 1 - true_count / DECK * tags / (SHARES @ tags**2)
     return np.asarray(np.maximum(cards * SHARES * tilt, 0))
 
@@ -239,7 +240,7 @@ def _survey(game: Game, tags: Array, chart: Array) -> tuple[Array, float]:
     frequency = (
         game.hand_values.visit_probs(game.start, np.eye(PLAYS)[chart[where]]) + 1e-3 * drawing
     )
-    left = game.hand_values.left
+    left = game.left
     seen = (tags - (left @ tags)[:, None]) * DECK / np.maximum(left.sum(axis=1) - 1, 1)[:, None]
     columns = np.dstack([np.ones_like(seen), seen, game.values])
     sums = by_situation(where.ravel(), (frequency[..., None] * columns).reshape(where.size, -1))

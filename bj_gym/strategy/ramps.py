@@ -37,7 +37,10 @@ def measured_edges(rules: Rules, book: PolicyTable, guesses: Array, rounds: int)
     A bucket that is hardly ever met keeps its value in `guesses`.
     """
     assert book.count
-    counters, flat = new_counter(book.count, rules.decks), (book.plays, np.ones(1), book.plays[0])
+    counters, flat = (
+        new_counter(book.count, rules.deck_count),
+        (book.plays, np.ones(1), book.plays[0]),
+    )
 
     def play(stream: int, rounds: int) -> Array:
         tables, luck = new_tables(rules), new_records(Luck)

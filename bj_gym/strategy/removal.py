@@ -19,7 +19,7 @@ INSURANCE_EFFECTS = np.array([1.0] * 9 + [0.0])
 @lru_cache(maxsize=32)
 def effects_of_removal(rules: Rules) -> tuple[float, ...]:
     """What taking one card of each value from every 52 adds to the edge, ace to ten."""
-    shoe = np.array(full_shoe(rules.decks))
+    shoe = np.array(full_shoe(rules.deck_count))
     fresh = Game(rules, shoe).ev
     per_deck = (shoe.sum() - 1) / (DECK - 1)
     return tuple(float((Game(rules, shoe - card).ev - fresh) * per_deck) for card in np.eye(10))

@@ -36,7 +36,7 @@ class Coach:
         )
 
     def running_count(self, rules: Rules, views: Array) -> float:
-        return float(counts(views, new_counter(self.system, rules.decks)).running[0])
+        return float(counts(views, new_counter(self.system, rules.deck_count)).running[0])
 
     def summary(self) -> list[str]:
         lines = []
@@ -47,7 +47,7 @@ class Coach:
         return lines
 
 
-def play_name(play: int, insuring: bool) -> str:
-    if insuring:
-        return "decline" if play == Action.STAND else "insure"
-    return Action(play).name.lower()
+def play_name(play: int, before_peek: bool) -> str:
+    if play == Action.STAND and before_peek:
+        return "decline"
+    return "insure" if play == Action.INSURANCE else Action(play).name.lower()

@@ -18,7 +18,16 @@ from bj_gym.engine.legal import dealer_has_natural
 from bj_gym.engine.live import LiveTable
 from bj_gym.engine.settle import sure_natural
 from bj_gym.engine.stacking import arrange, pick_cards
-from bj_gym.engine.state import BUST, INSURING, MAX_SEATS, NATURAL, OVER, new_tables, seed_tables
+from bj_gym.engine.state import (
+    BUST,
+    INSURING,
+    MAX_SEATS,
+    NATURAL,
+    OVER,
+    PLAYING,
+    new_tables,
+    seed_tables,
+)
 from bj_gym.envs.drawing.scene import face_down_draws, profit_in_view, scene_of
 from bj_gym.rules import Rules
 from bj_gym.solver.decision import PlayValues, play_values
@@ -61,6 +70,7 @@ class Session(ABC):
         self._rng = np.random.default_rng(options.seed)
         self._paid: dict[Spot, Fraction] = {}
         picture.cards_left = picture.shoe_cards = int(self.table.state.rules.shoe_cards)
+        picture.show_shoe &= not self.rules.infinite
         picture.cut = int(self.table.state.rules.cut)
 
     @abstractmethod
@@ -117,18 +127,18 @@ class Session(ABC):
     def _open_round(self) -> None:
         table, picture, shuffles = self.table.state, self.picture, bool(self.table.state.spent)
         if shuffles:
-            arrange(table, self._stacked, self.ask_cut())
+            arrange(table, self._stacked, 0 if self.rules.infinite else self.ask_cut())
             self._stacked = []
         for person in self.people:
             if person.robot and person.memory:
                 person.memory.starts[:] = shuffles or person.robot.env_kwargs["episode"] == "round"
         self.table.open_round()
         picture.cards_left = picture.shoe_cards - int(table.position)
-        if shuffles:
+        if shuffles and not self.rules.infinite:
             picture.burned = table.cards[: self.rules.burn_cards * self.rules.show_burn].tolist()
             coach, news = self.options.coach, "The dealer shuffles."
             if coach.quiz_every:
-                start = coach.system.start(self.rules.decks)
+                start = coach.system.start(self.rules.deck_count)
                 news += f" The {coach.system.name} count starts at {start + 0:g}."
             self.screen.say(news, "yellow")
 
@@ -143,12 +153,12 @@ class Session(ABC):
         if views["legal"][0] == 1 << STAND and not spot.owner.memory:
             action = STAND
             is_unpaid = hand.status == NATURAL and sure_natural(table, place) is None
-            if face_down and is_unpaid and table.phase != INSURING:
+            if face_down and is_unpaid and table.phase == PLAYING:
                 self.screen.wait(f"{spot.owner.name} has blackjack! Press a key to turn it over.")
         elif spot.owner.robot:
             action = int(spot.owner.robot.choose(views, self._rng, spot.owner.memory)[0])
             self.screen.say(
-                f"{spot.owner.name}: {play_name(action, table.phase == INSURING)}", "dim"
+                f"{spot.owner.name}: {play_name(action, table.phase != PLAYING)}", "dim"
             )
             self._pause(PLAY_PAUSE)
         else:
@@ -179,11 +189,12 @@ class Session(ABC):
         default, question = None, f"{person.name}:"
         offered = {self.keys[play]: play for play in self.keys if play in legal}
         words = {key: play.name.lower() for key, play in offered.items()}
-        if INSURANCE in legal:
-            is_even = table.hands[table.turn].status == NATURAL and self.rules.blackjack_pays == 1.5
-            question += " even money?" if is_even else f" insurance for ${money(bet / 2)}?"
+        if table.phase != PLAYING:
+            is_even = views["total"][0] == 21 and self.rules.blackjack_pays == 1.5
+            insurance = " even money?" if is_even else f" insurance for ${money(bet / 2)}?"
+            question += insurance if INSURANCE in legal else " surrender before the dealer looks?"
             offered, words, default = (
-                {"y": Action.INSURANCE, "n": Action.STAND},
+                {"y": legal[-1], "n": Action.STAND},
                 {"y": "yes", "n": "no"},
                 "n",
             )
@@ -205,46 +216,40 @@ class Session(ABC):
         return seen
 
     def _values(self, views: Array) -> PlayValues:
-        table, scene = self.table.state, self.picture.scene
-        assert scene
-        seat, seen = scene.seats[table.turn], self._as_seen(views)
-        if table.phase == INSURING:
-            return play_values(self.rules, seen, [], 1)
-        cards = next(hand.cards for hand in seat.hands if hand.active)
-        return play_values(
-            self.rules, seen, [card for card in cards if card is not None], len(seat.hands)
-        )
+        return play_values(self.rules, self._as_seen(views))
 
     def _advise(self, views: Array) -> None:
-        (values, exact), insuring = self._values(views), self.table.state.phase == INSURING
+        (values, exact), before_peek = self._values(views), self.table.state.phase != PLAYING
         best, chart = next(iter(values)), int(basic_strategy(self.rules).decide(views)[0])
         aside = (
             "as the chart does"
             if best == chart
-            else f"though the chart says {play_name(chart, insuring)}"
+            else f"though the chart says {play_name(chart, before_peek)}"
         )
         self.screen.say(
-            f"Advice: {play_name(best, insuring)}, {aside}. "
+            f"Advice: {play_name(best, before_peek)}, {aside}. "
             + ("With the cards still unseen:" if exact else "Not exact, as few cards are left:"),
             "green",
         )
         self.screen.say(
-            "  ".join(f"{play_name(play, insuring)} {value:+.1%}" for play, value in values.items())
+            "  ".join(
+                f"{play_name(play, before_peek)} {value:+.1%}" for play, value in values.items()
+            )
         )
 
     def _correct(self, played: Action, bet: Fraction, views: Array) -> None:
         (values, exact), coach = self._values(views), self.options.coach
-        right, insuring = next(iter(values)), self.table.state.phase == INSURING
+        right, before_peek = next(iter(values)), self.table.state.phase != PLAYING
         if standard := coach.strategy(self.rules):
             right = Action(standard.decide(self._as_seen(views))[0])
         loss = max(values[right] - values[played], 0.0)
         if played == right or (loss <= _NOTICEABLE and not standard):
             return
         coach.mistakes, coach.cost = coach.mistakes + 1, coach.cost + loss * bet
-        should = play_name(right, insuring)
+        should = play_name(right, before_peek)
         verdict = f"the {coach.standard} says {should}" if standard else f"{should} was better"
         self.screen.notify(
-            f"Coach: {verdict}. To {play_name(played, insuring)} cost {'about ' * (not exact)}"
+            f"Coach: {verdict}. To {play_name(played, before_peek)} cost {'about ' * (not exact)}"
             f"{loss:.1%} of the bet, ${loss * bet:,.2f}.",
             "magenta",
         )
@@ -311,7 +316,7 @@ class Session(ABC):
         table = self.table.state
         viewers = self._viewers(int(table.turn) if viewer is None else viewer)
         self.picture.scene = scene_of(table, viewers, upto, game=True)
-        self.picture.cards_left = self.picture.scene.cards_left
+        self.picture.cards_left = self.picture.scene.cards_left or 0
 
     def _animate(self, start: int, seconds: float) -> None:
         """Show the cards from `start` on, one at a time."""

@@ -29,7 +29,7 @@ def draw_table(scene: Scene) -> Array:
     dealer = scene.dealer
     _fan(image, dealer, (WIDTH / 2, 36), 1, 420)
     _write(image, (WIDTH / 2, 164), f"Dealer  {dealer.label}".strip(), 19, _PALE)
-    prompt = "INSURANCE?" if scene.offering_insurance else "" if dealer.cards else "PLACE YOUR BET"
+    prompt = scene.offer.upper() if dealer.cards else "PLACE YOUR BET"
     _write(image, (WIDTH / 2, 200), prompt, 20, _GOLD)
     hands = [(seat, hand) for seat in scene.seats for hand in seat.hands]
     room = (WIDTH - 60) / max(len(hands), 1)
@@ -67,6 +67,8 @@ def _player_hand(
 
 
 def _shoe(image: Image.Image, scene: Scene) -> None:
+    if scene.cards_left is None:
+        return
     draw, left, width = ImageDraw.Draw(image), WIDTH - 150, 120
     draw.rounded_rectangle(_fine(left, 40, left + width, 52), 4 * _FINE, "#0b3320")
     draw.rounded_rectangle(

@@ -32,10 +32,10 @@ class SeatScene:
 class Scene:
     dealer: HandScene
     seats: tuple[SeatScene, ...]
-    cards_left: int
+    cards_left: int | None  # None in an infinite shoe
     shoe_cards: int
     cut: int
-    offering_insurance: bool
+    offer: str  # what is asked before the peek, if anything
 
 
 def scene_of(
@@ -62,10 +62,12 @@ def scene_of(
     return Scene(
         HandScene(tuple(dealer), _label(dealer, may_be_natural=True)),
         seats,
-        int(table.rules.shoe_cards - table.position + dealt - shown),
+        None
+        if table.rules.infinite
+        else int(table.rules.shoe_cards - table.position + dealt - shown),
         int(table.rules.shoe_cards),
         int(table.rules.cut),
-        bool(table.phase == state.INSURING),
+        {state.INSURING: "insurance?", state.SURRENDERING: "surrender?"}.get(table.phase, ""),
     )
 
 

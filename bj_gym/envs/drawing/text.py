@@ -51,13 +51,16 @@ def _rows(scene: Scene) -> list[tuple[str, HandScene, str]]:
             if hand.result is not None:
                 notes.append(f"{hand.result * seat.bet:+.6g}" if hand.result else "push")
             if hand.active:
-                notes.append("insurance?" if scene.offering_insurance else "to play")
+                notes.append(scene.offer or "to play")
             rows.append((name, hand, ", ".join(filter(None, notes))))
     return rows
 
 
 def _footer(scene: Scene) -> str:
-    return f"{'Place a bet. ' * (not scene.dealer.cards)}{scene.cards_left} cards in the shoe"
+    shoe = (
+        "An endless shoe" if scene.cards_left is None else f"{scene.cards_left} cards in the shoe"
+    )
+    return "Place a bet. " * (not scene.dealer.cards) + shoe
 
 
 def describe_table(scene: Scene) -> str:

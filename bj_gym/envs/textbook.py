@@ -1,0 +1,79 @@
+"""`TextbookBlackjack-v0`: the engine, behind the spaces of Gymnasium's `Blackjack-v1`."""
+
+from typing import Any, SupportsFloat
+
+import gymnasium
+import numpy as np
+from gymnasium import spaces
+
+from bj_gym._compiled.records import Array
+from bj_gym._inputs.values import as_seed
+from bj_gym.envs import errors
+from bj_gym.envs.config import METADATA, check_arguments, shoe_seed
+from bj_gym.envs.single import BlackjackEnv
+from bj_gym.rules import Rules, RulesSource, load_rules
+
+TextbookState = tuple[int, int, int]
+
+
+class TextbookEnv(gymnasium.Env[TextbookState, int]):
+    """Example 5.1 of Sutton and Barto's book, which is Gymnasium's `Blackjack-v1` as registered.
+
+    Observations: (the player's total, the dealer's up card with 1 for an ace, 1 if the player has
+    an ace that counts 11). Actions: 0 stands, and 1 hits. An episode is a round.
+
+    Arguments:
+        rules: any rules. The player never insures, doubles, splits or surrenders.
+        reward: "payout", or "expected" for a hand's mean over the dealer's cards.
+        render_mode: None, "ansi", "human" or "rgb_array".
+    """
+
+    metadata = METADATA
+
+    def __init__(
+        self,
+        rules: RulesSource = "sutton-barto",
+        *,
+        reward: str = "payout",
+        render_mode: str | None = None,
+        **unknown: Any,
+    ) -> None:
+        check_arguments(unknown, ("rules", "reward", "render_mode"))
+        self._rules = load_rules(rules)
+        two_plays = load_rules(
+            self._rules, insurance=False, surrender="none", double_on="none", max_hands=1
+        )
+        self._game = BlackjackEnv(two_plays, count=None, reward=reward, render_mode=render_mode)
+        self.render_mode = self._game.render_mode
+        self.observation_space = spaces.Tuple(map(spaces.Discrete, (32, 11, 2)))  # type: ignore[assignment]
+        self.action_space = spaces.Discrete(2)  # type: ignore[assignment]
+
+    @property
+    def rules(self) -> Rules:
+        return self._rules
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[TextbookState, dict[str, Any]]:
+        super().reset(seed=None if seed is None else as_seed(seed))
+        is_first = self._game._np_random is None
+        self._game.reset(
+            seed=shoe_seed(self) if seed is not None or is_first else None, options=options
+        )
+        return self._observe(), {}
+
+    def step(self, action: int) -> tuple[TextbookState, SupportsFloat, bool, bool, dict[str, Any]]:
+        number = int(action) if isinstance(action, np.bool_) else action
+        _, reward, done, _, _ = self._game.step(errors.checked_action(number, 2))
+        return self._observe(), reward, done, False, {}
+
+    def views(self) -> Array:
+        """What the seat may know, for `Strategy.act`."""
+        return self._game.views()
+
+    def render(self) -> Any:
+        return self._game.render()
+
+    def _observe(self) -> TextbookState:
+        view = self._game._views[0]
+        return int(view["total"]), int(view["up"]), int(view["soft"])
