@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from bj_gym.evaluation.loading import load_policy
     from bj_gym.evaluation.simulation import simulate
     from bj_gym.evaluation.state_values import policy_values
+    from bj_gym.evaluation.whole_shoe import ceiling, grade_shoe
     from bj_gym.policy.per_hand import per_hand
     from bj_gym.policy.protocol import Policy
     from bj_gym.solver.solution import solve
@@ -36,10 +37,12 @@ __all__ = [
     "Policy",
     "Rules",
     "basic_strategy",
+    "ceiling",
     "compare",
     "composition_strategy",
     "count_strategy",
     "grade",
+    "grade_shoe",
     "load_policy",
     "load_rules",
     "per_hand",
@@ -54,6 +57,8 @@ _LAZY = {
     "Policy": "policy.protocol",
     "load_policy": "evaluation.loading",
     "policy_values": "evaluation.state_values",
+    "ceiling": "evaluation.whole_shoe",
+    "grade_shoe": "evaluation.whole_shoe",
     "per_hand": "policy.per_hand",
     "basic_strategy": "strategy.chart",
     "compare": "evaluation.comparison",

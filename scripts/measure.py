@@ -21,6 +21,22 @@ from bj_gym.cards import full_shoe
 ID = "CasinoBlackjack-v0"
 REPEATS = 7
 FIRST_STEP = f"import gymnasium as g; e = g.make('bj_gym:{ID}'); e.reset(); e.step(0)"
+FIRST_USES = {
+    "step": ("-c", FIRST_STEP),
+    "`make_vec`": (
+        "-c",
+        f"import gymnasium as g; e = g.make_vec('bj_gym:{ID}', 2); e.reset(); e.step([0, 0])",
+    ),
+    "`grade`": ("-c", "import bj_gym; bj_gym.grade(lambda seen: seen[:, 31])"),
+    "counting `simulate`": (
+        "-c",
+        "import bj_gym; bj_gym.simulate('hi-lo', rounds=1e5, bets=(1, 8))",
+    ),
+    "`play --coach`": ("-m", "bj_gym", "play", "--coach", "--cards", "T T 6 9", "--rounds", "1"),
+}
+GRADE_SHOE = (
+    "import bj_gym; bj_gym.grade_shoe('hi-lo', bets=(1, 2, 4, 8), precision=2e-4, threads=1)"
+)
 RNG = np.random.default_rng(0)
 
 Work = Callable[[], int]
@@ -105,7 +121,9 @@ def seconds(*arguments: str, repeats: int = 5, **environment: str) -> float:
     for _ in range(repeats):
         start = time.perf_counter()
         command = [sys.executable, *arguments]
-        subprocess.run(command, check=True, capture_output=True, env=os.environ | environment)
+        subprocess.run(
+            command, check=True, input=b"1\ns\n", capture_output=True, env=os.environ | environment
+        )
         found.append(time.perf_counter() - start)
     return float(np.median(found))
 
@@ -127,7 +145,8 @@ def header(*cells: str) -> None:
     row(*["---"] * len(cells))
 
 
-def speed() -> None:
+def speed() -> float:
+    """Returns the rate of Gymnasium's env, which is the unit of the other tables too."""
     works = {"Gymnasium Blackjack-v1": single("Blackjack-v1", 5000)}
     if find_spec("pyspiel"):
         works["OpenSpiel blackjack"] = open_spiel(5000)
@@ -159,16 +178,34 @@ def speed() -> None:
         f"{1 / rate['solve']:.3f} s",
         f"{base / rate['solve']:,.0f} of Gymnasium's steps",
     )
+    return base
 
 
-def start_up(quick: bool) -> None:
-    header("start-up", "seconds")
-    row("`bj-gym --help`", f"{seconds('-m', 'bj_gym', '--help'):.2f}")
-    row("import to first step, warm", f"{seconds('-c', FIRST_STEP):.2f}")
-    if not quick:
-        with tempfile.TemporaryDirectory() as empty:
-            cold = seconds("-c", FIRST_STEP, repeats=1, NUMBA_CACHE_DIR=empty)
-        row("import to first step, compiling", f"{cold:.1f}")
+def start_up(quick: bool, base: float) -> None:
+    def timed(name: str, taken: float) -> float:
+        row(name, f"{taken:.2f}", f"{taken * base:,.0f}")
+        return taken
+
+    header("a new process", "seconds", "Gymnasium's steps")
+    timed("`bj-gym --help`", seconds("-m", "bj_gym", "--help"))
+    timed("import to first step, warm", seconds("-c", FIRST_STEP))
+    if quick:
+        return
+    with tempfile.TemporaryDirectory() as empty:
+        total = sum(
+            timed(f"first {name}, compiling", seconds(*use, repeats=1, NUMBA_CACHE_DIR=empty))
+            for name, use in FIRST_USES.items()
+        )
+    timed("those five together", total)
+    seconds(
+        "-c",
+        "import bj_gym; bj_gym.grade_shoe('hi-lo', {'penetration': 0}, precision=1)",
+        repeats=1,
+    )
+    timed(
+        "`grade_shoe`, Hi-Lo at 1 to 8, to 0.02 points, one core",
+        seconds("-c", GRADE_SHOE, repeats=1),
+    )
 
 
 def memory(quick: bool) -> None:
@@ -183,10 +220,9 @@ def memory(quick: bool) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description="Times bj-gym beside its peers.")
-    parser.add_argument("--quick", action="store_true", help="skip the cold start and 1e9 rounds")
+    parser.add_argument("--quick", action="store_true", help="skip the slow rows")
     is_quick = parser.parse_args().quick
     print(f"{platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}")
-    speed()
-    start_up(is_quick)
+    start_up(is_quick, speed())
     if sys.platform == "linux":
         memory(is_quick)

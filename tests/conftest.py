@@ -30,6 +30,11 @@ def pytest_addoption(parser):
     parser.addoption("--full", action="store_true", help="check every outside figure, not a sample")
 
 
+def pytest_collection_modifyitems(config, items):
+    if not config.getoption("--full"):
+        items[:] = [item for item in items if not item.get_closest_marker("full")]
+
+
 @pytest.fixture
 def cli(capsys, monkeypatch):
     """Runs the command line. Returns its output, or the one line of a refusal if `status` is 2."""

@@ -83,11 +83,18 @@ def test_the_best_ramp_jumps_where_the_edge_turns_and_the_kelly_ramp_climbs():
     assert [kelly.ramp[count] for count in (0, 2, 3, 6)] == [1, 2, 4, 8]
 
 
-@pytest.mark.parametrize("rules", ["horseshoe", "caesars", "stardust", "atlantic-city"])
+@pytest.mark.parametrize(
+    "rules",
+    [
+        "horseshoe",
+        *(
+            pytest.param(name, marks=pytest.mark.full)
+            for name in ("caesars", "stardust", "atlantic-city")
+        ),
+    ],
+)
 def test_the_edge_at_each_common_count_is_what_its_rounds_win(rules, request):
     full = request.config.getoption("--full")
-    if not full and rules in ("caesars", "atlantic-city"):
-        pytest.skip("run by scripts/reproduce")
     strategy = count_strategy(rules, bets=(1, 8))
     result = simulate(strategy, rounds=10**9 if full else 3 * 10**7, seed=1)
     assert strategy.ramp[0] == 1

@@ -13,7 +13,7 @@ from bj_gym import Action, Rules, basic_strategy, grade, load_rules, simulate, s
 from bj_gym.cards import full_shoe
 from bj_gym.counting import HI_LO
 from bj_gym.policy.cells import SHOWN_ROWS
-from bj_gym.solver.dealer import dealer_odds
+from bj_gym.solver.dealer import Cases, dealer_odds
 from bj_gym.strategy.ramps import measured_edges
 from playing import play
 
@@ -74,7 +74,13 @@ def test_hand_values(hand_ev_row):
 
 def test_dealer_totals(dealer_row):
     rules = rules_of(dealer_row)
-    odds = dealer_odds(np.array([full_shoe(rules.decks)]), int(dealer_row["up_card"]), rules)[:, 0]
+    odds = dealer_odds(
+        Cases.of(full_shoe(rules.decks)),
+        np.zeros((1, 10), int),
+        [0],
+        [int(dealer_row["up_card"]) - 1],
+        rules,
+    )[:, 0]
     names = "p17", "p18", "p19", "p20", "p21", "blackjack", "bust"
     assert [*odds, 1 - odds.sum()] == pytest.approx([float(dealer_row[n]) for n in names], abs=1e-9)
 

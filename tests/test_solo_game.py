@@ -238,7 +238,7 @@ def test_the_player_chooses_the_coachs_standard(game):
     assert "Mistakes: 1," in game(*hand, "--coach")
     assert "Mistakes: 0," in game(*hand, "--standard", "chart")
     assert "the chart says stand" in game("T 4 2 9 T", "10|h", "--standard", "chart")
-    rich = "2 3 4 5 6 3 9 A 8 5", "1|d|1|y", "-n1"
+    rich = "2 3 4 5 6 3 9 A 8 5", "1|s|1|y", "-n1"
     assert "the chart says decline" in game(*rich, "--standard", "chart")
     assert "says decline" not in game(*rich, "--standard", "count")
 

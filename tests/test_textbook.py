@@ -95,12 +95,17 @@ def test_state_and_action_values_are_the_solvers_for_the_solvers_play(rules):
 
 
 def test_early_surrender_is_worth_what_is_published():
-    none, ten, both = (
-        solve({"decks": 8, "surrender": kind}).ev for kind in ("none", "early-ten", "early")
+    games = [
+        solve({"decks": 8, "surrender": kind})._game for kind in ("none", "early-ten", "early")
+    ]
+    none, ten, early = (
+        100 * (g.start * np.take_along_axis(g.values, g.best[..., None], 2)[..., 0]).sum(axis=0)
+        for g in games
     )
-    assert (100 * (both - ten), 100 * (ten - none)) == pytest.approx((0.384, 0.242), abs=5e-4)
+    assert (early - none)[[0, 9]] == pytest.approx([0.384, 0.242], abs=5e-4)
+    assert (ten - none)[[0, 9]] == pytest.approx([0, 0.242], abs=5e-4)
     chart = basic_strategy({"decks": 8, "surrender": "early"})
-    assert chart.ev == pytest.approx(both, abs=1e-4)
+    assert chart.ev == pytest.approx(games[-1].ev, abs=1e-4)
     assert chart.advise("T 2", "A") == chart.advise("3 3", "A") == Action.SURRENDER
     graded = grade("random", chart.rules)
     assert sum(mistake.cost for mistake in graded.mistakes) == pytest.approx(

@@ -4,6 +4,7 @@ Compiled code reads `hand.total` from a numpy record. Declaring the record as a 
 one definition to numpy, to mypy and to the reader. The classes are never instantiated.
 """
 
+from collections.abc import Sequence
 from functools import cache
 from typing import Annotated, Any, TypeAlias, get_type_hints
 
@@ -39,6 +40,15 @@ def _struct(record: type) -> np.dtype[Any]:
 def new_records(record: type, shape: int | tuple[int, ...] = 1) -> Array:
     """An array of zeroed records."""
     return np.zeros(shape, dtype_of(record))
+
+
+def copy_records(records: Array, rows: Array | slice = slice(None)) -> Array:
+    """Some of a row of records. numpy would copy them field by field, which is ten times slower."""
+    return np.array(records.view((np.void, records.itemsize))[rows]).view(records.dtype)
+
+
+def join_records(parts: Sequence[Array]) -> Array:
+    return np.concatenate([part.view(np.uint8) for part in parts]).view(parts[0].dtype)
 
 
 def writable(state: dict[str, Any]) -> dict[str, Any]:

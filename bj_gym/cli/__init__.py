@@ -23,6 +23,7 @@ for command in (
     analysis.chart,
     analysis.solve,
     evaluation.grade,
+    evaluation.ceiling,
     evaluation.simulate,
     training.train,
     evaluation.evaluate,

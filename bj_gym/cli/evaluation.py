@@ -1,4 +1,4 @@
-"""`grade`, `simulate`, `evaluate` and `compare`."""
+"""`grade`, `ceiling`, `simulate`, `evaluate` and `compare`."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -8,6 +8,7 @@ import typer
 from bj_gym._inputs.errors import InputError
 from bj_gym._inputs.extras import require
 from bj_gym._inputs.files import check_outputs
+from bj_gym._inputs.signals import INTERRUPTED
 from bj_gym.cli.options import (
     POLICY_HELP,
     Bankroll,
@@ -17,14 +18,18 @@ from bj_gym.cli.options import (
     Json,
     Kelly,
     Others,
+    Precision,
     Rounds,
     RulesOption,
     Seed,
     SetOption,
+    Threads,
+    WholeShoe,
     chosen_policies,
+    chosen_rules,
     option,
 )
-from bj_gym.cli.output import counting_rounds, deliver, note, prints_aside, show
+from bj_gym.cli.output import counting_rounds, deliver, falling_error, note, prints_aside, show
 
 if TYPE_CHECKING:
     from bj_gym.evaluation.comparison import Comparison
@@ -43,18 +48,68 @@ def grade(
     rules: RulesOption = None,
     changes: SetOption = None,
     env: Env = None,
+    whole_shoe: WholeShoe = False,
+    bets: Bets = None,
+    precision: Precision = None,
+    other_players: Others = "0",
+    seed: Seed = "0",
+    threads: Threads = None,
     out: ResultFile = None,
     as_json: Json = False,
 ) -> None:
-    """Give a policy's exact regret, its chart and its costliest mistakes."""
+    """Give a policy's regret and mistakes: exactly for one round, or through whole shoes."""
     from bj_gym.evaluation.grading import grade as grade_policy
-    from bj_gym.report.text import grade_text
+    from bj_gym.evaluation.whole_shoe import grade_shoe
+    from bj_gym.report.text import grade_text, shoe_grade_text
 
     check_outputs(out or (), (".json",), [rules, policy])
+    if not whole_shoe and (precision or bets or other_players != "0"):
+        raise InputError("--bets, --precision and --other-players need --whole-shoe")
     with prints_aside():
         (player,), chosen, arguments = chosen_policies([policy], rules, changes, env)
-        result = grade_policy(player, chosen, env_kwargs=arguments)
-    deliver(result, grade_text(result), out, as_json)
+    if not whole_shoe:
+        with prints_aside():
+            result = grade_policy(player, chosen, env_kwargs=arguments)
+        deliver(result, grade_text(result), out, as_json)
+        return
+    text: dict[str, Any] = {
+        "seed": seed,
+        "other_players": other_players,
+        "precision": precision,
+        "threads": threads,
+    }
+    with prints_aside(), falling_error() as progress:
+        found = grade_shoe(player, chosen, bets, env_kwargs=arguments, progress=progress, **text)
+    deliver(found, shoe_grade_text(found), out, as_json)
+    raise typer.Exit(INTERRUPTED * found.interrupted)
+
+
+def ceiling(
+    rules: RulesOption = None,
+    changes: SetOption = None,
+    bets: Bets = None,
+    precision: Precision = None,
+    other_players: Others = "0",
+    seed: Seed = "0",
+    threads: Threads = None,
+    out: ResultFile = None,
+    as_json: Json = False,
+) -> None:
+    """Estimate what a player who remembers every card wins."""
+    from bj_gym.evaluation import whole_shoe
+    from bj_gym.report.text import ceiling_text
+
+    check_outputs(out or (), (".json",), [rules])
+    text: dict[str, Any] = {
+        "seed": seed,
+        "other_players": other_players,
+        "precision": precision,
+        "threads": threads,
+    }
+    with falling_error() as progress:
+        found = whole_shoe.ceiling(chosen_rules(rules, changes), bets, progress=progress, **text)
+    deliver(found, ceiling_text(found), out, as_json)
+    raise typer.Exit(INTERRUPTED * found.interrupted)
 
 
 def simulate(
@@ -64,9 +119,7 @@ def simulate(
     env: Env = None,
     rounds: Rounds = "1e7",
     seed: Seed = "0",
-    threads: Annotated[
-        str | None, option("--threads", metavar="N", help="All cores if not given.")
-    ] = None,
+    threads: Threads = None,
     bets: Bets = None,
     kelly: Kelly = False,
     bankroll: Bankroll = "1000",
@@ -76,7 +129,7 @@ def simulate(
 ) -> None:
     """Play a policy through whole shoes, and show what it wins."""
     from bj_gym.evaluation import simulation
-    from bj_gym.evaluation.loading import Recipe, bind
+    from bj_gym.evaluation.loading import bind, takes_bets
     from bj_gym.report.text import simulation_text
 
     total = simulation.read_rounds(rounds)
@@ -89,7 +142,7 @@ def simulate(
     }
     with prints_aside(), counting_rounds(total) as progress:
         (opened,), chosen, arguments = chosen_policies([policy], rules, changes, env)
-        if kelly and not (isinstance(opened, Recipe) and opened.counts and bets):
+        if kelly and not (takes_bets(opened) and bets and policy != "perfect"):
             raise InputError(
                 "--kelly needs a counting system and its bets, as in --policy hi-lo --bets 1,2,4,8"
             )
@@ -154,12 +207,21 @@ def compare(
     bets: Bets = None,
     bankroll: Bankroll = "1000",
     other_players: Others = "0",
+    whole_shoe: WholeShoe = False,
+    precision: Precision = None,
     out: Report = None,
     as_json: Json = False,
 ) -> None:
     """Grade and simulate several policies, side by side."""
     _check_reports(out, [rules, *policies])
-    text = {"rounds": rounds, "seed": seed, "bets": bets, "bankroll": bankroll}
+    text = {
+        "rounds": rounds,
+        "seed": seed,
+        "bets": bets,
+        "bankroll": bankroll,
+        "whole_shoe": whole_shoe or bool(precision),
+        "precision": precision,
+    }
     with prints_aside():
         result = _compare(
             chosen_policies(policies, rules, changes, env), other_players=other_players, **text
@@ -179,6 +241,7 @@ def _compare(chosen: Chosen, **text: Any) -> "Comparison":
 
     policies, rules, arguments = chosen
     with counting_rounds(read_rounds(text["rounds"]) * len(policies)) as progress:
+        text["shoe_progress"] = lambda done, _: progress(0, f"solving shoes: {done:.0%}")
         return comparison.compare(policies, rules, env_kwargs=arguments, progress=progress, **text)
 
 

@@ -32,7 +32,8 @@ Env = Annotated[
     ),
 ]
 POLICY_HELP = (
-    "basic, composition, mimic, never-bust, random, a counting system such as hi-lo, ten tags, "
+    "basic, composition, mimic, never-bust, random, perfect, a counting system such as "
+    "hi-lo, ten tags, "
     "a run folder, a chart file, an SB3 .zip, or file.py:name. The last two run code."
 )
 Seed = Annotated[str, option("--seed", metavar="N", help="The same seed gives the same result.")]
@@ -42,6 +43,16 @@ Bets = Annotated[
     str | None,
     option("--bets", metavar="1,2,4,8", help="Bets for a counting system, in minimum bets."),
 ]
+WholeShoe = Annotated[
+    bool, option("--whole-shoe", help="Measure against the ceiling, through whole shoes.")
+]
+Precision = Annotated[
+    str | None,
+    option(
+        "--precision", metavar="ERROR", help="The standard error to reach, such as 0.02% or 0.0002."
+    ),
+]
+Threads = Annotated[str | None, option("--threads", metavar="N", help="All cores if not given.")]
 Others = Annotated[
     str, option("--other-players", metavar="N", help="Basic-strategy players, 0 to 6.")
 ]

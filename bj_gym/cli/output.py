@@ -100,14 +100,22 @@ def progress_bar(title: str) -> Iterator[Callable[[float, str], None]]:
 
 
 @contextmanager
-def counting_rounds(total: int) -> Iterator[Callable[[int], None]]:
+def counting_rounds(total: int) -> Iterator[Callable[..., None]]:
     """A progress bar to pass to `simulate` or `compare`."""
     done = 0
     with progress_bar("simulating") as update:
 
-        def add(rounds: int) -> None:
+        def add(rounds: int, remark: str = "") -> None:
             nonlocal done
             done += rounds
-            update(done / total, "")
+            update(done / total, remark)
 
         yield add
+
+
+@contextmanager
+def falling_error() -> Iterator[Callable[[float, float], None]]:
+    """A progress bar to pass to `ceiling` or `grade_shoe`."""
+    with progress_bar("solving shoes") as update:
+        update(0, "fitting the first shoes")
+        yield lambda done, error: update(done, f"standard error {error:.3%}")

@@ -15,11 +15,11 @@ from bj_gym.evaluation.loading import (
     EnvKwargs,
     Opened,
     PolicySource,
-    Recipe,
     bind,
     common_rules,
     named,
     open_policy,
+    takes_bets,
 )
 from bj_gym.evaluation.results import Simulation
 from bj_gym.evaluation.simulation import (
@@ -31,6 +31,7 @@ from bj_gym.evaluation.simulation import (
     seats_for,
     simulate,
 )
+from bj_gym.evaluation.whole_shoe import ShoeGrade, ShoeProgress, grade_shoe, read_precision
 from bj_gym.observation.features import MAX_BANKROLL
 from bj_gym.policy.bound import BoundPolicy
 from bj_gym.rules import Rules, RulesSource, load_rules
@@ -62,6 +63,7 @@ class Entry:
     training: dict[str, Any] | None  # of a run: settings, seconds, regret curve
     indices: tuple[LearnedIndex, ...]  # of a policy that varies its bet
     paths: Paths | None  # likewise
+    shoe_grade: ShoeGrade | None = None  # if asked for
 
 
 @dataclass(frozen=True)
@@ -91,6 +93,11 @@ class Comparison:
                 "lead": entry.lead and entry.lead.ev,
                 "lead_stderr": entry.lead and entry.lead.stderr,
             }
+            | {
+                f"shoe_{name}": getattr(entry.shoe_grade, name)
+                for name in ("ev", "regret", "share")
+                if entry.shoe_grade
+            }
             for entry in self.entries
         )
         return frame_of(rows).set_index("policy")
@@ -108,12 +115,16 @@ def compare(
     other_players: int = 0,
     bankroll: float = DEFAULT_BANKROLL,
     progress: Progress | None = None,
+    whole_shoe: bool = False,
+    precision: float | None = None,
+    shoe_progress: ShoeProgress | None = None,
 ) -> Comparison:
     """Grade and simulate each policy, and pair each with the first.
 
     A mapping gives the policies names. `env_kwargs` goes to the policies that do not know their
     own observations. `bets` goes to the counting systems that are given by name; it defaults to
-    the bets of the first agent that has any. The rest is as in `simulate`.
+    the bets of the first agent that has any. `whole_shoe` adds each policy's `grade_shoe`, to
+    `precision`. The rest is as in `simulate`.
     """
     rounds, seats, seed = read_rounds(rounds), seats_for(other_players, env_kwargs), read_seed(seed)
     bankroll = as_float("bankroll", bankroll, 1, MAX_BANKROLL)
@@ -132,7 +143,7 @@ def compare(
             policy,
             loaded,
             None if "observation" in policy.env_kwargs else env_kwargs,
-            bets=sizes if isinstance(policy, Recipe) and policy.counts else None,
+            bets=sizes if takes_bets(policy) else None,
             deterministic=deterministic,
         )
         for policy in given
@@ -142,6 +153,8 @@ def compare(
             f"{players[0].name} has a memory, so it cannot play copies of another policy's rounds; "
             "put a policy without one first"
         )
+    menu = tuple(sorted({*(sizes or ()), *(bet for player in players for bet in player.bets)}))
+    precision = read_precision(precision, loaded, menu)
     entries = []
     for place, player in enumerate(players):
         if place:
@@ -154,6 +167,20 @@ def compare(
             }
             own, lead = simulate(player, None, rounds, seed, **options), None
         graded, varies = _short_grade(player), len(set(player.bets)) > 1
+        shoe_grade = None
+        if whole_shoe:
+            shoe_grade = grade_shoe(
+                player,
+                None,
+                (menu[0], menu[-1])[: len(menu)],
+                seed,
+                other_players=seats - 1,
+                precision=precision,
+                progress=shoe_progress,
+            )
+            if shoe_grade.interrupted:
+                raise KeyboardInterrupt
+            shoe_grade = replace(shoe_grade, mistakes=Records(shoe_grade.mistakes[:MISTAKES_KEPT]))
         entries.append(
             Entry(
                 player.name,
@@ -164,6 +191,7 @@ def compare(
                 player.adapter.training,
                 learned_indices(player) if varies and graded else (),
                 bankroll_paths(player, seats, seed, rounds) if varies else None,
+                shoe_grade,
             )
         )
     return Comparison(loaded, rounds, seed, seats - 1, solve(loaded).ev, tuple(entries))

@@ -48,10 +48,13 @@ class Mistake:
 
     def __str__(self) -> str:
         should = "decline" if self.played == INSURANCE else self.best.name.lower()
+        does, should = (
+            ("declines", "insure") if self.best == INSURANCE else (_DOES[self.played], should)
+        )
         cost = np.format_float_positional(100 * self.cost, 2, fractional=False, trim="-")
         return (
             f"{self.hand} v {self.up}{' after a split' * self.after_split}: "
-            f"{_DOES[self.played]}, should {should}, {cost}% a round"
+            f"{does}, should {should}, {cost}% a round"
         )
 
 
@@ -167,7 +170,8 @@ def repeatable(player: BoundPolicy) -> Ask:
     """A policy's chances as it plays them, if they hang on the observation alone."""
     if player.remembers:
         raise UngradableError(
-            f"{player.name} has a memory, so no one round gives its value; use simulate"
+            f"{player.name} has a memory, so no one round gives its value; use grade_shoe "
+            "(--whole-shoe) or simulate"
         )
     checked = player.adapter.table is not None
 
@@ -177,7 +181,7 @@ def repeatable(player: BoundPolicy) -> Ask:
         if not checked and np.abs(probs - player.action_probs(views)).max() > 1e-6:
             raise UngradableError(
                 f"{player.name} answers the same observations in two ways; have it return its "
-                "chances and not samples of them, or use simulate"
+                "chances and not samples of them, or use grade_shoe"
             )
         checked = True
         return probs_as_played(views["legal"], probs)[:, :PLAYS]

@@ -23,7 +23,6 @@ from bj_gym.policy.protocol import Adapter, Policy
 from bj_gym.policy.q_table import QTable
 from bj_gym.policy.sb3 import SB3Adapter, is_sb3, load_zip
 from bj_gym.policy.source_file import is_source, load_source
-from bj_gym.policy.table import PolicyTable
 from bj_gym.rules import Rules, RulesSource, load_rules
 from bj_gym.strategy.base import Strategy
 from bj_gym.strategy.card_file import card_strategy
@@ -31,6 +30,7 @@ from bj_gym.strategy.chart import basic_strategy
 from bj_gym.strategy.composition import composition_strategy
 from bj_gym.strategy.indices import count_strategy
 from bj_gym.strategy.naive import RandomPlay, mimic_dealer, never_bust
+from bj_gym.strategy.perfect import PerfectPlayer
 from bj_gym.wagers import read_bets
 
 
@@ -41,7 +41,7 @@ class Recipe:
     name: str
     make: Callable[[Rules, dict[str, Any]], Adapter]
     env_kwargs: dict[str, Any]
-    counts: bool = False
+    counts: bool = False  # and so takes bets
 
 
 Opened: TypeAlias = Recipe | Adapter | BoundPolicy
@@ -64,7 +64,7 @@ _FLAT: dict[str, Callable[[Rules], Strategy]] = {
     "never-bust": never_bust,
     "random": RandomPlay,
 }
-BUILT_IN = (*_FLAT, *SYSTEMS)
+BUILT_IN = (*_FLAT, "perfect", *SYSTEMS)
 _NAMES = {slug(name): name for name in BUILT_IN} | {
     "basicstrategy": "basic",
     "compositiondependent": "composition",
@@ -107,8 +107,10 @@ def bind(
         )
     else:
         adapter = opened
-    if not adapter.reads_observations and adapter.table:
-        config = config_for(_env_of(adapter.table) | arguments | {"rules": config.rules})
+    if isinstance(adapter, PerfectPlayer):  # It is perfect under whichever rules are played.
+        adapter = PerfectPlayer(config.rules, adapter.bets)
+    if not adapter.reads_observations:
+        config = config_for(_env_of(adapter) | arguments | {"rules": config.rules})
     if adapter.training:
         _check_as_trained(config_for(adapter.env_kwargs | {"rules": config.rules}), config)
     adapter.check(config.encoding)
@@ -150,6 +152,8 @@ def _open_named(source: str | os.PathLike[str]) -> Opened:
     exists = os.path.exists(path)  # noqa: PTH110 - never raises
     if name in _FLAT:
         return Recipe(name, lambda rules, _: _FLAT[name](rules), {})
+    if name == "perfect":
+        return Recipe(name, lambda rules, own: PerfectPlayer(rules, own["bets"]), {}, True)
     if name or not (exists or any(map(str.isalpha, text))):
         system = load_count(name or text)
         return Recipe(
@@ -179,6 +183,10 @@ def named(opened: Opened, name: str) -> Opened:
     return twin
 
 
+def takes_bets(opened: Opened) -> bool:
+    return isinstance(opened, Recipe) and opened.counts
+
+
 def common_rules(policies: Iterable[Opened]) -> Rules:
     """The rules that all were made for, of those that were made for any."""
     found = {load_rules(own["rules"]) for own in (p.env_kwargs for p in policies) if "rules" in own}
@@ -189,10 +197,11 @@ def common_rules(policies: Iterable[Opened]) -> Rules:
     return found.pop() if found else load_rules()
 
 
-def _env_of(table: PolicyTable) -> dict[str, Any]:
-    """The env that shows a table's count and has its bets."""
-    count = {"count": table.count.source} if table.count else {}
-    return count | ({"bets": table.bets} if table.bets != (1,) else {})
+def _env_of(adapter: Adapter) -> dict[str, Any]:
+    """The env that shows a strategy's count and has its bets."""
+    count = adapter.table and adapter.table.count
+    shows = {"count": count.source} if count else {}
+    return shows | ({"bets": adapter.bets} if adapter.bets != (1,) else {})
 
 
 def _check_as_trained(trained: EnvConfig, asked: EnvConfig) -> None:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bj_gym._compiled.records import Array, new_records
+from bj_gym._compiled.records import Array, copy_records, new_records
 from bj_gym._inputs.errors import InputError
 from bj_gym.engine.state import new_tables, seed_tables
 from bj_gym.envs.config import others_plays
@@ -23,9 +23,24 @@ class Played(NamedTuple):
     profits: Array
 
 
+class Steps(NamedTuple):
+    """One step, at each of the tables that took it."""
+
+    tables: Array
+    views: Array
+    actions: Array
+
+
 class Lockstep:
     def __init__(
-        self, player: BoundPolicy, count: int, seats: int, seed: int, stream: int = 0
+        self,
+        player: BoundPolicy,
+        count: int,
+        seats: int,
+        seed: int,
+        stream: int = 0,
+        *,
+        staggered: bool = True,
     ) -> None:
         if player.encoding.options.bankroll and player.adapter.reads_observations:
             raise InputError(
@@ -35,7 +50,7 @@ class Lockstep:
         self.tables = new_tables(player.rules, count, seats)
         seed_tables(self.tables, seed, (stream,))
         self._memory = Memory(count) if player.remembers else None
-        if not self._memory:
+        if staggered and not self._memory:
             stagger(self.tables)
         self._whole_shoe = player.env_kwargs["episode"] == "shoe"
         self.before_deal = new_records(View, count)
@@ -59,17 +74,31 @@ class Lockstep:
             self._memory.starts |= self.tables["spent"] | (not self._whole_shoe)
         open_rounds(self.tables, self.before_deal)
 
-    def play(self, player: BoundPolicy, *, on_clones: bool = False) -> Played:
-        """Play the opened round. On clones, the same cards can then be played by another."""
+    def play(
+        self,
+        player: BoundPolicy,
+        *,
+        on_clones: bool = False,
+        log: list[Steps] | None = None,
+        bets: Array | None = None,
+    ) -> Played:
+        """Play the opened round. On clones, the same cards can then be played by another.
+
+        Each step is added to `log`. Given `bets`, the player is not asked for its own.
+        """
         tables, memory = (self._clones, None) if on_clones else (self.tables, self._memory)
         if on_clones:
             np.copyto(tables.view(np.uint8), self.tables.view(np.uint8))
         live = np.arange(len(tables))
         if memory:
             memory.asked = live
-        choices = bets = player.choose_bets(self.before_deal, self._rng, memory)
+        choices = bets = (
+            player.choose_bets(self.before_deal, self._rng, memory) if bets is None else bets
+        )
         while count := advance(tables, live, choices, self._others, self._views):
             if memory:
                 memory.asked = live[:count]
             choices = player.choose(self._views[:count], self._rng, memory).astype(float)
+            if log is not None:
+                log.append(Steps(live[:count].copy(), copy_records(self._views[:count]), choices))
         return Played(bets, tables["seats"]["profit"][:, self._seat].copy())

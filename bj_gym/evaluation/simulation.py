@@ -4,7 +4,6 @@ Rounds are played in chunks, each with its own random stream, and added up in or
 therefore depends on the seed and not on the threads.
 """
 
-import os
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -14,6 +13,7 @@ import numpy as np
 
 from bj_gym._compiled.records import Array, new_records
 from bj_gym._inputs.errors import InputError
+from bj_gym._inputs.threads import read_threads
 from bj_gym._inputs.values import as_float, as_int, as_seed
 from bj_gym.counting import HI_LO
 from bj_gym.engine.autoplay import play_table
@@ -32,7 +32,6 @@ from bj_gym.rules import RulesSource
 from bj_gym.view import View, counts, new_counter
 
 MAX_ROUNDS = 10**12
-MAX_THREADS = 256
 DEFAULT_BANKROLL = 1000
 _CHUNK = 2**17
 _MOST_TABLES, _FEWEST_ROUNDS_A_TABLE = 4096, 64
@@ -69,7 +68,7 @@ def simulate(
     """
     rounds, seed = read_rounds(rounds), read_seed(seed)
     seats = seats_for(other_players, env_kwargs)
-    workers = cores() if threads is None else as_int("threads", threads, 1, MAX_THREADS)
+    workers = read_threads(threads)
     bankroll = as_float("bankroll", bankroll, 1, MAX_BANKROLL)
     player = bind(policy, rules, env_kwargs, bets=bets, deterministic=deterministic)
     if player.adapter.table is None:
@@ -132,10 +131,6 @@ def read_seed(seed: object) -> int:
 
 def _sum(tallies: Array) -> Any:
     return tallies.view(float).reshape(len(tallies), -1).sum(axis=0).view(tallies.dtype)[0]
-
-
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _table_chunks(

@@ -43,9 +43,7 @@ class BoundPolicy:
 
     @property
     def bets(self) -> tuple[float, ...]:
-        if self.adapter.table:
-            return self.adapter.table.bets
-        return (self.adapter.reads_observations and self.encoding.bets) or (1.0,)
+        return self.adapter.bets or self.encoding.bets or (1.0,)
 
     @property
     def count(self) -> CountSystem | None:

@@ -48,8 +48,11 @@ LETTERS = "SHDPRI"
 
 
 def row_name(row: int) -> str:
-    kind, number = SHOWN_ROWS[row]
-    return f"{value_name(number)},{value_name(number)}" if kind == "pair" else f"{kind} {number}"
+    if row >= FIRST_PAIR_ROW:
+        return ",".join([value_name(row - FIRST_PAIR_ROW + 1)] * 2)
+    if row >= FIRST_SOFT_ROW:
+        return f"soft {row - FIRST_SOFT_ROW + 12}"
+    return f"hard {row}" if row else "any"  # The first row is insurance's.
 
 
 def code_of(order: tuple[int, ...]) -> str:

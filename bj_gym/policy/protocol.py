@@ -50,6 +50,11 @@ class Adapter(ABC):
         """The env arguments that it is known to be made for."""
         return {}
 
+    @property
+    def bets(self) -> tuple[float, ...] | None:
+        """Its own bets; None if it chooses among the env's."""
+        return self.table.bets if self.table else None if self.reads_observations else (1.0,)
+
     def check(self, encoding: Encoding) -> None:  # noqa: B027
         """Refuse observations that it cannot read."""
 

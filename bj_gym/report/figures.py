@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, is_dataclass
 from enum import Enum
 from typing import Any
@@ -10,6 +10,7 @@ from typing import Any
 from bj_gym.engine.tally import MAX_TALLIED
 from bj_gym.evaluation.comparison import Comparison
 from bj_gym.evaluation.results import Z95, Simulation
+from bj_gym.evaluation.whole_shoe import ShoeGrade
 from bj_gym.report.tables import Rows
 
 
@@ -101,6 +102,53 @@ def remarks(comparison: Comparison) -> Iterator[str]:
         warnings = (
             entry.grade.warnings if entry.grade else ["no grade, as it has a memory or samples"]
         )
+        if entry.shoe_grade and entry.shoe_grade.note:
+            warnings = [*warnings, f"the ceiling is approximate: {entry.shoe_grade.note}"]
         for remark in (seen, *warnings):
             groups.setdefault(remark, []).append(entry.name)
     return (f"{', '.join(names)}: {remark}" for remark, names in groups.items())
+
+
+def shoe_rows(grades: Sequence[ShoeGrade]) -> Rows:
+    """In points: the regret, or with bets the share of the ceiling; and the three losses."""
+    by_share = len(grades[0].bets) > 1 and all(grade.share is not None for grade in grades)
+    rows = [
+        [
+            "whole shoes",
+            "wins (95%)",
+            "share of ceiling" if by_share else "regret",
+            "betting",
+            "play",
+            "insurance",
+        ]
+    ]
+    for grade in grades:
+        main = (
+            (grade.share or 0, grade.share_stderr or 0, 1)
+            if by_share
+            else (grade.regret, grade.regret_stderr, 3)
+        )
+        losses = grade.betting_loss, grade.playing_loss, grade.insurance_loss
+        rows.append(
+            [
+                grade.policy,
+                with_interval(grade.ev, grade.stderr),
+                with_interval(*main).lstrip("+"),
+                *(percent(loss).lstrip("+") for loss in losses),
+            ]
+        )
+    return rows
+
+
+def loss_rows(grade: ShoeGrade) -> Rows:
+    return [["true count", "frequency", "betting", "play", "insurance"]] + [
+        [
+            count_label(row.true_count),
+            f"{row.frequency:.2%}",
+            *(
+                percent(loss, 4).lstrip("+")
+                for loss in (row.betting_loss, row.playing_loss, row.insurance_loss)
+            ),
+        ]
+        for row in grade.by_count
+    ]

@@ -10,7 +10,7 @@ from bj_gym._inputs.extras import require
 from bj_gym.evaluation.comparison import Comparison, Entry
 from bj_gym.evaluation.grading import DARKEST_COST, FAINTEST_COST, Cell
 from bj_gym.policy.chart_html import MEANINGS, chart_html
-from bj_gym.report.figures import count_rows, edge_rows, money_rows, percent, remarks
+from bj_gym.report.figures import count_rows, edge_rows, money_rows, percent, remarks, shoe_rows
 from bj_gym.report.tables import Rows
 from bj_gym.rules import rules_name
 from bj_gym.strategy.chart import basic_strategy
@@ -64,6 +64,11 @@ def _section(comparison: Comparison) -> Iterator[str]:
     yield f"<p>{'<br>'.join(map(_text, remarks(comparison)))}</p>"
     if entries[1:]:
         yield picture(plots.leads(entries), "Each policy's lead")
+    if shoe_grades := [entry.shoe_grade for entry in entries if entry.shoe_grade]:
+        yield "<h3>Against the ceiling</h3><p>The ceiling is what a player who remembers every "
+        yield "card wins on the same shoes. The last three columns are what is lost of it.</p>"
+        yield _table(shoe_rows(shoe_grades))
+        yield picture(plots.against_ceiling(shoe_grades), "Each policy against the ceiling")
     if trained := [(entry.name, entry.training) for entry in entries if entry.training]:
         curves = plots.regret_curves(trained, comparison.optimal_ev - basic.ev)
         yield "<h3>Regret while training</h3>" + picture(curves, "Regret curves")

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from operator import itemgetter
 from typing import Any
 
+import numpy as np
 from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -16,6 +17,7 @@ from bj_gym._inputs.console import printable
 from bj_gym.evaluation.comparison import Entry
 from bj_gym.evaluation.counters import Paths
 from bj_gym.evaluation.results import Z95
+from bj_gym.evaluation.whole_shoe import ShoeGrade
 
 _SMALLEST_REGRET = 1e-4  # percent; keeps a regret of 0 on the log axis
 
@@ -129,4 +131,25 @@ def bankroll(name: str, paths: Paths) -> Figure:
     axes.plot(paths.rounds, level[50], color="C0", linewidth=2, label="median")
     axes.set_title(f"{_text(name)}: {paths.players} players", loc="left")
     axes.legend(frameon=False, loc="upper left")
+    return figure
+
+
+def against_ceiling(grades: Sequence[ShoeGrade]) -> Figure:
+    """Each policy's win, and the losses that lie between it and the ceiling on its own shoes."""
+    grades = sorted(grades, key=lambda grade: grade.ev)
+    figure, axes = _axes("% of a minimum bet a round", "", (7.5, 1.4 + 0.3 * len(grades)))
+    places, left = range(len(grades)), np.array([100 * grade.ev for grade in grades])
+    errors = [100 * Z95 * grade.stderr for grade in grades]
+    axes.errorbar(left, places, xerr=errors, fmt="o", color="black", capsize=3, label="wins (95%)")
+    for name in ("betting", "playing", "insurance"):
+        losses = np.array([100 * getattr(grade, f"{name}_loss") for grade in grades])
+        axes.barh(places, losses, 0.6, left, label=f"lost in {name}", alpha=0.7)
+        left = left + losses
+    axes.plot(left, places, "|", color="black", markersize=16, markeredgewidth=2, label="ceiling")
+    shares = (f" ({grade.share:.0%})" if grade.share is not None else "" for grade in grades)
+    axes.set_yticks(places, [_text(g.policy) + s for g, s in zip(grades, shares, strict=True)])
+    axes.use_sticky_edges = False
+    figure.legend(
+        loc="outside upper center", frameon=False, ncols=5, columnspacing=1, handlelength=1.2
+    )
     return figure

@@ -7,8 +7,18 @@ from bj_gym._inputs.console import printable
 from bj_gym.evaluation.comparison import Comparison
 from bj_gym.evaluation.grading import Grade
 from bj_gym.evaluation.results import Simulation
+from bj_gym.evaluation.whole_shoe import Ceiling, ShoeGrade
 from bj_gym.report.charts import chart_text
-from bj_gym.report.figures import count_rows, edge_rows, money_rows, percent, remarks, with_interval
+from bj_gym.report.figures import (
+    count_rows,
+    edge_rows,
+    loss_rows,
+    money_rows,
+    percent,
+    remarks,
+    shoe_rows,
+    with_interval,
+)
 from bj_gym.report.tables import heading, table
 from bj_gym.rules import rules_name
 
@@ -25,6 +35,7 @@ def simulation_text(result: Simulation) -> Group:
 
 
 def comparison_text(comparison: Comparison) -> Group:
+    shoe_grades = [entry.shoe_grade for entry in comparison.entries if entry.shoe_grade]
     return Group(
         heading(f"{rules_name(comparison.rules)}: {comparison.rounds:,} rounds each"),
         table(edge_rows(comparison)),
@@ -35,6 +46,7 @@ def comparison_text(comparison: Comparison) -> Group:
             "dim",
         ),
         table(money_rows([(entry.name, entry.simulation) for entry in comparison.entries])),
+        *([Group(Text(), table(shoe_rows(shoe_grades)))] if shoe_grades else []),
         *(Text(printable(line), "dim") for line in ["", *remarks(comparison)]),
     )
 
@@ -53,4 +65,41 @@ def grade_text(grade: Grade) -> Group:
         chart_text(codes, f"* differs from basic strategy: {differing} of {len(codes)} cells\n"),
         heading("Costliest mistakes"),
         *(Text(f"  {mistake}") for mistake in grade.mistakes[:5]),
+    )
+
+
+def ceiling_text(result: Ceiling) -> Group:
+    bets = ",".join(f"{bet:g}" for bet in result.bets)
+    top = (
+        (result.ceiling, result.ceiling_stderr)
+        if isinstance(result, ShoeGrade)
+        else (result.ev, result.stderr)
+    )
+    return Group(
+        heading(f"{result.policy}: whole shoes, bets of {bets}, {result.rounds:,} rounds"),
+        Text(
+            printable(
+                result.conditions if isinstance(result, ShoeGrade) else rules_name(result.rules)
+            ),
+            "dim",
+        ),
+        Text(f"The ceiling is {with_interval(*top)} of a minimum bet a round (95%)"),
+        *[Text(f"Approximate: {result.note}.", "yellow")] * (not result.exact),
+        *[Text("Stopped early: this is the estimate so far.", "yellow")] * result.interrupted,
+    )
+
+
+def shoe_grade_text(grade: ShoeGrade) -> Group:
+    return Group(
+        ceiling_text(grade),
+        Text(
+            f"Regret {with_interval(grade.regret, grade.regret_stderr).lstrip('+')}, lost "
+            "as follows\n"
+        ),
+        table(shoe_rows([grade])),
+        Text(),
+        heading("Costliest mistakes"),
+        *(Text(f"  {mistake}") for mistake in grade.mistakes[:5]),
+        Text(),
+        table(loss_rows(grade)),
     )

@@ -2,12 +2,14 @@
 
 from collections import Counter
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
-from bj_gym._compiled.jit import entry, kernel
+from bj_gym._compiled.jit import entry, inlined, kernel
 from bj_gym._compiled.records import Array
 from bj_gym.rules import Rules
+from bj_gym.solver.hands import VALUES
 
 NATURAL = 5
 """Outcomes 0 to 4 are the totals 17 to 21. What the six leave over is a bust."""
@@ -17,6 +19,17 @@ _LEFT, _WAYS, _SCALE, _ODDS = 0, 10, 10 + _LONGEST, 10 + 2 * _LONGEST
 """The first rows in the working space of: the cards left; by depth, the ways to draw the cards so
 far, and one over the ways to draw that many; and the chance of each outcome.
 """
+
+
+class Cases(NamedTuple):
+    """Shoes, each with an up card that is still in it. One shoe makes ten cases."""
+
+    shoes: Array  # [case, value - 1]; the counts may be fractions
+    ups: Array
+
+    @staticmethod
+    def of(shoe: Array) -> "Cases":
+        return Cases(np.tile(np.asarray(shoe, float), (10, 1)), VALUES)
 
 
 def _final_total(cards: tuple[int, ...], hit_soft_17: bool) -> int | None:
@@ -60,45 +73,55 @@ def _forest(hit_soft_17: bool) -> tuple[Array, Array]:
     return np.concatenate(trees), np.cumsum([0, *map(len, trees)])
 
 
+@inlined
+def _at_least_0(count: float) -> float:
+    """`max` would also look for NaN, which takes longer than all the rest."""
+    return count if count > 0 else 0.0
+
+
 @kernel
 def _walk(tree: Array, removal: float, width: int, work: Array) -> None:
     """Add up a tree for a block of shoes, the columns of `work`, so that the loops are SIMD."""
+    cards = work[_WAYS + 1]  # until the walk needs that row
     for i in range(width):
-        cards = -removal
-        for value in range(10):
-            cards += work[_LEFT + value, i]
-        work[_WAYS, i] = work[_SCALE, i] = 1.0
-        for depth in range(1, _LONGEST):
-            work[_SCALE + depth, i] = work[_SCALE + depth - 1, i] / max(cards, 1.0)
-            cards -= removal
-        for outcome in range(NATURAL + 1):
+        cards[i], work[_WAYS, i], work[_SCALE, i] = -removal, 1.0, 1.0
+    for value in range(10):
+        for i in range(width):
+            cards[i] += work[_LEFT + value, i]
+    for depth in range(1, _LONGEST):
+        shorter, scale = work[_SCALE + depth - 1], work[_SCALE + depth]
+        for i in range(width):
+            scale[i] = shorter[i] / (1 + _at_least_0(cards[i] - removal * (depth - 1) - 1))
+    for outcome in range(NATURAL + 1):
+        for i in range(width):
             work[_ODDS + outcome, i] = 0.0
     for row in range(len(tree)):
-        depth, taken, orders = tree[row, 0], removal * tree[row, 2], tree[row, 4]
+        depth, taken, orders = tree[row, 0], removal * tree[row, 2], float(tree[row, 4])
         before, ways, left = (
             work[_WAYS + depth - 1],
             work[_WAYS + depth],
             work[_LEFT + tree[row, 1]],
         )
-        for i in range(width):
-            ways[i] = before[i] * max(left[i] - taken, 0.0)
-        if orders:
-            scale, sums = work[_SCALE + depth], work[_ODDS + tree[row, 3]]
+        scale, sums = work[_SCALE + depth], work[_ODDS + tree[row, 3]]
+        if row + 1 < len(tree) and tree[row + 1, 0] > depth:  # Longer sets go on from this one.
             for i in range(width):
-                sums[i] += orders * ways[i] * scale[i]
+                ways[i] = before[i] * _at_least_0(left[i] - taken)
+        if orders:
+            for i in range(width):
+                sums[i] += orders * scale[i] * before[i] * _at_least_0(left[i] - taken)
 
 
 @entry
 def _fill_odds(
-    forest: tuple[Array, Array], shoes: Array, ups: Array, removal: float, work: Array, odds: Array
+    forest: tuple[Array, Array], listed: tuple[Array, ...], removal: float, work: Array, odds: Array
 ) -> None:
-    trees, starts = forest
-    first = 0
-    while first < len(ups):
-        up, width = ups[first], 0
-        while width < _BLOCK and first + width < len(ups) and ups[first + width] == up:
+    (trees, starts), (shoes, ups, counts, hand, case), first = forest, listed, 0
+    while first < len(hand):
+        up, width = ups[case[first]], 0
+        while width < _BLOCK and first + width < len(hand) and ups[case[first + width]] == up:
+            shoe, held = shoes[case[first + width]], counts[hand[first + width]]
             for value in range(10):
-                work[_LEFT + value, width] = shoes[first + width, value]
+                work[_LEFT + value, width] = _at_least_0(shoe[value] - removal * held[value])
             width += 1
         _walk(trees[starts[up - 1] : starts[up]], removal, width, work)
         for outcome in range(NATURAL + 1):
@@ -107,15 +130,14 @@ def _fill_odds(
         first += width
 
 
-def dealer_odds(shoes: Array, ups: Array | int, rules: Rules) -> Array:
-    """[outcome, shoe] for shoes given as [shoe, value - 1], which still include their up cards.
+def dealer_odds(cases: Cases, counts: Array, hand: Array, case: Array, rules: Rules) -> Array:
+    """[outcome, i]: in the case `case[i]`, once the cards `counts[hand[i]]` are out.
 
     It is quickest when equal up cards come together.
     """
-    odds, work = np.empty((NATURAL + 1, len(shoes))), np.empty((_ODDS + NATURAL + 1, _BLOCK))
-    each = np.zeros(len(shoes), np.int64) + ups
-    shoes = np.ascontiguousarray(shoes, float)
-    _fill_odds(_forest(rules.hit_soft_17), shoes, each, removal_of(rules), work, odds)
+    odds, work = np.empty((NATURAL + 1, len(hand))), np.empty((_ODDS + NATURAL + 1, _BLOCK))
+    listed = *cases, counts, np.ascontiguousarray(hand), np.ascontiguousarray(case)
+    _fill_odds(_forest(rules.hit_soft_17), listed, removal_of(rules), work, odds)
     return odds
 
 

@@ -3,16 +3,18 @@
 A decision needs only its own up card and the hands that can follow, a small part of a solve.
 """
 
+import math
 from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
 from bj_gym._compiled.records import Array
+from bj_gym._inputs.threads import in_threads
 from bj_gym.actions import INSURANCE, PLAYS, SPLIT, STAND, SURRENDER, Action, actions_in
 from bj_gym.cards import TEN
 from bj_gym.rules import Rules, load_rules
-from bj_gym.solver.dealer import removal_of
+from bj_gym.solver.dealer import Cases, removal_of
 from bj_gym.solver.game import Plays, may_run_out
 from bj_gym.solver.hands import (
     EARLY_OFFER,
@@ -23,7 +25,6 @@ from bj_gym.solver.hands import (
     places_of,
     split_hands,
 )
-from bj_gym.solver.values import Cases
 from bj_gym.view import legal_masks
 
 _MOST_CELLS = 2**17
@@ -44,7 +45,7 @@ def play_values(rules: Rules, views: Array) -> PlayValues:
     return PlayValues({play: float(values[play]) for play in legal}, exact)
 
 
-def decision_values(rules: Rules, views: Array) -> Array:
+def decision_values(rules: Rules, views: Array, threads: int = 1) -> Array:
     """[view, play]: what the hand in play wins, in bets, with best play afterwards; NaN if illegal.
 
     Insurance is valued by itself, and declining it is 0. A resplit is valued as a new split into
@@ -61,16 +62,20 @@ def decision_values(rules: Rules, views: Array) -> Array:
     kinds = (views["key"] * 256 + held.astype(np.int64)) * 2 + may_split
     rows = np.flatnonzero(~insuring & (views["total"] > 0) & (views["total"] <= 21))
     rows = rows[np.lexsort((views["up"][rows], kinds[rows]))]
+    parts = []
     for group in np.split(rows, np.flatnonzero(np.diff(kinds[rows])) + 1) if len(rows) else ():
         place, pair = (
             int(places_of(views["key"][group[0]])),
             int(views["pair"][group[0]] * may_split[group[0]]),
         )
         hands = split_hands(pair, True) if pair else hands_from(place)
-        for part in np.array_split(
-            group, -(-len(group) * len(hands) * (1 + 4 * bool(pair)) // _MOST_CELLS)
-        ):
-            values[part] = _alike_values(rules, views[part], hands, place, pair)
+        pieces = math.ceil(len(group) * len(hands) * (1 + 4 * bool(pair)) / _MOST_CELLS)
+        parts += [(part, hands, place, pair) for part in np.array_split(group, pieces)]
+
+    def solve_part(part: tuple[Array, Hands, int, int]) -> None:
+        values[part[0]] = _alike_values(rules, views[part[0]], *part[1:])
+
+    in_threads(solve_part, parts, threads)
     return np.where(legal_masks(legal, PLAYS), values, np.nan)
 
 

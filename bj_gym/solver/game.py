@@ -10,10 +10,10 @@ from bj_gym._compiled.records import Array
 from bj_gym.actions import SPLIT, STAND, SURRENDER
 from bj_gym.cards import TEN
 from bj_gym.rules import Rules
-from bj_gym.solver.dealer import removal_of
+from bj_gym.solver.dealer import Cases, removal_of
 from bj_gym.solver.hands import VALUES, Hands, all_hands, legal_sets
 from bj_gym.solver.splits import MOST_HANDS, Split, Turn, share_alike
-from bj_gym.solver.values import Cases, HandValues, best_plays
+from bj_gym.solver.values import HandValues, best_plays
 
 _TOLERANCE = 1e-9
 _LONGEST_HAND, _LONGEST_DEALER = 30, 26

@@ -70,7 +70,15 @@ def _find(keys: Array, wanted: Array) -> Array:
 
 def places_of(keys: Array) -> Array:
     """Where hands are in `all_hands()`, from their keys. Two tens are found as a pair."""
-    return _find(all_hands().key, keys)
+    order = _by_key()
+    return np.asarray(
+        order[np.searchsorted(all_hands().key, keys, sorter=order).clip(max=len(order) - 1)]
+    )
+
+
+@cache
+def _by_key() -> Array:
+    return np.argsort(all_hands().key, kind="stable")
 
 
 @cache
@@ -107,7 +115,7 @@ def is_charlie(hands: Hands, rules: Rules) -> Array:
     return np.asarray((rules.charlie > 0) & (hands.length >= rules.charlie))
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=2048)
 def legal_sets(hands: Hands, rules: Rules, split_value: int = 0, held: int = 1) -> Array:
     """[hand, up - 1]: the legal plays, for a seat of `held` hands split from `split_value`."""
     hard_total = np.where(hands.soft, 0, hands.total)

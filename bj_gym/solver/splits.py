@@ -16,9 +16,9 @@ from bj_gym._compiled.records import Array
 from bj_gym.actions import SPLIT
 from bj_gym.cards import ACE, TEN
 from bj_gym.rules import Rules
-from bj_gym.solver.dealer import removal_of
+from bj_gym.solver.dealer import Cases, removal_of
 from bj_gym.solver.hands import VALUES, legal_sets, split_hands
-from bj_gym.solver.values import Cases, HandValues
+from bj_gym.solver.values import HandValues
 
 MOST_HANDS = 16
 """Resplits are followed to this many hands."""
@@ -99,14 +99,15 @@ class Split:
                 if not polynomial.any():
                     continue
                 sums[group(turn)] += polynomial
-                again = np.roll(polynomial, 1, axis=0) * (held < self.limit and resplits(turn))
+                again = np.zeros_like(polynomial)
+                again[1:] = polynomial[:-1] * (held < self.limit and resplits(turn))
                 polynomials[Turn(held + 1, waiting + 1)] += again
                 polynomials[Turn(held, waiting - 1)] += polynomial - again
         runs = self.run_chances(powers)
         for turn, polynomial in sums.items():
-            for removed, weight in enumerate(polynomial * runs):
-                if np.abs(weight).max() > _NEGLIGIBLE:
-                    yield turn, removed, weight
+            weights = polynomial * runs
+            for removed in np.flatnonzero(np.abs(weights).max(axis=1) > _NEGLIGIBLE).tolist():
+                yield turn, removed, weights[removed]
 
     def run_chances(self, longest: int) -> Array:
         """[m, case]: the chance that m given cards all match the pair."""

@@ -6,7 +6,6 @@ and values add up linearly. Dividing by `alive` gives the value once the peek ha
 """
 
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 
@@ -15,19 +14,11 @@ from bj_gym._compiled.records import Array
 from bj_gym.actions import DOUBLE, HIT, PLAYS, STAND, SURRENDER
 from bj_gym.cards import ACE, TEN
 from bj_gym.rules import Rules
-from bj_gym.solver.dealer import NATURAL, dealer_odds, removal_of
+from bj_gym.solver.dealer import NATURAL, Cases, dealer_odds, removal_of
 from bj_gym.solver.hands import BUST, VALUES, Hands, is_charlie
 
-
-class Cases(NamedTuple):
-    """Shoes, each with an up card that is still in it. One shoe makes ten cases."""
-
-    shoes: Array  # [case, value - 1]; the counts may be fractions
-    ups: Array
-
-    @staticmethod
-    def of(shoe: Array) -> "Cases":
-        return Cases(np.tile(np.asarray(shoe, float), (10, 1)), VALUES)
+_NEGLIGIBLE = 1e-13
+"""Of a stake. All that are smaller come to less than 1e-10 together."""
 
 
 class HandValues:
@@ -63,14 +54,16 @@ class HandValues:
 
     def standing(self, hand: Array, case: Array) -> Array:
         """The value of standing, and the chance of a dealer's natural, for listed hands alone."""
-        rules, totals = self._rules, self.hands.total[hand]
-        left = np.maximum(self.cases.shoes[case] - self._removal * self.hands.counts[hand], 0)
-        odds = dealer_odds(left, self.cases.ups[case], rules)
+        hands, rules = self.hands, self._rules
+        odds = dealer_odds(self.cases, hands.counts, hand, case, rules)
         # A dealer who cannot bust runs out of cards first, which counts as a push.
-        bust = (1 - odds.sum(axis=0)) * (left @ VALUES >= 17)
-        wins = np.sign(np.where(is_charlie(self.hands, rules)[hand], 22, totals) - _ENDS)
-        loses = (not self._peeks) & ((totals != 21) | rules.natural_beats_21)
-        stand = bust + np.einsum("oh,oh->h", odds[:NATURAL], wins) - odds[NATURAL] * loses
+        points = (self.cases.shoes @ VALUES)[case] - self._removal * (hands.counts @ VALUES)[hand]
+        stand = (1 - odds.sum(axis=0)) * (points >= 17)
+        totals = np.where(is_charlie(hands, rules), 22, hands.total)
+        for outcome in range(NATURAL):
+            stand += odds[outcome] * np.sign(totals - 17.0 - outcome)[hand]
+        if not self._peeks:
+            stand -= odds[NATURAL] * ((hands.total != 21) | rules.natural_beats_21)[hand]
         return np.stack([stand, odds[NATURAL]])
 
     def values(self, policy: Array | None = None, legal: Array | None = None) -> Array:
@@ -104,7 +97,7 @@ class HandValues:
         stakes, worth = np.zeros_like(start), np.zeros(start.shape[1])
         _follow(self._deal, plays, start.copy(), stakes, worth, np.empty((2, 10)))
         order = np.argsort(self.cases.ups, kind="stable")
-        place, hand = np.nonzero(stakes[:, order].T)
+        place, hand = np.nonzero((np.abs(stakes) > _NEGLIGIBLE).T[order])
         case = order[place]
         return worth + np.bincount(
             case, stakes[hand, case] * self.standing(hand, case)[0], len(worth)
@@ -120,7 +113,6 @@ def best_plays(values: Array, legal: Array) -> Array:
 
 
 Deal = tuple[Array, Array, Array, Array, float, bool]
-_ENDS = np.arange(17, 22)[:, None]
 
 
 @inlined
@@ -187,7 +179,8 @@ def _push_on(deal: Deal, policy: Array, visits: Array, draws: Array) -> None:
     children = deal[0]
     for hand in range(len(children) - 1, -1, -1):
         for case in range(visits.shape[1]):
-            if hits := visits[hand, case] * policy[hand, case, HIT]:
+            hits = visits[hand, case] * policy[hand, case, HIT]
+            if hits:
                 _fill_draws(deal, hand, case, draws)
                 for value in range(10):
                     if children[hand, value] != BUST:

@@ -60,9 +60,9 @@ class Strategy(Adapter):
         views = env.unwrapped.views()
         if views["total"][0]:
             return int(self.decide(views)[0])
-        offered, bets = env.unwrapped.config.encoding.bets, self.table.bets if self.table else (1,)
+        offered, bets = env.unwrapped.config.encoding.bets, self.bets or (1,)
         wanted = bets_as_offered(
-            self.decide(views) if self.table else np.array([PLAYS]), bets, offered
+            self.decide(views) if bets != (1,) else np.array([PLAYS]), bets, offered
         )
         most = min(offered[wanted[0] - PLAYS], views["bankroll"][0])
         return PLAYS + int(offered.index(max(bet for bet in offered if bet <= most)))
@@ -78,7 +78,7 @@ class Strategy(Adapter):
 
         `load_policy` binds a strategy to observations with more in them.
         """
-        count, bets = (self.table.count, self.table.bets) if self.table else (None, (1,))
+        count, bets = self.table.count if self.table else None, self.bets or (1,)
         options = Options(self.rules.deck_count, count, bets=bets * (len(bets) > 1))
         encoding, observation = fitting_encoding(observation, options)
         return BoundPolicy(self.name, self, self.rules, encoding, {}).predict(observation)

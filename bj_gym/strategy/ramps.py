@@ -1,10 +1,9 @@
 """How much to bet at each count."""
 
-from concurrent.futures import ThreadPoolExecutor
-
 import numpy as np
 
 from bj_gym._compiled.records import Array, new_records
+from bj_gym._inputs.threads import in_threads
 from bj_gym.engine.autoplay import play_table
 from bj_gym.engine.luck import Luck
 from bj_gym.engine.state import new_tables, seed_tables
@@ -48,7 +47,6 @@ def measured_edges(rules: Rules, book: PolicyTable, guesses: Array, rounds: int)
         play_table(tables, counters, new_records(View), flat, new_records(Tally), luck, rounds)
         return np.stack([luck["rounds"][0], luck["profit"][0]])[:, : len(guesses)]
 
-    play(0, 0)  # Compiles here, where Ctrl-C can stop it.
-    with ThreadPoolExecutor(2) as pool:
-        met, profit = np.sum(list(pool.map(play, (0, 1), [rounds // 2] * 2)), axis=0)
+    streams = [(0, 0), (0, rounds // 2), (1, rounds // 2)]  # The first just compiles.
+    met, profit = np.sum(in_threads(lambda each: play(*each), streams, 2), axis=0)
     return np.asarray((profit + _GUESS_WEIGHT * guesses) / (met + _GUESS_WEIGHT))
