@@ -64,9 +64,14 @@ def new_counter(system: CountSystem, decks: int) -> Array:
 
 @inlined
 def read_counts(counter: CountRecord, view: View) -> Counts:
-    rest, cards = weighted_sum(counter.tags, view.unseen)
-    running, unseen = counter.final - rest, float(max(cards, 1))
-    return Counts(running, running * DECK / unseen, view.dealt / counter.cards, unseen)
+    return count_cards(counter, view.unseen, widened(view.dealt))
+
+
+@inlined
+def count_cards(counter: CountRecord, unseen: Array, dealt: int) -> Counts:
+    rest, cards = weighted_sum(counter.tags, unseen)
+    running, left = counter.final - rest, float(max(cards, 1))
+    return Counts(running, running * DECK / left, dealt / counter.cards, left)
 
 
 @inlined

@@ -16,12 +16,11 @@ from hypothesis.extra.numpy import arrays
 
 import bj_gym
 from bj_gym import simulate
-from bj_gym._compiled.intrinsics import copy_into, take_one, weighted_sum
+from bj_gym._compiled.intrinsics import copy_into, weighted_sum
 from bj_gym.engine.shoe import value_of
 from bj_gym.observation.vector import write_vectors
 
 compiled_sum = numba.njit(lambda weights, counts: weighted_sum(weights, counts))
-compiled_take = numba.njit(lambda counts, index: take_one(counts, index))
 compiled_copy = numba.njit(lambda target, start, source: copy_into(target, start, source))
 
 PLAY = """
@@ -50,13 +49,6 @@ def test_a_weighted_sum_is_the_same_to_the_last_bit(weights, counts):
 
 def test_a_kernel_called_from_python_gives_a_python_integer():
     assert [type(value_of(card)) for card in (0, np.uint8(51))] == [int, int]
-
-
-@pytest.mark.parametrize("index", range(10))
-def test_taking_one_changes_one_count_alone(index):
-    counts = np.full(12, 4, np.int16)
-    compiled_take(counts[1:11], index)
-    assert counts.tolist() == [4 - (place == index + 1) for place in range(12)]
 
 
 def test_a_copy_touches_its_own_places_alone():

@@ -1,4 +1,4 @@
-"""Four things that a processor does well and numba has no words for.
+"""Three things that a processor does well and numba has no words for.
 
 Each has a plain Python body, which says what it means, and the instructions that it compiles to.
 """
@@ -24,11 +24,6 @@ def copy_into(target: Array, start: int, source: Array) -> None:
 
 def prefetch(memory: object, byte: int) -> None:
     """Begin to bring this byte of a record or an array into the cache."""
-
-
-def take_one(counts: Array, index: int) -> None:
-    """From one of ten 16-bit counts. All are rewritten, so no later read waits for `index`."""
-    counts[index] -= 1
 
 
 def weighted_sum(weights: Array, counts: Array) -> tuple[float, int]:
@@ -64,18 +59,6 @@ def _prefetch(context: Any, builder: Any, signature: Any, arguments: Any) -> Any
     function = builder.module.declare_intrinsic("llvm.prefetch", [cgutils.voidptr_t], kind)
     to_read, nearest_cache, is_data = map(_INT32, (0, 3, 1))
     builder.call(function, [byte, to_read, nearest_cache, is_data])
-    return context.get_dummy_value()
-
-
-def _take_one(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    ten = ir.VectorType(_INT16, 10)
-    data = _address(context, builder, signature.args[0], arguments[0])
-    counts = builder.bitcast(data, ten.as_pointer())
-    index = context.cast(builder, arguments[1], signature.args[1], types.int16)
-    first = builder.insert_element(ten(None), index, _INT32(0))
-    every = builder.shuffle_vector(first, first, ir.VectorType(_INT32, 10)(None))
-    taken = builder.zext(builder.icmp_signed("==", every, ten(list(range(10)))), ten)
-    builder.store(builder.sub(builder.load(counts, align=1), taken), counts, align=1)
     return context.get_dummy_value()
 
 
@@ -117,9 +100,6 @@ _compile_as(
     lambda target, start, source: (
         types.none if _holds(target, source.dtype) and _holds(source, target.dtype) else None
     ),
-)
-_compile_as(
-    take_one, _take_one, lambda counts, index: types.none if _holds(counts, types.int16) else None
 )
 _compile_as(
     weighted_sum,

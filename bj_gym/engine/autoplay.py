@@ -7,7 +7,7 @@ from bj_gym.engine.rounds import act, deal, open_round
 from bj_gym.engine.state import OVER, Table
 from bj_gym.engine.tally import add_round
 from bj_gym.engine.viewing import current_situation, fill_unseen
-from bj_gym.view import CountRecord, View, count_bucket, read_counts
+from bj_gym.view import CountRecord, View, count_bucket, count_cards, read_counts
 
 
 @inlined
@@ -49,8 +49,7 @@ def play_table(
         seat.bet = bets[0]
         for played in range(1, rounds + 1):
             open_round(table)
-            fill_unseen(table, table.seat_count - 1, views[index])
-            true_count = read_counts(counter, views[index]).true
+            true_count = count_cards(counter, table.unseen, widened(table.position)).true
             if len(bets) > 1:  # Else the deal need not wait for the count.
                 seat.bet = bets[count_bucket(true_count, len(bets) // 2)]
             left = table.rules.shoe_cards - table.position

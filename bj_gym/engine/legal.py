@@ -5,15 +5,13 @@ from bj_gym.actions import DOUBLE, HIT, INSURANCE, SPLIT, STAND, SURRENDER
 from bj_gym.cards import ACE, TEN
 from bj_gym.engine.shoe import value_of
 from bj_gym.engine.state import (
-    BETTING,
     DOUBLE_9_TO_11,
     DOUBLE_ANY,
     DOUBLE_NONE,
     DOUBLE_SOFT_OR_11,
     INSURING,
     OPEN,
-    PEEK_ALWAYS,
-    PEEK_NEVER,
+    PLAYING,
     SURRENDERING,
     Hand,
     RuleRecord,
@@ -78,26 +76,21 @@ def may_split(seat: Seat, hand: Hand, rules: RuleRecord) -> bool:
 
 @inlined
 def may_surrender(table: Table, seat: Seat, hand: Hand) -> bool:
-    return (table.up >= table.rules.surrender_from) & (seat.hand_count == 1) & (hand.length == 2)
+    return (
+        up_card_in(table, table.rules.surrender_in_play)
+        & (seat.hand_count == 1)
+        & (hand.length == 2)
+    )
 
 
 @inlined
-def dealer_looks(table: Table) -> bool:
-    """Whether the dealer is to check this up card for a natural."""
-    peek = table.rules.peek
-    return (table.up == ACE) & (peek != PEEK_NEVER) | (table.up == TEN) & (peek == PEEK_ALWAYS)
-
-
-@inlined
-def offers_early_surrender(table: Table) -> bool:
-    """It then has a step of its own, before the dealer looks, and is not offered again."""
-    rules = table.rules
-    return rules.early_surrender and dealer_looks(table) and table.up >= rules.surrender_from
+def up_card_in(table: Table, up_cards: int) -> bool:
+    return up_cards >> table.up & 1 == 1
 
 
 @inlined
 def is_natural(seat: Seat, hand: Hand) -> bool:
-    return (hand.total == 21) & (hand.length == 2) & (seat.hand_count == 1)
+    return hand.total == 21 and hand.length == 2 and seat.hand_count == 1
 
 
 @inlined
@@ -116,18 +109,16 @@ def spare_cards(table: Table, seat: Seat) -> int:
 @inlined
 def legal_actions(table: Table, seat: Seat, hand: Hand) -> int:
     """The plays open to the seat whose turn it is, with bit `a` set for action `a`."""
-    if table.phase == INSURING:
-        return ONLY_STAND | may_insure(seat, hand) << INSURANCE
-    if table.phase <= BETTING or hand.status != OPEN:
-        return ONLY_STAND
-    if table.phase == SURRENDERING:
-        return ONLY_STAND | 1 << SURRENDER
+    if table.phase != PLAYING or hand.status != OPEN:
+        insures = table.phase == INSURING and may_insure(seat, hand)
+        surrenders = table.phase == SURRENDERING and hand.status == OPEN
+        return ONLY_STAND | insures << INSURANCE | surrenders << SURRENDER
     rules = table.rules
     plays = (
         may_hit(seat, hand, rules) << HIT
         | may_double(seat, hand, rules) << DOUBLE
         | may_split(seat, hand, rules) << SPLIT
-        | (may_surrender(table, seat, hand) & (not offers_early_surrender(table))) << SURRENDER
+        | may_surrender(table, seat, hand) << SURRENDER
     )
     if (
         seat.staked + seat.bet > seat.bankroll

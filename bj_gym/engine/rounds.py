@@ -2,17 +2,16 @@
 
 from bj_gym._compiled.jit import inlined, kernel, rarely_called, unsigned, widened
 from bj_gym.actions import DOUBLE, HIT, INSURANCE, SPLIT, SURRENDER
-from bj_gym.cards import ACE, TEN
+from bj_gym.cards import ACE
 from bj_gym.engine.expected import reward_finished_hands, reward_insurance
 from bj_gym.engine.legal import (
     ONLY_STAND,
     add_value,
     dealer_draws,
     dealer_has_natural,
-    dealer_looks,
     is_natural,
     legal_actions,
-    offers_early_surrender,
+    up_card_in,
 )
 from bj_gym.engine.settle import is_decided, settle_hand, settle_insurance
 from bj_gym.engine.shoe import draw, show, shuffle, value_of
@@ -52,17 +51,16 @@ def open_round(table: Table) -> None:
 @inlined
 def deal(table: Table) -> None:
     """Deal to the bets that the seats hold."""
-    # Given a constant, the compiler unrolls the loops: a lone seat pays nothing for the others.
-    if table.seat_count == 1:
-        _deal_to(table, 1)
+    if table.seat_count == 1 and table.rules.face_up and table.position + 4 <= table.ordered:
+        _deal_to_one(table)
     else:
-        _deal_to_several(table)
+        _deal_to_all(table)
     table.turn = 0
     table.checked = False
     table.offered = table.rules.insurance & (table.up == ACE)
     if table.offered:
         table.phase = INSURING
-    elif offers_early_surrender(table):
+    elif up_card_in(table, table.rules.surrender_first):
         table.phase, table.offered = SURRENDERING, True
     else:
         _peek(table)
@@ -117,19 +115,12 @@ def _go_on(table: Table) -> None:
 
 
 @kernel
-def _deal_to_several(table: Table) -> None:
+def _deal_to_all(table: Table) -> None:
     rarely_called()
-    _deal_to(table, widened(table.seat_count))
-
-
-@inlined
-def _deal_to(table: Table, seats: int) -> None:
-    table.hand_count = seats
+    table.hand_count = seats = widened(table.seat_count)
     for place in range(seats):
         seat, card = table.seats[place], draw(table, place)
-        seat.staked, seat.profit, seat.reward = seat.bet, 0.0, 0.0
-        seat.insured = seat.insurance_rewarded = False
-        seat.hand, seat.hand_count, seat.waiting = place, 1, 0
+        _clear_seat(seat, place)
         _start_hand(table.hands[place], place, card, place + 1 if place + 1 < seats else NO_HAND)
         _show_or_hide(table, seat, 0, card)
     up = table.up = value_of(draw(table, DEALER))
@@ -139,6 +130,32 @@ def _deal_to(table: Table, seats: int) -> None:
         _add_second_card(table, seat, table.hands[place], card)
         _show_or_hide(table, seat, 1, card)
     table.hole = value_of(draw(table, DEALER))
+
+
+@inlined
+def _deal_to_one(table: Table) -> None:
+    """The same for a lone seat whose cards are shuffled already, which saves a tenth of a round."""
+    at, seat, hand = table.position, table.seats[0], table.hands[0]
+    first, up = widened(table.cards[unsigned(at)]), value_of(widened(table.cards[unsigned(at + 1)]))
+    second, hole = (
+        widened(table.cards[unsigned(at + 2)]),
+        value_of(widened(table.cards[unsigned(at + 3)])),
+    )
+    table.holders[0], table.holders[1], table.holders[2], table.holders[3] = 0, DEALER, 0, DEALER
+    show(table, value_of(first))
+    show(table, up)
+    show(table, value_of(second))
+    table.hand_count, table.position, table.up, table.hole = 1, at + 4, up, hole
+    _clear_seat(seat, 0)
+    _start_hand(hand, 0, first, NO_HAND)
+    _add_second_card(table, seat, hand, second)
+
+
+@inlined
+def _clear_seat(seat: Seat, place: int) -> None:
+    seat.staked, seat.profit, seat.reward = seat.bet, 0.0, 0.0
+    seat.insured = seat.insurance_rewarded = False
+    seat.hand, seat.hand_count, seat.waiting = place, 1, 0
 
 
 @inlined
@@ -208,7 +225,7 @@ def _decide_before_peek(table: Table, action: int) -> None:
         table.turn += 1
         return
     table.turn = 0
-    if table.phase == INSURING and offers_early_surrender(table):
+    if table.phase == INSURING and up_card_in(table, table.rules.surrender_first):
         table.phase = SURRENDERING
     else:
         _peek(table)
@@ -219,7 +236,7 @@ def _decide_before_peek(table: Table, action: int) -> None:
 def _peek(table: Table) -> None:
     """Check for a natural where the rules do, and begin play."""
     table.phase = PLAYING
-    table.checked = dealer_looks(table) | (table.up != ACE) & (table.up != TEN)
+    table.checked = not up_card_in(table, table.rules.unchecked)
     if table.checked & (table.offered | dealer_has_natural(table)):
         _act_on_hole_card(table)
 

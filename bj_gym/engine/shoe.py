@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from bj_gym._compiled.intrinsics import take_one
 from bj_gym._compiled.jit import inlined, kernel, rarely_called, unsigned, widened
 from bj_gym._compiled.records import Array
 from bj_gym.cards import DECK, TEN
@@ -63,8 +62,7 @@ def _shuffle_up_to(table: Table, end: int) -> None:
 
 @inlined
 def show(table: Table, value: int) -> None:
-    if not table.rules.infinite:
-        take_one(table.unseen, value - 1)
+    table.unseen[unsigned(value - 1)] -= table.rules.removal
 
 
 @inlined

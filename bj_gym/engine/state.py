@@ -38,12 +38,16 @@ class RuleRecord:
     shoe_cards: Int16
     cut: Int16  # shuffle once this many cards are dealt
     max_hands: Int16
+    # Sets of up cards, with bit `value` set for each:
+    unchecked: Int16  # a natural may be under it, and the dealer does not look
+    surrender_first: Int16  # surrender has a step of its own, before the dealer looks
+    surrender_in_play: Int16
     decks: Int8
     burn_cards: Int8
     peek: Int8
     double_on: Int8
     charlie: Int8
-    surrender_from: Int8  # the lowest up card against which it is allowed
+    removal: Int8  # 0 if each card goes back, else 1
     infinite: bool
     natural_beats_21: bool
     stand_on_21: bool
@@ -133,14 +137,21 @@ class Table:
 def new_tables(rules: Rules, count: int = 1, seats: int = 1, *, expected: bool = False) -> Array:
     """Tables that are ready once `seed_tables` has run."""
     tables = new_records(Table, as_int("the number of tables", count, 1, MAX_TABLES))
+    ace, ten, every = 1 << ACE, 1 << TEN, (2 << TEN) - 1
+    unchecked = {"always": 0, "ace": ten, "never": ace | ten}[rules.peek]
+    surrenders = {"none": 0, "early-ten": every & ~ace}.get(rules.surrender, every)
+    first = surrenders & (ace | ten) & ~unchecked if rules.surrender.startswith("early") else 0
     derived = {
+        "removal": not rules.infinite,
         "decks": rules.deck_count,
         "shoe_cards": rules.deck_count * DECK,
         "cut": math.ceil(round(rules.penetration * rules.deck_count * DECK, 9)),
         "max_hands": rules.max_hands or MAX_HANDS,
         "peek": PEEKS.index(rules.peek),
         "double_on": DOUBLES.index(rules.double_on),
-        "surrender_from": {"none": TEN + 1, "early-ten": ACE + 1}.get(rules.surrender, ACE),
+        "unchecked": unchecked,
+        "surrender_first": first,
+        "surrender_in_play": surrenders & ~first,
         "early_surrender": rules.surrender.startswith("early"),
         "split_by_rank": rules.split_by == "rank",
         "face_up": rules.face_up or seats == 1,

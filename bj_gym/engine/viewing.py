@@ -22,7 +22,7 @@ def fill_unseen(table: Table, place: int, view: View) -> None:
 def fill_view(table: Table, place: int, view: View) -> None:
     seat = table.seats[place]
     fill_unseen(table, place, view)
-    view.dealt = 0 if table.rules.infinite else table.position
+    view.dealt = table.position * table.rules.removal
     if table.phase == BETTING:
         view.bet, view.bankroll, view.soft = 0.0, seat.bankroll, False
         view.key = view.legal = view.total = view.pair = view.up = view.length = 0

@@ -6,16 +6,18 @@ The agent has the last seat, so it sees the other players' hands before it plays
 import math
 from typing import Annotated
 
-from bj_gym._compiled.intrinsics import prefetch
+import numpy as np
+
+from bj_gym._compiled.intrinsics import copy_into, prefetch
 from bj_gym._compiled.jit import brief_entry, entry, inlined, kernel, rarely_called, unsigned
-from bj_gym._compiled.records import Array, Int8
+from bj_gym._compiled.records import Array, Int8, dtype_of
 from bj_gym.actions import PLAYS, STAND
 from bj_gym.engine.others import play_others
 from bj_gym.engine.rounds import act, deal, ends_episode, open_round
-from bj_gym.engine.state import BETTING, OVER, Table
+from bj_gym.engine.state import BETTING, OVER, Seat, Table
 from bj_gym.engine.viewing import fill_view
 from bj_gym.observation.vector import Layout, write_vector
-from bj_gym.view import Counts, View, as_played, legal_bets, read_counts
+from bj_gym.view import Counts, View, as_played, legal_bets, legal_masks, read_counts
 from bj_gym.wagers import MAX_BETS
 
 RUINED_BANKROLL = 0.01
@@ -25,6 +27,11 @@ DONE, ILLEGAL = range(2)  # rows of `flags`
 NO_ACTION, ONLY_OBSERVE = -1, -2
 LOOK_AHEAD = 8
 """`step_many` reads this far past the end of a queue, so each has that many spare places."""
+
+
+_MASKS = legal_masks(np.arange(2**PLAYS), PLAYS).astype(np.int8)
+_HOT_BYTES = dtype_of(Table).fields["seats"][1] + dtype_of(Seat).itemsize  # type: ignore[index]
+"""Of a table: up to the end of the first seat."""
 
 
 class StepConfig:
@@ -39,7 +46,9 @@ class StepConfig:
 
 @inlined
 def _as_played(config: StepConfig, view: View, action: int) -> int:
-    return action if action < 0 else int(as_played(view.legal, action, config.smallest_bet))
+    """`NO_ACTION` and `ONLY_OBSERVE` stay, without a branch: which tables have them is random."""
+    played: int = as_played(view.legal, action & 31, config.smallest_bet)
+    return played + (action < 0) * (action - played)
 
 
 @kernel
@@ -92,8 +101,10 @@ def _look(table: Table, config: StepConfig, view: View) -> None:
 def _encode(config: StepConfig, view: View, vector: Array, mask: Array) -> Counts:
     counts = read_counts(config.layout.counter, view)
     write_vector(view, counts, config.layout, vector)
-    for action in range(PLAYS + config.bet_count):
-        mask[action] = view.legal >> action & 1
+    copy_into(mask, 0, _MASKS[unsigned(view.legal % 2**PLAYS)])
+    if config.bet_count:
+        for action in range(PLAYS, PLAYS + config.bet_count):
+            mask[action] = view.legal >> action & 1
     return counts
 
 
@@ -131,8 +142,9 @@ def _fetch_ahead(tables: Array, queue: Array, place: int) -> None:
     """Many tables outgrow the cache. Where the next card lies is known once its table has come."""
     later = tables[queue[unsigned(place + LOOK_AHEAD)]]
     sooner = tables[queue[unsigned(place + LOOK_AHEAD // 2)]]
-    for byte in (0, 64, 128, 175):  # up to the end of the first seat
+    for byte in range(0, _HOT_BYTES, 64):
         prefetch(later, byte)
+    prefetch(later, _HOT_BYTES - 1)
     prefetch(later.hands, 0)
     prefetch(later.holders, 0)
     prefetch(sooner.cards, sooner.position)

@@ -1,5 +1,6 @@
 """The native Gymnasium vector envs."""
 
+from functools import cache
 from typing import Any, ClassVar
 
 import numpy as np
@@ -111,16 +112,18 @@ class BlackjackVectorEnv(HasConfig, VectorEnv[Observation, Array, Array]):
         """Add the `_key` masks by which Gymnasium tells which envs gave a key."""
         if self.render_mode == "human":
             self.render()
-        given = given.copy()
-        for key in tuple(info):
-            info["_" + key] = given
-        return info
+        return info | dict.fromkeys(_mask_keys(*info), given.copy())
 
 
 class BettingVectorEnv(BlackjackVectorEnv):
     """`num_envs` tables of `CasinoBlackjackBetting-v0`."""
 
     _config_type = BettingConfig
+
+
+@cache
+def _mask_keys(*keys: str) -> list[str]:
+    return ["_" + key for key in keys]
 
 
 def _final_observations(observations: Observation, done: Array) -> Array:

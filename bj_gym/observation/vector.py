@@ -9,9 +9,13 @@ from bj_gym._compiled.intrinsics import copy_into
 from bj_gym._compiled.jit import F, entry, inlined, unsigned, widened
 from bj_gym._compiled.records import Array
 from bj_gym.observation.features import FEATURES, Feature, OneHot
-from bj_gym.view import CountRecord, Counts, View, read_counts
+from bj_gym.view import CountRecord, Counts, View, legal_masks, read_counts
 
-Writer = Callable[[View, Counts, "Layout", Array], int]
+Writer = Callable[[View, Counts, "Layout", Array, int], int]
+
+
+USUAL = 1 + [feature.name for feature in FEATURES].index("true_count")
+"""The default env shows no feature beyond these, so it skips the rest in one step."""
 
 
 class Layout:
@@ -20,6 +24,12 @@ class Layout:
     counter: CountRecord
     scales: Annotated[Array, float, len(FEATURES)]
     widths: Annotated[Array, np.uint8, len(FEATURES)]
+
+
+@inlined
+def _held(value: float, low: float, high: float) -> float:
+    value = value if value > low else low
+    return value if value < high else high
 
 
 def _named(function: F, name: str) -> F:
@@ -38,26 +48,73 @@ def _then(before: Writer, place: int, feature: Feature) -> Writer:
         first, last = feature.vector
         rows = np.eye(last + 2, last - first + 1, -first, np.float32)  # The last is all 0.
 
-        def write(view: View, counts: Counts, layout: Layout, out: Array) -> int:
-            at = before(view, counts, layout, out)
+        def write(view: View, counts: Counts, layout: Layout, out: Array, start: int) -> int:
+            at = before(view, counts, layout, out, start)
             copy_into(out, at, rows[unsigned(min(read(view, counts, 0), last + 1))])
             return at + rows.shape[1]
-    else:
-        low, high = float(feature.vector.low), float(feature.vector.high)
+    elif feature.mask and fixed:
+        rows = legal_masks(np.arange(2**fixed), fixed).astype(np.float32)
 
-        def write(view: View, counts: Counts, layout: Layout, out: Array) -> int:
-            at, width = before(view, counts, layout, out), fixed or widened(layout.widths[place])
-            for i in range(width):
-                scaled = read(view, counts, i) * layout.scales[place]
-                out[unsigned(at + i)] = min(max(scaled, low), high)
+        def write(view: View, counts: Counts, layout: Layout, out: Array, start: int) -> int:
+            at, bits = before(view, counts, layout, out, start), 0
+            for i in range(fixed):
+                bits |= read(view, counts, i) << i
+            copy_into(out, at, rows[unsigned(bits)])
+            return at + fixed
+    elif isinstance(feature.values, int):  # Whole numbers are looked up.
+        unit, low, high = feature.vector
+        assert not callable(unit)
+        numbers = (
+            (np.arange(max(feature.values, 32)) * (1 / unit)).clip(low, high).astype(np.float32)
+        )
+
+        def write(view: View, counts: Counts, layout: Layout, out: Array, start: int) -> int:
+            at, width = (
+                before(view, counts, layout, out, start),
+                fixed or widened(layout.widths[place]),
+            )
+            if width:
+                for i in range(width):
+                    out[unsigned(at + i)] = numbers[unsigned(read(view, counts, i))]
+            return at + width
+    else:
+        unit, low, high = feature.vector.unit, float(feature.vector.low), float(feature.vector.high)
+        scale = 0.0 if callable(unit) else 1 / unit  # A constant, where it can be, is quicker.
+
+        def write(view: View, counts: Counts, layout: Layout, out: Array, start: int) -> int:
+            at, width = (
+                before(view, counts, layout, out, start),
+                fixed or widened(layout.widths[place]),
+            )
+            times = scale or layout.scales[place]
+            if width == 1:
+                out[unsigned(at)] = _held(read(view, counts, 0) * times, low, high)
+            elif width:
+                for i in range(width):
+                    out[unsigned(at + i)] = _held(read(view, counts, i) * times, low, high)
             return at + width
 
     return inlined(_named(write, f"write_{feature.name}"))
 
 
-write_vector: Writer = inlined(lambda view, counts, layout, out: 0)
-for _place, _feature in enumerate(FEATURES):
-    write_vector = _then(write_vector, _place, _feature)
+def _writer(name: str, places: range) -> Writer:
+    writer: Writer = inlined(_named(lambda view, counts, layout, out, start: start, name))
+    for place in places:
+        writer = _then(writer, place, FEATURES[place])
+    return writer
+
+
+_write_usual, _write_rest = (
+    _writer("usual", range(USUAL)),
+    _writer("rest", range(USUAL, len(FEATURES))),
+)
+
+
+@inlined
+def write_vector(view: View, counts: Counts, layout: Layout, out: Array) -> None:
+    filled = _write_usual(view, counts, layout, out, widened(0))
+    if filled < len(out):
+        _write_rest(view, counts, layout, out, filled)
 
 
 @entry
