@@ -14,13 +14,23 @@ from bj_gym.engine.state import seed_tables
 from bj_gym.envs import errors, stepping
 from bj_gym.envs.config import EnvConfig, others_plays
 from bj_gym.envs.drawing import render_table
-from bj_gym.envs.stepping import NO_ACTION, ONLY_OBSERVE, check_actions, step_many
+from bj_gym.envs.stepping import NO_ACTION, ONLY_OBSERVE, step_many
 from bj_gym.observation.encoding import Observation
 from bj_gym.view import View
 
-_check_actions, _step_many = specialised(check_actions), specialised(step_many)
+_step_many = specialised(step_many)
 
 
+INFO_KEYS = (
+    "action_mask",
+    "action",
+    "illegal_action",
+    "payout",
+    "running_count",
+    "true_count",
+    "depletion",
+)
+_FLOAT32, _INT8, _INT64, _BOOL = map(np.dtype, (np.float32, np.int8, np.int64, bool))
 Seeds = int | Sequence[int | None] | None
 
 
@@ -37,7 +47,7 @@ class Batch:
         self.tables, self._step_configs = config.new_tables(count), config.new_step_configs()
         self.views = new_records(View, len(self.tables))
         self._plays = others_plays(config.rules, config.seats)
-        self._nowhere = np.zeros(len(self.tables), bool)
+        self._nowhere = np.zeros(len(self.tables), np.int8)
         self._queues = np.zeros((3, len(self.tables) + stepping.LOOK_AHEAD), np.uint32)
         self.seeded = False
         self._lock = threading.Lock()
@@ -69,24 +79,25 @@ class Batch:
             raise InputError(f"expected {len(self.tables)} actions, not an array of {asked.shape}")
         if asked.dtype.kind not in "iub":
             raise errors.no_such_action(asked.tolist()[0], limit)
-        played = asked.astype(np.int64)
-        if not _check_actions(played, self._nowhere if restart is None else restart, limit):
-            raise errors.no_such_action(int(asked[(asked < 0) | (asked >= limit)][0]), limit)
+        overrides = self._nowhere if restart is None else restart.view(_INT8)
         if self.config.strict:
-            legal = self.views["legal"]
-            for place in np.flatnonzero((played >= 0) & (legal >> played & 1 == 0)):
-                raise errors.illegal_action(int(played[place]), int(legal[place]))
-        return self._run(played)
+            legal, exists = self.views["legal"], (asked >= 0) & (asked < limit)
+            for place in np.flatnonzero(
+                exists & (overrides == 0) & (legal >> (asked & 31) & 1 == 0)
+            ):
+                raise errors.illegal_action(int(asked[place]), int(legal[place]))
+        return self._run(asked.astype(_INT64), overrides)
 
     def step_some(self, actions: Array, which: Array) -> Outcome:
-        """Play checked actions at the marked tables, one each, while the others wait."""
-        everywhere = np.full(len(which), ONLY_OBSERVE)
+        """Play actions at the marked tables, one each, while the others wait."""
+        everywhere = np.zeros(len(which), np.int64)
         everywhere[which] = actions
-        return self._run(everywhere)
+        return self._run(everywhere, np.int8(-ONLY_OBSERVE) * ~which)
 
     def restart(self, which: Array) -> Outcome:
         """Begin an episode at the marked tables, and observe all."""
-        outcome = self._run(np.where(which, NO_ACTION, ONLY_OBSERVE))
+        overrides = np.where(which, np.int8(-NO_ACTION), np.int8(-ONLY_OBSERVE))
+        outcome = self._run(np.zeros(len(which), np.int64), overrides)
         outcome.info["action"][:] = NO_ACTION
         return outcome
 
@@ -123,14 +134,18 @@ class Batch:
                 arrange(self.tables[place], stack)
         return which
 
-    def _run(self, actions: Array) -> Outcome:
+    def _run(self, actions: Array, overrides: Array) -> Outcome:
         count, encoding = len(actions), self.config.encoding
-        vectors = np.empty((count, encoding.size), np.float32)
-        masks = np.empty((count, encoding.actions), np.int8)
-        numbers, flags = np.empty((5, count)), np.empty((2, count), bool)
+        vectors = np.empty((count, encoding.size), _FLOAT32)
+        masks = np.empty((count, encoding.actions), _INT8)
+        numbers, flags = np.empty((5, count)), np.empty((2, count), _BOOL)
         out = vectors, masks, numbers, flags, self._queues
         with self._lock:  # The compiled code runs without the GIL.
-            _step_many(self.tables, self._step_configs, self._plays, self.views, actions, out)
+            asked = actions, overrides
+            exist = _step_many(self.tables, self._step_configs, self._plays, self.views, asked, out)
+        if not exist:
+            wrong = (actions < 0) | (actions >= encoding.actions)
+            raise errors.no_such_action(int(actions[wrong][0]), encoding.actions)
         info = {
             "action_mask": masks,
             "action": actions,

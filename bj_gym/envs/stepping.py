@@ -44,13 +44,6 @@ class StepConfig:
     whole_shoe: bool
 
 
-@inlined
-def _as_played(config: StepConfig, view: View, action: int) -> int:
-    """`NO_ACTION` and `ONLY_OBSERVE` stay, without a branch: which tables have them is random."""
-    played: int = as_played(view.legal, action & 31, config.smallest_bet)
-    return played + (action < 0) * (action - played)
-
-
 @kernel
 def _deal_to_bet(table: Table) -> None:
     rarely_called()
@@ -94,7 +87,13 @@ def _step(table: Table, config: StepConfig, plays: Array, action: int) -> tuple[
 def _look(table: Table, config: StepConfig, view: View) -> None:
     fill_view(table, unsigned(table.seat_count - 1), view)
     if table.phase == BETTING:
-        view.legal = legal_bets(config.bets[: config.bet_count], view.bankroll)
+        _offer_bets(config, view)
+
+
+@kernel
+def _offer_bets(config: StepConfig, view: View) -> None:
+    rarely_called()
+    view.legal = legal_bets(config.bets[: config.bet_count], view.bankroll)
 
 
 @inlined
@@ -120,21 +119,12 @@ def step_one(
 ) -> tuple[int, float, float, bool, float, float, float]:
     """Step the first table, or begin an episode on `NO_ACTION`."""
     table, config, view = tables[0], configs[0], views[0]
-    action = _as_played(config, view, action)
+    if action != NO_ACTION:
+        action = as_played(view.legal, action, config.smallest_bet)
     reward, payout, done = _step(table, config, plays, action)
     _look(table, config, view)
     running, true, depletion, _ = _encode(config, view, vector, mask)
     return action, reward, payout, done, running, true, depletion
-
-
-@entry
-def check_actions(actions: Array, restart: Array, limit: int) -> bool:
-    """Whether all are below `limit`. Puts `NO_ACTION` at the tables marked in `restart`."""
-    exist = True
-    for index in range(len(actions)):
-        exist &= (actions[index] >= 0) & (actions[index] < limit)
-        actions[index] = NO_ACTION if restart[index] else actions[index]
-    return exist
 
 
 @inlined
@@ -156,19 +146,27 @@ def step_many(
     configs: Array,
     plays: Array,
     views: Array,
-    actions: Array,
+    asked: tuple[Array, Array],
     out: tuple[Array, ...],
-) -> None:
-    """Step each table, begin an episode on `NO_ACTION`, or `ONLY_OBSERVE`.
+) -> bool:
+    """Play each table's action; or minus its override, which is `NO_ACTION` or `ONLY_OBSERVE`.
 
-    `actions` is changed to those played.
+    `asked` is the actions, which are changed to those played, and the overrides. If any action
+    does not exist, it does nothing and returns False.
     """
-    config, (vectors, masks, numbers, flags, queues) = configs[0], out
+    config, (actions, overrides), (vectors, masks, numbers, flags, queues) = configs[0], asked, out
+    exist = True
+    for index in range(len(tables)):
+        exist &= (actions[index] >= 0) & (actions[index] < PLAYS + config.bet_count)
+    if not exist:
+        return False
     # Tables that do the same thing are stepped together, so the processor foresees their branches.
     starting = standing = others = 0
     for index in range(len(tables)):
-        action = _as_played(config, views[index], actions[index])
-        flags[ILLEGAL, index], actions[index] = action != actions[index], action
+        action = as_played(views[index].legal, actions[index], config.smallest_bet)
+        # No branch, as it is random which tables have an override.
+        flags[ILLEGAL, index] = (action != actions[index]) & (overrides[index] == 0)
+        actions[index] = action = action * (overrides[index] == 0) - overrides[index]
         queues[0, unsigned(starting)] = queues[1, unsigned(standing)] = index
         queues[2, unsigned(others)] = index
         starting, standing = starting + (action < STAND), standing + (action == STAND)
@@ -187,3 +185,4 @@ def step_many(
         running, true, depletion, _ = _encode(config, views[index], vectors[index], masks[index])
         numbers[RUNNING_COUNT, index], numbers[TRUE_COUNT, index] = running, true
         numbers[DEPLETION, index] = depletion
+    return True

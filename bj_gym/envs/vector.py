@@ -1,6 +1,5 @@
 """The native Gymnasium vector envs."""
 
-from functools import cache
 from typing import Any, ClassVar
 
 import numpy as np
@@ -12,10 +11,11 @@ from gymnasium.vector.utils import batch_space
 from bj_gym._compiled.records import Array
 from bj_gym._inputs.errors import InputError
 from bj_gym._inputs.values import as_choice, as_int, as_seed
-from bj_gym.envs.batch import Batch
+from bj_gym.envs.batch import INFO_KEYS, Batch
 from bj_gym.envs.config import METADATA, BettingConfig, EnvConfig, HasConfig, shoe_seed
 from bj_gym.observation.encoding import Observation, row_of_batch
 
+_MASK_KEYS = ["_" + key for key in INFO_KEYS]
 _MODES = {
     "next-step": AutoresetMode.NEXT_STEP,
     "same-step": AutoresetMode.SAME_STEP,
@@ -42,6 +42,9 @@ class BlackjackVectorEnv(HasConfig, VectorEnv[Observation, Array, Array]):
     ) -> None:
         name = getattr(autoreset_mode, "value", autoreset_mode)
         self._mode = _MODES[as_choice("autoreset_mode", name, tuple(_MODES))]
+        self._same_step, self._disabled = (
+            self._mode is _MODES[name] for name in ("same-step", "disabled")
+        )
         self._limit = 0
         if max_episode_steps not in (None, -1):
             self._limit = as_int("max_episode_steps", max_episode_steps, 1, 10**12)
@@ -72,10 +75,10 @@ class BlackjackVectorEnv(HasConfig, VectorEnv[Observation, Array, Array]):
         cards = [options["cards"]] * self.num_envs if "cards" in options else []
         observations, _, _, info = self._batch.reset(seed, cards, which)
         self._ended, self._steps[which] = self._ended & ~which, 0
-        return observations, self._finish(info, which)
+        return observations, self._finish(info, which, {})
 
     def step(self, actions: Array) -> tuple[Observation, Array, Array, Array, dict[str, Any]]:
-        if self._mode is AutoresetMode.DISABLED and self._ended.any():
+        if self._disabled and self._ended.any():
             raise ResetNeeded("some episodes have ended; call reset(options={'reset_mask': ended})")
         observations, rewards, done, info = self._batch.step(actions, self._ended)
         truncated, ended = np.zeros(self.num_envs, bool), done.copy()
@@ -85,7 +88,7 @@ class BlackjackVectorEnv(HasConfig, VectorEnv[Observation, Array, Array]):
             ended |= truncated
             self._steps[ended] = 0
         extra: dict[str, Any] = {}
-        if self._mode is not AutoresetMode.SAME_STEP:
+        if not self._same_step:
             self._ended = ended
         elif ended.any():
             extra = {
@@ -98,7 +101,7 @@ class BlackjackVectorEnv(HasConfig, VectorEnv[Observation, Array, Array]):
             observations, _, _, info = self._batch.restart(ended)
             for key in ("action", "illegal_action", "payout"):
                 info[key] = np.where(ended, info[key], last[key])
-        return observations, rewards, done, truncated, self._finish(info, self._everywhere) | extra
+        return observations, rewards, done, truncated, self._finish(info, self._everywhere, extra)
 
     def action_masks(self) -> Array:
         """[table, action]: which actions are legal."""
@@ -108,22 +111,22 @@ class BlackjackVectorEnv(HasConfig, VectorEnv[Observation, Array, Array]):
         frames = tuple(self._batch.render(self.render_mode))
         return None if self.render_mode in (None, "human") else frames
 
-    def _finish(self, info: dict[str, Array], given: Array) -> dict[str, Any]:
+    def _finish(
+        self, info: dict[str, Array], given: Array, extra: dict[str, Any]
+    ) -> dict[str, Any]:
         """Add the `_key` masks by which Gymnasium tells which envs gave a key."""
         if self.render_mode == "human":
             self.render()
-        return info | dict.fromkeys(_mask_keys(*info), given.copy())
+        given = given.copy()
+        for key in _MASK_KEYS:
+            info[key] = given
+        return info | extra if extra else info
 
 
 class BettingVectorEnv(BlackjackVectorEnv):
     """`num_envs` tables of `CasinoBlackjackBetting-v0`."""
 
     _config_type = BettingConfig
-
-
-@cache
-def _mask_keys(*keys: str) -> list[str]:
-    return ["_" + key for key in keys]
 
 
 def _final_observations(observations: Observation, done: Array) -> Array:
