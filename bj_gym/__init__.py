@@ -15,6 +15,7 @@ import gymnasium
 
 from bj_gym._inputs.version import __version__ as __version__
 from bj_gym.actions import Action
+from bj_gym.pools import casino_pool
 from bj_gym.rules import Rules, load_rules
 
 if TYPE_CHECKING:
@@ -37,6 +38,7 @@ __all__ = [
     "Policy",
     "Rules",
     "basic_strategy",
+    "casino_pool",
     "ceiling",
     "compare",
     "composition_strategy",

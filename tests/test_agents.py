@@ -20,7 +20,11 @@ SMALL = {"n_envs": 512, "batch_size": 1024, "grades": 1}
 
 @pytest.mark.parametrize(
     ("algorithm", "steps", "options"),
-    [(PPO, 20_480, {}), (MaskablePPO, 20_480, {}), (DQN, 30_000, {"learning_rate": 1e-3})],
+    [
+        (PPO, 20_480, {}),
+        pytest.param(MaskablePPO, 20_480, {}, marks=pytest.mark.full),
+        pytest.param(DQN, 30_000, {"learning_rate": 1e-3}, marks=pytest.mark.full),
+    ],
 )
 def test_unmodified_sb3_learns_on_a_plain_env(algorithm, steps, options):
     model = algorithm("MlpPolicy", gym.make(PLAY), seed=0, device="cpu", **options)
@@ -41,7 +45,7 @@ def test_sb3s_own_vec_env_helper_works_and_a_model_is_graded_as_it_samples():
     ("algorithm", "settings", "regret"),
     [
         ("ppo", {}, 0.005),
-        ("ppo", {"mask": False}, 0.012),
+        pytest.param("ppo", {"mask": False}, 0.012, marks=pytest.mark.full),
         ("dqn", {"target_update_interval": 10_000}, 0.01),
     ],
     ids=str,

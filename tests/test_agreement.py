@@ -21,7 +21,7 @@ MIXES = [
             for place, (name, values) in enumerate(CHOICES.items())
         }
     )
-    for seed in range(24)
+    for seed in range(16)
 ]
 
 

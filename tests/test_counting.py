@@ -48,7 +48,13 @@ def test_hi_lo_indices_are_within_a_point_of_the_published_ones(surrender, publi
         assert abs(mine[tuple(cell)] - int(count)) <= 1, cell
 
 
-@pytest.mark.parametrize("name", SYSTEMS)
+@pytest.mark.parametrize(
+    "name",
+    [
+        n if n in ("hi-lo", "ko", "halves") else pytest.param(n, marks=pytest.mark.full)
+        for n in SYSTEMS
+    ],
+)
 def test_each_system_has_its_published_correlations_and_wins_only_with_penetration(name):
     strategy = count_strategy("stardust", name, bets=BETS)
     assert (strategy.betting_correlation, strategy.insurance_correlation) == pytest.approx(

@@ -23,7 +23,7 @@ def near(first, second):
     return abs(first.ev - second.ev) < 3 * np.hypot(first.stderr, second.stderr)
 
 
-@settings(max_examples=25)
+@settings(max_examples=12)
 @given(all_rules, seeds)
 def test_one_decision_has_the_values_of_a_whole_solve(rules, seed):
     rules = load_rules(

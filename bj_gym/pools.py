@@ -1,0 +1,41 @@
+"""Fixed lists of casinos, for training on some and testing on others."""
+
+import hashlib
+from collections.abc import Sequence
+from itertools import product
+
+from bj_gym._inputs.errors import slug
+from bj_gym._inputs.values import as_choice, as_int
+from bj_gym.rules import Rules, RulesSource, load_rules
+
+_CHOICES: dict[str, tuple[object, ...]] = {
+    "decks": (1, 2, 4, 6, 8),
+    "hit_soft_17": (False, True),
+    "double_after_split": (False, True),
+    "surrender": ("none", "late"),
+    "peek": ("always", "never"),
+    "double_on": ("any", "9-11", "10-11"),
+    "resplit_aces": (False, True),
+    "max_hands": (2, 4),
+}
+_POOLS = {"train": slice(0, 128), "test": slice(128, 160)}
+
+
+def casino_pool(name: str) -> list[Rules]:
+    """The 128 casinos of "train", or the 32 others of "test". They never change."""
+    # A hash orders them, since no library's shuffle promises to stay the same.
+    mixes = sorted(
+        product(*_CHOICES.values()), key=lambda mix: hashlib.sha256(repr(mix).encode()).digest()
+    )
+    chosen = mixes[_POOLS[as_choice("the pool", name, tuple(_POOLS))]]
+    return [load_rules(dict(zip(_CHOICES, mix, strict=True))) for mix in chosen]
+
+
+def load_casinos(source: RulesSource | Sequence[RulesSource]) -> tuple[Rules, ...]:
+    """One set of rules, a list of them, or a pool named as "train-pool" or "test-pool"."""
+    if isinstance(source, str) and slug(source) in ("trainpool", "testpool"):
+        return tuple(casino_pool(slug(source).removesuffix("pool")))
+    if isinstance(source, str) or not isinstance(source, Sequence):
+        return (load_rules(source),)
+    as_int("the number of casinos in rules", len(source), 1, 1024)
+    return tuple(map(load_rules, source))
