@@ -20,6 +20,9 @@ KEY_STEPS = np.cumprod([1, 22, 11, 8, 6, 5, 4, 4, 3, 3]).astype(np.int32)
 """A hand's key adds one of these per card. Each radix exceeds what fits in 21, so keys differ."""
 
 
+RULE_NUMBERS = 26
+
+
 class View:
     bet: float
     bankroll: float  # infinite when there is no limit
@@ -28,6 +31,10 @@ class View:
     unseen: Annotated[Array, np.int16, 10]
     dealt: Int16  # cards that have left the shoe, seen or not
     held: Int16  # hands that the seat holds
+    casino: Annotated[int, np.uint16]  # which of an env's casinos
+    shown: Annotated[
+        Array, np.int8, 10
+    ]  # cards seen since the last observation, where that is kept
     total: Int8  # 0 before the deal
     soft: bool
     pair: Int8  # the value of a pair, or 0
@@ -38,11 +45,12 @@ class View:
 
 
 class CountRecord:
-    """A counting system, set up for one size of shoe."""
+    """A counting system, set up for one casino."""
 
     tags: Annotated[Array, float, 10]
     final: float  # the running count once every card is seen
     cards: float
+    rules: Annotated[Array, np.float32, RULE_NUMBERS]  # as they are observed
 
 
 class Counts(NamedTuple):
@@ -52,6 +60,7 @@ class Counts(NamedTuple):
     true: Any
     depletion: Any
     unseen: Any  # how many cards, but at least 1
+    rules: Any
 
 
 def new_counter(system: CountSystem, decks: int) -> Array:
@@ -71,7 +80,7 @@ def read_counts(counter: CountRecord, view: View) -> Counts:
 def count_cards(counter: CountRecord, unseen: Array, dealt: int) -> Counts:
     rest, cards = weighted_sum(counter.tags, unseen)
     running, left = counter.final - rest, float(max(cards, 1))
-    return Counts(running, running * DECK / left, dealt / counter.cards, left)
+    return Counts(running, running * DECK / left, dealt / counter.cards, left, counter.rules)
 
 
 @inlined
@@ -113,9 +122,8 @@ def _read_views(views: Array, counters: Array, situations: Array, counts: Array)
         view = views[index]
         situations[index] = situation_of(view.total, view.soft, view.pair, view.up, view.legal)
         if len(counters):
-            counts[0, index], counts[1, index], counts[2, index], counts[3, index] = read_counts(
-                counters[0], view
-            )
+            found = read_counts(counters[view.casino if len(counters) > 1 else 0], view)
+            counts[0, index], counts[1, index], counts[2, index], counts[3, index], _ = found
 
 
 def situations(views: Array) -> Array:
@@ -127,9 +135,10 @@ def situations(views: Array) -> Array:
 
 def counts(views: Array, counters: Array) -> Counts:
     """`read_counts` for each view."""
-    found = np.empty((len(Counts._fields), views.size))
+    found = np.empty((4, views.size))
     _read_views(views.ravel(), counters, np.empty(views.size, np.int64), found)
-    return Counts(*found)
+    rules = counters["rules"][views["casino"].ravel() if len(counters) > 1 else [0]].T
+    return Counts(*found, rules=np.broadcast_to(rules, (RULE_NUMBERS, views.size)))  # type: ignore[misc]
 
 
 def count_buckets(true_counts: Array, max_count: int) -> Array:

@@ -8,6 +8,8 @@ import pytest
 from hypothesis import given, settings
 
 from bj_gym import Action, ceiling, grade, grade_shoe, load_rules, simulate, solve
+from bj_gym.evaluation.loading import bind
+from bj_gym.evaluation.lockstep import Lockstep
 from bj_gym.solver.decision import decision_values
 from bj_gym.strategy.perfect import best_values
 from playing import PLAY, all_rules, seeds
@@ -148,9 +150,21 @@ def test_the_ceiling_on_stardust():
 @pytest.mark.full
 @pytest.mark.parametrize("decks", [1, 6])
 def test_deciding_afresh_after_a_split_gains_little(decks):
-    found = grade_shoe("composition", load_rules(FRESH, decks=decks), precision=2e-6 * 6 / decks)
-    print(decks, found.regret, found.regret_stderr)
-    assert 0 < found.regret < 2e-4
+    player = bind("composition", load_rules(FRESH, decks=decks))
+    room, gains = Lockstep(player, 8192, 1, 0), []
+    for _ in range(250):
+        room.open()
+        room.play(player, log=(log := []))
+        views, played = (
+            np.concatenate([step[part][step.views["held"] > 1] for step in log]) for part in (1, 2)
+        )
+        values = decision_values(player.rules, views)
+        gains.append(
+            (np.nanmax(values, axis=1) - values[np.arange(len(views)), played.astype(int)]).sum()
+            / 8192
+        )
+    print(decks, np.mean(gains), np.std(gains) / 250**0.5)
+    assert 0 < np.mean(gains) < 1e-4
 
 
 @pytest.mark.full

@@ -13,6 +13,7 @@ from bj_gym._compiled.records import Array
 from bj_gym._inputs.errors import InputError
 from bj_gym.envs.config import config_for
 from bj_gym.observation.encoding import Observation
+from bj_gym.policy.protocol import State
 from bj_gym.policy.table import PolicyTable
 
 
@@ -50,17 +51,34 @@ class Agent:
         episode_start: Any = None,
         deterministic: bool = True,
         action_masks: Any = None,
-    ) -> tuple[Any, None]:
+    ) -> tuple[Any, State]:
         """A legal action for one observation, or an array of them for a batch, as in SB3.
 
         `action_masks` is taken for sb3-contrib's sake: the observation already has the mask.
         """
         batch, is_one = self._encoding.as_batch(observation)
+        if self._encoding.options.show_cards:
+            batch, state = self._remember(batch, state, episode_start)
         probs = self._learner.action_probs(batch, deterministic)
         if not deterministic:
             probs = probs / self._rng.exponential(size=probs.shape)
         actions = probs.argmax(axis=1)
-        return (actions[0] if is_one else actions), None
+        return (
+            actions[0] if is_one else actions
+        ), state if self._encoding.options.show_cards else None
+
+    def _remember(self, batch: Array, state: Any, episode_start: Any) -> tuple[Array, State]:
+        """Put the sum of all cards shown in this episode in the place of the latest."""
+        shown, batch = self._encoding.columns("shown"), batch.copy()
+        if state is not None:
+            goes_on = np.logical_not(False if episode_start is None else episode_start)
+            batch[:, shown] += state[0][0] * np.reshape(goes_on, (-1, 1))
+        return batch, (batch[None, :, shown].copy(),)
+
+    @property
+    def tags(self) -> tuple[float, ...] | None:
+        """Of a linear agent that bets: the count that it found, ace to ten."""
+        return getattr(self._learner, "tags", None) if self._run.settings.bets else None
 
     def action_probs(self, observations: Observation) -> Array:
         """[observation, action]: what `predict` samples from when it is not deterministic."""

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 import torch
 from stable_baselines3 import DQN
 from stable_baselines3.dqn.policies import DQNPolicy, QNetwork
@@ -16,8 +17,11 @@ from bj_agents.networks import (
     torch_threads,
 )
 from bj_agents.settings import DQNSettings
-from bj_agents.vec_env import make_vec_env
+from bj_agents.vec_env import BlackjackVecEnv
 from bj_gym._compiled.records import Array
+from bj_gym.envs.batch import Outcome
+from bj_gym.envs.config import EnvConfig, config_for
+from bj_gym.rules import MAX_HANDS
 
 _LOG_EVERY = 500
 
@@ -33,6 +37,34 @@ class LegalPolicy(DQNPolicy):
     def make_q_net(self) -> QNetwork:
         arguments = self._update_features_extractor(self.net_args, features_extractor=None)
         return LegalQNetwork(**arguments).to(self.device)
+
+
+class CreditsEachHand(BlackjackVecEnv):
+    """Tells which earlier step finished each split hand that a round's last step pays for.
+
+    Such a hand is no longer observed, so a one-step backup would never charge its plays with it.
+    """
+
+    def __init__(self, config: EnvConfig, count: int) -> None:
+        super().__init__(config, count, infos=False)
+        self._last_steps, self._step = np.zeros((count, MAX_HANDS), np.int64), 0
+        self._splits = np.zeros(count, np.int64)
+        self.late: tuple[Array, Array, Array]  # tables, how many steps ago, and rewards
+
+    def _play(self, actions: Array) -> Outcome:
+        self._step += 1
+        tables, seat = self.batch.tables, self.config.seats - 1
+        self._splits[self.batch.views["held"] == 1] = self._step
+        self._last_steps[np.arange(len(tables)), tables["seats"]["hand"][:, seat]] = self._step
+        split = np.flatnonzero(self.batch.views["held"] > 1)
+        hands = tables["hands"][:, : tables["hand_count"][split].max(initial=1)]
+        steps = self._last_steps[split, : hands.shape[1]]
+        waits = ~hands["rewarded"][split] & (hands["seat"][split] == seat)
+        waits &= (steps >= self._splits[split, None]) & (steps < self._step)
+        outcome = super()._play(actions)
+        row, hand = np.nonzero(waits & hands["rewarded"][split])
+        self.late = split[row], self._step - steps[row, hand], hands["reward"][split[row], hand]
+        return outcome
 
 
 class LegalDQN(DQN):
@@ -62,6 +94,14 @@ class LegalDQN(DQN):
         """Episodes are never truncated, so their last observations need not be looked up."""
         replay_buffer.add(self._last_obs, new_obs, buffer_action, reward, dones, infos)
         self._last_obs = new_obs
+        if isinstance(self.env, CreditsEachHand):
+            tables, ago, rewards = self.env.late
+            np.add.at(
+                replay_buffer.rewards,
+                ((replay_buffer.pos - 1 - ago) % replay_buffer.buffer_size, tables),
+                rewards,
+            )
+            np.subtract.at(replay_buffer.rewards[replay_buffer.pos - 1], tables, rewards)
 
     def train(self, gradient_steps: int, batch_size: int = 100) -> None:
         """SB3's Huber loss pulls values toward the median return; a player needs the mean."""
@@ -89,11 +129,17 @@ class DQNLearner(NetLearner):
     log_interval = None  # SB3 counts episodes here, of which every step ends hundreds.
 
     def __init__(self, settings: DQNSettings) -> None:
+        config = config_for(settings.play_arguments | {"reward": settings.reward})
+        # Where the dealer's cards are averaged over, a lone seat's hands are paid as they finish.
+        pays_late = not config.expected or config.seats > 1
+        env = (
+            CreditsEachHand(config, settings.n_envs)
+            if pays_late
+            else BlackjackVecEnv(config, settings.n_envs, False)
+        )
         model = LegalDQN(
             LegalPolicy,
-            make_vec_env(
-                settings.n_envs, infos=False, reward=settings.reward, **settings.play_arguments
-            ),
+            env,
             learning_rate=DecaySchedule(settings.learning_rate, settings.rate_power),
             buffer_size=settings.buffer_size,
             learning_starts=0,

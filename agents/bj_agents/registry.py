@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from bj_agents.learner import Learner
-from bj_agents.settings import DQNSettings, PPOSettings, Settings, TabularSettings
+from bj_agents.settings import DQNSettings, LinearSettings, PPOSettings, Settings, TabularSettings
 from bj_gym._inputs.errors import InputError
 from bj_gym._inputs.extras import require
 from bj_gym._inputs.settings import read_settings
@@ -29,6 +29,7 @@ ALGORITHMS = {
     "ppo": Algorithm(PPOSettings, ("ppo:PPOLearner", "bettor:BetLearner"), _SB3),
     "dqn": Algorithm(DQNSettings, ("dqn:DQNLearner",), _SB3),
     "tabular": Algorithm(TabularSettings, ("tabular:TabularLearner",)),
+    "linear": Algorithm(LinearSettings, ("linear:LinearLearner",)),
 }
 
 

@@ -16,7 +16,8 @@ from bj_gym._inputs.values import (
 )
 from bj_gym.counting import load_count
 from bj_gym.engine.state import MAX_SEATS
-from bj_gym.rules import Rules, load_rules
+from bj_gym.pools import load_casinos
+from bj_gym.rules import Rules
 from bj_gym.wagers import read_bets
 
 _STEPS = whole(1, 10**12)
@@ -34,6 +35,11 @@ def _count(name: str, value: Any) -> str | tuple[float, ...] | None:
     return load_count(value).source
 
 
+def _casinos(name: str, value: Any) -> Rules | tuple[Rules, ...]:
+    casinos = load_casinos(value)
+    return casinos if casinos[1:] else casinos[0]
+
+
 def _widths(name: str, value: Any) -> tuple[int, ...]:
     widths = as_list(name, value)
     as_int(f"the number of layers in {name}", len(widths), 1, 8)
@@ -47,8 +53,10 @@ class Settings:
     algorithm: ClassVar[str]
     observation: ClassVar[str] = "vector"
 
-    rules: Rules = setting(
-        "stardust", lambda _, v: load_rules(v), "a casino, a rules file or a table"
+    rules: Rules | tuple[Rules, ...] = setting(
+        "stardust",
+        _casinos,
+        "a casino, a rules file or a table; for a net, also a list or train-pool",
     )
     seed: int = setting(0, whole(0, 2**32 - 1), "the same seed gives the same agent")
     steps: int = setting(1, _STEPS, "decisions to learn play from")
@@ -65,12 +73,17 @@ class Settings:
     def __post_init__(self) -> None:
         check_fields(self)
         if self.bets is not None:
-            object.__setattr__(self, "bets", read_bets(self.bets, self.rules))
+            object.__setattr__(self, "bets", read_bets(self.bets, self.casino))
+
+    @property
+    def casino(self) -> Rules:
+        """The first, if there are several."""
+        return load_casinos(self.rules)[0]
 
     def check_trainable(self) -> None:
         """Refuse what cannot be learned from. Stored runs are not held to this, and still open."""
         if self.bets:
-            self.rules.need_a_shoe("learning to bet")
+            self.casino.need_a_shoe("learning to bet")
         if self.count:
             load_count(self.count).check_tags(floored=self.observation == "discrete")
 
@@ -99,6 +112,12 @@ class NetSettings(Settings):
 
     net_arch: tuple[int, ...] = setting((64, 64), _widths, "widths of the ReLU layers")
     threads: int = setting(1, whole(1, 256), "torch threads; the result can depend on them")
+
+    observe_rules: bool = setting(False, as_bool, "show the table's rules")
+
+    @property
+    def play_arguments(self) -> dict[str, Any]:
+        return super().play_arguments | ({"observe_rules": True} if self.observe_rules else {})
 
     def _check_batch(self, name: str, size: int) -> None:
         as_int(f"{name} x the widths in net_arch", size * sum(self.net_arch), 1, MAX_ACTIVATIONS)
@@ -179,4 +198,33 @@ class TabularSettings(Settings):
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.composition:
-            raise InputError("a table cannot hold the composition; train ppo or dqn with it")
+            raise InputError(
+                "a table cannot hold the composition; train ppo, dqn or linear with it"
+            )
+        if not isinstance(self.rules, Rules):
+            raise InputError("a table is for one casino; train ppo or dqn on several")
+
+
+@dataclass(frozen=True)
+class LinearSettings(Settings):
+    algorithm = "linear"
+
+    steps: int = setting(120_000_000, _STEPS, "decisions to learn from")
+    count: None = setting(None, _count, "the count in view, or none")
+    show_cards: bool = setting(False, as_bool, "show only the cards as they come, to be remembered")
+    epsilon: float = setting(0.5, number(0, 1), "the chance of a random legal action")
+    recency: float = setting(2.0, number(1, 100), "the nth update has step size r / (n + r - 1)")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.count or self.composition == self.show_cards or not isinstance(self.rules, Rules):
+            raise InputError(
+                "linear learns one casino, with no count, from either composition or show_cards"
+            )
+        self.rules.need_a_shoe("the linear learner")
+
+    @property
+    def play_arguments(self) -> dict[str, Any]:
+        return super().play_arguments | (
+            {"show_cards": True, "episode": "shoe"} if self.show_cards else {}
+        )

@@ -100,7 +100,7 @@ class Sweep:
         self, folder: Path, failed: Collection[str], progress: Progress
     ) -> list[Comparison]:
         results = []
-        for rules in dict.fromkeys(job.rules for job in self.jobs.values()):
+        for rules in dict.fromkeys(job.casino for job in self.jobs.values()):
             names = [n for n, job in self.jobs.items() if job.rules == rules and n not in failed]
             agents = [load(folder / name) for name in names]
             baseline = "hi-lo" if any("bets" in agent.env_kwargs for agent in agents) else "basic"

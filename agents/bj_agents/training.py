@@ -16,6 +16,9 @@ from bj_gym._inputs.errors import InputError
 from bj_gym._inputs.extras import require
 from bj_gym._inputs.signals import on_stop_signals
 from bj_gym.evaluation.grading import grade
+from bj_gym.pools import load_casinos
+
+_CASINOS_GRADED = 3
 
 
 class Status(NamedTuple):
@@ -40,7 +43,7 @@ def train(
     progress: Progress | None = None,
     **settings: Any,
 ) -> Agent:
-    """Train "ppo", "dqn" or "tabular" into the run folder `out`, and return the agent.
+    """Train "ppo", "dqn", "tabular" or "linear" into the run folder `out`, and return the agent.
 
     With `resume`, a run that is there goes on from its last checkpoint, under its own settings.
     Ctrl-C saves a checkpoint and then raises `KeyboardInterrupt`.
@@ -115,7 +118,10 @@ class _Trainer:
 
     def _grade(self) -> None:
         """For the record alone: nothing here reaches the learner or picks a model."""
-        steps, regret = self._player.steps, grade(self._agent).regret
+        if self._agent.env_kwargs.get("show_cards"):
+            return  # No one round gives the value of a memory.
+        casinos = load_casinos(self._run.settings.rules)[:_CASINOS_GRADED]
+        steps, regret = self._player.steps, grade(self._agent, casinos).regret
         self._run.curve.append(Point(steps, time.monotonic() - self._began, regret))
         self._writer.add_scalar("grade/regret", regret, steps)
 

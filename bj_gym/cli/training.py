@@ -23,7 +23,7 @@ def train(
     algorithm: Annotated[
         str | None,
         typer.Argument(
-            help="ppo, dqn or tabular; --config or --resume may name it instead.",
+            help="ppo, dqn, tabular or linear; --config or --resume may name it instead.",
             show_default=False,
         ),
     ] = None,
@@ -77,7 +77,7 @@ def train(
     stored = Run.open(out).settings if resume and out and holds_run(out) else None
     named = algorithm or given.get("algorithm") or (stored and stored.algorithm)
     if not named:
-        raise InputError("name the algorithm: bj-gym train ppo, dqn or tabular")
+        raise InputError("name the algorithm: bj-gym train ppo, dqn, tabular or linear")
     kind = read_algorithm(named)
     flags = {
         "rules": rules,
@@ -98,7 +98,7 @@ def train(
         )
     settings = make_settings(kind, given)
     given.pop("algorithm", None)
-    casino = rules_name(settings.rules).split(",")[0]
+    casino = rules_name(settings.casino).split(",")[0]
     folder = out or Path(
         "runs", f"{config.stem if config else casino + '-' + kind}-{settings.seed}"
     )
@@ -125,6 +125,8 @@ def train(
     else:
         ends = "".join(f", to a regret of {point['regret']:.4%}" for point in record["curve"][-1:])
         print(f"Trained in {record['seconds']:.0f} s{ends}.")
+        if agent.tags:
+            print("Its tags, ace to ten:", *(f"{tag:.1f}" for tag in agent.tags))
         print(printable(f"Next: bj-gym evaluate {quoted}"))
 
 

@@ -37,10 +37,15 @@ from bj_gym.view import KEY_STEPS
 
 
 @inlined
-def open_round(table: Table) -> None:
-    """Clear the table, discarding a round in progress, and shuffle if it is time."""
+def clear_table(table: Table) -> None:
     if table.phase > BETTING:
         _close_round(table)
+
+
+@inlined
+def open_round(table: Table) -> None:
+    """Clear the table, discarding a round in progress, and shuffle if it is time."""
+    clear_table(table)
     if table.spent:
         shuffle(table)
     table.round_start = table.position

@@ -94,7 +94,7 @@ def shuffle(table: Table) -> None:
     rarely_called()
     rules = table.rules
     for index in range(10):
-        table.unseen[index] = rules.decks * (16 if index + 1 == TEN else 4)
+        table.unseen[index] = table.observed[index] = rules.decks * (16 if index + 1 == TEN else 4)
     table.ordered = rules.shoe_cards * table.arranged
     _shuffle_up_to(table, max(widened(rules.cut), rules.burn_cards))
     table.arranged = table.spent = False
@@ -114,6 +114,7 @@ def _bring_back_discards(table: Table) -> None:
     cards, start = table.cards, table.round_start
     for index in range(hidden_burn_cards(table), start):
         table.unseen[value_of(cards[index]) - 1] += 1
+        table.observed[value_of(cards[index]) - 1] += 1
     table.position -= start
     for index in range(table.position):
         cards[index], cards[start + index] = cards[start + index], cards[index]

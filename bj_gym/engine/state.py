@@ -116,6 +116,7 @@ class Table:
     turn: Index  # the seat that acts
     round_start: Int32  # the cards from here to `position` are on the table
     hand_count: Int16
+    casino: Annotated[int, np.uint16]  # which of an env's casinos the rules are
     seat_count: Int8
     phase: Int8
     up: Int8  # the dealer's values
@@ -132,6 +133,7 @@ class Table:
     holders: Annotated[Array, np.int8, MAX_CARDS]  # the hand that has each card of this round
     hands: Annotated[list[Hand], Hand, MAX_HANDS]
     scratch: Scratch
+    observed: Annotated[Array, np.int16, 10]  # unseen by the last seat at its last observation
 
 
 def new_tables(rules: Rules, count: int = 1, seats: int = 1, *, expected: bool = False) -> Array:

@@ -1,7 +1,7 @@
 """Fills in what a seat may know."""
 
 from bj_gym._compiled.intrinsics import copy_into
-from bj_gym._compiled.jit import inlined
+from bj_gym._compiled.jit import inlined, kernel, rarely_called
 from bj_gym.engine.legal import ONLY_STAND, legal_actions
 from bj_gym.engine.shoe import value_of
 from bj_gym.engine.state import BETTING, Hand, Seat, Table
@@ -22,6 +22,7 @@ def fill_unseen(table: Table, place: int, view: View) -> None:
 def fill_view(table: Table, place: int, view: View) -> None:
     seat = table.seats[place]
     fill_unseen(table, place, view)
+    view.casino = table.casino
     view.dealt = table.position * table.rules.removal
     if table.phase == BETTING:
         view.bet, view.bankroll, view.soft = 0.0, seat.bankroll, False
@@ -35,6 +36,15 @@ def fill_view(table: Table, place: int, view: View) -> None:
     view.up, view.length = table.up, hand.length
     view.held, view.waiting = seat.hand_count, seat.waiting
     view.waiting_value = value_of(hand.first) if seat.waiting else 0
+
+
+@kernel
+def take_shown(table: Table, view: View) -> None:
+    """Add to the last seat's view the cards that it has seen since this was last called."""
+    rarely_called()
+    for index in range(10):
+        view.shown[index] = table.observed[index] - view.unseen[index]
+        table.observed[index] = view.unseen[index]
 
 
 @inlined

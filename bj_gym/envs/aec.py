@@ -30,6 +30,8 @@ class TableEnv(HasConfig, AECEnv):  # type: ignore[misc]
             raise InputError("table_env has no other_players: every one of its seats is an agent")
         others = as_int("seats", seats, 1, MAX_SEATS) - 1
         self.config = config = EnvConfig.of({"rules": rules, "other_players": others, **arguments})
+        if config.casinos[1:] or config.encoding.options.show_cards:
+            raise InputError("table_env takes one set of rules, and no show_cards")
         self._table, self._seeded = LiveTable(config.new_tables(1)), False
         self.render_mode = config.render_mode
         self.possible_agents = [f"seat_{place}" for place in range(config.seats)]
@@ -51,7 +53,7 @@ class TableEnv(HasConfig, AECEnv):  # type: ignore[misc]
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
         cards = (options or {}).get("cards")
-        stacked = None if cards is None else pick_cards(cards, self.rules)
+        stacked = None if cards is None else pick_cards(cards, self.config.rules)
         if seed is not None or not self._seeded:
             seed_tables(self._table.tables, seed)
             self._seeded = True
@@ -125,7 +127,7 @@ class TableEnv(HasConfig, AECEnv):  # type: ignore[misc]
 
     def _info(self, agent: str) -> dict[str, Any]:
         views, encoding = self._table.views(self.possible_agents.index(agent)), self.config.encoding
-        running, true, depletion, _ = np.ravel(counts(views, encoding.counters)).tolist()
+        running, true, depletion = np.ravel(counts(views, encoding.counters)[:3]).tolist()
         return {
             "action_mask": encoding.masks(views)[0].astype(np.int8),
             "action": self._last_actions[agent][0],

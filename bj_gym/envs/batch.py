@@ -9,10 +9,10 @@ import numpy as np
 from bj_gym._compiled.jit import specialised
 from bj_gym._compiled.records import Array, new_records, writable
 from bj_gym._inputs.errors import InputError
-from bj_gym.engine.stacking import arrange, pick_cards
+from bj_gym.engine.stacking import arrange
 from bj_gym.engine.state import seed_tables
 from bj_gym.envs import errors, stepping
-from bj_gym.envs.config import EnvConfig, others_plays
+from bj_gym.envs.config import EnvConfig
 from bj_gym.envs.drawing import render_table
 from bj_gym.envs.stepping import NO_ACTION, ONLY_OBSERVE, step_many
 from bj_gym.observation.encoding import Observation
@@ -46,7 +46,7 @@ class Batch:
         self.config = config
         self.tables, self._step_configs = config.new_tables(count), config.new_step_configs()
         self.views = new_records(View, len(self.tables))
-        self._plays = others_plays(config.rules, config.seats)
+        self._plays = config.others_plays()
         self._nowhere = np.zeros(len(self.tables), np.int8)
         self._queues = np.zeros((3, len(self.tables) + stepping.LOOK_AHEAD), np.uint32)
         self.seeded = False
@@ -64,8 +64,7 @@ class Batch:
         unrelated ones. A list of seeds gives each table the shoe of that single env. `cards` has
         what to stack at each table, or None.
         """
-        rules = self.config.rules
-        stacked = [None if each is None else pick_cards(each, rules) for each in cards]
+        stacked = list(map(self.config.pick_cards, cards))
         with self._lock:
             which = self._prepare(seed, stacked, which)
         return self.restart(which)

@@ -19,12 +19,15 @@ from bj_gym._inputs.errors import (
     unknown,
 )
 from bj_gym._inputs.values import as_bool, as_choice, as_float, as_int
+from bj_gym.cards import Cards
 from bj_gym.counting import CountSource, load_count
+from bj_gym.engine.stacking import pick_cards
 from bj_gym.engine.state import MAX_SEATS, new_tables
 from bj_gym.envs.stepping import StepConfig
 from bj_gym.observation.encoding import FORMS, Encoding
 from bj_gym.observation.features import MAX_BANKROLL, Options
-from bj_gym.rules import Rules, RulesSource, load_rules
+from bj_gym.pools import load_casinos
+from bj_gym.rules import Rules, RulesSource
 from bj_gym.wagers import DEFAULT_BETS, read_bets
 
 RENDER_MODES = ("ansi", "human", "rgb_array")
@@ -36,24 +39,38 @@ class EnvConfig:
 
     def __init__(
         self,
-        rules: RulesSource = "stardust",
+        rules: RulesSource | Sequence[RulesSource] = "stardust",
         *,
         observation: str = "vector",
         count: CountSource | None = "hi-lo",
         composition: bool = False,
+        show_cards: bool = False,
+        observe_rules: bool = False,
         episode: str = "round",
         reward: str = "payout",
         on_illegal: str = "stand",
         other_players: int = 0,
         render_mode: str | None = None,
     ) -> None:
-        self.rules = load_rules(rules)
+        self.casinos = load_casinos(rules)
+        self.rules = self.casinos[0]
         system = None if count is None or slug(count) == "none" else load_count(count)
-        options = Options(self.rules.deck_count, system, as_bool("composition", composition))
+        options = Options(
+            max(each.deck_count for each in self.casinos),
+            system,
+            as_bool("composition", composition),
+            show_cards=as_bool("show_cards", show_cards),
+            observe_rules=as_bool("observe_rules", observe_rules),
+            casinos=self.casinos,
+        )
         self.encoding = Encoding(as_choice("observation", observation, FORMS), options)
         self.whole_shoe = as_choice("episode", episode, ("round", "shoe")) == "shoe"
-        if self.whole_shoe:
-            self.rules.need_a_shoe("episode='shoe' (unlike 'round')")
+        for each in self.casinos if self.whole_shoe else ():
+            each.need_a_shoe("episode='shoe' (unlike 'round')")
+        if options.show_cards and not self.whole_shoe:
+            raise InputError(
+                "show_cards needs episode='shoe', or there would be nothing to remember"
+            )
         self.expected = as_choice("reward", reward, ("payout", "expected")) == "expected"
         self.strict = as_choice("on_illegal", on_illegal, ("stand", "raise")) == "raise"
         self.seats = read_seats(other_players)
@@ -76,12 +93,13 @@ class EnvConfig:
         """The arguments that say what a policy meets and sees, as they were read."""
         options = self.encoding.options
         found = {
-            "rules": self.rules,
+            "rules": self.casinos if self.casinos[1:] else self.rules,
             "observation": self.encoding.form,
             "count": options.count and options.count.source,
             "composition": options.composition,
             "episode": "shoe" if self.whole_shoe else "round",
         }
+        found |= {name: True for name in ("show_cards", "observe_rules") if getattr(options, name)}
         return found | (
             {"bets": options.bets, "bankroll": options.bankroll} if options.bets else {}
         )
@@ -97,12 +115,22 @@ class EnvConfig:
         return new_tables(self.rules, count, self.seats, expected=self.expected)
 
     def new_step_configs(self) -> Array:
-        configs, bets = new_records(StepConfig), self.encoding.bets or (1,)
+        configs, bets = new_records(StepConfig, len(self.casinos)), self.encoding.bets or (1,)
         configs["layout"], configs["bet_count"] = self.encoding.layouts, len(self.encoding.bets)
         configs["bets"][:, : len(bets)], configs["smallest_bet"] = bets, np.argmin(bets)
         configs["bankroll"] = self.encoding.options.bankroll or math.inf
         configs["log_utility"], configs["whole_shoe"] = self.log_utility, self.whole_shoe
+        configs["shows_cards"] = self.encoding.options.show_cards
+        configs["rules"] = [new_tables(each, 1, self.seats)["rules"][0] for each in self.casinos]
         return configs
+
+    def others_plays(self) -> Array:
+        return np.concatenate([others_plays(each, self.seats) for each in self.casinos])
+
+    def pick_cards(self, cards: Cards | None) -> list[int] | None:
+        if cards is not None and self.casinos[1:]:
+            raise InputError("cards can be stacked only in an env with one set of rules")
+        return None if cards is None else pick_cards(cards, self.rules)
 
 
 class HasConfig:
@@ -111,8 +139,8 @@ class HasConfig:
     config: EnvConfig
 
     @property
-    def rules(self) -> Rules:
-        return self.config.rules
+    def rules(self) -> Rules | tuple[Rules, ...]:
+        return self.config.casinos if self.config.casinos[1:] else self.config.rules
 
     @rules.setter
     def rules(self, _: object) -> None:
@@ -129,7 +157,7 @@ class BettingConfig(EnvConfig):
 
     def __init__(
         self,
-        rules: RulesSource = "stardust",
+        rules: RulesSource | Sequence[RulesSource] = "stardust",
         *,
         bets: Sequence[float] | str = DEFAULT_BETS,
         bankroll: float | None = None,
@@ -138,7 +166,8 @@ class BettingConfig(EnvConfig):
         **arguments: Any,
     ) -> None:
         super().__init__(rules, episode=episode, **arguments)
-        sizes, play = read_bets(bets, self.rules), self.encoding
+        strictest = min(self.casinos, key=lambda each: each.max_bet / each.min_bet)
+        sizes, play = read_bets(bets, strictest), self.encoding
         if bankroll is not None:
             bankroll = as_float("bankroll, in minimum bets,", bankroll, min(sizes), MAX_BANKROLL)
         self.encoding = Encoding(play.form, replace(play.options, bets=sizes, bankroll=bankroll))

@@ -11,7 +11,7 @@ from bj_gym._compiled.jit import specialised
 from bj_gym._compiled.records import Array, new_records, writable
 from bj_gym._inputs.values import as_seed
 from bj_gym.counting import CountSource
-from bj_gym.engine.stacking import arrange, pick_cards
+from bj_gym.engine.stacking import arrange
 from bj_gym.engine.state import seed_tables
 from bj_gym.envs import errors
 from bj_gym.envs.config import (
@@ -19,7 +19,6 @@ from bj_gym.envs.config import (
     BettingConfig,
     EnvConfig,
     HasConfig,
-    others_plays,
     shoe_seed,
 )
 from bj_gym.envs.drawing import render_table
@@ -46,10 +45,13 @@ class BlackjackEnv(HasConfig, gymnasium.Env[Observation, int]):
     `reset(seed=s)` starts a new one, and `reset(options={"cards": "A T 9 7"})` stacks it.
 
     Arguments:
-        rules: a casino's name, a rules file, a mapping or a `Rules`.
+        rules: a casino's name, a rules file, a mapping or a `Rules`; or a list of them, from
+            which one is drawn at every shuffle.
         observation: "vector" (a flat Box), "dict" or "discrete" (MultiDiscrete).
         count: a counting system's name, ten tags, or None to hide count and depletion.
         composition: True adds each value's share of the unseen cards.
+        show_cards: True adds the cards seen since the last observation; needs episode="shoe".
+        observe_rules: True adds the table's rules.
         episode: "round", or "shoe" to run until the shuffle.
         reward: "payout", or "expected" for each hand's mean over the dealer's cards.
         on_illegal: "stand" (and flag it in `info`), or "raise".
@@ -61,11 +63,13 @@ class BlackjackEnv(HasConfig, gymnasium.Env[Observation, int]):
 
     def __init__(
         self,
-        rules: RulesSource = "stardust",
+        rules: RulesSource | Sequence[RulesSource] = "stardust",
         *,
         observation: str = "vector",
         count: CountSource | None = "hi-lo",
         composition: bool = False,
+        show_cards: bool = False,
+        observe_rules: bool = False,
         episode: str = "round",
         reward: str = "payout",
         on_illegal: str = "stand",
@@ -83,7 +87,7 @@ class BlackjackEnv(HasConfig, gymnasium.Env[Observation, int]):
         self.observation_space = config.encoding.space()
         self.action_space = gymnasium.spaces.Discrete(self._actions)  # type: ignore[assignment]
         self._tables, self._step_configs = config.new_tables(1), config.new_step_configs()
-        self._plays, self._views = others_plays(config.rules, config.seats), new_records(View)
+        self._plays, self._views = config.others_plays(), new_records(View)
         self._seeded = self._live = False
         self._lone_rounds = 0  # in a row, each on a shoe of its own
 
@@ -117,7 +121,7 @@ class BlackjackEnv(HasConfig, gymnasium.Env[Observation, int]):
         return render_table(self._tables[0], self.render_mode)
 
     def _new_shoe(self, seed: int | None, cards: Any) -> None:
-        stacked = None if cards is None else pick_cards(cards, self.rules)
+        stacked = self.config.pick_cards(cards)
         if seed is not None or not self._seeded:
             super().reset(seed=None if seed is None else as_seed(seed))
             seed_tables(self._tables, shoe_seed(self))
@@ -174,7 +178,7 @@ class BettingEnv(BlackjackEnv):
 
     def __init__(
         self,
-        rules: RulesSource = "stardust",
+        rules: RulesSource | Sequence[RulesSource] = "stardust",
         *,
         bets: Sequence[float] | str = DEFAULT_BETS,
         bankroll: float | None = None,
@@ -182,6 +186,8 @@ class BettingEnv(BlackjackEnv):
         observation: str = "vector",
         count: CountSource | None = "hi-lo",
         composition: bool = False,
+        show_cards: bool = False,
+        observe_rules: bool = False,
         episode: str = "shoe",
         reward: str = "payout",
         on_illegal: str = "stand",

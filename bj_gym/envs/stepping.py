@@ -12,10 +12,12 @@ from bj_gym._compiled.intrinsics import copy_into, prefetch
 from bj_gym._compiled.jit import brief_entry, entry, inlined, kernel, rarely_called, unsigned
 from bj_gym._compiled.records import Array, Int8, dtype_of
 from bj_gym.actions import PLAYS, STAND
+from bj_gym.cards import DECK
 from bj_gym.engine.others import play_others
-from bj_gym.engine.rounds import act, deal, ends_episode, open_round
-from bj_gym.engine.state import BETTING, OVER, Seat, Table
-from bj_gym.engine.viewing import fill_view
+from bj_gym.engine.rounds import act, clear_table, deal, ends_episode, open_round
+from bj_gym.engine.shoe import random_below
+from bj_gym.engine.state import BETTING, OVER, RuleRecord, Seat, Table
+from bj_gym.engine.viewing import fill_view, take_shown
 from bj_gym.observation.vector import Layout, write_vector
 from bj_gym.view import Counts, View, as_played, legal_bets, legal_masks, read_counts
 from bj_gym.wagers import MAX_BETS
@@ -35,6 +37,9 @@ _HOT_BYTES = dtype_of(Table).fields["seats"][1] + dtype_of(Seat).itemsize  # typ
 
 
 class StepConfig:
+    """An env has one for each of its casinos, which differ only in the first two fields."""
+
+    rules: RuleRecord
     layout: Layout
     bets: Annotated[Array, float, MAX_BETS]
     bankroll: float  # at the start of an episode; infinite when there is none
@@ -42,6 +47,7 @@ class StepConfig:
     smallest_bet: Int8  # an index into `bets`
     log_utility: bool
     whole_shoe: bool
+    shows_cards: bool
 
 
 @kernel
@@ -50,10 +56,23 @@ def _deal_to_bet(table: Table) -> None:
     deal(table)
 
 
+@kernel
+def _choose_shoe(table: Table, configs: Array, must_be_new: bool) -> None:
+    """A seat that is shown cards begins on a new shoe. A new shoe is in any of the casinos."""
+    rarely_called()
+    clear_table(table)
+    table.spent |= must_be_new
+    if table.spent and len(configs) > 1:
+        table.casino = random_below(table.rng, len(configs))
+        table.rules = configs[table.casino].rules
+        for place in range(table.rules.shoe_cards):
+            table.cards[place] = place % DECK
+
+
 @inlined
-def _step(table: Table, config: StepConfig, plays: Array, action: int) -> tuple[float, float, bool]:
+def _step(table: Table, configs: Array, plays: Array, action: int) -> tuple[float, float, bool]:
     """Take a legal action, or begin an episode. Returns the reward, the payout and the end flag."""
-    seat = table.seats[unsigned(table.seat_count - 1)]
+    config, seat = configs[0], table.seats[unsigned(table.seat_count - 1)]
     reward = payout = 0.0
     if action == NO_ACTION:
         seat.bankroll, seat.profit = config.bankroll, 0.0
@@ -76,6 +95,8 @@ def _step(table: Table, config: StepConfig, plays: Array, action: int) -> tuple[
         if ends_episode(table, config.whole_shoe) or wealth < config.bets[config.smallest_bet]:
             return reward, payout, True
         seat.bankroll, seat.profit = wealth, 0.0
+    if len(configs) > 1 or config.shows_cards:
+        _choose_shoe(table, configs, config.shows_cards and action == NO_ACTION)
     open_round(table)
     if not config.bet_count:
         deal(table)
@@ -88,6 +109,8 @@ def _look(table: Table, config: StepConfig, view: View) -> None:
     fill_view(table, unsigned(table.seat_count - 1), view)
     if table.phase == BETTING:
         _offer_bets(config, view)
+    if config.shows_cards:
+        take_shown(table, view)
 
 
 @kernel
@@ -121,9 +144,9 @@ def step_one(
     table, config, view = tables[0], configs[0], views[0]
     if action != NO_ACTION:
         action = as_played(view.legal, action, config.smallest_bet)
-    reward, payout, done = _step(table, config, plays, action)
+    reward, payout, done = _step(table, configs, plays, action)
     _look(table, config, view)
-    running, true, depletion, _ = _encode(config, view, vector, mask)
+    running, true, depletion, _, _ = _encode(configs[view.casino], view, vector, mask)
     return action, reward, payout, done, running, true, depletion
 
 
@@ -176,13 +199,16 @@ def step_many(
             _fetch_ahead(tables, queues[queue], place)
             index = queues[queue, unsigned(place)]
             table, reward, payout, done = tables[index], 0.0, 0.0, False
-            if actions[index] != ONLY_OBSERVE:
-                reward, payout, done = _step(table, config, plays, actions[index])
+            if actions[index] != ONLY_OBSERVE:  # Else the view stays, with the cards that it shows.
+                reward, payout, done = _step(table, configs, plays, actions[index])
+                _look(table, config, views[index])
             numbers[REWARD, index], numbers[PAYOUT, index] = reward, payout
             flags[DONE, index] = done
-            _look(table, config, views[index])
     for index in range(len(tables)):
-        running, true, depletion, _ = _encode(config, views[index], vectors[index], masks[index])
+        view = views[index]
+        running, true, depletion, _, _ = _encode(
+            configs[view.casino], view, vectors[index], masks[index]
+        )
         numbers[RUNNING_COUNT, index], numbers[TRUE_COUNT, index] = running, true
         numbers[DEPLETION, index] = depletion
     return True

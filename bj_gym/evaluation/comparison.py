@@ -148,7 +148,7 @@ def compare(
         )
         for policy in given
     ]
-    if players[0].remembers and players[1:]:
+    if (players[0].remembers or players[0].is_shown_cards) and players[1:]:
         raise InputError(
             f"{players[0].name} has a memory, so it cannot play copies of another policy's rounds; "
             "put a policy without one first"

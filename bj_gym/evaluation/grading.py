@@ -1,8 +1,10 @@
 """`grade`: exactly how far a policy is from optimal, and where."""
 
+import statistics
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
+from typing import overload
 
 import numpy as np
 
@@ -11,12 +13,13 @@ from bj_gym._inputs.errors import InputError
 from bj_gym._inputs.frames import Records
 from bj_gym.actions import INSURANCE, PLAYS, STAND, Action
 from bj_gym.cards import value_name
-from bj_gym.evaluation.loading import Bets, EnvKwargs, PolicySource, bind
+from bj_gym.evaluation.loading import Bets, EnvKwargs, PolicySource, bind, open_policy
 from bj_gym.evaluation.results import Result, about
 from bj_gym.policy.bound import BoundPolicy
 from bj_gym.policy.cells import LETTERS, ROW_OF, SHOWN_ROWS, UP_CARDS, by_situation
 from bj_gym.policy.chart_html import chart_html
-from bj_gym.rules import RulesSource
+from bj_gym.pools import load_casinos
+from bj_gym.rules import Rules, RulesSource
 from bj_gym.solver.hands import EARLY_OFFER, VALUES, all_hands
 from bj_gym.solver.policies import Ask, Decisions, evaluate_policy
 from bj_gym.solver.solution import game_of, read_shoe
@@ -122,6 +125,34 @@ class Grade(Result):
         return found
 
 
+class Grades(Records[Grade]):
+    """One policy's grades in several casinos."""
+
+    @property
+    def ev(self) -> float:
+        return statistics.fmean(each.ev for each in self)
+
+    @property
+    def regret(self) -> float:
+        return statistics.fmean(each.regret for each in self)
+
+    def __repr__(self) -> str:
+        return f"Grades({len(self)} casinos, mean ev={self.ev:.6f}, mean regret={self.regret:.6f})"
+
+
+@overload
+def grade(
+    policy: PolicySource,
+    rules: list[Rules] | tuple[Rules, ...],
+    shoe: Sequence[int] | None = None,
+    *,
+    env_kwargs: EnvKwargs = None,
+    bets: Bets = None,
+    deterministic: bool = True,
+) -> Grades: ...
+
+
+@overload
 def grade(
     policy: PolicySource,
     rules: RulesSource | None = None,
@@ -130,13 +161,34 @@ def grade(
     env_kwargs: EnvKwargs = None,
     bets: Bets = None,
     deterministic: bool = True,
-) -> Grade:
+) -> Grade: ...
+
+
+def grade(
+    policy: PolicySource,
+    rules: RulesSource | Sequence[RulesSource] | None = None,
+    shoe: Sequence[int] | None = None,
+    *,
+    env_kwargs: EnvKwargs = None,
+    bets: Bets = None,
+    deterministic: bool = True,
+) -> Grade | Grades:
     """The exact value of a memoryless policy's play, at a unit bet, on the first round of `shoe`.
 
     The arguments are those of `simulate` and `solve`. A function that plays at random must
-    return its chances, not samples from them.
+    return its chances, not samples from them. A list of rules gives a grade for each.
     """
-    player = bind(policy, rules, env_kwargs, bets=bets, deterministic=deterministic)
+    opened = open_policy(policy)
+    own = (opened.env_kwargs | dict(env_kwargs or {})).get("rules", "stardust")
+    casinos = load_casinos(own if rules is None else rules)
+    players = (
+        bind(opened, each, env_kwargs, bets=bets, deterministic=deterministic) for each in casinos
+    )
+    grades = Grades(_grade(player, shoe) for player in players)
+    return grades if casinos[1:] or isinstance(rules, list | tuple) else grades[0]
+
+
+def _grade(player: BoundPolicy, shoe: Sequence[int] | None) -> Grade:
     game = game_of(player.rules, read_shoe(shoe, player.rules))
     ev, met, *_ = evaluate_policy(game, repeatable(player))
     asked = player.action_probs(met.views) if len(met.views) else met.action_probs
@@ -168,9 +220,10 @@ def grade(
 
 def repeatable(player: BoundPolicy) -> Ask:
     """A policy's chances as it plays them, if they hang on the observation alone."""
-    if player.remembers:
+    if player.remembers or player.is_shown_cards:
         raise UngradableError(
-            f"{player.name} has a memory, so no one round gives its value; use grade_shoe "
+            f"{player.name} has a memory or is shown cards, so no one round gives its "
+            "value; use grade_shoe "
             "(--whole-shoe) or simulate"
         )
     checked = player.adapter.table is not None

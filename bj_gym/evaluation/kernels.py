@@ -7,7 +7,7 @@ from bj_gym.engine.rounds import act, deal, open_round
 from bj_gym.engine.shoe import draw, show, value_of
 from bj_gym.engine.state import BETTING, DEALER, OVER
 from bj_gym.engine.tally import add_round
-from bj_gym.engine.viewing import fill_view
+from bj_gym.engine.viewing import fill_view, take_shown
 
 
 @entry
@@ -21,11 +21,13 @@ def stagger(tables: Array) -> None:
 
 
 @entry
-def open_rounds(tables: Array, views: Array) -> None:
+def open_rounds(tables: Array, views: Array, is_observed: bool) -> None:
     for index in range(len(tables)):
         table = tables[index]
         open_round(table)
         fill_view(table, table.seat_count - 1, views[index])
+        if is_observed:
+            take_shown(table, views[index])
 
 
 @entry
@@ -47,6 +49,7 @@ def advance(tables: Array, live: Array, choices: Array, others: Array, views: Ar
         if table.phase != OVER:
             live[remaining] = live[slot]
             fill_view(table, last, views[remaining])
+            take_shown(table, views[remaining])
             remaining += 1
     return remaining
 

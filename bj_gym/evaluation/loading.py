@@ -23,6 +23,7 @@ from bj_gym.policy.protocol import Adapter, Policy
 from bj_gym.policy.q_table import QTable
 from bj_gym.policy.sb3 import SB3Adapter, is_sb3, load_zip
 from bj_gym.policy.source_file import is_source, load_source
+from bj_gym.pools import load_casinos
 from bj_gym.rules import Rules, RulesSource, load_rules
 from bj_gym.strategy.base import Strategy
 from bj_gym.strategy.card_file import card_strategy
@@ -98,6 +99,10 @@ def bind(
     opened = open_policy(source)
     arguments = opened.env_kwargs | dict(env_kwargs or {})
     config = config_for(arguments if rules is None else arguments | {"rules": rules})
+    if config.casinos[1:]:
+        raise InputError(
+            f"name one of the casinos to play {opened.name} in; only grade takes a list"
+        )
     name, sizes = opened.name, None if bets is None else read_bets(bets, config.rules)
     if isinstance(opened, BoundPolicy):
         adapter, deterministic = opened.adapter, deterministic and opened.deterministic
@@ -189,7 +194,12 @@ def takes_bets(opened: Opened) -> bool:
 
 def common_rules(policies: Iterable[Opened]) -> Rules:
     """The rules that all were made for, of those that were made for any."""
-    found = {load_rules(own["rules"]) for own in (p.env_kwargs for p in policies) if "rules" in own}
+    found = {
+        rules
+        for p in policies
+        if "rules" in p.env_kwargs
+        for rules in load_casinos(p.env_kwargs["rules"])
+    }
     if len(found) > 1:
         raise InputError(
             "these policies were made for different rules; name the rules to compare on"
@@ -205,7 +215,7 @@ def _env_of(adapter: Adapter) -> dict[str, Any]:
 
 
 def _check_as_trained(trained: EnvConfig, asked: EnvConfig) -> None:
-    for name in ("observation", "count", "composition", "bets"):
+    for name in ("observation", "count", "composition", "show_cards", "observe_rules", "bets"):
         mine, theirs = trained.kwargs.get(name), asked.kwargs.get(name)
         if mine != theirs:
             raise InputError(

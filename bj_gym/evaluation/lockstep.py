@@ -49,10 +49,11 @@ class Lockstep:
             )
         self.tables = new_tables(player.rules, count, seats)
         seed_tables(self.tables, seed, (stream,))
-        self._memory = Memory(count) if player.remembers else None
+        self._memory = Memory(count) if player.remembers or player.is_shown_cards else None
         if staggered and not self._memory:
             stagger(self.tables)
         self._whole_shoe = player.env_kwargs["episode"] == "shoe"
+        self._sees_bets = bool(player.encoding.bets)
         self.before_deal = new_records(View, count)
         self._others, self._seat = others_plays(player.rules, seats), seats - 1
         self._views, self._clones = new_records(View, count), np.empty_like(self.tables)
@@ -72,7 +73,7 @@ class Lockstep:
         """Clear the tables for a round, and fill `before_deal`."""
         if self._memory:
             self._memory.starts |= self.tables["spent"] | (not self._whole_shoe)
-        open_rounds(self.tables, self.before_deal)
+        open_rounds(self.tables, self.before_deal, self._sees_bets)
 
     def play(
         self,

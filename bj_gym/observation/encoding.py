@@ -9,11 +9,19 @@ from typing import Any, TypeAlias, TypeVar
 import numpy as np
 from gymnasium import spaces
 
-from bj_gym._compiled.records import Array, new_records
+from bj_gym._compiled.records import Array, join_records, new_records
 from bj_gym._inputs.errors import InputError
 from bj_gym.actions import HIT, PLAYS, STAND
 from bj_gym.counting import HI_LO
-from bj_gym.observation.features import DISCRETE_FIRST, FEATURES, Feature, OneHot, Options, Scaled
+from bj_gym.observation.features import (
+    DISCRETE_FIRST,
+    FEATURES,
+    Feature,
+    OneHot,
+    Options,
+    Scaled,
+    rule_numbers,
+)
 from bj_gym.observation.vector import Layout, write_vectors
 from bj_gym.view import View, counts, legal_masks, new_counter
 
@@ -33,12 +41,15 @@ class Encoding:
         self.form, self.options, self.bets = form, options, options.bets
         self.actions = PLAYS + len(options.bets)
         self._widths = {f.name: self._of(f.width) for f in FEATURES}
-        self.layouts = new_records(Layout)
-        self.layouts["counter"] = self.counters = new_counter(options.count or HI_LO, options.decks)
+        decks = [rules.deck_count for rules in options.casinos] or [options.decks]
+        self.counters = join_records([new_counter(options.count or HI_LO, each) for each in decks])
+        self.counters["rules"] = list(map(rule_numbers, options.casinos)) or 0
+        self.layouts = new_records(Layout, len(decks))
+        self.layouts["counter"] = self.counters
         self.layouts["widths"] = list(self._widths.values())
         for place, feature in enumerate(FEATURES):
             if self._widths[feature.name] and isinstance(feature.vector, Scaled):
-                self.layouts["scales"][0, place] = 1 / self._of(feature.vector.unit)
+                self.layouts["scales"][:, place] = 1 / self._of(feature.vector.unit)
         self.size = sum(map(self._places, self._shown("vector")))
         """Of the vector form."""
 

@@ -1,7 +1,7 @@
 """Everything that an observation can show. Each form, its space and its decoding follow from this.
 
 A feature is read from a seat's `View` and its `Counts`. One with state needs only a field in the
-view, and one that depends on the rules reads the table's own.
+view, as `shown` has.
 """
 
 from collections.abc import Callable
@@ -14,8 +14,8 @@ from bj_gym._compiled.records import Array
 from bj_gym.actions import PLAYS
 from bj_gym.cards import DECK, full_shoe
 from bj_gym.counting import CountSystem
-from bj_gym.rules import MAX_HANDS
-from bj_gym.view import Counts, View, count_buckets
+from bj_gym.rules import DOUBLES, MAX_HANDS, PEEKS, SURRENDERS, Rules
+from bj_gym.view import RULE_NUMBERS, Counts, View, count_buckets
 
 MAX_COUNT = 10
 """The discrete form holds the floored true count to this, either way."""
@@ -26,11 +26,14 @@ MAX_BANKROLL = 1e12
 class Options:
     """The env arguments that say what is shown. `bets` is empty in the env without bets."""
 
-    decks: int
+    decks: int  # the most of any casino
     count: CountSystem | None = None
     composition: bool = False
     bets: tuple[float, ...] = ()
     bankroll: float | None = None
+    show_cards: bool = False
+    observe_rules: bool = False
+    casinos: tuple[Rules, ...] = ()
 
 
 class OneHot(NamedTuple):
@@ -72,6 +75,33 @@ def _count_range(options: Options, times: int) -> tuple[float, float]:
     return -times * most, times * most
 
 
+def rule_numbers(rules: Rules) -> list[float]:
+    """Every rule that bears on play, from 0 to 1."""
+    flags = (
+        "hit_soft_17 double_after_split double_any_cards resplit_aces hit_split_aces insurance "
+        "show_burn face_up natural_beats_21 stand_on_21"
+    )
+    choices = {
+        "peek": PEEKS,
+        "surrender": SURRENDERS,
+        "double_on": DOUBLES,
+        "split_by": ("value", "rank"),
+    }
+    return [
+        0 if rules.infinite else 1 / rules.deck_count,
+        rules.penetration,
+        rules.burn_cards / 26,
+        1 / rules.blackjack_pays,
+        *(1 / limit if limit else 0 for limit in (rules.max_hands, rules.charlie)),
+        *(getattr(rules, name) for name in flags.split()),
+        *(
+            getattr(rules, name) == value
+            for name, values in choices.items()
+            for value in values[1:]
+        ),
+    ]
+
+
 def _with_count(options: Options) -> int:
     return int(options.count is not None)
 
@@ -99,6 +129,11 @@ FEATURES = (
     Feature("composition", lambda v, c, i: v.unseen[i] / c.unseen, lambda _: (0, 1),
             discrete=Column(DECK + 1, lambda shares, _: np.rint(shares * DECK), None),
             width=lambda o: 10 * o.composition),
+    Feature("shown", lambda v, c, i: v.shown[i], lambda _: (0, 127), Scaled(1, 0, 127), Column(128),
+            width=lambda o: 10 * o.show_cards),
+    Feature("rules", lambda v, c, i: c.rules[i], lambda _: (0, 1),
+            discrete=Column(841, lambda numbers, _: np.rint(numbers * 840), None),
+            width=lambda o: RULE_NUMBERS * o.observe_rules),
     Feature("bet", lambda v, c, i: v.bet, lambda o: (0, max(o.bets)), Scaled(lambda o: max(o.bets)),
             Column(lambda o: len(o.bets) + 1,
                    lambda bet, o: (bet == (0, *o.bets)).argmax(axis=1), None),

@@ -19,7 +19,7 @@ USUAL = 1 + [feature.name for feature in FEATURES].index("true_count")
 
 
 class Layout:
-    """What one env's options make of each feature."""
+    """What one env's options make of each feature, in one of its casinos."""
 
     counter: CountRecord
     scales: Annotated[Array, float, len(FEATURES)]
@@ -119,6 +119,6 @@ def write_vector(view: View, counts: Counts, layout: Layout, out: Array) -> None
 
 @entry
 def write_vectors(views: Array, layouts: Array, out: Array) -> None:
-    layout = layouts[0]
     for index in range(len(views)):
+        layout = layouts[views[index].casino]
         write_vector(views[index], read_counts(layout.counter, views[index]), layout, out[index])

@@ -58,6 +58,10 @@ class BoundPolicy:
             return np.asarray(np.eye(actions)[answers])
         return np.pad(answers, ((0, 0), (0, actions - answers.shape[1])))
 
+    @property
+    def is_shown_cards(self) -> bool:
+        return self.adapter.reads_observations and self.encoding.options.show_cards
+
     @cached_property
     def remembers(self) -> bool:
         """Whether it returns a state, which it must then be given back."""

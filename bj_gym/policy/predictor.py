@@ -34,7 +34,8 @@ class PredictorAdapter(Adapter):
             )
 
     def answer(self, observations: Observation, question: Question) -> Answer:
-        if not question.deterministic and hasattr(self._policy, "action_probs"):
+        forgets = not question.encoding.options.show_cards
+        if not question.deterministic and forgets and hasattr(self._policy, "action_probs"):
             return self._policy.action_probs(observations), None
         return self._predict(observations, question, self._masks(observations, question))
 

@@ -28,6 +28,10 @@ class Person:
 
     def __post_init__(self) -> None:
         self.name, self.start = printable(self.name), self.money
+        if self.robot and self.robot.is_shown_cards:
+            raise InputError(
+                f"{self.name} reads show_cards observations, which the games do not give"
+            )
         self.memory = Memory(1) if self.robot and self.robot.remembers else None
 
 

@@ -1,0 +1,55 @@
+"""Q-learning with values that are linear in the cards: a set of tags for every play, and for bets.
+
+It reads the composition; or with `show_cards`, the sum of the cards shown since the shuffle, which
+is all that it remembers. Training takes that sum from the engine, where it is kept anyway.
+"""
+
+import numpy as np
+
+from bj_agents.q_learning import SHOE_FEATURES, VISITS, WEIGHTS, QLearner, fill_features
+from bj_agents.settings import LinearSettings
+from bj_gym._compiled.jit import entry
+from bj_gym._compiled.records import Array
+from bj_gym.cards import full_shoe
+from bj_gym.observation.encoding import hand_views
+from bj_gym.view import situations
+
+
+class LinearLearner(QLearner):
+    features = SHOE_FEATURES
+    policy_table = None
+
+    def __init__(self, settings: LinearSettings) -> None:
+        super().__init__(settings)
+        self._full = np.array(full_shoe(settings.casino.deck_count))
+        # A share's variance is in proportion to this, over the depths that are dealt.
+        cards, shares = self._full.sum(), self._full / self._full.sum()
+        left = cards - np.linspace(3, max(settings.casino.penetration * cards, 3), 50).clip(
+            max=cards - 5
+        )
+        self._scales = (shares * (1 - shares) * np.mean(1 / left - 1 / cards)) ** -0.5
+
+    @property
+    def tags(self) -> tuple[float, ...]:
+        """What a card of each value, once seen, adds to the worth of a bet; a ten is -1."""
+        weights = self._wagers[0, np.argmax(self._bets), WEIGHTS : WEIGHTS + 10] * self._scales
+        effects = weights @ self._full / self._full.sum() - weights
+        return tuple((effects / (abs(effects[-1]) or 1)).tolist())
+
+    def action_probs(self, observations: Array, deterministic: bool) -> Array:
+        encoding = self._config.encoding
+        values, legal = encoding.decode(observations), encoding.masks_in(observations)
+        unseen = self._full - values["shown"] if "shown" in values else 1e4 * values["composition"]
+        features = np.empty((len(unseen), SHOE_FEATURES))
+        _fill_all(np.ascontiguousarray(unseen.clip(min=0), float), self._scales, features)
+        terms = np.column_stack([np.ones(len(unseen)), np.zeros(len(unseen)), features])
+        cells = self._plays[situations(hand_views(values))]
+        worth = np.einsum("npk,nk->np", cells, terms) - 1e6 * (cells[..., VISITS] == 0)
+        worth = np.hstack([worth, terms @ self._wagers[0, : len(encoding.bets)].T])
+        return np.asarray(np.eye(encoding.actions)[np.where(legal, worth, -np.inf).argmax(axis=1)])
+
+
+@entry
+def _fill_all(unseen: Array, scales: Array, features: Array) -> None:
+    for index in range(len(unseen)):
+        fill_features(unseen[index], scales, features[index])
