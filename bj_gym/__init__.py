@@ -23,11 +23,13 @@ if TYPE_CHECKING:
     from bj_gym.evaluation.comparison import compare
     from bj_gym.evaluation.grading import grade
     from bj_gym.evaluation.loading import load_policy
+    from bj_gym.evaluation.questions import action_values, probe
     from bj_gym.evaluation.simulation import simulate
     from bj_gym.evaluation.state_values import policy_values
     from bj_gym.evaluation.whole_shoe import ceiling, grade_shoe
     from bj_gym.policy.per_hand import per_hand
     from bj_gym.policy.protocol import Policy
+    from bj_gym.report.pictures import plot_chart, plot_regret
     from bj_gym.solver.solution import solve
     from bj_gym.strategy.chart import basic_strategy
     from bj_gym.strategy.composition import composition_strategy
@@ -37,6 +39,7 @@ __all__ = [
     "Action",
     "Policy",
     "Rules",
+    "action_values",
     "basic_strategy",
     "casino_pool",
     "ceiling",
@@ -48,7 +51,10 @@ __all__ = [
     "load_policy",
     "load_rules",
     "per_hand",
+    "plot_chart",
+    "plot_regret",
     "policy_values",
+    "probe",
     "simulate",
     "solve",
     "table_env",
@@ -61,6 +67,10 @@ _LAZY = {
     "policy_values": "evaluation.state_values",
     "ceiling": "evaluation.whole_shoe",
     "grade_shoe": "evaluation.whole_shoe",
+    "action_values": "evaluation.questions",
+    "probe": "evaluation.questions",
+    "plot_chart": "report.pictures",
+    "plot_regret": "report.pictures",
     "per_hand": "policy.per_hand",
     "basic_strategy": "strategy.chart",
     "compare": "evaluation.comparison",

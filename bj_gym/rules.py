@@ -1,7 +1,7 @@
 """The rules of a table, the casino presets and the loader for both."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, fields
 from functools import cache
 from pathlib import Path
@@ -12,6 +12,7 @@ from bj_gym._inputs.settings import read_settings
 from bj_gym._inputs.values import (
     as_bool,
     as_int,
+    as_list,
     check_fields,
     known_keys,
     number,
@@ -19,6 +20,7 @@ from bj_gym._inputs.values import (
     setting,
     whole,
 )
+from bj_gym.cards import ACE, TEN, full_shoe, value_name
 
 PEEKS = ("always", "ace", "never")
 DOUBLES = ("any", "9-11", "10-11", "soft-or-11", "none")
@@ -215,3 +217,26 @@ def _from_mapping(given: Mapping[str, Any]) -> Rules:
     if base is None:
         raise unknown("casino", name, casinos())
     return Rules(**asdict(base) | settings)
+
+
+def read_shoe(shoe: Sequence[int] | str | None, rules: Rules) -> tuple[int, ...]:
+    """Ten checked counts; a fresh shoe for None."""
+    full = full_shoe(rules.deck_count)
+    if shoe is None:
+        return full
+    rules.need_a_shoe("shoe=")
+    given = as_list("shoe", shoe)
+    if len(given) != 10:
+        raise InputError(f"shoe needs ten counts, ace to ten, but got {len(given)}")
+    counts = tuple(
+        as_int(
+            f"with decks={rules.deck_count}, the shoe's count of {value_name(value)}",
+            count,
+            0,
+            most,
+        )
+        for value, count, most in zip(range(ACE, TEN + 1), given, full, strict=True)
+    )
+    if sum(counts) < 4:
+        raise InputError(f"a shoe needs at least 4 cards for a deal, not {sum(counts)}")
+    return counts

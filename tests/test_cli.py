@@ -157,7 +157,7 @@ def test_the_report_is_self_contained_and_names_stay_text(cli, counter_run, tmp_
         ("simulate --policy hi-lo --bets 1,5000", "from 1 to 1,000"),
         ("simulate --policy hi-lo --bets=", "must list 1 to 24"),
         ("simulate --frobnicate", "No such option"),
-        ("chart --out chart.pdf", ".csv or .json or .png"),
+        ("chart --out chart.doc", ".csv or .json or .svg"),
         ("evaluate runs/nothing", "there is no run folder at runs/nothing"),
         ("compare basic runs/nothing", "there is no run folder"),
         ("train", "name the algorithm"),

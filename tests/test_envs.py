@@ -172,7 +172,8 @@ def test_the_shoe_lasts_across_episodes_and_a_seed_starts_a_new_one():
     env = gym.make(PLAY)
     first, info = env.reset(seed=1)
     assert env.reset()[1]["depletion"] == pytest.approx(info["depletion"] + 4 / 312)
-    assert same(env.reset(seed=1, options={"unknown": 1})[0], first)
+    with pytest.warns(match="unknown reset option 'hands'; did you mean 'hand'"):
+        assert same(env.reset(seed=1, options={"hands": 1})[0], first)
     rows = [gym.make_vec(PLAY, 50).reset(seed=seed)[0] for seed in (0, 1)]
     assert (rows[0][1:] == rows[1][:-1]).all(axis=1).sum() < 5
 

@@ -114,6 +114,7 @@ class Run:
         stored = {
             "format": FORMAT,
             "settings": self.settings.to_dict(),
+            "env_id": f"CasinoBlackjack{'Betting' * bool(self.settings.bets)}-v0",
             "versions": _versions(),
             "finished": self.finished,
             "seconds": self.seconds,

@@ -43,7 +43,7 @@ class BlackjackVecEnv(HasConfig, VecEnv):
     def reset(self) -> Observation:
         # SB3 numbers the envs' seeds seed + i, which would share shoes between neighbouring runs.
         as_int("the number of options", len(self._options), self.num_envs, self.num_envs)
-        outcome = self.batch.reset(self._seeds[0], [each.get("cards") for each in self._options])
+        outcome = self.batch.reset(self._seeds[0], self._options)
         self._reset_seeds()
         self._reset_options()
         self.reset_infos = self._infos(outcome)
@@ -70,6 +70,10 @@ class BlackjackVecEnv(HasConfig, VecEnv):
 
     def action_masks(self) -> Array:
         return self.batch.masks()
+
+    def tables(self) -> tuple[Array, Array]:
+        """As in `BlackjackEnv`."""
+        return self.batch.tables, self.batch.views
 
     def get_images(self) -> list[Any]:
         return self.batch.render(self.render_mode)

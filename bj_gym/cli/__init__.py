@@ -12,7 +12,7 @@ import typer
 from bj_gym._inputs.errors import InputError
 from bj_gym._inputs.signals import INTERRUPTED, on_stop_signals
 from bj_gym._inputs.version import __version__
-from bj_gym.cli import analysis, evaluation, games, training
+from bj_gym.cli import analysis, evaluation, games, grading, training
 from bj_gym.policy.source_file import blame
 
 BAD_INPUT = 2
@@ -22,13 +22,14 @@ for command in (
     analysis.rules,
     analysis.chart,
     analysis.solve,
-    evaluation.grade,
-    evaluation.ceiling,
+    grading.grade,
+    grading.ceiling,
     evaluation.simulate,
     training.train,
     evaluation.evaluate,
     evaluation.compare,
     training.sweep,
+    grading.record,
     games.play,
     games.table,
 ):

@@ -10,6 +10,7 @@ import typer
 from bj_gym._inputs.errors import InputError
 from bj_gym._inputs.files import check_outputs
 from bj_gym._inputs.settings import FORMAT
+from bj_gym._inputs.version import __version__
 from bj_gym.cli.options import (
     Bankroll,
     Bets,
@@ -20,7 +21,7 @@ from bj_gym.cli.options import (
     chosen_rules,
     option,
 )
-from bj_gym.cli.output import save, show
+from bj_gym.cli.output import PICTURE_SUFFIXES, picture_makers, save, show
 from bj_gym.rules import Rules, casinos, rules_name
 
 
@@ -101,13 +102,15 @@ def chart(
     bankroll: Bankroll = "1000",
     out: Annotated[
         list[Path] | None,
-        option("--out", metavar="FILE", help="Write .csv, .json or .png; may be repeated."),
+        option(
+            "--out", metavar="FILE", help="Write .csv, .json, .png, .svg or .pdf; may be repeated."
+        ),
     ] = None,
     as_json: Json = False,
 ) -> None:
     """Show the best basic-strategy chart for any rules."""
     chosen = chosen_rules(rules, changes)
-    check_outputs(out or (), (".csv", ".json", ".png"), [rules])
+    check_outputs(out or (), (".csv", ".json", *PICTURE_SUFFIXES), [rules])
     if count is None and (bets is not None or kelly):
         raise InputError("--bets and --kelly need a counting system, such as --count hi-lo")
     from bj_gym.report import charts
@@ -126,6 +129,8 @@ def chart(
     basic = basic_strategy(chosen)
     codes, title = basic.codes(), f"Basic strategy for {rules_name(chosen)}: edge {basic.ev:+.3%}"
     result: dict[str, Any] = {
+        "version": __version__,
+        "env_id": "CasinoBlackjack-v0",
         "rules": asdict(chosen),
         "ev": basic.ev,
         "chart": charts.chart_rows(codes),
@@ -147,6 +152,7 @@ def chart(
     save(
         out or (),
         {
+            **picture_makers(lambda plots: plots.chart(title, codes)),
             ".png": lambda: charts.chart_png(codes, title),
             ".csv": lambda: charts.as_csv(result["indices" if counting else "chart"]),
             ".json": lambda: json.dumps(result, indent=2) + "\n",
@@ -189,7 +195,9 @@ def solve(
         result = {name: getattr(solution, name) for name in ("ev", "exact", "note", "shoe")}
         print(
             json.dumps(
-                result | {"rules": asdict(chosen)} | ({"values": values} if values else {}),
+                result
+                | {"version": __version__, "rules": asdict(chosen)}
+                | ({"values": values} if values else {}),
                 indent=2,
             )
         )

@@ -1,4 +1,4 @@
-"""`grade`, `ceiling`, `simulate`, `evaluate` and `compare`."""
+"""`simulate`, `evaluate` and `compare`."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -8,7 +8,6 @@ import typer
 from bj_gym._inputs.errors import InputError
 from bj_gym._inputs.extras import require
 from bj_gym._inputs.files import check_outputs
-from bj_gym._inputs.signals import INTERRUPTED
 from bj_gym.cli.options import (
     POLICY_HELP,
     Bankroll,
@@ -19,6 +18,7 @@ from bj_gym.cli.options import (
     Kelly,
     Others,
     Precision,
+    ResultFile,
     Rounds,
     RulesOption,
     Seed,
@@ -26,90 +26,30 @@ from bj_gym.cli.options import (
     Threads,
     WholeShoe,
     chosen_policies,
-    chosen_rules,
     option,
 )
-from bj_gym.cli.output import counting_rounds, deliver, falling_error, note, prints_aside, show
+from bj_gym.cli.output import (
+    PICTURE_SUFFIXES,
+    counting_rounds,
+    deliver,
+    note,
+    picture_makers,
+    prints_aside,
+    save,
+    show,
+)
 
 if TYPE_CHECKING:
     from bj_gym.evaluation.comparison import Comparison
 
 Report = Annotated[
     list[Path] | None,
-    option("--out", metavar="FILE", help="Write a report, as .html or .json; may be repeated."),
+    option(
+        "--out",
+        metavar="FILE",
+        help="Write a report (.html, .json), or its pictures (.svg, .pdf, .png); may be repeated.",
+    ),
 ]
-ResultFile = Annotated[
-    list[Path] | None, option("--out", metavar="FILE", help="Write the result as .json.")
-]
-
-
-def grade(
-    policy: Annotated[str, typer.Argument(help=POLICY_HELP, show_default=False)],
-    rules: RulesOption = None,
-    changes: SetOption = None,
-    env: Env = None,
-    whole_shoe: WholeShoe = False,
-    bets: Bets = None,
-    precision: Precision = None,
-    other_players: Others = "0",
-    seed: Seed = "0",
-    threads: Threads = None,
-    out: ResultFile = None,
-    as_json: Json = False,
-) -> None:
-    """Give a policy's regret and mistakes: exactly for one round, or through whole shoes."""
-    from bj_gym.evaluation.grading import grade as grade_policy
-    from bj_gym.evaluation.whole_shoe import grade_shoe
-    from bj_gym.report.text import grade_text, shoe_grade_text
-
-    check_outputs(out or (), (".json",), [rules, policy])
-    if not whole_shoe and (precision or bets or other_players != "0"):
-        raise InputError("--bets, --precision and --other-players need --whole-shoe")
-    with prints_aside():
-        (player,), chosen, arguments = chosen_policies([policy], rules, changes, env)
-    if not whole_shoe:
-        with prints_aside():
-            result = grade_policy(player, chosen, env_kwargs=arguments)
-        deliver(result, grade_text(result), out, as_json)
-        return
-    text: dict[str, Any] = {
-        "seed": seed,
-        "other_players": other_players,
-        "precision": precision,
-        "threads": threads,
-    }
-    with prints_aside(), falling_error() as progress:
-        found = grade_shoe(player, chosen, bets, env_kwargs=arguments, progress=progress, **text)
-    deliver(found, shoe_grade_text(found), out, as_json)
-    raise typer.Exit(INTERRUPTED * found.interrupted)
-
-
-def ceiling(
-    rules: RulesOption = None,
-    changes: SetOption = None,
-    bets: Bets = None,
-    precision: Precision = None,
-    other_players: Others = "0",
-    seed: Seed = "0",
-    threads: Threads = None,
-    out: ResultFile = None,
-    as_json: Json = False,
-) -> None:
-    """Estimate what a player who remembers every card wins."""
-    from bj_gym.evaluation import whole_shoe
-    from bj_gym.report.text import ceiling_text
-
-    check_outputs(out or (), (".json",), [rules])
-    text: dict[str, Any] = {
-        "seed": seed,
-        "other_players": other_players,
-        "precision": precision,
-        "threads": threads,
-    }
-    with falling_error() as progress:
-        found = whole_shoe.ceiling(chosen_rules(rules, changes), bets, progress=progress, **text)
-    deliver(found, ceiling_text(found), out, as_json)
-    raise typer.Exit(INTERRUPTED * found.interrupted)
 
 
 def simulate(
@@ -197,7 +137,11 @@ def evaluate(
 def compare(
     policies: Annotated[
         list[str],
-        typer.Argument(help=f"Each is paired with the first: {POLICY_HELP}", show_default=False),
+        typer.Argument(
+            help=f"Each is paired with the first: {POLICY_HELP} "
+            "NAME=A,B,C is one algorithm's seeds.",
+            show_default=False,
+        ),
     ],
     rules: RulesOption = None,
     changes: SetOption = None,
@@ -213,6 +157,8 @@ def compare(
     as_json: Json = False,
 ) -> None:
     """Grade and simulate several policies, side by side."""
+    from bj_gym.evaluation.loading import named
+
     _check_reports(out, [rules, *policies])
     text = {
         "rounds": rounds,
@@ -223,26 +169,40 @@ def compare(
         "precision": precision,
     }
     with prints_aside():
-        result = _compare(
-            chosen_policies(policies, rules, changes, env), other_players=other_players, **text
+        groups = [_seeds_in(each) for each in policies]
+        chosen = chosen_policies(
+            [each for _, group in groups for each in group], rules, changes, env
         )
+        rest = iter(chosen.policies)
+        listed = [
+            [named(next(rest), name) for _ in group] if name else next(rest)
+            for name, group in groups
+        ]
+        result = _compare(chosen, listed, other_players=other_players, **text)
     publish([result], out, as_json)
 
 
+def _seeds_in(text: str) -> tuple[str, list[str]]:
+    name, _, seeds = text.partition("=")
+    return (name, seeds.split(",")) if name and seeds and not Path(text).exists() else ("", [text])
+
+
 def _check_reports(out: list[Path] | None, inputs: list[str | None]) -> None:
-    check_outputs(out or (), (".html", ".json"), inputs)
-    if any(path.suffix.lower() == ".html" for path in out or ()):
+    check_outputs(out or (), (".html", ".json", *PICTURE_SUFFIXES), inputs)
+    if any(path.suffix.lower() != ".json" for path in out or ()):
         require("train", "matplotlib")
 
 
-def _compare(chosen: Chosen, **text: Any) -> "Comparison":
+def _compare(chosen: Chosen, listed: list[Any] | None = None, **text: Any) -> "Comparison":
     from bj_gym.evaluation import comparison
     from bj_gym.evaluation.simulation import read_rounds
 
     policies, rules, arguments = chosen
     with counting_rounds(read_rounds(text["rounds"]) * len(policies)) as progress:
         text["shoe_progress"] = lambda done, _: progress(0, f"solving shoes: {done:.0%}")
-        return comparison.compare(policies, rules, env_kwargs=arguments, progress=progress, **text)
+        return comparison.compare(
+            listed or policies, rules, env_kwargs=arguments, progress=progress, **text
+        )
 
 
 def publish(
@@ -252,7 +212,12 @@ def publish(
     from rich.console import Group
 
     from bj_gym.report.page import report_html
+    from bj_gym.report.pictures import comparison_pictures
     from bj_gym.report.text import comparison_text
 
     text, page = Group(*map(comparison_text, results)), {".html": lambda: report_html(results)}
-    deliver(results[0] if whole is None else whole, text, out, as_json, page)
+    reports = [path for path in out or () if path.suffix.lower() not in PICTURE_SUFFIXES]
+    for path in set(out or ()) - set(reports):
+        for name, figure in comparison_pictures(results[0]).items():
+            save([path.with_stem(f"{path.stem}-{name}")], picture_makers(lambda _, f=figure: f))  # type: ignore[misc]
+    deliver(results[0] if whole is None else whole, text, reports, as_json, page)

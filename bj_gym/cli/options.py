@@ -1,6 +1,7 @@
 """Options that several commands share. They arrive as text, for the library's readers to check."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
 import typer
@@ -42,6 +43,9 @@ Rounds = Annotated[str, option("--rounds", metavar="N", help="Rounds to simulate
 Bets = Annotated[
     str | None,
     option("--bets", metavar="1,2,4,8", help="Bets for a counting system, in minimum bets."),
+]
+ResultFile = Annotated[
+    list[Path] | None, option("--out", metavar="FILE", help="Write the result as .json.")
 ]
 WholeShoe = Annotated[
     bool, option("--whole-shoe", help="Measure against the ceiling, through whole shoes.")

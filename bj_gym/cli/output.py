@@ -4,11 +4,14 @@ import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, redirect_stdout, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+from bj_gym._inputs.extras import require
 from bj_gym._inputs.files import write_file
 
+PICTURE_SUFFIXES = ".svg", ".pdf", ".png"
 Makers = Mapping[str, Callable[[], str | bytes]]
 _LOG_SECONDS = 10
 
@@ -48,6 +51,18 @@ def deliver(
         print(to_json(result))
     else:
         show(text)
+
+
+def picture_makers(draw: Callable[[Any], Any]) -> Makers:
+    """`draw` is given the module of plots, which is imported only if a picture is asked for."""
+
+    def make(suffix: str) -> bytes:
+        require("train", "matplotlib")
+        from bj_gym.report import plots
+
+        return plots.as_file(draw(plots), suffix)
+
+    return {suffix: partial(make, suffix) for suffix in PICTURE_SUFFIXES}
 
 
 def save(paths: Iterable[Path], makers: Makers) -> None:
@@ -100,10 +115,10 @@ def progress_bar(title: str) -> Iterator[Callable[[float, str], None]]:
 
 
 @contextmanager
-def counting_rounds(total: int) -> Iterator[Callable[..., None]]:
+def counting_rounds(total: int, title: str = "simulating") -> Iterator[Callable[..., None]]:
     """A progress bar to pass to `simulate` or `compare`."""
     done = 0
-    with progress_bar("simulating") as update:
+    with progress_bar(title) as update:
 
         def add(rounds: int, remark: str = "") -> None:
             nonlocal done

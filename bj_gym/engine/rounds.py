@@ -132,7 +132,7 @@ def _deal_to_all(table: Table) -> None:
     show(table, up)
     for place in range(seats):
         seat, card = table.seats[place], draw(table, place)
-        _add_second_card(table, seat, table.hands[place], card)
+        add_second_card(table, seat, table.hands[place], card)
         _show_or_hide(table, seat, 1, card)
     table.hole = value_of(draw(table, DEALER))
 
@@ -153,7 +153,7 @@ def _deal_to_one(table: Table) -> None:
     table.hand_count, table.position, table.up, table.hole = 1, at + 4, up, hole
     _clear_seat(seat, 0)
     _start_hand(hand, 0, first, NO_HAND)
-    _add_second_card(table, seat, hand, second)
+    add_second_card(table, seat, hand, second)
 
 
 @inlined
@@ -171,7 +171,7 @@ def _start_hand(hand: Hand, place: int, card: int, following: int) -> None:
 
 
 @inlined
-def _add_second_card(table: Table, seat: Seat, hand: Hand, card: int) -> None:
+def add_second_card(table: Table, seat: Seat, hand: Hand, card: int) -> None:
     first, second = value_of(hand.first), value_of(card)
     total, soft = add_value(0, False, first)
     total, soft = add_value(total, soft, second)
@@ -282,7 +282,7 @@ def _pass_turn(table: Table) -> bool:
         if hand.length == 1:
             card = draw(table, widened(seat.hand))
             show(table, value_of(card))
-            _add_second_card(table, seat, hand, card)
+            add_second_card(table, seat, hand, card)
             if legal_actions(table, seat, hand) == ONLY_STAND:
                 hand.status = STOOD
         if hand.status == OPEN:

@@ -12,6 +12,7 @@ from bj_gym.actions import PLAYS
 from bj_gym.engine.live import LiveTable
 from bj_gym.engine.rounds import ends_episode
 from bj_gym.engine.stacking import arrange, pick_cards
+from bj_gym.engine.starts import START_KEYS
 from bj_gym.engine.state import MAX_SEATS, OVER, seed_tables
 from bj_gym.envs import errors
 from bj_gym.envs.config import METADATA, EnvConfig, HasConfig
@@ -54,6 +55,8 @@ class TableEnv(HasConfig, AECEnv):  # type: ignore[misc]
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
         cards = (options or {}).get("cards")
         stacked = None if cards is None else pick_cards(cards, self.config.rules)
+        for key in (options or {}).keys() & START_KEYS:
+            raise InputError(f"table_env takes the option cards, but not {key}")
         if seed is not None or not self._seeded:
             seed_tables(self._table.tables, seed)
             self._seeded = True

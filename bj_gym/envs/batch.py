@@ -1,7 +1,7 @@
 """Many tables stepped in one call: the part that the Gymnasium and SB3 vector envs share."""
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,7 +9,6 @@ import numpy as np
 from bj_gym._compiled.jit import specialised
 from bj_gym._compiled.records import Array, new_records, writable
 from bj_gym._inputs.errors import InputError
-from bj_gym.engine.stacking import arrange
 from bj_gym.engine.state import seed_tables
 from bj_gym.envs import errors, stepping
 from bj_gym.envs.config import EnvConfig
@@ -55,19 +54,22 @@ class Batch:
     def reset(
         self,
         seed: Seeds = None,
-        cards: Sequence[Any] = (),
+        options: Sequence[Mapping[str, Any] | None] = (),
         which: Array | None = None,
     ) -> Outcome:
         """Begin an episode at every table, or at those marked in `which`.
 
         One seed gives the first table the shoe of a single env with that seed, and the others
-        unrelated ones. A list of seeds gives each table the shoe of that single env. `cards` has
-        what to stack at each table, or None.
+        unrelated ones. A list of seeds gives each table the shoe of that single env. `options` has
+        those of each table.
         """
-        stacked = list(map(self.config.pick_cards, cards))
+        read = {
+            id(each): self.config.read_options(each)
+            for each in {id(o): o for o in options}.values()
+        }
         with self._lock:
-            which = self._prepare(seed, stacked, which)
-        return self.restart(which)
+            begins = self._prepare(seed, [read[id(each)] for each in options], which)
+        return self._begin(begins)
 
     def step(self, actions: Any, restart: Array | None = None) -> Outcome:
         """Play `actions`, except that tables marked in `restart` begin an episode instead."""
@@ -95,8 +97,10 @@ class Batch:
 
     def restart(self, which: Array) -> Outcome:
         """Begin an episode at the marked tables, and observe all."""
-        overrides = np.where(which, np.int8(-NO_ACTION), np.int8(-ONLY_OBSERVE))
-        outcome = self._run(np.zeros(len(which), np.int64), overrides)
+        return self._begin(np.where(which, NO_ACTION, ONLY_OBSERVE))
+
+    def _begin(self, begins: Array) -> Outcome:
+        outcome = self._run(np.zeros(len(begins), np.int64), -begins.astype(_INT8))
         outcome.info["action"][:] = NO_ACTION
         return outcome
 
@@ -112,7 +116,7 @@ class Batch:
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(writable(state), _lock=threading.Lock())
 
-    def _prepare(self, seed: Seeds, stacked: list[list[int] | None], which: Array | None) -> Array:
+    def _prepare(self, seed: Seeds, asked: list[Any], which: Array | None) -> Array:
         if which is None or not self.seeded:
             which = np.full(len(self.tables), True)
         if not self.seeded:
@@ -128,10 +132,10 @@ class Batch:
             kept = self.tables[~which]
             seed_tables(self.tables, seed)
             self.tables[~which] = kept
-        for place, stack in enumerate(stacked):
-            if stack is not None and which[place]:
-                arrange(self.tables[place], stack)
-        return which
+        begins = np.where(which, NO_ACTION, ONLY_OBSERVE)
+        for place in np.flatnonzero(which[: len(asked)]).tolist():
+            begins[place] = self.config.set_up(self.tables[place : place + 1], asked[place])
+        return begins
 
     def _run(self, actions: Array, overrides: Array) -> Outcome:
         count, encoding = len(actions), self.config.encoding

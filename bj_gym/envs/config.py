@@ -2,6 +2,7 @@
 
 import inspect
 import math
+import warnings
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -9,7 +10,7 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from bj_gym._compiled.records import Array, new_records
+from bj_gym._compiled.records import Array, copy_records, new_records
 from bj_gym._inputs.errors import (
     InputError,
     ReadOnlyError,
@@ -19,11 +20,12 @@ from bj_gym._inputs.errors import (
     unknown,
 )
 from bj_gym._inputs.values import as_bool, as_choice, as_float, as_int
-from bj_gym.cards import Cards
 from bj_gym.counting import CountSource, load_count
-from bj_gym.engine.stacking import pick_cards
+from bj_gym.engine.live import LiveTable
+from bj_gym.engine.stacking import arrange, pick_cards
+from bj_gym.engine.starts import START_KEYS, Start, read_start, start_at
 from bj_gym.engine.state import MAX_SEATS, new_tables
-from bj_gym.envs.stepping import StepConfig
+from bj_gym.envs.stepping import NO_ACTION, TAKE_OVER, StepConfig
 from bj_gym.observation.encoding import FORMS, Encoding
 from bj_gym.observation.features import MAX_BANKROLL, Options
 from bj_gym.pools import load_casinos
@@ -127,10 +129,37 @@ class EnvConfig:
     def others_plays(self) -> Array:
         return np.concatenate([others_plays(each, self.seats) for each in self.casinos])
 
-    def pick_cards(self, cards: Cards | None) -> list[int] | None:
-        if cards is not None and self.casinos[1:]:
-            raise InputError("cards can be stacked only in an env with one set of rules")
-        return None if cards is None else pick_cards(cards, self.rules)
+    def read_options(self, options: Mapping[str, Any] | None) -> list[int] | Start | None:
+        """What `reset` is asked for: cards to stack, a state to start from, or nothing."""
+        given = {key: value for key, value in (options or {}).items() if value is not None}
+        known = ("cards", *START_KEYS, "reset_mask", "minari_autoseed")
+        for key in given.keys() - known:
+            warnings.warn(f"{unknown('reset option', key, known[:-1])}", stacklevel=4)
+        starts = given.keys() & START_KEYS
+        if not starts and "cards" not in given:
+            return None
+        if self.casinos[1:]:
+            raise InputError("cards can be chosen only in an env with one set of rules")
+        if not starts:
+            return pick_cards(given["cards"], self.rules)
+        if "cards" in given or self.seats > 1:
+            raise InputError(
+                f"the option {min(starts)} cannot go with cards, or with other players"
+            )
+        return read_start(given, self.rules)
+
+    def set_up(self, tables: Array, asked: list[int] | Start | None) -> int:
+        """Prepare one table. Returns what begins its episode: `NO_ACTION` or `TAKE_OVER`."""
+        if isinstance(asked, Start):
+            bets = self.encoding.bets
+            bet = None if bets and not (asked.hand or asked.up) else min(bets, default=1.0)
+            trial = copy_records(tables)  # A request that cannot be met leaves the table as it was.
+            start_at(LiveTable(trial), self.rules, asked, self.encoding.counters, bet)
+            tables.view(np.uint8)[:] = trial.view(np.uint8)
+            return TAKE_OVER
+        if asked is not None:
+            arrange(tables[0], asked)
+        return NO_ACTION
 
 
 class HasConfig:

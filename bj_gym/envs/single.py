@@ -1,8 +1,9 @@
 """The Gymnasium envs."""
 
+import copy
 import warnings
 from collections.abc import Sequence
-from typing import Any, SupportsFloat
+from typing import Any, Self, SupportsFloat
 
 import gymnasium
 import numpy as np
@@ -11,7 +12,7 @@ from bj_gym._compiled.jit import specialised
 from bj_gym._compiled.records import Array, new_records, writable
 from bj_gym._inputs.values import as_seed
 from bj_gym.counting import CountSource
-from bj_gym.engine.stacking import arrange
+from bj_gym.engine.redeal import redeal
 from bj_gym.engine.state import seed_tables
 from bj_gym.envs import errors
 from bj_gym.envs.config import (
@@ -43,6 +44,7 @@ class BlackjackEnv(HasConfig, gymnasium.Env[Observation, int]):
 
     Episodes: a round, or a shoe. The shoe lasts across episodes: `reset()` deals on,
     `reset(seed=s)` starts a new one, and `reset(options={"cards": "A T 9 7"})` stacks it.
+    `reset(options={"hand": "T 6", "up": "T", "true_count": 4})` starts from that state.
 
     Arguments:
         rules: a casino's name, a rules file, a mapping or a `Rules`; or a list of them, from
@@ -95,9 +97,9 @@ class BlackjackEnv(HasConfig, gymnasium.Env[Observation, int]):
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observation, dict[str, Any]]:
         if options or seed is not None or not self._seeded:
-            self._new_shoe(seed, (options or {}).get("cards"))
-        else:
-            self._lone_rounds = 0
+            observation, _, _, _, info = self._advance(self._new_shoe(seed, options))
+            return observation, info | {"action": NO_ACTION}
+        self._lone_rounds = 0
         observation, _, _, _, info = self._advance(NO_ACTION)
         return observation, info
 
@@ -117,16 +119,32 @@ class BlackjackEnv(HasConfig, gymnasium.Env[Observation, int]):
         """What the seat may know, for `Strategy.act`. The record's layout may change."""
         return self._views.copy()
 
+    def resample(self, seed: int | None = None) -> Self:
+        """A copy of the game as this seat knows it, with all that it has not seen dealt anew.
+
+        `deepcopy` keeps the order of the shoe, so a search over its copies would see the future.
+        """
+        if not self._seeded:
+            raise errors.reset_needed()
+        twin = copy.copy(self)  # `__setstate__` gives it arrays of its own.
+        redeal(twin._tables[0], None if seed is None else as_seed(seed))
+        twin.np_random = np.random.default_rng(seed)
+        return twin
+
+    def tables(self) -> tuple[Array, Array]:
+        """The engine's table and the seat's view, for `action_values`. Their layouts may change."""
+        return self._tables, self._views
+
     def render(self) -> Any:
         return render_table(self._tables[0], self.render_mode)
 
-    def _new_shoe(self, seed: int | None, cards: Any) -> None:
-        stacked = self.config.pick_cards(cards)
+    def _new_shoe(self, seed: int | None, options: dict[str, Any] | None) -> int:
+        asked = self.config.read_options(options)
         if seed is not None or not self._seeded:
             super().reset(seed=None if seed is None else as_seed(seed))
             seed_tables(self._tables, shoe_seed(self))
             self._seeded = True
-        is_lone = seed is not None and stacked is None and not self._live
+        is_lone = seed is not None and asked is None and not self._live
         self._lone_rounds = self._lone_rounds + 1 if is_lone else 0
         if self._lone_rounds == _LONE_ROUNDS and self.config.counts_across_episodes:
             warnings.warn(
@@ -134,8 +152,7 @@ class BlackjackEnv(HasConfig, gymnasium.Env[Observation, int]):
                 'to count; pass episode="shoe", or seed the first reset alone',
                 stacklevel=3,
             )
-        if stacked is not None:
-            arrange(self._tables[0], stacked)
+        return self.config.set_up(self._tables, asked)
 
     def _advance(self, action: int) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
         vector, mask = np.empty(self._size, _FLOAT32), np.empty(self._actions, _INT8)

@@ -26,7 +26,8 @@ RUINED_BANKROLL = 0.01
 """Log utility counts a smaller bankroll as this, since the log of 0 is no number."""
 REWARD, PAYOUT, RUNNING_COUNT, TRUE_COUNT, DEPLETION = range(5)  # rows of `numbers`
 DONE, ILLEGAL = range(2)  # rows of `flags`
-NO_ACTION, ONLY_OBSERVE = -1, -2
+NO_ACTION, ONLY_OBSERVE, TAKE_OVER = -1, -2, -3
+"""Begin an episode; change nothing; and begin one at a table that has been set up already."""
 LOOK_AHEAD = 8
 """`step_many` reads this far past the end of a queue, so each has that many spare places."""
 
@@ -74,8 +75,10 @@ def _step(table: Table, configs: Array, plays: Array, action: int) -> tuple[floa
     """Take a legal action, or begin an episode. Returns the reward, the payout and the end flag."""
     config, seat = configs[0], table.seats[unsigned(table.seat_count - 1)]
     reward = payout = 0.0
-    if action == NO_ACTION:
+    if action < 0:
         seat.bankroll, seat.profit = config.bankroll, 0.0
+        if action == TAKE_OVER:
+            return reward, payout, False
     elif table.phase == OVER:  # Only a second thread can get here.
         return reward, payout, True
     else:
@@ -142,7 +145,7 @@ def step_one(
 ) -> tuple[int, float, float, bool, float, float, float]:
     """Step the first table, or begin an episode on `NO_ACTION`."""
     table, config, view = tables[0], configs[0], views[0]
-    if action != NO_ACTION:
+    if action >= 0:
         action = as_played(view.legal, action, config.smallest_bet)
     reward, payout, done = _step(table, configs, plays, action)
     _look(table, config, view)
@@ -172,7 +175,7 @@ def step_many(
     asked: tuple[Array, Array],
     out: tuple[Array, ...],
 ) -> bool:
-    """Play each table's action; or minus its override, which is `NO_ACTION` or `ONLY_OBSERVE`.
+    """Play each table's action; or where it has an override, the negative of that.
 
     `asked` is the actions, which are changed to those played, and the overrides. If any action
     does not exist, it does nothing and returns False.

@@ -1,6 +1,7 @@
 """`TextbookBlackjack-v0`: the engine, behind the spaces of Gymnasium's `Blackjack-v1`."""
 
-from typing import Any, SupportsFloat
+import copy
+from typing import Any, Self, SupportsFloat
 
 import gymnasium
 import numpy as np
@@ -70,6 +71,12 @@ class TextbookEnv(gymnasium.Env[TextbookState, int]):
     def views(self) -> Array:
         """What the seat may know, for `Strategy.act`."""
         return self._game.views()
+
+    def resample(self, seed: int | None = None) -> Self:
+        """As in `BlackjackEnv`."""
+        twin = copy.copy(self)
+        twin._game = self._game.resample(seed)
+        return twin
 
     def render(self) -> Any:
         return self._game.render()

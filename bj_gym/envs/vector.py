@@ -1,5 +1,6 @@
 """The native Gymnasium vector envs."""
 
+from collections.abc import Sequence
 from typing import Any, ClassVar
 
 import numpy as np
@@ -59,10 +60,14 @@ class BlackjackVectorEnv(HasConfig, VectorEnv[Observation, Array, Array]):
         self._ended, self._everywhere = np.zeros(self.num_envs, bool), np.ones(self.num_envs, bool)
         self._steps = np.zeros(self.num_envs, int)
 
-    def reset(
-        self, *, seed: Any = None, options: dict[str, Any] | None = None
-    ) -> tuple[Observation, dict[str, Any]]:
-        options = options or {}
+    def reset(self, *, seed: Any = None, options: Any = None) -> tuple[Observation, dict[str, Any]]:
+        """`options` are those of every table, or a list with those of each."""
+        is_list = isinstance(options, Sequence)
+        each, options = (
+            (options, {}) if is_list else ([options] * self.num_envs * bool(options), options or {})
+        )
+        if is_list and len(each) != self.num_envs:
+            raise InputError(f"got {len(each)} sets of options for {self.num_envs} tables")
         which = (
             self._everywhere if (mask := options.get("reset_mask")) is None else np.asarray(mask)
         )
@@ -72,8 +77,7 @@ class BlackjackVectorEnv(HasConfig, VectorEnv[Observation, Array, Array]):
             super().reset(seed=as_seed(seed))
         elif seed is None and not self._batch.seeded:
             seed = shoe_seed(self)
-        cards = [options["cards"]] * self.num_envs if "cards" in options else []
-        observations, _, _, info = self._batch.reset(seed, cards, which)
+        observations, _, _, info = self._batch.reset(seed, each, which)
         self._ended, self._steps[which] = self._ended & ~which, 0
         return observations, self._finish(info, which, {})
 
@@ -106,6 +110,10 @@ class BlackjackVectorEnv(HasConfig, VectorEnv[Observation, Array, Array]):
     def action_masks(self) -> Array:
         """[table, action]: which actions are legal."""
         return self._batch.masks()
+
+    def tables(self) -> tuple[Array, Array]:
+        """As in `BlackjackEnv`."""
+        return self._batch.tables, self._batch.views
 
     def render(self) -> Any:
         frames = tuple(self._batch.render(self.render_mode))

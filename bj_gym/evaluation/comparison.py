@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from itertools import islice
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from bj_gym._inputs.errors import InputError
 from bj_gym._inputs.frames import Records, frame_of
-from bj_gym._inputs.values import as_float
+from bj_gym._inputs.values import as_float, as_int
 from bj_gym._inputs.version import __version__
 from bj_gym.evaluation.counters import LearnedIndex, Paths, bankroll_paths, learned_indices
 from bj_gym.evaluation.grading import Grade, UngradableError, grade
@@ -22,6 +23,7 @@ from bj_gym.evaluation.loading import (
     takes_bets,
 )
 from bj_gym.evaluation.results import Simulation
+from bj_gym.evaluation.seeds import OverSeeds, over_seeds
 from bj_gym.evaluation.simulation import (
     DEFAULT_BANKROLL,
     Progress,
@@ -42,6 +44,7 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 MISTAKES_KEPT = 10
+PolicyOrSeeds: TypeAlias = PolicySource | Sequence[PolicySource]
 
 
 @dataclass(frozen=True)
@@ -67,6 +70,18 @@ class Entry:
 
 
 @dataclass(frozen=True)
+class Seeds:
+    """One algorithm's entries, and how their figures vary; None where any of them lacks one."""
+
+    name: str
+    entries: tuple[str, ...]
+    ev: OverSeeds | None
+    regret: OverSeeds | None
+    lead: OverSeeds | None
+    shoe_regret: OverSeeds | None
+
+
+@dataclass(frozen=True)
 class Comparison:
     rules: Rules
     rounds: int
@@ -74,6 +89,7 @@ class Comparison:
     other_players: int
     optimal_ev: float  # of a round off a fresh shoe
     entries: tuple[Entry, ...]
+    seeds: tuple[Seeds, ...] = ()  # for each list of policies
     version: str = __version__
 
     def to_frame(self) -> "DataFrame":
@@ -104,7 +120,7 @@ class Comparison:
 
 
 def compare(
-    policies: Sequence[PolicySource] | Mapping[str, PolicySource],
+    policies: Sequence[PolicyOrSeeds] | Mapping[str, PolicyOrSeeds],
     rules: RulesSource | None = None,
     rounds: int = 10**7,
     seed: int | None = 0,
@@ -121,7 +137,8 @@ def compare(
 ) -> Comparison:
     """Grade and simulate each policy, and pair each with the first.
 
-    A mapping gives the policies names. `env_kwargs` goes to the policies that do not know their
+    A mapping gives the policies names, and a list in it is one algorithm's seeds.
+    `env_kwargs` goes to the policies that do not know their
     own observations. `bets` goes to the counting systems that are given by name; it defaults to
     the bets of the first agent that has any. `whole_shoe` adds each policy's `grade_shoe`, to
     `precision`. The rest is as in `simulate`.
@@ -131,9 +148,10 @@ def compare(
     if (
         not isinstance(policies, Iterable)
         or isinstance(policies, str)
-        or not (given := _opened(policies))
+        or not (groups := _opened(policies))
     ):
         raise InputError("compare needs a list of policies, such as ['basic', 'random']")
+    given = [policy for _, group in groups for policy in group]
     chosen = rules or (env_kwargs or {}).get("rules")
     loaded = common_rules(given) if chosen is None else load_rules(chosen)
     own_bets = (policy.env_kwargs.get("bets") for policy in given)
@@ -194,13 +212,38 @@ def compare(
                 shoe_grade,
             )
         )
-    return Comparison(loaded, rounds, seed, seats - 1, solve(loaded).ev, tuple(entries))
+    rest = iter(entries)
+    by_group = [(name, list(islice(rest, len(group)))) for name, group in groups]
+    seeds = tuple(_seeds(name, group) for name, group in by_group if name is not None)
+    return Comparison(loaded, rounds, seed, seats - 1, solve(loaded).ev, tuple(entries), seeds)
 
 
-def _opened(policies: Iterable[PolicySource] | Mapping[str, PolicySource]) -> list[Opened]:
-    if isinstance(policies, Mapping):
-        return [named(open_policy(policy), name) for name, policy in policies.items()]
-    return list(map(open_policy, policies))
+def _opened(
+    policies: Iterable[PolicyOrSeeds] | Mapping[str, PolicyOrSeeds],
+) -> list[tuple[str | None, list[Opened]]]:
+    """The policies, in groups. Only those that are an algorithm's seeds have a name."""
+    groups: list[tuple[str | None, list[Opened]]] = []
+    for name, given in (
+        policies.items() if isinstance(policies, Mapping) else ((None, p) for p in policies)
+    ):
+        if isinstance(given, str) or not isinstance(given, Sequence):
+            opened = open_policy(given)
+            groups.append((None, [opened if name is None else named(opened, name)]))
+            continue
+        as_int(f"the number of seeds of {name or 'a policy'}", len(given), 1, 1000)
+        seeds = list(map(open_policy, given))
+        name = name or seeds[0].name
+        groups.append((name, [named(each, f"{name} {place}") for place, each in enumerate(seeds)]))
+    return groups
+
+
+def _seeds(name: str, entries: list[Entry]) -> Seeds:
+    def spread(part: str, figure: str) -> OverSeeds | None:
+        parts = [getattr(entry, part) for entry in entries]
+        return over_seeds([getattr(each, figure) for each in parts]) if all(parts) else None
+
+    figures = ("simulation", "ev"), ("grade", "regret"), ("lead", "ev"), ("shoe_grade", "regret")
+    return Seeds(name, tuple(entry.name for entry in entries), *(spread(*each) for each in figures))
 
 
 def _short_grade(player: BoundPolicy) -> Grade | None:

@@ -19,10 +19,10 @@ from bj_gym.policy.bound import BoundPolicy
 from bj_gym.policy.cells import LETTERS, ROW_OF, SHOWN_ROWS, UP_CARDS, by_situation
 from bj_gym.policy.chart_html import chart_html
 from bj_gym.pools import load_casinos
-from bj_gym.rules import Rules, RulesSource
+from bj_gym.rules import Rules, RulesSource, read_shoe
 from bj_gym.solver.hands import EARLY_OFFER, VALUES, all_hands
 from bj_gym.solver.policies import Ask, Decisions, evaluate_policy
-from bj_gym.solver.solution import game_of, read_shoe
+from bj_gym.solver.solution import game_of
 from bj_gym.solver.values import best_plays
 from bj_gym.strategy.chart import basic_strategy
 from bj_gym.view import LEGAL_SETS, ROWS, legal_masks, probs_as_played, situations

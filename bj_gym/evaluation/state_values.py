@@ -12,9 +12,9 @@ from bj_gym.envs.textbook import TextbookState
 from bj_gym.evaluation.grading import repeatable
 from bj_gym.evaluation.loading import EnvKwargs, PolicySource, bind
 from bj_gym.evaluation.results import Result, about
-from bj_gym.rules import RulesSource
+from bj_gym.rules import RulesSource, read_shoe
 from bj_gym.solver.policies import evaluate_policy
-from bj_gym.solver.solution import game_of, read_shoe
+from bj_gym.solver.solution import game_of
 from bj_gym.strategy.chart import every_hand
 from bj_gym.view import legal_masks
 

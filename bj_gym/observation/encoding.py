@@ -195,7 +195,7 @@ class Encoding:
         return values[:, 0].astype(np.int64)
 
 
-def row_of_batch(batch: Observation, index: int | Array | None) -> Observation:
+def row_of_batch(batch: Observation, index: Any) -> Observation:
     """One observation of a batch; or with None, a batch of one."""
     if isinstance(batch, Mapping):
         return {name: np.asarray(values)[index] for name, values in batch.items()}

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import json
 from typing import Any
 
 from PIL import Image, ImageDraw
@@ -9,6 +10,7 @@ from rich.console import Group
 from rich.table import Table
 from rich.text import Text
 
+from bj_gym._inputs.console import printable
 from bj_gym.cards import value_name
 from bj_gym.envs.drawing.pixels import font
 from bj_gym.policy.cells import SHOWN_ROWS, UP_CARDS
@@ -50,8 +52,17 @@ def as_csv(rows: list[dict[str, Any]]) -> str:
     text = io.StringIO()
     writer = csv.DictWriter(text, list(rows[0]) if rows else [], lineterminator="\n")
     writer.writeheader()
-    writer.writerows(rows)
+    writer.writerows({name: _cell(value) for name, value in row.items()} for row in rows)
     return text.getvalue()
+
+
+def _cell(value: object) -> object:
+    """Text that a spreadsheet would take for a formula gets a quote before it."""
+    if isinstance(value, dict):
+        return json.dumps(value)
+    if isinstance(value, str):
+        return "'" * value.lstrip().startswith(tuple("=+-@")) + printable(value)
+    return value
 
 
 def chart_png(codes: Codes, title: str) -> bytes:

@@ -10,6 +10,7 @@ from typing import Any
 from bj_gym.engine.tally import MAX_TALLIED
 from bj_gym.evaluation.comparison import Comparison
 from bj_gym.evaluation.results import Z95, Simulation
+from bj_gym.evaluation.seeds import OverSeeds
 from bj_gym.evaluation.whole_shoe import ShoeGrade
 from bj_gym.report.tables import Rows
 
@@ -98,7 +99,7 @@ def remarks(comparison: Comparison) -> Iterator[str]:
     """The observations that each policy was given, and whatever its grade warns of."""
     groups: dict[str, list[str]] = {}
     for entry in comparison.entries:
-        seen = entry.simulation.conditions.partition("; ")[2]
+        seen = f"{entry.simulation.env_id}, {entry.simulation.conditions.partition('; ')[2]}"
         warnings = (
             entry.grade.warnings if entry.grade else ["no grade, as it has a memory or samples"]
         )
@@ -151,4 +152,23 @@ def loss_rows(grade: ShoeGrade) -> Rows:
             ),
         ]
         for row in grade.by_count
+    ]
+
+
+def seed_rows(comparison: Comparison) -> Rows:
+    def cell(figure: OverSeeds | None, digits: int = 3) -> str:
+        return (
+            with_interval(figure.mean, (figure.interval[1] - figure.mean) / Z95, digits)
+            if figure
+            else "-"
+        )
+
+    return [["over seeds (95%)", "edge", "lead", "regret"]] + [
+        [
+            f"{each.name}, {len(each.entries)} seeds",
+            cell(each.ev),
+            cell(each.lead),
+            cell(each.regret, 4).lstrip("+"),
+        ]
+        for each in comparison.seeds
     ]

@@ -3,14 +3,23 @@
 import base64
 from collections.abc import Iterator, Sequence
 from html import escape
-from typing import Any
 
 from bj_gym._inputs.console import printable
 from bj_gym._inputs.extras import require
+from bj_gym._inputs.version import __version__
 from bj_gym.evaluation.comparison import Comparison, Entry
 from bj_gym.evaluation.grading import DARKEST_COST, FAINTEST_COST, Cell
 from bj_gym.policy.chart_html import MEANINGS, chart_html
-from bj_gym.report.figures import count_rows, edge_rows, money_rows, percent, remarks, shoe_rows
+from bj_gym.report.figures import (
+    count_rows,
+    edge_rows,
+    money_rows,
+    percent,
+    remarks,
+    seed_rows,
+    shoe_rows,
+)
+from bj_gym.report.pictures import comparison_pictures
 from bj_gym.report.tables import Rows
 from bj_gym.rules import rules_name
 from bj_gym.strategy.chart import basic_strategy
@@ -39,16 +48,18 @@ def report_html(comparisons: Sequence[Comparison]) -> str:
         '<!doctype html>\n<html lang="en"><head><meta charset="utf-8">'
         '<meta name="viewport" content="width=device-width, initial-scale=1">'
         f"<title>bj-gym comparison</title><style>{_STYLE}</style></head>\n"
-        f"<body><h1>bj-gym comparison</h1>\n{body}\n</body></html>\n"
+        f"<body><h1>bj-gym comparison</h1>\n{body}\n<p>bj-gym {__version__}</p></body></html>\n"
     )
 
 
 def _section(comparison: Comparison) -> Iterator[str]:
     from bj_gym.report import plots
 
-    def picture(figure: Any, description: str) -> str:
-        data = base64.b64encode(plots.as_svg(figure)).decode()
-        return f'<img alt="{description}" src="data:image/svg+xml;base64,{data}">'
+    pictures = comparison_pictures(comparison)
+
+    def picture(name: str) -> str:
+        data = base64.b64encode(plots.as_file(pictures[name], ".svg")).decode()
+        return f'<img alt="A plot of {name}" src="data:image/svg+xml;base64,{data}">'
 
     entries, basic = comparison.entries, basic_strategy(comparison.rules)
     yield f"<h2>{_text(rules_name(comparison.rules))}</h2>"
@@ -62,24 +73,22 @@ def _section(comparison: Comparison) -> Iterator[str]:
     yield _table(edge_rows(comparison))
     yield _table(money_rows([(entry.name, entry.simulation) for entry in entries]))
     yield f"<p>{'<br>'.join(map(_text, remarks(comparison)))}</p>"
+    if comparison.seeds:
+        yield _table(seed_rows(comparison))
     if entries[1:]:
-        yield picture(plots.leads(entries), "Each policy's lead")
+        yield picture("leads")
     if shoe_grades := [entry.shoe_grade for entry in entries if entry.shoe_grade]:
         yield "<h3>Against the ceiling</h3><p>The ceiling is what a player who remembers every "
         yield "card wins on the same shoes. The last three columns are what is lost of it.</p>"
-        yield _table(shoe_rows(shoe_grades))
-        yield picture(plots.against_ceiling(shoe_grades), "Each policy against the ceiling")
-    if trained := [(entry.name, entry.training) for entry in entries if entry.training]:
-        curves = plots.regret_curves(trained, comparison.optimal_ev - basic.ev)
-        yield "<h3>Regret while training</h3>" + picture(curves, "Regret curves")
+        yield _table(shoe_rows(shoe_grades)) + picture("ceiling")
+    if "regret" in pictures:
+        yield "<h3>Regret while training</h3>" + picture("regret")
     if bettors := [entry for entry in entries if entry.paths]:
-        yield "<h3>Bets</h3>" + picture(plots.bets_by_count(bettors), "Bets by true count")
+        yield "<h3>Bets</h3>" + picture("bets")
         yield "<h3>Indices</h3><p>The floored true count from which each play is made. A dash "
         yield "means that the play does not begin as the count rises.</p>" + _indices(bettors)
         yield '<h3>Bankrolls</h3><div class="row">'
-        yield from (
-            picture(plots.bankroll(e.name, e.paths), "Bankroll paths") for e in bettors if e.paths
-        )
+        yield from (picture(name) for name in pictures if name.startswith("bankroll"))
         yield "</div>"
     key = ", ".join(f"{code} {name}" for code, name in MEANINGS.items())
     yield (

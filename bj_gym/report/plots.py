@@ -1,34 +1,44 @@
 """The report's plots. Needs matplotlib."""
 
 import io
+import math
 import warnings
 from collections import defaultdict
-from collections.abc import Sequence
-from operator import itemgetter
+from collections.abc import Mapping, Sequence
+from itertools import product
 from typing import Any
 
 import numpy as np
-from matplotlib import rc_context
+from matplotlib import colormaps, rc_context
 from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
+from matplotlib.colors import LinearSegmentedColormap, LogNorm
 from matplotlib.figure import Figure
+from matplotlib.patches import Rectangle
 from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 
 from bj_gym._inputs.console import printable
+from bj_gym.cards import value_name
 from bj_gym.evaluation.comparison import Entry
 from bj_gym.evaluation.counters import Paths
+from bj_gym.evaluation.grading import DARKEST_COST, FAINTEST_COST
 from bj_gym.evaluation.results import Z95
+from bj_gym.evaluation.seeds import over_seeds
 from bj_gym.evaluation.whole_shoe import ShoeGrade
+from bj_gym.policy.cells import UP_CARDS
+from bj_gym.policy.chart_html import BLOCKS, COLOURS, FALLBACKS, MEANINGS, Codes, row_label
 
 _SMALLEST_REGRET = 1e-4  # percent; keeps a regret of 0 on the log axis
 
 
-def as_svg(figure: Figure) -> bytes:
-    svg = io.BytesIO()
-    # Text stays text, so the reader's fonts draw the letters that matplotlib's lack.
-    with rc_context({"svg.fonttype": "none"}), warnings.catch_warnings():
+def as_file(figure: Figure, suffix: str) -> bytes:
+    """A figure as .svg, .pdf or .png."""
+    file, undated = io.BytesIO(), {".svg": {"Date": None}, ".pdf": {"CreationDate": None}}
+    # In SVG, text stays text, so the reader's fonts draw the letters that matplotlib's lack.
+    with rc_context({"svg.fonttype": "none", "pdf.fonttype": 42}), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing|.* does not support")
-        figure.savefig(svg, format="svg", metadata={"Date": None})
-    return svg.getvalue()
+        figure.savefig(file, format=suffix[1:], dpi=120, metadata=undated.get(suffix))
+    return file.getvalue()
 
 
 def _axes(
@@ -62,29 +72,64 @@ def leads(entries: Sequence[Entry]) -> Figure:
     return figure
 
 
-def regret_curves(trained: Sequence[tuple[str, dict[str, Any]]], basic_regret: float) -> Figure:
-    """A line for each run. Runs that differ only in their seed share a colour."""
-    figure, axes = _axes("training steps, millions", "exact regret, % of a bet")
+Curve = Sequence[tuple[float, float]]
+"""Steps, with the regret after them."""
+
+
+def curves_by_settings(trained: Sequence[tuple[str, dict[str, Any]]]) -> dict[str, list[Curve]]:
+    """Runs' curves, with those together that differ only in their seed."""
     groups: dict[str, list[tuple[str, dict[str, Any]]]] = defaultdict(list)
     for name, training in trained:
         groups[repr(training["settings"] | {"seed": 0})].append((name, training))
-    kinds = [itemgetter("algorithm", "reward")(runs[0][1]["settings"]) for runs in groups.values()]
-    for colour, runs in enumerate(groups.values()):
-        name, settings = runs[0][0], runs[0][1]["settings"]
-        kind = f"{settings['algorithm']}, {settings['reward']} reward"
-        is_unique = kinds.count((settings["algorithm"], settings["reward"])) == 1
-        label = (kind if is_unique else name) + f", {len(runs)} seeds" * (len(runs) > 1)
-        for place, (_, training) in enumerate(runs):
-            steps = [point["steps"] / 1e6 for point in training["curve"]]
-            regrets = [max(100 * point["regret"], _SMALLEST_REGRET) for point in training["curve"]]
+    kinds = [
+        "{algorithm}, {reward} reward".format(**runs[0][1]["settings"]) for runs in groups.values()
+    ]
+    return {
+        kind if kinds.count(kind) == 1 else runs[0][0]: [curve_of(training) for _, training in runs]
+        for kind, runs in zip(kinds, groups.values(), strict=True)
+    }
+
+
+def curve_of(training: dict[str, Any]) -> Curve:
+    return [(point["steps"], point["regret"]) for point in training["curve"]]
+
+
+def regret_curves(groups: Mapping[str, Sequence[Curve]], basic_regret: float) -> Figure:
+    """A thin line for each seed; and for several, their mean, with its 95% interval."""
+    figure, axes = _axes("training steps, millions", "exact regret, % of a bet")
+    for colour, (name, curves) in enumerate(groups.items()):
+        lines = [
+            (np.array(curve) * (1e-6, 100)).clip(min=(0, _SMALLEST_REGRET)).T
+            for curve in curves
+            if curve
+        ]
+        label = _text(name) + f", {len(lines)} seeds" * (len(lines) > 1)
+        for steps, regrets in lines:
+            alone = len(lines) == 1
             axes.plot(
                 steps,
                 regrets,
-                ".-",
+                ".-" if alone else "-",
                 color=f"C{colour}",
                 markersize=3,
-                linewidth=1.2,
-                label=None if place else _text(label),
+                linewidth=1.2 if alone else 0.5,
+                label=label if alone else None,
+            )
+        if len(lines) > 1:
+            steps = lines[0][0][lines[0][0] <= min(line[0][-1] for line in lines)]
+            # On a log scale, as regrets are positive and fall by factors.
+            spreads = [
+                over_seeds([math.log(np.interp(at, *line)) for line in lines]) for at in steps
+            ]
+            axes.plot(
+                steps, np.exp([each.mean for each in spreads]), color=f"C{colour}", label=label
+            )
+            axes.fill_between(
+                steps,
+                *np.exp([each.interval for each in spreads]).clip(_SMALLEST_REGRET, 100).T,
+                color=f"C{colour}",
+                alpha=0.15,
+                linewidth=0,
             )
     axes.axhline(
         max(100 * basic_regret, _SMALLEST_REGRET),
@@ -152,4 +197,46 @@ def against_ceiling(grades: Sequence[ShoeGrade]) -> Figure:
     figure.legend(
         loc="outside upper center", frameon=False, ncols=5, columnspacing=1, handlelength=1.2
     )
+    return figure
+
+
+def chart(
+    title: str, codes: Codes, shades: Mapping[tuple[int, int], float] | None = None
+) -> Figure:
+    """Cells are coloured by their play; or given `shades`, by what their mistakes cost."""
+    figure = Figure((8, 6.2), layout="constrained")
+    panels = figure.subplot_mosaic([["hard", "soft"], ["hard", "pair"]], height_ratios=(8, 10))
+    reds = colormaps["Reds"]
+    costs = LinearSegmentedColormap.from_list(
+        "costs", [(1.0, 1.0, 1.0, 1.0), reds(0.3), reds(0.65)]
+    )
+    for kind, rows in BLOCKS.items():
+        axes = panels[kind]
+        for (y, row), (x, up) in product(enumerate(rows), enumerate(UP_CARDS)):
+            code = codes[row, up]
+            colour = costs(shades[row, up]) if shades else COLOURS[code[0]]
+            axes.add_patch(
+                Rectangle(
+                    (x - 0.5, y - 0.5), 1, 1, facecolor=colour, edgecolor="#bbb", linewidth=0.5
+                )
+            )
+            axes.text(x, y, code, ha="center", va="center", weight="bold" if "*" in code else None)
+        axes.set_xticks(range(10), list(map(value_name, UP_CARDS)))
+        axes.set_yticks(range(len(rows)), list(map(row_label, rows)))
+        axes.set(xlim=(-0.5, 9.5), ylim=(len(rows) - 0.5, -0.5), ylabel=kind)
+        axes.tick_params(length=0, labeltop=True, labelbottom=False)
+    key = ", ".join(f"{code} {name}" for code, name in MEANINGS.items())
+    figure.suptitle(printable(title).replace("$", r"\$"), wrap=True)
+    figure.supxlabel(
+        f"{key}. {'* differs from basic strategy.' if shades else FALLBACKS}", fontsize=9
+    )
+    if shades:
+        scale = ScalarMappable(LogNorm(100 * FAINTEST_COST, 100 * DARKEST_COST), costs)
+        figure.colorbar(
+            scale,
+            ax=list(panels.values()),
+            shrink=0.6,
+            format=StrMethodFormatter("{x:g}"),
+            label="cost of mistakes, % of a bet a round",
+        )
     return figure

@@ -16,6 +16,7 @@ from bj_gym.report.figures import (
     money_rows,
     percent,
     remarks,
+    seed_rows,
     shoe_rows,
     with_interval,
 )
@@ -46,6 +47,7 @@ def comparison_text(comparison: Comparison) -> Group:
             "dim",
         ),
         table(money_rows([(entry.name, entry.simulation) for entry in comparison.entries])),
+        *[Group(Text(), table(seed_rows(comparison)))] * bool(comparison.seeds),
         *([Group(Text(), table(shoe_rows(shoe_grades)))] if shoe_grades else []),
         *(Text(printable(line), "dim") for line in ["", *remarks(comparison)]),
     )

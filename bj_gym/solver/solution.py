@@ -6,10 +6,9 @@ from functools import cached_property, lru_cache
 import numpy as np
 
 from bj_gym._inputs.errors import InputError
-from bj_gym._inputs.values import as_int, as_list
 from bj_gym.actions import SURRENDER, Action, actions_in
-from bj_gym.cards import ACE, TEN, Cards, full_shoe, value_name
-from bj_gym.rules import Rules, RulesSource, load_rules
+from bj_gym.cards import Cards, value_name
+from bj_gym.rules import Rules, RulesSource, load_rules, read_shoe
 from bj_gym.solver.dealer import removal_of
 from bj_gym.solver.game import Game
 from bj_gym.solver.hands import VALUES, asks_early, find_hand
@@ -72,29 +71,6 @@ class Solution:
 @lru_cache(maxsize=4)
 def game_of(rules: Rules, shoe: tuple[int, ...]) -> Game:
     return Game(rules, np.array(shoe))
-
-
-def read_shoe(shoe: Sequence[int] | str | None, rules: Rules) -> tuple[int, ...]:
-    """Ten checked counts; a fresh shoe for None."""
-    full = full_shoe(rules.deck_count)
-    if shoe is None:
-        return full
-    rules.need_a_shoe("shoe=")
-    given = as_list("shoe", shoe)
-    if len(given) != 10:
-        raise InputError(f"shoe needs ten counts, ace to ten, but got {len(given)}")
-    counts = tuple(
-        as_int(
-            f"with decks={rules.deck_count}, the shoe's count of {value_name(value)}",
-            count,
-            0,
-            most,
-        )
-        for value, count, most in zip(range(ACE, TEN + 1), given, full, strict=True)
-    )
-    if sum(counts) < 4:
-        raise InputError(f"a shoe needs at least 4 cards for a deal, not {sum(counts)}")
-    return counts
 
 
 def solve(rules: RulesSource = "stardust", shoe: Sequence[int] | str | None = None) -> Solution:

@@ -6,9 +6,9 @@ import numpy as np
 
 from bj_gym._compiled.records import Array
 from bj_gym.actions import INSURANCE, STAND, SURRENDER
-from bj_gym.rules import Rules, RulesSource, load_rules
+from bj_gym.rules import Rules, RulesSource, load_rules, read_shoe
 from bj_gym.solver.hands import EARLY_OFFER, places_of
-from bj_gym.solver.solution import game_of, read_shoe
+from bj_gym.solver.solution import game_of
 from bj_gym.solver.values import best_plays
 from bj_gym.strategy.base import Strategy
 

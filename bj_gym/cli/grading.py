@@ -1,0 +1,230 @@
+"""`grade`, `ceiling` and `record`."""
+
+import re
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from bj_gym._inputs.errors import InputError
+from bj_gym._inputs.files import check_outputs
+from bj_gym._inputs.signals import INTERRUPTED
+from bj_gym._inputs.threads import read_threads
+from bj_gym._inputs.values import as_float, as_int, as_seed
+from bj_gym.cli.options import (
+    POLICY_HELP,
+    Bets,
+    Chosen,
+    Env,
+    Json,
+    Others,
+    Precision,
+    ResultFile,
+    RulesOption,
+    Seed,
+    SetOption,
+    Threads,
+    WholeShoe,
+    chosen_policies,
+    chosen_rules,
+    option,
+)
+from bj_gym.cli.output import (
+    PICTURE_SUFFIXES,
+    counting_rounds,
+    deliver,
+    falling_error,
+    picture_makers,
+    prints_aside,
+)
+
+
+def grade(
+    policies: Annotated[
+        list[str],
+        typer.Argument(
+            help=f"{POLICY_HELP} Several are graded apart, as a class.", show_default=False
+        ),
+    ],
+    rules: RulesOption = None,
+    changes: SetOption = None,
+    env: Env = None,
+    whole_shoe: WholeShoe = False,
+    bets: Bets = None,
+    precision: Precision = None,
+    other_players: Others = "0",
+    seed: Seed = "0",
+    threads: Threads = None,
+    time_limit: Annotated[
+        str | None,
+        option("--time-limit", metavar="SECONDS", help="For each file of a class.  [default: 60]"),
+    ] = None,
+    pass_mark: Annotated[
+        str | None,
+        option("--pass-mark", metavar="REGRET", help="The most regret that passes, such as 0.5%."),
+    ] = None,
+    out: Annotated[
+        list[Path] | None,
+        option(
+            "--out",
+            metavar="FILE",
+            help="Write .json, a picture (.svg, .pdf, .png), or a class's marks (.csv).",
+        ),
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Give a policy's regret and mistakes: exactly for one round, or through whole shoes."""
+    from bj_gym.evaluation.grading import grade as grade_policy
+    from bj_gym.evaluation.whole_shoe import grade_shoe
+    from bj_gym.report.pictures import plot_chart
+    from bj_gym.report.text import grade_text, shoe_grade_text
+
+    files = out or []
+    is_class = bool(
+        policies[1:] or time_limit or pass_mark or any(f.suffix.lower() == ".csv" for f in files)
+    )
+    check_outputs(
+        files, (".json", *([".csv"] if is_class else PICTURE_SUFFIXES)), [rules, *policies]
+    )
+    if is_class and whole_shoe:
+        raise InputError("a class is graded on one round; for --whole-shoe, use compare")
+    if not whole_shoe and (precision or bets or other_players != "0"):
+        raise InputError("--bets, --precision and --other-players need --whole-shoe")
+    if is_class:
+        _mark(
+            policies,
+            chosen_policies([], rules, changes, env),
+            time_limit,
+            pass_mark,
+            threads,
+            files,
+            as_json,
+        )
+        return
+    with prints_aside():
+        (player,), chosen, arguments = chosen_policies(policies, rules, changes, env)
+    if not whole_shoe:
+        with prints_aside():
+            result = grade_policy(player, chosen, env_kwargs=arguments)
+        deliver(
+            result, grade_text(result), out, as_json, picture_makers(lambda _: plot_chart(result))
+        )
+        return
+    text: dict[str, Any] = {
+        "seed": seed,
+        "other_players": other_players,
+        "precision": precision,
+        "threads": threads,
+    }
+    with prints_aside(), falling_error() as progress:
+        found = grade_shoe(player, chosen, bets, env_kwargs=arguments, progress=progress, **text)
+    deliver(
+        found,
+        shoe_grade_text(found),
+        out,
+        as_json,
+        picture_makers(lambda plots: plots.against_ceiling([found])),
+    )
+    raise typer.Exit(INTERRUPTED * found.interrupted)
+
+
+def _mark(
+    files: list[str],
+    chosen: Chosen,
+    time_limit: str | None,
+    pass_mark: str | None,
+    threads: str | None,
+    out: list[Path],
+    as_json: bool,
+) -> None:
+    from bj_gym.evaluation.marking import mark_all
+    from bj_gym.report.charts import as_csv
+    from bj_gym.report.tables import table
+
+    seconds = as_float("--time-limit", time_limit or 60, 1, 86_400)
+    mark = (
+        None
+        if pass_mark is None
+        else as_float("--pass-mark, a regret such as 0.5%,", pass_mark, 0, 0.99)
+    )
+    with counting_rounds(len(files), "grading") as progress:
+        rows = mark_all(
+            files, chosen.rules, chosen.env_kwargs, seconds, mark, read_threads(threads), progress
+        )
+    lines = [["file", "regret", "status", "remark"]]
+    for row in rows:
+        status = (
+            {True: "passed", False: "failed"}.get(row["passed"])
+            if row["status"] == "graded"
+            else None
+        )
+        regret = "" if row["regret"] is None else f"{row['regret']:.4%}"
+        lines.append([row["file"], regret, status or row["status"], row["remark"]])
+    # With the byte-order mark, spreadsheets read names in any script.
+    deliver(
+        rows, table(lines, numbers=False), out, as_json, {".csv": lambda: "\ufeff" + as_csv(rows)}
+    )
+
+
+def ceiling(
+    rules: RulesOption = None,
+    changes: SetOption = None,
+    bets: Bets = None,
+    precision: Precision = None,
+    other_players: Others = "0",
+    seed: Seed = "0",
+    threads: Threads = None,
+    out: ResultFile = None,
+    as_json: Json = False,
+) -> None:
+    """Estimate what a player who remembers every card wins."""
+    from bj_gym.evaluation import whole_shoe
+    from bj_gym.report.text import ceiling_text
+
+    check_outputs(out or (), (".json",), [rules])
+    text: dict[str, Any] = {
+        "seed": seed,
+        "other_players": other_players,
+        "precision": precision,
+        "threads": threads,
+    }
+    with falling_error() as progress:
+        found = whole_shoe.ceiling(chosen_rules(rules, changes), bets, progress=progress, **text)
+    deliver(found, ceiling_text(found), out, as_json)
+    raise typer.Exit(INTERRUPTED * found.interrupted)
+
+
+def record(
+    policy: Annotated[str, typer.Argument(help=POLICY_HELP, show_default=False)],
+    dataset: Annotated[
+        str | None,
+        option(
+            "--dataset", metavar="ID", help="Its name in Minari; blackjack/POLICY-v0 if not given."
+        ),
+    ] = None,
+    shoes: Annotated[str, option("--shoes", metavar="N", help="Episodes to record.")] = "1000",
+    values: Annotated[
+        bool, option("--values", help="Add each step's exact action values.")
+    ] = False,
+    rules: RulesOption = None,
+    changes: SetOption = None,
+    env: Env = None,
+    bets: Bets = None,
+    other_players: Others = "0",
+    seed: Seed = "0",
+) -> None:
+    """Record whole shoes of a policy's play as a Minari dataset."""
+    from bj_gym.envs.config import read_seats
+    from bj_gym.evaluation.datasets import record_shoes
+    from bj_gym.evaluation.loading import bind
+
+    count, seats = as_int("--shoes", shoes, 1, 100_000), read_seats(other_players)
+    with prints_aside(), counting_rounds(count, "recording") as progress:
+        (opened,), chosen, arguments = chosen_policies([policy], rules, changes, env)
+        player = bind(opened, chosen, arguments, bets=bets)
+        name = dataset or f"blackjack/{re.sub('[^A-Za-z0-9_-]', '_', player.name)}-v0"
+        made = record_shoes(player, name, count, as_seed(seed), seats, values, progress)
+    print(
+        f"Recorded {made.total_episodes:,} shoes, {made.total_steps:,} steps: "
+        f"minari.load_dataset({name!r})"
+    )

@@ -1,0 +1,148 @@
+"""`action_values` and `probe`: what each play is worth in a state, and what a policy does there."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from bj_gym._compiled.records import Array
+from bj_gym._inputs.errors import InputError
+from bj_gym._inputs.threads import cores
+from bj_gym._inputs.values import as_int
+from bj_gym.actions import INSURANCE, PLAYS, STAND, SURRENDER, Action
+from bj_gym.cards import ACE, TEN, Cards
+from bj_gym.engine.state import OVER, PLAYING
+from bj_gym.envs import errors
+from bj_gym.envs.batch import Batch
+from bj_gym.envs.config import EnvConfig, HasConfig, config_for
+from bj_gym.envs.single import BlackjackEnv
+from bj_gym.envs.textbook import TextbookEnv
+from bj_gym.evaluation.grading import repeatable
+from bj_gym.evaluation.loading import EnvKwargs, PolicySource, bind
+from bj_gym.evaluation.results import Result, about
+from bj_gym.evaluation.simulation import read_seed
+from bj_gym.rules import Rules, RulesSource
+from bj_gym.solver.decision import decision_values
+from bj_gym.solver.hands import EARLY_OFFER, all_hands, legal_sets, places_of
+from bj_gym.strategy.perfect import best_values
+
+
+def action_values(env: Any) -> dict[int, float] | Array:
+    """The exact value of each legal action now, in minimum bets, with best play afterwards.
+
+    For a vector env it is an array, [table, action], with NaN for an action that is not legal.
+    Within a split, the values are those of the hand in play alone.
+    """
+    game = env.unwrapped._game if isinstance(env.unwrapped, TextbookEnv) else env.unwrapped
+    if not isinstance(game, HasConfig) or not hasattr(game, "tables"):
+        raise InputError("action_values needs one of bj-gym's single or vector envs")
+    values = values_at(game.config, *game.tables())
+    if not isinstance(game, BlackjackEnv):
+        return values
+    if np.isnan(values).all():
+        raise errors.reset_needed()
+    return _by_action(values[0])
+
+
+def values_at(config: EnvConfig, tables: Array, views: Array) -> Array:
+    values = np.full((len(views), config.encoding.actions), np.nan)
+    for casino, rules in enumerate(config.casinos):
+        here = (views["casino"] == casino) & (tables["phase"] != OVER)
+        playing, betting = here & (views["total"] > 0), here & (views["total"] == 0)
+        if playing.any():
+            values[playing, :PLAYS] = (
+                _play_values(rules, views[playing]) * views["bet"][playing, None]
+            )
+        if betting.any():
+            values[betting, PLAYS:] = np.outer(
+                best_values(rules, views["unseen"][betting], cores()), config.encoding.bets
+            )
+    # All can see that the peek has found a natural.
+    beaten = (
+        (tables["phase"] == PLAYING)
+        & tables["checked"]
+        & (tables["up"] * tables["hole"] == TEN)
+        & (tables["up"] + tables["hole"] == ACE + TEN)
+    )
+    values[beaten, STAND] = (views["bet"] * -1.0 * (views["total"] != 21))[beaten]
+    return np.where(config.encoding.masks(views), values, np.nan)
+
+
+def _play_values(rules: Rules, views: Array) -> Array:
+    """As `decision_values`, but at the offer of insurance, with the hand's own value added."""
+    values, offers = decision_values(rules, views, cores()), views["legal"] >> INSURANCE & 1 == 1
+    if offers.any():
+        hands = views[offers]
+        hands["legal"] = EARLY_OFFER
+        before_peek = decision_values(rules, hands, cores())
+        may_give_up = (
+            legal_sets(all_hands(), rules)[places_of(hands["key"]), ACE - 1] >> SURRENDER & 1
+        )
+        values[offers] += np.maximum(
+            before_peek[:, STAND], np.where(may_give_up, before_peek[:, SURRENDER], -9)
+        )[:, None]
+    return values
+
+
+def _by_action(values: Array) -> dict[int, float]:
+    legal = np.flatnonzero(~np.isnan(values)).tolist()
+    return {Action(a) if a < PLAYS else a: float(values[a]) for a in legal}
+
+
+@dataclass(frozen=True)
+class Probe(Result):
+    """What a policy does with one hand. Figures are means over the shoes drawn, in bets."""
+
+    action: Action  # its commonest
+    values: dict[int, float]  # of each legal play
+    cost: float  # the best of those, less that of `action`
+    probs: dict[int, float]  # how often it makes each
+
+    def __repr__(self) -> str:
+        values = ", ".join(
+            f"{Action(a).name.lower()} {value:+.4f}" for a, value in self.values.items()
+        )
+        return f"Probe({self.action.name.lower()}, cost={self.cost:.4f}; {values})"
+
+
+def probe(
+    policy: PolicySource,
+    hand: Cards,
+    up: Cards,
+    rules: RulesSource | None = None,
+    *,
+    true_count: int | None = None,
+    shoe: Sequence[int] | None = None,
+    depletion: float | None = None,
+    insurance: bool = False,
+    shoes: int = 500,
+    seed: int | None = 0,
+    env_kwargs: EnvKwargs = None,
+    deterministic: bool = True,
+) -> Probe:
+    """Ask a memoryless policy about a hand; with `insurance`, about insuring it.
+
+    `true_count`, `shoe` and `depletion` are the options of `reset`. Where they leave the unseen
+    cards open, `shoes` are drawn. The rest is as in `grade`.
+    """
+    player = bind(policy, rules, env_kwargs, deterministic=deterministic)
+    shown = {key: player.env_kwargs[key] for key in ("rules", "count")}
+    is_one = true_count is None and depletion is None and not player.rules.show_burn
+    batch = Batch(config_for(shown), 1 if is_one else as_int("shoes", shoes, 1, 10**5))
+    asked = {"hand": hand, "up": up, "true_count": true_count, "shoe": shoe, "depletion": depletion}
+    batch.reset(read_seed(seed), [asked | {"peeked": not insurance}] * len(batch.tables))
+    if insurance and not batch.views["legal"][0] >> INSURANCE & 1:
+        raise InputError(
+            "insurance is offered only on two cards against an ace, where the rules have it"
+        )
+    values = values_at(batch.config, batch.tables, batch.views).mean(axis=0)
+    probs = repeatable(player)(batch.views).mean(axis=0) + 0 * values
+    action = Action(int(np.nanargmax(probs)))
+    return Probe(
+        action,
+        _by_action(values),
+        float(np.nanmax(values) - values[action]),
+        _by_action(probs),
+        **about(player),
+    )

@@ -1,0 +1,72 @@
+"""Pictures for print. Each is a matplotlib figure, whose `savefig` writes SVG, PDF or PNG."""
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from bj_gym._inputs.extras import require
+from bj_gym.evaluation.comparison import Comparison
+from bj_gym.evaluation.grading import Grade, grade
+from bj_gym.evaluation.loading import PolicySource
+from bj_gym.rules import RulesSource, rules_name
+from bj_gym.strategy.chart import basic_strategy
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+def plot_chart(policy: Grade | PolicySource, rules: RulesSource | None = None) -> "Figure":
+    """The chart of a policy, or of its grade, with each cell shaded by what its mistakes cost."""
+    require("train", "matplotlib")
+    from bj_gym.report import plots
+
+    found = policy if isinstance(policy, Grade) else grade(policy, rules)
+    shades = {place: cell.shade for place, cell in found.chart.by_place().items()}
+    title = f"{found.policy} on {rules_name(found.rules)}: regret {found.regret:.4%}"
+    return plots.chart(title, found.chart.codes("*"), shades)
+
+
+def plot_regret(runs: Mapping[str, Any], rules: RulesSource = "stardust") -> "Figure":
+    """Learning curves, beside basic strategy's regret under `rules`.
+
+    Each name has a `RegretCallback`, a loaded run or a history of (steps, regret); or a list of
+    these, one for each seed.
+    """
+    require("train", "matplotlib")
+    from bj_gym.report import plots
+
+    def curve(run: Any) -> "plots.Curve":
+        if isinstance(getattr(run, "training", None), dict):
+            return plots.curve_of(run.training)
+        return list(getattr(run, "history", run))
+
+    def is_one(given: Any) -> bool:
+        return not isinstance(given, Sequence) or bool(
+            given and isinstance(given[0], Sequence) and np.ndim(given[0]) == 1
+        )
+
+    groups = {
+        name: list(map(curve, [given] if is_one(given) else given)) for name, given in runs.items()
+    }
+    return plots.regret_curves(groups, grade("basic", rules).regret)
+
+
+def comparison_pictures(comparison: Comparison) -> dict[str, "Figure"]:
+    """The report's pictures, by name; there are only those that its policies give."""
+    from bj_gym.report import plots
+
+    entries, pictures = comparison.entries, {}
+    if entries[1:]:
+        pictures["leads"] = plots.leads(entries)
+    if grades := [entry.shoe_grade for entry in entries if entry.shoe_grade]:
+        pictures["ceiling"] = plots.against_ceiling(grades)
+    if trained := [(e.name, e.training) for e in entries if e.training and e.training["curve"]]:
+        basic_regret = comparison.optimal_ev - basic_strategy(comparison.rules).ev
+        pictures["regret"] = plots.regret_curves(plots.curves_by_settings(trained), basic_regret)
+    if bettors := [entry for entry in entries if entry.paths]:
+        pictures["bets"] = plots.bets_by_count(bettors)
+    for place, entry in enumerate(entries):
+        if entry.paths:
+            pictures[f"bankroll-{place}"] = plots.bankroll(entry.name, entry.paths)
+    return pictures
