@@ -23,9 +23,11 @@ if TYPE_CHECKING:
     from bj_gym.evaluation.comparison import compare
     from bj_gym.evaluation.grading import grade
     from bj_gym.evaluation.loading import load_policy
+    from bj_gym.evaluation.planning import plan
     from bj_gym.evaluation.questions import action_values, probe
     from bj_gym.evaluation.simulation import simulate
     from bj_gym.evaluation.state_values import policy_values
+    from bj_gym.evaluation.tasks import score
     from bj_gym.evaluation.whole_shoe import ceiling, grade_shoe
     from bj_gym.policy.per_hand import per_hand
     from bj_gym.policy.protocol import Policy
@@ -33,7 +35,7 @@ if TYPE_CHECKING:
     from bj_gym.solver.solution import solve
     from bj_gym.strategy.chart import basic_strategy
     from bj_gym.strategy.composition import composition_strategy
-    from bj_gym.strategy.indices import count_strategy
+    from bj_gym.strategy.counter import count_strategy
 
 __all__ = [
     "Action",
@@ -51,10 +53,12 @@ __all__ = [
     "load_policy",
     "load_rules",
     "per_hand",
+    "plan",
     "plot_chart",
     "plot_regret",
     "policy_values",
     "probe",
+    "score",
     "simulate",
     "solve",
     "table_env",
@@ -75,7 +79,9 @@ _LAZY = {
     "basic_strategy": "strategy.chart",
     "compare": "evaluation.comparison",
     "composition_strategy": "strategy.composition",
-    "count_strategy": "strategy.indices",
+    "count_strategy": "strategy.counter",
+    "plan": "evaluation.planning",
+    "score": "evaluation.tasks",
     "grade": "evaluation.grading",
     "simulate": "evaluation.simulation",
     "solve": "solver.solution",

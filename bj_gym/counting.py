@@ -2,15 +2,19 @@
 
 import statistics
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from bj_gym._inputs.errors import InputError, slug, unknown
-from bj_gym._inputs.values import as_float, as_list
+from bj_gym._inputs.values import as_choice, as_float, as_list
 from bj_gym.cards import PER_DECK
 
 MAX_TAG = 20
 LEAST_SPREAD = 0.25
 """Of tags whose true count is floored. Below it, nearly every shoe has a count of 0 or -1."""
+
+DECK_STEPS = {"exact": 0.0, "half-deck": 0.5, "whole-deck": 1.0}
+"""How finely a player judges the decks that are left."""
+TRUE_COUNTS, ROUNDINGS = (*DECK_STEPS, "running"), ("floor", "truncate", "round")
 
 
 @dataclass(frozen=True)
@@ -20,6 +24,27 @@ class CountSystem:
     name: str
     tags: tuple[float, ...]
     drifting: "CountSystem | None" = field(default=None, compare=False)  # that this one balances
+    true_count: str = "exact"
+    rounding: str = "floor"
+
+    @property
+    def is_rough(self) -> bool:
+        """Whether its count is taken otherwise than the envs show it."""
+        return (self.true_count, self.rounding) != ("exact", "floor")
+
+    def as_taken(self, true_count: str = "exact", rounding: str = "floor") -> "CountSystem":
+        """The system that a strategy plays by."""
+        true_count = as_choice("true_count", true_count, TRUE_COUNTS)
+        rounding = as_choice("rounding", rounding, ROUNDINGS)
+        if true_count == "running" and rounding != "floor":
+            raise InputError("a running count is not divided, so it takes no rounding")
+        system = self if true_count == "running" else self.balanced()
+        return replace(system, true_count=true_count, rounding=rounding)
+
+    def with_aces(self, worth: float) -> "CountSystem":
+        """For bets: each ace that is left beyond the usual share adds `worth` to the count."""
+        tags = (self.tags[0] - worth, *self.tags[1:])
+        return CountSystem(f"{self.name} with aces", tags).as_taken(self.true_count, self.rounding)
 
     @property
     def source(self) -> str | tuple[float, ...]:
@@ -56,8 +81,8 @@ class CountSystem:
 
     def balanced(self) -> "CountSystem":
         """The system less its drift, so that a true count means the same at every depth."""
-        if not self.imbalance:
-            return self
+        if abs(self.imbalance) < 1e-9:
+            return replace(self, true_count="exact", rounding="floor")
         drift = self.imbalance / sum(PER_DECK)
         return CountSystem(f"{self.name}, balanced", tuple(tag - drift for tag in self.tags), self)
 

@@ -14,7 +14,7 @@ from bj_gym._compiled.jit import entry, inlined, widened
 from bj_gym._compiled.records import Array, Int8, Int16, Int32, new_records
 from bj_gym.actions import INSURANCE, PLAYS, STAND
 from bj_gym.cards import DECK, full_shoe
-from bj_gym.counting import CountSystem
+from bj_gym.counting import DECK_STEPS, CountSystem
 
 KEY_STEPS = np.cumprod([1, 22, 11, 8, 6, 5, 4, 4, 3, 3]).astype(np.int32)
 """A hand's key adds one of these per card. Each radix exceeds what fits in 21, so keys differ."""
@@ -50,6 +50,11 @@ class CountRecord:
     tags: Annotated[Array, float, 10]
     final: float  # the running count once every card is seen
     cards: float
+    is_rough: bool  # The rest is how a person takes the true count.
+    is_running: bool
+    truncates: bool
+    deck_step: float
+    nudge: float  # before it is floored
     rules: Annotated[Array, np.float32, RULE_NUMBERS]  # as they are observed
 
 
@@ -68,6 +73,10 @@ def new_counter(system: CountSystem, decks: int) -> Array:
     counters["tags"] = system.tags
     counters["final"] = system.start(decks) + np.dot(system.tags, full_shoe(decks))
     counters["cards"] = decks * DECK
+    counters["is_rough"], counters["is_running"] = system.is_rough, system.true_count == "running"
+    counters["deck_step"] = DECK_STEPS.get(system.true_count, 0)
+    counters["truncates"] = system.rounding == "truncate"
+    counters["nudge"] = 0.5 * (system.rounding == "round")
     return counters
 
 
@@ -80,7 +89,19 @@ def read_counts(counter: CountRecord, view: View) -> Counts:
 def count_cards(counter: CountRecord, unseen: Array, dealt: int) -> Counts:
     rest, cards = weighted_sum(counter.tags, unseen)
     running, left = counter.final - rest, float(max(cards, 1))
-    return Counts(running, running * DECK / left, dealt / counter.cards, left, counter.rules)
+    true = _rough_count(counter, running, left) if counter.is_rough else running * DECK / left
+    return Counts(running, true, dealt / counter.cards, left, counter.rules)
+
+
+@inlined
+def _rough_count(counter: CountRecord, running: float, cards: float) -> float:
+    if counter.is_running:
+        return running
+    decks = cards / DECK
+    if counter.deck_step:
+        decks = max(math.floor(decks / counter.deck_step + 0.5), 1) * counter.deck_step
+    true = running / decks + counter.nudge
+    return float(math.ceil(true - 1e-9)) if counter.truncates and true < 0 else true
 
 
 @inlined

@@ -1,5 +1,7 @@
 """The bets that a player may choose from."""
 
+from collections.abc import Sequence
+
 from bj_gym._inputs.errors import InputError
 from bj_gym._inputs.values import as_float, as_list
 from bj_gym.rules import Rules
@@ -8,7 +10,7 @@ MAX_BETS = 24
 DEFAULT_BETS = (1, 2, 4, 8)
 
 
-def read_bets(bets: object, rules: Rules) -> tuple[float, ...]:
+def read_bets(bets: object, rules: Rules, *, or_zero: bool = False) -> tuple[float, ...]:
     """Bets in minimum bets, checked against the table's limits."""
     given = as_list("bets", [bets] if isinstance(bets, int | float) else bets)
     if not 1 <= len(given) <= MAX_BETS:
@@ -16,4 +18,19 @@ def read_bets(bets: object, rules: Rules) -> tuple[float, ...]:
             f"bets must list 1 to {MAX_BETS} bets, such as 1,2,4,8, but has {len(given)}"
         )
     name = "each of bets, in minimum bets up to the table's max_bet,"
-    return tuple(as_float(name, bet, 1, rules.max_bet / rules.min_bet) for bet in given)
+    return tuple(
+        0.0
+        if or_zero and bet in (0, "0")
+        else as_float(name, bet, 1, rules.max_bet / rules.min_bet)
+        for bet in given
+    )
+
+
+def check_sitting_out(bets: Sequence[float], seats: int) -> None:
+    if not max(bets):
+        raise InputError("a bet of 0 at every count never plays")
+    if 0 in bets and seats == 1:
+        raise InputError(
+            "a bet of 0 sits out while other players use up the cards, so it needs "
+            "other_players (--other-players) of 1 or more"
+        )

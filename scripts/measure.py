@@ -95,8 +95,8 @@ def open_spiel(rounds: int) -> Work:
     return work
 
 
-def simulation(threads: int) -> Work:
-    return lambda: bj_gym.simulate("basic", rounds=10**7, threads=threads).rounds
+def simulation(threads: int, policy: Any = "basic") -> Work:
+    return lambda: bj_gym.simulate(policy, rounds=10**7, threads=threads).rounds
 
 
 def solve_new_shoe() -> int:
@@ -155,7 +155,16 @@ def speed() -> float:
     works["bj-gym, `gym.make`"] = single(ID, 50_000)
     for tables in (1, 16, 256, 1024, 4096, 16_384, 65_536):
         works[f"bj-gym, vector env of {tables:,}"] = vector(gym.make_vec(ID, tables), tables, 2**21)
+    opted: dict[str, dict[str, Any]] = {
+        "`show_cards`": {"show_cards": True, "episode": "shoe"},
+        "128 casinos, observed": {"rules": "train-pool", "observe_rules": True},
+    }
+    for name, arguments in opted.items():
+        works[f"bj-gym, 1,024 with {name}"] = vector(
+            gym.make_vec(ID, 1024, **arguments), 1024, 2**21
+        )
     others = {"one": simulation(1), "two": simulation(2), "solve": solve_new_shoe}
+    others["ramp"] = simulation(1, bj_gym.count_strategy(ramp={1: 2, 2: 4, 3: 8}))
     rate = rates(works | others)
     base, pool = rate["Gymnasium Blackjack-v1"], rate.get("EnvPool Blackjack-v1, 1,024 envs")
     header("env", "steps a second", "x Gymnasium", "x EnvPool")
@@ -172,6 +181,11 @@ def speed() -> float:
         "`simulate`, two threads",
         f"{rate['two']:,.0f} rounds a second",
         f"{rate['two'] / rate['one']:.2f} x one thread",
+    )
+    row(
+        "`simulate`, Hi-Lo with a ramp",
+        f"{rate['ramp']:,.0f} rounds a second",
+        f"{rate['ramp'] / rate['one']:.2f} x basic strategy",
     )
     row(
         "`solve`, a new 6-deck shoe",

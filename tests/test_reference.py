@@ -2,7 +2,7 @@
 
 import csv
 import json
-from dataclasses import fields, replace
+from dataclasses import fields
 from functools import cache
 from pathlib import Path
 
@@ -11,10 +11,9 @@ import pytest
 
 from bj_gym import Action, Rules, basic_strategy, grade, load_rules, simulate, solve
 from bj_gym.cards import full_shoe
-from bj_gym.counting import HI_LO
 from bj_gym.policy.cells import SHOWN_ROWS
 from bj_gym.solver.dealer import Cases, dealer_odds
-from bj_gym.strategy.ramps import measured_edges
+from bj_gym.strategy.ramps import measure
 from playing import play
 
 EVERY = {"round_ev": 3, "hand_ev": 11, "depleted_ev": 2, "chart_ev": 5, "dealer": 3}
@@ -136,7 +135,7 @@ def test_cut_card(cut_card_row, request):
     """The cut card costs 0.02 to 0.06 points, so the edge is measured with the luck taken out."""
     rules = load_rules(rules_of(cut_card_row), penetration=0.75)
     chart = basic_strategy(rules)
-    (edge,) = measured_edges(rules, replace(chart.table, count=HI_LO), np.zeros(1), 16_000_000)
+    (edge,) = measure(rules, chart.table, np.zeros(1), 16_000_000).edges
     result = simulate(chart, rounds=4 * 10**8 if request.config.getoption("--full") else 10**7)
     print(cut_card_row, edge, result, result.variance)
     assert edge == pytest.approx(float(cut_card_row["ev"]), abs=2e-4 + 1e-4)

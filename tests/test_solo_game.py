@@ -259,3 +259,15 @@ def test_an_arrow_key_is_no_play_on_a_windows_console(monkeypatch):
     monkeypatch.setitem(sys.modules, "msvcrt", SimpleNamespace(getwch=lambda: next(presses)))
     monkeypatch.setattr(sys, "platform", "win32")
     assert keyboard.key({}) == "s"
+
+
+def test_the_coach_holds_a_counter_to_their_own_indices_and_ramp(cli):
+    def coached(*flags):
+        return cli("play", "--fast", "--cards", "T 3 2 9 5", "--rounds", 1, *flags, keys="5\ns\n")
+
+    text = coached(
+        "--indices", "none", "--ramp", "-5:3", "--true-count", "half-deck", "--rounding", "round"
+    )
+    assert "the ramp says $3.00" in text
+    assert "the count says hit" in text
+    assert "adds nothing" in cli("play", "--side-count", "aces", status=2)

@@ -273,3 +273,8 @@ def test_the_coachs_line_stays_until_the_next_key(game, monkeypatch):
     names = ["Ann", *(f"auto{number}" for number in range(5))]
     text = game("6 T T T T T 6 5 9 9 9 9 9 T T", "|10|.", "--coach", "-F", "--bet", 1, names=names)
     assert "double was better" in text.split("\x1b[H")[-1]
+
+
+def test_a_counters_options_need_the_count_as_the_standard(cli):
+    flags = "--ramp 1:2 --indices i18 --side-count aces --true-count exact --rounding floor"
+    assert "leave --standard out" in cli("table", "--standard", "chart", *flags.split(), status=2)

@@ -4,8 +4,9 @@ import os
 import re
 import secrets
 import shutil
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
+from itertools import dropwhile
 from pathlib import Path
 
 from charset_normalizer import from_bytes
@@ -32,6 +33,19 @@ def read_text(path: str | os.PathLike[str], most_bytes: int = MAX_FILE_BYTES) ->
     if "\0" in text:
         raise InputError(f"{path} is not a text file; save it as UTF-8")
     return re.sub(r"\r\n?", "\n", text).replace("\xa0", " ")
+
+
+def entry_lines(
+    path: str | os.PathLike[str], is_entry: Callable[[str], bool]
+) -> list[tuple[str, str]]:
+    """Each line of a typed list, and where it is; less comments, blanks and leading titles."""
+    lines = enumerate(read_text(path).replace("\u2212", "-").split("\n"), 1)
+    found = [
+        (f"{path}, line {n}", text)
+        for n, line in lines
+        if (text := line.partition("#")[0].strip(" \t,;"))
+    ]
+    return list(dropwhile(lambda each: not is_entry(each[1]), found))
 
 
 def write_file(path: Path, content: str | bytes) -> None:

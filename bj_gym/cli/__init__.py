@@ -12,7 +12,7 @@ import typer
 from bj_gym._inputs.errors import InputError
 from bj_gym._inputs.signals import INTERRUPTED, on_stop_signals
 from bj_gym._inputs.version import __version__
-from bj_gym.cli import analysis, evaluation, games, grading, training
+from bj_gym.cli import analysis, evaluation, games, grading, players, training
 from bj_gym.policy.source_file import blame
 
 BAD_INPUT = 2
@@ -24,12 +24,15 @@ for command in (
     analysis.solve,
     grading.grade,
     grading.ceiling,
+    grading.score,
     evaluation.simulate,
     training.train,
     evaluation.evaluate,
     evaluation.compare,
     training.sweep,
     grading.record,
+    players.plan,
+    players.drill,
     games.play,
     games.table,
 ):

@@ -14,11 +14,13 @@ from bj_gym._inputs.version import __version__
 from bj_gym.cli.options import (
     Bankroll,
     Bets,
+    Counting,
     Json,
     Kelly,
     RulesOption,
     SetOption,
     chosen_rules,
+    counting_options,
     option,
 )
 from bj_gym.cli.output import PICTURE_SUFFIXES, picture_makers, save, show
@@ -86,6 +88,7 @@ def _show_rules(chosen: Rules) -> None:
         show(f"\n{casinos()[name].title}. {casinos()[name].basis}")
 
 
+@counting_options
 def chart(
     rules: RulesOption = None,
     changes: SetOption = None,
@@ -107,24 +110,31 @@ def chart(
         ),
     ] = None,
     as_json: Json = False,
+    counting: Counting = None,
 ) -> None:
     """Show the best basic-strategy chart for any rules."""
     chosen = chosen_rules(rules, changes)
     check_outputs(out or (), (".csv", ".json", *PICTURE_SUFFIXES), [rules])
-    if count is None and (bets is not None or kelly):
-        raise InputError("--bets and --kelly need a counting system, such as --count hi-lo")
+    if count is None and (bets is not None or kelly or counting):
+        raise InputError(
+            "--bets, --kelly, --ramp and the like need a counting system, such as --count hi-lo"
+        )
     from bj_gym.report import charts
     from bj_gym.report.indices import counting_text
     from bj_gym.report.tables import heading
     from bj_gym.strategy.chart import basic_strategy
-    from bj_gym.strategy.indices import count_strategy
+    from bj_gym.strategy.counter import count_strategy
     from bj_gym.wagers import DEFAULT_BETS
 
-    counting = None
+    counter = None
     if count is not None:
         sizes = [bet for bet in DEFAULT_BETS if bet * chosen.min_bet <= chosen.max_bet]
-        counting = count_strategy(
-            chosen, count, bets=sizes if bets is None else bets, kelly=bankroll if kelly else None
+        counter = count_strategy(
+            chosen,
+            count,
+            bets=sizes if bets is None and "ramp" not in (counting or {}) else bets,
+            kelly=bankroll if kelly else None,
+            **counting or {},
         )
     basic = basic_strategy(chosen)
     codes, title = basic.codes(), f"Basic strategy for {rules_name(chosen)}: edge {basic.ev:+.3%}"
@@ -135,10 +145,10 @@ def chart(
         "ev": basic.ev,
         "chart": charts.chart_rows(codes),
     }
-    if counting:
+    if counter:
         result |= {
-            "count": {"name": counting.system.name, "tags": counting.system.tags},
-            "indices": [asdict(i) for i in counting.indices],
+            "count": counter.stored_count(),
+            "indices": [asdict(i) for i in counter.indices],
         }
         for name in (
             "edges",
@@ -148,13 +158,13 @@ def chart(
             "betting_correlation_here",
             "insurance_correlation",
         ):
-            result[name] = getattr(counting, name)
+            result[name] = getattr(counter, name)
     save(
         out or (),
         {
             **picture_makers(lambda plots: plots.chart(title, codes)),
             ".png": lambda: charts.chart_png(codes, title),
-            ".csv": lambda: charts.as_csv(result["indices" if counting else "chart"]),
+            ".csv": lambda: charts.as_csv(result["indices" if counter else "chart"]),
             ".json": lambda: json.dumps(result, indent=2) + "\n",
         },
     )
@@ -164,7 +174,7 @@ def chart(
         show(
             heading(title),
             charts.chart_text(codes),
-            *(["", counting_text(counting)] if counting else []),
+            *(["", counting_text(counter)] if counter else []),
         )
 
 

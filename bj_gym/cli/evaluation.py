@@ -13,6 +13,7 @@ from bj_gym.cli.options import (
     Bankroll,
     Bets,
     Chosen,
+    Counting,
     Env,
     Json,
     Kelly,
@@ -26,6 +27,7 @@ from bj_gym.cli.options import (
     Threads,
     WholeShoe,
     chosen_policies,
+    counting_options,
     option,
 )
 from bj_gym.cli.output import (
@@ -52,6 +54,7 @@ Report = Annotated[
 ]
 
 
+@counting_options
 def simulate(
     policy: Annotated[str, option("--policy", metavar="POLICY", help=POLICY_HELP)] = "basic",
     rules: RulesOption = None,
@@ -66,6 +69,7 @@ def simulate(
     other_players: Others = "0",
     out: ResultFile = None,
     as_json: Json = False,
+    counting: Counting = None,
 ) -> None:
     """Play a policy through whole shoes, and show what it wins."""
     from bj_gym.evaluation import simulation
@@ -81,7 +85,7 @@ def simulate(
         "other_players": other_players,
     }
     with prints_aside(), counting_rounds(total) as progress:
-        (opened,), chosen, arguments = chosen_policies([policy], rules, changes, env)
+        (opened,), chosen, arguments = chosen_policies([policy], rules, changes, env, counting)
         if kelly and not (takes_bets(opened) and bets and policy != "perfect"):
             raise InputError(
                 "--kelly needs a counting system and its bets, as in --policy hi-lo --bets 1,2,4,8"
@@ -134,6 +138,7 @@ def evaluate(
         show("", table(count_rows(agent.simulation)))
 
 
+@counting_options
 def compare(
     policies: Annotated[
         list[str],
@@ -155,6 +160,7 @@ def compare(
     precision: Precision = None,
     out: Report = None,
     as_json: Json = False,
+    counting: Counting = None,
 ) -> None:
     """Grade and simulate several policies, side by side."""
     from bj_gym.evaluation.loading import named
@@ -171,7 +177,7 @@ def compare(
     with prints_aside():
         groups = [_seeds_in(each) for each in policies]
         chosen = chosen_policies(
-            [each for _, group in groups for each in group], rules, changes, env
+            [each for _, group in groups for each in group], rules, changes, env, counting
         )
         rest = iter(chosen.policies)
         listed = [

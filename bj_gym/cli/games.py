@@ -7,7 +7,16 @@ import typer
 
 from bj_gym._inputs.errors import InputError, shown
 from bj_gym._inputs.values import as_bool, as_choice, as_float, as_int, as_seed
-from bj_gym.cli.options import Env, RulesOption, SetOption, chosen_policies, chosen_rules, option
+from bj_gym.cli.options import (
+    Counting,
+    Env,
+    RulesOption,
+    SetOption,
+    chosen_policies,
+    chosen_rules,
+    counting_options,
+    option,
+)
 from bj_gym.cli.output import show
 from bj_gym.counting import load_count
 from bj_gym.rules import MAX_DECKS, Rules, load_rules, rules_name
@@ -62,6 +71,7 @@ def _flag(short: str, long: str, metavar: str, help: str) -> Any:
     return option(short, long, metavar=metavar, help=f"{help}  [stardust: {default}]")
 
 
+@counting_options
 def play(
     casino: Annotated[
         str | None,
@@ -108,6 +118,7 @@ def play(
     seed: Seed = None,
     rounds: Rounds = None,
     cards: Stack = None,
+    counting: Counting = None,
 ) -> None:
     """Play the solo game of 1989. Its flags go on top of the casino's rules."""
     if casino and rules:
@@ -154,11 +165,14 @@ def play(
     picture = Picture(
         _title(base, chosen), show_shoe is None or _bit("-s (--show-shoe)", show_shoe)
     )
-    options = _options(chosen, seed, rounds, cards, (coach, standard, quiz, count), no_pauses=fast)
+    options = _options(
+        chosen, seed, rounds, cards, (coach, standard, quiz, count, counting), no_pauses=fast
+    )
     robot = bind(watched.policies[0], chosen, watched.env_kwargs) if agent else None
     print(*SoloGame(options, picture, money, robot).run(), sep="\n")
 
 
+@counting_options
 def table(
     decks: Annotated[
         str | None, option("-d", "--decks", metavar="N", help="Decks, 2 to 8.  [default: 2]")
@@ -222,6 +236,7 @@ def table(
     seed: Seed = None,
     rounds: Rounds = None,
     cards: Stack = None,
+    counting: Counting = None,
 ) -> None:
     """Play the game of 1990, for up to six spots, on the johann rules."""
     base = chosen_rules(rules, changes, "johann")
@@ -264,7 +279,7 @@ def table(
         seed,
         rounds,
         cards,
-        (coach, standard, quiz, count),
+        (coach, standard, quiz, count, counting),
         instant_deal=fast_deal,
         no_pauses=fast,
     )
@@ -304,19 +319,23 @@ def _options(
     seed: str | None,
     rounds: str | None,
     cards: str | None,
-    coaching: tuple[bool, str | None, str | None, str],
+    coaching: tuple[bool, str | None, str | None, str, Counting],
     **pace: bool,
 ) -> "Options":
     from bj_gym.terminal.coach import STANDARDS, Coach
     from bj_gym.terminal.session import Options
 
-    corrects, standard, quiz, count = coaching
+    corrects, standard, quiz, count, counting = coaching
+    standard = standard or ("count" if counting else None)
     coach = Coach(
         corrects or standard is not None,
         0 if quiz is None else as_int("--quiz", quiz, 1, 1000),
         load_count(count),
         as_choice("--standard", standard or "perfect", STANDARDS),
+        counting or {},
     )
+    if counting and coach.standard != "count":
+        raise InputError("--ramp, --indices and the like coach by the count; leave --standard out")
     if quiz:
         rules.need_a_shoe("--quiz")
     coach.strategy(rules)  # Any refusal, and the wait, come before the screen.

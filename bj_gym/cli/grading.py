@@ -1,4 +1,4 @@
-"""`grade`, `ceiling` and `record`."""
+"""`grade`, `ceiling`, `score` and `record`."""
 
 import re
 from pathlib import Path
@@ -15,6 +15,7 @@ from bj_gym.cli.options import (
     POLICY_HELP,
     Bets,
     Chosen,
+    Counting,
     Env,
     Json,
     Others,
@@ -27,6 +28,7 @@ from bj_gym.cli.options import (
     WholeShoe,
     chosen_policies,
     chosen_rules,
+    counting_options,
     option,
 )
 from bj_gym.cli.output import (
@@ -39,6 +41,7 @@ from bj_gym.cli.output import (
 )
 
 
+@counting_options
 def grade(
     policies: Annotated[
         list[str],
@@ -72,6 +75,7 @@ def grade(
         ),
     ] = None,
     as_json: Json = False,
+    counting: Counting = None,
 ) -> None:
     """Give a policy's regret and mistakes: exactly for one round, or through whole shoes."""
     from bj_gym.evaluation.grading import grade as grade_policy
@@ -93,7 +97,7 @@ def grade(
     if is_class:
         _mark(
             policies,
-            chosen_policies([], rules, changes, env),
+            chosen_policies([], rules, changes, env, counting),
             time_limit,
             pass_mark,
             threads,
@@ -102,7 +106,7 @@ def grade(
         )
         return
     with prints_aside():
-        (player,), chosen, arguments = chosen_policies(policies, rules, changes, env)
+        (player,), chosen, arguments = chosen_policies(policies, rules, changes, env, counting)
     if not whole_shoe:
         with prints_aside():
             result = grade_policy(player, chosen, env_kwargs=arguments)
@@ -192,6 +196,24 @@ def ceiling(
         found = whole_shoe.ceiling(chosen_rules(rules, changes), bets, progress=progress, **text)
     deliver(found, ceiling_text(found), out, as_json)
     raise typer.Exit(INTERRUPTED * found.interrupted)
+
+
+def score(
+    task: Annotated[
+        str, typer.Argument(help="play, play-payout, count, memory or casinos.", show_default=False)
+    ],
+    policy: Annotated[str, typer.Argument(help=POLICY_HELP, show_default=False)],
+    out: ResultFile = None,
+    as_json: Json = False,
+) -> None:
+    """Score a policy on a task of the benchmark."""
+    from bj_gym.evaluation import tasks
+    from bj_gym.report.text import score_text
+
+    check_outputs(out or (), (".json",), [policy])
+    with prints_aside(), falling_error() as progress:
+        found = tasks.score(task, policy, progress=progress)
+    deliver(found, score_text(found), out, as_json)
 
 
 def record(

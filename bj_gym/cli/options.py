@@ -1,6 +1,8 @@
 """Options that several commands share. They arrive as text, for the library's readers to check."""
 
-from collections.abc import Sequence
+import inspect
+from collections.abc import Callable, Sequence
+from functools import wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
@@ -42,7 +44,11 @@ Json = Annotated[bool, option("--json", help="Print the result as JSON, and noth
 Rounds = Annotated[str, option("--rounds", metavar="N", help="Rounds to simulate.")]
 Bets = Annotated[
     str | None,
-    option("--bets", metavar="1,2,4,8", help="Bets for a counting system, in minimum bets."),
+    option(
+        "--bets",
+        metavar="1,2,4,8",
+        help="A menu, in minimum bets, from which a counter takes the best. See also --ramp.",
+    ),
 ]
 ResultFile = Annotated[
     list[Path] | None, option("--out", metavar="FILE", help="Write the result as .json.")
@@ -69,6 +75,33 @@ Kelly = Annotated[
 ]
 
 
+Counting = dict[str, Any] | None
+_COUNTING = {
+    "ramp": ("2:2,3:4", "A counter's bet from each count up, in minimum bets; 0 sits out."),
+    "indices": ("SET", "all, none, i18, fab4, these joined by +, the N most valuable, or a file."),
+    "side_count": ("aces", "Adjust bets by the aces that are left."),
+    "true_count": ("HOW", "Judge the decks: exact, half-deck or whole-deck. Or running."),
+    "rounding": ("HOW", "Of the true count: floor, truncate or round."),
+}
+
+
+def counting_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Gives a command the flags of `count_strategy`; those that are used arrive as `counting`."""
+
+    @wraps(command)
+    def run(**given: Any) -> None:
+        used = {name: text for name in _COUNTING if (text := given.pop(name)) is not None}
+        command(**given, counting=used)
+
+    own = [p for p in inspect.signature(command).parameters.values() if p.name != "counting"]
+    for name, (form, meaning) in _COUNTING.items():
+        flag = option(f"--{name.replace('_', '-')}", metavar=form, help=meaning)
+        own.append(own[-1].replace(name=name, default=None, annotation=Annotated[str | None, flag]))
+    vars(run)["__signature__"] = inspect.Signature(own)
+    run.__annotations__ = {each.name: each.annotation for each in own}
+    return run
+
+
 def assignments(
     texts: list[str] | None, form: str = "--set takes FIELD=VALUE, such as decks=2"
 ) -> dict[str, str]:
@@ -93,16 +126,24 @@ class Chosen(NamedTuple):
 
 
 def chosen_policies(
-    texts: Sequence[str], rules: str | None, changes: list[str] | None, env: list[str] | None = None
+    texts: Sequence[str],
+    rules: str | None,
+    changes: list[str] | None,
+    env: list[str] | None = None,
+    counting: Counting = None,
 ) -> Chosen:
     """The policies, with the rules that were asked for, or else their own."""
-    from bj_gym.evaluation.loading import common_rules, named, open_policy
+    from bj_gym.evaluation.loading import common_rules, named, open_policy, with_counting
 
     arguments = assignments(env, "--env takes KEY=VALUE, such as count=zen")
     if rules and "rules" in arguments:
         raise InputError("name the rules once: with --rules, or with --env")
     rules = arguments.pop("rules", rules)
-    opened = list(map(open_policy, texts))
+    plain = list(map(open_policy, texts))
+    opened = [with_counting(each, counting or {}) for each in plain]
+    if counting and all(a is b for a, b in zip(plain, opened, strict=True)):
+        flag = next(iter(counting)).replace("_", "-")
+        raise InputError(f"--{flag} needs a counting system as the policy, such as hi-lo")
     names = [policy.name for policy in opened]
     opened = [
         named(p, text) if names.count(p.name) > 1 else p

@@ -3,7 +3,8 @@
 from bj_gym._compiled.jit import entry, inlined, unsigned, widened
 from bj_gym._compiled.records import Array
 from bj_gym.engine.luck import note_round
-from bj_gym.engine.rounds import act, deal, open_round
+from bj_gym.engine.others import deal_or_sit_out
+from bj_gym.engine.rounds import act, open_round
 from bj_gym.engine.state import OVER, Table
 from bj_gym.engine.tally import add_round
 from bj_gym.engine.viewing import current_situation, fill_unseen
@@ -15,7 +16,7 @@ def _play_round(
     table: Table, counter: CountRecord, view: View, plays: Array, others: Array
 ) -> None:
     max_count, last = len(plays) // 2, table.seat_count - 1
-    deal(table)
+    deal_or_sit_out(table, others)
     while table.phase != OVER:
         situation = unsigned(current_situation(table))
         if table.turn != last:
@@ -42,14 +43,14 @@ def play_table(
 
     With a `luck` record, the cards' luck is taken out of each profit and the rest noted there.
     """
-    counter, (plays, bets, others) = counters[0], book
+    counter, for_bets, (plays, bets, others) = counters[0], counters[len(counters) - 1], book
     for index in range(len(tables)):
         table, tally = tables[index], tallies[index]
         seat = table.seats[table.seat_count - 1]
         seat.bet = bets[0]
         for played in range(1, rounds + 1):
             open_round(table)
-            true_count = count_cards(counter, table.unseen, widened(table.position)).true
+            true_count = count_cards(for_bets, table.unseen, widened(table.position)).true
             if len(bets) > 1:  # Else the deal need not wait for the count.
                 seat.bet = bets[count_bucket(true_count, len(bets) // 2)]
             left = table.rules.shoe_cards - table.position

@@ -15,7 +15,8 @@ from bj_gym.rules import Rules
 from bj_gym.solver.policies import enumerate_views
 from bj_gym.solver.solution import game_of
 from bj_gym.strategy.chart import every_hand
-from bj_gym.strategy.indices import count_strategy, threshold, typical_shoe
+from bj_gym.strategy.counter import count_strategy
+from bj_gym.strategy.indices import threshold, typical_shoe
 from bj_gym.view import LEGAL_SETS, probs_as_played
 
 PERCENTILES = (5, 25, 50, 75, 95)

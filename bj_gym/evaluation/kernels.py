@@ -2,8 +2,8 @@
 
 from bj_gym._compiled.jit import entry
 from bj_gym._compiled.records import Array
-from bj_gym.engine.others import play_others
-from bj_gym.engine.rounds import act, deal, open_round
+from bj_gym.engine.others import deal_or_sit_out, play_others
+from bj_gym.engine.rounds import act, open_round
 from bj_gym.engine.shoe import draw, show, value_of
 from bj_gym.engine.state import BETTING, DEALER, OVER
 from bj_gym.engine.tally import add_round
@@ -42,7 +42,7 @@ def advance(tables: Array, live: Array, choices: Array, others: Array, views: Ar
         last = table.seat_count - 1
         if table.phase == BETTING:
             table.seats[last].bet = choices[slot]
-            deal(table)
+            deal_or_sit_out(table, others)
         else:
             act(table, int(choices[slot]))
         play_others(table, others)

@@ -29,7 +29,7 @@ from bj_gym.strategy.base import Strategy
 from bj_gym.strategy.card_file import card_strategy
 from bj_gym.strategy.chart import basic_strategy
 from bj_gym.strategy.composition import composition_strategy
-from bj_gym.strategy.indices import count_strategy
+from bj_gym.strategy.counter import count_strategy
 from bj_gym.strategy.naive import RandomPlay, mimic_dealer, never_bust
 from bj_gym.strategy.perfect import PerfectPlayer
 from bj_gym.wagers import read_bets
@@ -127,7 +127,7 @@ def bind(
         raise InputError(
             f"{name} bets {mine}; only a counting system, such as hi-lo, takes other bets"
         )
-    read_bets(policy.bets, config.rules)
+    read_bets(policy.bets, config.rules, or_zero=True)
     return policy
 
 
@@ -188,6 +188,23 @@ def named(opened: Opened, name: str) -> Opened:
     return twin
 
 
+def with_counting(opened: Opened, options: Mapping[str, Any]) -> Opened:
+    """A counting system given by name, with options of `count_strategy`. Others are unchanged."""
+    if (
+        not options
+        or not isinstance(opened, Recipe)
+        or not opened.counts
+        or opened.name == "perfect"
+    ):
+        return opened
+    return Recipe(
+        opened.name,
+        lambda rules, own: opened.make(rules, own | dict(options)),
+        {},
+        "ramp" not in options,
+    )
+
+
 def takes_bets(opened: Opened) -> bool:
     return isinstance(opened, Recipe) and opened.counts
 
@@ -211,7 +228,8 @@ def _env_of(adapter: Adapter) -> dict[str, Any]:
     """The env that shows a strategy's count and has its bets."""
     count = adapter.table and adapter.table.count
     shows = {"count": count.source} if count else {}
-    return shows | ({"bets": adapter.bets} if adapter.bets != (1,) else {})
+    bets = tuple(filter(None, adapter.bets or ()))  # In the envs, nobody sits out.
+    return shows | ({"bets": bets} if bets not in ((), (1,)) else {})
 
 
 def _check_as_trained(trained: EnvConfig, asked: EnvConfig) -> None:

@@ -12,6 +12,7 @@ from bj_gym.evaluation.kernels import advance, open_rounds, stagger
 from bj_gym.policy.bound import BoundPolicy
 from bj_gym.policy.memory import Memory
 from bj_gym.view import View
+from bj_gym.wagers import check_sitting_out
 
 _CARDS_A_HAND = 2.7
 
@@ -47,6 +48,7 @@ class Lockstep:
                 "simulated play has no money limit, so it cannot show a policy its bankroll; "
                 "step CasinoBlackjackBetting-v0 instead"
             )
+        check_sitting_out(player.bets, seats)
         self.tables = new_tables(player.rules, count, seats)
         seed_tables(self.tables, seed, (stream,))
         self._memory = Memory(count) if player.remembers or player.is_shown_cards else None

@@ -23,6 +23,7 @@ class Result:
     rules: Rules = field(compare=False)
     env_id: str = field(compare=False)
     env_kwargs: dict[str, Any] = field(compare=False)
+    counting: str = field(compare=False, default="")  # a counter's ramp, and how it takes the count
     version: str = field(compare=False, default=__version__)
 
     @property
@@ -36,7 +37,7 @@ class Result:
         )
         return (
             f"{rules_name(self.rules)}; {self.env_kwargs['observation']} observations, "
-            f"{', '.join(given)}"
+            f"{', '.join(given)}{f'; {self.counting}' * bool(self.counting)}"
         )
 
 
@@ -48,6 +49,7 @@ def about(player: BoundPolicy, seats: int = 1) -> dict[str, Any]:
         "rules": player.rules,
         "env_id": player.env_id,
         "env_kwargs": arguments,
+        "counting": table.describe(player.rules.min_bet) if (table := player.adapter.table) else "",
     }
 
 
@@ -57,7 +59,7 @@ class CountRow:
 
     true_count: int
     frequency: float
-    edge: float  # profit per unit bet
+    edge: float  # profit per unit bet; 0 where it sat out
     stderr: float  # of `edge`
     mean_bet: float
 
@@ -125,7 +127,7 @@ def _count_row(true_count: int, sums: Sums, rounds: float) -> CountRow:
     return CountRow(
         true_count,
         float(sums.rounds / rounds),
-        float(sums.profit / sums.bets),
-        math.sqrt(scatter) / float(sums.bets) if sums.rounds >= FEWEST else math.inf,
+        float(sums.profit / sums.bets) if sums.bets else 0.0,
+        math.sqrt(scatter) / float(sums.bets) if sums.rounds >= FEWEST and sums.bets else math.inf,
         float(sums.bets / sums.rounds),
     )

@@ -30,6 +30,7 @@ from bj_gym.policy.bound import BoundPolicy
 from bj_gym.policy.table import PolicyTable
 from bj_gym.rules import RulesSource
 from bj_gym.view import View, counts, new_counter
+from bj_gym.wagers import check_sitting_out
 
 MAX_ROUNDS = 10**12
 DEFAULT_BANKROLL = 1000
@@ -137,8 +138,9 @@ def _table_chunks(
     player: BoundPolicy, policy_table: PolicyTable, rounds: int, seats: int, seed: int, workers: int
 ) -> Iterator[tuple[int, Array]]:
     """Each chunk's size and tally, in order. Few are queued, so memory is flat and Ctrl-C quick."""
+    check_sitting_out(player.bets, seats)
     blank = new_tables(player.rules, 1, seats)
-    counters = new_counter(policy_table.count or HI_LO, player.rules.deck_count)
+    counters = policy_table.counters(player.rules.deck_count)
     bets = np.array(policy_table.bets, float)[policy_table.bet_indices]
     book = policy_table.plays, bets, others_plays(player.rules, seats)
 

@@ -28,7 +28,7 @@ from bj_gym.rules import Rules, RulesSource
 from bj_gym.solver.game import may_run_out
 from bj_gym.solver.splits import MOST_HANDS
 from bj_gym.view import LEGAL_SETS, ROWS, situations
-from bj_gym.wagers import read_bets
+from bj_gym.wagers import check_sitting_out, read_bets
 
 ShoeProgress = Callable[[float, float], object]
 """Takes the share of the work that is done, and the standard error so far."""
@@ -110,7 +110,8 @@ def ceiling(
     The arguments are those of `grade_shoe`.
     """
     player, seats = bind("basic", rules), read_seats(other_players)
-    sizes = (1.0,) if bets is None else read_bets(bets, player.rules)
+    sizes = (1.0,) if bets is None else read_bets(bets, player.rules, or_zero=True)
+    check_sitting_out(sizes, seats)
     precision, seed, workers = (
         read_precision(precision, player.rules, sizes),
         read_seed(seed),
@@ -158,7 +159,8 @@ def grade_shoe(
         bets=bets if takes_bets(opened) else None,
         deterministic=deterministic,
     )
-    sizes = player.bets if bets is None else read_bets(bets, player.rules)
+    sizes = player.bets if bets is None else read_bets(bets, player.rules, or_zero=True)
+    check_sitting_out(sizes, seats)
     if min(player.bets) < min(sizes) or max(player.bets) > max(sizes):
         raise InputError(
             f"{player.name} bets {min(player.bets):g} to {max(player.bets):g}, which is "

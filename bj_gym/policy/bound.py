@@ -48,7 +48,7 @@ class BoundPolicy:
     @property
     def count(self) -> CountSystem | None:
         if self.adapter.table:
-            return self.adapter.table.count
+            return self.adapter.table.bet_count or self.adapter.table.count
         return self.encoding.options.count if self.adapter.reads_observations else None
 
     def action_probs(self, views: Array) -> Array:

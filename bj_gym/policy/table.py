@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bj_gym._compiled.records import Array
+from bj_gym._compiled.records import Array, join_records
 from bj_gym._inputs.errors import InputError
 from bj_gym.actions import PLAYS
 from bj_gym.counting import HI_LO, CountSystem
@@ -21,6 +21,7 @@ class PolicyTable:
     count: CountSystem | None = None
     bets: tuple[float, ...] = (1.0,)
     ramp: Array | None = None  # [bucket]: an index into `bets`
+    bet_count: CountSystem | None = None  # where a side count makes it differ from `count`
 
     @property
     def max_count(self) -> int:
@@ -33,13 +34,47 @@ class PolicyTable:
 
     def decide(self, views: Array, decks: int) -> Array:
         """An action for each view."""
-        return self._look_up(views, counts(views, new_counter(self.count or HI_LO, decks)).true)
+        counters = self.counters(decks)
+        true_counts = counts(views, counters[:1]).true
+        if self.bet_count:
+            true_counts = np.where(views["total"], true_counts, counts(views, counters[1:]).true)
+        return self._look_up(views, true_counts)
+
+    def counters(self, decks: int) -> Array:
+        """The first is for plays, and the last for bets."""
+        systems = filter(None, (self.count or HI_LO, self.bet_count))
+        return join_records([new_counter(system, decks) for system in systems])
+
+    def steps(self) -> dict[int, float]:
+        """The bet from each count at which it changes; the first holds below its count too."""
+        bets = [self.bets[index] for index in self.bet_indices]
+        changes = (place for place, bet in enumerate(bets) if not place or bet != bets[place - 1])
+        return {place - self.max_count: bets[place] for place in changes}
+
+    def describe(self, min_bet: int) -> str:
+        """How the count is taken and the ramp, where there is anything to say."""
+        parts = []
+        if self.count and self.count.is_rough:
+            rounding = f", {self.count.rounding}" * (self.count.true_count != "running")
+            parts.append(f"{self.count.true_count} count{rounding}")
+        if self.bet_count:
+            parts.append("aces counted for bets")
+        if self.bets != (1,):
+            steps = (
+                (f"{bet:g}{f' (${bet * min_bet:,.10g})' * (min_bet != 1)}" if bet else "sit out")
+                + f" from {count:+d}" * (count > -self.max_count)
+                for count, bet in self.steps().items()
+            )
+            parts.append(f"ramp {', '.join(steps)}")
+        return "; ".join(parts)
 
     def read(self, observations: Observation, encoding: Encoding) -> Array:
         """An action for each observation."""
         values = encoding.decode(observations)
         shown = encoding.options.count
-        if self.count and (shown is None or shown.tags != self.count.tags):
+        if self.count and (
+            shown is None or shown.tags != self.count.tags or self.count.is_rough or self.bet_count
+        ):
             raise InputError(
                 f"these observations do not show the count that this strategy plays by "
                 f"({self.count.name}); use strategy.act(env)"

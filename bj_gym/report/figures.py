@@ -9,7 +9,7 @@ from typing import Any
 
 from bj_gym.engine.tally import MAX_TALLIED
 from bj_gym.evaluation.comparison import Comparison
-from bj_gym.evaluation.results import Z95, Simulation
+from bj_gym.evaluation.results import Z95, Result, Simulation
 from bj_gym.evaluation.seeds import OverSeeds
 from bj_gym.evaluation.whole_shoe import ShoeGrade
 from bj_gym.report.tables import Rows
@@ -66,12 +66,16 @@ def money_rows(results: list[tuple[str, Simulation]]) -> Rows:
     return rows
 
 
+def _count_name(result: Result) -> str:
+    return "running count" if result.counting.startswith("running") else "true count"
+
+
 def count_rows(result: Simulation) -> Rows:
-    return [["true count", "frequency", "edge (95%)", "mean bet"]] + [
+    return [[_count_name(result), "frequency", "edge (95%)", "mean bet"]] + [
         [
             count_label(row.true_count),
             f"{row.frequency:.2%}",
-            with_interval(row.edge, row.stderr, 2),
+            with_interval(row.edge, row.stderr, 2) if row.mean_bet else "-",
             f"{row.mean_bet:.2f}",
         ]
         for row in result.by_count
@@ -142,7 +146,7 @@ def shoe_rows(grades: Sequence[ShoeGrade]) -> Rows:
 
 
 def loss_rows(grade: ShoeGrade) -> Rows:
-    return [["true count", "frequency", "betting", "play", "insurance"]] + [
+    return [[_count_name(grade), "frequency", "betting", "play", "insurance"]] + [
         [
             count_label(row.true_count),
             f"{row.frequency:.2%}",

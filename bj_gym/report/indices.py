@@ -6,7 +6,7 @@ from rich.text import Text
 from bj_gym.cards import value_name
 from bj_gym.report.tables import heading, table
 from bj_gym.rules import rules_name
-from bj_gym.strategy.indices import CountStrategy
+from bj_gym.strategy.counter import CountStrategy
 
 
 def counting_text(strategy: CountStrategy) -> Group:
@@ -14,13 +14,15 @@ def counting_text(strategy: CountStrategy) -> Group:
     for index in strategy.indices:
         text = f"{index.up}:{index.count:+d}{'' if index.above else ' or less'}"
         plays.setdefault((index.hand, index.play), []).append(text)
-    counts = [count for count in strategy.edges if -2 <= count <= 6]
-    system = strategy.system
+    system, taken = strategy.system, strategy.table.count or strategy.system
+    name = "running count" if taken.true_count == "running" else "true count"
+    first = next((c for c, edge in strategy.edges.items() if edge > 0 and name != "true count"), 1)
+    counts = [count for count in strategy.edges if -3 <= count - first <= 5]
     return Group(
         heading(f"{system.name} indices on {rules_name(strategy.rules)}"),
-        Text("Make the play at or above this floored true count, against this up card.", "dim"),
+        Text(f"Make the play at or above this whole {name}, against this up card.", "dim"),
         *[Text("The count is first rid of this system's drift: see docs/counting.md.", "dim")]
-        * bool(system.imbalance),
+        * (taken.tags != system.tags),
         table(
             [["hand", "play", "up card:index"]] + [[*k, ", ".join(v)] for k, v in plays.items()],
             numbers=False,
@@ -28,11 +30,12 @@ def counting_text(strategy: CountStrategy) -> Group:
         Text(),
         table(
             [
-                ["true count", *(f"{count:+d}" for count in counts)],
+                [name, *(f"{count:+d}" for count in counts)],
                 ["edge %", *(f"{100 * strategy.edges[count]:+.2f}" for count in counts)],
                 ["bet", *(f"{strategy.ramp[count]:g}" for count in counts)],
             ]
         ),
+        Text(strategy.table.describe(strategy.rules.min_bet), "dim"),
         Text(),
         table(
             [

@@ -44,11 +44,15 @@ summary { cursor: pointer; font-weight: 600; margin: .5em 0 }
 def report_html(comparisons: Sequence[Comparison]) -> str:
     require("train", "matplotlib")
     body = "\n".join(part for comparison in comparisons for part in _section(comparison))
+    return html_page("bj-gym comparison", body)
+
+
+def html_page(title: str, body: str) -> str:
     return (
         '<!doctype html>\n<html lang="en"><head><meta charset="utf-8">'
         '<meta name="viewport" content="width=device-width, initial-scale=1">'
-        f"<title>bj-gym comparison</title><style>{_STYLE}</style></head>\n"
-        f"<body><h1>bj-gym comparison</h1>\n{body}\n<p>bj-gym {__version__}</p></body></html>\n"
+        f"<title>{_text(title)}</title><style>{_STYLE}</style></head>\n"
+        f"<body><h1>{_text(title)}</h1>\n{body}\n<p>bj-gym {__version__}</p></body></html>\n"
     )
 
 
@@ -70,17 +74,17 @@ def _section(comparison: Comparison) -> Iterator[str]:
         f"where best play gives {percent(comparison.optimal_ev, 4)}. Agreement is with basic "
         "strategy, weighted by frequency.</p>"
     )
-    yield _table(edge_rows(comparison))
-    yield _table(money_rows([(entry.name, entry.simulation) for entry in entries]))
+    yield html_table(edge_rows(comparison))
+    yield html_table(money_rows([(entry.name, entry.simulation) for entry in entries]))
     yield f"<p>{'<br>'.join(map(_text, remarks(comparison)))}</p>"
     if comparison.seeds:
-        yield _table(seed_rows(comparison))
+        yield html_table(seed_rows(comparison))
     if entries[1:]:
         yield picture("leads")
     if shoe_grades := [entry.shoe_grade for entry in entries if entry.shoe_grade]:
         yield "<h3>Against the ceiling</h3><p>The ceiling is what a player who remembers every "
         yield "card wins on the same shoes. The last three columns are what is lost of it.</p>"
-        yield _table(shoe_rows(shoe_grades)) + picture("ceiling")
+        yield html_table(shoe_rows(shoe_grades)) + picture("ceiling")
     if "regret" in pictures:
         yield "<h3>Regret while training</h3>" + picture("regret")
     if bettors := [entry for entry in entries if entry.paths]:
@@ -111,7 +115,7 @@ def _details(entry: Entry, advice: str) -> str:
         f"<details{' open' * bool(entry.training)}><summary>{_text(entry.name)}</summary>"
         f'<div class="row">{chart}{advice}<div><b>Costliest mistakes</b>'
         f"<ol>{mistakes}</ol><details><summary>By true count</summary>"
-        f"{_table(count_rows(entry.simulation))}</details></div></div></details>"
+        f"{html_table(count_rows(entry.simulation))}</details></div></div></details>"
     )
 
 
@@ -127,7 +131,7 @@ def _indices(entries: list[Entry]) -> str:
         for place, play in enumerate(plays):
             learned = (entry.indices[place].learned for entry in group)
             rows.append([*play, *("-" if count is None else f"{count:+d}" for count in learned)])
-        tables.append(_table(rows))
+        tables.append(html_table(rows))
     return "".join(tables)
 
 
@@ -139,7 +143,7 @@ def _cost_style(cell: Cell) -> str:
     )
 
 
-def _table(rows: Rows) -> str:
+def html_table(rows: Rows) -> str:
     lines = (
         "".join(f"<{tag}>{_text(cell)}</{tag}>" for cell in row)
         for tag, row in zip(["th"] + ["td"] * (len(rows) - 1), rows, strict=True)

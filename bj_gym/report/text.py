@@ -7,6 +7,7 @@ from bj_gym._inputs.console import printable
 from bj_gym.evaluation.comparison import Comparison
 from bj_gym.evaluation.grading import Grade
 from bj_gym.evaluation.results import Simulation
+from bj_gym.evaluation.tasks import Score
 from bj_gym.evaluation.whole_shoe import Ceiling, ShoeGrade
 from bj_gym.report.charts import chart_text
 from bj_gym.report.figures import (
@@ -104,4 +105,14 @@ def shoe_grade_text(grade: ShoeGrade) -> Group:
         *(Text(f"  {mistake}") for mistake in grade.mistakes[:5]),
         Text(),
         table(loss_rows(grade)),
+    )
+
+
+def score_text(found: Score) -> Group:
+    figure = (
+        with_interval(found.score, found.stderr, 1) if found.stderr else percent(found.score, 4)
+    )
+    return Group(
+        heading(f"{found.policy} on {found.task}: {found.measure} {figure.lstrip('+')}"),
+        *(Text(f"Note: {note}.", "yellow") for note in found.notes),
     )

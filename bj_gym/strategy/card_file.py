@@ -3,8 +3,6 @@
 from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
-
 from bj_gym._compiled.records import Array
 from bj_gym._inputs.errors import InputError, shown
 from bj_gym.counting import SYSTEMS, load_count
@@ -15,6 +13,7 @@ from bj_gym.rules import Rules
 from bj_gym.strategy.base import TableStrategy
 from bj_gym.strategy.chart import basic_strategy
 from bj_gym.strategy.indices import Index, with_indices
+from bj_gym.strategy.ramps import with_ramp
 
 
 def card_strategy(card: ChartFile, rules: Rules) -> TableStrategy:
@@ -34,11 +33,11 @@ def card_strategy(card: ChartFile, rules: Rules) -> TableStrategy:
 
 
 def _counting_table(orders: Array, written: Mapping[str, Any]) -> PolicyTable:
-    name, ramp = written["count"]["name"], written["ramp"]
-    system = load_count(name if name in SYSTEMS else written["count"]["tags"])
+    count, ramp = written["count"], written["ramp"]
+    taking = count.get("true_count", "exact"), count.get("rounding", "floor")
+    system = load_count(count["name"] if count["name"] in SYSTEMS else count["tags"])
+    for_bets = load_count(count["bet_tags"]).as_taken(*taking) if "bet_tags" in count else None
     max_count = len(ramp) // 2
     plays = with_indices(orders, [Index(**index) for index in written["indices"]], max_count)
-    bets, places = np.unique(
-        [float(ramp[str(c)]) for c in range(-max_count, max_count + 1)], return_inverse=True
-    )
-    return PolicyTable(plays, system.balanced(), tuple(bets.tolist()), places)
+    table = PolicyTable(plays, system.as_taken(*taking), bet_count=for_bets)
+    return with_ramp(table, {c: float(ramp[str(c)]) for c in range(-max_count, max_count + 1)})

@@ -1,20 +1,20 @@
-"""Count-aware play: the best chart, insurance decision and bet for each true count.
+"""A counting system's indices: the count from which each play is best.
 
 The solver values every hand on a row of *typical* shoes, one per true count: the mean composition
 at that count, half-way to the cut card. Values between those counts are interpolated.
 """
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable
+from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
 
 from bj_gym._compiled.records import Array
-from bj_gym._inputs.values import as_float
+from bj_gym._inputs.values import as_int
 from bj_gym.actions import DOUBLE, INSURANCE, PLAYS, SPLIT, STAND, SURRENDER, Action
-from bj_gym.cards import ACE, DECK, RANKS, Cards, value_name
-from bj_gym.counting import CountSource, CountSystem, load_count
+from bj_gym.cards import ACE, DECK, RANKS, value_name
+from bj_gym.counting import CountSystem
 from bj_gym.policy.cells import (
     ORDERS,
     SHOWN_ROWS,
@@ -24,27 +24,17 @@ from bj_gym.policy.cells import (
     plays_of,
     row_name,
 )
-from bj_gym.policy.table import PolicyTable
-from bj_gym.rules import Rules, RulesSource, load_rules
+from bj_gym.rules import Rules
 from bj_gym.solver.game import Game
-from bj_gym.strategy.base import TableStrategy
 from bj_gym.strategy.chart import basic_strategy, every_hand
-from bj_gym.strategy.ramps import best_ramp, kelly_ramp, measured_edges
 from bj_gym.strategy.removal import (
-    INSURANCE_EFFECTS,
     SHARES,
-    STANDARD_GAME,
-    correlation,
-    effects_of_removal,
 )
-from bj_gym.view import INSURANCE_SITUATION, LEGAL_SETS, ROWS, count_bucket, situations
-from bj_gym.wagers import read_bets
+from bj_gym.view import INSURANCE_SITUATION, LEGAL_SETS, ROWS
 
 _SWITCHES = {SPLIT: 4, STAND: 1, DOUBLE: 2, SURRENDER: 8}
 """The bit of an order's number that each play turns on; standing turns its bit off."""
-_ROUNDS, _FEW_ROUNDS, _CLOSE = 40_000_000, 4_000_000, 6e-4
-"""A few rounds settle the sign of each edge, unless one is close to 0."""
-_SHOES = 13
+_SHOES, _MOST_RUNNING = 13, 255
 _MAX_COUNT_PER_SD = 12
 """Buckets run to this many times the tags' standard deviation: 11 for Hi-Lo."""
 
@@ -61,90 +51,10 @@ class Index:
 
 
 @dataclass(frozen=True)
-class _Analysis:
+class Analysis:
     indices: list[Index]
-    table: PolicyTable  # basic strategy, changed by the indices and by nothing else
+    gains: Array  # [bucket, situation, play]: its value, times how often a round has the situation
     typical_edges: Array  # by bucket
-
-
-class CountStrategy(TableStrategy):
-    """Plays a counting system's generated indices, and bets a ramp if given `bets`."""
-
-    def __init__(
-        self, rules: Rules, system: CountSystem, bets: tuple[float, ...], kelly: float | None
-    ) -> None:
-        self.system = system
-        self._analysis = _analyse(rules, system.balanced())
-        table = replace(self._analysis.table, bets=bets)
-        if len(bets) > 1:
-            edges = _edges(rules, system.balanced(), _FEW_ROUNDS)
-            if kelly or np.abs(edges).min() < _CLOSE:
-                edges = _edges(rules, system.balanced())
-            ramp = best_ramp(edges, bets) if kelly is None else kelly_ramp(edges, bets, kelly)
-            table = replace(table, ramp=ramp)
-        super().__init__(system.name, rules, table)
-        self._counts = range(-table.max_count, table.max_count + 1)
-
-    @property
-    def edges(self) -> dict[int, float]:
-        """The edge of the rounds that begin at each floored true count."""
-        edges = _edges(self.rules, self.system.balanced())
-        return dict(zip(self._counts, edges.tolist(), strict=True))
-
-    @property
-    def ramp(self) -> dict[int, float]:
-        """The bet at each floored true count."""
-        bets = (self.table.bets[index] for index in self.table.bet_indices)
-        return dict(zip(self._counts, bets, strict=True))
-
-    @property
-    def indices(self) -> list[Index]:
-        """Every change of play that the count brings, insurance first."""
-        return list(self._analysis.indices)
-
-    @property
-    def effects_of_removal(self) -> tuple[float, ...]:
-        return effects_of_removal(self.rules)
-
-    @property
-    def betting_correlation(self) -> float:
-        """As it is quoted for counting systems: in the standard one-deck game."""
-        return correlation(self.system.tags, effects_of_removal(STANDARD_GAME))
-
-    @property
-    def betting_correlation_here(self) -> float:
-        """With the effects of removal under this strategy's own rules."""
-        return correlation(self.system.tags, self.effects_of_removal)
-
-    @property
-    def insurance_correlation(self) -> float:
-        return correlation(self.system.tags, INSURANCE_EFFECTS)
-
-    def advise_at(self, true_count: float, hand: Cards, up: Cards, *, hands: int = 1) -> Action:
-        """`advise`, at a true count that includes the cards in view."""
-        bucket = count_bucket(as_float("true_count", true_count, -1e6, 1e6), self.table.max_count)
-        return Action(self.table.plays[bucket, situations(self._view(hand, up, hands, None))[0]])
-
-
-def count_strategy(
-    rules: RulesSource = "stardust",
-    count: CountSource = "hi-lo",
-    *,
-    bets: Sequence[float] | str | None = None,
-    kelly: float | str | None = None,
-) -> CountStrategy:
-    """Indices for a system's name or ten tags.
-
-    With `bets` (in minimum bets) it bets the ramp that wins most per round, or with `kelly` (a
-    bankroll, in minimum bets) the largest bet that the Kelly criterion allows.
-    """
-    loaded, system = load_rules(rules), load_count(count)
-    loaded.need_a_shoe("counting")
-    system.check_tags()
-    bankroll = None if kelly is None else as_float("the Kelly bankroll", kelly, 1, 1e12)
-    return CountStrategy(
-        loaded, system, (1.0,) if bets is None else read_bets(bets, loaded), bankroll
-    )
 
 
 def _list_indices(orders: Array, insures: Array) -> list[Index]:
@@ -201,18 +111,18 @@ def typical_shoe(rules: Rules, system: CountSystem, true_count: float) -> Array:
 
 
 @lru_cache(maxsize=16)
-def _analyse(rules: Rules, system: CountSystem) -> _Analysis:
-    tags = np.array(system.tags)
+def analyse(rules: Rules, system: CountSystem) -> Analysis:
+    balanced = system.balanced()
+    tags = np.array(balanced.tags)
     spread = _MAX_COUNT_PER_SD * float(np.sqrt(SHARES @ tags**2))
-    max_count = int(np.ceil(spread))
     grid = np.linspace(-1.15, 1.15, _SHOES) * spread
     basic = basic_strategy(rules)
     chart = basic.table.plays[0]
-    games = (Game(rules, typical_shoe(rules, system, count)) for count in grid)
+    games = (Game(rules, typical_shoe(rules, balanced, count)) for count in grid)
     sums, edges = map(np.array, zip(*(_survey(game, tags, chart) for game in games), strict=True))
 
     # Each situation's values are placed at the count that the player sees once its cards are out.
-    middles = np.arange(-max_count, max_count + 1) + 0.5
+    middles = _middles(rules, system, spread)
     gains = np.zeros((len(middles), ROWS * 10 * LEGAL_SETS, PLAYS))
     for situation in np.flatnonzero(sums[..., 0].any(axis=0)):
         rows = sums[sums[:, situation, 0] > 0, situation]
@@ -223,15 +133,22 @@ def _analyse(rules: Rules, system: CountSystem) -> _Analysis:
             )
     insures = gains[:, INSURANCE_SITUATION, INSURANCE] > 0
     orders = np.stack([best_orders(bucket, bucket) for bucket in gains])
-    indices = _list_indices(orders, insures)
-    plays = with_indices(basic.orders, indices, max_count)
-    return _Analysis(indices, PolicyTable(plays, system), np.interp(middles, grid, edges))
+    typical_edges = np.interp(middles, grid, edges)
+    return Analysis(_list_indices(orders, insures), gains.astype(np.float32), typical_edges)
 
 
-@lru_cache(maxsize=16)
-def _edges(rules: Rules, system: CountSystem, rounds: int = _ROUNDS) -> Array:
-    found = _analyse(rules, system)
-    return measured_edges(rules, found.table, found.typical_edges, rounds)
+def _middles(rules: Rules, system: CountSystem, spread: float) -> Array:
+    """The exact, balanced true count in the middle of each bucket of the count as it is taken."""
+    if system.true_count == "running":
+        decks = rules.deck_count * (1 - rules.penetration / 2)
+        final = system.start(rules.deck_count) + system.imbalance * rules.deck_count
+        most = int(abs(final - decks * system.imbalance) + decks * spread) + 1
+        as_int("the range of a running count with these tags", most, 1, _MOST_RUNNING)
+        counts = np.arange(-most, most + 1) + 0.5 * any(tag % 1 for tag in system.tags)
+        return np.asarray(system.imbalance + (counts - final) / decks)
+    counts = np.arange(-np.ceil(spread), np.ceil(spread) + 1)
+    offsets = {"floor": 0.5, "round": 0, "truncate": np.sign(counts) / 2}
+    return np.asarray(counts + offsets[system.rounding])
 
 
 def _survey(game: Game, tags: Array, chart: Array) -> tuple[Array, float]:

@@ -1,14 +1,15 @@
 """Advice from the cards still unseen, the cost of mistakes, and the counting quiz."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
 from bj_gym._compiled.records import Array
-from bj_gym.actions import Action
+from bj_gym.actions import PLAYS, Action
 from bj_gym.counting import HI_LO, CountSystem
 from bj_gym.rules import Rules
 from bj_gym.strategy.base import Strategy
 from bj_gym.strategy.chart import basic_strategy
-from bj_gym.strategy.indices import count_strategy
+from bj_gym.strategy.counter import count_strategy
 from bj_gym.view import counts, new_counter
 
 STANDARDS = ("perfect", "chart", "count")
@@ -20,20 +21,29 @@ class Coach:
     quiz_every: int = 0  # rounds
     system: CountSystem = HI_LO
     standard: str = "perfect"
+    counting: dict[str, Any] = field(default_factory=dict)  # options of `count_strategy`
     mistakes: int = 0
     cost: float = 0.0  # in money
     asked: int = 0
     right: int = 0
+    _counter: Strategy | None = None
 
     def strategy(self, rules: Rules) -> Strategy | None:
         """What the player is held to; None for the best play for the cards unseen."""
         if self.standard == "perfect":
             return None
-        return (
-            count_strategy(rules, self.system)
-            if self.standard == "count"
-            else basic_strategy(rules)
-        )
+        if self.standard == "chart":
+            return basic_strategy(rules)
+        if not self._counter or self._counter.rules != rules:
+            self._counter = count_strategy(rules, self.system, **self.counting)
+        return self._counter
+
+    def bet(self, rules: Rules, views: Array) -> float | None:
+        """What the player's own ramp bets now, in money; None if none was given."""
+        counter = self.strategy(rules) if "ramp" in self.counting else None
+        if not (counter and counter.bets):
+            return None
+        return float(counter.bets[counter.decide(views)[0] - PLAYS] * rules.min_bet)
 
     def running_count(self, rules: Rules, views: Array) -> float:
         return float(counts(views, new_counter(self.system, rules.deck_count)).running[0])

@@ -112,6 +112,7 @@ class Session(ABC):
         table, picture = self.table.state, self.picture
         self._open_round()
         seated = self.take_bets()
+        self._correct_bets(seated)
         self.screen.clear_messages()
         picture.seated, self._paid = seated, dict.fromkeys(dict(seated), Fraction(0))
         table.seat_count = len(seated)
@@ -236,6 +237,15 @@ class Session(ABC):
                 f"{play_name(play, before_peek)} {value:+.1%}" for play, value in values.items()
             )
         )
+
+    def _correct_bets(self, seated: list[tuple[Spot, Fraction]]) -> None:
+        due = self.options.coach.bet(self.rules, self.table.views(0))
+        if due is not None and any(
+            abs(bet - due) > 0.005 for spot, bet in seated if not spot.owner.robot
+        ):
+            self.screen.notify(
+                f"Coach: the ramp says {f'${due:,.2f}' if due else 'sit out'}.", "magenta"
+            )
 
     def _correct(self, played: Action, bet: Fraction, views: Array) -> None:
         (values, exact), coach = self._values(views), self.options.coach

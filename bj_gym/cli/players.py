@@ -1,0 +1,117 @@
+"""`plan` and `drill`."""
+
+import os
+import random
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from bj_gym._inputs.errors import InputError
+from bj_gym._inputs.files import check_outputs
+from bj_gym._inputs.values import as_choice, as_int, as_seed
+from bj_gym.cli.options import (
+    Counting,
+    Json,
+    RulesOption,
+    SetOption,
+    chosen_rules,
+    counting_options,
+    option,
+)
+from bj_gym.cli.output import deliver
+from bj_gym.counting import load_count
+
+_CHARTS = {"chart": ("hard", "soft", "pair"), "soft": ("soft",), "pairs": ("pair",)}
+_DRILLS = (*_CHARTS, "indices", "countdown", "true-count", "bets")
+
+
+@counting_options
+def plan(
+    bankroll: Annotated[str, typer.Argument(help="In money.", show_default=False)],
+    rules: RulesOption = None,
+    changes: SetOption = None,
+    count: Annotated[
+        str | None, option("--count", metavar="SYSTEM", help="A flat bet if not given.")
+    ] = None,
+    bet: Annotated[
+        str | None, option("--bet", metavar="MONEY", help="The flat bet; the minimum if not given.")
+    ] = None,
+    chip: Annotated[
+        str | None,
+        option("--chip", metavar="MONEY", help="The step between bets; the minimum if not given."),
+    ] = None,
+    risk: Annotated[
+        str | None, option("--risk", metavar="CHANCE", help="Of ever going broke.  [default: 5%]")
+    ] = None,
+    kelly: Annotated[
+        str | None, option("--kelly", metavar="FRACTION", help="In place of --risk.")
+    ] = None,
+    rounds_per_hour: Annotated[
+        str, option("--rounds-per-hour", metavar="N", help="The table's pace.")
+    ] = "100",
+    hours: Annotated[str, option("--hours", metavar="N", help="The length of the trip.")] = "4",
+    out: Annotated[
+        list[Path] | None, option("--out", metavar="FILE", help="Write .html to print, or .json.")
+    ] = None,
+    as_json: Json = False,
+    counting: Counting = None,
+) -> None:
+    """Give a bankroll's cost or win an hour, its risk, and a counter's best ramp."""
+    from bj_gym.evaluation import planning
+    from bj_gym.report.plans import plan_html, plan_text
+
+    check_outputs(out or (), (".html", ".json"), [rules])
+    text: dict[str, Any] = {
+        "bankroll": bankroll,
+        "bet": bet,
+        "chip": chip,
+        "risk": risk,
+        "kelly": kelly,
+        "hours": hours,
+        "rounds_per_hour": rounds_per_hour,
+    }
+    found = planning.plan(rules=chosen_rules(rules, changes), count=count, **text, **counting or {})
+    deliver(found, plan_text(found), out, as_json, {".html": lambda: plan_html(found)})
+
+
+@counting_options
+def drill(
+    kind: Annotated[str, typer.Argument(help=f"{', '.join(_DRILLS)}.")] = "chart",
+    rules: RulesOption = None,
+    changes: SetOption = None,
+    count: Annotated[
+        str, option("--count", metavar="SYSTEM", help="The counting system.")
+    ] = "hi-lo",
+    questions: Annotated[str, option("--questions", metavar="N", help="In this sitting.")] = "20",
+    progress: Annotated[
+        Path | None,
+        option("--progress", metavar="FILE", help="Where misses are kept between sittings."),
+    ] = None,
+    seed: Annotated[str | None, option("--seed", metavar="N", help="Fixes the order.")] = None,
+    counting: Counting = None,
+) -> None:
+    """Practise the chart, indices, the count or bets. What you miss comes back."""
+    from bj_gym.strategy.counter import count_strategy
+    from bj_gym.terminal import drills
+
+    kind, chosen = as_choice("the drill", kind, _DRILLS), chosen_rules(rules, changes)
+    rng, most = random.Random(seed and as_seed(seed)), as_int("--questions", questions, 1, 10**6)
+    if kind == "countdown":
+        drills.countdown(load_count(count), rng)
+        return
+    if kind == "bets" and "ramp" not in (counting or {}):
+        raise InputError("to drill bets, give your ramp, as in --ramp 2:2,3:4")
+    home = Path(os.environ.get("XDG_STATE_HOME") or "~/.local/state").expanduser()
+    kept = drills.Progress(progress or home / "bj-gym" / "drills.json")
+    if kind in _CHARTS:
+        cards = drills.chart_cards(chosen, _CHARTS[kind])
+    else:
+        options: dict[str, Any] = {"indices": "i18+fab4", **(counting or {})}
+        counter = count_strategy(chosen, count, **options)
+        cards = list(
+            drills.index_cards(counter)
+            if kind == "indices"
+            else drills.true_count_cards(counter, bets=kind == "bets")
+        )
+    drills.flash(cards, kept, most, rng)

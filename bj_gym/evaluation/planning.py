@@ -1,0 +1,225 @@
+"""`plan`: what a bankroll can expect at a table, and the ramp that suits it. All is in money."""
+
+import math
+from dataclasses import dataclass, field, replace
+from statistics import NormalDist
+from typing import Any
+
+import numpy as np
+
+from bj_gym._compiled.records import Array
+from bj_gym._inputs.errors import InputError
+from bj_gym._inputs.values import as_float
+from bj_gym._inputs.version import __version__
+from bj_gym.counting import CountSource
+from bj_gym.evaluation.simulation import simulate
+from bj_gym.rules import Rules, RulesSource, load_rules
+from bj_gym.strategy.chart import basic_strategy
+from bj_gym.strategy.counter import count_strategy
+from bj_gym.strategy.indices import Index
+from bj_gym.strategy.ramps import Measured, measure, with_ramp
+
+DEFAULT_RISK = 0.05
+_RAREST = 0.003
+"""The highest counts share one bet, until together they begin this share of the rounds."""
+_KINDER: dict[str, object] = {
+    "decks": 1,
+    "blackjack_pays": 1.5,
+    "hit_soft_17": False,
+    "peek": "always",
+    "surrender": "late",
+    "double_on": "any",
+    "double_after_split": True,
+    "resplit_aces": True,
+    "max_hands": 4,
+}
+"""What each rule is priced against: the kindest that is common."""
+
+
+@dataclass(frozen=True)
+class Plan:
+    rules: Rules
+    count: str | None  # None for a flat bet
+    counting: str  # how the count is taken, and the ramp in words
+    bankroll: float
+    hours: float
+    rounds_per_hour: float
+    ramp: dict[int, float]  # the bet from each count up; the first holds below it too
+    win_per_hour: float
+    sd_per_hour: float
+    n0: float | None  # in rounds; None in a losing game
+    score: float | None
+    risk_of_ruin: float  # ever
+    trip_risk: float  # of losing the bankroll within `hours`
+    chance_ahead: float  # after `hours`
+    indices: list[tuple[Index, float]] = field(default_factory=list)  # each with its win an hour
+    rule_costs: dict[str, float] = field(default_factory=dict)  # an hour, for a flat bet
+    version: str = __version__
+
+
+def plan(
+    bankroll: float,
+    rules: RulesSource = "stardust",
+    count: CountSource | None = None,
+    *,
+    bet: float | None = None,
+    chip: float | None = None,
+    risk: float | None = None,
+    kelly: float | None = None,
+    rounds_per_hour: float = 100,
+    hours: float = 4,
+    **counting: Any,
+) -> Plan:
+    """A lone player's plan. The table's limits are the rules' `min_bet` and `max_bet`.
+
+    Arguments:
+        count: a counting system; if None, basic strategy at a flat `bet`, by default the minimum.
+        chip: bets rise from the minimum in these steps; by default, the minimum.
+        risk: the most risk of ever losing the bankroll, 5% if not given.
+        kelly: in its place, a fraction of the Kelly bets, which is a risk of exp(-2 / kelly).
+        counting: options of `count_strategy`. A given `ramp` is priced, and not planned.
+    """
+    loaded = load_rules(rules)
+    least, most = loaded.min_bet, loaded.max_bet
+    trip = _Trip(
+        loaded,
+        as_float("bankroll, in money,", bankroll, least, 1e12),
+        as_float("rounds_per_hour", rounds_per_hour, 1, 10_000),
+        as_float("hours", hours, 0.01, 1e6),
+    )
+    sizing = (chip, risk, kelly) != (None, None, None)
+    if count is None:
+        if sizing or counting:
+            raise InputError(
+                "a flat bet has no ramp to plan; name a counting system, such as hi-lo"
+            )
+        return _flat_plan(
+            trip, as_float("bet", least if bet is None else bet, least, min(most, trip.bankroll))
+        )
+    if bet is not None or (sizing and "ramp" in counting) or None not in (risk, kelly):
+        raise InputError("a counter's bets follow from one of risk, kelly and ramp")
+    if kelly is not None:
+        risk = math.exp(-2 / as_float("kelly, a fraction such as 0.5,", kelly, 0.01, 2))
+    allowed = as_float(
+        "risk, such as 5%,", DEFAULT_RISK if risk is None else risk, 1e-99, 1, below=True
+    )
+    step = as_float("chip", least if chip is None else chip, least / 100, most)
+    counter = count_strategy(loaded, count, **counting)
+    if 0 in counter.table.bets:
+        raise InputError("a plan is for a lone player; simulate a ramp that sits out")
+    found = counter.measured()
+    if "ramp" not in counting:
+        bets = best_chips(found, trip.bankroll, allowed, least, most, step) / least
+        counter.table = with_ramp(
+            counter.table, dict(zip(counter.ramp, bets.tolist(), strict=True))
+        )
+    bets, hourly = least * np.array(list(counter.ramp.values())), least * trip.rounds_per_hour
+    return replace(
+        trip.outcome(
+            *moments(found, bets), {c: least * b for c, b in counter.table.steps().items()}
+        ),
+        count=counter.name,
+        counting=counter.table.describe(least),
+        indices=[(index, hourly * value) for index, value in counter.index_values().items()],
+    )
+
+
+def moments(found: Measured, bets: Array) -> tuple[Any, Any]:
+    """A round's mean and variance, for bets by bucket along the last axis."""
+    win = bets @ (found.frequency * found.edges)
+    return win, bets**2 @ (found.frequency * found.squares) - win**2
+
+
+def best_chips(
+    found: Measured, bankroll: float, risk: float, least: float, most: float, chip: float
+) -> Array:
+    """The bet for each bucket that wins most within the risk, and never falls as the count rises.
+
+    Unrounded, each bet would be in proportion to its edge over its variance. The best such ramp,
+    in chips, is then improved a chip at a time.
+    """
+    top = np.flatnonzero(found.frequency[::-1].cumsum()[::-1] >= _RAREST)[-1]
+    group, limit = np.minimum(np.arange(len(found.edges)), top), (most - least) // chip
+    edges, squares = (np.bincount(group, found.frequency * x) for x in (found.edges, found.squares))
+    common = np.bincount(group, found.frequency) >= _RAREST / 10
+    slopes = np.maximum.accumulate(
+        np.where(common & (edges > 0), edges / np.maximum(squares, 1e-30), 0)
+    )
+
+    def judged(chips: Array) -> tuple[Array, Array]:
+        """Each ramp's win, and the bankroll that it needs."""
+        win, variance = moments(found, least + chip * chips[:, group])
+        is_ramp = (np.diff(chips, prepend=0, append=limit) >= 0).all(axis=1) & (win > 0)
+        return win, np.where(
+            is_ramp, -math.log(risk) * variance / 2 / np.maximum(win, 1e-30), np.inf
+        )
+
+    scales = np.geomspace(least, 1e4 * most, 4000)
+    ramps = np.clip(np.rint((scales[:, None] * slopes - least) / chip), 0, limit)
+    moves = np.concatenate([np.zeros((1, top + 1)), np.eye(top + 1), -np.eye(top + 1)])
+    moves = np.unique((moves[:, None] + moves).reshape(-1, top + 1), axis=0)
+    best = (-np.inf, -np.inf)
+    while True:  # First towards a ramp that the bankroll can bear, and then towards the most win.
+        win, needs = judged(ramps)
+        place = np.lexsort((win, -np.maximum(needs, bankroll)))[-1]
+        if (rank := (-max(needs[place], bankroll), win[place])) <= best:
+            break
+        best, chips = rank, ramps[place]
+        ramps = chips + moves
+    if -best[0] > bankroll:
+        raise InputError(
+            f"at this table, a risk of {100 * risk:.3g}% needs a bankroll of "
+            f"{math.ceil(-best[0]):,}"
+            if math.isfinite(best[0])
+            else "no ramp within this table's limits wins"
+        )
+    return np.asarray(least + chip * chips[group])
+
+
+@dataclass(frozen=True)
+class _Trip:
+    rules: Rules
+    bankroll: float
+    rounds_per_hour: float
+    hours: float
+
+    def outcome(self, win: float, variance: float, ramp: dict[int, float]) -> Plan:
+        """The bankroll is taken for a Brownian motion that stops at 0."""
+        win, variance, rounds = float(win), float(variance), self.hours * self.rounds_per_hour
+        end = NormalDist(self.bankroll + win * rounds, math.sqrt(variance * rounds))
+        exponent = -2 * win * self.bankroll / variance
+
+        def above_after_ruin(level: float) -> float:
+            mirrored = math.erfc((level + 2 * self.bankroll - end.mean) / end.stdev / 2**0.5) / 2
+            return math.exp(exponent + math.log(mirrored)) if mirrored else 0.0
+
+        return Plan(
+            **vars(self),
+            count=None,
+            counting="",
+            ramp=ramp,
+            win_per_hour=win * self.rounds_per_hour,
+            sd_per_hour=math.sqrt(variance * self.rounds_per_hour),
+            n0=variance / win**2 if win > 0 else None,
+            score=1e6 * win**2 / variance if win > 0 else None,
+            risk_of_ruin=math.exp(min(exponent, 0)),
+            trip_risk=end.cdf(0) + above_after_ruin(0),
+            chance_ahead=max(1 - end.cdf(self.bankroll) - above_after_ruin(self.bankroll), 0),
+        )
+
+
+def _flat_plan(trip: _Trip, bet: float) -> Plan:
+    rules, basic = trip.rules, basic_strategy(trip.rules)
+    edge, variance = basic.ev, simulate(basic, rounds=10**6).variance
+    if rules.penetration and not rules.infinite:  # The cut card costs a little more.
+        (edge,) = measure(rules, basic.table, np.array([edge]), 10**7).edges
+    costs = {}
+    for name, kinder in _KINDER.items():
+        if getattr(rules, name) != kinder:
+            gain = basic_strategy(load_rules(rules, **{name: kinder})).ev - basic.ev
+            label = f"{name}={getattr(rules, name)}, not {kinder}".lower()
+            costs[label] = gain * bet * trip.rounds_per_hour
+    costs = {
+        label: costs[label] for label in sorted(costs, key=lambda k: -costs[k]) if costs[label] > 0
+    }
+    return replace(trip.outcome(edge * bet, variance * bet**2, {0: bet}), rule_costs=costs)

@@ -1,0 +1,214 @@
+"""A card counter: a system, the indices that are known, and a bet for each count."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import lru_cache
+
+import numpy as np
+
+from bj_gym._inputs.errors import InputError
+from bj_gym._inputs.values import as_choice, as_float, as_int
+from bj_gym.actions import Action
+from bj_gym.cards import Cards
+from bj_gym.counting import MAX_TAG, CountSource, CountSystem, load_count
+from bj_gym.policy.table import PolicyTable
+from bj_gym.rules import Rules, RulesSource, load_rules
+from bj_gym.strategy.base import TableStrategy
+from bj_gym.strategy.chart import basic_strategy
+from bj_gym.strategy.index_sets import chosen_indices
+from bj_gym.strategy.indices import Index, analyse, with_indices
+from bj_gym.strategy.ramps import (
+    Measured,
+    RampSource,
+    best_ramp,
+    kelly_ramp,
+    measure,
+    read_ramp,
+    with_ramp,
+)
+from bj_gym.strategy.removal import (
+    INSURANCE_EFFECTS,
+    STANDARD_GAME,
+    correlation,
+    effects_of_removal,
+)
+from bj_gym.view import count_bucket, situations
+from bj_gym.wagers import read_bets
+
+_ROUNDS, _FEW_ROUNDS, _CLOSE = 40_000_000, 4_000_000, 6e-4
+"""A few rounds settle the sign of each edge, unless one is close to 0."""
+
+
+class CountStrategy(TableStrategy):
+    """Basic strategy, changed by its indices and by nothing else; and a bet for each count."""
+
+    def __init__(
+        self,
+        rules: Rules,
+        system: CountSystem,
+        taken: CountSystem,
+        for_bets: CountSystem | None,
+        indices: Sequence[Index],
+    ) -> None:
+        self.system, self._taken = system, taken
+        self._play = rules, taken, for_bets, tuple(indices)
+        super().__init__(system.name, rules, _table(*self._play))
+        self._counts = range(-self.table.max_count, self.table.max_count + 1)
+
+    def measured(self, rounds: int = _ROUNDS) -> Measured:
+        return _measured(*self._play, rounds)
+
+    def choose_among(self, bets: tuple[float, ...], kelly: float | None) -> None:
+        self.table = replace(self.table, bets=bets)
+        if len(bets) > 1:
+            edges = self.measured(_FEW_ROUNDS).edges
+            if kelly or np.abs(edges).min() < _CLOSE:
+                edges = self.measured().edges
+            ramp = best_ramp(edges, bets) if kelly is None else kelly_ramp(edges, bets, kelly)
+            self.table = replace(self.table, ramp=ramp)
+
+    @property
+    def edges(self) -> dict[int, float]:
+        """The edge of the rounds that begin at each floored true count."""
+        return dict(zip(self._counts, self.measured().edges.tolist(), strict=True))
+
+    @property
+    def ramp(self) -> dict[int, float]:
+        """The bet at each floored true count."""
+        bets = (self.table.bets[index] for index in self.table.bet_indices)
+        return dict(zip(self._counts, bets, strict=True))
+
+    @property
+    def indices(self) -> list[Index]:
+        """Every change of play that the count brings."""
+        return list(self._play[-1])
+
+    def index_values(self) -> dict[Index, float]:
+        """About what each index alone adds to a round with this ramp; the most valuable first."""
+        weights = self.measured(_FEW_ROUNDS).frequency * list(self.ramp.values())
+        gains, basic = analyse(self.rules, self._taken).gains, basic_strategy(self.rules)
+        values, usual = {}, basic.table.plays[0]
+        for index in self.indices:
+            plays = with_indices(basic.orders, [index], self.table.max_count)
+            buckets, where = np.nonzero(plays != usual)
+            gain = (
+                gains[buckets, where, plays[buckets, where]] - gains[buckets, where, usual[where]]
+            )
+            values[index] = float(weights[buckets] @ gain)
+        return dict(sorted(values.items(), key=lambda item: -item[1]))
+
+    @property
+    def effects_of_removal(self) -> tuple[float, ...]:
+        return effects_of_removal(self.rules)
+
+    @property
+    def betting_correlation(self) -> float:
+        """As it is quoted for counting systems: in the standard one-deck game."""
+        return correlation(self._bet_tags, effects_of_removal(STANDARD_GAME))
+
+    @property
+    def betting_correlation_here(self) -> float:
+        """With the effects of removal under this strategy's own rules."""
+        return correlation(self._bet_tags, self.effects_of_removal)
+
+    @property
+    def _bet_tags(self) -> tuple[float, ...]:
+        return (self.table.bet_count or self.system).tags
+
+    @property
+    def insurance_correlation(self) -> float:
+        return correlation(self.system.tags, INSURANCE_EFFECTS)
+
+    def stored_count(self) -> dict[str, object]:
+        """The count, as a chart file holds it."""
+        own = {"name": self.system.name, "tags": self.system.tags}
+        if self._taken.is_rough:
+            own |= {"true_count": self._taken.true_count, "rounding": self._taken.rounding}
+        return {**own, **({"bet_tags": self._bet_tags} if self.table.bet_count else {})}
+
+    def advise_at(self, true_count: float, hand: Cards, up: Cards, *, hands: int = 1) -> Action:
+        """`advise`, at a true count that includes the cards in view."""
+        bucket = count_bucket(as_float("true_count", true_count, -1e6, 1e6), self.table.max_count)
+        return Action(self.table.plays[bucket, situations(self._view(hand, up, hands, None))[0]])
+
+
+def count_strategy(
+    rules: RulesSource = "stardust",
+    count: CountSource = "hi-lo",
+    *,
+    bets: Sequence[float] | str | None = None,
+    kelly: float | str | None = None,
+    ramp: RampSource | None = None,
+    indices: int | str | os.PathLike[str] = "all",
+    side_count: str | None = None,
+    true_count: str = "exact",
+    rounding: str = "floor",
+) -> CountStrategy:
+    """A counter who uses a system's name or ten tags. Bets are in minimum bets.
+
+    Arguments:
+        bets: a menu, from which it takes the bet that wins most at each count.
+        kelly: a bankroll; it then takes the largest of `bets` that the Kelly criterion allows.
+        ramp: in place of `bets`, the bet from each count up, such as `{2: 2, 3: 4}`. 0 sits out.
+        indices: "all", "none", "i18", "fab4", these joined by "+", the N most valuable, or a file.
+        side_count: "aces" adjusts the count for bets by the aces that are left.
+        true_count: "exact", "half-deck" or "whole-deck" judges the decks; or else "running".
+        rounding: "floor", "truncate" or "round".
+    """
+    loaded, system = load_rules(rules), load_count(count)
+    loaded.need_a_shoe("counting")
+    system.check_tags()
+    if ramp is not None and (bets is not None or kelly is not None):
+        raise InputError("give a ramp, or bets for it to choose from, but not both")
+    bankroll = None if kelly is None else as_float("the Kelly bankroll", kelly, 1, 1e12)
+    sizes = (1.0,) if bets is None else read_bets(bets, loaded)
+    steps = None if ramp is None else read_ramp(ramp, loaded)
+    taken = system.as_taken(true_count, rounding)
+    for_bets = None if side_count is None else _with_side_count(loaded, taken, side_count)
+
+    def knowing(known: Sequence[Index]) -> CountStrategy:
+        counter = CountStrategy(loaded, system, taken, for_bets, known)
+        if steps:
+            counter.table = with_ramp(counter.table, steps)
+        else:
+            counter.choose_among(sizes, bankroll)
+        return counter
+
+    computed = analyse(loaded, taken).indices
+    if isinstance(indices, os.PathLike) or (isinstance(indices, str) and not indices.isdecimal()):
+        return knowing(chosen_indices(indices, computed))
+    most = as_int("the number of indices", indices, 0, 10_000)
+    return knowing(list(knowing(computed).index_values())[:most])
+
+
+def _with_side_count(rules: Rules, system: CountSystem, side_count: str) -> CountSystem:
+    """An ace is worth the whole number of points that follows the effects of removal best."""
+    as_choice("side_count", side_count, ("aces",))
+    if system.true_count == "running":
+        raise InputError("a side count adjusts a true count, so it cannot go with a running count")
+    effects = effects_of_removal(rules)
+    worth = max(range(MAX_TAG), key=lambda each: correlation(system.with_aces(each).tags, effects))
+    if not worth:
+        raise InputError(f"{system.name} counts aces well enough that a side count adds nothing")
+    return system.with_aces(worth)
+
+
+def _table(
+    rules: Rules, system: CountSystem, for_bets: CountSystem | None, indices: Sequence[Index]
+) -> PolicyTable:
+    max_count = len(analyse(rules, system).typical_edges) // 2
+    plays = with_indices(basic_strategy(rules).orders, indices, max_count)
+    return PolicyTable(plays, system, bet_count=for_bets)
+
+
+@lru_cache(maxsize=32)
+def _measured(
+    rules: Rules,
+    system: CountSystem,
+    for_bets: CountSystem | None,
+    indices: tuple[Index, ...],
+    rounds: int,
+) -> Measured:
+    guesses = analyse(rules, system).typical_edges
+    return measure(rules, _table(rules, system, for_bets, indices), guesses, rounds)
