@@ -164,6 +164,16 @@ def test_ramps_as_people_type_them(text, tmp_path):
         assert read_ramp(tmp_path / "ramp.csv", STARDUST) == {2: 4, 3: 6.5}
 
 
+def test_no_line_with_a_figure_is_taken_for_a_title(tmp_path):
+    path = tmp_path / "typed.csv"
+    path.write_text('"count","bet"\n"\u20131","2"\n')
+    assert read_ramp(path, STARDUST) == {-1: 2}
+    for text in ("count,bet\n(1),2\n2,3", "bet,count\n2,1\n4,3", "minus one,2\n2,3"):
+        path.write_text(text)
+        with pytest.raises(InputError, match="line"):
+            read_ramp(path, STARDUST)
+
+
 @given(st.dictionaries(st.integers(-20, 20), st.sampled_from([0, 1, 2.5, 1000]), min_size=1))
 def test_a_written_ramp_reads_back(ramp):
     assert read_ramp(",".join(f"{count}:{bet}" for count, bet in ramp.items()), STARDUST) == ramp
@@ -311,4 +321,6 @@ def test_the_drills_answers(cli):
     text = cli("drill", "countdown", "--count", "zen", "--seed", 1, keys="\n" * 8 + "99\n")
     cards = re.findall(r"(\w)  ", text.partition("row.")[2].partition("The count")[0])
     assert len(cards) == 49
-    assert f"No: {sum(SYSTEMS['zen'].tags['A23456789T'.index(card)] for card in cards):g}." in text
+    assert (
+        f"Wrong: {sum(SYSTEMS['zen'].tags['A23456789T'.index(card)] for card in cards):g}." in text
+    )

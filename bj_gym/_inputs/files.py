@@ -15,6 +15,7 @@ from bj_gym._inputs.errors import InputError
 
 MAX_FILE_BYTES = 100_000
 _ENCODINGS = ["ascii", "utf_8", "utf_16", "cp1252", "latin_1"]
+_ENDS_IN_A_CELL = re.compile(r'[,;\t]"?[+-]?\d+(\.\d+)?"?$')
 RUN_RECORD = "run.json"
 PARTIAL = ".bj-gym-*.partial"
 """A file while it is being written. Only a kill leaves one behind."""
@@ -36,16 +37,16 @@ def read_text(path: str | os.PathLike[str], most_bytes: int = MAX_FILE_BYTES) ->
 
 
 def entry_lines(
-    path: str | os.PathLike[str], is_entry: Callable[[str], bool]
+    path: str | os.PathLike[str], is_entry: Callable[[str], object]
 ) -> list[tuple[str, str]]:
     """Each line of a typed list, and where it is; less comments, blanks and leading titles."""
-    lines = enumerate(read_text(path).replace("\u2212", "-").split("\n"), 1)
-    found = [
-        (f"{path}, line {n}", text)
-        for n, line in lines
-        if (text := line.partition("#")[0].strip(" \t,;"))
-    ]
-    return list(dropwhile(lambda each: not is_entry(each[1]), found))
+
+    def is_title(text: str) -> bool:
+        return any(map(str.isalpha, text)) and not (is_entry(text) or _ENDS_IN_A_CELL.search(text))
+
+    lines = enumerate(re.sub("[\u2212\u2013]", "-", read_text(path)).split("\n"), 1)
+    found = [(f"{path}, line {n}", line.partition("#")[0].strip(" \t,;")) for n, line in lines]
+    return list(dropwhile(lambda each: is_title(each[1]), (each for each in found if each[1])))
 
 
 def write_file(path: Path, content: str | bytes) -> None:

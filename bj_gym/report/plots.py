@@ -141,6 +141,7 @@ def regret_curves(groups: Mapping[str, Sequence[Curve]], basic_regret: float) ->
     axes.set(xscale="log", yscale="log")
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_formatter(StrMethodFormatter("{x:g}"))
+        axis.set_minor_formatter(lambda x, _: f"{x:g}" * (f"{x:e}"[0] == "3"))
     figure.legend(loc="outside right upper", frameon=False)
     return figure
 
@@ -194,6 +195,7 @@ def against_ceiling(grades: Sequence[ShoeGrade]) -> Figure:
     shares = (f" ({grade.share:.0%})" if grade.share is not None else "" for grade in grades)
     axes.set_yticks(places, [_text(g.policy) + s for g, s in zip(grades, shares, strict=True)])
     axes.use_sticky_edges = False
+    axes.margins(x=0.04, y=0.02)
     figure.legend(
         loc="outside upper center", frameon=False, ncols=5, columnspacing=1, handlelength=1.2
     )

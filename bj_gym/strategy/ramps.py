@@ -31,6 +31,8 @@ _STEP = re.compile(
     r"(?<![\w.+-])(?:[tr]c)?\s*(?:>=)?\s*([+-]?\d+)\+?\s*(?:->|[:=])\s*(-?\d+(?:\.\d+)?)(?:x|\s*units?)?(?![\w.:])",
     re.IGNORECASE,
 )
+_NO_TITLE = re.compile(rf"{_STEP.pattern}|^\W*(bet|unit)s?\W+(true.)?(count|tc)", re.IGNORECASE)
+"""A step, or a header that has the columns the other way round."""
 _ROW = re.compile(r'"?([+-]?\d+)"?(?:\s*[,;|]\s*|\s+)"?(\d+(?:\.\d+)?)"?[,;]*')
 
 
@@ -54,9 +56,7 @@ def read_ramp(source: RampSource, rules: Rules) -> dict[int, float]:
     elif not isinstance(source, str | os.PathLike):
         raise InputError(f"{_FORM}, not {shown(source)}")
     elif os.path.isfile(source) or re.search(r"\.[a-z]+$", str(source)):  # noqa: PTH113 - never raises
-        for where, line in entry_lines(
-            source, lambda text: bool(_STEP.search(text) or text[0] in "+-0123456789")
-        ):
+        for where, line in entry_lines(source, _NO_TITLE.search):
             row = _ROW.fullmatch(line)
             pairs += [(row[1], row[2])] if row else _steps_in(line, f"{where}: ")
     else:

@@ -172,9 +172,6 @@ def _ask(card: Card) -> bool:
                 )
             else:
                 is_right = abs(as_float("", text.lstrip("$"), -1e12, 1e12) - card.answer) < 0.005
-            print(
-                "  Right."
-                if is_right
-                else f"  No: {card.answer if isinstance(card.answer, str) else f'{card.answer:g}'}."
-            )
+            answer = card.answer if isinstance(card.answer, str) else f"{card.answer:g}"
+            print("  Right." if is_right else f"  Wrong: {answer}.")
             return is_right
