@@ -29,13 +29,13 @@ class Task(NamedTuple):
 _STARDUST: dict[str, Any] = {"rules": "stardust", "reward": "expected"}
 _BETS = _STARDUST | {"bets": (1, 2, 4, 8)}
 TASKS = {
-    "play": Task(_STARDUST, 50_000_000),
-    "play-payout": Task(_STARDUST | {"reward": "payout"}, 50_000_000),
-    "count": Task(_BETS, 200_000_000),
-    "memory": Task(_BETS | {"count": None, "show_cards": True}, 200_000_000),
+    "play": Task(_STARDUST, 10**8),
+    "play-payout": Task(_STARDUST | {"reward": "payout"}, 10**8),
+    "count": Task(_BETS, 5 * 10**8),
+    "memory": Task(_BETS | {"count": None, "show_cards": True}, 5 * 10**8),
     "casinos": Task(
         {"rules": "train-pool", "reward": "expected", "count": None, "observe_rules": True},
-        50_000_000,
+        10**8,
     ),
 }
 
@@ -85,7 +85,7 @@ def _notes(task: Task, opened: Opened) -> Iterator[str]:
         yield "a reference, which is not learned and does not read the task's observations"
     elif adapter.training:
         settings = adapter.training["settings"]
-        if settings["steps"] > task.steps:
+        if settings["steps"] + settings.get("bet_steps", 0) * bool(settings["bets"]) > task.steps:
             yield f"it was trained for more than the task's {task.steps:,} steps"
         if task.env_kwargs["reward"] == "payout" != settings["reward"]:
             yield "it was trained on the expected reward, not on payouts"
