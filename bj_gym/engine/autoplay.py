@@ -13,7 +13,7 @@ from bj_gym.view import CountRecord, View, count_bucket, count_cards, read_count
 
 @inlined
 def _play_round(
-    table: Table, counter: CountRecord, view: View, plays: Array, others: Array
+    table: Table, counter: CountRecord, view: View, plays: Array, varies: Array, others: Array
 ) -> None:
     max_count, last = len(plays) // 2, table.seat_count - 1
     deal_or_sit_out(table, others)
@@ -21,7 +21,7 @@ def _play_round(
         situation = unsigned(current_situation(table))
         if table.turn != last:
             action = others[situation]
-        elif max_count:
+        elif varies[situation]:
             fill_unseen(table, last, view)
             action = plays[count_bucket(read_counts(counter, view).true, max_count), situation]
         else:
@@ -34,16 +34,20 @@ def play_table(
     tables: Array,
     counters: Array,
     views: Array,
-    book: tuple[Array, Array, Array],
+    book: tuple[Array, Array, Array, Array],
     tallies: Array,
     luck: Array,
     rounds: int,
 ) -> None:
-    """Play `rounds` rounds at each table. `book` is the plays, the bets and the others' plays.
+    """Play `rounds` rounds at each table. `book` is from `PolicyTable.book`.
 
     With a `luck` record, the cards' luck is taken out of each profit and the rest noted there.
     """
-    counter, for_bets, (plays, bets, others) = counters[0], counters[len(counters) - 1], book
+    counter, for_bets, (plays, varies, bets, others) = (
+        counters[0],
+        counters[len(counters) - 1],
+        book,
+    )
     for index in range(len(tables)):
         table, tally = tables[index], tallies[index]
         seat = table.seats[table.seat_count - 1]
@@ -54,7 +58,7 @@ def play_table(
             if len(bets) > 1:  # Else the deal need not wait for the count.
                 seat.bet = bets[count_bucket(true_count, len(bets) // 2)]
             left = table.rules.shoe_cards - table.position
-            _play_round(table, counter, views[index], plays, others)
+            _play_round(table, counter, views[index], plays, varies, others)
             if len(luck):
                 note_round(luck[0], table, count_bucket(true_count, len(plays) // 2), left)
             add_round(tally, true_count, seat.bet, seat.profit, table.spent or played == rounds)

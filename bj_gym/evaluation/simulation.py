@@ -141,8 +141,7 @@ def _table_chunks(
     check_sitting_out(player.bets, seats)
     blank = new_tables(player.rules, 1, seats)
     counters = policy_table.counters(player.rules.deck_count)
-    bets = np.array(policy_table.bets, float)[policy_table.bet_indices]
-    book = policy_table.plays, bets, others_plays(player.rules, seats)
+    book = policy_table.book(others_plays(player.rules, seats))
 
     def play(chunk: int, size: int) -> tuple[int, Array]:
         tables, tallies = blank.copy(), new_records(Tally)

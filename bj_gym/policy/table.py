@@ -45,6 +45,11 @@ class PolicyTable:
         systems = filter(None, (self.count or HI_LO, self.bet_count))
         return join_records([new_counter(system, decks) for system in systems])
 
+    def book(self, others: Array) -> tuple[Array, Array, Array, Array]:
+        """For compiled play: the plays, which of them need the count, the bets, and `others`."""
+        varies = np.asarray((self.plays != self.plays[0]).any(axis=0))
+        return self.plays, varies, np.array(self.bets, float)[self.bet_indices], others
+
     def steps(self) -> dict[int, float]:
         """The bet from each count at which it changes; the first holds below its count too."""
         bets = [self.bets[index] for index in self.bet_indices]

@@ -102,7 +102,7 @@ class Measured(NamedTuple):
 
 def measure(rules: Rules, book: PolicyTable, guesses: Array, rounds: int) -> Measured:
     """Play `book` through whole shoes. A bucket that is hardly met keeps its edge in `guesses`."""
-    counters, flat = book.counters(rules.deck_count), (book.plays, np.ones(1), book.plays[0])
+    counters, flat = book.counters(rules.deck_count), PolicyTable(book.plays).book(book.plays[0])
     rows = count_buckets(np.arange(len(guesses)) - book.max_count, MAX_TALLIED)
 
     def play(stream: int, rounds: int) -> Array:
