@@ -116,7 +116,7 @@ def regret_curves(groups: Mapping[str, Sequence[Curve]], basic_regret: float) ->
                 label=label if alone else None,
             )
         if len(lines) > 1:
-            steps = lines[0][0][lines[0][0] <= min(line[0][-1] for line in lines)]
+            steps = np.unique(lines[0][0].clip(max=min(line[0][-1] for line in lines)))
             # On a log scale, as regrets are positive and fall by factors.
             spreads = [
                 over_seeds([math.log(np.interp(at, *line)) for line in lines]) for at in steps
