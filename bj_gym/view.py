@@ -89,8 +89,17 @@ def read_counts(counter: CountRecord, view: View) -> Counts:
 def count_cards(counter: CountRecord, unseen: Array, dealt: int) -> Counts:
     rest, cards = weighted_sum(counter.tags, unseen)
     running, left = counter.final - rest, float(max(cards, 1))
-    true = _rough_count(counter, running, left) if counter.is_rough else running * DECK / left
-    return Counts(running, true, dealt / counter.cards, left, counter.rules)
+    return Counts(running, running * DECK / left, dealt / counter.cards, left, counter.rules)
+
+
+@inlined
+def taken_count(counter: CountRecord, found: Counts) -> float:
+    """The true count as a strategy takes it. Observations, which are exact, skip this."""
+    return (
+        _rough_count(counter, found.running, found.unseen)
+        if counter.is_rough
+        else float(found.true)
+    )
 
 
 @inlined
@@ -143,8 +152,10 @@ def _read_views(views: Array, counters: Array, situations: Array, counts: Array)
         view = views[index]
         situations[index] = situation_of(view.total, view.soft, view.pair, view.up, view.legal)
         if len(counters):
-            found = read_counts(counters[view.casino if len(counters) > 1 else 0], view)
+            counter = counters[view.casino if len(counters) > 1 else 0]
+            found = read_counts(counter, view)
             counts[0, index], counts[1, index], counts[2, index], counts[3, index], _ = found
+            counts[1, index] = taken_count(counter, found)
 
 
 def situations(views: Array) -> Array:

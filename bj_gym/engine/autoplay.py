@@ -8,7 +8,7 @@ from bj_gym.engine.rounds import act, open_round
 from bj_gym.engine.state import OVER, Table
 from bj_gym.engine.tally import add_round
 from bj_gym.engine.viewing import current_situation, fill_unseen
-from bj_gym.view import CountRecord, View, count_bucket, count_cards, read_counts
+from bj_gym.view import CountRecord, View, count_bucket, count_cards, read_counts, taken_count
 
 
 @inlined
@@ -23,7 +23,8 @@ def _play_round(
             action = others[situation]
         elif varies[situation]:
             fill_unseen(table, last, view)
-            action = plays[count_bucket(read_counts(counter, view).true, max_count), situation]
+            true_count = taken_count(counter, read_counts(counter, view))
+            action = plays[count_bucket(true_count, max_count), situation]
         else:
             action = plays[0, situation]
         act(table, widened(action))
@@ -54,7 +55,9 @@ def play_table(
         seat.bet = bets[0]
         for played in range(1, rounds + 1):
             open_round(table)
-            true_count = count_cards(for_bets, table.unseen, widened(table.position)).true
+            true_count = taken_count(
+                for_bets, count_cards(for_bets, table.unseen, widened(table.position))
+            )
             if len(bets) > 1:  # Else the deal need not wait for the count.
                 seat.bet = bets[count_bucket(true_count, len(bets) // 2)]
             left = table.rules.shoe_cards - table.position
