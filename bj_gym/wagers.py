@@ -34,3 +34,8 @@ def check_sitting_out(bets: Sequence[float], seats: int) -> None:
             "a bet of 0 sits out while other players use up the cards, so it needs "
             "other_players (--other-players) of 1 or more"
         )
+
+
+def env_id_for(bets: Sequence[float] | None) -> str:
+    """The env that offers these bets, or for none the flat one."""
+    return f"CasinoBlackjack{'Betting' * bool(bets)}-v0"

@@ -15,6 +15,7 @@ from bj_gym.envs.config import config_for
 from bj_gym.observation.encoding import Observation
 from bj_gym.policy.protocol import State
 from bj_gym.policy.table import PolicyTable
+from bj_gym.wagers import env_id_for
 
 
 class Agent:
@@ -24,7 +25,7 @@ class Agent:
         self._run, self._learner = run, learner
         self.name = run.folder.resolve().name
         self.env_kwargs = run.settings.env_kwargs if bets else run.settings.play_arguments
-        self.env_id = f"CasinoBlackjack{'Betting' * ('bets' in self.env_kwargs)}-v0"
+        self.env_id = env_id_for(self.env_kwargs.get("bets"))
         self._encoding = config_for(self.env_kwargs).encoding
         self._rng = np.random.default_rng(run.settings.seed)
 

@@ -17,6 +17,7 @@ from bj_agents.settings import Settings
 from bj_gym._inputs.errors import InputError
 from bj_gym._inputs.files import PARTIAL, RUN_RECORD, write_file
 from bj_gym._inputs.values import as_bool, as_float, as_int
+from bj_gym.wagers import env_id_for
 
 FORMAT = 1
 LOGS = "tensorboard"
@@ -114,7 +115,7 @@ class Run:
         stored = {
             "format": FORMAT,
             "settings": self.settings.to_dict(),
-            "env_id": f"CasinoBlackjack{'Betting' * bool(self.settings.bets)}-v0",
+            "env_id": env_id_for(self.settings.bets),
             "versions": _versions(),
             "finished": self.finished,
             "seconds": self.seconds,

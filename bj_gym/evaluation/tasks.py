@@ -11,6 +11,7 @@ from bj_gym.evaluation.loading import Opened, PolicySource, Recipe, open_policy
 from bj_gym.evaluation.whole_shoe import ShoeProgress, grade_shoe
 from bj_gym.policy.bound import BoundPolicy
 from bj_gym.pools import casino_pool, load_casinos
+from bj_gym.wagers import env_id_for
 
 SEED, PRECISION = 1000, 5e-4
 _SEEN: dict[str, Any] = {
@@ -75,7 +76,7 @@ def score(task: str, policy: PolicySource, *, progress: ShoeProgress | None = No
     else:
         rules = "test-pool" if name == "casinos" else "stardust"
         figures = "regret", grade(opened, list(load_casinos(rules)), env_kwargs=shown).regret, 0.0
-    env_id = f"CasinoBlackjack{'Betting' * ('bets' in arguments)}-v0"
+    env_id = env_id_for(arguments.get("bets"))
     return Score(name, opened.name, *figures, list(_notes(TASKS[name], opened)), env_id, arguments)
 
 

@@ -18,6 +18,7 @@ from bj_gym.policy.protocol import Adapter, Question, State
 from bj_gym.policy.table import bets_as_offered
 from bj_gym.rules import Rules, rules_name
 from bj_gym.view import View, as_played, legal_bets
+from bj_gym.wagers import env_id_for
 
 _BATCH = 8192
 """Tables with a memory are never more, so it is not split."""
@@ -39,7 +40,7 @@ class BoundPolicy:
 
     @property
     def env_id(self) -> str:
-        return f"CasinoBlackjack{'Betting' * bool(self.encoding.bets)}-v0"
+        return env_id_for(self.encoding.bets)
 
     @property
     def bets(self) -> tuple[float, ...]:
