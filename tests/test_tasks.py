@@ -32,3 +32,11 @@ def test_a_score_is_the_grade_with_the_tasks_observations(cli):
 def test_an_agent_that_saw_more_than_the_task_shows_is_refused(counter_run):
     with pytest.raises(InputError, match="trained with count"):
         score("memory", counter_run)
+
+
+def test_ctrl_c_gives_no_score():
+    def press(*_):
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        score("count", "hi-lo", progress=press)

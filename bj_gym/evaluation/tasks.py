@@ -72,7 +72,11 @@ def score(task: str, policy: PolicySource, *, progress: ShoeProgress | None = No
             precision=PRECISION,
             progress=progress,
         )
-        figures = "share of the ceiling", found.share or 0.0, found.share_stderr or 0.0
+        if found.interrupted:  # A score has one precision, so there is no score so far.
+            raise KeyboardInterrupt
+        assert found.share is not None
+        assert found.share_stderr is not None
+        figures = "share of the ceiling", found.share, found.share_stderr
     else:
         rules = "test-pool" if name == "casinos" else "stardust"
         figures = "regret", grade(opened, list(load_casinos(rules)), env_kwargs=shown).regret, 0.0
