@@ -177,8 +177,8 @@ def add_second_card(table: Table, seat: Seat, hand: Hand, card: int) -> None:
     total, soft = add_value(total, soft, second)
     alike = (card >> 2 == hand.first >> 2) if table.rules.split_by_rank else first == second
     hand.total, hand.soft, hand.length, hand.pair = total, soft, 2, second if alike else 0
-    if total == 21 and table.rules.stand_on_21:
-        _stand(seat, hand)
+    stands = (total == 21) & table.rules.stand_on_21
+    hand.status = stands * (NATURAL if seat.hand_count == 1 else STOOD)
     seat.key = KEY_STEPS[unsigned(first - 1)] + KEY_STEPS[unsigned(second - 1)]
 
 
@@ -206,12 +206,10 @@ def _hit(table: Table, seat: Seat, hand: Hand, doubles: bool) -> None:
     hand.total, hand.length, hand.pair, hand.stake = total, hand.length + 1, 0, 1 + doubles
     seat.key += KEY_STEPS[unsigned(value - 1)]
     seat.staked += seat.bet * doubles
-    if total > 21:
-        hand.status = BUST
-    elif hand.length == table.rules.charlie:
+    stands = (total == 21) & table.rules.stand_on_21 | doubles
+    hand.status = max(BUST * (total > 21), STOOD * stands)  # No branch here could be foreseen.
+    if hand.length == table.rules.charlie and total <= 21:
         hand.status = CHARLIE
-    elif (total == 21) & table.rules.stand_on_21 | doubles:
-        hand.status = STOOD
 
 
 @kernel

@@ -6,7 +6,7 @@ from typing import Annotated
 import numpy as np
 
 from bj_gym._compiled.intrinsics import copy_into
-from bj_gym._compiled.jit import F, entry, inlined, unsigned, widened
+from bj_gym._compiled.jit import F, entry, inlined, kernel, rarely_called, unsigned, widened
 from bj_gym._compiled.records import Array
 from bj_gym.observation.features import FEATURES, Feature, OneHot
 from bj_gym.view import CountRecord, Counts, View, legal_masks, read_counts
@@ -114,7 +114,13 @@ _write_usual, _write_rest = (
 def write_vector(view: View, counts: Counts, layout: Layout, out: Array) -> None:
     filled = _write_usual(view, counts, layout, out, widened(0))
     if filled < len(out):
-        _write_rest(view, counts, layout, out, filled)
+        _write_more(view, layout, out, filled)
+
+
+@kernel
+def _write_more(view: View, layout: Layout, out: Array, start: int) -> None:
+    rarely_called()
+    _write_rest(view, read_counts(layout.counter, view), layout, out, start)
 
 
 @entry
