@@ -10,6 +10,7 @@ from stable_baselines3 import DQN, PPO
 from stable_baselines3.common.env_util import make_vec_env
 
 import bj_agents
+from bj_agents.networks import MeanWeights
 from bj_agents.ppo import LeanPolicy
 from bj_gym import grade, load_rules, simulate
 from playing import PLAY
@@ -98,6 +99,18 @@ def test_the_lean_policy_computes_what_the_stock_one_does():
         assert torch.allclose(mine, theirs, atol=1e-5)
     assert torch.allclose(log_probs, stock[1], atol=1e-5)
     assert masks[np.arange(256), actions].all()
+
+
+def test_mean_weights_are_the_latest_and_then_the_mean_from_their_start():
+    net = torch.nn.Linear(1, 1, bias=False)
+    mean, shown = MeanWeights(net, start=20, steps=0), []
+    for steps, weight in [(10, 100), (20, 50), (30, 1), (40, 3), (60, 6)]:
+        net.weight.data.fill_(weight)
+        mean.swap_in(steps)
+        shown.append(net.weight.item())
+        mean.swap_out()
+        assert net.weight.item() == weight
+    assert shown == [100, 50, 1, 2, 4]
 
 
 def test_the_tabular_learner_learns_and_its_table_is_what_it_predicts(tabular_run):

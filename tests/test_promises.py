@@ -1,6 +1,7 @@
 """What was released stays as it was: `recording.py` wrote these records from the release."""
 
 import json
+import shutil
 
 import gymnasium as gym
 import numpy as np
@@ -28,6 +29,19 @@ def test_an_env_has_the_same_spaces_cards_observations_and_rewards(name):
 @pytest.mark.parametrize("name", RUNS)
 def test_a_stored_run_plays_as_it_did(name):
     assert run_results(name) == pytest.approx(RECORD["runs"][name], abs=1e-9)
+
+
+def test_a_stored_run_goes_on_under_its_own_settings_whatever_the_defaults_are_now(tmp_path, cli):
+    run = shutil.copytree(STORED / "dqn", tmp_path / "out" / "stardust-dqn-0")
+    record = json.loads((run / "run.json").read_text())
+    record["finished"], record["settings"]["steps"] = False, 60_000
+    (run / "run.json").write_text(json.dumps(record))
+    (tmp_path / "sweep.toml").write_text('algorithms = ["dqn"]\nrounds = 1e4')
+    cli("sweep", tmp_path / "sweep.toml", "--out", run.parent)
+    training = bj_agents.train("dqn", run, resume=True).training
+    assert training["finished"]
+    assert training["settings"]["average_fraction"] == 0
+    assert training["settings"]["rate_power"] == 3
 
 
 def test_programs_get_the_same_figures():

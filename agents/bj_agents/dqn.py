@@ -12,6 +12,7 @@ from bj_agents.networks import (
     LEGAL_PLAYS,
     DecaySchedule,
     NetLearner,
+    SkipsInfos,
     net_arguments,
     one_hot_best,
     torch_threads,
@@ -67,7 +68,7 @@ class CreditsEachHand(BlackjackVecEnv):
         return outcome
 
 
-class LegalDQN(DQN):
+class LegalDQN(SkipsInfos, DQN):
     """DQN for many tables at once."""
 
     def _sample_action(
@@ -137,6 +138,9 @@ class DQNLearner(NetLearner):
             if pays_late
             else BlackjackVecEnv(config, settings.n_envs, False)
         )
+        interval = max(settings.target_update_interval, settings.n_envs)
+        # The maximum of a noisy target is too high, so under an average it follows by degrees.
+        lag = interval // settings.n_envs if settings.average_fraction else 1
         model = LegalDQN(
             LegalPolicy,
             env,
@@ -147,7 +151,8 @@ class DQNLearner(NetLearner):
             gamma=1,
             train_freq=1,
             replay_buffer_kwargs={"handle_timeout_termination": False},
-            target_update_interval=max(settings.target_update_interval, settings.n_envs),
+            target_update_interval=interval // lag,
+            tau=1 / lag,
             exploration_fraction=settings.exploration_fraction,
             exploration_final_eps=settings.exploration_final_eps,
             policy_kwargs=net_arguments(settings) | {"optimizer_kwargs": {"fused": True}},

@@ -88,6 +88,11 @@ def one_hot_best(scores: torch.Tensor) -> Array:
     return np.asarray(np.eye(scores.shape[1])[scores.numpy().argmax(axis=1)])
 
 
+class SkipsInfos:
+    def _update_info_buffer(self, infos: Any, dones: Any = None) -> None:
+        """Our infos are empty, and SB3's look through them takes a tenth of the time."""
+
+
 class _BetweenUpdates(BaseCallback):
     def __init__(self, call: Callable[[], None]) -> None:
         super().__init__()
@@ -98,6 +103,30 @@ class _BetweenUpdates(BaseCallback):
 
     def _on_step(self) -> bool:
         return True
+
+
+class MeanWeights:
+    """The running mean of a net's weights from one step on; until then, the latest.
+
+    Close plays differ by less than one gradient step's noise. A falling learning rate would calm
+    that too, but the net would then owe its choices to the last few steps alone.
+    """
+
+    def __init__(self, net: torch.nn.Module, start: float, steps: int) -> None:
+        self._weights = [each.data for each in net.parameters()]
+        self._means = [each.clone() for each in self._weights]
+        self._start, self._steps = start, steps
+
+    def swap_in(self, steps: int) -> None:
+        """Count the net's weights for the steps since the last call, and give it the mean."""
+        share = min((steps - self._steps) / max(steps - self._start, 1), 1)
+        self._steps, self._latest = steps, [each.clone() for each in self._weights]
+        for weights, mean in zip(self._weights, self._means, strict=True):
+            weights.copy_(mean.lerp_(weights, share))
+
+    def swap_out(self) -> None:
+        for weights, latest in zip(self._weights, self._latest, strict=True):
+            weights.copy_(latest)
 
 
 class NetLearner:
@@ -116,9 +145,14 @@ class NetLearner:
         return self.model.num_timesteps
 
     def learn(self, tick: Tick, log_folder: Path) -> None:
+        start = (1 - self._settings.average_fraction) * self.total_steps
+        mean = MeanWeights(self.model.policy, start, self.steps)
+
         def between_updates() -> None:
             self.before_update(max(1 - self.steps / self.total_steps, 0))
+            mean.swap_in(self.steps)
             tick()
+            mean.swap_out()
 
         # A resumed run must not be dealt the cards that it began with.
         stream = [self._settings.seed, self.steps, *self.file_name.encode()]
@@ -136,6 +170,7 @@ class NetLearner:
                 )
         finally:
             torch.set_flush_denormal(False)
+        mean.swap_in(self.steps)
 
     def before_update(self, share_left: float) -> None:
         """A place to follow schedules that SB3 lacks."""

@@ -14,6 +14,7 @@ from bj_agents.networks import (
     LEGAL_PLAYS,
     DecaySchedule,
     NetLearner,
+    SkipsInfos,
     net_arguments,
     one_hot_best,
     torch_threads,
@@ -28,27 +29,29 @@ from bj_gym.view import probs_as_played
 class LeanPolicy(MaskableActorCriticPolicy):
     """The stock policy's arithmetic, without building three distribution objects per call.
 
+    It reads its masks off the observation, so it also plays legally after a plain `load`.
     Actions run down the first axis: torch's softmax is slow along a short last one.
     """
 
     action_net: torch.nn.Linear
 
-    def _evaluate(self, observations: Any, masks: Any) -> tuple[torch.Tensor, torch.Tensor]:
-        actor, critic = self.mlp_extractor(self.features_extractor(observations))
+    def _legal(self, obs: torch.Tensor) -> torch.Tensor:
+        bets = obs[:, obs.shape[1] - (self.action_net.out_features - PLAYS) :]
+        return torch.cat([obs[:, LEGAL_PLAYS], bets], dim=1)
+
+    def _evaluate(self, obs: Any) -> tuple[torch.Tensor, torch.Tensor]:
+        actor, critic = self.mlp_extractor(self.features_extractor(obs))
         logits = torch.addmm(self.action_net.bias[:, None], self.action_net.weight, actor.T)
-        if masks is not None:
-            logits = logits + ILLEGAL * (1 - torch.as_tensor(masks).float().T)
+        logits = logits + ILLEGAL * (1 - self._legal(obs).T)
         return self.value_net(critic), logits.log_softmax(dim=0)
 
     def get_distribution(self, obs: Any, action_masks: Any = None) -> Any:
-        """Without masks, as after a plain `MaskablePPO.load`, it reads the observation's own."""
         if action_masks is None:
-            bets = obs[:, obs.shape[1] - (self.action_net.out_features - PLAYS) :]
-            action_masks = torch.cat([obs[:, LEGAL_PLAYS], bets], dim=1).cpu().numpy() > 0
+            action_masks = self._legal(obs).cpu().numpy() > 0
         return super().get_distribution(obs, action_masks)
 
     def forward(self, obs: Any, deterministic: bool = False, action_masks: Any = None) -> Any:
-        values, log_probs = self._evaluate(obs, action_masks)
+        values, log_probs = self._evaluate(obs)
         scores = log_probs
         if not deterministic:  # Gumbel's trick
             scores = scores - (-torch.rand_like(scores).clamp_min(1e-30).log()).log()
@@ -56,13 +59,20 @@ class LeanPolicy(MaskableActorCriticPolicy):
         return actions, values, log_probs.gather(0, actions[None])[0]
 
     def evaluate_actions(self, obs: Any, actions: torch.Tensor, action_masks: Any = None) -> Any:
-        values, log_probs = self._evaluate(obs, action_masks)
+        values, log_probs = self._evaluate(obs)
         entropy = -(log_probs.clamp_min(-80).exp() * log_probs.clamp_min(-80)).sum(dim=0)
         return values, log_probs.gather(0, actions[None])[0], entropy
 
 
+class LeanPPO(SkipsInfos, MaskablePPO):
+    def learn(self, *arguments: Any, **options: Any) -> Any:
+        """The policy needs no masks, and gathering them takes an eighth of the time."""
+        options["use_masking"] = False
+        return super().learn(*arguments, **options)
+
+
 def new_model(settings: PPOSettings, env: VecEnv, *, mask: bool, gamma: float) -> PPO | MaskablePPO:
-    algorithm, policy = (MaskablePPO, LeanPolicy) if mask else (PPO, "MlpPolicy")
+    algorithm, policy = (LeanPPO, LeanPolicy) if mask else (PPO, "MlpPolicy")
     model: PPO | MaskablePPO = algorithm(
         policy,  # type: ignore[arg-type]
         env,

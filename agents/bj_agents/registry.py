@@ -19,9 +19,7 @@ _SB3 = "stable_baselines3", "sb3_contrib", "tensorboard"
 
 class Algorithm(NamedTuple):
     settings: type[Settings]
-    stages: tuple[
-        str, ...
-    ]  # as module:class; each after the first learns bets, given the one before
+    stages: tuple[str, ...]  # as module:class; a second learns bets, given the first
     needs: tuple[str, ...] = ()
 
 
@@ -64,6 +62,11 @@ def make_settings(algorithm: str, given: Mapping[str, Any]) -> Settings:
     if (meant := read_algorithm(values.pop("algorithm", algorithm))) != algorithm:
         raise InputError(f"these settings are for {meant}, not {algorithm}")
     return ALGORITHMS[algorithm].settings(**values)
+
+
+def stored_settings(stored: Mapping[str, Any]) -> Settings:
+    algorithm = read_algorithm(stored["algorithm"])
+    return make_settings(algorithm, {**ALGORITHMS[algorithm].settings.if_not_stored, **stored})
 
 
 def read_config(path: str | os.PathLike[str]) -> dict[str, Any]:

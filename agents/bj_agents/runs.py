@@ -10,9 +10,10 @@ from dataclasses import asdict, dataclass, field
 from functools import cache
 from importlib import metadata
 from pathlib import Path
+from typing import Any
 
 from bj_agents.learner import Learner
-from bj_agents.registry import make_settings
+from bj_agents.registry import make_settings, read_algorithm, spelled, stored_settings
 from bj_agents.settings import Settings
 from bj_gym._inputs.errors import InputError
 from bj_gym._inputs.files import PARTIAL, RUN_RECORD, write_file
@@ -87,7 +88,7 @@ class Run:
             if version <= FORMAT:
                 return cls(
                     path,
-                    make_settings(stored["settings"]["algorithm"], stored["settings"]),
+                    stored_settings(stored["settings"]),
                     as_bool("finished", stored["finished"]),
                     as_float("seconds", stored["seconds"], 0, 1e12),
                     [
@@ -101,8 +102,11 @@ class Run:
             f"{path} has run format {version}, but this bj-gym reads up to {FORMAT}; upgrade bj-gym"
         )
 
-    def check_settings(self, wanted: Settings) -> None:
+    def check_settings(self, algorithm: str, given: Mapping[str, Any]) -> None:
+        """Refuse other settings than the run's own. Those not given may have other defaults now."""
         stored = self.settings.to_dict()
+        own = stored if read_algorithm(algorithm) == stored["algorithm"] else {}
+        wanted = make_settings(algorithm, own | spelled(algorithm, given))
         for name, value in wanted.to_dict().items():
             if value != stored[name]:
                 was = "other rules" if name == "rules" else f"{name}={stored[name]}, not {value}"

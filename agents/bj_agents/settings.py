@@ -52,6 +52,8 @@ class Settings:
 
     algorithm: ClassVar[str]
     observation: ClassVar[str] = "vector"
+    if_not_stored: ClassVar[dict[str, Any]] = {}
+    """What a run was trained with that is older than one of the settings."""
 
     rules: Rules | tuple[Rules, ...] = setting(
         "stardust",
@@ -110,9 +112,13 @@ class Settings:
 class NetSettings(Settings):
     """The settings that PPO and DQN share, under SB3's names."""
 
+    if_not_stored: ClassVar[dict[str, Any]] = {"average_fraction": 0}
+
     net_arch: tuple[int, ...] = setting((64, 64), _widths, "widths of the ReLU layers")
     threads: int = setting(1, whole(1, 256), "torch threads; the result can depend on them")
-
+    average_fraction: float = setting(
+        0.6, number(0, 1), "the agent has the mean weights of this last share of steps"
+    )
     observe_rules: bool = setting(False, as_bool, "show the table's rules")
 
     @property
@@ -127,17 +133,17 @@ class NetSettings(Settings):
 class PPOSettings(NetSettings):
     algorithm = "ppo"
 
-    steps: int = setting(24_000_000, _STEPS, "decisions to learn play from")
+    steps: int = setting(72_000_000, _STEPS, "decisions to learn play from")
     mask: bool = setting(True, as_bool, "MaskablePPO; false is the stock PPO")
     n_envs: int = setting(4096, _ENVS, "tables")
     n_steps: int = setting(8, whole(2, 4096), "steps per table in a rollout")
     batch_size: int = setting(4096, _BATCH, "steps in a gradient step")
-    n_epochs: int = setting(2, whole(1, 100), "passes over a rollout")
+    n_epochs: int = setting(1, whole(1, 100), "passes over a rollout")
     learning_rate: float = setting(3e-3, _RATE, "at the start; falls to 0")
-    rate_power: float = setting(2.0, number(0, 10), "learning_rate x (share of steps left) ^ this")
+    rate_power: float = setting(0.5, number(0, 10), "learning_rate x (share of steps left) ^ this")
     gae_lambda: float = setting(0.8, number(0, 1), "how far advantages look ahead")
-    ent_coef: float = setting(0.25, number(0, 10), "at the start; falls to 0")
-    ent_power: float = setting(2.0, number(0, 10), "ent_coef x (share of steps left) ^ this")
+    ent_coef: float = setting(0.2, number(0, 10), "at the start; falls to 0")
+    ent_power: float = setting(1.0, number(0, 10), "ent_coef x (share of steps left) ^ this")
     bet_steps: int = setting(16_000_000, _STEPS, "with bets: rounds to learn them from")
     bet_learning_rate: float = setting(3e-3, _RATE, "with bets: their learning_rate")
     bet_ent_coef: float = setting(0.01, number(0, 10), "with bets: their ent_coef")
@@ -162,13 +168,13 @@ class PPOSettings(NetSettings):
 class DQNSettings(NetSettings):
     algorithm = "dqn"
 
-    steps: int = setting(24_000_000, _STEPS, "decisions to learn play from")
+    steps: int = setting(48_000_000, _STEPS, "decisions to learn play from")
     n_envs: int = setting(2048, _ENVS, "tables; one gradient step follows each step of all")
     batch_size: int = setting(2048, _BATCH, "steps in a gradient step")
     buffer_size: int = setting(1_000_000, whole(1, MAX_ROLLOUT), "steps kept for replay")
     learning_rate: float = setting(3e-3, _RATE, "at the start; falls to 0")
-    rate_power: float = setting(3.0, number(0, 10), "learning_rate x (share of steps left) ^ this")
-    target_update_interval: int = setting(100_000, _STEPS, "steps between copies to the target")
+    rate_power: float = setting(0.5, number(0, 10), "learning_rate x (share of steps left) ^ this")
+    target_update_interval: int = setting(100_000, _STEPS, "steps by which the target lags")
     exploration_fraction: float = setting(
         0.1, number(1e-9, 1), "share of steps over which epsilon falls"
     )

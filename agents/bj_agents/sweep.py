@@ -28,6 +28,7 @@ MAX_RUNS = 10_000
 @dataclass(frozen=True)
 class Sweep:
     jobs: dict[str, Settings]  # by the name of the run's folder
+    given: dict[str, dict[str, Any]]  # the settings that the config names, by algorithm
     rounds: int  # simulated for each policy
 
     @classmethod
@@ -46,17 +47,16 @@ class Sweep:
         size = len(axes[0]) * len(axes[1]) * len(axes[2])
         as_int("casinos x algorithms x seeds", size, 1, MAX_RUNS)
         seen: Counter[str] = Counter()
-        jobs = {}
+        jobs, own = {}, {a: _table(given, "settings", a) | _table(given, a, a) for a in axes[1]}
         for rules in axes[0]:
             casino = rules_name(rules).split(",")[0]
             seen[casino] += 1
             casino += f"_{seen[casino]}" * (seen[casino] > 1)
             for algorithm, seed in product(*axes[1:]):
-                own = _table(given, "settings", algorithm) | _table(given, algorithm, algorithm)
-                settings = make_settings(algorithm, own | {"rules": rules, "seed": seed})
+                settings = make_settings(algorithm, own[algorithm] | {"rules": rules, "seed": seed})
                 settings.check_trainable()
                 jobs[f"{casino}-{algorithm}-{settings.seed}"] = settings
-        return cls(jobs, read_rounds(given.get("rounds", 10**7)))
+        return cls(jobs, own, read_rounds(given.get("rounds", 10**7)))
 
     @property
     def rounds_in_all(self) -> int:
@@ -69,8 +69,7 @@ class Sweep:
         count = cores() if workers is None else as_int("workers", workers, 1, 1024)
         if ray_address:
             check_ray(ray_address)
-        for name, settings in self.jobs.items():
-            _check_same_settings(folder / name, settings)
+        jobs = {name: self._as_begun(folder / name, job) for name, job in self.jobs.items()}
         failures, pending = {}, {}
 
         def report(run: Path, failure: str | None) -> None:
@@ -78,7 +77,7 @@ class Sweep:
             if failure:
                 failures[run.name] = failure
 
-        for name, settings in self.jobs.items():
+        for name, settings in jobs.items():
             try:
                 if _is_finished(folder / name):
                     say(f"{name}: already finished")
@@ -95,6 +94,15 @@ class Sweep:
                 for run, failure in outcomes:
                     report(run, failure)
         return failures
+
+    def _as_begun(self, folder: Path, job: Settings) -> Settings:
+        try:
+            run = Run.open(folder)
+        except InputError:
+            return job  # It is new, or else it will fail by itself.
+        given = self.given[job.algorithm] | {"rules": job.rules, "seed": job.seed}
+        run.check_settings(job.algorithm, given)
+        return run.settings
 
     def compare(
         self, folder: Path, failed: Collection[str], progress: Progress
@@ -116,14 +124,6 @@ def _table(given: Mapping[str, Any], name: str, algorithm: str) -> dict[str, Any
     if settings.keys() & {"rules", "seed"}:
         raise InputError(f"[{name}] cannot set rules or seed; list casinos and seeds at the top")
     return settings
-
-
-def _check_same_settings(folder: Path, settings: Settings) -> None:
-    try:
-        run = Run.open(folder)
-    except InputError:
-        return  # It is new, or else it will fail by itself.
-    run.check_settings(settings)
 
 
 def _is_finished(folder: Path) -> bool:

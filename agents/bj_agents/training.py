@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from bj_agents.agent import Agent
 from bj_agents.learner import Learner
-from bj_agents.registry import make_settings, new_learners, read_algorithm, spelled
+from bj_agents.registry import make_settings, new_learners
 from bj_agents.runs import LOGS, Point, Run, holds_run, locked
 from bj_gym._inputs.errors import InputError
 from bj_gym._inputs.extras import require
@@ -54,10 +54,9 @@ def train(
     folder = Path(out).expanduser()
     resume = resume and holds_run(folder)
     if resume:
-        stored = Run.open(folder).settings
-        own = stored.to_dict() if read_algorithm(algorithm) == stored.algorithm else {}
-        wanted = make_settings(algorithm, own | spelled(algorithm, settings))
-        Run.open(folder).check_settings(wanted)
+        run = Run.open(folder)
+        run.check_settings(algorithm, settings)
+        wanted = run.settings
     else:
         wanted = make_settings(algorithm, settings)
         wanted.check_trainable()
@@ -65,7 +64,7 @@ def train(
     learners = new_learners(wanted)
     with locked(folder):
         run = Run.open(folder) if resume else Run.create(folder, wanted, overwrite)
-        run.check_settings(wanted)
+        run.check_settings(algorithm, wanted.to_dict())
         for learner in learners if resume else ():
             run.restore(learner)
         if not run.finished:
