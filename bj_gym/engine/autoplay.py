@@ -44,11 +44,9 @@ def play_table(
 
     With a `luck` record, the cards' luck is taken out of each profit and the rest noted there.
     """
-    counter, for_bets, (plays, varies, bets, others) = (
-        counters[0],
-        counters[len(counters) - 1],
-        book,
-    )
+    counter = counters[0]
+    for_bets = counters[len(counters) - 1]
+    plays, varies, bets, others = book
     for index in range(len(tables)):
         table, tally = tables[index], tallies[index]
         seat = table.seats[table.seat_count - 1]

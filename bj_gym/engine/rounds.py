@@ -142,10 +142,8 @@ def _deal_to_one(table: Table) -> None:
     """The same for a lone seat whose cards are shuffled already, which saves a tenth of a round."""
     at, seat, hand = table.position, table.seats[0], table.hands[0]
     first, up = widened(table.cards[unsigned(at)]), value_of(widened(table.cards[unsigned(at + 1)]))
-    second, hole = (
-        widened(table.cards[unsigned(at + 2)]),
-        value_of(widened(table.cards[unsigned(at + 3)])),
-    )
+    second = widened(table.cards[unsigned(at + 2)])
+    hole = value_of(widened(table.cards[unsigned(at + 3)]))
     table.holders[0], table.holders[1], table.holders[2], table.holders[3] = 0, DEALER, 0, DEALER
     show(table, value_of(first))
     show(table, up)

@@ -54,10 +54,8 @@ def learned_indices(player: BoundPolicy) -> tuple[LearnedIndex, ...]:
     game = game_of(rules, full_shoe(rules.deck_count))
     where, chance = every_hand(game)
     short = (game.hands.length <= 3) & (game.hands.total < 21)
-    views, weights = (
-        enumerate_views(game, game.hands, game.legal)[short].ravel(),
-        chance[short].ravel(),
-    )
+    views = enumerate_views(game, game.hands, game.legal)[short].ravel()
+    weights = chance[short].ravel()
     cells = where[short].ravel() // LEGAL_SETS
     offers = views[(views["up"] == ACE) & (views["length"] == 2)]
     offers["legal"] = 1 << STAND | 1 << INSURANCE

@@ -64,11 +64,9 @@ def _play_shoes(
 ) -> list[dict[str, Any]]:
     count, offered = len(batch.tables), batch.config.encoding.bets
     memory = Memory(count) if player.remembers else None
-    outcome, live, lengths = (
-        batch.reset(int(rng.integers(2**63))),
-        np.ones(count, bool),
-        np.zeros(count, int),
-    )
+    outcome = batch.reset(int(rng.integers(2**63)))
+    live = np.ones(count, bool)
+    lengths = np.zeros(count, int)
     seen, infos, steps = [], [], []
     while True:
         seen.append(outcome.observations)

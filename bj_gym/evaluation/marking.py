@@ -70,10 +70,8 @@ def mark_all(
 def _run(job: dict[str, Any], seconds: float, stop: threading.Event) -> dict[str, Any]:
     with tempfile.TemporaryDirectory() as scratch:
         result, deadline = Path(scratch, "row.json"), time.monotonic() + seconds
-        command, quiet = (
-            [sys.executable, "-P", "-c", _CHILD, json.dumps(job), str(result)],
-            subprocess.DEVNULL,
-        )
+        command = [sys.executable, "-P", "-c", _CHILD, json.dumps(job), str(result)]
+        quiet = subprocess.DEVNULL
         with subprocess.Popen(
             command, stdin=quiet, stdout=quiet, stderr=quiet, start_new_session=True
         ) as child:

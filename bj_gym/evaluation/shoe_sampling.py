@@ -92,10 +92,8 @@ class ShoeSampler:
         if not self._rules.penetration or self._rules.infinite:
             self._tables = 8192
         self._model = value_model(self._rules, threads)
-        self._solves, self._decisions = (
-            _Draws(_SOLVE_COST, 8, 100),
-            _Draws(_DECISION_COST, 2000, 20_000),
-        )
+        self._solves = _Draws(_SOLVE_COST, 8, 100)
+        self._decisions = _Draws(_DECISION_COST, 2000, 20_000)
 
     def batch(self, number: int) -> ShoeBatch:
         """One shoe at each of many tables."""

@@ -257,10 +257,8 @@ class _Totals:
     def headline(
         self, columns: Array, player: BoundPolicy, bets: tuple[float, ...], seats: int
     ) -> dict[str, Any]:
-        (ev, stderr), note = (
-            self.ratio(columns),
-            "; ".join(_approximations(player.rules, bets, seats)),
-        )
+        ev, stderr = self.ratio(columns)
+        note = "; ".join(_approximations(player.rules, bets, seats))
         return about(player, seats) | {
             "ev": ev,
             "stderr": stderr,

@@ -40,10 +40,8 @@ def _named(function: F, name: str) -> F:
 
 def _then(before: Writer, place: int, feature: Feature) -> Writer:
     """A writer of one feature more. It returns how many places are filled."""
-    read, fixed = (
-        inlined(_named(feature.read, f"read_{feature.name}")),
-        0 if callable(feature.width) else feature.width,
-    )
+    read = inlined(_named(feature.read, f"read_{feature.name}"))
+    fixed = 0 if callable(feature.width) else feature.width
     if isinstance(feature.vector, OneHot):
         first, last = feature.vector
         rows = np.eye(last + 2, last - first + 1, -first, np.float32)  # The last is all 0.
@@ -69,10 +67,8 @@ def _then(before: Writer, place: int, feature: Feature) -> Writer:
         )
 
         def write(view: View, counts: Counts, layout: Layout, out: Array, start: int) -> int:
-            at, width = (
-                before(view, counts, layout, out, start),
-                fixed or widened(layout.widths[place]),
-            )
+            at = before(view, counts, layout, out, start)
+            width = fixed or widened(layout.widths[place])
             if width:
                 for i in range(width):
                     out[unsigned(at + i)] = numbers[unsigned(read(view, counts, i))]
@@ -82,10 +78,8 @@ def _then(before: Writer, place: int, feature: Feature) -> Writer:
         scale = 0.0 if callable(unit) else 1 / unit  # A constant, where it can be, is quicker.
 
         def write(view: View, counts: Counts, layout: Layout, out: Array, start: int) -> int:
-            at, width = (
-                before(view, counts, layout, out, start),
-                fixed or widened(layout.widths[place]),
-            )
+            at = before(view, counts, layout, out, start)
+            width = fixed or widened(layout.widths[place])
             times = scale or layout.scales[place]
             if width == 1:
                 out[unsigned(at)] = _held(read(view, counts, 0) * times, low, high)
@@ -104,10 +98,8 @@ def _writer(name: str, places: range) -> Writer:
     return writer
 
 
-_write_usual, _write_rest = (
-    _writer("usual", range(USUAL)),
-    _writer("rest", range(USUAL, len(FEATURES))),
-)
+_write_usual = _writer("usual", range(USUAL))
+_write_rest = _writer("rest", range(USUAL, len(FEATURES)))
 
 
 @inlined

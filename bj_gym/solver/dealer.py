@@ -97,11 +97,9 @@ def _walk(tree: Array, removal: float, width: int, work: Array) -> None:
             work[_ODDS + outcome, i] = 0.0
     for row in range(len(tree)):
         depth, taken, orders = tree[row, 0], removal * tree[row, 2], float(tree[row, 4])
-        before, ways, left = (
-            work[_WAYS + depth - 1],
-            work[_WAYS + depth],
-            work[_LEFT + tree[row, 1]],
-        )
+        before = work[_WAYS + depth - 1]
+        ways = work[_WAYS + depth]
+        left = work[_LEFT + tree[row, 1]]
         scale, sums = work[_SCALE + depth], work[_ODDS + tree[row, 3]]
         if row + 1 < len(tree) and tree[row + 1, 0] > depth:  # Longer sets go on from this one.
             for i in range(width):

@@ -64,10 +64,8 @@ def decision_values(rules: Rules, views: Array, threads: int = 1) -> Array:
     rows = rows[np.lexsort((views["up"][rows], kinds[rows]))]
     parts = []
     for group in np.split(rows, np.flatnonzero(np.diff(kinds[rows])) + 1) if len(rows) else ():
-        place, pair = (
-            int(places_of(views["key"][group[0]])),
-            int(views["pair"][group[0]] * may_split[group[0]]),
-        )
+        place = int(places_of(views["key"][group[0]]))
+        pair = int(views["pair"][group[0]] * may_split[group[0]])
         hands = split_hands(pair, True) if pair else hands_from(place)
         pieces = math.ceil(len(group) * len(hands) * (1 + 4 * bool(pair)) / _MOST_CELLS)
         parts += [(part, hands, place, pair) for part in np.array_split(group, pieces)]

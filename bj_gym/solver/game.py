@@ -40,10 +40,8 @@ class Plays:
         self.splits = [Split(value, cases, rules) for value in pairs if rules.max_hands != 1]
         self.unsplit = self.hand_values.values(legal=self.legal & ~(1 << SPLIT))
         # A natural pushes at the peek, where any other hand loses.
-        natural, alive = (
-            self.hand_values.natural[self.naturals],
-            self.hand_values.alive[self.naturals],
-        )
+        natural = self.hand_values.natural[self.naturals]
+        alive = self.hand_values.alive[self.naturals]
         self.unsplit[self.naturals, :, STAND] = rules.blackjack_pays * (1 - natural)
         self.unsplit[self.naturals, :, SURRENDER] -= (1 - alive) * rules.surrender.startswith(
             "early"

@@ -96,10 +96,8 @@ def evaluate_policy(
         # At the offer, standing is going on to the peek.
         best_on = np.where(legal_masks(views["legal"], PLAYS), best, -np.inf).max(axis=-1)
         own_at_offer, best_at_offer = own.copy(), best.copy()
-        own_at_offer[..., STAND], best_at_offer[..., STAND] = (
-            (own * after_peek).sum(axis=-1),
-            best_on,
-        )
+        own_at_offer[..., STAND] = (own * after_peek).sum(axis=-1)
+        best_at_offer[..., STAND] = best_on
         both = (visits[..., None] * values for values in (own_at_offer, best_at_offer))
         parts.append(_flatten(offers, game.hands, False, visits, at_offer, *both))
     ev = game.round_value((own * policy).sum(axis=-1))
@@ -189,11 +187,9 @@ def _evaluate_split(
     value = np.zeros(10)
     sums: dict[Turn, list[Array]] = {}
     for turn, removed, weight in split.terms(resplits, group):
-        hand_values, policy, start = (
-            split.hand_values(removed),
-            asked(turn)[1],
-            split.start(removed),
-        )
+        hand_values = split.hand_values(removed)
+        policy = asked(turn)[1]
+        start = split.start(removed)
         own = hand_values.values(policy)
         value += weight * np.einsum("hu,hup,hup->u", start, own, policy)
         visits = hand_values.visit_probs(start * weight * taken, policy)

@@ -67,10 +67,8 @@ class ValueModel:
         # Deep shoes differ most, so more of them are taken.
         left = full.sum() - np.rint(deepest * np.linspace(0, 1, _FITTED_SHOES) ** 0.6).astype(int)
         shoes = _dealable(rules, np.array([rng.multivariate_hypergeometric(full, n) for n in left]))
-        solved, scale = (
-            best_values(rules, shoes, threads) - _insurance_gain(rules, shoes),
-            self.spread(shoes),
-        )
+        solved = best_values(rules, shoes, threads) - _insurance_gain(rules, shoes)
+        scale = self.spread(shoes)
         terms = self._terms(shoes).T / scale[:, None]
         self._weights = np.linalg.lstsq(terms, solved / scale)[0]
         misses = solved / scale - terms @ self._weights

@@ -194,11 +194,9 @@ class Session(ABC):
             is_even = views["total"][0] == 21 and self.rules.blackjack_pays == 1.5
             insurance = " even money?" if is_even else f" insurance for ${money(bet / 2)}?"
             question += insurance if INSURANCE in legal else " surrender before the dealer looks?"
-            offered, words, default = (
-                {"y": legal[-1], "n": Action.STAND},
-                {"y": "yes", "n": "no"},
-                "n",
-            )
+            offered = {"y": legal[-1], "n": Action.STAND}
+            words = {"y": "yes", "n": "no"}
+            default = "n"
         while (key := self.screen.choose(question, words | {ADVICE: "advice"}, default)) == ADVICE:
             self._advise(views)
         self.screen.clear_messages()
