@@ -13,6 +13,10 @@ from bj_gym.rules import rules_name
 from bj_gym.strategy.chart import basic_strategy
 
 _INDICES_SHOWN = 30
+_KEY = (
+    "<p>H hit, S stand, P split, D double, R surrender.<br>"
+    "A small letter is the play if that is not allowed.</p>"
+)
 _STYLE = """<style>
 @page { size: landscape; margin: 8mm }
 body { font-size: 11px; margin: 0 auto; print-color-adjust: exact }
@@ -32,7 +36,7 @@ def plan_text(plan: Plan) -> Group:
 def plan_html(plan: Plan) -> str:
     chart = chart_html("Basic strategy", basic_strategy(plan.rules).codes())
     first, second, *rest = map(html_table, _tables(plan, _INDICES_SHOWN))
-    row = f"{chart}<div>{first}{second}</div>{''.join(rest)}"
+    row = f"{chart}<div>{first}{second}{_KEY}</div>{''.join(rest)}"
     return html_page(
         _title(plan), f'{_STYLE}<p>{escape(plan.counting)}</p><div class="row">{row}</div>'
     )
