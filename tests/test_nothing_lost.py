@@ -66,11 +66,20 @@ def fill_the_disk(monkeypatch):
         "rules mine.json --set decks=1 --out mine.json",
         "simulate --rules mine.json --out mine.json",
         "compare basic --rules mine.json --out new/r.html --out mine.json",
+        "chart --count hi-lo --indices mine.csv --out mine.csv",
+        "plan 5000 --count hi-lo --ramp ramp.json --out ramp.json",
+        "simulate --env rules=mine.json --out mine.json",
+        "grade basic --env rules=mine.json --out mine.json",
+        "evaluate run --env rules=mine.json --out mine.json",
+        "compare cards=basic,card.json --out card.json",
     ],
 )
 def test_no_output_replaces_an_input_or_a_runs_file(cli, run, tmp_path, monkeypatch, command):
     monkeypatch.chdir(tmp_path)
     Path("mine.json").write_text('{"decks": 2}')
+    Path("mine.csv").write_text("16vT,stand,0")
+    Path("ramp.json").write_text("{2: 4, 3: 8}")
+    cli("chart", "--out", "card.json")
     Path("link.json").symlink_to("run/run.json")
     before = contents(tmp_path)
     assert "--out" in cli(*command.split(), status=2)

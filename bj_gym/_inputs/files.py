@@ -69,9 +69,9 @@ def write_file(path: Path, content: str | bytes) -> None:
             partial.unlink()
 
 
-def check_outputs(paths: Iterable[Path], suffixes: Sequence[str], inputs: Iterable[object]) -> None:
+def check_outputs(paths: Iterable[Path], suffixes: Sequence[str], inputs: list[object]) -> None:
     """Check where results will go, before the work. `inputs` are whatever may name a file read."""
-    sources = [Path(source).expanduser() for source in inputs if isinstance(source, str | Path)]
+    sources = [os.path.expanduser(name) for name in _names_in(inputs)]  # noqa: PTH111 - never raises
     for path in paths:
         if path.suffix.lower() not in suffixes:
             raise InputError(f"--out must end in {' or '.join(suffixes)}, but is {path}")
@@ -86,3 +86,12 @@ def check_outputs(paths: Iterable[Path], suffixes: Sequence[str], inputs: Iterab
         folder = next(parent for parent in path.resolve().parents if parent.exists())
         if not (folder.is_dir() and os.access(folder, os.W_OK)):
             raise InputError(f"cannot write {path}: {folder} is not a folder that may be written")
+
+
+def _names_in(given: object) -> list[str]:
+    """Each text in nested options, and its parts, as in `rules=mine.json` or `ppo=a,b`."""
+    if isinstance(given, dict | list):
+        parts = given.values() if isinstance(given, dict) else given
+        return [name for part in parts for name in _names_in(part)]
+    text = str(given or "")
+    return [text, text.partition("=")[2].strip(), *re.split("[=,]", text)]

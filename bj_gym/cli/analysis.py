@@ -114,7 +114,7 @@ def chart(
 ) -> None:
     """Show the best basic-strategy chart for any rules."""
     chosen = chosen_rules(rules, changes)
-    check_outputs(out or (), (".csv", ".json", *PICTURE_SUFFIXES), [rules])
+    check_outputs(out or (), (".csv", ".json", *PICTURE_SUFFIXES), [rules, counting])
     if count is None and (bets is not None or kelly or counting):
         raise InputError(
             "--bets, --kelly, --ramp and the like need a counting system, such as --count hi-lo"

@@ -77,7 +77,7 @@ def simulate(
     from bj_gym.report.text import simulation_text
 
     total = simulation.read_rounds(rounds)
-    check_outputs(out or (), (".json",), [rules, policy])
+    check_outputs(out or (), (".json",), [rules, policy, env, counting])
     text: dict[str, Any] = {
         "seed": seed,
         "threads": threads,
@@ -116,7 +116,7 @@ def evaluate(
     from bj_gym.report.tables import table
     from bj_gym.report.text import grade_text
 
-    _check_reports(out, [rules, run])
+    _check_reports(out, [rules, run, env])
     with prints_aside():
         # A run folder may have the name of a built-in policy.
         chosen = chosen_policies(
@@ -165,7 +165,7 @@ def compare(
     """Grade and simulate several policies, side by side."""
     from bj_gym.evaluation.loading import named
 
-    _check_reports(out, [rules, *policies])
+    _check_reports(out, [rules, policies, env, counting])
     text = {
         "rounds": rounds,
         "seed": seed,
@@ -193,7 +193,7 @@ def _seeds_in(text: str) -> tuple[str, list[str]]:
     return (name, seeds.split(",")) if name and seeds and not Path(text).exists() else ("", [text])
 
 
-def _check_reports(out: list[Path] | None, inputs: list[str | None]) -> None:
+def _check_reports(out: list[Path] | None, inputs: list[object]) -> None:
     check_outputs(out or (), (".html", ".json", *PICTURE_SUFFIXES), inputs)
     if any(path.suffix.lower() != ".json" for path in out or ()):
         require("train", "matplotlib")

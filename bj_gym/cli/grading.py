@@ -87,9 +87,8 @@ def grade(
     is_class = bool(
         policies[1:] or time_limit or pass_mark or any(f.suffix.lower() == ".csv" for f in files)
     )
-    check_outputs(
-        files, (".json", *([".csv"] if is_class else PICTURE_SUFFIXES)), [rules, *policies]
-    )
+    suffixes = ".json", *([".csv"] if is_class else PICTURE_SUFFIXES)
+    check_outputs(files, suffixes, [rules, policies, env, counting])
     if is_class and whole_shoe:
         raise InputError("a class is graded on one round; for --whole-shoe, use compare")
     if not whole_shoe and (precision or bets or other_players != "0"):

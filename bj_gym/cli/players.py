@@ -61,7 +61,7 @@ def plan(
     from bj_gym.evaluation import planning
     from bj_gym.report.plans import plan_html, plan_text
 
-    check_outputs(out or (), (".html", ".json"), [rules])
+    check_outputs(out or (), (".html", ".json"), [rules, counting])
     text: dict[str, Any] = {
         "bankroll": bankroll,
         "bet": bet,

@@ -223,8 +223,7 @@ def repeatable(player: BoundPolicy) -> Ask:
     if player.remembers or player.is_shown_cards:
         raise UngradableError(
             f"{player.name} has a memory or is shown cards, so no one round gives its "
-            "value; use grade_shoe "
-            "(--whole-shoe) or simulate"
+            "value; use grade_shoe (--whole-shoe) or simulate"
         )
     checked = player.adapter.table is not None
 

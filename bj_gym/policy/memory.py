@@ -33,8 +33,7 @@ class Memory:
             if not isinstance(part, np.ndarray) or part.shape[1:2] != self.asked.shape:
                 raise InputError(
                     "a policy's state must be a tuple of numpy arrays with the tables "
-                    "along the second "
-                    f"axis, as in SB3; for {len(self.asked)} tables it has "
+                    f"along the second axis, as in SB3; for {len(self.asked)} tables it has "
                     f"{shown(getattr(part, 'shape', part))}"
                 )
         if self.state is None:

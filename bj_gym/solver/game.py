@@ -43,9 +43,8 @@ class Plays:
         natural = self.hand_values.natural[self.naturals]
         alive = self.hand_values.alive[self.naturals]
         self.unsplit[self.naturals, :, STAND] = rules.blackjack_pays * (1 - natural)
-        self.unsplit[self.naturals, :, SURRENDER] -= (1 - alive) * rules.surrender.startswith(
-            "early"
-        )
+        is_early = rules.surrender.startswith("early")
+        self.unsplit[self.naturals, :, SURRENDER] -= (1 - alive) * is_early
 
     @cached_property
     def values(self) -> Array:

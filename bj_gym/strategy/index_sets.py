@@ -65,8 +65,7 @@ def _match(entry: str, where: str) -> re.Match[str]:
     if not match or re.fullmatch(r"(\d+) \1 \d+", match[0]):
         raise InputError(
             f"{where}: cannot read {shown(entry)}; write an index as in 16vT stand 0, with "
-            "the count "
-            "from which to stand, double, split or surrender"
+            "the count from which to stand, double, split or surrender"
         )
     return match
 

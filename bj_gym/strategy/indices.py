@@ -27,9 +27,7 @@ from bj_gym.policy.cells import (
 from bj_gym.rules import Rules
 from bj_gym.solver.game import Game
 from bj_gym.strategy.chart import basic_strategy, every_hand
-from bj_gym.strategy.removal import (
-    SHARES,
-)
+from bj_gym.strategy.removal import SHARES
 from bj_gym.view import INSURANCE_SITUATION, LEGAL_SETS, ROWS
 
 _SWITCHES = {SPLIT: 4, STAND: 1, DOUBLE: 2, SURRENDER: 8}
