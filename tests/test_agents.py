@@ -10,8 +10,10 @@ from stable_baselines3 import DQN, PPO
 from stable_baselines3.common.env_util import make_vec_env
 
 import bj_agents
-from bj_agents.networks import MeanWeights
+from bj_agents.dqn import DQNLearner
+from bj_agents.networks import LEGAL_PLAYS, MeanWeights
 from bj_agents.ppo import LeanPolicy
+from bj_agents.settings import DQNSettings
 from bj_gym import grade, load_rules, simulate
 from playing import PLAY
 
@@ -111,6 +113,20 @@ def test_mean_weights_are_the_latest_and_then_the_mean_from_their_start():
         mean.swap_out()
         assert net.weight.item() == weight
     assert shown == [100, 50, 1, 2, 4]
+
+
+@pytest.mark.parametrize(
+    ("epsilon", "temperature", "shares"),
+    [(0, 0, [1, 0, 0]), (0, 0.1, [0.731, 0.269, 0]), (1, 0.1, [1 / 3] * 3)],
+)
+def test_dqn_tries_close_plays_most_and_illegal_ones_never(epsilon, temperature, shares):
+    model = DQNLearner(DQNSettings(exploration_temperature=temperature, buffer_size=1)).model
+    model._last_obs, model.exploration_rate = model.env.reset(), epsilon
+    model._last_obs[:, LEGAL_PLAYS] = [1, 1, 1, 0, 0, 0]
+    model.q_net.q_net[-1].weight.data[:] = 0
+    model.q_net.q_net[-1].bias.data[:] = torch.tensor([0, -0.1, -2, 1, 1, 1])
+    actions = model._sample_action(0, n_envs=model.n_envs)[0]
+    assert np.bincount(actions, minlength=3) / len(actions) == pytest.approx(shares, abs=0.03)
 
 
 def test_the_tabular_learner_learns_and_its_table_is_what_it_predicts(tabular_run):

@@ -13,6 +13,7 @@ from bj_agents.networks import (
     DecaySchedule,
     NetLearner,
     SkipsInfos,
+    gumbel_like,
     net_arguments,
     one_hot_best,
     torch_threads,
@@ -71,16 +72,22 @@ class CreditsEachHand(BlackjackVecEnv):
 class LegalDQN(SkipsInfos, DQN):
     """DQN for many tables at once."""
 
+    exploration_temperature = 0.0
+
     def _sample_action(
         self, learning_starts: int, action_noise: Any = None, n_envs: int = 1
     ) -> Any:
-        """Each table explores for itself, among its legal actions. In SB3, all or none do."""
+        """Each table explores for itself, among its legal actions. In SB3, all or none do.
+
+        The others draw from a softmax of the values, so that close plays get most of the trials.
+        """
         observations = torch.as_tensor(self._last_obs)
         with torch.no_grad():
             values = self.q_net(observations)
-        at_random = torch.rand_like(values) + observations[:, LEGAL_PLAYS]
-        explores = torch.rand(n_envs, 1) < self.exploration_rate
-        actions = torch.where(explores, at_random, values).numpy().argmax(axis=1)
+        noise, explores = gumbel_like(values), torch.rand(n_envs, 1) < self.exploration_rate
+        at_random = noise + ILLEGAL * (1 - observations[:, LEGAL_PLAYS])
+        by_value = values + self.exploration_temperature * noise
+        actions = torch.where(explores, at_random, by_value).numpy().argmax(axis=1)
         return actions, actions
 
     def _store_transition(
@@ -159,6 +166,7 @@ class DQNLearner(NetLearner):
             seed=settings.seed,
             device="cpu",
         )
+        model.exploration_temperature = settings.exploration_temperature
         super().__init__(model, settings, settings.steps)
 
     def save(self) -> bytes:

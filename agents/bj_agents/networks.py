@@ -84,6 +84,11 @@ def torch_threads(count: int) -> Iterator[None]:
         torch.set_num_threads(before)
 
 
+def gumbel_like(scores: torch.Tensor) -> torch.Tensor:
+    """Noise under which the highest of some scores is a draw from their softmax."""
+    return -(-torch.rand_like(scores).clamp_min(1e-30).log()).log()
+
+
 def one_hot_best(scores: torch.Tensor) -> Array:
     return np.asarray(np.eye(scores.shape[1])[scores.numpy().argmax(axis=1)])
 

@@ -15,6 +15,7 @@ from bj_agents.networks import (
     DecaySchedule,
     NetLearner,
     SkipsInfos,
+    gumbel_like,
     net_arguments,
     one_hot_best,
     torch_threads,
@@ -52,9 +53,7 @@ class LeanPolicy(MaskableActorCriticPolicy):
 
     def forward(self, obs: Any, deterministic: bool = False, action_masks: Any = None) -> Any:
         values, log_probs = self._evaluate(obs)
-        scores = log_probs
-        if not deterministic:  # Gumbel's trick
-            scores = scores - (-torch.rand_like(scores).clamp_min(1e-30).log()).log()
+        scores = log_probs if deterministic else log_probs + gumbel_like(log_probs)
         actions = torch.from_numpy(scores.detach().numpy().argmax(axis=0))
         return actions, values, log_probs.gather(0, actions[None])[0]
 

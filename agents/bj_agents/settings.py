@@ -24,6 +24,7 @@ _STEPS = whole(1, 10**12)
 _ENVS = whole(1, 65_536)
 _BATCH = whole(2, 2**20)
 _RATE = number(1e-9, 1)
+_AVERAGED = "the agent has the mean weights of this last share of steps"
 MAX_ROLLOUT = 2**23
 MAX_ACTIVATIONS = 2**28
 """Of one batch through a net: with their gradients, a few gigabytes."""
@@ -116,9 +117,7 @@ class NetSettings(Settings):
 
     net_arch: tuple[int, ...] = setting((64, 64), _widths, "widths of the ReLU layers")
     threads: int = setting(1, whole(1, 256), "torch threads; the result can depend on them")
-    average_fraction: float = setting(
-        0.6, number(0, 1), "the agent has the mean weights of this last share of steps"
-    )
+    average_fraction: float = setting(0.6, number(0, 1), _AVERAGED)
     observe_rules: bool = setting(False, as_bool, "show the table's rules")
 
     @property
@@ -167,18 +166,23 @@ class PPOSettings(NetSettings):
 @dataclass(frozen=True)
 class DQNSettings(NetSettings):
     algorithm = "dqn"
+    if_not_stored: ClassVar[dict[str, Any]] = {"average_fraction": 0, "exploration_temperature": 0}
 
-    steps: int = setting(48_000_000, _STEPS, "decisions to learn play from")
-    n_envs: int = setting(2048, _ENVS, "tables; one gradient step follows each step of all")
-    batch_size: int = setting(2048, _BATCH, "steps in a gradient step")
+    steps: int = setting(96_000_000, _STEPS, "decisions to learn play from")
+    average_fraction: float = setting(0.3, number(0, 1), _AVERAGED)
+    n_envs: int = setting(4096, _ENVS, "tables; one gradient step follows each step of all")
+    batch_size: int = setting(4096, _BATCH, "steps in a gradient step")
     buffer_size: int = setting(1_000_000, whole(1, MAX_ROLLOUT), "steps kept for replay")
     learning_rate: float = setting(3e-3, _RATE, "at the start; falls to 0")
-    rate_power: float = setting(0.5, number(0, 10), "learning_rate x (share of steps left) ^ this")
-    target_update_interval: int = setting(100_000, _STEPS, "steps by which the target lags")
+    rate_power: float = setting(1.0, number(0, 10), "learning_rate x (share of steps left) ^ this")
+    target_update_interval: int = setting(200_000, _STEPS, "steps by which the target lags")
     exploration_fraction: float = setting(
         0.1, number(1e-9, 1), "share of steps over which epsilon falls"
     )
-    exploration_final_eps: float = setting(0.6, number(0, 1), "epsilon from then on")
+    exploration_final_eps: float = setting(0.1, number(0, 1), "epsilon from then on")
+    exploration_temperature: float = setting(
+        0.1, number(0, 10), "of the softmax over values by which it otherwise plays; 0 is greedy"
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()
