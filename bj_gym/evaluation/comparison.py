@@ -137,11 +137,10 @@ def compare(
 ) -> Comparison:
     """Grade and simulate each policy, and pair each with the first.
 
-    A mapping gives the policies names, and a list in it is one algorithm's seeds.
-    `env_kwargs` goes to the policies that do not know their
-    own observations. `bets` goes to the counting systems that are given by name; it defaults to
-    the bets of the first agent that has any. `whole_shoe` adds each policy's `grade_shoe`, to
-    `precision`. The rest is as in `simulate`.
+    A mapping gives the policies names, and a list in it is one algorithm's seeds. `env_kwargs`
+    goes to the policies that do not know their own observations. `bets` goes to the counting
+    systems that are given by name; it defaults to the bets of the first agent that has any.
+    `whole_shoe` adds each policy's `grade_shoe`, to `precision`. The rest is as in `simulate`.
     """
     rounds, seats, seed = read_rounds(rounds), seats_for(other_players, env_kwargs), read_seed(seed)
     bankroll = as_float("bankroll", bankroll, 1, MAX_BANKROLL)

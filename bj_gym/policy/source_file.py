@@ -38,10 +38,8 @@ def blame(error: BaseException) -> str | None:
     frames = [f for f in traceback.extract_tb(error.__traceback__) if f.filename in _USERS_FILES]
     if not frames:
         return None
-    return (
-        f"{Path(frames[-1].filename).name}, line {frames[-1].lineno}: {type(error).__name__}: "
-        f"{error}"
-    )
+    where = f"{Path(frames[-1].filename).name}, line {frames[-1].lineno}"
+    return f"{where}: {type(error).__name__}: {error}"
 
 
 def _run_file(path: Path) -> ModuleType:
