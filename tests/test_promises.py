@@ -21,7 +21,8 @@ RECORD = json.loads((STORED / "results.json").read_text())
 @pytest.mark.parametrize("name", ENVS)
 def test_an_env_has_the_same_spaces_cards_observations_and_rewards(name):
     spaces, rows = trajectory(*ENVS[name])
-    assert spaces == RECORD["spaces"][name]
+    # Older numpy writes this bound out in full.
+    assert spaces.replace("1000000000000.0", "1e+12") == RECORD["spaces"][name]
     with np.load(STORED / "trajectories.npz") as stored:
         np.testing.assert_allclose(rows, stored[name], rtol=0, atol=1e-12)
 
