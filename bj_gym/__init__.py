@@ -4,7 +4,7 @@ Importing the package registers its Gymnasium ids and compiles nothing.
 """
 
 # ruff: noqa: E402
-from bj_gym._inputs.signals import quiet_start
+from bj_gym._system.signals import quiet_start
 
 quiet_start()
 
@@ -13,22 +13,22 @@ from typing import TYPE_CHECKING, Any
 
 import gymnasium
 
-from bj_gym._inputs.version import __version__ as __version__
+from bj_gym._system.version import __version__ as __version__
 from bj_gym.actions import Action
 from bj_gym.pools import casino_pool
 from bj_gym.rules import Rules, load_rules
 
 if TYPE_CHECKING:
+    from bj_gym.bankroll.planning import plan
+    from bj_gym.benchmark.tasks import score
     from bj_gym.envs.multiseat import table_env
     from bj_gym.evaluation.comparison import compare
     from bj_gym.evaluation.grading import grade
-    from bj_gym.evaluation.loading import load_policy
-    from bj_gym.evaluation.planning import plan
     from bj_gym.evaluation.questions import action_values, probe
     from bj_gym.evaluation.simulation import simulate
     from bj_gym.evaluation.state_values import policy_values
-    from bj_gym.evaluation.tasks import score
     from bj_gym.evaluation.whole_shoe import ceiling, grade_shoe
+    from bj_gym.loading.binding import load_policy
     from bj_gym.policy.per_hand import per_hand
     from bj_gym.policy.protocol import Policy
     from bj_gym.report.pictures import plot_chart, plot_regret
@@ -67,7 +67,7 @@ __all__ = [
 # These import numba, which takes longer than all the rest, so they load on first use.
 _LAZY = {
     "Policy": "policy.protocol",
-    "load_policy": "evaluation.loading",
+    "load_policy": "loading.binding",
     "policy_values": "evaluation.state_values",
     "ceiling": "evaluation.whole_shoe",
     "grade_shoe": "evaluation.whole_shoe",
@@ -80,8 +80,8 @@ _LAZY = {
     "compare": "evaluation.comparison",
     "composition_strategy": "strategy.composition",
     "count_strategy": "strategy.counter",
-    "plan": "evaluation.planning",
-    "score": "evaluation.tasks",
+    "plan": "bankroll.planning",
+    "score": "benchmark.tasks",
     "grade": "evaluation.grading",
     "simulate": "evaluation.simulation",
     "solve": "solver.solution",

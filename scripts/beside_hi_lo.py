@@ -9,9 +9,9 @@ import sys
 import numpy as np
 
 from bj_gym._compiled.records import Array, copy_records
-from bj_gym.evaluation.loading import bind
 from bj_gym.evaluation.lockstep import Lockstep, Steps
 from bj_gym.evaluation.results import Z95
+from bj_gym.loading.binding import bind
 from bj_gym.solver.decision import decision_values
 
 TABLES, ROUNDS, SEED = 8192, 200, 1000

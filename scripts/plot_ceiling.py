@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from bj_gym import count_strategy, grade_shoe
+from bj_gym.benchmark.tasks import PRECISION, SEED
 from bj_gym.counting import SYSTEMS
-from bj_gym.evaluation.tasks import PRECISION, SEED
 from bj_gym.report.figures import shoe_rows
 from bj_gym.report.plots import against_ceiling
 

@@ -6,7 +6,7 @@ from stable_baselines3 import PPO
 
 import bj_agents
 from bj_gym import score
-from bj_gym.evaluation.tasks import TASKS
+from bj_gym.benchmark.tasks import TASKS
 
 for task in sys.argv[1:]:
     envs = bj_agents.make_vec_env(512, seed=0, infos=False, **TASKS[task].env_kwargs)

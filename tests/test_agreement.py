@@ -5,12 +5,13 @@ import pytest
 
 from bj_gym import Action, composition_strategy, grade, load_rules, simulate, solve
 from bj_gym.cards import RANKS
+from bj_gym.charts.table import PolicyTable
 from bj_gym.engine.live import LiveTable
 from bj_gym.engine.state import OVER, new_tables, seed_tables
-from bj_gym.evaluation.loading import bind
-from bj_gym.policy.table import PolicyTable
+from bj_gym.loading.binding import bind
+from bj_gym.situations import INSURANCE_SITUATION, SITUATIONS
 from bj_gym.strategy.base import TableStrategy
-from bj_gym.view import INSURANCE_SITUATION, SITUATIONS, legal_masks
+from bj_gym.view import legal_masks
 from playing import CHOICES, first_legal, rules_from
 
 STAND, HIT, DOUBLE, SPLIT, SURRENDER, INSURANCE = Action

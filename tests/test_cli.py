@@ -181,7 +181,7 @@ def test_bad_input_gets_one_line(cli, tmp_path, monkeypatch, command, message):
 
 
 def test_a_missing_extra_names_the_install_command(cli, monkeypatch, tmp_path):
-    monkeypatch.setattr("bj_gym._inputs.extras.find_spec", lambda name: None)
+    monkeypatch.setattr("bj_gym._system.extras.find_spec", lambda name: None)
     assert 'pip install ".[train]"' in cli("train", "ppo", "--out", tmp_path / "run", status=2)
 
 

@@ -14,7 +14,7 @@ from bj_gym import Action, Rules, casino_pool, grade, load_rules, simulate
 from bj_gym.counting import HI_LO
 from bj_gym.observation.encoding import FORMS, row_of_batch
 from bj_gym.observation.features import rule_numbers
-from bj_gym.view import counts
+from bj_gym.true_count import counts
 from playing import BETTING, CHOICES, PLAY, any_rules, play, rules_from, same, seeds
 
 MEMORY = {"show_cards": True, "episode": "shoe", "count": None, "observation": "dict"}

@@ -13,13 +13,14 @@ from hypothesis import strategies as st
 from bj_gym import basic_strategy, compare, count_strategy, grade_shoe, load_rules, plan, simulate
 from bj_gym._compiled.records import new_records
 from bj_gym._inputs.errors import InputError
+from bj_gym.bankroll.planning import moments
 from bj_gym.counting import HI_LO, SYSTEMS
-from bj_gym.evaluation.loading import bind
 from bj_gym.evaluation.lockstep import Lockstep
-from bj_gym.evaluation.planning import moments
+from bj_gym.loading.binding import bind
 from bj_gym.strategy.ramps import read_ramp
 from bj_gym.terminal import drills
-from bj_gym.view import View, count_buckets, counts, new_counter
+from bj_gym.true_count import count_buckets, counts, new_counter
+from bj_gym.view import View
 
 RAMP = {1: 2, 2: 4, 3: 8}
 STARDUST = load_rules()

@@ -11,7 +11,7 @@ import pytest
 
 from bj_gym import Action, Rules, basic_strategy, grade, load_rules, simulate, solve
 from bj_gym.cards import full_shoe
-from bj_gym.policy.cells import SHOWN_ROWS
+from bj_gym.charts.cells import SHOWN_ROWS
 from bj_gym.solver.dealer import Cases, dealer_odds
 from bj_gym.strategy.ramps import measure
 from playing import play

@@ -7,7 +7,7 @@ import pytest
 
 from bj_gym import grade, score
 from bj_gym._inputs.errors import InputError
-from bj_gym.evaluation.tasks import TASKS
+from bj_gym.benchmark.tasks import TASKS
 
 
 @pytest.mark.parametrize("name", TASKS)

@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given, settings
 
 from bj_gym import Action, ceiling, grade, grade_shoe, load_rules, simulate, solve
-from bj_gym.evaluation.loading import bind
 from bj_gym.evaluation.lockstep import Lockstep
+from bj_gym.loading.binding import bind
 from bj_gym.solver.decision import decision_values
 from bj_gym.strategy.perfect import best_values
 from playing import PLAY, all_rules, seeds

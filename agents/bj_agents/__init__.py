@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from bj_gym._inputs.extras import require
+from bj_gym._system.extras import require
 
 if TYPE_CHECKING:
     from bj_agents.agent import load

@@ -11,10 +11,10 @@ from bj_agents.registry import new_learners
 from bj_agents.runs import Run
 from bj_gym._compiled.records import Array
 from bj_gym._inputs.errors import InputError
+from bj_gym.charts.table import PolicyTable
 from bj_gym.envs.config import config_for
 from bj_gym.observation.encoding import Observation
 from bj_gym.policy.protocol import State
-from bj_gym.policy.table import PolicyTable
 from bj_gym.wagers import env_id_for
 
 

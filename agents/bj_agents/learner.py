@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import BinaryIO, Protocol
 
 from bj_gym._compiled.records import Array
-from bj_gym.policy.table import PolicyTable
+from bj_gym.charts.table import PolicyTable
 
 Tick = Callable[[], None]
 

@@ -12,7 +12,7 @@ from bj_gym._compiled.jit import entry
 from bj_gym._compiled.records import Array
 from bj_gym.cards import full_shoe
 from bj_gym.observation.encoding import hand_views
-from bj_gym.view import situations
+from bj_gym.situations import situations
 
 
 class LinearLearner(QLearner):

@@ -26,7 +26,9 @@ from bj_gym.engine.viewing import current_situation, fill_unseen
 from bj_gym.envs.config import config_for
 from bj_gym.observation.features import MAX_COUNT
 from bj_gym.rules import MAX_HANDS
-from bj_gym.view import SITUATIONS, CountRecord, View, count_bucket, read_counts
+from bj_gym.situations import SITUATIONS
+from bj_gym.true_count import CountRecord, count_bucket, read_counts
+from bj_gym.view import View
 
 _CHUNK = 250_000
 VALUE, VISITS, WEIGHTS = range(3)

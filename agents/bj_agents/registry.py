@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 from bj_agents.learner import Learner
 from bj_agents.settings import DQNSettings, LinearSettings, PPOSettings, Settings, TabularSettings
 from bj_gym._inputs.errors import InputError
-from bj_gym._inputs.extras import require
 from bj_gym._inputs.settings import read_settings
 from bj_gym._inputs.values import as_choice, known_keys
+from bj_gym._system.extras import require
 
 _SB3 = "stable_baselines3", "sb3_contrib", "tensorboard"
 

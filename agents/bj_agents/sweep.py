@@ -16,8 +16,8 @@ from bj_agents.settings import Settings
 from bj_agents.workers import check_ray, train_locally, train_on_ray
 from bj_gym._inputs.errors import InputError
 from bj_gym._inputs.settings import read_settings
-from bj_gym._inputs.threads import cores
 from bj_gym._inputs.values import as_int, as_list, known_keys
+from bj_gym._system.threads import cores
 from bj_gym.evaluation.comparison import Comparison, compare
 from bj_gym.evaluation.simulation import Progress, read_rounds
 from bj_gym.rules import load_rules, rules_name

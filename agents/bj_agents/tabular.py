@@ -9,13 +9,9 @@ import numpy as np
 from bj_agents.q_learning import VALUE, VISITS, QLearner
 from bj_gym._compiled.records import Array
 from bj_gym.actions import INSURANCE, PLAYS, STAND
-from bj_gym.policy.table import PolicyTable
-from bj_gym.view import (
-    INSURANCE_SITUATION,
-    LEGAL_SETS,
-    SITUATIONS,
-    legal_masks,
-)
+from bj_gym.charts.table import PolicyTable
+from bj_gym.situations import INSURANCE_SITUATION, LEGAL_SETS, SITUATIONS
+from bj_gym.view import legal_masks
 
 
 class TabularLearner(QLearner):

@@ -13,8 +13,8 @@ from bj_agents.learner import Learner
 from bj_agents.registry import make_settings, new_learners
 from bj_agents.runs import LOGS, Point, Run, holds_run, locked
 from bj_gym._inputs.errors import InputError
-from bj_gym._inputs.extras import require
-from bj_gym._inputs.signals import on_stop_signals
+from bj_gym._system.extras import require
+from bj_gym._system.signals import on_stop_signals
 from bj_gym.evaluation.grading import grade
 from bj_gym.pools import load_casinos
 

@@ -14,7 +14,7 @@ from bj_agents.runs import locked, replace_run, run_files
 from bj_agents.settings import Settings
 from bj_agents.training import train
 from bj_gym._inputs.errors import InputError
-from bj_gym._inputs.extras import require
+from bj_gym._system.extras import require
 
 Outcomes = Generator[tuple[Path, str | None], None, None]
 """Each run's folder as it ends, with the cause if it failed."""

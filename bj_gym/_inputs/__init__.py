@@ -1,1 +1,1 @@
-"""What users hand over and get back: values, files, and the errors that they can cause."""
+"""What users hand over: values, files, and the errors that they can cause."""

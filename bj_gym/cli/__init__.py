@@ -10,10 +10,10 @@ from typing import Annotated
 import typer
 
 from bj_gym._inputs.errors import InputError
-from bj_gym._inputs.signals import INTERRUPTED, on_stop_signals
-from bj_gym._inputs.version import __version__
+from bj_gym._system.signals import INTERRUPTED, on_stop_signals
+from bj_gym._system.version import __version__
 from bj_gym.cli import analysis, evaluation, games, grading, players, training
-from bj_gym.policy.source_file import blame
+from bj_gym.loading.source_file import blame
 
 BAD_INPUT = 2
 

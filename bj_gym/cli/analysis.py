@@ -10,7 +10,7 @@ import typer
 from bj_gym._inputs.errors import InputError
 from bj_gym._inputs.files import check_outputs
 from bj_gym._inputs.settings import FORMAT
-from bj_gym._inputs.version import __version__
+from bj_gym._system.version import __version__
 from bj_gym.cli.options import (
     Bankroll,
     Bets,

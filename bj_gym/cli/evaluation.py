@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from bj_gym._inputs.errors import InputError
-from bj_gym._inputs.extras import require
 from bj_gym._inputs.files import check_outputs
+from bj_gym._system.extras import require
 from bj_gym.cli.options import (
     POLICY_HELP,
     Bankroll,
@@ -73,7 +73,7 @@ def simulate(
 ) -> None:
     """Play a policy through whole shoes, and show what it wins."""
     from bj_gym.evaluation import simulation
-    from bj_gym.evaluation.loading import bind, takes_bets
+    from bj_gym.loading.binding import bind, takes_bets
     from bj_gym.report.text import simulation_text
 
     total = simulation.read_rounds(rounds)
@@ -163,7 +163,7 @@ def compare(
     counting: Counting = None,
 ) -> None:
     """Grade and simulate several policies, side by side."""
-    from bj_gym.evaluation.loading import named
+    from bj_gym.loading.binding import named
 
     _check_reports(out, [rules, policies, env, counting])
     text = {

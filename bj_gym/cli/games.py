@@ -154,7 +154,7 @@ def play(
             flags[field] = on if _bit(flag, bit) else off
     chosen = load_rules(base, **flags)
 
-    from bj_gym.evaluation.loading import bind
+    from bj_gym.loading.binding import bind
     from bj_gym.terminal.layout import Picture
     from bj_gym.terminal.people import read_amount
     from bj_gym.terminal.solo import SoloGame
@@ -256,7 +256,7 @@ def table(
             flags[field] = value
     chosen = load_rules(base, **flags)
 
-    from bj_gym.evaluation.loading import bind
+    from bj_gym.loading.binding import bind
     from bj_gym.report.charts import chart_text
     from bj_gym.strategy.chart import basic_strategy
     from bj_gym.terminal.johann import MAX_SPOTS, Company, TableGame

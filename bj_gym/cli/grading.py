@@ -8,9 +8,9 @@ import typer
 
 from bj_gym._inputs.errors import InputError
 from bj_gym._inputs.files import check_outputs
-from bj_gym._inputs.signals import INTERRUPTED
-from bj_gym._inputs.threads import read_threads
 from bj_gym._inputs.values import as_float, as_int, as_seed
+from bj_gym._system.signals import INTERRUPTED
+from bj_gym._system.threads import read_threads
 from bj_gym.cli.options import (
     POLICY_HELP,
     Bets,
@@ -140,7 +140,7 @@ def _mark(
     out: list[Path],
     as_json: bool,
 ) -> None:
-    from bj_gym.evaluation.marking import mark_all
+    from bj_gym.classroom.marking import mark_all
     from bj_gym.report.charts import as_csv
     from bj_gym.report.tables import table
 
@@ -206,7 +206,7 @@ def score(
     as_json: Json = False,
 ) -> None:
     """Score a policy on a task of the benchmark."""
-    from bj_gym.evaluation import tasks
+    from bj_gym.benchmark import tasks
     from bj_gym.report.text import score_text
 
     check_outputs(out or (), (".json",), [policy])
@@ -235,9 +235,9 @@ def record(
     seed: Seed = "0",
 ) -> None:
     """Record whole shoes of a policy's play as a Minari dataset."""
+    from bj_gym.datasets.shoes import record_shoes
     from bj_gym.envs.config import read_seats
-    from bj_gym.evaluation.datasets import record_shoes
-    from bj_gym.evaluation.loading import bind
+    from bj_gym.loading.binding import bind
 
     count, seats = as_int("--shoes", shoes, 1, 100_000), read_seats(other_players)
     with prints_aside(), counting_rounds(count, "recording") as progress:

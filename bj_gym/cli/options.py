@@ -12,7 +12,7 @@ from bj_gym._inputs.errors import InputError, shown, slug
 from bj_gym.rules import SHORT_NAMES, Rules, RulesSource, load_rules, rule_changes
 
 if TYPE_CHECKING:
-    from bj_gym.evaluation.loading import Opened
+    from bj_gym.loading.binding import Opened
 
 
 def option(*names: str, metavar: str | None = None, help: str) -> Any:
@@ -133,7 +133,7 @@ def chosen_policies(
     counting: Counting = None,
 ) -> Chosen:
     """The policies, with the rules that were asked for, or else their own."""
-    from bj_gym.evaluation.loading import common_rules, named, open_policy, with_counting
+    from bj_gym.loading.binding import common_rules, named, open_policy, with_counting
 
     arguments = assignments(env, "--env takes KEY=VALUE, such as count=zen")
     if rules and "rules" in arguments:

@@ -8,8 +8,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from bj_gym._inputs.extras import require
 from bj_gym._inputs.files import write_file
+from bj_gym._system.extras import require
 
 PICTURE_SUFFIXES = ".svg", ".pdf", ".png"
 Makers = Mapping[str, Callable[[], str | bytes]]
@@ -17,7 +17,7 @@ _LOG_SECONDS = 10
 
 
 def show(*parts: Any) -> None:
-    from bj_gym._inputs.console import new_console
+    from bj_gym._system.console import new_console
 
     console = new_console()
     for part in parts:
@@ -25,7 +25,7 @@ def show(*parts: Any) -> None:
 
 
 def note(message: str) -> None:
-    from bj_gym._inputs.console import printable
+    from bj_gym._system.console import printable
 
     with suppress(BrokenPipeError):  # The work goes on when nobody reads the log.
         print(printable(message), file=sys.stderr)
@@ -83,7 +83,7 @@ def progress_bar(title: str) -> Iterator[Callable[[float, str], None]]:
         TimeRemainingColumn,
     )
 
-    from bj_gym._inputs.console import new_console
+    from bj_gym._system.console import new_console
 
     console, logged = new_console(stderr=True), time.monotonic()
 

@@ -58,7 +58,7 @@ def plan(
     counting: Counting = None,
 ) -> None:
     """Give a bankroll's cost or win an hour, its risk, and a counter's best ramp."""
-    from bj_gym.evaluation import planning
+    from bj_gym.bankroll import planning
     from bj_gym.report.plans import plan_html, plan_text
 
     check_outputs(out or (), (".html", ".json"), [rules, counting])

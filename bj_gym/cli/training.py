@@ -9,10 +9,10 @@ from typing import Annotated, Any
 
 import typer
 
-from bj_gym._inputs.console import printable
 from bj_gym._inputs.errors import InputError
-from bj_gym._inputs.extras import require
 from bj_gym._inputs.files import check_outputs
+from bj_gym._system.console import printable
+from bj_gym._system.extras import require
 from bj_gym.cli.evaluation import publish
 from bj_gym.cli.options import Json, RulesOption, assignments, option
 from bj_gym.cli.output import counting_rounds, note, progress_bar

@@ -8,7 +8,8 @@ from bj_gym.engine.rounds import act, open_round
 from bj_gym.engine.state import OVER, Table
 from bj_gym.engine.tally import add_round
 from bj_gym.engine.viewing import current_situation, fill_unseen
-from bj_gym.view import CountRecord, View, count_bucket, count_cards, read_counts, taken_count
+from bj_gym.true_count import CountRecord, count_bucket, count_cards, read_counts, taken_count
+from bj_gym.view import View
 
 
 @inlined

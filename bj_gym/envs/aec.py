@@ -19,7 +19,8 @@ from bj_gym.envs.config import METADATA, EnvConfig, HasConfig
 from bj_gym.envs.drawing import render_table
 from bj_gym.observation.encoding import Observation, row_of_batch
 from bj_gym.rules import RulesSource
-from bj_gym.view import as_played, counts
+from bj_gym.true_count import counts
+from bj_gym.view import as_played
 
 
 class TableEnv(HasConfig, AECEnv):  # type: ignore[misc]

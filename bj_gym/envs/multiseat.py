@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from bj_gym._inputs.extras import require
+from bj_gym._system.extras import require
 from bj_gym.rules import RulesSource
 
 

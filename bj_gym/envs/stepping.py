@@ -19,7 +19,8 @@ from bj_gym.engine.shoe import random_below
 from bj_gym.engine.state import BETTING, OVER, RuleRecord, Seat, Table
 from bj_gym.engine.viewing import fill_view, take_shown
 from bj_gym.observation.vector import Layout, write_vector
-from bj_gym.view import Counts, View, as_played, legal_bets, legal_masks, read_counts
+from bj_gym.true_count import Counts, read_counts
+from bj_gym.view import View, as_played, legal_bets, legal_masks
 from bj_gym.wagers import MAX_BETS
 
 RUINED_BANKROLL = 0.01

@@ -6,22 +6,11 @@ from itertools import islice
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from bj_gym._inputs.errors import InputError
-from bj_gym._inputs.frames import Records, frame_of
 from bj_gym._inputs.values import as_float, as_int
-from bj_gym._inputs.version import __version__
+from bj_gym._system.frames import Records, frame_of
+from bj_gym._system.version import __version__
 from bj_gym.evaluation.counters import LearnedIndex, Paths, bankroll_paths, learned_indices
 from bj_gym.evaluation.grading import Grade, UngradableError, grade
-from bj_gym.evaluation.loading import (
-    Bets,
-    EnvKwargs,
-    Opened,
-    PolicySource,
-    bind,
-    common_rules,
-    named,
-    open_policy,
-    takes_bets,
-)
 from bj_gym.evaluation.results import Simulation
 from bj_gym.evaluation.seeds import OverSeeds, over_seeds
 from bj_gym.evaluation.simulation import (
@@ -34,6 +23,17 @@ from bj_gym.evaluation.simulation import (
     simulate,
 )
 from bj_gym.evaluation.whole_shoe import ShoeGrade, ShoeProgress, grade_shoe, read_precision
+from bj_gym.loading.binding import (
+    Bets,
+    EnvKwargs,
+    Opened,
+    PolicySource,
+    bind,
+    common_rules,
+    named,
+    open_policy,
+    takes_bets,
+)
 from bj_gym.observation.features import MAX_BANKROLL
 from bj_gym.policy.bound import BoundPolicy
 from bj_gym.rules import Rules, RulesSource, load_rules

@@ -7,17 +7,18 @@ import numpy as np
 from bj_gym._compiled.records import Array
 from bj_gym.actions import HIT, INSURANCE, STAND, Action
 from bj_gym.cards import ACE, DECK, full_shoe, value_name
+from bj_gym.charts.cells import SHOWN_ROWS, UP_CARDS, row_name
 from bj_gym.counting import HI_LO, LEAST_SPREAD, CountSystem
 from bj_gym.evaluation.lockstep import Lockstep
 from bj_gym.policy.bound import BoundPolicy
-from bj_gym.policy.cells import SHOWN_ROWS, UP_CARDS, row_name
 from bj_gym.rules import Rules
+from bj_gym.situations import LEGAL_SETS
 from bj_gym.solver.policies import enumerate_views
 from bj_gym.solver.solution import game_of
 from bj_gym.strategy.chart import every_hand
 from bj_gym.strategy.counter import count_strategy
 from bj_gym.strategy.indices import threshold, typical_shoe
-from bj_gym.view import LEGAL_SETS, probs_as_played
+from bj_gym.view import probs_as_played
 
 PERCENTILES = (5, 25, 50, 75, 95)
 _MAX_COUNT, _COMMON_COUNTS, _INDICES = 10, range(-3, 6), 24

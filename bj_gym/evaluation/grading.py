@@ -10,22 +10,23 @@ import numpy as np
 
 from bj_gym._compiled.records import Array
 from bj_gym._inputs.errors import InputError
-from bj_gym._inputs.frames import Records
+from bj_gym._system.frames import Records
 from bj_gym.actions import INSURANCE, PLAYS, STAND, Action
 from bj_gym.cards import value_name
-from bj_gym.evaluation.loading import Bets, EnvKwargs, PolicySource, bind, open_policy
+from bj_gym.charts.cells import LETTERS, ROW_OF, SHOWN_ROWS, UP_CARDS, by_situation
+from bj_gym.charts.html import chart_html
 from bj_gym.evaluation.results import Result, about
+from bj_gym.loading.binding import Bets, EnvKwargs, PolicySource, bind, open_policy
 from bj_gym.policy.bound import BoundPolicy
-from bj_gym.policy.cells import LETTERS, ROW_OF, SHOWN_ROWS, UP_CARDS, by_situation
-from bj_gym.policy.chart_html import chart_html
 from bj_gym.pools import load_casinos
 from bj_gym.rules import Rules, RulesSource, read_shoe
+from bj_gym.situations import LEGAL_SETS, ROWS, situations
 from bj_gym.solver.hands import EARLY_OFFER, VALUES, all_hands
 from bj_gym.solver.policies import Ask, Decisions, evaluate_policy
 from bj_gym.solver.solution import game_of
 from bj_gym.solver.values import best_plays
 from bj_gym.strategy.chart import basic_strategy
-from bj_gym.view import LEGAL_SETS, ROWS, legal_masks, probs_as_played, situations
+from bj_gym.view import legal_masks, probs_as_played
 
 _DOES = ("stands", "hits", "doubles", "splits", "surrenders", "insures")
 _SMALLEST_COST, _NEARLY_ALL = 1e-13, 0.98

@@ -8,8 +8,8 @@ import numpy as np
 
 from bj_gym._compiled.records import Array
 from bj_gym._inputs.errors import InputError
-from bj_gym._inputs.threads import cores
 from bj_gym._inputs.values import as_int
+from bj_gym._system.threads import cores
 from bj_gym.actions import INSURANCE, PLAYS, STAND, SURRENDER, Action
 from bj_gym.cards import ACE, TEN, Cards
 from bj_gym.engine.state import OVER, PLAYING
@@ -19,9 +19,9 @@ from bj_gym.envs.config import EnvConfig, HasConfig, config_for
 from bj_gym.envs.single import BlackjackEnv
 from bj_gym.envs.textbook import TextbookEnv
 from bj_gym.evaluation.grading import repeatable
-from bj_gym.evaluation.loading import EnvKwargs, PolicySource, bind
 from bj_gym.evaluation.results import Result, about
 from bj_gym.evaluation.simulation import read_seed
+from bj_gym.loading.binding import EnvKwargs, PolicySource, bind
 from bj_gym.rules import Rules, RulesSource
 from bj_gym.solver.decision import decision_values
 from bj_gym.solver.hands import EARLY_OFFER, all_hands, legal_sets, places_of

@@ -4,8 +4,8 @@ import math
 from dataclasses import dataclass, field
 from typing import Any
 
-from bj_gym._inputs.frames import Records
-from bj_gym._inputs.version import __version__
+from bj_gym._system.frames import Records
+from bj_gym._system.version import __version__
 from bj_gym.engine.tally import MAX_TALLIED, Sums, Tally
 from bj_gym.policy.bound import BoundPolicy
 from bj_gym.rules import Rules, rules_name

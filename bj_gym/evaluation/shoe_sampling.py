@@ -21,7 +21,7 @@ from bj_gym.solver.dealer import removal_of
 from bj_gym.solver.decision import decision_values
 from bj_gym.solver.hands import EARLY_OFFER, VALUES, all_hands, places_of
 from bj_gym.strategy.perfect import PerfectPlayer, best_bets, best_values, value_model
-from bj_gym.view import count_buckets, counts, new_counter
+from bj_gym.true_count import count_buckets, counts, new_counter
 
 ROUNDS, CEILING, BETTING_LOSS, PLAYING_LOSS, INSURANCE_LOSS = range(5)
 """The columns of what is added up."""

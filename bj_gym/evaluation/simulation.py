@@ -13,8 +13,9 @@ import numpy as np
 
 from bj_gym._compiled.records import Array, new_records
 from bj_gym._inputs.errors import InputError
-from bj_gym._inputs.threads import read_threads
 from bj_gym._inputs.values import as_float, as_int, as_seed
+from bj_gym._system.threads import read_threads
+from bj_gym.charts.table import PolicyTable
 from bj_gym.counting import HI_LO
 from bj_gym.engine.autoplay import play_table
 from bj_gym.engine.luck import Luck
@@ -22,14 +23,14 @@ from bj_gym.engine.state import new_tables, seed_tables
 from bj_gym.engine.tally import Tally
 from bj_gym.envs.config import others_plays, read_seats
 from bj_gym.evaluation.kernels import add_rounds
-from bj_gym.evaluation.loading import EnvKwargs, PolicySource, bind
 from bj_gym.evaluation.lockstep import Lockstep
 from bj_gym.evaluation.results import Simulation, about, summarise
+from bj_gym.loading.binding import EnvKwargs, PolicySource, bind
 from bj_gym.observation.features import MAX_BANKROLL
 from bj_gym.policy.bound import BoundPolicy
-from bj_gym.policy.table import PolicyTable
 from bj_gym.rules import RulesSource
-from bj_gym.view import View, counts, new_counter
+from bj_gym.true_count import counts, new_counter
+from bj_gym.view import View
 from bj_gym.wagers import check_sitting_out
 
 MAX_ROUNDS = 10**12

@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from bj_gym._inputs.frames import frame_of
+from bj_gym._system.frames import frame_of
 from bj_gym.actions import PLAYS, STAND, Action
 from bj_gym.envs.textbook import TextbookState
 from bj_gym.evaluation.grading import repeatable
-from bj_gym.evaluation.loading import EnvKwargs, PolicySource, bind
 from bj_gym.evaluation.results import Result, about
+from bj_gym.loading.binding import EnvKwargs, PolicySource, bind
 from bj_gym.rules import RulesSource, read_shoe
 from bj_gym.solver.policies import evaluate_policy
 from bj_gym.solver.solution import game_of

@@ -10,24 +10,24 @@ import numpy as np
 
 from bj_gym._compiled.records import Array
 from bj_gym._inputs.errors import InputError
-from bj_gym._inputs.frames import Records
-from bj_gym._inputs.threads import read_threads
 from bj_gym._inputs.values import as_float
+from bj_gym._system.frames import Records
+from bj_gym._system.threads import read_threads
 from bj_gym.actions import PLAYS, Action
 from bj_gym.cards import full_shoe, value_name
+from bj_gym.charts.cells import row_name
 from bj_gym.engine.tally import MAX_TALLIED
 from bj_gym.envs.config import read_seats
 from bj_gym.evaluation.grading import Mistake
-from bj_gym.evaluation.loading import Bets, EnvKwargs, PolicySource, bind, open_policy, takes_bets
 from bj_gym.evaluation.results import Z95, Result, about
 from bj_gym.evaluation.shoe_sampling import ROUNDS, ShoeBatch, ShoeSampler
 from bj_gym.evaluation.simulation import read_seed, seats_for
+from bj_gym.loading.binding import Bets, EnvKwargs, PolicySource, bind, open_policy, takes_bets
 from bj_gym.policy.bound import BoundPolicy
-from bj_gym.policy.cells import row_name
 from bj_gym.rules import Rules, RulesSource
+from bj_gym.situations import LEGAL_SETS, ROWS, situations
 from bj_gym.solver.game import may_run_out
 from bj_gym.solver.splits import MOST_HANDS
-from bj_gym.view import LEGAL_SETS, ROWS, situations
 from bj_gym.wagers import check_sitting_out, read_bets
 
 ShoeProgress = Callable[[float, float], object]

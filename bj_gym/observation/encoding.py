@@ -23,7 +23,8 @@ from bj_gym.observation.features import (
     rule_numbers,
 )
 from bj_gym.observation.vector import Layout, write_vectors
-from bj_gym.view import View, counts, legal_masks, new_counter
+from bj_gym.true_count import counts, new_counter
+from bj_gym.view import View, legal_masks
 
 T = TypeVar("T")
 FORMS = ("vector", "dict", "discrete")

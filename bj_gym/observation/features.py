@@ -15,7 +15,8 @@ from bj_gym.actions import PLAYS
 from bj_gym.cards import DECK, full_shoe
 from bj_gym.counting import CountSystem
 from bj_gym.rules import DOUBLES, MAX_HANDS, PEEKS, SURRENDERS, Rules
-from bj_gym.view import RULE_NUMBERS, Counts, View, count_buckets
+from bj_gym.true_count import RULE_NUMBERS, Counts, count_buckets
+from bj_gym.view import View
 
 MAX_COUNT = 10
 """The discrete form holds the floored true count to this, either way."""

@@ -1,1 +1,1 @@
-"""The `Policy` protocol, lookup tables, and an adapter for each kind of policy."""
+"""The one policy inside, and a function that makes it for each kind that users bring."""

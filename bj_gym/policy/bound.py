@@ -10,12 +10,12 @@ from bj_gym._compiled.records import Array, new_records
 from bj_gym._inputs.errors import InputError
 from bj_gym.actions import HIT, PLAYS, STAND
 from bj_gym.cards import full_shoe
+from bj_gym.charts.table import bets_as_offered
 from bj_gym.counting import CountSystem
 from bj_gym.observation.encoding import Encoding, Observation, fitting_encoding
 from bj_gym.observation.features import Options
 from bj_gym.policy.memory import Memory
 from bj_gym.policy.protocol import Adapter, Question, State
-from bj_gym.policy.table import bets_as_offered
 from bj_gym.rules import Rules, rules_name
 from bj_gym.view import View, as_played, legal_bets
 from bj_gym.wagers import env_id_for

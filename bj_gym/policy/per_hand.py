@@ -14,7 +14,7 @@ from bj_gym.cards import value_name
 from bj_gym.observation.encoding import Observation, hand_views
 from bj_gym.policy.function import name_of
 from bj_gym.policy.protocol import Adapter, Answer, Question
-from bj_gym.view import counts
+from bj_gym.true_count import counts
 
 _BY_NAME = {action.name.lower(): action for action in Action} | {
     "insure": Action.INSURANCE,

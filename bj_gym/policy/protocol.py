@@ -4,8 +4,8 @@ from abc import ABC, abstractmethod
 from typing import Any, NamedTuple, Protocol, TypeAlias, runtime_checkable
 
 from bj_gym._compiled.records import Array
+from bj_gym.charts.table import PolicyTable
 from bj_gym.observation.encoding import Encoding, Observation
-from bj_gym.policy.table import PolicyTable
 
 State: TypeAlias = tuple[Array, ...] | None
 """What a policy remembers. As in SB3, the tables run along the second axis of each array."""

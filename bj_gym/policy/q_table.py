@@ -9,11 +9,11 @@ import numpy as np
 from bj_gym._compiled.records import Array
 from bj_gym._inputs.errors import InputError, shown
 from bj_gym.actions import HIT, STAND
+from bj_gym.charts.cells import ORDERS, plays_of
+from bj_gym.charts.table import PolicyTable
 from bj_gym.observation.encoding import Observation
-from bj_gym.policy.cells import ORDERS, plays_of
 from bj_gym.policy.protocol import Adapter, Answer, Question
-from bj_gym.policy.table import PolicyTable
-from bj_gym.view import ROWS, row_of
+from bj_gym.situations import ROWS, row_of
 
 
 class QTable(Adapter):

@@ -6,7 +6,7 @@ from typing import Any
 import gymnasium
 
 from bj_gym._inputs.errors import InputError
-from bj_gym._inputs.extras import require
+from bj_gym._system.extras import require
 from bj_gym.observation.encoding import Encoding, Observation
 from bj_gym.policy.predictor import PredictorAdapter
 from bj_gym.policy.protocol import Answer, Question

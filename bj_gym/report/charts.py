@@ -10,11 +10,11 @@ from rich.console import Group
 from rich.table import Table
 from rich.text import Text
 
-from bj_gym._inputs.console import printable
+from bj_gym._system.console import printable
 from bj_gym.cards import value_name
+from bj_gym.charts.cells import SHOWN_ROWS, UP_CARDS
+from bj_gym.charts.html import BLOCKS, COLOURS, FALLBACKS, MEANINGS, Codes, row_label
 from bj_gym.envs.drawing.pixels import font
-from bj_gym.policy.cells import SHOWN_ROWS, UP_CARDS
-from bj_gym.policy.chart_html import BLOCKS, COLOURS, FALLBACKS, MEANINGS, Codes, row_label
 
 
 def chart_text(codes: Codes, note: str = FALLBACKS) -> Group:

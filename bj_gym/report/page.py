@@ -4,12 +4,12 @@ import base64
 from collections.abc import Iterator, Sequence
 from html import escape
 
-from bj_gym._inputs.console import printable
-from bj_gym._inputs.extras import require
-from bj_gym._inputs.version import __version__
+from bj_gym._system.console import printable
+from bj_gym._system.extras import require
+from bj_gym._system.version import __version__
+from bj_gym.charts.html import MEANINGS, chart_html
 from bj_gym.evaluation.comparison import Comparison, Entry
 from bj_gym.evaluation.grading import DARKEST_COST, FAINTEST_COST, Cell
-from bj_gym.policy.chart_html import MEANINGS, chart_html
 from bj_gym.report.figures import (
     count_rows,
     edge_rows,

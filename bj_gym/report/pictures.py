@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from bj_gym._inputs.extras import require
+from bj_gym._system.extras import require
 from bj_gym.evaluation.comparison import Comparison
 from bj_gym.evaluation.grading import Grade, grade
-from bj_gym.evaluation.loading import PolicySource
+from bj_gym.loading.binding import PolicySource
 from bj_gym.rules import RulesSource, rules_name
 from bj_gym.strategy.chart import basic_strategy
 

@@ -5,8 +5,8 @@ from html import escape
 from rich.console import Group
 from rich.text import Text
 
-from bj_gym.evaluation.planning import Plan
-from bj_gym.policy.chart_html import chart_html
+from bj_gym.bankroll.planning import Plan
+from bj_gym.charts.html import chart_html
 from bj_gym.report.page import html_page, html_table
 from bj_gym.report.tables import Rows, heading, table
 from bj_gym.rules import rules_name

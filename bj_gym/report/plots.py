@@ -17,16 +17,16 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 
-from bj_gym._inputs.console import printable
+from bj_gym._system.console import printable
 from bj_gym.cards import value_name
+from bj_gym.charts.cells import UP_CARDS
+from bj_gym.charts.html import BLOCKS, COLOURS, FALLBACKS, MEANINGS, Codes, row_label
 from bj_gym.evaluation.comparison import Entry
 from bj_gym.evaluation.counters import Paths
 from bj_gym.evaluation.grading import DARKEST_COST, FAINTEST_COST
 from bj_gym.evaluation.results import Z95
 from bj_gym.evaluation.seeds import over_seeds
 from bj_gym.evaluation.whole_shoe import ShoeGrade
-from bj_gym.policy.cells import UP_CARDS
-from bj_gym.policy.chart_html import BLOCKS, COLOURS, FALLBACKS, MEANINGS, Codes, row_label
 
 _SMALLEST_REGRET = 1e-4  # percent; keeps a regret of 0 on the log axis
 

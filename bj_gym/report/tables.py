@@ -4,7 +4,7 @@ from rich import box
 from rich.table import Table
 from rich.text import Text
 
-from bj_gym._inputs.console import has_unicode, printable
+from bj_gym._system.console import has_unicode, printable
 
 Rows = list[list[str]]
 """A header row, then the others."""

@@ -3,11 +3,11 @@
 from rich.console import Group
 from rich.text import Text
 
-from bj_gym._inputs.console import printable
+from bj_gym._system.console import printable
+from bj_gym.benchmark.tasks import Score
 from bj_gym.evaluation.comparison import Comparison
 from bj_gym.evaluation.grading import Grade
 from bj_gym.evaluation.results import Simulation
-from bj_gym.evaluation.tasks import Score
 from bj_gym.evaluation.whole_shoe import Ceiling, ShoeGrade
 from bj_gym.report.charts import chart_text
 from bj_gym.report.figures import (

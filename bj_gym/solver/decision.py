@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bj_gym._compiled.records import Array
-from bj_gym._inputs.threads import in_threads
+from bj_gym._system.threads import in_threads
 from bj_gym.actions import INSURANCE, PLAYS, SPLIT, STAND, SURRENDER, Action, actions_in
 from bj_gym.cards import TEN
 from bj_gym.rules import Rules, load_rules

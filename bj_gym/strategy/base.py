@@ -11,11 +11,11 @@ from bj_gym._inputs.errors import InputError
 from bj_gym._inputs.values import as_int
 from bj_gym.actions import PLAYS, STAND, Action
 from bj_gym.cards import Cards, full_shoe, parse_cards
+from bj_gym.charts.table import PolicyTable, bets_as_offered
 from bj_gym.observation.encoding import Observation, fitting_encoding
 from bj_gym.observation.features import Options
 from bj_gym.policy.bound import BoundPolicy
 from bj_gym.policy.protocol import Adapter, Answer, Question, State
-from bj_gym.policy.table import PolicyTable, bets_as_offered
 from bj_gym.rules import MAX_HANDS, Rules
 from bj_gym.solver.hands import all_hands, find_hand, legal_sets
 from bj_gym.view import View

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from bj_gym._compiled.records import Array
-from bj_gym._inputs.frames import frame_of
+from bj_gym._system.frames import frame_of
 from bj_gym.actions import PLAYS, SPLIT
 from bj_gym.cards import full_shoe, value_name
-from bj_gym.policy.cells import (
+from bj_gym.charts.cells import (
     SHOWN_ROWS,
     UP_CARDS,
     best_orders,
@@ -18,14 +18,14 @@ from bj_gym.policy.cells import (
     plays_of,
     row_name,
 )
-from bj_gym.policy.chart_html import chart_html
-from bj_gym.policy.table import PolicyTable
+from bj_gym.charts.html import chart_html
+from bj_gym.charts.table import PolicyTable
 from bj_gym.rules import Rules, RulesSource, load_rules, rules_name
+from bj_gym.situations import situations
 from bj_gym.solver.game import Game
 from bj_gym.solver.policies import enumerate_views, evaluate_policy
 from bj_gym.solver.solution import game_of
 from bj_gym.strategy.base import TableStrategy
-from bj_gym.view import situations
 
 if TYPE_CHECKING:
     from pandas import DataFrame

@@ -11,9 +11,10 @@ from bj_gym._inputs.errors import InputError
 from bj_gym._inputs.values import as_choice, as_float, as_int
 from bj_gym.actions import Action
 from bj_gym.cards import Cards
+from bj_gym.charts.table import PolicyTable
 from bj_gym.counting import MAX_TAG, CountSource, CountSystem, load_count
-from bj_gym.policy.table import PolicyTable
 from bj_gym.rules import Rules, RulesSource, load_rules
+from bj_gym.situations import situations
 from bj_gym.strategy.base import TableStrategy
 from bj_gym.strategy.chart import basic_strategy
 from bj_gym.strategy.index_sets import chosen_indices
@@ -33,7 +34,7 @@ from bj_gym.strategy.removal import (
     correlation,
     effects_of_removal,
 )
-from bj_gym.view import count_bucket, situations
+from bj_gym.true_count import count_bucket
 from bj_gym.wagers import read_bets
 
 _ROUNDS, _FEW_ROUNDS, _CLOSE = 40_000_000, 4_000_000, 6e-4

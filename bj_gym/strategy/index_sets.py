@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from bj_gym._inputs.errors import InputError, shown, slug, unknown
 from bj_gym._inputs.files import entry_lines
-from bj_gym.policy.cells import SHOWN_ROWS, row_name
+from bj_gym.charts.cells import SHOWN_ROWS, row_name
 from bj_gym.strategy.indices import Index
 
 _SETS = {

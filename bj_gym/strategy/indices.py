@@ -14,8 +14,7 @@ from bj_gym._compiled.records import Array
 from bj_gym._inputs.values import as_int
 from bj_gym.actions import DOUBLE, INSURANCE, PLAYS, SPLIT, STAND, SURRENDER, Action
 from bj_gym.cards import ACE, DECK, RANKS, value_name
-from bj_gym.counting import CountSystem
-from bj_gym.policy.cells import (
+from bj_gym.charts.cells import (
     ORDERS,
     SHOWN_ROWS,
     UP_CARDS,
@@ -24,11 +23,12 @@ from bj_gym.policy.cells import (
     plays_of,
     row_name,
 )
+from bj_gym.counting import CountSystem
 from bj_gym.rules import Rules
+from bj_gym.situations import INSURANCE_SITUATION, LEGAL_SETS, ROWS
 from bj_gym.solver.game import Game
 from bj_gym.strategy.chart import basic_strategy, every_hand
 from bj_gym.strategy.removal import SHARES
-from bj_gym.view import INSURANCE_SITUATION, LEGAL_SETS, ROWS
 
 _SWITCHES = {SPLIT: 4, STAND: 1, DOUBLE: 2, SURRENDER: 8}
 """The bit of an order's number that each play turns on; standing turns its bit off."""

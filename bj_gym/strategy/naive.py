@@ -4,13 +4,14 @@ import numpy as np
 
 from bj_gym._compiled.records import Array
 from bj_gym.actions import HIT, PLAYS, STAND
+from bj_gym.charts.cells import ORDERS, plays_of
+from bj_gym.charts.table import PolicyTable
 from bj_gym.observation.encoding import Observation, hand_views
-from bj_gym.policy.cells import ORDERS, plays_of
 from bj_gym.policy.protocol import Answer, Question
-from bj_gym.policy.table import PolicyTable
 from bj_gym.rules import Rules
+from bj_gym.situations import ROWS, row_of
 from bj_gym.strategy.base import Strategy, TableStrategy
-from bj_gym.view import ROWS, legal_masks, row_of
+from bj_gym.view import legal_masks
 
 
 def mimic_dealer(rules: Rules) -> TableStrategy:

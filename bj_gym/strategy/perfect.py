@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 
 from bj_gym._compiled.records import Array
-from bj_gym._inputs.threads import cores, in_threads
+from bj_gym._system.threads import cores, in_threads
 from bj_gym.actions import PLAYS, STAND
 from bj_gym.cards import ACE, TEN, full_shoe
 from bj_gym.counting import HI_LO

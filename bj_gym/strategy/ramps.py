@@ -11,15 +11,16 @@ import numpy as np
 from bj_gym._compiled.records import Array, new_records
 from bj_gym._inputs.errors import InputError, shown
 from bj_gym._inputs.files import entry_lines
-from bj_gym._inputs.threads import in_threads
 from bj_gym._inputs.values import as_float, as_int
+from bj_gym._system.threads import in_threads
+from bj_gym.charts.table import PolicyTable
 from bj_gym.engine.autoplay import play_table
 from bj_gym.engine.luck import Luck
 from bj_gym.engine.state import new_tables, seed_tables
 from bj_gym.engine.tally import MAX_TALLIED, Tally
-from bj_gym.policy.table import PolicyTable
 from bj_gym.rules import Rules
-from bj_gym.view import View, count_buckets
+from bj_gym.true_count import count_buckets
+from bj_gym.view import View
 
 ROUND_VARIANCE = 1.3
 """The rule of thumb by which Kelly bets are sized. Real rules give 1.2 to 1.4."""

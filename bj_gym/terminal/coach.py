@@ -10,7 +10,7 @@ from bj_gym.rules import Rules
 from bj_gym.strategy.base import Strategy
 from bj_gym.strategy.chart import basic_strategy
 from bj_gym.strategy.counter import count_strategy
-from bj_gym.view import counts, new_counter
+from bj_gym.true_count import counts, new_counter
 
 STANDARDS = ("perfect", "chart", "count")
 

@@ -16,13 +16,14 @@ from bj_gym._inputs.files import write_file
 from bj_gym._inputs.settings import FORMAT, read_settings
 from bj_gym._inputs.values import as_choice, as_float, as_int
 from bj_gym.cards import DECK, PER_DECK, value_name
+from bj_gym.charts.cells import SHOWN_ROWS, row_name
 from bj_gym.counting import HI_LO, CountSystem
-from bj_gym.policy.cells import SHOWN_ROWS, row_name
 from bj_gym.rules import Rules
 from bj_gym.strategy.chart import basic_strategy
 from bj_gym.strategy.counter import CountStrategy
 from bj_gym.strategy.indices import Index
-from bj_gym.view import View, counts, new_counter
+from bj_gym.true_count import counts, new_counter
+from bj_gym.view import View
 
 _MISS_WEIGHT, _MOST_MISSES = 20, 5
 _AT_A_GLANCE, _LEFT_OUT = 7, 3

@@ -8,7 +8,7 @@ from types import MappingProxyType
 from bj_gym._inputs.errors import InputError
 from bj_gym._inputs.values import as_int
 from bj_gym.actions import Action
-from bj_gym.evaluation.loading import bind
+from bj_gym.loading.binding import bind
 from bj_gym.policy.bound import BoundPolicy
 from bj_gym.terminal.layout import Picture
 from bj_gym.terminal.people import Person, Spot, in_cents, money, read_amount

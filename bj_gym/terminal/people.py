@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from fractions import Fraction
 
-from bj_gym._inputs.console import printable
 from bj_gym._inputs.errors import InputError, shown
+from bj_gym._system.console import printable
 from bj_gym.policy.bound import BoundPolicy
 from bj_gym.policy.memory import Memory
 

@@ -9,8 +9,8 @@ from rich.console import Group
 from rich.control import Control
 from rich.text import Text
 
-from bj_gym._inputs.console import has_unicode, new_console, printable
 from bj_gym._inputs.errors import InputError
+from bj_gym._system.console import has_unicode, new_console, printable
 from bj_gym.terminal.keyboard import ENTER, Keyboard
 from bj_gym.terminal.layout import Picture, draw
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from rich.text import Text
 
-from bj_gym._inputs.console import has_unicode, new_console
+from bj_gym._system.console import has_unicode, new_console
 from bj_gym.cards import RANKS, SUIT_SYMBOLS, SUITS
 from bj_gym.envs.drawing.scene import HandScene, Scene
 

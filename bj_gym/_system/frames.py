@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from enum import Enum
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from bj_gym._inputs.extras import require
+from bj_gym._system.extras import require
 
 if TYPE_CHECKING:
     from pandas import DataFrame

@@ -12,17 +12,17 @@ import numpy as np
 from bj_gym._compiled.records import Array
 from bj_gym._inputs.errors import InputError, shown, slug, unknown
 from bj_gym._inputs.files import RUN_RECORD
+from bj_gym.charts.file import ChartFile
 from bj_gym.counting import SYSTEMS, load_count
 from bj_gym.envs.config import EnvConfig, config_for
+from bj_gym.loading.source_file import is_source, load_source
 from bj_gym.observation.encoding import Observation
 from bj_gym.policy.bound import BoundPolicy
-from bj_gym.policy.chart_file import ChartFile
 from bj_gym.policy.function import FunctionAdapter
 from bj_gym.policy.predictor import PredictorAdapter
 from bj_gym.policy.protocol import Adapter, Policy
 from bj_gym.policy.q_table import QTable
 from bj_gym.policy.sb3 import SB3Adapter, is_sb3, load_zip
-from bj_gym.policy.source_file import is_source, load_source
 from bj_gym.pools import load_casinos
 from bj_gym.rules import Rules, RulesSource, load_rules
 from bj_gym.strategy.base import Strategy

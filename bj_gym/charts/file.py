@@ -17,8 +17,8 @@ from bj_gym._inputs.errors import InputError, shown, slug
 from bj_gym._inputs.files import read_text
 from bj_gym.actions import DOUBLE, HIT, SPLIT, STAND, SURRENDER
 from bj_gym.cards import value_name
-from bj_gym.policy.cells import ORDERS, UP_CARDS
-from bj_gym.view import ROWS, row_of
+from bj_gym.charts.cells import ORDERS, UP_CARDS
+from bj_gym.situations import ROWS, row_of
 
 _WORDS = {
     **dict.fromkeys(("h", "hit"), HIT),

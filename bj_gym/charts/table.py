@@ -10,7 +10,8 @@ from bj_gym._inputs.errors import InputError
 from bj_gym.actions import PLAYS
 from bj_gym.counting import HI_LO, CountSystem
 from bj_gym.observation.encoding import Encoding, Observation, hand_views
-from bj_gym.view import count_buckets, counts, new_counter, situations
+from bj_gym.situations import situations
+from bj_gym.true_count import count_buckets, counts, new_counter
 
 
 @dataclass(frozen=True, eq=False)

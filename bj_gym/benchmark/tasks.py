@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from bj_gym._inputs.values import as_choice
-from bj_gym._inputs.version import __version__
+from bj_gym._system.version import __version__
 from bj_gym.evaluation.grading import grade
-from bj_gym.evaluation.loading import Opened, PolicySource, Recipe, open_policy
 from bj_gym.evaluation.whole_shoe import ShoeProgress, grade_shoe
+from bj_gym.loading.binding import Opened, PolicySource, Recipe, open_policy
 from bj_gym.policy.bound import BoundPolicy
 from bj_gym.pools import casino_pool, load_casinos
 from bj_gym.wagers import env_id_for

@@ -10,7 +10,7 @@ import numpy as np
 from bj_gym._compiled.records import Array
 from bj_gym._inputs.errors import InputError
 from bj_gym._inputs.values import as_float
-from bj_gym._inputs.version import __version__
+from bj_gym._system.version import __version__
 from bj_gym.counting import CountSource
 from bj_gym.evaluation.simulation import simulate
 from bj_gym.rules import Rules, RulesSource, load_rules

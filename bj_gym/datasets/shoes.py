@@ -9,15 +9,15 @@ import gymnasium
 import numpy as np
 
 from bj_gym._inputs.errors import InputError, shown
-from bj_gym._inputs.extras import require
-from bj_gym._inputs.version import __version__
+from bj_gym._system.extras import require
+from bj_gym._system.version import __version__
+from bj_gym.charts.table import bets_as_offered
 from bj_gym.envs.batch import Batch
 from bj_gym.envs.config import config_for
 from bj_gym.evaluation.questions import values_at
 from bj_gym.observation.encoding import row_of_batch
 from bj_gym.policy.bound import BoundPolicy
 from bj_gym.policy.memory import Memory
-from bj_gym.policy.table import bets_as_offered
 
 _TABLES = 256
 

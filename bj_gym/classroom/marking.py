@@ -19,14 +19,14 @@ import numpy as np
 
 from bj_gym._inputs.errors import InputError
 from bj_gym._inputs.files import write_file
-from bj_gym._inputs.version import __version__
+from bj_gym._system.version import __version__
 from bj_gym.evaluation.grading import grade
-from bj_gym.policy.source_file import blame
+from bj_gym.loading.source_file import blame
 from bj_gym.rules import Rules, load_rules, rules_name
 
 _FIGURES = "passed", "regret", "ev", "agreement"
 COLUMNS = "file", "status", *_FIGURES, "remark", "version", "env_id", "env_kwargs"
-_CHILD = "from bj_gym.evaluation.marking import mark_one; mark_one()"
+_CHILD = "from bj_gym.classroom.marking import mark_one; mark_one()"
 
 
 def mark_all(

@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from html import escape
 
-from bj_gym._inputs.console import printable
+from bj_gym._system.console import printable
 from bj_gym.cards import value_name
-from bj_gym.policy.cells import SHOWN_ROWS, UP_CARDS, row_name
+from bj_gym.charts.cells import SHOWN_ROWS, UP_CARDS, row_name
 
 Codes = Mapping[tuple[int, int], str]
 """Each cell's shorthand, by row and up card."""

@@ -10,7 +10,7 @@ import numpy as np
 from bj_gym._compiled.records import Array
 from bj_gym.actions import DOUBLE, HIT, PLAYS, SPLIT, STAND, SURRENDER
 from bj_gym.cards import value_name
-from bj_gym.view import (
+from bj_gym.situations import (
     FIRST_PAIR_ROW,
     FIRST_SOFT_ROW,
     INSURANCE_SITUATION,

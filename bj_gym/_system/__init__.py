@@ -1,0 +1,1 @@
+"""What we need of the machine: threads, signals, the terminal and optional packages."""

@@ -1,0 +1,1 @@
+"""What a player's money can expect at a table."""

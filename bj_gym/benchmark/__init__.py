@@ -1,0 +1,1 @@
+"""The benchmark's tasks, and a policy's score on one."""

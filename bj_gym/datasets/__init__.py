@@ -1,0 +1,1 @@
+"""Records of a policy's play, for others to learn from."""

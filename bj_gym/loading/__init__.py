@@ -1,0 +1,1 @@
+"""From whatever a user calls a policy to the `BoundPolicy` that is played."""
