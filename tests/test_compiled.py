@@ -14,8 +14,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
+import bj_agents
 import bj_gym
 from bj_gym import simulate
+from bj_gym._compiled.cache import takes_shortcut
 from bj_gym._compiled.intrinsics import copy_into, weighted_sum
 from bj_gym.engine.shoe import value_of
 from bj_gym.observation.vector import write_vectors
@@ -67,7 +69,7 @@ def test_every_place_of_an_observation_is_written(count):
     for _ in range(20):
         observations = env.step(rng.integers(10, size=64))[0]
         dirty = np.full_like(observations, np.nan)
-        write_vectors(batch.views, batch.config.encoding.layouts, dirty)
+        write_vectors(batch.views, batch.encoding.layouts, dirty)
         assert np.array_equal(dirty, observations)
 
 
@@ -102,6 +104,32 @@ def test_a_reset_mask_restarts_the_marked_tables_alone():
     assert env.step([0, 0, 0])[2].all()
     env.reset(options={"reset_mask": np.array([True, False, True])})
     assert env.step([0, 0, 0])[2].tolist() == [True, False, True]
+
+
+def test_an_edit_to_a_learners_kernel_is_compiled_afresh_and_the_engine_is_kept(tmp_path):
+    package = shutil.copytree(Path(bj_agents.__file__).parent, tmp_path / "bj_agents")
+    code = """
+import numpy as np
+from bj_agents.linear import _fill_all
+from bj_gym._compiled.cache import cache_folder
+_fill_all(np.ones((1, 10)), np.zeros(10), features := np.zeros((1, 11)))
+print(features[0, 10], cache_folder())
+"""
+    environment, found = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}, []
+    for ending in ("squares / 10 - 1", "squares / 10 - 7"):
+        path = package / "q_learning.py"
+        path.write_text(path.read_text().replace("squares / 10 - 1", ending))
+        command = [sys.executable, "-B", "-c", code]
+        found.append(subprocess.check_output(command, cwd=tmp_path, env=environment).split())
+    assert [float(each[0]) for each in found] == [-1, -7]
+    assert found[0][1] == found[1][1]
+
+
+def test_an_untried_numba_gets_its_own_compiler(monkeypatch):
+    monkeypatch.delenv("BJ_GYM_PLAIN_NUMBA", raising=False)
+    for version, expected in (((0, 68), True), ((0, 99), False), ((1, 0), False)):
+        monkeypatch.setattr(numba, "version_info", numba.version_info._replace(short=version))
+        assert takes_shortcut() == expected
 
 
 def test_an_edit_to_anything_that_is_compiled_in_is_compiled_afresh(tmp_path):

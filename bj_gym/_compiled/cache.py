@@ -13,13 +13,18 @@ from typing import Any
 import numba
 from numba.core.caching import FunctionCache
 
+_TRIED = (0, 61), (0, 68)
+_PACKAGE = Path(__file__).parent.parent
+_CORE = _PACKAGE, _PACKAGE / "_compiled", _PACKAGE / "engine", _PACKAGE / "observation"
+"""The folders whose constants are compiled in, even from files with no compiled code."""
+
 
 class Cache(FunctionCache):  # type: ignore[misc]
     """A file that is damaged, or cannot be written, costs a compilation and nothing more."""
 
     def __init__(self, function: Callable[..., Any]) -> None:
         # numba reads the folder only here, so other users of numba are not affected.
-        previous, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(cache_folder())
+        previous, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder_for(function))
         try:
             super().__init__(function)
         finally:
@@ -41,26 +46,42 @@ class Cache(FunctionCache):  # type: ignore[misc]
             super().save_overload(signature, compiled)
 
 
+def folder_for(function: Callable[..., Any]) -> Path | None:
+    """The agents' code has a folder within the engine's, so an edit to either is noticed."""
+    folder, package = cache_folder(), function.__module__.partition(".")[0]
+    if folder is None or package == "bj_gym":
+        return folder
+    return folder / _digest(Path(function.__code__.co_filename).parent)
+
+
 @cache
-def cache_folder() -> Path | None:
-    """The first writable place, under a name that changes with anything that is compiled in.
+def _digest(package: Path) -> str:
+    """Of all that may be compiled in.
 
     numba's own key misses edits to a callee in another file, and ignores NUMBA_BOUNDSCHECK.
     """
-    digest = hashlib.sha256(f"{numba.__version__} {numba.config.BOUNDSCHECK}".encode())
-    package = Path(__file__).parent.parent
+    settings = numba.__version__, numba.config.BOUNDSCHECK, takes_shortcut()
+    digest = hashlib.sha256(repr(settings).encode())
     for path in sorted(package.rglob("*.py")):
         source = path.read_bytes()
-        is_core = path.parent == package or path.parent.name in (
-            "_compiled",
-            "engine",
-            "observation",
-        )
+        is_core = path.parent in _CORE and path != _PACKAGE / "__init__.py"
         if is_core or b"_compiled.jit" in source:
             digest.update(source)
+    return digest.hexdigest()[:16]
+
+
+def takes_shortcut() -> bool:
+    """Whether `linking.py` is used. On a numba that it was not tried with, it is not."""
+    is_tried = _TRIED[0] <= numba.version_info.short <= _TRIED[1]
+    return is_tried and not os.environ.get("BJ_GYM_PLAIN_NUMBA")
+
+
+@cache
+def cache_folder() -> Path | None:
+    """The first writable place, under a name that changes with anything that is compiled in."""
     user_cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")  # noqa: PTH111
     for root in filter(None, (numba.config.CACHE_DIR, user_cache)):
-        folder = Path(root, "bj-gym", digest.hexdigest()[:16])
+        folder = Path(root, "bj-gym", _digest(_PACKAGE))
         try:
             folder.mkdir(parents=True, exist_ok=True)
             tempfile.TemporaryFile(dir=folder).close()

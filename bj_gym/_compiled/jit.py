@@ -10,8 +10,7 @@ from numba.core import event
 from numba.core.typing.templates import infer_global
 from numba.extending import intrinsic, overload
 
-from bj_gym._compiled.cache import Cache, cache_folder
-from bj_gym._compiled.linking import KernelCache, KernelCompiler
+from bj_gym._compiled.cache import Cache, cache_folder, takes_shortcut
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -62,8 +61,13 @@ def _forbid_inlining(typing_context: Any) -> Any:
 def _register(function: F, **options: Any) -> F:
     """Like numba's `register_jitable`, which compiles afresh for each kind of caller."""
     if not numba.config.DISABLE_JIT:
-        options |= {"no_cpython_wrapper": True, "pipeline_class": KernelCompiler}
-        compiled = _compile(function, KernelCache, **options)
+        cache = Cache
+        if takes_shortcut():
+            from bj_gym._compiled.linking import KernelCache, KernelCompiler
+
+            cache = KernelCache
+            options |= {"no_cpython_wrapper": True, "pipeline_class": KernelCompiler}
+        compiled = _compile(function, cache, **options)
         infer_global(function, numba.typeof(compiled))
         _KERNELS.append(compiled)
     return function

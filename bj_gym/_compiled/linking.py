@@ -1,7 +1,8 @@
 """Keeps kernels as unoptimised LLVM code, for entries to link.
 
 numba would optimise each kernel with all that it calls, and make machine code of it that nothing
-runs. That is more than half of the wait for compiling. This rests on numba's private classes.
+runs. That is more than half of the wait for compiling. This rests on numba's private classes,
+so it is used only with the versions in `cache._TRIED`.
 """
 
 from types import SimpleNamespace
