@@ -3,6 +3,7 @@
 import statistics
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 from bj_gym._inputs.errors import InputError, slug, unknown
 from bj_gym._inputs.values import as_choice, as_float, as_list
@@ -117,3 +118,21 @@ def load_count(source: CountSource) -> CountSystem:
     if len(tags) != 10:
         raise InputError(f"count needs ten tags, ace to ten, but got {len(tags)}")
     return CountSystem(",".join(f"{tag:g}" for tag in tags), tags)
+
+
+@dataclass(frozen=True)
+class Counting:
+    """A counter's own game: the options of `count_strategy` that were given, as they were."""
+
+    ramp: Any = None
+    indices: Any = None
+    side_count: str | None = None
+    true_count: str | None = None
+    rounding: str | None = None
+
+    @property
+    def given(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if value is not None}
+
+
+NO_COUNTING = Counting()

@@ -18,12 +18,11 @@ def read_bets(bets: object, rules: Rules, *, or_zero: bool = False) -> tuple[flo
             f"bets must list 1 to {MAX_BETS} bets, such as 1,2,4,8, but has {len(given)}"
         )
     name = "each of bets, in minimum bets up to the table's max_bet,"
-    return tuple(
-        0.0
-        if or_zero and bet in (0, "0")
-        else as_float(name, bet, 1, rules.max_bet / rules.min_bet)
-        for bet in given
-    )
+    sizes = []
+    for bet in given:
+        sits_out = or_zero and bet in (0, "0")
+        sizes.append(0.0 if sits_out else as_float(name, bet, 1, rules.max_bet / rules.min_bet))
+    return tuple(sizes)
 
 
 def check_sitting_out(bets: Sequence[float], seats: int) -> None:
@@ -38,4 +37,4 @@ def check_sitting_out(bets: Sequence[float], seats: int) -> None:
 
 def env_id_for(bets: Sequence[float] | None) -> str:
     """The env that offers these bets, or for none the flat one."""
-    return f"CasinoBlackjack{'Betting' * bool(bets)}-v0"
+    return "CasinoBlackjackBetting-v0" if bets else "CasinoBlackjack-v0"

@@ -37,7 +37,7 @@ def losses(log: list[Steps], parted: Array) -> Array:
 
 
 for source in sys.argv[1:]:
-    agent, room, extra = bind(source), Lockstep(hi_lo, TABLES, 1, SEED), np.zeros(TABLES)
+    agent, room, extra = bind(source), Lockstep(hi_lo, TABLES, SEED), np.zeros(TABLES)
     for _ in range(ROUNDS):
         mine: list[Steps] = []
         theirs: list[Steps] = []

@@ -14,7 +14,7 @@ CARD = (CHARTS / "letters.csv").read_text()
 def card(tmp_path):
     def plays(text, encoding="utf-8", **rules):
         (tmp_path / "card.csv").write_bytes(text.encode(encoding))
-        return load_policy(tmp_path / "card.csv", {"rules": rules}).adapter
+        return load_policy(tmp_path / "card.csv", {"rules": rules}).source
 
     return plays
 

@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 from PIL import Image
 
-from bj_agents.registry import make_settings, read_config
+from bj_agents.registry import make_settings, read_config_file
 from bj_agents.sweep import Sweep
 from bj_gym import load_rules, simulate, solve
 
@@ -192,7 +192,7 @@ def test_every_config_reads(path):
     elif path.stem.startswith("rules"):
         assert load_rules(path) != load_rules()
     else:
-        given = read_config(path)
+        given = read_config_file(path)
         assert make_settings(given["algorithm"], given).algorithm in path.read_text()
 
 

@@ -11,8 +11,9 @@ import bj_agents
 from bj_agents.dqn import DQNLearner
 from bj_agents.settings import DQNSettings
 from bj_gym import Action, Rules, casino_pool, grade, load_rules, simulate
+from bj_gym.config import FORMS
 from bj_gym.counting import HI_LO
-from bj_gym.observation.encoding import FORMS, row_of_batch
+from bj_gym.observation.encoding import row_of_batch
 from bj_gym.observation.features import rule_numbers
 from bj_gym.true_count import counts
 from playing import BETTING, CHOICES, PLAY, any_rules, play, rules_from, same, seeds
@@ -45,7 +46,7 @@ def test_the_shown_cards_add_up_to_the_running_count(rules, env_id, mode, others
         seen, batch = env.reset(seed=seed)[0], env._batch
     total, ended = seen["shown"].copy(), np.zeros(8, bool)
     for _ in range(150):
-        count = counts(batch.views, batch.config.encoding.counters).running
+        count = counts(batch.views, batch.encoding.counters).running
         assert ((total @ HI_LO.tags == count) | batch.tables["ran_dry"]).all()
         assert seen["shown"].min() >= 0
         seen, _, done, truncated, *_ = env.step(rng.integers(4, size=8))
@@ -88,7 +89,7 @@ def test_each_shoe_is_dealt_and_observed_under_its_own_casinos_rules(form):
         assert seen in single.observation_space
         assert same(seen, row_of_batch(batch, 0))
         views = single.unwrapped.views()
-        decks = round(1 / single.unwrapped.config.encoding.values(views)["rules"][0, 0])
+        decks = round(1 / single.unwrapped.encoding.values(views)["rules"][0, 0])
         met.add((decks, bool(info["action_mask"][Action.SURRENDER])))
         assert info["depletion"] * 52 * decks == pytest.approx(
             52 * decks - views["unseen"].sum() + 2

@@ -17,6 +17,7 @@ from bj_gym.bankroll.planning import moments
 from bj_gym.counting import HI_LO, SYSTEMS
 from bj_gym.evaluation.lockstep import Lockstep
 from bj_gym.loading.binding import bind
+from bj_gym.loading.terms import Terms
 from bj_gym.strategy.ramps import read_ramp
 from bj_gym.terminal import drills
 from bj_gym.true_count import count_buckets, counts, new_counter
@@ -130,7 +131,7 @@ def test_ko_is_played_on_its_running_count():
 
 def test_sitting_out_leaves_the_cards_to_the_others():
     counter = count_strategy(ramp={-99: 0, 1: 1})
-    room = Lockstep(bind(counter), 500, 2, 0)
+    room = Lockstep(bind(counter, Terms(other_players=1)), 500, 0)
     room.open()
     bets, profits = room.play(bind(counter))
     assert 100 < (bets == 0).sum() < 480
@@ -257,7 +258,7 @@ def test_no_ramp_a_chip_away_is_better_at_the_same_risk(cli, tmp_path):
 
 def bankrolls(player, money, tables, rounds):
     """The shares of simulated bankrolls that go broke, and that end ahead."""
-    room, held = Lockstep(player, tables, 1, 0), np.full(tables, float(money))
+    room, held = Lockstep(player, tables, 0), np.full(tables, float(money))
     for _ in range(rounds):
         room.open()
         held += (held > 0) * room.play(player).profits
@@ -266,7 +267,7 @@ def bankrolls(player, money, tables, rounds):
 
 def test_a_flat_bettors_evening_agrees_with_simulated_ones():
     found = plan(250, load_rules("stardust", blackjack_pays=1.2, min_bet=10), hours=4)
-    broke, ahead = bankrolls(bind("basic", found.rules), 25, 4000, 400)
+    broke, ahead = bankrolls(bind("basic", Terms(found.rules)), 25, 4000, 400)
     assert (found.trip_risk, found.chance_ahead) == pytest.approx((broke, ahead), abs=0.03)
     assert found.win_per_hour == pytest.approx(-17.1, abs=0.3)
     assert next(iter(found.rule_costs.items())) == (

@@ -27,9 +27,8 @@ from bj_gym import (
     per_hand,
     simulate,
 )
-from bj_gym.envs.config import BettingConfig, EnvConfig
+from bj_gym.config import BETTING_ARGUMENTS, FORMS, PLAY_ARGUMENTS, read_config
 from bj_gym.envs.single import BettingEnv, BlackjackEnv
-from bj_gym.observation.encoding import FORMS
 from playing import BETTING, PLAY, seeds
 
 ZEN = {"rules": "caesars", "count": "zen"}
@@ -64,7 +63,7 @@ def test_a_live_model_is_graded_in_its_own_env_through_vec_normalize(make, tmp_p
 
 def test_a_wrapper_that_cannot_be_followed_is_refused():
     env = gym.wrappers.TransformObservation(gym.make(PLAY), lambda seen: 1 - seen, None)
-    with pytest.raises(ValueError, match="ObservationWrapper"):
+    with pytest.raises(ValueError, match=r"TransformObservation.*changes its observations"):
         grade(PPO("MlpPolicy", env))
 
 
@@ -205,7 +204,7 @@ def test_decoding_undoes_encoding(form, seed):
     env.reset(seed=seed)
     for _ in range(9):
         seen, _, done, _, _ = env.step(rng.integers(10, size=50))
-    encoding, views = env.config.encoding, env._batch.views
+    encoding, views = env.encoding, env._batch.views
     wanted, live = encoding.values(views), (views["total"] <= 21) & ~done
     for name, found in encoding.decode(seen).items():
         exact = np.floor(wanted[name] + 1e-9) if form == "discrete" else wanted[name]
@@ -229,16 +228,9 @@ def test_results_are_frames_and_charts_are_coloured(tmp_path):
 def test_editors_see_every_public_name_and_env_argument():
     for package in (bj_gym, bj_agents):
         assert set(package.__all__) <= set(dir(package))
-    for env, config in ((BlackjackEnv, EnvConfig), (BettingEnv, BettingConfig)):
-        shown = {
-            name: p.default
-            for name, p in inspect.signature(env).parameters.items()
-            if name != "unknown"
-        }
-        real = {
-            n: p.default
-            for c in (EnvConfig, config)
-            for n, p in inspect.signature(c).parameters.items()
-        }
-        assert shown == {name: real[name] for name in config.arguments()}
+    for env, more in ((BlackjackEnv, ()), (BettingEnv, BETTING_ARGUMENTS)):
+        parameters = inspect.signature(env).parameters
+        shown = {name: each.default for name, each in parameters.items() if name != "unknown"}
+        assert set(shown) == {*PLAY_ARGUMENTS, *more}
+        assert read_config(shown) == read_config({}, betting=bool(more))
         assert all(f"{name}:" in BlackjackEnv.__doc__ + env.__doc__ for name in shown)

@@ -10,6 +10,7 @@ from hypothesis import given, settings
 from bj_gym import Action, ceiling, grade, grade_shoe, load_rules, simulate, solve
 from bj_gym.evaluation.lockstep import Lockstep
 from bj_gym.loading.binding import bind
+from bj_gym.loading.terms import Terms
 from bj_gym.solver.decision import decision_values
 from bj_gym.strategy.perfect import best_values
 from playing import PLAY, all_rules, seeds
@@ -150,8 +151,8 @@ def test_the_ceiling_on_stardust():
 @pytest.mark.full
 @pytest.mark.parametrize("decks", [1, 6])
 def test_deciding_afresh_after_a_split_gains_little(decks):
-    player = bind("composition", load_rules(FRESH, decks=decks))
-    room, gains = Lockstep(player, 8192, 1, 0), []
+    player = bind("composition", Terms(load_rules(FRESH, decks=decks)))
+    room, gains = Lockstep(player, 8192, 0), []
     for _ in range(250):
         room.open()
         room.play(player, log=(log := []))

@@ -12,10 +12,9 @@ from bj_agents.runs import Run
 from bj_gym._compiled.records import Array
 from bj_gym._inputs.errors import InputError
 from bj_gym.charts.table import PolicyTable
-from bj_gym.envs.config import config_for
-from bj_gym.observation.encoding import Observation
+from bj_gym.config import read_config
+from bj_gym.observation.encoding import Observation, encoding_of
 from bj_gym.policy.protocol import State
-from bj_gym.wagers import env_id_for
 
 
 class Agent:
@@ -25,8 +24,8 @@ class Agent:
         self._run, self._learner = run, learner
         self.name = run.folder.resolve().name
         self.env_kwargs = run.settings.env_kwargs if bets else run.settings.play_arguments
-        self.env_id = env_id_for(self.env_kwargs.get("bets"))
-        self._encoding = config_for(self.env_kwargs).encoding
+        self.config = read_config(self.env_kwargs)
+        self.env_id, self._encoding = self.config.env_id, encoding_of(self.config)
         self._rng = np.random.default_rng(run.settings.seed)
 
     @property
@@ -58,23 +57,14 @@ class Agent:
         `action_masks` is taken for sb3-contrib's sake: the observation already has the mask.
         """
         batch, is_one = self._encoding.as_batch(observation)
-        if self._encoding.options.show_cards:
-            batch, state = self._remember(batch, state, episode_start)
-        probs = self._learner.action_probs(batch, deterministic)
+        if state is not None and episode_start is not None:
+            goes_on = np.logical_not(episode_start).reshape(1, -1, 1)
+            state = tuple(part * goes_on for part in state)
+        probs, state = self._learner.action_probs(batch, state, deterministic)
         if not deterministic:
             probs = probs / self._rng.exponential(size=probs.shape)
         actions = probs.argmax(axis=1)
-        return (
-            actions[0] if is_one else actions
-        ), state if self._encoding.options.show_cards else None
-
-    def _remember(self, batch: Array, state: Any, episode_start: Any) -> tuple[Array, State]:
-        """Put the sum of all cards shown in this episode in the place of the latest."""
-        shown, batch = self._encoding.columns("shown"), batch.copy()
-        if state is not None:
-            goes_on = np.logical_not(False if episode_start is None else episode_start)
-            batch[:, shown] += state[0][0] * np.reshape(goes_on, (-1, 1))
-        return batch, (batch[None, :, shown].copy(),)
+        return actions[0] if is_one else actions, state
 
     @property
     def tags(self) -> tuple[float, ...] | None:
@@ -83,7 +73,7 @@ class Agent:
 
     def action_probs(self, observations: Observation) -> Array:
         """[observation, action]: what `predict` samples from when it is not deterministic."""
-        return self._learner.action_probs(self._encoding.as_batch(observations)[0], False)
+        return self._learner.action_probs(self._encoding.as_batch(observations)[0], None, False)[0]
 
 
 def load(run_dir: str | os.PathLike[str]) -> Agent:

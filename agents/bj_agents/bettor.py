@@ -14,8 +14,10 @@ from bj_agents.settings import PPOSettings
 from bj_agents.vec_env import BlackjackVecEnv
 from bj_gym._compiled.records import Array
 from bj_gym.actions import PLAYS, STAND
+from bj_gym.config import read_config
 from bj_gym.envs.batch import Outcome
-from bj_gym.envs.config import BettingConfig, EnvConfig
+from bj_gym.observation.encoding import encoding_of
+from bj_gym.policy.protocol import State
 
 
 class BetsOnly(BlackjackVecEnv):
@@ -23,18 +25,17 @@ class BetsOnly(BlackjackVecEnv):
 
     def __init__(self, settings: PPOSettings, player: PPOLearner) -> None:
         own = {"bets": settings.bets, "reward": settings.reward, "episode": "round"}
-        super().__init__(BettingConfig.of(settings.play_arguments | own), settings.n_envs, False)
+        super().__init__(read_config(settings.play_arguments | own), settings.n_envs, False)
         self._player = player
-        self.play_size = EnvConfig.of(settings.play_arguments).encoding.size
+        self.play_size = encoding_of(read_config(settings.play_arguments)).size
 
     def _play(self, actions: Array) -> Outcome:
         outcome = self.batch.step(actions)
         rewards, playing = outcome.rewards, ~outcome.done
         while playing.any():
             hands = outcome.observations[playing, : self.play_size]
-            outcome = self.batch.step_some(
-                self._player.action_probs(hands, True).argmax(axis=1), playing
-            )
+            probs, _ = self._player.action_probs(hands, None, True)
+            outcome = self.batch.step_some(probs.argmax(axis=1), playing)
             rewards += outcome.rewards
             playing &= ~outcome.done
         return outcome._replace(rewards=rewards, done=~playing)
@@ -48,12 +49,14 @@ class BetLearner(NetLearner):
         own = replace(settings, learning_rate=settings.bet_learning_rate)
         super().__init__(new_model(own, env, mask=True, gamma=0), settings, settings.bet_steps)
         self.settings, self._player, self._play_size = settings, player, env.play_size
-        self._encoding = env.config.encoding
+        self._encoding = env.encoding
 
     def before_update(self, share_left: float) -> None:
         self.model.ent_coef = self.settings.bet_ent_coef * share_left  # type: ignore[attr-defined]
 
-    def action_probs(self, observations: Array, deterministic: bool) -> Array:
+    def action_probs(
+        self, observations: Array, state: State, deterministic: bool
+    ) -> tuple[Array, State]:
         """For the betting env: bets from this net, and plays from the player's."""
         legal = self._encoding.masks_in(observations).astype(np.float32)
         betting = legal[:, STAND] == 0
@@ -62,5 +65,5 @@ class BetLearner(NetLearner):
             self.model, observations[betting], legal[betting], deterministic
         )
         hands = observations[~betting, : self._play_size]
-        probs[~betting, :PLAYS] = self._player.action_probs(hands, deterministic)
-        return probs
+        probs[~betting, :PLAYS] = self._player.action_probs(hands, None, deterministic)[0]
+        return probs, None

@@ -21,8 +21,9 @@ from bj_agents.networks import (
 from bj_agents.settings import DQNSettings
 from bj_agents.vec_env import BlackjackVecEnv
 from bj_gym._compiled.records import Array
+from bj_gym.config import EnvConfig, read_config
 from bj_gym.envs.batch import Outcome
-from bj_gym.envs.config import EnvConfig, config_for
+from bj_gym.policy.protocol import State
 from bj_gym.rules import MAX_HANDS
 
 _LOG_EVERY = 500
@@ -137,9 +138,9 @@ class DQNLearner(NetLearner):
     log_interval = None  # SB3 counts episodes here, of which every step ends hundreds.
 
     def __init__(self, settings: DQNSettings) -> None:
-        config = config_for(settings.play_arguments | {"reward": settings.reward})
+        config = read_config(settings.play_arguments | {"reward": settings.reward})
         # Where the dealer's cards are averaged over, a lone seat's hands are paid as they finish.
-        pays_late = not config.expected or config.seats > 1
+        pays_late = config.reward == "payout" or config.seats > 1
         env = (
             CreditsEachHand(config, settings.n_envs)
             if pays_late
@@ -179,5 +180,7 @@ class DQNLearner(NetLearner):
 
     @torch.no_grad()
     @torch_threads(1)
-    def action_probs(self, observations: Array, deterministic: bool) -> Array:
-        return one_hot_best(self.model.q_net(torch.tensor(observations)))
+    def action_probs(
+        self, observations: Array, state: State, deterministic: bool
+    ) -> tuple[Array, State]:
+        return one_hot_best(self.model.q_net(torch.tensor(observations))), None

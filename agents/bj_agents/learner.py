@@ -6,6 +6,7 @@ from typing import BinaryIO, Protocol
 
 from bj_gym._compiled.records import Array
 from bj_gym.charts.table import PolicyTable
+from bj_gym.policy.protocol import State
 
 Tick = Callable[[], None]
 
@@ -25,8 +26,13 @@ class Learner(Protocol):
     def learn(self, tick: Tick, log_folder: Path) -> None:
         """Learn until `total_steps`, calling `tick` whenever the state is fit to save."""
 
-    def action_probs(self, observations: Array, deterministic: bool) -> Array:
-        """[observation, action] for a batch, with illegal actions at 0."""
+    def action_probs(
+        self, observations: Array, state: State, deterministic: bool
+    ) -> tuple[Array, State]:
+        """[observation, action] for a batch, with illegal actions at 0; and the next state.
+
+        An episode begins with a state of None, or of zeros.
+        """
 
     def save(self) -> bytes: ...
 

@@ -12,6 +12,7 @@ from bj_gym._compiled.jit import entry
 from bj_gym._compiled.records import Array
 from bj_gym.cards import full_shoe
 from bj_gym.observation.encoding import hand_views
+from bj_gym.policy.protocol import State
 from bj_gym.situations import situations
 
 
@@ -36,17 +37,25 @@ class LinearLearner(QLearner):
         effects = weights @ self._full / self._full.sum() - weights
         return tuple((effects / (abs(effects[-1]) or 1)).tolist())
 
-    def action_probs(self, observations: Array, deterministic: bool) -> Array:
-        encoding = self._config.encoding
+    def action_probs(
+        self, observations: Array, state: State, deterministic: bool
+    ) -> tuple[Array, State]:
+        encoding = self._encoding
         values, legal = encoding.decode(observations), encoding.masks_in(observations)
-        unseen = self._full - values["shown"] if "shown" in values else 1e4 * values["composition"]
+        if self._config.show_cards:
+            seen = observations[:, encoding.columns("shown")]
+            if state is not None:
+                seen = seen + state[0][0]
+            unseen, state = self._full - seen.astype(float), (seen[None].copy(),)
+        else:
+            unseen, state = 1e4 * values["composition"], None
         features = np.empty((len(unseen), SHOE_FEATURES))
         _fill_all(np.ascontiguousarray(unseen.clip(min=0), float), self._scales, features)
         terms = np.column_stack([np.ones(len(unseen)), np.zeros(len(unseen)), features])
         cells = self._plays[situations(hand_views(values))]
         worth = np.einsum("npk,nk->np", cells, terms) - 1e6 * (cells[..., VISITS] == 0)
-        worth = np.hstack([worth, terms @ self._wagers[0, : len(encoding.bets)].T])
-        return np.asarray(np.eye(encoding.actions)[np.where(legal, worth, -np.inf).argmax(axis=1)])
+        worth = np.hstack([worth, terms @ self._wagers[0, : len(self._config.bets)].T])
+        return np.eye(encoding.actions)[np.where(legal, worth, -np.inf).argmax(axis=1)], state
 
 
 @entry

@@ -22,9 +22,10 @@ from bj_agents.settings import NetSettings
 from bj_gym._compiled.records import Array
 from bj_gym._inputs.errors import InputError
 from bj_gym.cards import DECK, PER_DECK
-from bj_gym.envs.config import config_for
+from bj_gym.config import read_config
+from bj_gym.observation.encoding import encoding_of
 
-LEGAL_PLAYS = config_for({}).encoding.columns("legal_plays")
+LEGAL_PLAYS = encoding_of(read_config({})).columns("legal_plays")
 ILLEGAL = -1e8
 """Stands in for the logit or value of an illegal action."""
 _SHARE_SCALE = 30.0
@@ -56,7 +57,7 @@ def net_arguments(settings: NetSettings) -> dict[str, Any]:
         "activation_fn": torch.nn.ReLU,
     }
     if settings.composition:
-        start = config_for(settings.play_arguments).encoding.columns("composition").start
+        start = encoding_of(read_config(settings.play_arguments)).columns("composition").start
         arguments["features_extractor_class"] = CentredShares
         arguments["features_extractor_kwargs"] = {"start": start}
     return arguments

@@ -24,6 +24,7 @@ from bj_agents.settings import PPOSettings
 from bj_agents.vec_env import make_vec_env
 from bj_gym._compiled.records import Array
 from bj_gym.actions import PLAYS
+from bj_gym.policy.protocol import State
 from bj_gym.view import probs_as_played
 
 
@@ -116,10 +117,12 @@ class PPOLearner(NetLearner):
     def before_update(self, share_left: float) -> None:
         self.model.ent_coef = self.settings.ent_coef * share_left**self.settings.ent_power
 
-    def action_probs(self, observations: Array, deterministic: bool) -> Array:
+    def action_probs(
+        self, observations: Array, state: State, deterministic: bool
+    ) -> tuple[Array, State]:
         legal = observations[:, LEGAL_PLAYS]
         if self.settings.mask:
-            return actor_probs(self.model, observations, legal, deterministic)
+            return actor_probs(self.model, observations, legal, deterministic), None
         # To the stock PPO, an illegal action is another name for standing.
         probs = actor_probs(self.model, observations, None, deterministic)
-        return probs_as_played((legal @ 2 ** np.arange(PLAYS)).astype(int), probs)
+        return probs_as_played((legal @ 2 ** np.arange(PLAYS)).astype(int), probs), None

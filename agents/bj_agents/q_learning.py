@@ -17,13 +17,15 @@ from bj_gym._compiled.records import Array, Int16, Int32, new_records
 from bj_gym._inputs.errors import InputError
 from bj_gym.actions import INSURANCE, PLAYS, SPLIT, STAND
 from bj_gym.cards import DECK, PER_DECK
+from bj_gym.config import read_config
 from bj_gym.engine.legal import ONLY_STAND, legal_actions
 from bj_gym.engine.others import play_others
 from bj_gym.engine.rounds import act, deal, open_round
 from bj_gym.engine.shoe import random_below
 from bj_gym.engine.state import MAX_CARDS, OVER, PEEK_ACE, Table, seed_tables
 from bj_gym.engine.viewing import current_situation, fill_unseen
-from bj_gym.envs.config import config_for
+from bj_gym.envs.tables import others_plays, tables_for
+from bj_gym.observation.encoding import encoding_of
 from bj_gym.observation.features import MAX_COUNT
 from bj_gym.rules import MAX_HANDS
 from bj_gym.situations import SITUATIONS
@@ -197,8 +199,8 @@ class QLearner:
 
     def __init__(self, settings: TabularSettings | LinearSettings) -> None:
         self.settings, self.total_steps, self.steps = settings, settings.steps, 0
-        self._config = config_for(settings.env_kwargs | {"reward": settings.reward})
-        self._bets = settings.bets or (1.0,)
+        self._config = read_config(settings.env_kwargs | {"reward": settings.reward})
+        self._encoding, self._bets = encoding_of(self._config), settings.bets or (1.0,)
         self._max_count = MAX_COUNT if settings.count else 0
         buckets = 2 * self._max_count + 1
         self._plays = np.zeros((2 * buckets * SITUATIONS, PLAYS, WEIGHTS + self.features))
@@ -206,15 +208,15 @@ class QLearner:
         self._scales = np.zeros(10)
 
     def learn(self, tick: Tick, log_folder: Path) -> None:
-        settings, tables, works = self.settings, self._config.new_tables(1), new_records(Work)
+        settings, tables, works = self.settings, tables_for(self._config, 1), new_records(Work)
         seed_tables(tables, settings.seed, (self.steps, 0))
-        works["counter"], works["max_count"] = self._config.encoding.counters, self._max_count
+        works["counter"], works["max_count"] = self._encoding.counters, self._max_count
         works["rng"] = np.random.SeedSequence([settings.seed, self.steps]).generate_state(
             4, np.uint64
         )
         works["scales"] = self._scales
         works["epsilon"], works["recency"] = settings.epsilon, settings.recency
-        others = self._config.others_plays()
+        others = others_plays(self._config)
         values, bets = (self._plays, self._wagers), np.array(self._bets, float)
         while self.steps < self.total_steps:
             tick()

@@ -69,7 +69,7 @@ def stored_settings(stored: Mapping[str, Any]) -> Settings:
     return make_settings(algorithm, {**ALGORITHMS[algorithm].settings.if_not_stored, **stored})
 
 
-def read_config(path: str | os.PathLike[str]) -> dict[str, Any]:
+def read_config_file(path: str | os.PathLike[str]) -> dict[str, Any]:
     """A config file's settings, unchecked but for the spelling of their names."""
     names = {name for algorithm in ALGORITHMS for name in setting_names(algorithm)}
     given = known_keys("setting", read_settings(path), ["algorithm", *sorted(names)])

@@ -14,8 +14,8 @@ from bj_gym._inputs.values import (
     setting,
     whole,
 )
+from bj_gym.config import MAX_SEATS
 from bj_gym.counting import load_count
-from bj_gym.engine.state import MAX_SEATS
 from bj_gym.pools import load_casinos
 from bj_gym.rules import Rules
 from bj_gym.wagers import read_bets

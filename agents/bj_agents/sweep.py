@@ -51,7 +51,8 @@ class Sweep:
         for rules in axes[0]:
             casino = rules_name(rules).split(",")[0]
             seen[casino] += 1
-            casino += f"_{seen[casino]}" * (seen[casino] > 1)
+            if seen[casino] > 1:
+                casino += f"_{seen[casino]}"
             for algorithm, seed in product(*axes[1:]):
                 settings = make_settings(algorithm, own[algorithm] | {"rules": rules, "seed": seed})
                 settings.check_trainable()

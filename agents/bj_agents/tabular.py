@@ -10,6 +10,7 @@ from bj_agents.q_learning import VALUE, VISITS, QLearner
 from bj_gym._compiled.records import Array
 from bj_gym.actions import INSURANCE, PLAYS, STAND
 from bj_gym.charts.table import PolicyTable
+from bj_gym.policy.protocol import State
 from bj_gym.situations import INSURANCE_SITUATION, LEGAL_SETS, SITUATIONS
 from bj_gym.view import legal_masks
 
@@ -28,13 +29,15 @@ class TabularLearner(QLearner):
             ramp = _best_tried(self._wagers, np.array(True))
             self._book = (
                 self.steps,
-                PolicyTable(plays, self._config.encoding.options.count, self._bets, ramp),
+                PolicyTable(plays, self._config.count, self._bets, ramp),
             )
         return self._book[1]
 
-    def action_probs(self, observations: Array, deterministic: bool) -> Array:
-        encoding = self._config.encoding
-        return np.asarray(np.eye(encoding.actions)[self.policy_table.read(observations, encoding)])
+    def action_probs(
+        self, observations: Array, state: State, deterministic: bool
+    ) -> tuple[Array, State]:
+        actions = self.policy_table.read(observations, self._encoding)
+        return np.eye(self._encoding.actions)[actions], None
 
 
 def _best_tried(cells: Array, legal: Array) -> Array:

@@ -65,8 +65,9 @@ def train(
     with locked(folder):
         run = Run.open(folder) if resume else Run.create(folder, wanted, overwrite)
         run.check_settings(algorithm, wanted.to_dict())
-        for learner in learners if resume else ():
-            run.restore(learner)
+        if resume:
+            for learner in learners:
+                run.restore(learner)
         if not run.finished:
             _Trainer(run, learners, progress).train()
     return Agent(run, learners[-1])

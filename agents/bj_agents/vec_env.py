@@ -10,9 +10,10 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvS
 from bj_gym._compiled.records import Array
 from bj_gym._inputs.errors import ReadOnlyError
 from bj_gym._inputs.values import as_int
+from bj_gym.config import BETTING_ARGUMENTS, PLAY_ARGUMENTS, EnvConfig, read_config
+from bj_gym.envs.base import METADATA, HasConfig
 from bj_gym.envs.batch import Batch, Outcome
-from bj_gym.envs.config import METADATA, EnvConfig, HasConfig, config_for
-from bj_gym.observation.encoding import Observation, row_of_batch
+from bj_gym.observation.encoding import Observation, encoding_of, row_of_batch
 
 
 def make_vec_env(
@@ -23,7 +24,7 @@ def make_vec_env(
     `infos=False` leaves the info dicts empty, which is many times faster. No learner needs them,
     as episodes are never truncated.
     """
-    env = BlackjackVecEnv(config_for(env_arguments), n, infos)
+    env = BlackjackVecEnv(read_config(env_arguments), n, infos)
     if seed is not None:
         env.seed(seed)
     return env
@@ -31,11 +32,11 @@ def make_vec_env(
 
 class BlackjackVecEnv(HasConfig, VecEnv):
     def __init__(self, config: EnvConfig, count: int, infos: bool) -> None:
-        self.config, self.batch = config, Batch(config, count)
+        self.config, self.encoding, self.batch = config, encoding_of(config), Batch(config, count)
         self.render_mode, self.num_envs = config.render_mode, len(self.batch.tables)
         self._attributes: dict[tuple[str, int], Any] = {}  # by name and table
-        actions: gymnasium.Space[Any] = gymnasium.spaces.Discrete(config.encoding.actions)
-        super().__init__(self.num_envs, config.encoding.space(), actions)
+        actions: gymnasium.Space[Any] = gymnasium.spaces.Discrete(self.encoding.actions)
+        super().__init__(self.num_envs, self.encoding.space(), actions)
         self.metadata = METADATA
         self._with_infos = infos
         self._actions: Array = np.zeros(self.num_envs, int)
@@ -71,6 +72,10 @@ class BlackjackVecEnv(HasConfig, VecEnv):
     def action_masks(self) -> Array:
         return self.batch.masks()
 
+    def views(self) -> Array:
+        """As in `BlackjackEnv`."""
+        return self.batch.views.copy()
+
     def tables(self) -> tuple[Array, Array]:
         """As in `BlackjackEnv`."""
         return self.batch.tables, self.batch.views
@@ -88,7 +93,7 @@ class BlackjackVecEnv(HasConfig, VecEnv):
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
         places = {range(self.num_envs)[place] for place in self._get_indices(indices)}
-        if attr_name in self.config.arguments() - {"render_mode"}:
+        if attr_name in PLAY_ARGUMENTS + BETTING_ARGUMENTS and attr_name != "render_mode":
             raise ReadOnlyError(f"an env keeps its {attr_name}; make another, with {attr_name}=...")
         if len(places) == self.num_envs:
             setattr(self, attr_name, value)

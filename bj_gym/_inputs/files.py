@@ -6,6 +6,7 @@ import secrets
 import shutil
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
+from dataclasses import is_dataclass
 from itertools import dropwhile
 from pathlib import Path
 
@@ -90,6 +91,8 @@ def check_outputs(paths: Iterable[Path], suffixes: Sequence[str], inputs: list[o
 
 def _names_in(given: object) -> list[str]:
     """Each text in nested options, and its parts, as in `rules=mine.json` or `ppo=a,b`."""
+    if is_dataclass(given):
+        given = vars(given)
     if isinstance(given, dict | list):
         parts = given.values() if isinstance(given, dict) else given
         return [name for part in parts for name in _names_in(part)]

@@ -65,7 +65,7 @@ def as_float(name: str, value: object, low: float, high: float, *, below: bool =
     """A number from `low` to `high`; with `below`, `high` itself is refused."""
     found = _number(value)
     if not low <= found <= high or (below and found == high):
-        span = f"from {low:,.12g} to {'below ' * below}{high:,.12g}"
+        span = f"from {low:,.12g} {'to below' if below else 'to'} {high:,.12g}"
         raise InputError(f"{name} must be a number {span}, not {shown(value)}")
     return found
 

@@ -14,7 +14,9 @@ def new_console(*, stderr: bool = False) -> Console:
 
 def has_unicode() -> bool:
     # Python writes UTF-8 even in the C locale, whose terminal may not show it.
-    encodings = [sys.stdout.encoding or "ascii", *[locale.getencoding()] * (os.name == "posix")]
+    encodings = [sys.stdout.encoding or "ascii"]
+    if os.name == "posix":
+        encodings.append(locale.getencoding())
     return all("utf" in encoding.lower() for encoding in encodings)
 
 

@@ -73,6 +73,11 @@ class ChartFile:
                 return
         self._read_grid(lines)
 
+    @property
+    def env_kwargs(self) -> dict[str, Any]:
+        """A .json of ours brings its rules."""
+        return {"rules": self.written["rules"]} if self.written and "rules" in self.written else {}
+
     def orders(self, double_after_split: bool) -> Array:
         """[row, up - 1]: as in `cells.ORDERS`. Rows left out as obvious are filled in."""
         orders = np.zeros((ROWS, 10), int)
@@ -118,13 +123,14 @@ class ChartFile:
         if all(word in _WORDS for word in words) and (len(words) == 1 or len(letters) > len(words)):
             plays = tuple(_WORDS[word] for word in words)
         elif letters in ("n", "no", "yn"):
-            plays = (SPLIT,) * (letters == "yn" and double_after_split)
+            plays = (SPLIT,) if letters == "yn" and double_after_split else ()
         elif letters == "rpn":
             plays = (SPLIT,) if double_after_split else (SURRENDER, SPLIT)
         elif letters and re.fullmatch("r?p?d?[hs]?", letters):
             # By custom, Ph splits only where a split hand may double.
-            drop = "p" * (not double_after_split and not letters.endswith("p"))
-            plays = tuple(_WORDS[letter] for letter in letters if letter != drop)
+            if not double_after_split and not letters.endswith("p"):
+                letters = letters.replace("p", "")
+            plays = tuple(_WORDS[letter] for letter in letters)
         else:
             raise self._bad_cell(hand, up, "is not a known code; use H, S, P, Dh, Ds, Rh, Rs or Rp")
         if kind != "pair" and (not plays or SPLIT in plays):
@@ -133,7 +139,7 @@ class ChartFile:
 
     def _bad_cell(self, hand: Hand, up: int, fault: str) -> InputError:
         code, where = self._cells[hand, up]
-        quoted = f", {shown(code)}," * bool(code)
+        quoted = f", {shown(code)}," if code else ""
         return InputError(f"{self.path}, {where}: {_name(hand, up)}{quoted} {fault}")
 
     def _put(self, where: str, hand: Hand, up: int, code: str) -> None:
@@ -208,7 +214,8 @@ def _value(text: str) -> int | None:
 
 
 def _row(hand: Hand) -> int:
-    return row_of(hand[1], hand[0] == "soft", hand[1] * (hand[0] == "pair"))
+    kind, number = hand
+    return row_of(number, kind == "soft", number if kind == "pair" else 0)
 
 
 def _name(hand: Hand, up: int) -> str:

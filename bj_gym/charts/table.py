@@ -61,23 +61,23 @@ class PolicyTable:
         """How the count is taken and the ramp, where there is anything to say."""
         parts = []
         if self.count and self.count.is_rough:
-            rounding = f", {self.count.rounding}" * (self.count.true_count != "running")
+            rounding = "" if self.count.true_count == "running" else f", {self.count.rounding}"
             parts.append(f"{self.count.true_count} count{rounding}")
         if self.bet_count:
             parts.append("aces counted for bets")
         if self.bets != (1,):
-            steps = (
-                (f"{bet:g}{f' (${bet * min_bet:,.10g})' * (min_bet != 1)}" if bet else "sit out")
-                + f" from {count:+d}" * (count > -self.max_count)
-                for count, bet in self.steps().items()
-            )
+            steps: list[str] = []
+            for count, bet in self.steps().items():
+                money = "" if min_bet == 1 else f" (${bet * min_bet:,.10g})"
+                start = f" from {count:+d}" if steps else ""
+                steps.append(f"{bet:g}{money}{start}" if bet else f"sit out{start}")
             parts.append(f"ramp {', '.join(steps)}")
         return "; ".join(parts)
 
     def read(self, observations: Observation, encoding: Encoding) -> Array:
         """An action for each observation."""
         values = encoding.decode(observations)
-        shown = encoding.options.count
+        shown = encoding.config.count
         if self.count and (
             shown is None or shown.tags != self.count.tags or self.count.is_rough or self.bet_count
         ):
@@ -100,6 +100,6 @@ def bets_as_offered(actions: Array, bets: Sequence[float], offered: Sequence[flo
     if not (actions >= PLAYS).any():
         return actions
     wanted = [min(offered)] if tuple(bets) == (1,) else bets
-    for bet in set(wanted) - set(offered):
-        raise InputError(f"this strategy bets {bet:g}, but the env's bets are {offered}")
+    if missing := set(wanted) - set(offered):
+        raise InputError(f"this strategy bets {min(missing):g}, but the env's bets are {offered}")
     return np.array([*range(PLAYS), *(PLAYS + offered.index(bet) for bet in wanted)])[actions]

@@ -95,5 +95,6 @@ def _explain(error: BaseException, arguments: list[str]) -> str | None:
         return "that needs more memory than there is; ask for less"
     # A usage error, known by its method: typer has moved the class between versions.
     if hasattr(error, "format_message"):
-        return f"{error.format_message()}" + f" ({games.usage()})" * (arguments[:1] == ["play"])
+        usage = f" ({games.usage()})" if arguments[:1] == ["play"] else ""
+        return f"{error.format_message()}{usage}"
     return None

@@ -14,7 +14,6 @@ from bj_gym._system.version import __version__
 from bj_gym.cli.options import (
     Bankroll,
     Bets,
-    Counting,
     Json,
     Kelly,
     RulesOption,
@@ -24,6 +23,7 @@ from bj_gym.cli.options import (
     option,
 )
 from bj_gym.cli.output import PICTURE_SUFFIXES, picture_makers, save, show
+from bj_gym.counting import NO_COUNTING, Counting
 from bj_gym.rules import Rules, casinos, rules_name
 
 
@@ -66,7 +66,7 @@ def _list_casinos() -> None:
     for name, casino in casinos().items():
         differences = asdict(casino.rules).items() - asdict(Rules()).items()
         text = ", ".join(f"{rule}={value}".lower() for rule, value in sorted(differences))
-        rows.append([name + "*" * casino.basis.startswith("Reconstruction"), text])
+        rows.append([f"{name}*" if casino.basis.startswith("Reconstruction") else name, text])
     show(
         table(rows, numbers=False),
         "\n* Reconstructions, typical of the period: the 1989 manual names these casinos, but the "
@@ -110,12 +110,12 @@ def chart(
         ),
     ] = None,
     as_json: Json = False,
-    counting: Counting = None,
+    counting: Counting = NO_COUNTING,
 ) -> None:
     """Show the best basic-strategy chart for any rules."""
     chosen = chosen_rules(rules, changes)
     check_outputs(out or (), (".csv", ".json", *PICTURE_SUFFIXES), [rules, counting])
-    if count is None and (bets is not None or kelly or counting):
+    if count is None and (bets is not None or kelly or counting.given):
         raise InputError(
             "--bets, --kelly, --ramp and the like need a counting system, such as --count hi-lo"
         )
@@ -132,9 +132,9 @@ def chart(
         counter = count_strategy(
             chosen,
             count,
-            bets=sizes if bets is None and "ramp" not in (counting or {}) else bets,
+            bets=sizes if bets is None and counting.ramp is None else bets,
             kelly=bankroll if kelly else None,
-            **counting or {},
+            **counting.given,
         )
     basic = basic_strategy(chosen)
     codes, title = basic.codes(), f"Basic strategy for {rules_name(chosen)}: edge {basic.ev:+.3%}"

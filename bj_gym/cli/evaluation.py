@@ -1,5 +1,6 @@
 """`simulate`, `evaluate` and `compare`."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -12,8 +13,6 @@ from bj_gym.cli.options import (
     POLICY_HELP,
     Bankroll,
     Bets,
-    Chosen,
-    Counting,
     Env,
     Json,
     Kelly,
@@ -26,9 +25,9 @@ from bj_gym.cli.options import (
     SetOption,
     Threads,
     WholeShoe,
-    chosen_policies,
     counting_options,
     option,
+    terms_of,
 )
 from bj_gym.cli.output import (
     PICTURE_SUFFIXES,
@@ -40,9 +39,10 @@ from bj_gym.cli.output import (
     save,
     show,
 )
+from bj_gym.counting import NO_COUNTING, Counting
 
 if TYPE_CHECKING:
-    from bj_gym.evaluation.comparison import Comparison
+    from bj_gym.evaluation.comparison import Comparison, Contender
 
 Report = Annotated[
     list[Path] | None,
@@ -69,31 +69,23 @@ def simulate(
     other_players: Others = "0",
     out: ResultFile = None,
     as_json: Json = False,
-    counting: Counting = None,
+    counting: Counting = NO_COUNTING,
 ) -> None:
     """Play a policy through whole shoes, and show what it wins."""
-    from bj_gym.evaluation import simulation
-    from bj_gym.loading.binding import bind, takes_bets
+    from bj_gym.evaluation.simulation import Trial, play_rounds
+    from bj_gym.loading.binding import bind
     from bj_gym.report.text import simulation_text
 
-    total = simulation.read_rounds(rounds)
+    trial = Trial.read(rounds, seed, bankroll, threads)
     check_outputs(out or (), (".json",), [rules, policy, env, counting])
-    text: dict[str, Any] = {
-        "seed": seed,
-        "threads": threads,
-        "bankroll": bankroll,
-        "other_players": other_players,
-    }
-    with prints_aside(), counting_rounds(total) as progress:
-        (opened,), chosen, arguments = chosen_policies([policy], rules, changes, env, counting)
-        if kelly and not (takes_bets(opened) and bets and policy != "perfect"):
-            raise InputError(
-                "--kelly needs a counting system and its bets, as in --policy hi-lo --bets 1,2,4,8"
-            )
-        player = bind(opened, chosen, arguments, bets=bets, kelly=bankroll if kelly else None)
-        result = simulation.simulate(
-            player, None, total, env_kwargs=arguments, progress=progress, **text
+    if kelly and not bets:
+        raise InputError(
+            "--kelly needs a counting system and its bets, as in --policy hi-lo --bets 1,2,4,8"
         )
+    terms = terms_of(rules, changes, env, bets=bets, counting=counting, other_players=other_players)
+    with prints_aside(), counting_rounds(trial.rounds) as progress:
+        player = bind(policy, replace(terms, kelly=bankroll if kelly else None))
+        result = play_rounds(player, trial, progress)
     deliver(result, simulation_text(result), out, as_json)
 
 
@@ -112,22 +104,25 @@ def evaluate(
     as_json: Json = False,
 ) -> None:
     """Put a trained agent beside basic strategy."""
+    from bj_gym.evaluation.comparison import Contender, run_comparison
+    from bj_gym.evaluation.simulation import Trial
+    from bj_gym.loading.binding import bind
+    from bj_gym.loading.terms import Terms
     from bj_gym.report.figures import count_rows
     from bj_gym.report.tables import table
     from bj_gym.report.text import grade_text
 
     _check_reports(out, [rules, run, env])
+    trial = Trial.read(rounds, seed, bankroll)
+    # A run folder may have the name of a built-in policy.
+    source = f"./{run}" if Path(".", run).is_dir() and "/" not in run else run
     with prints_aside():
-        # A run folder may have the name of a built-in policy.
-        chosen = chosen_policies(
-            [f"./{run}" if Path(".", run).is_dir() and "/" not in run else run], rules, changes, env
-        )
-        chosen.policies[:0] = chosen_policies(
-            ["basic", *["hi-lo"] * ("bets" in chosen.policies[0].env_kwargs)], None, None
-        ).policies
-        result = _compare(
-            chosen, rounds=rounds, seed=seed, bankroll=bankroll, other_players=other_players
-        )
+        player = bind(source, terms_of(rules, changes, env, other_players=other_players))
+        baselines = ["basic", "hi-lo"] if player.config.bets else ["basic"]
+        contenders = [*(Contender(None, [each]) for each in baselines), Contender(None, [player])]
+        terms = Terms(player.rules, other_players=player.config.other_players)
+        with counting_rounds(trial.rounds * len(contenders)) as progress:
+            result = run_comparison(contenders, terms, trial, progress=progress)
     publish([result], out, as_json)
     agent = result.entries[-1]
     if agent.training and not agent.training["finished"]:
@@ -160,55 +155,38 @@ def compare(
     precision: Precision = None,
     out: Report = None,
     as_json: Json = False,
-    counting: Counting = None,
+    counting: Counting = NO_COUNTING,
 ) -> None:
     """Grade and simulate several policies, side by side."""
-    from bj_gym.loading.binding import named
+    from bj_gym.evaluation.comparison import WholeShoes, run_comparison
+    from bj_gym.evaluation.simulation import Trial
 
     _check_reports(out, [rules, policies, env, counting])
-    text = {
-        "rounds": rounds,
-        "seed": seed,
-        "bets": bets,
-        "bankroll": bankroll,
-        "whole_shoe": whole_shoe or bool(precision),
-        "precision": precision,
-    }
-    with prints_aside():
-        groups = [_seeds_in(each) for each in policies]
-        chosen = chosen_policies(
-            [each for _, group in groups for each in group], rules, changes, env, counting
-        )
-        rest = iter(chosen.policies)
-        listed = [
-            [named(next(rest), name) for _ in group] if name else next(rest)
-            for name, group in groups
-        ]
-        result = _compare(chosen, listed, other_players=other_players, **text)
+    trial, contenders = Trial.read(rounds, seed, bankroll), list(map(_contender, policies))
+    terms = terms_of(rules, changes, env, menu=bets, counting=counting, other_players=other_players)
+    terms = replace(terms, env_kwargs=None, assumed=terms.env_kwargs)
+    in_all = trial.rounds * sum(len(each.sources) for each in contenders)
+    with prints_aside(), counting_rounds(in_all) as progress:
+        shoes = None
+        if whole_shoe or precision:
+            shoes = WholeShoes(precision, lambda done, _: progress(0, f"solving shoes: {done:.0%}"))
+        result = run_comparison(contenders, terms, trial, shoes, progress)
     publish([result], out, as_json)
 
 
-def _seeds_in(text: str) -> tuple[str, list[str]]:
+def _contender(text: str) -> "Contender":
+    from bj_gym.evaluation.comparison import Contender
+
     name, _, seeds = text.partition("=")
-    return (name, seeds.split(",")) if name and seeds and not Path(text).exists() else ("", [text])
+    if name and seeds and not Path(text).exists():
+        return Contender(name, seeds.split(","), is_seeds=True)
+    return Contender(None, [text])
 
 
 def _check_reports(out: list[Path] | None, inputs: list[object]) -> None:
     check_outputs(out or (), (".html", ".json", *PICTURE_SUFFIXES), inputs)
     if any(path.suffix.lower() != ".json" for path in out or ()):
         require("train", "matplotlib")
-
-
-def _compare(chosen: Chosen, listed: list[Any] | None = None, **text: Any) -> "Comparison":
-    from bj_gym.evaluation import comparison
-    from bj_gym.evaluation.simulation import read_rounds
-
-    policies, rules, arguments = chosen
-    with counting_rounds(read_rounds(text["rounds"]) * len(policies)) as progress:
-        text["shoe_progress"] = lambda done, _: progress(0, f"solving shoes: {done:.0%}")
-        return comparison.compare(
-            listed or policies, rules, env_kwargs=arguments, progress=progress, **text
-        )
 
 
 def publish(

@@ -1,5 +1,6 @@
 """`play` and `table`, with the flags of the 1989 and 1990 programs."""
 
+from dataclasses import replace
 from fractions import Fraction
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -8,20 +9,20 @@ import typer
 from bj_gym._inputs.errors import InputError, shown
 from bj_gym._inputs.values import as_bool, as_choice, as_float, as_int, as_seed
 from bj_gym.cli.options import (
-    Counting,
     Env,
     RulesOption,
     SetOption,
-    chosen_policies,
     chosen_rules,
     counting_options,
     option,
+    terms_of,
 )
 from bj_gym.cli.output import show
-from bj_gym.counting import load_count
+from bj_gym.counting import NO_COUNTING, Counting, load_count
 from bj_gym.rules import MAX_DECKS, Rules, load_rules, rules_name
 
 if TYPE_CHECKING:
+    from bj_gym.terminal.coach import Coach
     from bj_gym.terminal.session import Options
 
 DEFAULT_BANKROLL, MAX_MONEY = "1000", 10**12
@@ -118,14 +119,20 @@ def play(
     seed: Seed = None,
     rounds: Rounds = None,
     cards: Stack = None,
-    counting: Counting = None,
+    counting: Counting = NO_COUNTING,
 ) -> None:
     """Play the solo game of 1989. Its flags go on top of the casino's rules."""
     if casino and rules:
         raise InputError("name the rules once: as an argument, or with --rules")
-    watched = chosen_policies([agent] if agent else [], None, None, env)
+    from bj_gym.loading.binding import bind, chosen_casinos
+    from bj_gym.loading.sources import own_env_kwargs, read_source
+
+    terms = terms_of(casino or rules, None, env)
+    name, watched = read_source(agent)
     try:
-        base = load_rules(casino or rules or watched.rules)
+        base, *others = chosen_casinos(terms, [own_env_kwargs(watched)])
+        if others:
+            raise InputError("name one of the casinos to play in")
     except InputError as error:
         raise InputError(f"{error} ({usage()})") from None
     base = chosen_rules(None, changes, base)
@@ -154,7 +161,6 @@ def play(
             flags[field] = on if _bit(flag, bit) else off
     chosen = load_rules(base, **flags)
 
-    from bj_gym.loading.binding import bind
     from bj_gym.terminal.layout import Picture
     from bj_gym.terminal.people import read_amount
     from bj_gym.terminal.solo import SoloGame
@@ -165,10 +171,12 @@ def play(
     picture = Picture(
         _title(base, chosen), show_shoe is None or _bit("-s (--show-shoe)", show_shoe)
     )
-    options = _options(
-        chosen, seed, rounds, cards, (coach, standard, quiz, count, counting), no_pauses=fast
-    )
-    robot = bind(watched.policies[0], chosen, watched.env_kwargs) if agent else None
+    teacher = _coach(coach, standard, quiz, count, counting)
+    options = replace(_options(chosen, seed, rounds, cards, teacher), no_pauses=fast)
+    robot = None
+    if agent:
+        robot = bind(watched, replace(terms, rules=chosen))
+        robot = replace(robot, name=name or robot.name)
     print(*SoloGame(options, picture, money, robot).run(), sep="\n")
 
 
@@ -236,7 +244,7 @@ def table(
     seed: Seed = None,
     rounds: Rounds = None,
     cards: Stack = None,
-    counting: Counting = None,
+    counting: Counting = NO_COUNTING,
 ) -> None:
     """Play the game of 1990, for up to six spots, on the johann rules."""
     base = chosen_rules(rules, changes, "johann")
@@ -264,25 +272,18 @@ def table(
     from bj_gym.terminal.people import read_amount
 
     named = [_name_and_spots(text, MAX_SPOTS) for text in names or ()]
-    policies, _, arguments = chosen_policies(agents or [], "johann", None, env)
+    terms = replace(terms_of(None, None, env), rules=chosen)
     fewest = max(len(named), 0 if agents else 1)
     company = Company(
         max(fewest, 1) if players is None else as_int("-p (--players)", players, fewest, MAX_SPOTS),
         read_amount("-P (--pot)", pot, chosen.min_bet, MAX_MONEY),
         named,
-        [bind(policy, chosen, arguments) for policy in policies],
+        [bind(policy, terms) for policy in agents or ()],
         None if bet is None else read_amount("--bet", bet, chosen.min_bet, chosen.max_bet),
         same_bets,
     )
-    options = _options(
-        chosen,
-        seed,
-        rounds,
-        cards,
-        (coach, standard, quiz, count, counting),
-        instant_deal=fast_deal,
-        no_pauses=fast,
-    )
+    options = _options(chosen, seed, rounds, cards, _coach(coach, standard, quiz, count, counting))
+    options = replace(options, instant_deal=fast_deal, no_pauses=fast)
     if advice:
         show(f"Advice for {rules_name(chosen)}", chart_text(basic_strategy(chosen).codes()))
     else:
@@ -305,7 +306,7 @@ def _name_and_spots(text: str, most: int) -> tuple[str, int]:
 
 def _title(base: Rules, rules: Rules) -> str:
     facts = [
-        f"{rules.decks} deck{'s' * (rules.decks != 1)}",
+        "1 deck" if rules.decks == 1 else f"{rules.decks} decks",
         f"dealer {'hits' if rules.hit_soft_17 else 'stands on'} soft 17",
         "blackjack pays {}:{}".format(
             *Fraction(rules.blackjack_pays).limit_denominator(100).as_integer_ratio()
@@ -314,29 +315,30 @@ def _title(base: Rules, rules: Rules) -> str:
     return f"{rules_name(base).split(',')[0].upper()}   {', '.join(facts)}"
 
 
-def _options(
-    rules: Rules,
-    seed: str | None,
-    rounds: str | None,
-    cards: str | None,
-    coaching: tuple[bool, str | None, str | None, str, Counting],
-    **pace: bool,
-) -> "Options":
+def _coach(
+    corrects: bool, standard: str | None, quiz: str | None, count: str, counting: Counting
+) -> "Coach":
     from bj_gym.terminal.coach import STANDARDS, Coach
-    from bj_gym.terminal.session import Options
 
-    corrects, standard, quiz, count, counting = coaching
-    standard = standard or ("count" if counting else None)
+    standard = standard or ("count" if counting.given else None)
     coach = Coach(
         corrects or standard is not None,
         0 if quiz is None else as_int("--quiz", quiz, 1, 1000),
         load_count(count),
         as_choice("--standard", standard or "perfect", STANDARDS),
-        counting or {},
+        counting,
     )
-    if counting and coach.standard != "count":
+    if counting.given and coach.standard != "count":
         raise InputError("--ramp, --indices and the like coach by the count; leave --standard out")
-    if quiz:
+    return coach
+
+
+def _options(
+    rules: Rules, seed: str | None, rounds: str | None, cards: str | None, coach: "Coach"
+) -> "Options":
+    from bj_gym.terminal.session import Options
+
+    if coach.quiz_every:
         rules.need_a_shoe("--quiz")
     coach.strategy(rules)  # Any refusal, and the wait, come before the screen.
     return Options(
@@ -345,5 +347,4 @@ def _options(
         None if rounds is None else as_int("--rounds", rounds, 1, 10**12),
         cards,
         coach,
-        **pace,
     )

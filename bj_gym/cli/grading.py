@@ -2,7 +2,7 @@
 
 import re
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -14,8 +14,6 @@ from bj_gym._system.threads import read_threads
 from bj_gym.cli.options import (
     POLICY_HELP,
     Bets,
-    Chosen,
-    Counting,
     Env,
     Json,
     Others,
@@ -26,10 +24,10 @@ from bj_gym.cli.options import (
     SetOption,
     Threads,
     WholeShoe,
-    chosen_policies,
     chosen_rules,
     counting_options,
     option,
+    terms_of,
 )
 from bj_gym.cli.output import (
     PICTURE_SUFFIXES,
@@ -39,6 +37,10 @@ from bj_gym.cli.output import (
     picture_makers,
     prints_aside,
 )
+from bj_gym.counting import NO_COUNTING, Counting
+
+if TYPE_CHECKING:
+    from bj_gym.loading.terms import Terms
 
 
 @counting_options
@@ -75,11 +77,12 @@ def grade(
         ),
     ] = None,
     as_json: Json = False,
-    counting: Counting = None,
+    counting: Counting = NO_COUNTING,
 ) -> None:
     """Give a policy's regret and mistakes: exactly for one round, or through whole shoes."""
-    from bj_gym.evaluation.grading import grade as grade_policy
-    from bj_gym.evaluation.whole_shoe import grade_shoe
+    from bj_gym.evaluation.grading import grade_round
+    from bj_gym.evaluation.whole_shoe import grade_shoes, read_survey
+    from bj_gym.loading.binding import bind
     from bj_gym.report.pictures import plot_chart
     from bj_gym.report.text import grade_text, shoe_grade_text
 
@@ -93,34 +96,21 @@ def grade(
         raise InputError("a class is graded on one round; for --whole-shoe, use compare")
     if not whole_shoe and (precision or bets or other_players != "0"):
         raise InputError("--bets, --precision and --other-players need --whole-shoe")
+    terms = terms_of(rules, changes, env, menu=bets, counting=counting, other_players=other_players)
     if is_class:
-        _mark(
-            policies,
-            chosen_policies([], rules, changes, env, counting),
-            time_limit,
-            pass_mark,
-            threads,
-            files,
-            as_json,
-        )
+        _mark(policies, terms, time_limit, pass_mark, threads, files, as_json)
         return
     with prints_aside():
-        (player,), chosen, arguments = chosen_policies(policies, rules, changes, env, counting)
+        player = bind(policies[0], terms)
     if not whole_shoe:
         with prints_aside():
-            result = grade_policy(player, chosen, env_kwargs=arguments)
+            result = grade_round(player)
         deliver(
             result, grade_text(result), out, as_json, picture_makers(lambda _: plot_chart(result))
         )
         return
-    text: dict[str, Any] = {
-        "seed": seed,
-        "other_players": other_players,
-        "precision": precision,
-        "threads": threads,
-    }
     with prints_aside(), falling_error() as progress:
-        found = grade_shoe(player, chosen, bets, env_kwargs=arguments, progress=progress, **text)
+        found = grade_shoes(player, read_survey(player, bets, seed, precision, threads), progress)
     deliver(
         found,
         shoe_grade_text(found),
@@ -128,12 +118,13 @@ def grade(
         as_json,
         picture_makers(lambda plots: plots.against_ceiling([found])),
     )
-    raise typer.Exit(INTERRUPTED * found.interrupted)
+    if found.interrupted:
+        raise typer.Exit(INTERRUPTED)
 
 
 def _mark(
     files: list[str],
-    chosen: Chosen,
+    terms: "Terms",
     time_limit: str | None,
     pass_mark: str | None,
     threads: str | None,
@@ -141,6 +132,7 @@ def _mark(
     as_json: bool,
 ) -> None:
     from bj_gym.classroom.marking import mark_all
+    from bj_gym.loading.binding import chosen_casinos
     from bj_gym.report.charts import as_csv
     from bj_gym.report.tables import table
 
@@ -152,7 +144,13 @@ def _mark(
     )
     with counting_rounds(len(files), "grading") as progress:
         rows = mark_all(
-            files, chosen.rules, chosen.env_kwargs, seconds, mark, read_threads(threads), progress
+            files,
+            chosen_casinos(terms, [])[0],
+            terms.env_kwargs or {},
+            seconds,
+            mark,
+            read_threads(threads),
+            progress,
         )
     lines = [["file", "regret", "status", "remark"]]
     for row in rows:
@@ -194,7 +192,8 @@ def ceiling(
     with falling_error() as progress:
         found = whole_shoe.ceiling(chosen_rules(rules, changes), bets, progress=progress, **text)
     deliver(found, ceiling_text(found), out, as_json)
-    raise typer.Exit(INTERRUPTED * found.interrupted)
+    if found.interrupted:
+        raise typer.Exit(INTERRUPTED)
 
 
 def score(
@@ -236,15 +235,13 @@ def record(
 ) -> None:
     """Record whole shoes of a policy's play as a Minari dataset."""
     from bj_gym.datasets.shoes import record_shoes
-    from bj_gym.envs.config import read_seats
     from bj_gym.loading.binding import bind
 
-    count, seats = as_int("--shoes", shoes, 1, 100_000), read_seats(other_players)
+    count = as_int("--shoes", shoes, 1, 100_000)
     with prints_aside(), counting_rounds(count, "recording") as progress:
-        (opened,), chosen, arguments = chosen_policies([policy], rules, changes, env)
-        player = bind(opened, chosen, arguments, bets=bets)
+        player = bind(policy, terms_of(rules, changes, env, bets=bets, other_players=other_players))
         name = dataset or f"blackjack/{re.sub('[^A-Za-z0-9_-]', '_', player.name)}-v0"
-        made = record_shoes(player, name, count, as_seed(seed), seats, values, progress)
+        made = record_shoes(player, name, count, as_seed(seed), values, progress)
     print(
         f"Recorded {made.total_episodes:,} shoes, {made.total_steps:,} steps: "
         f"minari.load_dataset({name!r})"

@@ -1,18 +1,19 @@
 """Options that several commands share. They arrive as text, for the library's readers to check."""
 
 import inspect
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from bj_gym._inputs.errors import InputError, shown, slug
+from bj_gym.counting import Counting
 from bj_gym.rules import SHORT_NAMES, Rules, RulesSource, load_rules, rule_changes
 
 if TYPE_CHECKING:
-    from bj_gym.loading.binding import Opened
+    from bj_gym.loading.terms import Terms
 
 
 def option(*names: str, metavar: str | None = None, help: str) -> Any:
@@ -75,7 +76,6 @@ Kelly = Annotated[
 ]
 
 
-Counting = dict[str, Any] | None
 _COUNTING = {
     "ramp": ("2:2,3:4", "A counter's bet from each count up, in minimum bets; 0 sits out."),
     "indices": ("SET", "all, none, i18, fab4, these joined by +, the N most valuable, or a file."),
@@ -90,8 +90,8 @@ def counting_options(command: Callable[..., None]) -> Callable[..., None]:
 
     @wraps(command)
     def run(**given: Any) -> None:
-        used = {name: text for name in _COUNTING if (text := given.pop(name)) is not None}
-        command(**given, counting=used)
+        counting = Counting(**{name: given.pop(name) for name in _COUNTING})
+        command(**given, counting=counting)
 
     own = [p for p in inspect.signature(command).parameters.values() if p.name != "counting"]
     for name, (form, meaning) in _COUNTING.items():
@@ -119,38 +119,14 @@ def chosen_rules(
     return load_rules(rules, **rule_changes(assignments(changes)))
 
 
-class Chosen(NamedTuple):
-    policies: "list[Opened]"
-    rules: Rules
-    env_kwargs: dict[str, str]
-
-
-def chosen_policies(
-    texts: Sequence[str],
-    rules: str | None,
-    changes: list[str] | None,
-    env: list[str] | None = None,
-    counting: Counting = None,
-) -> Chosen:
-    """The policies, with the rules that were asked for, or else their own."""
-    from bj_gym.loading.binding import common_rules, named, open_policy, with_counting
+def terms_of(
+    rules: str | None, changes: list[str] | None, env: list[str] | None, **others: Any
+) -> "Terms":
+    """What the shared flags say about a policy. `others` are further fields of `Terms`."""
+    from bj_gym.loading.terms import Terms
 
     arguments = assignments(env, "--env takes KEY=VALUE, such as count=zen")
     if rules and "rules" in arguments:
         raise InputError("name the rules once: with --rules, or with --env")
     rules = arguments.pop("rules", rules)
-    plain = list(map(open_policy, texts))
-    opened = [with_counting(each, counting or {}) for each in plain]
-    if counting and all(a is b for a, b in zip(plain, opened, strict=True)):
-        flag = next(iter(counting)).replace("_", "-")
-        raise InputError(f"--{flag} needs a counting system as the policy, such as hi-lo")
-    names = [policy.name for policy in opened]
-    opened = [
-        named(p, text) if names.count(p.name) > 1 else p
-        for p, text in zip(opened, texts, strict=True)
-    ]
-    return Chosen(
-        opened,
-        chosen_rules(rules, changes, "stardust" if rules else common_rules(opened)),
-        arguments,
-    )
+    return Terms(rules, arguments, changes=rule_changes(assignments(changes)), **others)

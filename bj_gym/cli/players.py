@@ -10,17 +10,9 @@ import typer
 from bj_gym._inputs.errors import InputError
 from bj_gym._inputs.files import check_outputs
 from bj_gym._inputs.values import as_choice, as_int, as_seed
-from bj_gym.cli.options import (
-    Counting,
-    Json,
-    RulesOption,
-    SetOption,
-    chosen_rules,
-    counting_options,
-    option,
-)
+from bj_gym.cli.options import Json, RulesOption, SetOption, chosen_rules, counting_options, option
 from bj_gym.cli.output import deliver
-from bj_gym.counting import load_count
+from bj_gym.counting import NO_COUNTING, Counting, load_count
 
 _CHARTS = {"chart": ("hard", "soft", "pair"), "soft": ("soft",), "pairs": ("pair",)}
 _DRILLS = (*_CHARTS, "indices", "countdown", "true-count", "bets")
@@ -55,7 +47,7 @@ def plan(
         list[Path] | None, option("--out", metavar="FILE", help="Write .html to print, or .json.")
     ] = None,
     as_json: Json = False,
-    counting: Counting = None,
+    counting: Counting = NO_COUNTING,
 ) -> None:
     """Give a bankroll's cost or win an hour, its risk, and a counter's best ramp."""
     from bj_gym.bankroll import planning
@@ -71,7 +63,7 @@ def plan(
         "hours": hours,
         "rounds_per_hour": rounds_per_hour,
     }
-    found = planning.plan(rules=chosen_rules(rules, changes), count=count, **text, **counting or {})
+    found = planning.plan(rules=chosen_rules(rules, changes), count=count, **text, **counting.given)
     deliver(found, plan_text(found), out, as_json, {".html": lambda: plan_html(found)})
 
 
@@ -89,7 +81,7 @@ def drill(
         option("--progress", metavar="FILE", help="Where misses are kept between sittings."),
     ] = None,
     seed: Annotated[str | None, option("--seed", metavar="N", help="Fixes the order.")] = None,
-    counting: Counting = None,
+    counting: Counting = NO_COUNTING,
 ) -> None:
     """Practise the chart, indices, the count or bets. What you miss comes back."""
     from bj_gym.strategy.counter import count_strategy
@@ -100,14 +92,14 @@ def drill(
     if kind == "countdown":
         drills.countdown(load_count(count), rng)
         return
-    if kind == "bets" and "ramp" not in (counting or {}):
+    if kind == "bets" and counting.ramp is None:
         raise InputError("to drill bets, give your ramp, as in --ramp 2:2,3:4")
     home = Path(os.environ.get("XDG_STATE_HOME") or "~/.local/state").expanduser()
     kept = drills.Progress(progress or home / "bj-gym" / "drills.json")
     if kind in _CHARTS:
         cards = drills.chart_cards(chosen, _CHARTS[kind])
     else:
-        options: dict[str, Any] = {"indices": "i18+fab4", **(counting or {})}
+        options: dict[str, Any] = {"indices": "i18+fab4", **counting.given}
         counter = count_strategy(chosen, count, **options)
         cards = list(
             drills.index_cards(counter)

@@ -68,12 +68,12 @@ def train(
     as_json: Json = False,
 ) -> None:
     """Train an agent, and write its run folder."""
-    from bj_agents.registry import make_settings, read_algorithm, read_config, spelled
+    from bj_agents.registry import make_settings, read_algorithm, read_config_file, spelled
     from bj_agents.runs import Run, holds_run
     from bj_agents.training import SavedAndStopped, Status
     from bj_agents.training import train as train_agent
 
-    given = read_config(config) if config else {}
+    given = read_config_file(config) if config else {}
     stored = Run.open(out).settings if resume and out and holds_run(out) else None
     named = algorithm or given.get("algorithm") or (stored and stored.algorithm)
     if not named:

@@ -12,8 +12,8 @@ from bj_gym._inputs.errors import InputError, shown
 from bj_gym._system.extras import require
 from bj_gym._system.version import __version__
 from bj_gym.charts.table import bets_as_offered
+from bj_gym.config import read_config
 from bj_gym.envs.batch import Batch
-from bj_gym.envs.config import config_for
 from bj_gym.evaluation.questions import values_at
 from bj_gym.observation.encoding import row_of_batch
 from bj_gym.policy.bound import BoundPolicy
@@ -27,7 +27,6 @@ def record_shoes(
     dataset_id: str,
     shoes: int,
     seed: int,
-    seats: int,
     with_values: bool,
     progress: Callable[[int], object],
 ) -> Any:
@@ -42,8 +41,8 @@ def record_shoes(
         raise InputError(
             f"the dataset {dataset_id} exists; choose another name, or delete it with minari"
         )
-    arguments: dict[str, Any] = player.env_kwargs | {"episode": "shoe", "other_players": seats - 1}
-    config, rng, episodes = config_for(arguments), np.random.default_rng(seed), []
+    arguments: dict[str, Any] = player.env_kwargs | {"episode": "shoe"}
+    config, rng, episodes = read_config(arguments), np.random.default_rng(seed), []
     for start in range(0, shoes, _TABLES):
         batch = Batch(config, min(_TABLES, shoes - start))
         episodes += _play_shoes(player, batch, rng, with_values)
@@ -62,7 +61,7 @@ def record_shoes(
 def _play_shoes(
     player: BoundPolicy, batch: Batch, rng: np.random.Generator, with_values: bool
 ) -> list[dict[str, Any]]:
-    count, offered = len(batch.tables), batch.config.encoding.bets
+    count, offered = len(batch.tables), batch.config.bets
     memory = Memory(count) if player.remembers else None
     outcome = batch.reset(int(rng.integers(2**63)))
     live = np.ones(count, bool)
@@ -79,7 +78,7 @@ def _play_shoes(
         if memory:
             memory.asked = np.flatnonzero(live)
         actions = player.choose(views, rng, memory)
-        if not player.adapter.reads_observations and offered:
+        if offered:
             actions = bets_as_offered(actions, player.bets, offered)
         outcome = batch.step_some(actions, live)
         steps.append((outcome.info["action"], outcome.rewards, outcome.done))

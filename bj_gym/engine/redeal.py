@@ -14,7 +14,7 @@ def redeal(table: Table, seed: int | None) -> None:
     rng, start = np.random.default_rng(seed), int(table.round_start)
     in_play, seats = table.phase > BETTING, int(table.seat_count)
     down = [place for place in range(seats - 1) if in_play and table.seats[place].down[0]]
-    hole = [start + 2 * seats + 1] * bool(in_play)
+    hole = [start + 2 * seats + 1] if in_play else []
     burned = range(0 if table.ran_dry else hidden_burn_cards(table))
     theirs = [start + place + second for place in down for second in (0, seats + 1)]
     places = [*hole, *theirs, *burned, *range(table.position, table.rules.shoe_cards)]

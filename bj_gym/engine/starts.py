@@ -36,14 +36,7 @@ class Start:
 
 def read_start(options: Mapping[str, Any], rules: Rules) -> Start:
     given = {key: options.get(key) for key in START_KEYS}
-    hand, up = (
-        ()
-        if given[key] is None
-        else as_list(key, given[key])
-        if isinstance(given[key], Iterable)
-        else [given[key]]
-        for key in ("hand", "up")
-    )
+    hand, up = _listed("hand", given["hand"]), _listed("up", given["up"])
     if len(hand) == 1 or len(up) > 1:
         raise InputError("hand needs at least two cards, and up one")
     cards, total, soft = pick_cards([*hand, *up], rules), 0, False
@@ -62,10 +55,11 @@ def read_start(options: Mapping[str, Any], rules: Rules) -> Start:
         if count is not None or depletion is not None:
             raise InputError("shoe settles the count and the depletion; give it alone")
         shoe = np.array(read_shoe(shoe, rules))
-        for value in np.flatnonzero(shoe + _counts(cards) > full_shoe(rules.deck_count)):
+        too_many = shoe + _counts(cards) > full_shoe(rules.deck_count)
+        if too_many.any():
             raise InputError(
                 "the shoe and the cards in view hold too many of value "
-                f"{value_name(int(value) + 1)}; shoe is the cards still unseen"
+                f"{value_name(int(too_many.argmax()) + 1)}; shoe is the cards still unseen"
             )
     return Start(
         tuple(cards[: len(hand)]),
@@ -75,6 +69,12 @@ def read_start(options: Mapping[str, Any], rules: Rules) -> Start:
         None if depletion is None else as_float("depletion", depletion, 0, 0.95),
         len(hand) > 2 or as_bool("peeked", given["peeked"] or False),
     )
+
+
+def _listed(name: str, cards: object) -> list[Any]:
+    if cards is None:
+        return []
+    return as_list(name, cards) if isinstance(cards, Iterable) else [cards]
 
 
 def start_at(
@@ -133,9 +133,9 @@ def _divide(
     hand = list(start.hand) or [unseen.pop() for _ in range(2 * deals)]
     in_view = hand + (list(start.up) or [unseen.pop() for _ in range(deals)])
     if start.shoe is None and not rules.infinite:
-        share = (
-            start.depletion if start.depletion is not None else 0.5 * (start.true_count is not None)
-        )
+        share = start.depletion
+        if share is None:
+            share = 0 if start.true_count is None else 0.5
         gone = round(share * rules.deck_count * DECK) - len(in_view) - deals - rules.burn_cards
         seen = max(gone, 0) + rules.burn_cards * rules.show_burn
         wanted = _counts(unseen[:seen])

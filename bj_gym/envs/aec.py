@@ -9,15 +9,17 @@ from pettingzoo import AECEnv
 from bj_gym._inputs.errors import InputError
 from bj_gym._inputs.values import as_int
 from bj_gym.actions import PLAYS
+from bj_gym.config import MAX_SEATS, read_config
 from bj_gym.engine.live import LiveTable
 from bj_gym.engine.rounds import ends_episode
 from bj_gym.engine.stacking import arrange, pick_cards
 from bj_gym.engine.starts import START_KEYS
-from bj_gym.engine.state import MAX_SEATS, OVER, seed_tables
+from bj_gym.engine.state import OVER, seed_tables
 from bj_gym.envs import errors
-from bj_gym.envs.config import METADATA, EnvConfig, HasConfig
+from bj_gym.envs.base import METADATA, HasConfig
 from bj_gym.envs.drawing import render_table
-from bj_gym.observation.encoding import Observation, row_of_batch
+from bj_gym.envs.tables import tables_for
+from bj_gym.observation.encoding import Observation, encoding_of, row_of_batch
 from bj_gym.rules import RulesSource
 from bj_gym.true_count import counts
 from bj_gym.view import as_played
@@ -31,10 +33,13 @@ class TableEnv(HasConfig, AECEnv):  # type: ignore[misc]
         if "other_players" in arguments:
             raise InputError("table_env has no other_players: every one of its seats is an agent")
         others = as_int("seats", seats, 1, MAX_SEATS) - 1
-        self.config = config = EnvConfig.of({"rules": rules, "other_players": others, **arguments})
-        if config.casinos[1:] or config.encoding.options.show_cards:
+        self.config = config = read_config(
+            {"rules": rules, "other_players": others, **arguments}, betting=False
+        )
+        self.encoding = encoding_of(config)
+        if len(config.casinos) > 1 or config.show_cards:
             raise InputError("table_env takes one set of rules, and no show_cards")
-        self._table, self._seeded = LiveTable(config.new_tables(1)), False
+        self._table, self._seeded = LiveTable(tables_for(config, 1)), False
         self.render_mode = config.render_mode
         self.possible_agents = [f"seat_{place}" for place in range(config.seats)]
         self.action_spaces: dict[str, Any] = {
@@ -42,7 +47,7 @@ class TableEnv(HasConfig, AECEnv):  # type: ignore[misc]
         }
         self.observation_spaces = {
             agent: spaces.Dict(
-                observation=config.encoding.space(), action_mask=spaces.Box(0, 1, (PLAYS,), np.int8)
+                observation=self.encoding.space(), action_mask=spaces.Box(0, 1, (PLAYS,), np.int8)
             )
             for agent in self.possible_agents
         }
@@ -56,8 +61,8 @@ class TableEnv(HasConfig, AECEnv):  # type: ignore[misc]
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
         cards = (options or {}).get("cards")
         stacked = None if cards is None else pick_cards(cards, self.config.rules)
-        for key in (options or {}).keys() & START_KEYS:
-            raise InputError(f"table_env takes the option cards, but not {key}")
+        if starts := (options or {}).keys() & START_KEYS:
+            raise InputError(f"table_env takes the option cards, but not {min(starts)}")
         if seed is not None or not self._seeded:
             seed_tables(self._table.tables, seed)
             self._seeded = True
@@ -84,7 +89,7 @@ class TableEnv(HasConfig, AECEnv):  # type: ignore[misc]
         asked = errors.checked_action(action, PLAYS)
         legal = int(self._table.views(table.turn)["legal"][0])
         played = as_played(legal, asked, 0)
-        if (illegal := played != asked) and self.config.strict:
+        if (illegal := played != asked) and self.config.on_illegal == "raise":
             raise errors.illegal_action(asked, legal)
         before = table.seats["profit"].copy()  # type: ignore[call-overload]
         self._table.act(played)
@@ -103,7 +108,7 @@ class TableEnv(HasConfig, AECEnv):  # type: ignore[misc]
         self._pass_turn()
 
     def observe(self, agent: str) -> dict[str, Observation]:
-        views, encoding = self._table.views(self.possible_agents.index(agent)), self.config.encoding
+        views, encoding = self._table.views(self.possible_agents.index(agent)), self.encoding
         mask = encoding.masks(views)[0].astype(np.int8)
         return {"observation": row_of_batch(encoding.encode(views), 0), "action_mask": mask}
 
@@ -130,7 +135,7 @@ class TableEnv(HasConfig, AECEnv):  # type: ignore[misc]
             self.render()
 
     def _info(self, agent: str) -> dict[str, Any]:
-        views, encoding = self._table.views(self.possible_agents.index(agent)), self.config.encoding
+        views, encoding = self._table.views(self.possible_agents.index(agent)), self.encoding
         running, true, depletion = np.ravel(counts(views, encoding.counters)[:3]).tolist()
         return {
             "action_mask": encoding.masks(views)[0].astype(np.int8),

@@ -9,12 +9,13 @@ import numpy as np
 from bj_gym._compiled.jit import specialised
 from bj_gym._compiled.records import Array, new_records, writable
 from bj_gym._inputs.errors import InputError
+from bj_gym.config import EnvConfig
 from bj_gym.engine.state import seed_tables
 from bj_gym.envs import errors, stepping
-from bj_gym.envs.config import EnvConfig
 from bj_gym.envs.drawing import render_table
 from bj_gym.envs.stepping import NO_ACTION, ONLY_OBSERVE, step_many
-from bj_gym.observation.encoding import Observation
+from bj_gym.envs.tables import others_plays, read_options, set_up, step_configs, tables_for
+from bj_gym.observation.encoding import Observation, encoding_of
 from bj_gym.view import View
 
 _step_many = specialised(step_many)
@@ -42,10 +43,10 @@ class Outcome(NamedTuple):
 
 class Batch:
     def __init__(self, config: EnvConfig, count: int) -> None:
-        self.config = config
-        self.tables, self._step_configs = config.new_tables(count), config.new_step_configs()
+        self.config, self.encoding = config, encoding_of(config)
+        self.tables, self._step_configs = tables_for(config, count), step_configs(config)
         self.views = new_records(View, len(self.tables))
-        self._plays = config.others_plays()
+        self._plays = others_plays(config)
         self._nowhere = np.zeros(len(self.tables), np.int8)
         self._queues = np.zeros((3, len(self.tables) + stepping.LOOK_AHEAD), np.uint32)
         self.seeded = False
@@ -63,10 +64,8 @@ class Batch:
         unrelated ones. A list of seeds gives each table the shoe of that single env. `options` has
         those of each table.
         """
-        read = {
-            id(each): self.config.read_options(each)
-            for each in {id(o): o for o in options}.values()
-        }
+        distinct = {id(each): each for each in options}  # Often all tables share one.
+        read = {key: read_options(self.config, each) for key, each in distinct.items()}
         with self._lock:
             begins = self._prepare(seed, [read[id(each)] for each in options], which)
         return self._begin(begins)
@@ -75,17 +74,17 @@ class Batch:
         """Play `actions`, except that tables marked in `restart` begin an episode instead."""
         if not self.seeded:
             raise errors.reset_needed()
-        asked, limit = np.asarray(actions), self.config.encoding.actions
+        asked, limit = np.asarray(actions), self.encoding.actions
         if asked.shape != self.tables.shape:
             raise InputError(f"expected {len(self.tables)} actions, not an array of {asked.shape}")
         if asked.dtype.kind not in "iub":
             raise errors.no_such_action(asked.tolist()[0], limit)
         overrides = self._nowhere if restart is None else restart.view(_INT8)
-        if self.config.strict:
+        if self.config.on_illegal == "raise":
             legal, exists = self.views["legal"], (asked >= 0) & (asked < limit)
-            for place in np.flatnonzero(
-                exists & (overrides == 0) & (legal >> (asked & 31) & 1 == 0)
-            ):
+            illegal = exists & (overrides == 0) & (legal >> (asked & 31) & 1 == 0)
+            if illegal.any():
+                place = illegal.argmax()
                 raise errors.illegal_action(int(asked[place]), int(legal[place]))
         return self._run(asked.astype(_INT64), overrides)
 
@@ -105,7 +104,7 @@ class Batch:
         return outcome
 
     def masks(self) -> Array:
-        return self.config.encoding.masks(self.views)
+        return self.encoding.masks(self.views)
 
     def render(self, mode: str | None) -> list[Any]:
         return [render_table(table, mode) for table in self.tables]
@@ -134,11 +133,11 @@ class Batch:
             self.tables[~which] = kept
         begins = np.where(which, NO_ACTION, ONLY_OBSERVE)
         for place in np.flatnonzero(which[: len(asked)]).tolist():
-            begins[place] = self.config.set_up(self.tables[place : place + 1], asked[place])
+            begins[place] = set_up(self.config, self.tables[place : place + 1], asked[place])
         return begins
 
     def _run(self, actions: Array, overrides: Array) -> Outcome:
-        count, encoding = len(actions), self.config.encoding
+        count, encoding = len(actions), self.encoding
         vectors = np.empty((count, encoding.size), _FLOAT32)
         masks = np.empty((count, encoding.actions), _INT8)
         numbers, flags = np.empty((5, count)), np.empty((2, count), _BOOL)

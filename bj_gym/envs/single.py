@@ -11,20 +11,16 @@ import numpy as np
 from bj_gym._compiled.jit import specialised
 from bj_gym._compiled.records import Array, new_records, writable
 from bj_gym._inputs.values import as_seed
+from bj_gym.config import EnvConfig, read_config
 from bj_gym.counting import CountSource
 from bj_gym.engine.redeal import redeal
 from bj_gym.engine.state import seed_tables
 from bj_gym.envs import errors
-from bj_gym.envs.config import (
-    METADATA,
-    BettingConfig,
-    EnvConfig,
-    HasConfig,
-    shoe_seed,
-)
+from bj_gym.envs.base import METADATA, HasConfig, shoe_seed
 from bj_gym.envs.drawing import render_table
 from bj_gym.envs.stepping import NO_ACTION, step_one
-from bj_gym.observation.encoding import Observation, row_of_batch
+from bj_gym.envs.tables import others_plays, read_options, set_up, step_configs, tables_for
+from bj_gym.observation.encoding import Observation, encoding_of, row_of_batch
 from bj_gym.rules import RulesSource
 from bj_gym.view import View
 from bj_gym.wagers import DEFAULT_BETS
@@ -79,17 +75,17 @@ class BlackjackEnv(HasConfig, gymnasium.Env[Observation, int]):
         render_mode: str | None = None,
         **unknown: Any,
     ) -> None:
-        self._set_up(EnvConfig.of(_given(locals())))
+        self._set_up(read_config(_given(locals()), betting=False))
 
     def _set_up(self, config: EnvConfig) -> None:
         self.config, self.render_mode = config, config.render_mode
-        self._encoding, self._strict = config.encoding, config.strict
-        self._actions, self._size = config.encoding.actions, config.encoding.size
-        self._is_vector = config.encoding.form == "vector"
-        self.observation_space = config.encoding.space()
+        self.encoding, self._strict = encoding_of(config), config.on_illegal == "raise"
+        self._actions, self._size = self.encoding.actions, self.encoding.size
+        self._is_vector = config.observation == "vector"
+        self.observation_space = self.encoding.space()
         self.action_space = gymnasium.spaces.Discrete(self._actions)  # type: ignore[assignment]
-        self._tables, self._step_configs = config.new_tables(1), config.new_step_configs()
-        self._plays, self._views = config.others_plays(), new_records(View)
+        self._tables, self._step_configs = tables_for(config, 1), step_configs(config)
+        self._plays, self._views = others_plays(config), new_records(View)
         self._seeded = self._live = False
         self._lone_rounds = 0  # in a row, each on a shoe of its own
 
@@ -113,7 +109,7 @@ class BlackjackEnv(HasConfig, gymnasium.Env[Observation, int]):
 
     def action_masks(self) -> Array:
         """Which actions are legal, as booleans, for MaskablePPO."""
-        return np.asarray(self._encoding.masks(self._views)[0])
+        return np.asarray(self.encoding.masks(self._views)[0])
 
     def views(self) -> Array:
         """What the seat may know, for `Strategy.act`. The record's layout may change."""
@@ -139,20 +135,20 @@ class BlackjackEnv(HasConfig, gymnasium.Env[Observation, int]):
         return render_table(self._tables[0], self.render_mode)
 
     def _new_shoe(self, seed: int | None, options: dict[str, Any] | None) -> int:
-        asked = self.config.read_options(options)
+        asked = read_options(self.config, options)
         if seed is not None or not self._seeded:
             super().reset(seed=None if seed is None else as_seed(seed))
             seed_tables(self._tables, shoe_seed(self))
             self._seeded = True
         is_lone = seed is not None and asked is None and not self._live
         self._lone_rounds = self._lone_rounds + 1 if is_lone else 0
-        if self._lone_rounds == _LONE_ROUNDS and self.config.counts_across_episodes:
+        if self._lone_rounds == _LONE_ROUNDS and _counts_across_episodes(self.config):
             warnings.warn(
                 "every reset is being seeded, so each round has a fresh shoe and there is nothing "
                 'to count; pass episode="shoe", or seed the first reset alone',
                 stacklevel=3,
             )
-        return self.config.set_up(self._tables, asked)
+        return set_up(self.config, self._tables, asked)
 
     def _advance(self, action: int) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
         vector, mask = np.empty(self._size, _FLOAT32), np.empty(self._actions, _INT8)
@@ -172,7 +168,7 @@ class BlackjackEnv(HasConfig, gymnasium.Env[Observation, int]):
         if self.render_mode == "human":
             self.render()
         observation = (
-            vector if self._is_vector else row_of_batch(self._encoding.encode(self._views), 0)
+            vector if self._is_vector else row_of_batch(self.encoding.encode(self._views), 0)
         )
         return observation, reward, done, False, info
 
@@ -212,7 +208,13 @@ class BettingEnv(BlackjackEnv):
         render_mode: str | None = None,
         **unknown: Any,
     ) -> None:
-        self._set_up(BettingConfig.of(_given(locals())))
+        self._set_up(read_config(_given(locals()), betting=True))
+
+
+def _counts_across_episodes(config: EnvConfig) -> bool:
+    if config.whole_shoe or config.rules.infinite or not config.rules.penetration:
+        return False
+    return bool(config.count or config.composition)
 
 
 def _given(arguments: dict[str, Any]) -> dict[str, Any]:

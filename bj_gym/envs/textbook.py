@@ -9,12 +9,12 @@ from gymnasium import spaces
 
 from bj_gym._compiled.records import Array
 from bj_gym._inputs.values import as_seed
+from bj_gym.config import check_arguments
 from bj_gym.envs import errors
-from bj_gym.envs.config import METADATA, check_arguments, shoe_seed
+from bj_gym.envs.base import METADATA, shoe_seed
 from bj_gym.envs.single import BlackjackEnv
+from bj_gym.policy.q_table import TextbookState
 from bj_gym.rules import Rules, RulesSource, load_rules
-
-TextbookState = tuple[int, int, int]
 
 
 class TextbookEnv(gymnasium.Env[TextbookState, int]):

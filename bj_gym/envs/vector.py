@@ -1,7 +1,7 @@
 """The native Gymnasium vector envs."""
 
 from collections.abc import Sequence
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 from gymnasium import spaces
@@ -12,9 +12,10 @@ from gymnasium.vector.utils import batch_space
 from bj_gym._compiled.records import Array
 from bj_gym._inputs.errors import InputError
 from bj_gym._inputs.values import as_choice, as_int, as_seed
+from bj_gym.config import read_config
+from bj_gym.envs.base import METADATA, HasConfig, shoe_seed
 from bj_gym.envs.batch import INFO_KEYS, Batch
-from bj_gym.envs.config import METADATA, BettingConfig, EnvConfig, HasConfig, shoe_seed
-from bj_gym.observation.encoding import Observation, row_of_batch
+from bj_gym.observation.encoding import Observation, encoding_of, row_of_batch
 
 _MASK_KEYS = ["_" + key for key in INFO_KEYS]
 _MODES = {
@@ -32,7 +33,7 @@ class BlackjackVectorEnv(HasConfig, VectorEnv[Observation, Array, Array]):
     """
 
     metadata = METADATA | {"autoreset_mode": AutoresetMode.NEXT_STEP}
-    _config_type: ClassVar[type[EnvConfig]] = EnvConfig
+    _betting = False
 
     def __init__(
         self,
@@ -43,18 +44,18 @@ class BlackjackVectorEnv(HasConfig, VectorEnv[Observation, Array, Array]):
     ) -> None:
         name = getattr(autoreset_mode, "value", autoreset_mode)
         self._mode = _MODES[as_choice("autoreset_mode", name, tuple(_MODES))]
-        self._same_step, self._disabled = (
-            self._mode is _MODES[name] for name in ("same-step", "disabled")
-        )
+        self._same_step = self._mode is AutoresetMode.SAME_STEP
+        self._disabled = self._mode is AutoresetMode.DISABLED
         self._limit = 0
         if max_episode_steps not in (None, -1):
             self._limit = as_int("max_episode_steps", max_episode_steps, 1, 10**12)
-        self.config = config = self._config_type.of(arguments)
+        self.config = config = read_config(arguments, betting=self._betting)
+        self.encoding = encoding_of(config)
         self._batch = Batch(config, num_envs)
         self.metadata = self.metadata | {"autoreset_mode": self._mode}
         self.render_mode, self.num_envs = config.render_mode, len(self._batch.tables)
-        self.single_observation_space = config.encoding.space()
-        self.single_action_space = spaces.Discrete(config.encoding.actions)
+        self.single_observation_space = self.encoding.space()
+        self.single_action_space = spaces.Discrete(self.encoding.actions)
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
         self._ended, self._everywhere = np.zeros(self.num_envs, bool), np.ones(self.num_envs, bool)
@@ -62,15 +63,16 @@ class BlackjackVectorEnv(HasConfig, VectorEnv[Observation, Array, Array]):
 
     def reset(self, *, seed: Any = None, options: Any = None) -> tuple[Observation, dict[str, Any]]:
         """`options` are those of every table, or a list with those of each."""
-        is_list = isinstance(options, Sequence)
-        each, options = (
-            (options, {}) if is_list else ([options] * self.num_envs * bool(options), options or {})
-        )
-        if is_list and len(each) != self.num_envs:
-            raise InputError(f"got {len(each)} sets of options for {self.num_envs} tables")
-        which = (
-            self._everywhere if (mask := options.get("reset_mask")) is None else np.asarray(mask)
-        )
+        each: Sequence[Any] = ()
+        which = self._everywhere
+        if isinstance(options, Sequence):
+            each = options
+            if len(each) != self.num_envs:
+                raise InputError(f"got {len(each)} sets of options for {self.num_envs} tables")
+        elif options:
+            each = [options] * self.num_envs
+            if options.get("reset_mask") is not None:
+                which = np.asarray(options["reset_mask"])
         if which.dtype != bool or which.shape != (self.num_envs,):
             raise InputError(f"reset_mask must be {self.num_envs} booleans, one for each table")
         if seed is not None and np.ndim(seed) == 0:
@@ -111,6 +113,10 @@ class BlackjackVectorEnv(HasConfig, VectorEnv[Observation, Array, Array]):
         """[table, action]: which actions are legal."""
         return self._batch.masks()
 
+    def views(self) -> Array:
+        """As in `BlackjackEnv`."""
+        return self._batch.views.copy()
+
     def tables(self) -> tuple[Array, Array]:
         """As in `BlackjackEnv`."""
         return self._batch.tables, self._batch.views
@@ -134,7 +140,7 @@ class BlackjackVectorEnv(HasConfig, VectorEnv[Observation, Array, Array]):
 class BettingVectorEnv(BlackjackVectorEnv):
     """`num_envs` tables of `CasinoBlackjackBetting-v0`."""
 
-    _config_type = BettingConfig
+    _betting = True
 
 
 def _final_observations(observations: Observation, done: Array) -> Array:

@@ -1,42 +1,38 @@
 """`compare`: several policies under one set of rules, graded and simulated."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from bj_gym._inputs.errors import InputError
-from bj_gym._inputs.values import as_float, as_int
+from bj_gym._inputs.values import as_int
 from bj_gym._system.frames import Records, frame_of
 from bj_gym._system.version import __version__
 from bj_gym.evaluation.counters import LearnedIndex, Paths, bankroll_paths, learned_indices
-from bj_gym.evaluation.grading import Grade, UngradableError, grade
+from bj_gym.evaluation.grading import Grade, UngradableError, grade_round
 from bj_gym.evaluation.results import Simulation
 from bj_gym.evaluation.seeds import OverSeeds, over_seeds
+from bj_gym.evaluation.shoe_sampling import Survey
 from bj_gym.evaluation.simulation import (
     DEFAULT_BANKROLL,
     Progress,
+    Trial,
     play_paired,
-    read_rounds,
-    read_seed,
-    seats_for,
-    simulate,
+    play_rounds,
 )
-from bj_gym.evaluation.whole_shoe import ShoeGrade, ShoeProgress, grade_shoe, read_precision
-from bj_gym.loading.binding import (
-    Bets,
-    EnvKwargs,
-    Opened,
-    PolicySource,
-    bind,
-    common_rules,
-    named,
-    open_policy,
-    takes_bets,
+from bj_gym.evaluation.whole_shoe import (
+    ShoeGrade,
+    ShoeProgress,
+    grade_shoes,
+    read_survey,
 )
-from bj_gym.observation.features import MAX_BANKROLL
+from bj_gym.loading.binding import bind_together
+from bj_gym.loading.sources import PolicySource
+from bj_gym.loading.terms import Bets, EnvKwargs, Terms
 from bj_gym.policy.bound import BoundPolicy
-from bj_gym.rules import Rules, RulesSource, load_rules
+from bj_gym.rules import Rules, RulesSource
 from bj_gym.solver.solution import solve
 from bj_gym.wagers import read_bets
 
@@ -94,29 +90,37 @@ class Comparison:
 
     def to_frame(self) -> "DataFrame":
         """A row for each policy, with its main figures."""
-        parts = {
-            "simulation": ("ev", "stderr", "sd", "mean_bet", "score", "n0", "risk_of_ruin"),
-            "grade": ("regret", "agreement", "weighted_agreement"),
-        }
-        rows = (
-            {"policy": entry.name}
-            | {
-                name: getattr(getattr(entry, part), name, None)
-                for part in parts
-                for name in parts[part]
-            }
-            | {
-                "lead": entry.lead and entry.lead.ev,
-                "lead_stderr": entry.lead and entry.lead.stderr,
-            }
-            | {
-                f"shoe_{name}": getattr(entry.shoe_grade, name)
-                for name in ("ev", "regret", "share")
-                if entry.shoe_grade
-            }
-            for entry in self.entries
-        )
-        return frame_of(rows).set_index("policy")
+        return frame_of(map(_main_figures, self.entries)).set_index("policy")
+
+
+def _main_figures(entry: Entry) -> dict[str, Any]:
+    row: dict[str, Any] = {"policy": entry.name}
+    for name in ("ev", "stderr", "sd", "mean_bet", "score", "n0", "risk_of_ruin"):
+        row[name] = getattr(entry.simulation, name)
+    for name in ("regret", "agreement", "weighted_agreement"):
+        row[name] = getattr(entry.grade, name, None)
+    row["lead"] = entry.lead.ev if entry.lead else None
+    row["lead_stderr"] = entry.lead.stderr if entry.lead else None
+    if entry.shoe_grade:
+        for name in ("ev", "regret", "share"):
+            row[f"shoe_{name}"] = getattr(entry.shoe_grade, name)
+    return row
+
+
+class Contender(NamedTuple):
+    """One policy, or the seeds of one algorithm."""
+
+    name: str | None
+    sources: Sequence[PolicySource]
+    is_seeds: bool = False
+
+
+@dataclass(frozen=True)
+class WholeShoes:
+    """Asks for each policy's `grade_shoe` too."""
+
+    precision: object = None
+    progress: ShoeProgress | None = None
 
 
 def compare(
@@ -142,98 +146,111 @@ def compare(
     systems that are given by name; it defaults to the bets of the first agent that has any.
     `whole_shoe` adds each policy's `grade_shoe`, to `precision`. The rest is as in `simulate`.
     """
-    rounds, seats, seed = read_rounds(rounds), seats_for(other_players, env_kwargs), read_seed(seed)
-    bankroll = as_float("bankroll", bankroll, 1, MAX_BANKROLL)
-    if (
-        not isinstance(policies, Iterable)
-        or isinstance(policies, str)
-        or not (groups := _opened(policies))
-    ):
+    trial = Trial.read(rounds, seed, bankroll)
+    terms = Terms(rules, None, None, deterministic, other_players, assumed=env_kwargs, menu=bets)
+    shoes = WholeShoes(precision, shoe_progress) if whole_shoe or precision else None
+    return run_comparison(_contenders(policies), terms, trial, shoes, progress)
+
+
+def _contenders(policies: object) -> list[Contender]:
+    if not isinstance(policies, Iterable) or isinstance(policies, str):
+        policies = []
+    named = policies.items() if isinstance(policies, Mapping) else ((None, p) for p in policies)
+    contenders = []
+    for name, given in named:
+        if isinstance(given, str) or not isinstance(given, Sequence):
+            contenders.append(Contender(name, [given]))
+        else:
+            as_int(f"the number of seeds of {name or 'a policy'}", len(given), 1, 1000)
+            contenders.append(Contender(name, given, is_seeds=True))
+    if not contenders:
         raise InputError("compare needs a list of policies, such as ['basic', 'random']")
-    given = [policy for _, group in groups for policy in group]
-    chosen = rules or (env_kwargs or {}).get("rules")
-    loaded = common_rules(given) if chosen is None else load_rules(chosen)
-    own_bets = (policy.env_kwargs.get("bets") for policy in given)
-    sizes = next(filter(None, own_bets), None) if bets is None else read_bets(bets, loaded)
-    players = [
-        bind(
-            policy,
-            loaded,
-            None if "observation" in policy.env_kwargs else env_kwargs,
-            bets=sizes if takes_bets(policy) else None,
-            deterministic=deterministic,
-        )
-        for policy in given
-    ]
-    if (players[0].remembers or players[0].is_shown_cards) and players[1:]:
+    return contenders
+
+
+def run_comparison(
+    contenders: Sequence[Contender],
+    terms: Terms,
+    trial: Trial,
+    shoes: WholeShoes | None = None,
+    progress: Progress | None = None,
+) -> Comparison:
+    groups = _bound(contenders, terms)
+    first, *others = players = [player for group in groups for player in group.values()]
+    if first.remembers and others:
         raise InputError(
-            f"{players[0].name} has a memory, so it cannot play copies of another policy's rounds; "
+            f"{first.name} has a memory, so it cannot play copies of another policy's rounds; "
             "put a policy without one first"
         )
-    menu = tuple(sorted({*(sizes or ()), *(bet for player in players for bet in player.bets)}))
-    precision = read_precision(precision, loaded, menu)
-    entries = []
-    for place, player in enumerate(players):
-        if place:
-            own, lead = play_paired(player, players[0], rounds, seats, seed, bankroll, progress)
+    offered = () if terms.menu is None else read_bets(terms.menu, first.rules)
+    menu = sorted({*offered, *(bet for player in players for bet in player.bets)})
+    ends = sorted({menu[0], menu[-1]})
+    survey = read_survey(first, ends, trial.seed, shoes.precision, None) if shoes else None
+    entries: list[Entry] = []
+    for player in players:
+        entry = _entry(player, first if entries else None, trial, progress)
+        if shoes and survey:
+            entry = replace(entry, shoe_grade=_short_shoe_grade(player, survey, shoes.progress))
+        entries.append(entry)
+    seeds, rest = [], iter(entries)
+    for contender, group in zip(contenders, groups, strict=True):
+        own = list(islice(rest, len(group)))
+        if contender.is_seeds:
+            seeds.append(_seeds(own[0].name.removesuffix(" 0"), own))
+    return Comparison(
+        first.rules,
+        trial.rounds,
+        trial.seed,
+        first.config.other_players,
+        solve(first.rules).ev,
+        tuple(entries),
+        tuple(seeds),
+    )
+
+
+def _bound(contenders: Sequence[Contender], terms: Terms) -> list[dict[str, BoundPolicy]]:
+    """Each contender's players, by name. Those who would share one go by their files."""
+    players = bind_together([source for each in contenders for source in each.sources], terms)
+    taken, rest, groups = Counter(player.name for player in players), iter(players), []
+    for name, sources, is_seeds in contenders:
+        own = list(islice(rest, len(sources)))
+        if is_seeds:
+            names = [f"{name or own[0].name} {place}" for place in range(len(own))]
+        elif name is None and taken[own[0].name] > 1 and isinstance(sources[0], str):
+            names = [sources[0]]
         else:
-            options: dict[str, Any] = {
-                "other_players": seats - 1,
-                "bankroll": bankroll,
-                "progress": progress,
-            }
-            own, lead = simulate(player, None, rounds, seed, **options), None
-        graded, varies = _short_grade(player), len(set(player.bets)) > 1
-        shoe_grade = None
-        if whole_shoe:
-            shoe_grade = grade_shoe(
-                player,
-                None,
-                (menu[0], menu[-1])[: len(menu)],
-                seed,
-                other_players=seats - 1,
-                precision=precision,
-                progress=shoe_progress,
-            )
-            if shoe_grade.interrupted:
-                raise KeyboardInterrupt
-            shoe_grade = replace(shoe_grade, mistakes=Records(shoe_grade.mistakes[:MISTAKES_KEPT]))
-        entries.append(
-            Entry(
-                player.name,
-                player.bets,
-                own,
-                Lead(lead.ev, lead.stderr, lead.interval) if lead else None,
-                graded,
-                player.adapter.training,
-                learned_indices(player) if varies and graded else (),
-                bankroll_paths(player, seats, seed, rounds) if varies else None,
-                shoe_grade,
-            )
-        )
-    rest = iter(entries)
-    by_group = [(name, list(islice(rest, len(group)))) for name, group in groups]
-    seeds = tuple(_seeds(name, group) for name, group in by_group if name is not None)
-    return Comparison(loaded, rounds, seed, seats - 1, solve(loaded).ev, tuple(entries), seeds)
-
-
-def _opened(
-    policies: Iterable[PolicyOrSeeds] | Mapping[str, PolicyOrSeeds],
-) -> list[tuple[str | None, list[Opened]]]:
-    """The policies, in groups. Only those that are an algorithm's seeds have a name."""
-    groups: list[tuple[str | None, list[Opened]]] = []
-    for name, given in (
-        policies.items() if isinstance(policies, Mapping) else ((None, p) for p in policies)
-    ):
-        if isinstance(given, str) or not isinstance(given, Sequence):
-            opened = open_policy(given)
-            groups.append((None, [opened if name is None else named(opened, name)]))
-            continue
-        as_int(f"the number of seeds of {name or 'a policy'}", len(given), 1, 1000)
-        seeds = list(map(open_policy, given))
-        name = name or seeds[0].name
-        groups.append((name, [named(each, f"{name} {place}") for place, each in enumerate(seeds)]))
+            names = [name or own[0].name]
+        groups.append({n: replace(player, name=n) for n, player in zip(names, own, strict=True)})
     return groups
+
+
+def _entry(
+    player: BoundPolicy, rival: BoundPolicy | None, trial: Trial, progress: Progress | None
+) -> Entry:
+    if rival:
+        own, lead = play_paired(player, rival, trial, progress)
+    else:
+        own, lead = play_rounds(player, trial, progress), None
+    graded, varies = _short_grade(player), len(set(player.bets)) > 1
+    return Entry(
+        player.name,
+        player.bets,
+        own,
+        Lead(lead.ev, lead.stderr, lead.interval) if lead else None,
+        graded,
+        player.run,
+        learned_indices(player) if varies and graded else (),
+        bankroll_paths(player, trial.seed, trial.rounds) if varies else None,
+    )
+
+
+def _short_shoe_grade(
+    player: BoundPolicy, survey: Survey, progress: ShoeProgress | None
+) -> ShoeGrade:
+    found = grade_shoes(player, survey, progress)
+    if found.interrupted:
+        raise KeyboardInterrupt
+    return replace(found, mistakes=Records(found.mistakes[:MISTAKES_KEPT]))
 
 
 def _seeds(name: str, entries: list[Entry]) -> Seeds:
@@ -247,7 +264,7 @@ def _seeds(name: str, entries: list[Entry]) -> Seeds:
 
 def _short_grade(player: BoundPolicy) -> Grade | None:
     try:
-        graded = grade(player)
+        graded = grade_round(player)
     except UngradableError:
         return None
     return replace(graded, mistakes=Records(graded.mistakes[:MISTAKES_KEPT]))

@@ -107,10 +107,10 @@ def _ask(player: BoundPolicy, views: Array, shoe: Array) -> Array:
     return probs_as_played(views["legal"], player.action_probs(views))
 
 
-def bankroll_paths(player: BoundPolicy, seats: int, seed: int, rounds: int) -> Paths:
+def bankroll_paths(player: BoundPolicy, seed: int, rounds: int) -> Paths:
     """Paths of at most `rounds` rounds in all, on other cards than `simulate` deals."""
     length = min(max(rounds // _PATHS // _PATH_POINTS, 1), _PATH_ROUNDS // _PATH_POINTS)
-    room, profits = Lockstep(player, _PATHS, seats, seed, stream=2**31), [np.zeros(_PATHS)]
+    room, profits = Lockstep(player, _PATHS, seed, stream=2**31), [np.zeros(_PATHS)]
     for _ in range(_PATH_POINTS):
         profits.append(profits[-1].copy())
         for _ in range(length):

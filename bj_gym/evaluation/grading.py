@@ -1,7 +1,7 @@
 """`grade`: exactly how far a policy is from optimal, and where."""
 
 import statistics
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import overload
@@ -16,13 +16,14 @@ from bj_gym.cards import value_name
 from bj_gym.charts.cells import LETTERS, ROW_OF, SHOWN_ROWS, UP_CARDS, by_situation
 from bj_gym.charts.html import chart_html
 from bj_gym.evaluation.results import Result, about
-from bj_gym.loading.binding import Bets, EnvKwargs, PolicySource, bind, open_policy
+from bj_gym.loading.binding import bind_in_casinos
+from bj_gym.loading.sources import PolicySource
+from bj_gym.loading.terms import Bets, EnvKwargs, Terms
 from bj_gym.policy.bound import BoundPolicy
-from bj_gym.pools import load_casinos
 from bj_gym.rules import Rules, RulesSource, read_shoe
 from bj_gym.situations import LEGAL_SETS, ROWS, situations
 from bj_gym.solver.hands import EARLY_OFFER, VALUES, all_hands
-from bj_gym.solver.policies import Ask, Decisions, evaluate_policy
+from bj_gym.solver.policies import Decisions, evaluate_policy
 from bj_gym.solver.solution import game_of
 from bj_gym.solver.values import best_plays
 from bj_gym.strategy.chart import basic_strategy
@@ -51,15 +52,14 @@ class Mistake:
     frequency: float  # times a round that it is made
 
     def __str__(self) -> str:
-        should = "decline" if self.played == INSURANCE else self.best.name.lower()
-        does, should = (
-            ("declines", "insure") if self.best == INSURANCE else (_DOES[self.played], should)
-        )
+        does, should = _DOES[self.played], self.best.name.lower()
+        if self.played == INSURANCE:
+            should = "decline"
+        elif self.best == INSURANCE:
+            does, should = "declines", "insure"
+        where = " after a split" if self.after_split else ""
         cost = np.format_float_positional(100 * self.cost, 2, fractional=False, trim="-")
-        return (
-            f"{self.hand} v {self.up}{' after a split' * self.after_split}: "
-            f"{does}, should {should}, {cost}% a round"
-        )
+        return f"{self.hand} v {self.up}{where}: {does}, should {should}, {cost}% a round"
 
 
 @dataclass(frozen=True)
@@ -88,8 +88,10 @@ class PlayedChart(Records[Cell]):
         return {(ROW_OF[cell.hand_type, cell.hand], cell.up_card): cell for cell in self}
 
     def codes(self, mark: str = "") -> dict[tuple[int, int], str]:
-        cells = self.by_place().items()
-        return {place: LETTERS[c.played] + mark * (c.played != c.advised) for place, c in cells}
+        return {
+            place: LETTERS[cell.played] + ("" if cell.played == cell.advised else mark)
+            for place, cell in self.by_place().items()
+        }
 
     def _repr_html_(self) -> str:
         return chart_html("* differs from basic strategy", self.codes("*"))
@@ -118,7 +120,7 @@ class Grade(Result):
 
     @property
     def warnings(self) -> list[str]:
-        found = [f"not exact: {self.note}"] * (not self.exact)
+        found = [] if self.exact else [f"not exact: {self.note}"]
         if self.collapsed_to is not None:
             found.append(f"collapsed: it nearly always {_DOES[self.collapsed_to]}")
         if self.illegal_rate:
@@ -179,17 +181,12 @@ def grade(
     The arguments are those of `simulate` and `solve`. A function that plays at random must
     return its chances, not samples from them. A list of rules gives a grade for each.
     """
-    opened = open_policy(policy)
-    own = (opened.env_kwargs | dict(env_kwargs or {})).get("rules", "stardust")
-    casinos = load_casinos(own if rules is None else rules)
-    players = (
-        bind(opened, each, env_kwargs, bets=bets, deterministic=deterministic) for each in casinos
-    )
-    grades = Grades(_grade(player, shoe) for player in players)
-    return grades if casinos[1:] or isinstance(rules, list | tuple) else grades[0]
+    casinos = bind_in_casinos([policy], Terms(rules, env_kwargs, bets, deterministic))
+    grades = Grades(grade_round(player, shoe) for (player,) in casinos)
+    return grades if len(grades) > 1 or isinstance(rules, list | tuple) else grades[0]
 
 
-def _grade(player: BoundPolicy, shoe: Sequence[int] | None) -> Grade:
+def grade_round(player: BoundPolicy, shoe: Sequence[int] | None = None) -> Grade:
     game = game_of(player.rules, read_shoe(shoe, player.rules))
     ev, met, *_ = evaluate_policy(game, repeatable(player))
     asked = player.action_probs(met.views) if len(met.views) else met.action_probs
@@ -215,18 +212,18 @@ def _grade(player: BoundPolicy, shoe: Sequence[int] | None) -> Grade:
         ),
         exact=not (note := game.approximation(met.splits_made())),
         note=note,
-        **about(player),
+        **about(player, alone=True),
     )
 
 
-def repeatable(player: BoundPolicy) -> Ask:
+def repeatable(player: BoundPolicy) -> Callable[[Array], Array]:
     """A policy's chances as it plays them, if they hang on the observation alone."""
-    if player.remembers or player.is_shown_cards:
+    if player.remembers:
         raise UngradableError(
             f"{player.name} has a memory or is shown cards, so no one round gives its "
             "value; use grade_shoe (--whole-shoe) or simulate"
         )
-    checked = player.adapter.table is not None
+    checked = player.table is not None
 
     def ask(views: Array) -> Array:
         nonlocal checked

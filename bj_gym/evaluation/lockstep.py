@@ -7,7 +7,7 @@ import numpy as np
 from bj_gym._compiled.records import Array, copy_records, new_records
 from bj_gym._inputs.errors import InputError
 from bj_gym.engine.state import new_tables, seed_tables
-from bj_gym.envs.config import others_plays
+from bj_gym.envs.tables import others_plays
 from bj_gym.evaluation.kernels import advance, open_rounds, stagger
 from bj_gym.policy.bound import BoundPolicy
 from bj_gym.policy.memory import Memory
@@ -37,13 +37,13 @@ class Lockstep:
         self,
         player: BoundPolicy,
         count: int,
-        seats: int,
         seed: int,
         stream: int = 0,
         *,
         staggered: bool = True,
     ) -> None:
-        if player.encoding.options.bankroll and player.adapter.reads_observations:
+        config, seats = player.config, player.config.seats
+        if config.bankroll:
             raise InputError(
                 "simulated play has no money limit, so it cannot show a policy its bankroll; "
                 "step CasinoBlackjackBetting-v0 instead"
@@ -51,13 +51,12 @@ class Lockstep:
         check_sitting_out(player.bets, seats)
         self.tables = new_tables(player.rules, count, seats)
         seed_tables(self.tables, seed, (stream,))
-        self._memory = Memory(count) if player.remembers or player.is_shown_cards else None
+        self._memory = Memory(count) if player.remembers else None
         if staggered and not self._memory:
             stagger(self.tables)
-        self._whole_shoe = player.env_kwargs["episode"] == "shoe"
-        self._sees_bets = bool(player.encoding.bets)
+        self._whole_shoe, self._sees_bets = config.whole_shoe, bool(config.bets)
         self.before_deal = new_records(View, count)
-        self._others, self._seat = others_plays(player.rules, seats), seats - 1
+        self._others, self._seat = others_plays(config), seats - 1
         self._views, self._clones = new_records(View, count), np.empty_like(self.tables)
         self._rng = np.random.default_rng([seed, stream])
 
@@ -95,9 +94,9 @@ class Lockstep:
         live = np.arange(len(tables))
         if memory:
             memory.asked = live
-        choices = bets = (
-            player.choose_bets(self.before_deal, self._rng, memory) if bets is None else bets
-        )
+        if bets is None:
+            bets = player.choose_bets(self.before_deal, self._rng, memory)
+        choices = bets
         while count := advance(tables, live, choices, self._others, self._views):
             if memory:
                 memory.asked = live[:count]

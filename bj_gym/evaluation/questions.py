@@ -12,16 +12,20 @@ from bj_gym._inputs.values import as_int
 from bj_gym._system.threads import cores
 from bj_gym.actions import INSURANCE, PLAYS, STAND, SURRENDER, Action
 from bj_gym.cards import ACE, TEN, Cards
+from bj_gym.config import EnvConfig
 from bj_gym.engine.state import OVER, PLAYING
 from bj_gym.envs import errors
+from bj_gym.envs.base import HasConfig
 from bj_gym.envs.batch import Batch
-from bj_gym.envs.config import EnvConfig, HasConfig, config_for
 from bj_gym.envs.single import BlackjackEnv
 from bj_gym.envs.textbook import TextbookEnv
 from bj_gym.evaluation.grading import repeatable
 from bj_gym.evaluation.results import Result, about
 from bj_gym.evaluation.simulation import read_seed
-from bj_gym.loading.binding import EnvKwargs, PolicySource, bind
+from bj_gym.loading.binding import bind
+from bj_gym.loading.sources import PolicySource
+from bj_gym.loading.terms import EnvKwargs, Terms
+from bj_gym.observation.encoding import encoding_of
 from bj_gym.rules import Rules, RulesSource
 from bj_gym.solver.decision import decision_values
 from bj_gym.solver.hands import EARLY_OFFER, all_hands, legal_sets, places_of
@@ -46,7 +50,7 @@ def action_values(env: Any) -> dict[int, float] | Array:
 
 
 def values_at(config: EnvConfig, tables: Array, views: Array) -> Array:
-    values = np.full((len(views), config.encoding.actions), np.nan)
+    values = np.full((len(views), encoding_of(config).actions), np.nan)
     for casino, rules in enumerate(config.casinos):
         here = (views["casino"] == casino) & (tables["phase"] != OVER)
         playing, betting = here & (views["total"] > 0), here & (views["total"] == 0)
@@ -56,7 +60,7 @@ def values_at(config: EnvConfig, tables: Array, views: Array) -> Array:
             )
         if betting.any():
             values[betting, PLAYS:] = np.outer(
-                best_values(rules, views["unseen"][betting], cores()), config.encoding.bets
+                best_values(rules, views["unseen"][betting], cores()), config.bets
             )
     # All can see that the peek has found a natural.
     beaten = (
@@ -66,7 +70,7 @@ def values_at(config: EnvConfig, tables: Array, views: Array) -> Array:
         & (tables["up"] + tables["hole"] == ACE + TEN)
     )
     values[beaten, STAND] = (views["bet"] * -1.0 * (views["total"] != 21))[beaten]
-    return np.where(config.encoding.masks(views), values, np.nan)
+    return np.where(encoding_of(config).masks(views), values, np.nan)
 
 
 def _play_values(rules: Rules, views: Array) -> Array:
@@ -126,10 +130,10 @@ def probe(
     `true_count`, `shoe` and `depletion` are the options of `reset`. Where they leave the unseen
     cards open, `shoes` are drawn. The rest is as in `grade`.
     """
-    player = bind(policy, rules, env_kwargs, deterministic=deterministic)
-    shown = {key: player.env_kwargs[key] for key in ("rules", "count")}
+    player = bind(policy, Terms(rules, env_kwargs, deterministic=deterministic))
+    config = EnvConfig((player.rules,), count=player.config.count)
     is_one = true_count is None and depletion is None and not player.rules.show_burn
-    batch = Batch(config_for(shown), 1 if is_one else as_int("shoes", shoes, 1, 10**5))
+    batch = Batch(config, 1 if is_one else as_int("shoes", shoes, 1, 10**5))
     asked = {"hand": hand, "up": up, "true_count": true_count, "shoe": shoe, "depletion": depletion}
     batch.reset(read_seed(seed), [asked | {"peeked": not insurance}] * len(batch.tables))
     if insurance and not batch.views["legal"][0] >> INSURANCE & 1:
@@ -144,5 +148,5 @@ def probe(
         _by_action(values),
         float(np.nanmax(values) - values[action]),
         _by_action(probs),
-        **about(player),
+        **about(player, alone=True),
     )

@@ -24,32 +24,32 @@ class Result:
     env_id: str = field(compare=False)
     env_kwargs: dict[str, Any] = field(compare=False)
     counting: str = field(compare=False, default="")  # a counter's ramp, and how it takes the count
+    remembers: bool = field(compare=False, default=False)  # so the length of an episode matters
     version: str = field(compare=False, default=__version__)
 
     @property
     def conditions(self) -> str:
         """The rules and the observations, in a few words."""
-        left_out = "rules", "observation", "episode"
-        given = (
-            f"{k}={v}"
-            for k, v in self.env_kwargs.items()
-            if k not in left_out and (v or k == "count")
-        )
-        return (
-            f"{rules_name(self.rules)}; {self.env_kwargs['observation']} observations, "
-            f"{', '.join(given)}{f'; {self.counting}' * bool(self.counting)}"
-        )
+        left_out = ["rules", "observation"]
+        if not self.remembers:
+            left_out.append("episode")
+        seen = [f"{self.env_kwargs['observation']} observations"]
+        for name, value in self.env_kwargs.items():
+            if name not in left_out and (value or name == "count"):
+                seen.append(f"{name}={value}")
+        return "; ".join(filter(None, [rules_name(self.rules), ", ".join(seen), self.counting]))
 
 
-def about(player: BoundPolicy, seats: int = 1) -> dict[str, Any]:
-    """The fields of a `Result`."""
-    arguments = player.env_kwargs | {"other_players": seats - 1}
+def about(player: BoundPolicy, *, alone: bool = False) -> dict[str, Any]:
+    """The fields of a `Result`. An exact one is for a player `alone`."""
+    others = 0 if alone else player.config.other_players
     return {
         "policy": player.name,
         "rules": player.rules,
         "env_id": player.env_id,
-        "env_kwargs": arguments,
-        "counting": table.describe(player.rules.min_bet) if (table := player.adapter.table) else "",
+        "env_kwargs": player.config.kwargs | {"other_players": others},
+        "counting": player.table.describe(player.rules.min_bet) if player.table else "",
+        "remembers": player.remembers,
     }
 
 
@@ -103,7 +103,11 @@ def summarise(tally: Tally, bankroll: float, **origin: Any) -> Simulation:
         stderr = math.sqrt(max(scatter, 0.0) * tally.shoes / (tally.shoes - 1)) / rounds
     low, high = ev - Z95 * stderr, ev + Z95 * stderr
     wins = low > 0 and variance > 0
-    ruin = math.exp(-2 * bankroll * ev / variance) if wins else 1.0 if high < 0 else None
+    ruin = None
+    if wins:
+        ruin = math.exp(-2 * bankroll * ev / variance)
+    elif high < 0:
+        ruin = 1.0
     return Simulation(
         ev=ev,
         stderr=stderr,

@@ -16,11 +16,11 @@ from bj_gym.actions import HIT, INSURANCE, STAND
 from bj_gym.counting import HI_LO
 from bj_gym.engine.tally import MAX_TALLIED
 from bj_gym.evaluation.lockstep import Lockstep, Steps
-from bj_gym.policy.bound import BoundPolicy
+from bj_gym.policy.bound import NET_COST, SOLVER_COST, TABLE_COST, BoundPolicy
 from bj_gym.solver.dealer import removal_of
 from bj_gym.solver.decision import decision_values
 from bj_gym.solver.hands import EARLY_OFFER, VALUES, all_hands, places_of
-from bj_gym.strategy.perfect import PerfectPlayer, best_bets, best_values, value_model
+from bj_gym.strategy.perfect import best_bets, best_values, value_model
 from bj_gym.true_count import count_buckets, counts, new_counter
 
 ROUNDS, CEILING, BETTING_LOSS, PLAYING_LOSS, INSURANCE_LOSS = range(5)
@@ -72,23 +72,25 @@ class _Draws:
         self.rounds += len(self._shares)
 
 
+@dataclass(frozen=True)
+class Survey:
+    """How shoes are sampled."""
+
+    bets: tuple[float, ...]  # open to the best player
+    seed: int
+    precision: float
+    threads: int
+
+
 class ShoeSampler:
-    def __init__(
-        self,
-        player: BoundPolicy,
-        bets: tuple[float, ...],
-        seats: int,
-        seed: int,
-        threads: int,
-        *,
-        losses: bool,
-    ) -> None:
-        self._player, self._bets, self._seats, self._seed = player, bets, seats, seed
-        self._rules, self._threads = player.rules, threads
-        self._values_decisions = losses or seats > 1
-        self._is_perfect = isinstance(player.adapter, PerfectPlayer)
-        self._cost = _DECISION_COST if self._is_perfect else 1 if player.adapter.table else 4
-        self._tables = {1: 8192, 4: 4096}.get(self._cost, 256)
+    def __init__(self, player: BoundPolicy, survey: Survey, *, losses: bool) -> None:
+        self._player, self._rules, self._seats = player, player.rules, player.config.seats
+        self._bets, self._seed, threads = survey.bets, survey.seed, survey.threads
+        self._threads, self._cost = threads, player.cost
+        self._values_decisions = losses or self._seats > 1
+        # Bets change no card, so a player who is slow to ask is asked only where a shoe is solved.
+        self._is_slow = player.cost >= SOLVER_COST
+        self._tables = {TABLE_COST: 8192, NET_COST: 4096}.get(self._cost, 256)
         if not self._rules.penetration or self._rules.infinite:
             self._tables = 8192
         self._model = value_model(self._rules, threads)
@@ -104,8 +106,7 @@ class ShoeSampler:
             [self._model(part) for part in np.array_split(shoes, len(shoes) // 4096 + 1)]
         )
         stakes = best_bets(estimates, self._bets)
-        # The perfect player's bets change no card, so they are needed only where a shoe is solved.
-        bets = stakes if self._is_perfect else bets
+        bets = stakes if self._is_slow else bets
         columns[:, ROUNDS], columns[:, CEILING] = 1, stakes * estimates
         columns[:, BETTING_LOSS] = (stakes - bets) * estimates
         noise = np.bincount(shoe_of, columns[:, CEILING] - columns[:, CEILING].mean()).var()
@@ -117,7 +118,7 @@ class ShoeSampler:
         best = best_bets(exact, self._bets)
         placed = (
             self._player.choose_bets(before[rows], rng)
-            if self._is_perfect and len(rows)
+            if self._is_slow and len(rows)
             else bets[rows]
         )
         misses = (
@@ -144,14 +145,12 @@ class ShoeSampler:
 
     def _play(self, number: int) -> tuple[Array, Array, Array, list[Steps]]:
         """By round: its shoe, the view before the deal, and the bet. And the steps, by round."""
-        room = Lockstep(
-            self._player, self._tables, self._seats, self._seed, number, staggered=False
-        )
+        room = Lockstep(self._player, self._tables, self._seed, number, staggered=False)
         in_play, steps, parts, rounds = np.arange(self._tables), [], [], 0
         while len(in_play):
             room.open()
             log: list[Steps] = []
-            given = np.ones(self._tables) if self._is_perfect else None
+            given = np.ones(self._tables) if self._is_slow else None
             bets = room.play(self._player, log=log, bets=given).bets
             parts.append((in_play, copy_records(room.before_deal, in_play), bets[in_play]))
             round_of = np.full(self._tables, -1)

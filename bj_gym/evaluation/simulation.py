@@ -7,26 +7,28 @@ therefore depends on the seed and not on the threads.
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, Self
 
 import numpy as np
 
 from bj_gym._compiled.records import Array, new_records
-from bj_gym._inputs.errors import InputError
 from bj_gym._inputs.values import as_float, as_int, as_seed
 from bj_gym._system.threads import read_threads
 from bj_gym.charts.table import PolicyTable
+from bj_gym.config import MAX_BANKROLL, EnvConfig
 from bj_gym.counting import HI_LO
 from bj_gym.engine.autoplay import play_table
 from bj_gym.engine.luck import Luck
 from bj_gym.engine.state import new_tables, seed_tables
 from bj_gym.engine.tally import Tally
-from bj_gym.envs.config import others_plays, read_seats
+from bj_gym.envs.tables import others_plays
 from bj_gym.evaluation.kernels import add_rounds
 from bj_gym.evaluation.lockstep import Lockstep
 from bj_gym.evaluation.results import Simulation, about, summarise
-from bj_gym.loading.binding import EnvKwargs, PolicySource, bind
-from bj_gym.observation.features import MAX_BANKROLL
+from bj_gym.loading.binding import bind
+from bj_gym.loading.sources import PolicySource
+from bj_gym.loading.terms import Terms
 from bj_gym.policy.bound import BoundPolicy
 from bj_gym.rules import RulesSource
 from bj_gym.true_count import counts, new_counter
@@ -39,6 +41,21 @@ _CHUNK = 2**17
 _MOST_TABLES, _FEWEST_ROUNDS_A_TABLE = 4096, 64
 
 Progress = Callable[[int], object]
+
+
+@dataclass(frozen=True)
+class Trial:
+    """How long a simulation is, and on which cards."""
+
+    rounds: int
+    seed: int
+    bankroll: float  # for the risk of ruin alone
+    threads: int
+
+    @classmethod
+    def read(cls, rounds: object, seed: object, bankroll: object, threads: object = None) -> Self:
+        money = as_float("bankroll", bankroll, 1, MAX_BANKROLL)
+        return cls(read_rounds(rounds), read_seed(seed), money, read_threads(threads))
 
 
 def simulate(
@@ -68,33 +85,29 @@ def simulate(
         deterministic: False samples an SB3 actor's actions.
         progress: called with each number of rounds finished.
     """
-    rounds, seed = read_rounds(rounds), read_seed(seed)
-    seats = seats_for(other_players, env_kwargs)
-    workers = read_threads(threads)
-    bankroll = as_float("bankroll", bankroll, 1, MAX_BANKROLL)
-    player = bind(policy, rules, env_kwargs, bets=bets, deterministic=deterministic)
-    if player.adapter.table is None:
-        return play_paired(player, None, rounds, seats, seed, bankroll, progress)[0]
+    trial = Trial.read(rounds, seed, bankroll, threads)
+    player = bind(policy, Terms(rules, env_kwargs, bets, deterministic, other_players))
+    return play_rounds(player, trial, progress)
+
+
+def play_rounds(player: BoundPolicy, trial: Trial, progress: Progress | None = None) -> Simulation:
+    if player.table is None:
+        return play_paired(player, None, trial, progress)[0]
     total = new_records(Tally)
-    for size, tally in _table_chunks(player, player.adapter.table, rounds, seats, seed, workers):
+    for size, tally in _table_chunks(player.table, player.config, trial):
         total.view(float)[:] += tally.view(float)
         if progress:
             progress(size)
-    return summarise(total[0], bankroll, **about(player, seats))
+    return summarise(total[0], trial.bankroll, **about(player))
 
 
 def play_paired(
-    player: BoundPolicy,
-    rival: BoundPolicy | None,
-    rounds: int,
-    seats: int,
-    seed: int,
-    bankroll: float,
-    progress: Progress | None = None,
+    player: BoundPolicy, rival: BoundPolicy | None, trial: Trial, progress: Progress | None = None
 ) -> tuple[Simulation, Simulation | None]:
     """The player's results, and its lead over a rival who plays a clone of each round."""
+    rounds, bankroll = trial.rounds, trial.bankroll
     count = min(max(rounds // _FEWEST_ROUNDS_A_TABLE, 1), _MOST_TABLES)
-    room = Lockstep(player, count, seats, seed)
+    room = Lockstep(player, count, trial.seed)
     counters = new_counter(player.count or HI_LO, player.rules.deck_count)
     own, leads = new_records(Tally, count), new_records(Tally, count)
     first = room.first_rounds()
@@ -111,16 +124,9 @@ def play_paired(
             add_rounds(leads, counted, true_counts, bets, profits - theirs, last)
         if progress:
             progress(int(counted.sum()))
-    origin = about(player, seats)
+    origin = about(player)
     lead = summarise(_sum(leads), bankroll, **origin) if rival else None
     return summarise(_sum(own), bankroll, **origin), lead
-
-
-def seats_for(other_players: object, env_kwargs: EnvKwargs) -> int:
-    given = {read_seats(other_players), read_seats((env_kwargs or {}).get("other_players", 0))}
-    if len(given - {1}) > 1:
-        raise InputError("other_players is given twice, here and in env_kwargs; keep one")
-    return max(given)
 
 
 def read_rounds(rounds: object) -> int:
@@ -136,13 +142,13 @@ def _sum(tallies: Array) -> Any:
 
 
 def _table_chunks(
-    player: BoundPolicy, policy_table: PolicyTable, rounds: int, seats: int, seed: int, workers: int
+    policy_table: PolicyTable, config: EnvConfig, trial: Trial
 ) -> Iterator[tuple[int, Array]]:
     """Each chunk's size and tally, in order. Few are queued, so memory is flat and Ctrl-C quick."""
-    check_sitting_out(player.bets, seats)
-    blank = new_tables(player.rules, 1, seats)
-    counters = policy_table.counters(player.rules.deck_count)
-    book = policy_table.book(others_plays(player.rules, seats))
+    check_sitting_out(policy_table.bets, config.seats)
+    rounds, seed, workers = trial.rounds, trial.seed, trial.threads
+    blank = new_tables(config.rules, 1, config.seats)
+    counters, book = policy_table.counters(config.decks), policy_table.book(others_plays(config))
 
     def play(chunk: int, size: int) -> tuple[int, Array]:
         tables, tallies = blank.copy(), new_records(Tally)

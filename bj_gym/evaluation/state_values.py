@@ -8,10 +8,12 @@ import numpy as np
 
 from bj_gym._system.frames import frame_of
 from bj_gym.actions import PLAYS, STAND, Action
-from bj_gym.envs.textbook import TextbookState
 from bj_gym.evaluation.grading import repeatable
 from bj_gym.evaluation.results import Result, about
-from bj_gym.loading.binding import EnvKwargs, PolicySource, bind
+from bj_gym.loading.binding import bind
+from bj_gym.loading.sources import PolicySource
+from bj_gym.loading.terms import EnvKwargs, Terms
+from bj_gym.policy.q_table import TextbookState
 from bj_gym.rules import RulesSource, read_shoe
 from bj_gym.solver.policies import evaluate_policy
 from bj_gym.solver.solution import game_of
@@ -58,7 +60,7 @@ def policy_values(
     A state stands for all the unsplit hands with its total, weighed by how often the policy
     holds them, once the peek, if there is one, has found nothing.
     """
-    player = bind(policy, rules, env_kwargs, deterministic=deterministic)
+    player = bind(policy, Terms(rules, env_kwargs, deterministic=deterministic))
     game = game_of(player.rules, read_shoe(shoe, player.rules))
     found = evaluate_policy(game, repeatable(player), every_split=True)
     # A state that the policy never reaches is valued as met by one who draws more.
@@ -76,4 +78,4 @@ def policy_values(
             state = total, up + 1, int(soft)
             v[state] = float(played[up] / counts[up, STAND])
             q[state] = {a: float(sums[up, a] / counts[up, a]) for a in Action if counts[up, a] > 0}
-    return PolicyValues(found.ev, v, q, **about(player))
+    return PolicyValues(found.ev, v, q, **about(player, alone=True))

@@ -17,12 +17,13 @@ from bj_gym.actions import PLAYS, Action
 from bj_gym.cards import full_shoe, value_name
 from bj_gym.charts.cells import row_name
 from bj_gym.engine.tally import MAX_TALLIED
-from bj_gym.envs.config import read_seats
 from bj_gym.evaluation.grading import Mistake
 from bj_gym.evaluation.results import Z95, Result, about
-from bj_gym.evaluation.shoe_sampling import ROUNDS, ShoeBatch, ShoeSampler
-from bj_gym.evaluation.simulation import read_seed, seats_for
-from bj_gym.loading.binding import Bets, EnvKwargs, PolicySource, bind, open_policy, takes_bets
+from bj_gym.evaluation.shoe_sampling import ROUNDS, ShoeBatch, ShoeSampler, Survey
+from bj_gym.evaluation.simulation import read_seed
+from bj_gym.loading.binding import bind
+from bj_gym.loading.sources import PolicySource
+from bj_gym.loading.terms import Bets, EnvKwargs, Terms
 from bj_gym.policy.bound import BoundPolicy
 from bj_gym.rules import Rules, RulesSource
 from bj_gym.situations import LEGAL_SETS, ROWS, situations
@@ -52,10 +53,8 @@ class Ceiling(Result):
     interrupted: bool
 
     def __repr__(self) -> str:
-        return (
-            f"Ceiling(ev={self.ev:.6f}, "
-            f"stderr={self.stderr:.6f}{f', note={self.note!r}' * (not self.exact)})"
-        )
+        note = "" if self.exact else f", note={self.note!r}"
+        return f"Ceiling(ev={self.ev:.6f}, stderr={self.stderr:.6f}{note})"
 
 
 @dataclass(frozen=True)
@@ -89,10 +88,8 @@ class ShoeGrade(Ceiling):
         figures = (
             f"{name}={getattr(self, name):.6f}" for name in ("ev", "stderr", "ceiling", "regret")
         )
-        return (
-            f"ShoeGrade({', '.join(figures)}, "
-            f"{self.conditions!r}{f', note={self.note!r}' * (not self.exact)})"
-        )
+        note = "" if self.exact else f", note={self.note!r}"
+        return f"ShoeGrade({', '.join(figures)}, {self.conditions!r}{note})"
 
 
 def ceiling(
@@ -109,22 +106,11 @@ def ceiling(
 
     The arguments are those of `grade_shoe`.
     """
-    player, seats = bind("basic", rules), read_seats(other_players)
-    sizes = (1.0,) if bets is None else read_bets(bets, player.rules, or_zero=True)
-    check_sitting_out(sizes, seats)
-    precision, seed, workers = (
-        read_precision(precision, player.rules, sizes),
-        read_seed(seed),
-        read_threads(threads),
-    )
+    player = replace(bind("basic", Terms(rules, other_players=other_players)), name="ceiling")
+    survey = read_survey(player, bets, seed, precision, threads)
     totals = _Totals()
-    totals.gather(
-        ShoeSampler(player, sizes, seats, seed, workers, losses=False),
-        [_CEILING],
-        precision,
-        progress,
-    )
-    return Ceiling(**totals.headline(_CEILING, replace(player, name="ceiling"), sizes, seats))
+    totals.gather(ShoeSampler(player, survey, losses=False), [_CEILING], survey.precision, progress)
+    return Ceiling(**totals.headline(_CEILING, player, survey.bets))
 
 
 def grade_shoe(
@@ -151,37 +137,25 @@ def grade_shoe(
 
     The rest is as in `simulate`.
     """
-    opened, seats = open_policy(policy), seats_for(other_players, env_kwargs)
-    player = bind(
-        opened,
-        rules,
-        env_kwargs,
-        bets=bets if takes_bets(opened) else None,
-        deterministic=deterministic,
-    )
-    sizes = player.bets if bets is None else read_bets(bets, player.rules, or_zero=True)
-    check_sitting_out(sizes, seats)
-    if min(player.bets) < min(sizes) or max(player.bets) > max(sizes):
+    player = bind(policy, Terms(rules, env_kwargs, None, deterministic, other_players, menu=bets))
+    return grade_shoes(player, read_survey(player, bets, seed, precision, threads), progress)
+
+
+def grade_shoes(
+    player: BoundPolicy, survey: Survey, progress: ShoeProgress | None = None
+) -> ShoeGrade:
+    if min(player.bets) < min(survey.bets) or max(player.bets) > max(survey.bets):
         raise InputError(
             f"{player.name} bets {min(player.bets):g} to {max(player.bets):g}, which is "
             "beyond the bets given"
         )
-    precision, seed, workers = (
-        read_precision(precision, player.rules, sizes),
-        read_seed(seed),
-        read_threads(threads),
-    )
     totals, ev = _Totals(), _CEILING - _REGRET
-    totals.gather(
-        ShoeSampler(player, sizes, seats, seed, workers, losses=True),
-        [ev, _REGRET],
-        precision,
-        progress,
-    )
+    sampler = ShoeSampler(player, survey, losses=True)
+    totals.gather(sampler, [ev, _REGRET], survey.precision, progress)
     (top, top_error), (regret, regret_error) = totals.ratio(_CEILING), totals.ratio(_REGRET)
     share = totals.ratio(ev, _CEILING) if top > Z95 * top_error else (None, None)
     return ShoeGrade(
-        **totals.headline(ev, player, sizes, seats),
+        **totals.headline(ev, player, survey.bets),
         ceiling=top,
         ceiling_stderr=top_error,
         regret=regret,
@@ -196,7 +170,16 @@ def grade_shoe(
     )
 
 
-def read_precision(precision: object, rules: Rules, bets: Sequence[float]) -> float:
+def read_survey(
+    player: BoundPolicy, bets: Bets, seed: object, precision: object, threads: object
+) -> Survey:
+    sizes = player.bets if bets is None else read_bets(bets, player.rules, or_zero=True)
+    check_sitting_out(sizes, player.config.seats)
+    error = _read_precision(precision, player.rules, sizes)
+    return Survey(sizes, read_seed(seed), error, read_threads(threads))
+
+
+def _read_precision(precision: object, rules: Rules, bets: Sequence[float]) -> float:
     if precision is None:  # Small shoes vary more, and wide spreads magnify that.
         return 3e-4 * math.sqrt(max(bets)) / rules.deck_count
     return as_float("precision, a share of a bet such as 0.02%,", precision, 1e-9, 1)
@@ -255,11 +238,11 @@ class _Totals:
         return float(ratio), float(math.sqrt(max(rest @ self.products @ rest, 0)) / (bottom @ sums))
 
     def headline(
-        self, columns: Array, player: BoundPolicy, bets: tuple[float, ...], seats: int
+        self, columns: Array, player: BoundPolicy, bets: tuple[float, ...]
     ) -> dict[str, Any]:
         ev, stderr = self.ratio(columns)
-        note = "; ".join(_approximations(player.rules, bets, seats))
-        return about(player, seats) | {
+        note = "; ".join(_approximations(player.rules, bets, player.config.seats))
+        return about(player) | {
             "ev": ev,
             "stderr": stderr,
             "interval": (ev - Z95 * stderr, ev + Z95 * stderr),
@@ -272,19 +255,12 @@ class _Totals:
 
     def mistakes(self) -> list[Mistake]:
         costs, times = self.made / self.by_count[:, ROUNDS].sum()
-        found = [
-            Mistake(
-                row_name(row),
-                value_name(up),
-                bool(split),
-                Action(played),
-                Action(best),
-                float(costs[cell]),
-                float(times[cell]),
-            )
-            for cell in map(tuple, np.argwhere(costs > 1e-13).tolist())
-            for row, up, split, played, best in [cell]
-        ]
+        found = []
+        for cell in map(tuple, np.argwhere(costs > 1e-13).tolist()):
+            row, up, split, played, best = cell
+            hand = row_name(row), value_name(up), bool(split)
+            cost, frequency = float(costs[cell]), float(times[cell])
+            found.append(Mistake(*hand, Action(played), Action(best), cost, frequency))
         return sorted(found, key=lambda mistake: -mistake.cost)
 
     def count_rows(self) -> Iterator[CountLoss]:

@@ -12,13 +12,13 @@ from gymnasium import spaces
 from bj_gym._compiled.records import Array, join_records, new_records
 from bj_gym._inputs.errors import InputError
 from bj_gym.actions import HIT, PLAYS, STAND
+from bj_gym.config import EnvConfig
 from bj_gym.counting import HI_LO
 from bj_gym.observation.features import (
     DISCRETE_FIRST,
     FEATURES,
     Feature,
     OneHot,
-    Options,
     Scaled,
     rule_numbers,
 )
@@ -27,7 +27,6 @@ from bj_gym.true_count import counts, new_counter
 from bj_gym.view import View, legal_masks
 
 T = TypeVar("T")
-FORMS = ("vector", "dict", "discrete")
 
 Observation: TypeAlias = Any
 """An array, or in the dict form a dict of them; of one table or of a batch."""
@@ -38,13 +37,13 @@ Values = dict[str, Array]
 class Encoding:
     """One form, and one choice of features."""
 
-    def __init__(self, form: str, options: Options) -> None:
-        self.form, self.options, self.bets = form, options, options.bets
-        self.actions = PLAYS + len(options.bets)
+    def __init__(self, config: EnvConfig) -> None:
+        self.config, self.form = config, config.observation
+        self.actions = PLAYS + len(config.bets)
         self._widths = {f.name: self._of(f.width) for f in FEATURES}
-        decks = [rules.deck_count for rules in options.casinos] or [options.decks]
-        self.counters = join_records([new_counter(options.count or HI_LO, each) for each in decks])
-        self.counters["rules"] = list(map(rule_numbers, options.casinos)) or 0
+        decks = [rules.deck_count for rules in config.casinos]
+        self.counters = join_records([new_counter(config.count or HI_LO, each) for each in decks])
+        self.counters["rules"] = list(map(rule_numbers, config.casinos))
         self.layouts = new_records(Layout, len(decks))
         self.layouts["counter"] = self.counters
         self.layouts["widths"] = list(self._widths.values())
@@ -78,6 +77,11 @@ class Encoding:
             *np.repeat(np.array(ends, np.float32).T, list(map(self._places, shown)), axis=1)
         )
 
+    @property
+    def names(self) -> list[str]:
+        """Of the features that are shown, in order."""
+        return [feature.name for feature in self._shown(self.form)]
+
     @cached_property
     def _space(self) -> spaces.Space[Any]:
         return self.space()
@@ -99,7 +103,7 @@ class Encoding:
             return vectors
         values, shown = self.values(views), self._shown(self.form)
         if self.form == "discrete":
-            columns = [f.discrete.encode(values[f.name], self.options) for f in shown if f.discrete]
+            columns = [f.discrete.encode(values[f.name], self.config) for f in shown if f.discrete]
             return np.column_stack(columns).astype(np.int64, order="C")
         parts = {f.name: self._part(f, values[f.name]) for f in shown if not f.mask}
         return parts | {"action_mask": self.masks(views).astype(np.int8)}
@@ -136,14 +140,6 @@ class Encoding:
             return np.asarray(batch["action_mask"], bool)
         return np.hstack([batch[:, self.columns(f.name)] for f in FEATURES if f.mask]) > 0
 
-    def could_give(self, batch: Observation) -> bool:
-        """False for observations that have been scaled, as far as that can be seen."""
-        if self.form == "dict":
-            return bool(np.min(batch.get("depletion", 0)) >= 0)
-        return self.form == "discrete" or bool(
-            np.isin(batch[:, self.columns("total")], (0, 1)).all()
-        )
-
     def as_batch(self, observation: Observation) -> tuple[Observation, bool]:
         """One observation or many, as a checked batch; and whether it was one."""
         space, given = self._space, observation
@@ -155,21 +151,19 @@ class Encoding:
             is_one, kinds = given.ndim == 1, "f" if self.form == "vector" else "iu"
             fits = given.shape[-1:] == space.shape and given.ndim <= 2 and given.dtype.kind in kinds
         if not fits:
-            got = (
-                "a dict"
-                if isinstance(observation, Mapping)
-                else f"{np.asarray(given).dtype} of shape {np.shape(given)}"
-            )
+            got = f"{np.asarray(given).dtype} of shape {np.shape(given)}"
+            if isinstance(observation, Mapping):
+                got = "a dict"
+            shape = f" of shape {space.shape}" if space.shape else ""
             raise InputError(
-                f"this policy reads {self.form!r} "
-                f"observations{f' of shape {space.shape}' * bool(space.shape)}, not {got}; "
+                f"this policy reads {self.form!r} observations{shape}, not {got}; "
                 "make its env with gym.make(agent.env_id, **agent.env_kwargs)"
             )
         given = given if self.form == "dict" else given.astype(space.dtype, copy=False)
         return row_of_batch(given, None) if is_one else given, is_one
 
-    def _of(self, given: T | Callable[[Options], T]) -> T:
-        return given(self.options) if callable(given) else given
+    def _of(self, given: T | Callable[[EnvConfig], T]) -> T:
+        return given(self.config) if callable(given) else given
 
     def _shown(self, form: str) -> list[Feature]:
         shown = [f for f in FEATURES if self._widths[f.name] and (f.discrete or form != "discrete")]
@@ -186,14 +180,17 @@ class Encoding:
 
     def _part_space(self, feature: Feature) -> spaces.Space[Any]:
         if callable(feature.values):
-            low, high = feature.values(self.options)
+            low, high = feature.values(self.config)
             return spaces.Box(np.float32(low), np.float32(high), (self._widths[feature.name],))
         return spaces.Discrete(feature.values)
 
     def _part(self, feature: Feature, values: Array) -> Array:
         if callable(feature.values):
-            return values.clip(*feature.values(self.options)).astype(np.float32, order="C")
+            return values.clip(*feature.values(self.config)).astype(np.float32, order="C")
         return values[:, 0].astype(np.int64)
+
+
+encoding_of = lru_cache(maxsize=64)(Encoding)
 
 
 def row_of_batch(batch: Observation, index: Any) -> Observation:
@@ -213,27 +210,29 @@ def hand_views(values: Values) -> Array:
     return views
 
 
-def fitting_encoding(observation: Observation, options: Options) -> tuple[Encoding, Observation]:
+def fitting_encoding(observation: Observation, config: EnvConfig) -> tuple[Encoding, Observation]:
     """The encoding of a strategy's own count and bets, in the form that an observation has.
 
     A strategy without a count reads the hand alone, so whatever follows that is cut off.
     """
     if isinstance(observation, Mapping):
-        encoding = _encoding("dict", options if "bet" in observation else replace(options, bets=()))
-        kept = {name: observation[name] for name in encoding._space.keys() & observation.keys()}  # type: ignore[attr-defined]
-        if "action_mask" in kept and not options.count:
+        bets = config.bets if "bet" in observation else ()
+        encoding = encoding_of(replace(config, observation="dict", bets=bets))
+        wanted = {*encoding.names, "action_mask"}
+        kept = {name: part for name, part in observation.items() if name in wanted}
+        if "action_mask" in kept and not config.count:
             kept["action_mask"] = np.asarray(kept["action_mask"])[..., :PLAYS]
         return encoding, kept
     given = np.asarray(observation)
     if given.shape[-1:] == (3,):  # The textbook's total, up card and usable ace.
         total, up, soft = np.moveaxis(given, -1, 0)
-        legal = [0 * total + (play in (STAND, HIT)) for play in range(PLAYS)]
-        given = np.stack([total, soft, 0 * total, up, 0 * total, *legal], axis=-1)
-    form = "vector" if given.dtype.kind == "f" else "discrete"
-    encoding = _encoding(form, options)
+        zero = np.zeros_like(total)
+        legal = [zero + (play in (STAND, HIT)) for play in range(PLAYS)]
+        given = np.stack([total, soft, zero, up, zero, *legal], axis=-1)
+    config = replace(config, observation="vector" if given.dtype.kind == "f" else "discrete")
+    encoding = encoding_of(config)
     if given.shape[-1:] != encoding._space.shape:
-        encoding = _encoding(form, replace(options, bets=()))
-    return encoding, given if options.count else given[..., : encoding._space.shape[0]]  # type: ignore[index]
-
-
-_encoding = lru_cache(maxsize=16)(Encoding)
+        encoding = encoding_of(replace(config, bets=()))
+    if not config.count:
+        given = given[..., : encoding.columns(encoding.names[-1]).stop]
+    return encoding, given

@@ -13,28 +13,13 @@ import numpy as np
 from bj_gym._compiled.records import Array
 from bj_gym.actions import PLAYS
 from bj_gym.cards import DECK, full_shoe
-from bj_gym.counting import CountSystem
+from bj_gym.config import MAX_BANKROLL, EnvConfig
 from bj_gym.rules import DOUBLES, MAX_HANDS, PEEKS, SURRENDERS, Rules
 from bj_gym.true_count import RULE_NUMBERS, Counts, count_buckets
 from bj_gym.view import View
 
 MAX_COUNT = 10
 """The discrete form holds the floored true count to this, either way."""
-MAX_BANKROLL = 1e12
-
-
-@dataclass(frozen=True)
-class Options:
-    """The env arguments that say what is shown. `bets` is empty in the env without bets."""
-
-    decks: int  # the most of any casino
-    count: CountSystem | None = None
-    composition: bool = False
-    bets: tuple[float, ...] = ()
-    bankroll: float | None = None
-    show_cards: bool = False
-    observe_rules: bool = False
-    casinos: tuple[Rules, ...] = ()
 
 
 class OneHot(NamedTuple):
@@ -45,7 +30,7 @@ class OneHot(NamedTuple):
 class Scaled(NamedTuple):
     """The value over `unit`, held between `low` and `high`."""
 
-    unit: float | Callable[[Options], float] = 1
+    unit: float | Callable[[EnvConfig], float] = 1
     low: float = 0
     high: float = 1
 
@@ -53,8 +38,8 @@ class Scaled(NamedTuple):
 class Column(NamedTuple):
     """Whole numbers below `size`. `lowest` is the value that 0 stands for, where that is simple."""
 
-    size: int | Callable[[Options], int]
-    encode: Callable[[Array, Options], Array] = lambda values, _: values
+    size: int | Callable[[EnvConfig], int]
+    encode: Callable[[Array, EnvConfig], Array] = lambda values, _: values
     lowest: int | None = 0
 
 
@@ -62,17 +47,17 @@ class Column(NamedTuple):
 class Feature:
     name: str
     read: Callable[[View, Counts, int], Any]  # its ith number; run compiled, and on whole batches
-    values: int | Callable[[Options], tuple[float, float]]  # whole numbers below this, or a range
+    values: int | Callable[[EnvConfig], tuple[float, float]]  # whole numbers below this, or a range
     vector: OneHot | Scaled = Scaled()
     discrete: Column | None = None
-    width: int | Callable[[Options], int] = 1  # how many numbers; 0 hides it
+    width: int | Callable[[EnvConfig], int] = 1  # how many numbers; 0 hides it
     mask: bool = False  # in a dict, it is part of "action_mask"
 
 
-def _count_range(options: Options, times: int) -> tuple[float, float]:
-    assert options.count
-    most = float(np.abs(options.count.tags) @ full_shoe(options.decks))
-    most += abs(options.count.start(options.decks)) + 1
+def _count_range(config: EnvConfig, times: int) -> tuple[float, float]:
+    assert config.count
+    most = float(np.abs(config.count.tags) @ full_shoe(config.decks))
+    most += abs(config.count.start(config.decks)) + 1
     return -times * most, times * most
 
 
@@ -103,8 +88,8 @@ def rule_numbers(rules: Rules) -> list[float]:
     ]
 
 
-def _with_count(options: Options) -> int:
-    return int(options.count is not None)
+def _with_count(config: EnvConfig) -> int:
+    return int(config.count is not None)
 
 
 # fmt: off

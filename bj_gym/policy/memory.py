@@ -21,9 +21,8 @@ class Memory:
         if self.state is None:
             return None, self.starts[self.asked]
         parts = tuple(part[:, self.asked] for part in _parts(self.state))
-        return cast(
-            State, parts if isinstance(self.state, tuple | list) else parts[0]
-        ), self.starts[self.asked]
+        state = parts if isinstance(self.state, tuple | list) else parts[0]
+        return cast(State, state), self.starts[self.asked]
 
     def keep(self, state: State) -> None:
         self.starts[self.asked] = False
@@ -38,8 +37,17 @@ class Memory:
                 )
         if self.state is None:
             self.state = copy.deepcopy(state)
+        if _sizes(state) != _sizes(self.state):
+            raise InputError(
+                f"a policy's state must keep its size, but went from {_sizes(self.state)} to "
+                f"{_sizes(state)} for each table; pad a history to a fixed length"
+            )
         for whole, part in zip(_parts(self.state), _parts(state), strict=True):
             whole[:, self.asked] = part
+
+
+def _sizes(state: Any) -> list[tuple[int, ...]]:
+    return [(part.shape[0], *part.shape[2:]) for part in _parts(state)]
 
 
 def _parts(state: Any) -> Sequence[Array]:

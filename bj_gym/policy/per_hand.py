@@ -1,7 +1,7 @@
 """`per_hand`: a policy written one decision at a time."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import cache
+from functools import cache, partial
 from numbers import Integral
 from typing import Any, NamedTuple
 
@@ -11,9 +11,10 @@ from bj_gym._compiled.records import Array
 from bj_gym._inputs.errors import InputError, shown, unknown
 from bj_gym.actions import PLAYS, Action, actions_in
 from bj_gym.cards import value_name
-from bj_gym.observation.encoding import Observation, hand_views
-from bj_gym.policy.function import name_of
-from bj_gym.policy.protocol import Adapter, Answer, Question
+from bj_gym.config import EnvConfig
+from bj_gym.observation.encoding import Encoding, Observation, encoding_of, hand_views
+from bj_gym.policy.bound import BoundPolicy, name_of
+from bj_gym.policy.viewing import from_views
 from bj_gym.true_count import counts
 
 _BY_NAME = {action.name.lower(): action for action in Action} | {
@@ -43,42 +44,14 @@ class Hand(NamedTuple):
     unseen: tuple[int, ...] | None  # ten counts, ace to ten
 
 
-class PerHand(Adapter):
-    reads_observations = False
+class PerHand:
+    """A function that `per_hand` has marked."""
 
     def __init__(self, function: Callable[[Hand], object]) -> None:
         self.name, self._function = name_of(function), function
 
     def __call__(self, hand: Hand) -> object:
         return self._function(hand)
-
-    def answer(self, observations: Observation, question: Question) -> Answer:
-        values = question.encoding.decode(observations)
-        hidden = np.full((len(values["total"]), 1), None)
-        shoe = [
-            values.get(name, hidden)[:, 0] for name in ("running_count", "true_count", "depletion")
-        ]
-        return self._ask(hand_views(values), shoe, hidden[:, 0]), None
-
-    def answer_views(self, views: Array, question: Question) -> Answer:
-        shoe = counts(views, question.encoding.counters)[:3]
-        return self._ask(views, shoe, map(tuple, views["unseen"].tolist())), None
-
-    def _ask(self, views: Array, shoe: Sequence[Array], unseen: Iterable[Any]) -> Array:
-        probs, plays = np.zeros((len(views), PLAYS)), (views["legal"] % 2**PLAYS).tolist()
-        cards = (views[name].tolist() for name in ("total", "soft", "pair", "up"))
-        columns = *cards, map(_legal, plays), *(column.tolist() for column in shoe), unseen
-        for row, hand in enumerate(map(Hand._make, zip(*columns, strict=True))):
-            answer = self._function(hand) if len(hand.legal) > 1 else Action.STAND
-            try:
-                for action, chance in _probs(answer):
-                    probs[row, action] += chance
-            except (TypeError, ValueError) as error:
-                raise InputError(
-                    f"{self.name} returned {shown(answer)} for {hand.total} v "
-                    f"{value_name(hand.up_card)}: {error}"
-                ) from None
-        return probs
 
 
 def per_hand(function: Callable[[Hand], object]) -> PerHand:
@@ -88,6 +61,40 @@ def per_hand(function: Callable[[Hand], object]) -> PerHand:
     asked where only standing is legal, and it bets the minimum.
     """
     return PerHand(function)
+
+
+def from_per_hand(function: PerHand, config: EnvConfig) -> BoundPolicy:
+    choose = partial(_choose, function, encoding_of(config).counters)
+    return from_views(choose, partial(_label, function), function.name, config)
+
+
+def _choose(function: PerHand, counters: Array, views: Array) -> Array:
+    shoe = counts(views, counters)[:3]
+    return _ask(function, views, shoe, map(tuple, views["unseen"].tolist()))
+
+
+def _label(function: PerHand, observations: Observation, encoding: Encoding) -> Array:
+    values = encoding.decode(observations)
+    hidden = np.full((len(values["total"]), 1), None)
+    shoe = [values.get(name, hidden)[:, 0] for name in ("running_count", "true_count", "depletion")]
+    return _ask(function, hand_views(values), shoe, hidden[:, 0])
+
+
+def _ask(function: PerHand, views: Array, shoe: Sequence[Array], unseen: Iterable[Any]) -> Array:
+    probs, plays = np.zeros((len(views), PLAYS)), (views["legal"] % 2**PLAYS).tolist()
+    cards = (views[name].tolist() for name in ("total", "soft", "pair", "up"))
+    columns = *cards, map(_legal, plays), *(column.tolist() for column in shoe), unseen
+    for row, hand in enumerate(map(Hand._make, zip(*columns, strict=True))):
+        answer = function(hand) if len(hand.legal) > 1 else Action.STAND
+        try:
+            for action, chance in read_answer(answer):
+                probs[row, action] += chance
+        except (TypeError, ValueError) as error:
+            raise InputError(
+                f"{function.name} returned {shown(answer)} for {hand.total} v "
+                f"{value_name(hand.up_card)}: {error}"
+            ) from None
+    return probs
 
 
 @cache
@@ -105,7 +112,8 @@ def _action(given: object) -> Action:
     raise InputError("an action is an Action, or a name such as 'hit'")
 
 
-def _probs(answer: object) -> list[tuple[Action, float]]:
+def read_answer(answer: object) -> list[tuple[Action, float]]:
+    """Actions with their chances, from one action or from chances by action."""
     if isinstance(answer, list | tuple | np.ndarray) and len(answer) == PLAYS:
         answer = dict(enumerate(answer))
     if not isinstance(answer, Mapping):

@@ -7,56 +7,59 @@ from gymnasium import spaces
 
 from bj_gym._compiled.records import Array
 from bj_gym._inputs.errors import InputError
-from bj_gym.observation.encoding import Encoding, Observation
-from bj_gym.policy.function import as_answer, name_of
-from bj_gym.policy.protocol import Adapter, Answer, Policy, Question
+from bj_gym.config import EnvConfig
+from bj_gym.observation.encoding import Encoding, Observation, encoding_of
+from bj_gym.policy.bound import BoundPolicy, name_of
+from bj_gym.policy.function import with_state
+from bj_gym.policy.observing import from_observations
+from bj_gym.policy.protocol import Policy, State
 
 
-class PredictorAdapter(Adapter):
-    def __init__(self, policy: Policy) -> None:
-        self.name, self._policy = name_of(policy), policy
-        self._takes = inspect.signature(policy.predict).parameters
-        # A loaded run has these too.
-        self.table = getattr(policy, "policy_table", None)
-        training = getattr(policy, "training", None)
-        self.training = training if isinstance(training, dict) else None
+def from_predictor(policy: Policy, config: EnvConfig, deterministic: bool) -> BoundPolicy:
+    encoding = encoding_of(config)
+    space = getattr(policy, "observation_space", None)
+    if space is not None:
+        check_outline(space, encoding.space())
+    return from_observations(Caller(policy, encoding), name_of(policy), config, deterministic)
 
-    @property
-    def env_kwargs(self) -> dict[str, Any]:
-        return dict(getattr(self._policy, "env_kwargs", None) or {})
 
-    def check(self, encoding: Encoding) -> None:
-        space, mine = getattr(self._policy, "observation_space", None), encoding.space()
-        if space is not None and _outline(space) != _outline(mine):
-            raise InputError(
-                f"this model reads {_outline(space)}, but env_kwargs give {_outline(mine)}; "
-                "pass the env_kwargs that it was trained with"
-            )
+class Caller:
+    """Calls a `predict` with those arguments that it has a place for."""
 
-    def answer(self, observations: Observation, question: Question) -> Answer:
-        forgets = not question.encoding.options.show_cards
-        if not question.deterministic and forgets and hasattr(self._policy, "action_probs"):
+    def __init__(self, policy: Any, encoding: Encoding) -> None:
+        self._policy, self._encoding = policy, encoding
+        self._takes = set(parameters := inspect.signature(policy.predict).parameters)
+        if any(each.kind == each.VAR_KEYWORD for each in parameters.values()):
+            self._takes |= {"state", "episode_start", "deterministic"}
+
+    def __call__(
+        self, observations: Observation, state: State, starts: Array | None, deterministic: bool
+    ) -> tuple[Any, State]:
+        gives_chances = hasattr(self._policy, "action_probs")
+        if gives_chances and not deterministic and not self._encoding.config.show_cards:
             return self._policy.action_probs(observations), None
-        return self._predict(observations, question, self._masks(observations, question))
+        options = {"state": state, "episode_start": starts, "deterministic": deterministic}
+        return self.predict(observations, options | self.masks(observations))
 
-    def _masks(self, observations: Observation, question: Question) -> dict[str, Array]:
+    def masks(self, observations: Observation) -> dict[str, Any]:
         if "action_masks" not in self._takes:
             return {}
-        return {"action_masks": question.encoding.masks_in(observations)}
+        return {"action_masks": self._encoding.masks_in(observations)}
 
-    def _predict(
-        self, observations: Observation, question: Question, masks: dict[str, Any]
-    ) -> Answer:
-        takes_all = any(each.kind == each.VAR_KEYWORD for each in self._takes.values())
-        names = "state", "episode_start", "deterministic"
-        options = {n: getattr(question, n) for n in names if takes_all or n in self._takes}
-        return as_answer(self._policy.predict(observations, **options, **masks))
+    def predict(self, observations: Observation, options: dict[str, Any]) -> tuple[Any, State]:
+        taken = {name: value for name, value in options.items() if name in self._takes}
+        return with_state(self._policy.predict(observations, **taken))
+
+
+def check_outline(space: spaces.Space[Any], ours: spaces.Space[Any]) -> None:
+    if _outline(space) != _outline(ours):
+        raise InputError(
+            f"this model reads {_outline(space)}, but env_kwargs give {_outline(ours)}; "
+            "pass the env_kwargs that it was trained with"
+        )
 
 
 def _outline(space: spaces.Space[Any]) -> str:
-    parts = (
-        f"with {', '.join(sorted(space.keys()))}"
-        if isinstance(space, spaces.Dict)
-        else f"of shape {space.shape}"
-    )
-    return f"{type(space).__name__} observations {parts}"
+    if isinstance(space, spaces.Dict):
+        return f"Dict observations with {', '.join(sorted(space.keys()))}"
+    return f"{type(space).__name__} observations of shape {space.shape}"

@@ -1,99 +1,146 @@
-"""A table of action values, or of actions, by the textbook's (total, up card, usable ace)."""
+"""A table by the textbook's (total, up card, usable ace): of values, chances or actions."""
 
-from collections.abc import Callable, Mapping
-from itertools import product
-from typing import Any
+import warnings
+from collections import defaultdict
+from collections.abc import Mapping
+from functools import partial
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from bj_gym._compiled.records import Array
 from bj_gym._inputs.errors import InputError, shown
 from bj_gym.actions import HIT, STAND
+from bj_gym.cards import ACE, TEN
 from bj_gym.charts.cells import ORDERS, plays_of
 from bj_gym.charts.table import PolicyTable
-from bj_gym.observation.encoding import Observation
-from bj_gym.policy.protocol import Adapter, Answer, Question
-from bj_gym.situations import ROWS, row_of
+from bj_gym.config import EnvConfig
+from bj_gym.observation.encoding import Encoding, Observation, hand_views
+from bj_gym.policy.bound import BoundPolicy
+from bj_gym.policy.viewing import from_table, from_views
+from bj_gym.situations import LEGAL_SETS, ROWS, row_of, situations
+
+TextbookState: TypeAlias = tuple[int, int, int]
+_ACTIONS = {STAND: STAND, HIT: HIT, "stand": STAND, "stick": STAND, "hit": HIT}
+_HANDS = [(total, soft) for soft in (0, 1) for total in range(12 if soft else 4, 22)]
+STATES = [(total, up, soft) for total, soft in _HANDS for up in range(1, 11)]
+"""Those in which there is something to decide."""
 
 
-class QTable(Adapter):
-    """It stands or hits, whichever is worth more; and stands on a tie, as `argmax` does."""
-
-    name, reads_observations = "Q table", False
-    table: PolicyTable
-
-    def __init__(self, entries: Mapping[Any, Any] | Array) -> None:
-        look_up = (
-            _from_array(entries) if isinstance(entries, np.ndarray) else _from_mapping(entries)
+def from_q_table(
+    entries: Mapping[Any, Any] | Array, config: EnvConfig, deterministic: bool
+) -> BoundPolicy:
+    """It takes the larger of two entries, and stands on a tie, as `argmax` does."""
+    found = _read_array(entries) if isinstance(entries, np.ndarray) else _read_mapping(entries)
+    rows = np.array([_read_entry(found[state], state) for state in STATES])
+    are_chances = (rows >= 0).all() and np.allclose(rows.sum(axis=1), 1, atol=1e-4)
+    if are_chances and not deterministic:
+        return from_hit_chances(rows[:, HIT] / rows.sum(axis=1), "Q table", config)
+    if are_chances and (rows[:, HIT] == rows[:, STAND]).any():
+        warnings.warn(
+            "this table holds chances, and stands where they are even; "
+            "pass deterministic=False to play by them",
+            stacklevel=2,
         )
-        orders = np.zeros((ROWS, 10), int)
-        pairs = [(12, 1, 1), *((2 * value, 0, value) for value in range(2, 11))]
-        totals = [(total, soft, 0) for soft in (0, 1) for total in range(12 if soft else 4, 22)]
-        for (total, soft, pair), up in product(totals + pairs, range(1, 11)):
-            state = total, up, soft
-            orders[row_of(total, bool(soft), pair), up - 1] = ORDERS.index(
-                (_play(look_up(state), state),)
-            )
-        self.table = PolicyTable(plays_of(orders)[None])
-
-    @property
-    def env_kwargs(self) -> dict[str, Any]:
-        return {"rules": "sutton-barto"}
-
-    def answer(self, observations: Observation, question: Question) -> Answer:
-        return self.table.read(observations, question.encoding), None
+    return from_hit_chances(rows.argmax(axis=1), "Q table", config)
 
 
-def _from_array(entries: Array) -> Callable[[tuple[int, int, int]], object]:
-    totals, ups, *rest = (*entries.shape, 0, 0)[: max(entries.ndim, 3)]
-    if totals < 22 or ups != 11 or rest not in ([2], [2, 2]):
+def from_hit_chances(hits: Array, name: str, config: EnvConfig) -> BoundPolicy:
+    """A policy that hits with a chance for each of `STATES`, and otherwise stands."""
+    by_cell = np.zeros((ROWS, 10))
+    for (total, up, soft), chance in zip(STATES, hits, strict=True):
+        by_cell[row_of(total, bool(soft), 0), up - 1] = chance
+    for value in range(ACE, TEN + 1):  # A pair is played as its total.
+        as_total = row_of(12, True, 0) if value == ACE else row_of(2 * value, False, 0)
+        by_cell[row_of(0, False, value)] = by_cell[as_total]
+    if np.isin(hits, (0, 1)).all():
+        orders = np.where(by_cell, ORDERS.index((HIT,)), ORDERS.index((STAND,)))
+        return from_table(PolicyTable(plays_of(orders)[None]), name, config)
+    return from_views(partial(_chances, by_cell), partial(_label, by_cell), name, config)
+
+
+def _chances(by_cell: Array, views: Array) -> Array:
+    hits = by_cell.ravel()[situations(views) // LEGAL_SETS] * (views["legal"] >> HIT & 1)
+    return np.column_stack([1 - hits, hits])
+
+
+def _label(by_cell: Array, observations: Observation, encoding: Encoding) -> Array:
+    return _chances(by_cell, hand_views(encoding.decode(observations)))
+
+
+def _read_array(entries: Array) -> dict[TextbookState, Any]:
+    shape = entries.shape
+    if shape[1:] not in ((11, 2), (11, 2, 2)) or shape[0] < 22:
         raise InputError(
             "a Q table's array is indexed by [total, up card, usable ace, action], so its shape is "
-            f"(32, 11, 2, 2), or (32, 11, 2) for actions; not {entries.shape}"
+            f"(32, 11, 2, 2), or (32, 11, 2) for actions; not {shape}"
         )
-    return entries.__getitem__
+    return {state: entries[state] for state in STATES}
 
 
-def _from_mapping(entries: Mapping[Any, Any]) -> Callable[[tuple[int, int, int]], object]:
-    by_state: dict[Any, Any] = {}
+def _read_mapping(entries: Mapping[Any, Any]) -> dict[TextbookState, Any]:
+    found: dict[TextbookState, Any] = {}
+    by_action: dict[TextbookState, dict[Any, Any]] = defaultdict(dict)
     for key, entry in entries.items():
-        parts = key if isinstance(key, tuple) else ()
-        flat = (*parts[0], parts[1]) if len(parts) == 2 and isinstance(parts[0], tuple) else parts
-        if len(flat) not in (3, 4):
-            raise InputError(
-                "a Q table's keys are (total, up card, usable ace), alone or with an "
-                f"action; not {shown(key)}"
-            )
-        by_state[flat[:3]] = (
-            entry if len(flat) == 3 else by_state.get(flat[:3], {}) | {flat[3]: entry}
-        )
+        state, action = _read_key(key)
+        if action is None:
+            found[state] = entry
+        else:
+            by_action[state][action] = entry
+    if found and by_action:
+        raise InputError("some of this Q table's keys have an action, and some have none")
     new = getattr(entries, "default_factory", None)
-    is_by_action = any(len(key) != 3 for key in entries)
-
-    def look_up(state: tuple[int, int, int]) -> object:
-        if new and is_by_action:
-            return {STAND: new(), HIT: new()} | by_state.get(state, {})
-        if state in by_state or new:
-            return by_state[state] if state in by_state else new()  # type: ignore[misc]
-        if state[0] >= 12:
-            raise InputError(f"the Q table has nothing for the state {state}")
-        return HIT  # The book leaves out these totals, on which no card can bust.
-
-    return look_up
+    for state in STATES:
+        if by_action and new:
+            found[state] = {STAND: new(), HIT: new()} | by_action[state]
+        elif state in by_action:
+            found[state] = by_action[state]
+        elif state not in found:
+            found[state] = new() if new else _left_out(state)
+    return found
 
 
-def _play(entry: Any, state: tuple[int, int, int]) -> int:
-    if isinstance(entry, Mapping):
-        entry = [
-            entry.get(play, 0.0 if hasattr(entry, "default_factory") else -np.inf)
-            for play in (STAND, HIT)
-        ]
+def _left_out(state: TextbookState) -> int:
+    if state[0] >= 12:
+        raise InputError(f"the Q table has nothing for the state {state}")
+    return HIT  # The book leaves out these totals, on which no card can bust.
+
+
+def _read_key(key: Any) -> tuple[TextbookState, int | None]:
+    parts = key if isinstance(key, tuple) else ()
+    if len(parts) == 2 and isinstance(parts[0], tuple):
+        parts = (*parts[0], parts[1])
+    limits = range(32), range(11), range(2)
+    is_state = len(parts) in (3, 4) and all(p in r for p, r in zip(parts, limits, strict=False))
+    if not is_state or (len(parts) == 4 and _folded(parts[3]) not in _ACTIONS):
+        raise InputError(
+            "a Q table's keys are (total, up card, usable ace), alone or with an action, which is "
+            f"0, 1, 'stand' or 'hit'; not {shown(key)}. For any other table, write a function"
+        )
+    action = _ACTIONS[_folded(parts[3])] if len(parts) == 4 else None
+    return (int(parts[0]), int(parts[1]), int(parts[2])), action
+
+
+def _folded(action: Any) -> Any:
+    return action.lower() if isinstance(action, str) else action
+
+
+def _read_entry(entry: Any, state: TextbookState) -> Array:
+    """Two numbers, for standing and for hitting. An action counts as a chance of 1."""
+    given = entry
+    if isinstance(entry, Mapping) and all(_folded(action) in _ACTIONS for action in entry):
+        new = getattr(entry, "default_factory", None)
+        named = {_ACTIONS[_folded(action)]: value for action, value in entry.items()}
+        entry = [named.get(play, new() if new else -np.inf) for play in (STAND, HIT)]
+    elif isinstance(entry, str):
+        entry = _ACTIONS.get(entry.lower())
     found = np.asarray(entry)
     if found.dtype.kind in "fiub" and not np.isnan(found).any():
         if found.shape == (2,):
-            return int(found.argmax())
+            return found.astype(float)
         if not found.shape and found.item() in (STAND, HIT):
-            return int(found)
+            return np.asarray(np.eye(2)[int(found)])
     raise InputError(
-        f"a Q table gives two values or one action, 0 or 1; for {state} it has {shown(entry)}"
+        "a Q table gives two values or one action: 0 or 'stand', 1 or 'hit'. "
+        f"For {state} it has {shown(given)}; for any other table, write a function"
     )

@@ -1,89 +1,126 @@
-"""A Stable-Baselines3 model, or its policy network alone."""
+"""A Stable-Baselines3 model: live, saved, or its policy network alone."""
 
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import gymnasium
-
+from bj_gym._compiled.records import Array
 from bj_gym._inputs.errors import InputError
 from bj_gym._system.extras import require
-from bj_gym.observation.encoding import Encoding, Observation
-from bj_gym.policy.predictor import PredictorAdapter
-from bj_gym.policy.protocol import Answer, Question
+from bj_gym.config import EnvConfig
+from bj_gym.observation.encoding import Encoding, Observation, encoding_of
+from bj_gym.policy.bound import BoundPolicy, name_of
+from bj_gym.policy.observing import from_observations
+from bj_gym.policy.predictor import Caller
+from bj_gym.policy.protocol import State
+from bj_gym.policy.sb3_spaces import as_inputs, check_spaces, check_unscaled
+from bj_gym.policy.sb3_wrappers import check_wrappers
+
+
+@dataclass(frozen=True)
+class SavedModel:
+    """What a .zip holds, under the names that a live model has for it."""
+
+    name: str
+    policy: Any
+    _last_obs: Observation
+    _last_original_obs: Observation
 
 
 def is_sb3(source: object) -> bool:
     return hasattr(getattr(source, "policy", source), "obs_to_tensor")
 
 
-def load_zip(path: Path) -> "SB3Adapter":
-    """The policy in a saved model of any algorithm. This runs the pickled code in the file."""
+def load_zip(path: Path) -> SavedModel:
+    """A saved model of any algorithm. This runs the pickled code in the file."""
     require("train", "stable_baselines3")
     from stable_baselines3.common.save_util import load_from_zip_file
 
     try:
         data, weights, _ = load_from_zip_file(path, device="cpu")
         assert data, "it has no data"
-        both = data["observation_space"], data["action_space"]
-        net = data["policy_class"](*both, lambda _: 0.0, **data["policy_kwargs"])
+        kind, options = data["policy_class"], dict(data["policy_kwargs"])
+        arguments = [data["observation_space"], data["action_space"]]
+        if not issubclass(kind, _ars_policy()):
+            arguments.append(lambda _: 0.0)  # the learning rate
+        net = kind(*arguments, **options)
         net.load_state_dict(weights["policy"])
     except Exception as error:  # zip, pickle and torch each fail in their own way
         raise InputError(
-            f"cannot read {path} as an SB3 model: {' '.join(str(error).split())[:160]}"
+            f"cannot read {path} as an SB3 model ({' '.join(str(error).split())[:160]}); "
+            "load it with its own algorithm's load, and give the model"
         ) from None
-    adapter = SB3Adapter(net, data.get("_last_obs"))
-    adapter.name = path.stem
-    return adapter
+    return SavedModel(path.stem, net, data.get("_last_obs"), data.get("_last_original_obs"))
 
 
-class SB3Adapter(PredictorAdapter):
-    """A model that holds an env is given that env's observations, as its wrappers pass them on."""
+def _ars_policy() -> Any:
+    """The one kind that has no optimiser. A file that holds it has imported its module."""
+    return getattr(sys.modules.get("sb3_contrib.ars.policies"), "ARSPolicy", ())
 
-    def __init__(self, model: Any, last_observations: Observation = None) -> None:
-        super().__init__(model)
-        self._env = getattr(model, "env", None)
-        self._normalizer = getattr(model, "get_vec_normalize_env", lambda: None)()
-        self._last = getattr(model, "_last_obs", last_observations)
 
-    @property
-    def env_kwargs(self) -> dict[str, Any]:
-        if self._env is None or not self._env.has_attr("env_kwargs"):
-            return super().env_kwargs
-        first, *others = self._env.get_attr("env_kwargs")
-        if any(other != first for other in others):
-            raise InputError(f"the envs of {self.name} differ; give model.policy, and env_kwargs")
-        return dict(first)
+def env_kwargs_of(model: Any) -> dict[str, Any]:
+    """Of the env that a model holds, if that is one of ours."""
+    env = getattr(model, "env", None)
+    try:
+        if env is None or not env.has_attr("env_kwargs"):
+            return dict(getattr(model, "env_kwargs", None) or {})
+        first, *others = env.get_attr("env_kwargs")
+    except (EOFError, OSError):
+        raise InputError(
+            f"the env of {name_of(model)} is closed, so it cannot say what the model reads; "
+            "give model.policy with env_kwargs, or grade the model before closing its env"
+        ) from None
+    if any(other != first for other in others):
+        raise InputError(f"the envs of {name_of(model)} differ; give model.policy, and env_kwargs")
+    return dict(first)
 
-    def check(self, encoding: Encoding) -> None:
-        super().check(encoding)
-        if self._env is not None:
-            self._check_wrappers()
-        if (
-            self._normalizer is None
-            and self._last is not None
-            and not encoding.could_give(self._last)
-        ):
-            raise InputError(
-                f"{self.name} was trained on observations that a wrapper had changed; if that was "
-                "VecNormalize, load the model with env=VecNormalize.load(...), and give that"
-            )
 
-    def _check_wrappers(self) -> None:
-        for kind in (gymnasium.ObservationWrapper, gymnasium.ActionWrapper):
-            if any(self._env.env_is_wrapped(kind)):  # type: ignore[union-attr]
-                raise InputError(
-                    f"the env of {self.name} has an {kind.__name__}, which cannot be followed; "
-                    "give a function that does the same and then calls the model"
-                )
+def from_sb3(model: Any, config: EnvConfig, deterministic: bool) -> BoundPolicy:
+    """We flatten and normalise observations as its env did. Any other change is refused."""
+    net, encoding, name = getattr(model, "policy", model), encoding_of(config), name_of(model)
+    env = getattr(model, "env", None)
+    check_spaces(net, encoding, name, exactly=env is None)
+    normalizer = None
+    if env is None:
+        check_unscaled(model, encoding, name)
+    else:
+        normalizer = model.get_vec_normalize_env()
+        check_wrappers(model, encoding, name)
+    answer = _Asker(net, encoding, normalizer)
+    return from_observations(answer, name, config, deterministic)
 
-    def answer(self, observations: Observation, question: Question) -> Answer:
-        masks = self._masks(observations, question)
-        if self._normalizer is not None:
-            observations = self._normalizer.normalize_obs(observations)
-        net: Any = getattr(self._policy, "policy", self._policy)
-        if question.deterministic or hasattr(net, "lstm_actor"):
-            return self._predict(observations, question, masks)
-        if not hasattr(net, "get_distribution"):  # A Q-network has no chances but its exploring.
-            return self._predict(observations, question._replace(deterministic=True), masks)
-        found = net.get_distribution(net.obs_to_tensor(observations)[0], **masks)
-        return found.distribution.probs.detach().cpu().numpy(), None
+
+class _Asker:
+    def __init__(self, net: Any, encoding: Encoding, normalizer: Any) -> None:
+        self._net, self._caller, self._normalizer = net, Caller(net, encoding), normalizer
+        self._space = encoding.space()
+
+    def __call__(
+        self, observations: Observation, state: State, starts: Array | None, deterministic: bool
+    ) -> tuple[Any, State]:
+        net, masks = self._net, self._caller.masks(observations)
+        inputs = as_inputs(observations, self._space, net.observation_space, self._normalizer)
+        is_recurrent = hasattr(net, "lstm_actor")
+        with _left_as_it_is(net):
+            if not deterministic and not is_recurrent and hasattr(net, "get_distribution"):
+                found = net.get_distribution(net.obs_to_tensor(inputs)[0], **masks)
+                return found.distribution.probs.detach().cpu().numpy(), None
+            # A Q-network has no chances but its exploring.
+            greedy = deterministic or not is_recurrent
+            options = {"state": state, "episode_start": starts, "deterministic": greedy}
+            return self._caller.predict(inputs, options | masks)
+
+
+@contextmanager
+def _left_as_it_is(net: Any) -> Iterator[None]:
+    """In training mode, batch norm would learn from our questions, and dropout would guess."""
+    modes = [(module, module.training) for module in net.modules()]
+    net.eval()
+    try:
+        yield
+    finally:
+        for module, training in modes:
+            module.training = training

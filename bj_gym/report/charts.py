@@ -61,7 +61,8 @@ def _cell(value: object) -> object:
     if isinstance(value, dict):
         return json.dumps(value)
     if isinstance(value, str):
-        return "'" * value.lstrip().startswith(tuple("=+-@")) + printable(value)
+        is_formula = value.lstrip().startswith(tuple("=+-@"))
+        return f"'{printable(value)}" if is_formula else printable(value)
     return value
 
 
@@ -79,7 +80,7 @@ def chart_png(codes: Codes, title: str) -> bytes:
         rows += [[row_label(row), *(codes[row, up] for up in UP_CARDS)] for row in BLOCKS[kind]]
         for down, texts in enumerate(rows):
             for across, text in enumerate(texts):
-                x, y = left + across * cell + 16 * bool(across), top + down * tall
+                x, y = left + across * cell + (16 if across else 0), top + down * tall
                 if down and across:
                     draw.rectangle((x, y, x + cell, y + tall), COLOURS[text[0]], "#999")
                 draw.text((x + cell / 2, y + tall / 2), text, "#111", font(18), "mm")

@@ -26,9 +26,8 @@ def with_interval(mean: float, stderr: float, digits: int = 3) -> str:
 
 
 def count_label(true_count: int) -> str:
-    return (
-        f"{'<=' * (true_count == -MAX_TALLIED)}{'>=' * (true_count == MAX_TALLIED)}{true_count:+d}"
-    )
+    beyond = {-MAX_TALLIED: "<=", MAX_TALLIED: ">="}.get(true_count, "")
+    return f"{beyond}{true_count:+d}"
 
 
 def edge_rows(comparison: Comparison) -> Rows:

@@ -18,11 +18,12 @@ def counting_text(strategy: CountStrategy) -> Group:
     name = "running count" if taken.true_count == "running" else "true count"
     first = next((c for c, edge in strategy.edges.items() if edge > 0 and name != "true count"), 1)
     counts = [count for count in strategy.edges if -3 <= count - first <= 5]
+    how = f"Make the play at or above this whole {name}, against this up card."
+    if taken.tags != system.tags:
+        how += "\nThe count is first rid of this system's drift: see docs/counting.md."
     return Group(
         heading(f"{system.name} indices on {rules_name(strategy.rules)}"),
-        Text(f"Make the play at or above this whole {name}, against this up card.", "dim"),
-        *[Text("The count is first rid of this system's drift: see docs/counting.md.", "dim")]
-        * (taken.tags != system.tags),
+        Text(how, "dim"),
         table(
             [["hand", "play", "up card:index"]] + [[*k, ", ".join(v)] for k, v in plays.items()],
             numbers=False,

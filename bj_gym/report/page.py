@@ -112,7 +112,7 @@ def _details(entry: Entry, advice: str) -> str:
     chart = chart_html(entry.name, entry.grade.chart.codes(), styles)
     mistakes = "".join(f"<li>{_text(str(mistake))}</li>" for mistake in entry.grade.mistakes)
     return (
-        f"<details{' open' * bool(entry.training)}><summary>{_text(entry.name)}</summary>"
+        f"<details{' open' if entry.training else ''}><summary>{_text(entry.name)}</summary>"
         f'<div class="row">{chart}{advice}<div><b>Costliest mistakes</b>'
         f"<ol>{mistakes}</ol><details><summary>By true count</summary>"
         f"{html_table(count_rows(entry.simulation))}</details></div></div></details>"
@@ -136,7 +136,7 @@ def _indices(entries: list[Entry]) -> str:
 
 
 def _cost_style(cell: Cell) -> str:
-    differs = 'class="differs" ' * (cell.played != cell.advised)
+    differs = "" if cell.played == cell.advised else 'class="differs" '
     return (
         f'{differs}style="background:rgba(225,40,40,{0.85 * cell.shade:.2f})" '
         f'title="costs {100 * cell.cost:.5f}% a round"'

@@ -8,7 +8,7 @@ import numpy as np
 from bj_gym._system.extras import require
 from bj_gym.evaluation.comparison import Comparison
 from bj_gym.evaluation.grading import Grade, grade
-from bj_gym.loading.binding import PolicySource
+from bj_gym.loading.sources import PolicySource
 from bj_gym.rules import RulesSource, rules_name
 from bj_gym.strategy.chart import basic_strategy
 

@@ -28,9 +28,8 @@ td { padding: 0 8px }
 
 def plan_text(plan: Plan) -> Group:
     tables = (part for rows in _tables(plan, 10) for part in (Text(), table(rows, numbers=False)))
-    return Group(
-        heading(_title(plan)), *[Text(plan.counting, "dim")] * bool(plan.counting), *tables
-    )
+    counting = [Text(plan.counting, "dim")] if plan.counting else []
+    return Group(heading(_title(plan)), *counting, *tables)
 
 
 def plan_html(plan: Plan) -> str:

@@ -103,7 +103,7 @@ def regret_curves(groups: Mapping[str, Sequence[Curve]], basic_regret: float) ->
             for curve in curves
             if curve
         ]
-        label = _text(name) + f", {len(lines)} seeds" * (len(lines) > 1)
+        label = f"{_text(name)}, {len(lines)} seeds" if len(lines) > 1 else _text(name)
         for steps, regrets in lines:
             alone = len(lines) == 1
             axes.plot(
@@ -141,7 +141,7 @@ def regret_curves(groups: Mapping[str, Sequence[Curve]], basic_regret: float) ->
     axes.set(xscale="log", yscale="log")
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_formatter(StrMethodFormatter("{x:g}"))
-        axis.set_minor_formatter(lambda x, _: f"{x:g}" * (f"{x:e}"[0] == "3"))
+        axis.set_minor_formatter(lambda x, _: f"{x:g}" if f"{x:e}"[0] == "3" else "")
     figure.legend(loc="outside right upper", frameon=False)
     return figure
 

@@ -48,7 +48,7 @@ def comparison_text(comparison: Comparison) -> Group:
             "dim",
         ),
         table(money_rows([(entry.name, entry.simulation) for entry in comparison.entries])),
-        *[Group(Text(), table(seed_rows(comparison)))] * bool(comparison.seeds),
+        *([Group(Text(), table(seed_rows(comparison)))] if comparison.seeds else []),
         *([Group(Text(), table(shoe_rows(shoe_grades)))] if shoe_grades else []),
         *(Text(printable(line), "dim") for line in ["", *remarks(comparison)]),
     )
@@ -73,23 +73,20 @@ def grade_text(grade: Grade) -> Group:
 
 def ceiling_text(result: Ceiling) -> Group:
     bets = ",".join(f"{bet:g}" for bet in result.bets)
-    top = (
-        (result.ceiling, result.ceiling_stderr)
-        if isinstance(result, ShoeGrade)
-        else (result.ev, result.stderr)
-    )
-    return Group(
+    if isinstance(result, ShoeGrade):
+        top, conditions = (result.ceiling, result.ceiling_stderr), result.conditions
+    else:
+        top, conditions = (result.ev, result.stderr), rules_name(result.rules)
+    lines = [
         heading(f"{result.policy}: whole shoes, bets of {bets}, {result.rounds:,} rounds"),
-        Text(
-            printable(
-                result.conditions if isinstance(result, ShoeGrade) else rules_name(result.rules)
-            ),
-            "dim",
-        ),
+        Text(printable(conditions), "dim"),
         Text(f"The ceiling is {with_interval(*top)} of a minimum bet a round (95%)"),
-        *[Text(f"Approximate: {result.note}.", "yellow")] * (not result.exact),
-        *[Text("Stopped early: this is the estimate so far.", "yellow")] * result.interrupted,
-    )
+    ]
+    if not result.exact:
+        lines.append(Text(f"Approximate: {result.note}.", "yellow"))
+    if result.interrupted:
+        lines.append(Text("Stopped early: this is the estimate so far.", "yellow"))
+    return Group(*lines)
 
 
 def shoe_grade_text(grade: ShoeGrade) -> Group:

@@ -67,7 +67,7 @@ def decision_values(rules: Rules, views: Array, threads: int = 1) -> Array:
         place = int(places_of(views["key"][group[0]]))
         pair = int(views["pair"][group[0]] * may_split[group[0]])
         hands = split_hands(pair, True) if pair else hands_from(place)
-        pieces = math.ceil(len(group) * len(hands) * (1 + 4 * bool(pair)) / _MOST_CELLS)
+        pieces = math.ceil(len(group) * len(hands) * (5 if pair else 1) / _MOST_CELLS)
         parts += [(part, hands, place, pair) for part in np.array_split(group, pieces)]
 
     def solve_part(part: tuple[Array, Hands, int, int]) -> None:
@@ -82,7 +82,7 @@ def _alike_values(rules: Rules, views: Array, hands: Hands, place: int, pair: in
     in_view = all_hands().counts[place] + (ups[:, None] == VALUES)
     cases = Cases(views["unseen"] + removal_of(rules) * in_view, ups)
     plays = Plays(
-        _after_split(rules, held) if held > 1 else rules, hands, cases, [pair] * bool(pair)
+        _after_split(rules, held) if held > 1 else rules, hands, cases, [pair] if pair else []
     )
     row = int(np.searchsorted(hands.place, place))
     values, alive = plays.values[row], plays.hand_values.alive[row]

@@ -15,8 +15,6 @@ from bj_gym.solver.hands import EARLY_OFFER, VALUES, Hands, asks_early
 from bj_gym.solver.splits import Split, Turn
 from bj_gym.view import View, legal_masks
 
-Ask = Callable[[Array], Array]
-"""From views to the chance of each play, as it is played: [view, play]."""
 _MOST_HELD = 4
 """A policy is asked about a seat of more hands as if it held this many."""
 
@@ -57,10 +55,11 @@ class Evaluation(NamedTuple):
 
 
 def evaluate_policy(
-    game: Game, ask: Ask, *, sees_turn: bool = True, every_split: bool = False
+    game: Game, ask: Callable[[Array], Array], *, sees_turn: bool = True, every_split: bool = False
 ) -> Evaluation:
     """A policy's mean profit, and its decisions.
 
+    `ask` takes views, and gives the chance of each play as it is played: [view, play].
     Without `sees_turn`, the policy is taken to treat all split hands alike, which is quicker.
     With `every_split`, one that it never makes is still valued as it would play the hands.
     """
@@ -131,7 +130,7 @@ def enumerate_views(
     return views
 
 
-def _ask_all(ask: Ask, views: Array, ups: Array) -> Array:
+def _ask_all(ask: Callable[[Array], Array], views: Array, ups: Array) -> Array:
     """The policy's chances wherever there is a choice and the cards exist; else it stands."""
     policy = np.zeros((*views.shape, PLAYS))
     policy[..., STAND] = 1
@@ -150,7 +149,7 @@ def _flatten(
     return Decisions(views[met], place, flags, frequency[met], *(column[met] for column in rest))
 
 
-def _evaluate_insurance(game: Game, views: Array, ask: Ask) -> Decisions:
+def _evaluate_insurance(game: Game, views: Array, ask: Callable[[Array], Array]) -> Decisions:
     offers = views.copy()
     offers["legal"] = 1 << STAND | 1 << INSURANCE
     frequency = game.start * (VALUES == ACE)
@@ -163,7 +162,7 @@ def _evaluate_insurance(game: Game, views: Array, ask: Ask) -> Decisions:
 
 
 def _evaluate_split(
-    game: Game, split: Split, ask: Ask, taken: Array, sees_turn: bool
+    game: Game, split: Split, ask: Callable[[Array], Array], taken: Array, sees_turn: bool
 ) -> tuple[Array, Array, list[Decisions]]:
     """The split's value by up card, what declined resplits gain, and the split hands' decisions."""
 

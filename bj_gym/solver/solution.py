@@ -47,7 +47,9 @@ class Solution:
         place, up_value = find_hand(hand, up, self.rules)
         game = self._game
         needed = game.hands.counts[place] + (up_value == VALUES)
-        for value in VALUES[removal_of(self.rules) * needed > self.shoe]:
+        lacking = VALUES[removal_of(self.rules) * needed > self.shoe]
+        if len(lacking):
+            value = lacking[0]
             raise InputError(
                 f"that takes {needed[value - 1]} cards of value {value_name(value)}, "
                 f"but the shoe has {self.shoe[value - 1]}"

@@ -1,6 +1,6 @@
 """What all built-in strategies can do."""
 
-from abc import abstractmethod
+from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from typing import Any
 
@@ -12,38 +12,53 @@ from bj_gym._inputs.values import as_int
 from bj_gym.actions import PLAYS, STAND, Action
 from bj_gym.cards import Cards, full_shoe, parse_cards
 from bj_gym.charts.table import PolicyTable, bets_as_offered
-from bj_gym.observation.encoding import Observation, fitting_encoding
-from bj_gym.observation.features import Options
+from bj_gym.config import EnvConfig
+from bj_gym.counting import CountSystem
+from bj_gym.observation.encoding import Encoding, Observation, fitting_encoding
 from bj_gym.policy.bound import BoundPolicy
-from bj_gym.policy.protocol import Adapter, Answer, Question, State
+from bj_gym.policy.protocol import State
+from bj_gym.policy.viewing import from_table, from_views, labelled
 from bj_gym.rules import MAX_HANDS, Rules
 from bj_gym.solver.hands import all_hands, find_hand, legal_sets
 from bj_gym.view import View
 
 
-class Strategy(Adapter):
+class Strategy(ABC):
     """A way to play that `simulate`, `grade` and `compare` accept, and that gives advice."""
 
+    name: str
     rules: Rules
-    reads_observations = False
+
+    @property
+    def bets(self) -> tuple[float, ...]:
+        """Its action `PLAYS + i` places `bets[i]`, however an env numbers them."""
+        return (1.0,)
+
+    @property
+    def count(self) -> CountSystem | None:
+        return None
 
     @property
     def env_kwargs(self) -> dict[str, Any]:
-        return {"rules": self.rules}
+        """The env that has its rules and its bets, and shows its count."""
+        found: dict[str, Any] = {"rules": self.rules}
+        if self.count:
+            found["count"] = self.count.source
+        placed = tuple(bet for bet in self.bets if bet)  # In the envs, nobody sits out.
+        if placed not in ((), (1,)):
+            found["bets"] = placed
+        return found
 
     @abstractmethod
     def decide(self, views: Array) -> Array:
         """An action for each view."""
 
-    def answer(self, observations: Observation, question: Question) -> Answer:
-        if not self.table:
-            raise InputError(
-                f"no observation shows all that {self.name} looks at; use its act(env)"
-            )
-        return self.table.read(observations, question.encoding), None
+    def label(self, observations: Observation, encoding: Encoding) -> Array:
+        """An action for each stored observation."""
+        raise InputError(f"no observation shows all that {self.name} looks at; use its act(env)")
 
-    def answer_views(self, views: Array, question: Question) -> Answer:
-        return super().answer_views(views, question) if self.table else (self.decide(views), None)
+    def bound_to(self, config: EnvConfig) -> BoundPolicy:
+        return from_views(self.decide, self.label, self.name, config, self.bets)
 
     def advise(
         self, hand: Cards, up: Cards, *, hands: int = 1, legal: Iterable[int] | None = None
@@ -55,17 +70,28 @@ class Strategy(Adapter):
         """
         return Action(self.decide(self._view(hand, up, hands, legal))[0])
 
-    def act(self, env: Any) -> int:
-        """This strategy's action in a bj-gym env, as that env now stands."""
-        views = env.unwrapped.views()
-        if views["total"][0]:
-            return int(self.decide(views)[0])
-        offered, bets = env.unwrapped.config.encoding.bets, self.bets or (1,)
-        wanted = bets_as_offered(
-            self.decide(views) if bets != (1,) else np.array([PLAYS]), bets, offered
-        )
-        most = min(offered[wanted[0] - PLAYS], views["bankroll"][0])
-        return PLAYS + int(offered.index(max(bet for bet in offered if bet <= most)))
+    def act(self, env: Any) -> Any:
+        """This strategy's action in a bj-gym env as it now stands; for a vector env, an array."""
+        game = env.unwrapped
+        if not hasattr(game, "views"):
+            raise InputError(
+                "act needs one of bj-gym's own envs; for Gymnasium's sync vector env, "
+                "ask about each of env.envs"
+            )
+        views = game.views()
+        actions, betting = np.zeros(len(views), np.int64), views["total"] == 0
+        if not betting.all():
+            actions[~betting] = self.decide(views[~betting])
+        if betting.any():
+            actions[betting] = self._bets_within_means(views[betting], game.config.bets)
+        return actions if hasattr(game, "num_envs") else int(actions[0])
+
+    def _bets_within_means(self, views: Array, offered: tuple[float, ...]) -> Array:
+        own = np.full(len(views), PLAYS) if self.bets == (1,) else self.decide(views)
+        sizes = np.array(offered)
+        wanted = sizes[bets_as_offered(own, self.bets, offered) - PLAYS]
+        affordable = sizes <= np.minimum(wanted, views["bankroll"])[:, None]
+        return np.asarray(PLAYS + (sizes * affordable).argmax(axis=1))
 
     def predict(
         self,
@@ -78,15 +104,16 @@ class Strategy(Adapter):
 
         `load_policy` binds a strategy to observations with more in them.
         """
-        count, bets = self.table.count if self.table else None, self.bets or (1,)
-        options = Options(self.rules.deck_count, count, bets=bets * (len(bets) > 1))
-        encoding, observation = fitting_encoding(observation, options)
-        return BoundPolicy(self.name, self, self.rules, encoding, {}).predict(observation)
+        offered = self.bets if len(self.bets) > 1 else ()
+        config = EnvConfig((self.rules,), count=self.count, bets=offered)
+        encoding, observation = fitting_encoding(observation, config)
+        rng = np.random.default_rng(0)
+        return labelled(self.label, self.bets, encoding, observation, rng), None
 
     def _view(self, hand: Cards, up: Cards, held: int, legal: Iterable[int] | None) -> Array:
         place, up_value = find_hand(hand, up, self.rules)
         held = as_int("hands", held, 1, MAX_HANDS)
-        split_value = parse_cards(hand)[0].value * (held > 1)
+        split_value = parse_cards(hand)[0].value if held > 1 else 0
         views = new_records(View)
         for name in ("key", "total", "soft", "pair", "length"):
             views[name] = getattr(all_hands(), name)[place]
@@ -100,10 +127,24 @@ class Strategy(Adapter):
 class TableStrategy(Strategy):
     """A strategy that is a lookup table."""
 
-    table: PolicyTable
-
     def __init__(self, name: str, rules: Rules, table: PolicyTable) -> None:
         self.name, self.rules, self.table = name, rules, table
 
+    @property
+    def bets(self) -> tuple[float, ...]:
+        return self.table.bets
+
+    @property
+    def count(self) -> CountSystem | None:
+        return self.table.count
+
     def decide(self, views: Array) -> Array:
         return np.asarray(self.table.decide(views, self.rules.deck_count))
+
+    def label(self, observations: Observation, encoding: Encoding) -> Array:
+        return self.table.read(observations, encoding)
+
+    def bound_to(self, config: EnvConfig) -> BoundPolicy:
+        if self.count:
+            config.rules.need_a_shoe("counting")
+        return from_table(self.table, self.name, config)

@@ -6,8 +6,7 @@ from bj_gym._compiled.records import Array
 from bj_gym.actions import HIT, PLAYS, STAND
 from bj_gym.charts.cells import ORDERS, plays_of
 from bj_gym.charts.table import PolicyTable
-from bj_gym.observation.encoding import Observation, hand_views
-from bj_gym.policy.protocol import Answer, Question
+from bj_gym.observation.encoding import Encoding, Observation, hand_views
 from bj_gym.rules import Rules
 from bj_gym.situations import ROWS, row_of
 from bj_gym.strategy.base import Strategy, TableStrategy
@@ -41,10 +40,10 @@ class RandomPlay(Strategy):
     def __init__(self, rules: Rules) -> None:
         self.rules = rules
 
-    def answer(self, observations: Observation, question: Question) -> Answer:
-        views = hand_views(question.encoding.decode(observations))
+    def label(self, observations: Observation, encoding: Encoding) -> Array:
+        views = hand_views(encoding.decode(observations))
         views["legal"] |= 1 << STAND  # Where a bet is due, this becomes the smallest.
-        return self.decide(views), None
+        return self.decide(views)
 
     def decide(self, views: Array) -> Array:
         legal = legal_masks(views["legal"], PLAYS)

@@ -1,6 +1,7 @@
 """The player who remembers every card, and what a round is worth to that player."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
@@ -9,7 +10,9 @@ from bj_gym._compiled.records import Array
 from bj_gym._system.threads import cores, in_threads
 from bj_gym.actions import PLAYS, STAND
 from bj_gym.cards import ACE, TEN, full_shoe
+from bj_gym.config import EnvConfig
 from bj_gym.counting import HI_LO
+from bj_gym.policy.bound import SOLVER_COST, BoundPolicy
 from bj_gym.rules import Rules
 from bj_gym.solver.decision import decision_values
 from bj_gym.solver.game import Game
@@ -116,6 +119,11 @@ class PerfectPlayer(Strategy):
     @property
     def bets(self) -> tuple[float, ...]:
         return self._bets
+
+    def bound_to(self, config: EnvConfig) -> BoundPolicy:
+        """It is perfect under whichever rules are played."""
+        here = PerfectPlayer(config.rules, self._bets)
+        return replace(Strategy.bound_to(here, config), cost=SOLVER_COST)
 
     def decide(self, views: Array) -> Array:
         actions, betting = np.zeros(len(views), np.int64), views["total"] == 0

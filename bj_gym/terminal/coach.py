@@ -1,11 +1,10 @@
 """Advice from the cards still unseen, the cost of mistakes, and the counting quiz."""
 
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass
 
 from bj_gym._compiled.records import Array
 from bj_gym.actions import PLAYS, Action
-from bj_gym.counting import HI_LO, CountSystem
+from bj_gym.counting import HI_LO, NO_COUNTING, Counting, CountSystem
 from bj_gym.rules import Rules
 from bj_gym.strategy.base import Strategy
 from bj_gym.strategy.chart import basic_strategy
@@ -21,7 +20,7 @@ class Coach:
     quiz_every: int = 0  # rounds
     system: CountSystem = HI_LO
     standard: str = "perfect"
-    counting: dict[str, Any] = field(default_factory=dict)  # options of `count_strategy`
+    counting: Counting = NO_COUNTING
     mistakes: int = 0
     cost: float = 0.0  # in money
     asked: int = 0
@@ -35,13 +34,13 @@ class Coach:
         if self.standard == "chart":
             return basic_strategy(rules)
         if not self._counter or self._counter.rules != rules:
-            self._counter = count_strategy(rules, self.system, **self.counting)
+            self._counter = count_strategy(rules, self.system, **self.counting.given)
         return self._counter
 
     def bet(self, rules: Rules, views: Array) -> float | None:
         """What the player's own ramp bets now, in money; None if none was given."""
-        counter = self.strategy(rules) if "ramp" in self.counting else None
-        if not (counter and counter.bets):
+        counter = self.strategy(rules) if self.counting.ramp else None
+        if not counter:
             return None
         return float(counter.bets[counter.decide(views)[0] - PLAYS] * rules.min_bet)
 

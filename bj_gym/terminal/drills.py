@@ -56,7 +56,8 @@ def index_cards(counter: CountStrategy) -> Iterator[Card]:
 def _index_name(index: Index) -> str:
     if index.play == "insurance":
         return "Insure"
-    return f"{index.hand} v {index.up}: {index.play}{', not hit,' * (index.play == 'stand')}"
+    play = "stand, not hit," if index.play == "stand" else index.play
+    return f"{index.hand} v {index.up}: {play}"
 
 
 def true_count_cards(counter: CountStrategy, *, bets: bool) -> Iterator[Card]:

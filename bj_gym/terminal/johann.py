@@ -9,6 +9,7 @@ from bj_gym._inputs.errors import InputError
 from bj_gym._inputs.values import as_int
 from bj_gym.actions import Action
 from bj_gym.loading.binding import bind
+from bj_gym.loading.terms import Terms
 from bj_gym.policy.bound import BoundPolicy
 from bj_gym.terminal.layout import Picture
 from bj_gym.terminal.people import Person, Spot, in_cents, money, read_amount
@@ -98,7 +99,7 @@ class TableGame(Session):
             for number, spot in enumerate(spots, 1):
                 most = in_cents(min(left, Fraction(self.rules.max_bet)))
                 if most >= self.rules.min_bet:
-                    who = person.name + f", spot {number}" * (len(spots) > 1)
+                    who = f"{person.name}, spot {number}" if len(spots) > 1 else person.name
                     bets.append((spot, self._bet(spot, who, most, same)))
                     left -= bets[-1][1]
         return bets
@@ -110,7 +111,7 @@ class TableGame(Session):
         )
 
     def _seat(self, name: str, spots: int) -> None:
-        robot = bind("basic", self.rules) if name.lower().startswith("auto") else None
+        robot = bind("basic", Terms(self.rules)) if name.lower().startswith("auto") else None
         person = Person(name[:_LONGEST_NAME], self._company.pot, robot)
         self.picture.spots += [Spot(person) for _ in range(spots)]
 
@@ -143,8 +144,8 @@ class TableGame(Session):
             for k, share in _SHORTCUTS.items()
             if last and least <= in_cents(last * share) <= most
         ]
-        hint = "; " * bool(offers) + ", ".join(offers)
-        shortcuts = QUIT + "".join(_SHORTCUTS) * bool(last)
+        hint = "; " + ", ".join(offers) if offers else ""
+        shortcuts = QUIT + "".join(_SHORTCUTS) if last else QUIT
         return self.screen.ask(f"{who}: bet ({least:,} to {money(most)}{hint}):", read, shortcuts)
 
 

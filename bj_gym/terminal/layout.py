@@ -126,13 +126,17 @@ def _hand(hand: HandScene, bet: Fraction, wide: int, unicode: bool, large: bool)
     facts = [label, Text(f"${money(bet * (1 + hand.doubled))}{'*' * hand.doubled}", "cyan")]
     if hand.result is not None:
         amount = bet * exact_share(hand.result)
-        style = "bold green" if amount > 0 else "bold red" if amount < 0 else "dim"
-        facts.append(Text(money(amount, signed=True) if amount else "push", style))
+        if amount:
+            facts.append(
+                Text(money(amount, signed=True), "bold green" if amount > 0 else "bold red")
+            )
+        else:
+            facts.append(Text("push", "dim"))
     notes = [Text()]
     for fact in filter(None, facts):
         if notes[-1] and len(notes[-1]) + 1 + len(fact) > wide:
             notes.append(Text())
-        notes[-1].append(" " * bool(notes[-1])).append(fact)
+        notes[-1].append(" " if notes[-1] else "").append(fact)
     return lines + notes
 
 

@@ -28,7 +28,7 @@ class Person:
 
     def __post_init__(self) -> None:
         self.name, self.start = printable(self.name), self.money
-        if self.robot and self.robot.is_shown_cards:
+        if self.robot and self.robot.remembers and self.robot.config.show_cards:
             raise InputError(
                 f"{self.name} reads show_cards observations, which the games do not give"
             )

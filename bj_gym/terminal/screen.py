@@ -94,7 +94,7 @@ class Screen:
         """What `read` makes of an answer, asking again for as long as it raises `InputError`."""
 
         def echo(typed: str) -> None:
-            cursor = (" " * self.is_live, "reverse")
+            cursor = (" " if self.is_live else "", "reverse")
             self.show(Text.assemble((printable(question), "bold"), " ", printable(typed), cursor))
 
         while True:

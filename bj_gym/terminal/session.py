@@ -14,20 +14,12 @@ from bj_gym._compiled.records import Array
 from bj_gym._inputs.values import as_float
 from bj_gym.actions import INSURANCE, STAND, Action, actions_in
 from bj_gym.cards import Cards
+from bj_gym.config import MAX_SEATS
 from bj_gym.engine.legal import dealer_has_natural
 from bj_gym.engine.live import LiveTable
 from bj_gym.engine.settle import sure_natural
 from bj_gym.engine.stacking import arrange, pick_cards
-from bj_gym.engine.state import (
-    BUST,
-    INSURING,
-    MAX_SEATS,
-    NATURAL,
-    OVER,
-    PLAYING,
-    new_tables,
-    seed_tables,
-)
+from bj_gym.engine.state import BUST, INSURING, NATURAL, OVER, PLAYING, new_tables, seed_tables
 from bj_gym.envs.drawing.scene import face_down_draws, profit_in_view, scene_of
 from bj_gym.rules import Rules
 from bj_gym.solver.decision import PlayValues, play_values
@@ -105,7 +97,7 @@ class Session(ABC):
     def robot_bet(self, person: Person) -> Fraction:
         """The bet that a trained agent chooses, in money."""
         assert person.robot
-        (bet,) = person.robot.choose_bets(self.table.views(0), self._rng, person.memory)
+        (bet,) = person.robot.choose_bets(_no_limit(self.table.views(0)), self._rng, person.memory)
         return in_cents(exact_share(bet) * self.rules.min_bet)
 
     def _play_round(self) -> None:
@@ -132,7 +124,7 @@ class Session(ABC):
             self._stacked = []
         for person in self.people:
             if person.robot and person.memory:
-                person.memory.starts[:] = shuffles or person.robot.env_kwargs["episode"] == "round"
+                person.memory.starts[:] = shuffles or not person.robot.config.whole_shoe
         self.table.open_round()
         picture.cards_left = picture.shoe_cards - int(table.position)
         if shuffles and not self.rules.infinite:
@@ -157,7 +149,7 @@ class Session(ABC):
             if face_down and is_unpaid and table.phase == PLAYING:
                 self.screen.wait(f"{spot.owner.name} has blackjack! Press a key to turn it over.")
         elif spot.owner.robot:
-            action = int(spot.owner.robot.choose(views, self._rng, spot.owner.memory)[0])
+            action = int(spot.owner.robot.choose(_no_limit(views), self._rng, spot.owner.memory)[0])
             self.screen.say(
                 f"{spot.owner.name}: {play_name(action, table.phase != PLAYING)}", "dim"
             )
@@ -256,8 +248,9 @@ class Session(ABC):
         coach.mistakes, coach.cost = coach.mistakes + 1, coach.cost + loss * bet
         should = play_name(right, before_peek)
         verdict = f"the {coach.standard} says {should}" if standard else f"{should} was better"
+        cost = "cost" if exact else "cost about"
         self.screen.notify(
-            f"Coach: {verdict}. To {play_name(played, before_peek)} cost {'about ' * (not exact)}"
+            f"Coach: {verdict}. To {play_name(played, before_peek)} {cost} "
             f"{loss:.1%} of the bet, ${loss * bet:,.2f}.",
             "magenta",
         )
@@ -279,7 +272,7 @@ class Session(ABC):
         self._look()
         if not self.screen.is_live:
             self.screen.show()
-        news = ["Dealer has blackjack."] * bool(dealer_has_natural(self.table.state))
+        news = ["Dealer has blackjack."] if dealer_has_natural(self.table.state) else []
         for person, result in results.items():
             news.append(f"{person.name}: {money(result, signed=True) if result else 'even'}.")
         self.screen.say(" ".join(news))
@@ -350,3 +343,9 @@ class Session(ABC):
                 f"leaving {money(person.money)}"
             )
         return lines + self.options.coach.summary()
+
+
+def _no_limit(views: Array) -> Array:
+    """The games keep a seat's money in its own bets, which is no unit that an agent knows."""
+    views["bankroll"] = math.inf
+    return views

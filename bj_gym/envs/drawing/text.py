@@ -60,7 +60,7 @@ def _footer(scene: Scene) -> str:
     shoe = (
         "An endless shoe" if scene.cards_left is None else f"{scene.cards_left} cards in the shoe"
     )
-    return "Place a bet. " * (not scene.dealer.cards) + shoe
+    return shoe if scene.dealer.cards else f"Place a bet. {shoe}"
 
 
 def describe_table(scene: Scene) -> str:

@@ -1,0 +1,155 @@
+"""An env's arguments: read and checked once, here, for the envs and for the policies in them."""
+
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from bj_gym._inputs.errors import InputError, UnknownArgumentError, shown, slug, unknown
+from bj_gym._inputs.values import Reader, as_bool, as_choice, as_float, one_of, whole
+from bj_gym.counting import HI_LO, CountSystem, load_count
+from bj_gym.pools import load_casinos
+from bj_gym.rules import Rules
+from bj_gym.wagers import DEFAULT_BETS, env_id_for, read_bets
+
+FORMS = ("vector", "dict", "discrete")
+RENDER_MODES = ("ansi", "human", "rgb_array")
+MAX_SEATS = 7
+MAX_BANKROLL = 1e12
+
+
+@dataclass(frozen=True)
+class EnvConfig:
+    """The arguments that `BlackjackEnv` and `BettingEnv` describe. `read_config` makes one."""
+
+    casinos: tuple[Rules, ...]
+    observation: str = "vector"
+    count: CountSystem | None = HI_LO
+    composition: bool = False
+    show_cards: bool = False
+    observe_rules: bool = False
+    episode: str = "round"
+    reward: str = "payout"
+    on_illegal: str = "stand"
+    other_players: int = 0
+    render_mode: str | None = None
+    bets: tuple[float, ...] = ()  # empty in the env without bets
+    bankroll: float | None = None
+    utility: str = "linear"
+
+    @property
+    def rules(self) -> Rules:
+        """Those of the first casino."""
+        return self.casinos[0]
+
+    @property
+    def decks(self) -> int:
+        """The most of any casino."""
+        return max(each.deck_count for each in self.casinos)
+
+    @property
+    def seats(self) -> int:
+        return 1 + self.other_players
+
+    @property
+    def whole_shoe(self) -> bool:
+        return self.episode == "shoe"
+
+    @property
+    def env_id(self) -> str:
+        return env_id_for(self.bets)
+
+    @property
+    def kwargs(self) -> dict[str, Any]:
+        """For `gym.make`: the arguments that say what a policy meets and sees."""
+        found: dict[str, Any] = {
+            "rules": self.casinos if len(self.casinos) > 1 else self.rules,
+            "observation": self.observation,
+            "count": self.count.source if self.count else None,
+            "composition": self.composition,
+            "episode": self.episode,
+        }
+        found |= self._changed("show_cards", "observe_rules")
+        if self.bets:
+            found |= {"bets": self.bets, "bankroll": self.bankroll}
+        return found
+
+    @property
+    def all_kwargs(self) -> dict[str, Any]:
+        """`kwargs`, and whatever else is not at its default."""
+        others = "reward", "on_illegal", "other_players", "render_mode", "utility"
+        return self.kwargs | self._changed(*others)
+
+    def _changed(self, *names: str) -> dict[str, Any]:
+        values = {name: getattr(self, name) for name in names}
+        return {name: value for name, value in values.items() if value != getattr(EnvConfig, name)}
+
+
+def _count(name: str, value: Any) -> CountSystem | None:
+    return None if value is None or slug(value) == "none" else load_count(value)
+
+
+def _render_mode(name: str, value: Any) -> str | None:
+    return as_choice(name, value, RENDER_MODES) if value else None
+
+
+_READERS: dict[str, Reader] = {
+    "observation": one_of(*FORMS),
+    "count": _count,
+    "composition": as_bool,
+    "show_cards": as_bool,
+    "observe_rules": as_bool,
+    "episode": one_of("round", "shoe"),
+    "reward": one_of("payout", "expected"),
+    "on_illegal": one_of("stand", "raise"),
+    "other_players": whole(0, MAX_SEATS - 1),
+    "render_mode": _render_mode,
+}
+PLAY_ARGUMENTS = ("rules", *_READERS)
+BETTING_ARGUMENTS = ("bets", "bankroll", "utility")
+
+
+def read_config(arguments: Mapping[str, Any], *, betting: bool | None = None) -> EnvConfig:
+    """`betting` says which env it is for. If None, that is the one that the arguments fit."""
+    if betting is None:
+        betting = any(name in arguments for name in BETTING_ARGUMENTS)
+    check_arguments(arguments, PLAY_ARGUMENTS + BETTING_ARGUMENTS if betting else PLAY_ARGUMENTS)
+    casinos = load_casinos(arguments.get("rules", "stardust"))
+    values = {
+        name: read(name, arguments[name]) for name, read in _READERS.items() if name in arguments
+    }
+    if betting:
+        values = _read_betting(arguments, casinos) | values
+    config = EnvConfig(casinos, **values)
+    _check(config)
+    return config
+
+
+def _read_betting(arguments: Mapping[str, Any], casinos: tuple[Rules, ...]) -> dict[str, Any]:
+    strictest = min(casinos, key=lambda each: each.max_bet / each.min_bet)
+    bets = read_bets(arguments.get("bets", DEFAULT_BETS), strictest)
+    bankroll = arguments.get("bankroll")
+    if bankroll is not None:
+        bankroll = as_float("bankroll, in minimum bets,", bankroll, min(bets), MAX_BANKROLL)
+    utility = as_choice("utility", arguments.get("utility", "linear"), ("linear", "log"))
+    return {"bets": bets, "bankroll": bankroll, "utility": utility, "episode": "shoe"}
+
+
+def _check(config: EnvConfig) -> None:
+    if config.whole_shoe:
+        for each in config.casinos:
+            each.need_a_shoe("episode='shoe' (unlike 'round')")
+    if config.show_cards and not config.whole_shoe:
+        raise InputError("show_cards needs episode='shoe', or there would be nothing to remember")
+    if config.utility == "log" and config.bankroll is None:
+        raise InputError("utility='log' needs a bankroll, such as bankroll=200")
+    if config.utility == "log" and config.reward == "expected":
+        raise InputError(
+            "utility='log' needs reward='payout': the log of a mean is not the mean of the log"
+        )
+
+
+def check_arguments(given: Iterable[str], known: Collection[str]) -> None:
+    strangers = [name for name in given if name not in known]
+    if strangers:
+        advice = unknown("env argument", strangers[0], sorted(known))
+        raise UnknownArgumentError(f"{advice} (unexpected keyword argument {shown(strangers[0])})")

@@ -1,0 +1,75 @@
+"""Sets the engine's tables up as an env's config, and the options of `reset`, ask."""
+
+import math
+import warnings
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from bj_gym._compiled.records import Array, copy_records, new_records
+from bj_gym._inputs.errors import InputError, unknown
+from bj_gym.config import EnvConfig
+from bj_gym.engine.live import LiveTable
+from bj_gym.engine.stacking import arrange, pick_cards
+from bj_gym.engine.starts import START_KEYS, Start, read_start, start_at
+from bj_gym.engine.state import new_tables
+from bj_gym.envs.stepping import NO_ACTION, TAKE_OVER, StepConfig
+from bj_gym.observation.encoding import encoding_of
+
+
+def tables_for(config: EnvConfig, count: int) -> Array:
+    return new_tables(config.rules, count, config.seats, expected=config.reward == "expected")
+
+
+def step_configs(config: EnvConfig) -> Array:
+    records, bets = new_records(StepConfig, len(config.casinos)), config.bets or (1,)
+    records["rules"] = [new_tables(each, 1, config.seats)["rules"][0] for each in config.casinos]
+    records["layout"] = encoding_of(config).layouts
+    records["bets"][:, : len(bets)] = bets
+    records["bet_count"], records["smallest_bet"] = len(config.bets), np.argmin(bets)
+    records["bankroll"] = config.bankroll or math.inf
+    records["log_utility"] = config.utility == "log"
+    records["whole_shoe"], records["shows_cards"] = config.whole_shoe, config.show_cards
+    return records
+
+
+def others_plays(config: EnvConfig) -> Array:
+    """Basic strategy in each casino. A lone seat does not wait for the solver."""
+    if not config.other_players:
+        return np.zeros(0, np.int8)
+    from bj_gym.strategy.chart import basic_strategy
+
+    return np.concatenate([basic_strategy(each).table.plays[0] for each in config.casinos])
+
+
+def read_options(config: EnvConfig, options: Mapping[str, Any] | None) -> list[int] | Start | None:
+    """What `reset` is asked for: cards to stack, a state to start from, or nothing."""
+    given = {key: value for key, value in (options or {}).items() if value is not None}
+    known = ("cards", *START_KEYS, "reset_mask", "minari_autoseed")
+    for key in given.keys() - known:
+        warnings.warn(f"{unknown('reset option', key, known[:-1])}", stacklevel=4)
+    starts = given.keys() & START_KEYS
+    if not starts and "cards" not in given:
+        return None
+    if len(config.casinos) > 1:
+        raise InputError("cards can be chosen only in an env with one set of rules")
+    if not starts:
+        return pick_cards(given["cards"], config.rules)
+    if "cards" in given or config.other_players:
+        raise InputError(f"the option {min(starts)} cannot go with cards, or with other players")
+    return read_start(given, config.rules)
+
+
+def set_up(config: EnvConfig, tables: Array, asked: list[int] | Start | None) -> int:
+    """Prepare one table. Returns what begins its episode: `NO_ACTION` or `TAKE_OVER`."""
+    if isinstance(asked, Start):
+        starts_at_bet = config.bets and not (asked.hand or asked.up)
+        bet = None if starts_at_bet else min(config.bets, default=1.0)
+        trial = copy_records(tables)  # A request that cannot be met leaves the table as it was.
+        start_at(LiveTable(trial), config.rules, asked, encoding_of(config).counters, bet)
+        tables.view(np.uint8)[:] = trial.view(np.uint8)
+        return TAKE_OVER
+    if asked is not None:
+        arrange(tables[0], asked)
+    return NO_ACTION

@@ -1,0 +1,79 @@
+"""Reads whatever file a policy's name stands for. What is already an object passes through."""
+
+import os
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from bj_gym._compiled.records import Array
+from bj_gym._inputs.errors import unknown
+from bj_gym._inputs.files import RUN_RECORD
+from bj_gym.charts.file import ChartFile
+from bj_gym.counting import SYSTEMS, load_count
+from bj_gym.loading.built_in import BUILT_IN, built_in_name
+from bj_gym.loading.source_file import is_source, load_source
+from bj_gym.observation.encoding import Observation
+from bj_gym.policy.bound import BoundPolicy
+from bj_gym.policy.per_hand import PerHand
+from bj_gym.policy.protocol import Policy
+from bj_gym.policy.sb3 import env_kwargs_of, is_sb3, load_zip
+
+PolicySource: TypeAlias = (
+    str
+    | os.PathLike[str]
+    | Policy
+    | BoundPolicy
+    | PerHand
+    | Mapping[Any, Any]
+    | Array
+    | Callable[[Observation], object]
+)
+
+
+def read_source(source: object) -> tuple[str | None, Any]:
+    """The name that its file gives it, if any; and the thing itself.
+
+    A built-in comes back as its usual name, and a counting system as a `CountSystem`.
+    """
+    if not isinstance(source, str | os.PathLike):
+        return None, source
+    text, path = os.fspath(source), Path(source).expanduser()
+    exists = os.path.exists(path)  # noqa: PTH110 - never raises
+    name = built_in_name(text) if isinstance(source, str) else None
+    if name in SYSTEMS or not (name or exists or any(map(str.isalpha, text))):
+        return None, load_count(name or text)
+    if name:
+        return None, name
+    if is_source(text) and not path.is_dir():
+        _, found = read_source(load_source(text))
+        return path.stem if text.endswith(".py") else text.rpartition(":")[2], found
+    if not exists and not path.suffix and path.name == text:
+        raise unknown("policy or run folder", text, BUILT_IN)
+    return None, _read_file(path, exists)
+
+
+def _read_file(path: Path, exists: bool) -> object:
+    if path.name == "model.zip" and path.with_name(RUN_RECORD).exists():
+        path = path.parent  # The run says what the model reads.
+    if path.is_dir() or not (exists or path.suffix):
+        from bj_agents.agent import load
+
+        return load(path)
+    if path.suffix.lower() == ".zip":
+        return load_zip(path)
+    return ChartFile(path)
+
+
+def own_env_kwargs(source: Any) -> dict[str, Any]:
+    """The env arguments that something is known to be made for."""
+    if isinstance(source, BoundPolicy):
+        return source.env_kwargs
+    if isinstance(source, Mapping | np.ndarray):
+        return {"rules": "sutton-barto"}
+    if is_sb3(source):
+        return env_kwargs_of(source)
+    own = dict(getattr(source, "env_kwargs", None) or {})
+    own.pop("other_players", None)  # Whom it trained beside is no part of a policy.
+    return own
