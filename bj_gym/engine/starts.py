@@ -20,6 +20,7 @@ from bj_gym.engine.state import MAX_CARDS, OVER, PLAYING, Table
 from bj_gym.rules import Rules, read_shoe
 
 START_KEYS = "hand", "up", "true_count", "shoe", "depletion", "peeked"
+_DEALS = 50
 
 
 @dataclass(frozen=True)
@@ -80,7 +81,20 @@ def _listed(name: str, cards: object) -> list[Any]:
 def start_at(
     live: LiveTable, rules: Rules, start: Start, counter: Array, bet: float | None
 ) -> None:
-    """Bring a lone seat's table to the decision. With a `bet` of None, that is the bet itself."""
+    """Bring a lone seat's table to the decision. With a `bet` of None, that is the bet itself.
+
+    Cards that were left open are dealt again if they leave nothing to decide.
+    """
+    for _ in range(_DEALS):
+        _deal_start(live, rules, start, counter, bet)
+        if live.state.phase != OVER:
+            return
+    raise InputError("that hand has nothing to decide once the dealer has looked")
+
+
+def _deal_start(
+    live: LiveTable, rules: Rules, start: Start, counter: Array, bet: float | None
+) -> None:
     table, rng = live.state, np.random.default_rng(live.state.rng.tolist())
     in_view, discards, unseen = _divide(table, rules, start, counter, bet is not None, rng)
     *hand, up = in_view or [0]
@@ -112,8 +126,6 @@ def start_at(
             live.act(STAND)
         for _ in hand[2:]:
             live.act(HIT)
-        if table.phase == OVER:
-            raise InputError("that hand has nothing to decide once the dealer has looked")
 
 
 def _divide(

@@ -1,6 +1,6 @@
 """`action_values` and `probe`: what each play is worth in a state, and what a policy does there."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,6 +13,7 @@ from bj_gym._system.threads import cores
 from bj_gym.actions import INSURANCE, PLAYS, STAND, SURRENDER, Action
 from bj_gym.cards import ACE, TEN, Cards
 from bj_gym.config import EnvConfig
+from bj_gym.engine.legal import ONLY_STAND
 from bj_gym.engine.state import OVER, PLAYING
 from bj_gym.envs import errors
 from bj_gym.envs.base import HasConfig
@@ -28,8 +29,9 @@ from bj_gym.loading.terms import EnvKwargs, Terms
 from bj_gym.observation.encoding import encoding_of
 from bj_gym.rules import Rules, RulesSource
 from bj_gym.solver.decision import decision_values
-from bj_gym.solver.hands import EARLY_OFFER, all_hands, legal_sets, places_of
+from bj_gym.solver.hands import EARLY_OFFER, all_hands, asks_early, legal_sets, places_of
 from bj_gym.strategy.perfect import best_values
+from bj_gym.view import View
 
 
 def action_values(env: Any) -> dict[int, float] | Array:
@@ -50,6 +52,11 @@ def action_values(env: Any) -> dict[int, float] | Array:
 
 
 def values_at(config: EnvConfig, tables: Array, views: Array) -> Array:
+    if config.utility != "linear":
+        raise InputError(
+            f"action values are mean profits, which utility={config.utility!r} does not pay; "
+            "ask an env with utility='linear'"
+        )
     values = np.full((len(views), encoding_of(config).actions), np.nan)
     for casino, rules in enumerate(config.casinos):
         here = (views["casino"] == casino) & (tables["phase"] != OVER)
@@ -140,8 +147,12 @@ def probe(
         raise InputError(
             "insurance is offered only on two cards against an ace, where the rules have it"
         )
-    values = values_at(batch.config, batch.tables, batch.views).mean(axis=0)
-    probs = repeatable(player)(batch.views).mean(axis=0) + 0 * values
+    values, ask = values_at(batch.config, batch.tables, batch.views), repeatable(player)
+    probs = ask(batch.views)
+    if not insurance and _was_offered_surrender(player.rules, batch.views[0]):
+        values, probs = _before_the_peek(batch.views, values, probs, ask)
+    values = values.mean(axis=0)
+    probs = np.where(np.isnan(values), np.nan, probs.mean(axis=0))
     action = Action(int(np.nanargmax(probs)))
     return Probe(
         action,
@@ -150,3 +161,21 @@ def probe(
         _by_action(probs),
         **about(player, alone=True),
     )
+
+
+def _was_offered_surrender(rules: Rules, view: View) -> bool:
+    return bool(asks_early(rules)[view.up - 1] and view.length == 2 and view.legal != ONLY_STAND)
+
+
+def _before_the_peek(
+    views: Array, values: Array, probs: Array, ask: Callable[[Array], Array]
+) -> tuple[Array, Array]:
+    """The values and chances of each play, with the offer of early surrender taken in."""
+    offers, completes = views.copy(), ACE + TEN - views["up"][0]
+    offers["legal"] = EARLY_OFFER
+    natural = (views["unseen"][:, completes - 1] / views["unseen"].sum(axis=1))[:, None]
+    values = values * (1 - natural) - natural * (views["total"][:, None] != 21)
+    surrenders = ask(offers)[:, SURRENDER]
+    probs = probs * (1 - surrenders[:, None])
+    values[:, SURRENDER], probs[:, SURRENDER] = -0.5, surrenders
+    return values, probs

@@ -48,8 +48,7 @@ def play_values(rules: Rules, views: Array) -> PlayValues:
 def decision_values(rules: Rules, views: Array, threads: int = 1) -> Array:
     """[view, play]: what the hand in play wins, in bets, with best play afterwards; NaN if illegal.
 
-    Insurance is valued by itself, and declining it is 0. A resplit is valued as a new split into
-    the hands that are left.
+    Insurance is valued by itself, and declining it is 0. Best play may decline a resplit.
     """
     values, legal = np.zeros((len(views), PLAYS)), views["legal"]
     insuring = legal >> INSURANCE & 1 == 1
@@ -59,7 +58,8 @@ def decision_values(rules: Rules, views: Array, threads: int = 1) -> Array:
     # Decisions are solved together if they have the same cards, and the same splits open.
     may_split = (legal >> SPLIT & 1 == 1) | (legal == EARLY_OFFER) & (views["pair"] > 0)
     held = np.where(may_split, views["held"], np.minimum(views["held"], 2))
-    kinds = (views["key"] * 256 + held.astype(np.int64)) * 2 + may_split
+    waiting = np.where(may_split, views["waiting"], -1)
+    kinds = (views["key"].astype(np.int64) * 256 + held) * 256 + waiting
     rows = np.flatnonzero(~insuring & (views["total"] > 0) & (views["total"] <= 21))
     rows = rows[np.lexsort((views["up"][rows], kinds[rows]))]
     parts = []
@@ -81,11 +81,11 @@ def _alike_values(rules: Rules, views: Array, hands: Hands, place: int, pair: in
     held, ups = int(views["held"][0]), views["up"].astype(np.int64)
     in_view = all_hands().counts[place] + (ups[:, None] == VALUES)
     cases = Cases(views["unseen"] + removal_of(rules) * in_view, ups)
-    plays = Plays(
-        _after_split(rules, held) if held > 1 else rules, hands, cases, [pair] if pair else []
-    )
+    plays = Plays(_after_split(rules) if held > 1 else rules, hands, cases, [pair] if pair else [])
     row = int(np.searchsorted(hands.place, place))
-    values, alive = plays.values[row], plays.hand_values.alive[row]
+    values, alive = plays.unsplit[row].copy(), plays.hand_values.alive[row]
+    for split in plays.splits:
+        values[:, SPLIT] = plays.best_split_value(split, held, int(views["waiting"][0]))
     if held > 1 and plays.naturals[row]:
         values[:, STAND] = plays.hand_values.standing(np.full(len(ups), row), np.arange(len(ups)))[
             0
@@ -103,9 +103,5 @@ def _alike_values(rules: Rules, views: Array, hands: Hands, place: int, pair: in
 
 
 @lru_cache(maxsize=64)
-def _after_split(rules: Rules, held: int) -> Rules:
-    return load_rules(
-        rules,
-        max_hands=rules.max_hands and max(rules.max_hands - held + 1, 1),
-        double_any_cards=rules.double_any_cards and rules.double_after_split,
-    )
+def _after_split(rules: Rules) -> Rules:
+    return load_rules(rules, double_any_cards=rules.double_any_cards and rules.double_after_split)

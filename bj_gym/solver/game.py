@@ -12,7 +12,7 @@ from bj_gym.cards import TEN
 from bj_gym.rules import Rules
 from bj_gym.solver.dealer import Cases, removal_of
 from bj_gym.solver.hands import VALUES, Hands, all_hands, legal_sets
-from bj_gym.solver.splits import MOST_HANDS, Split, Turn, share_alike
+from bj_gym.solver.splits import FIRST_TURN, MOST_HANDS, Split, Turn, share_alike
 from bj_gym.solver.values import HandValues, best_plays
 
 _TOLERANCE = 1e-9
@@ -62,14 +62,35 @@ class Plays:
         """The plays of a split hand that is not resplit."""
         return best_plays(self.unsplit[self.rows(split)], split.legal(Turn(split.limit, 0)))
 
-    def split_value(self, split: Split, resplits: Callable[[Turn], Array] | None = None) -> Array:
+    def best_split_value(self, split: Split, held: int, waiting: int) -> Array:
+        """By case: what a split adds to a seat that may decline resplits.
+
+        A resplit also uses up a hand that the hands still waiting might have split to.
+        """
+        held = min(held, split.limit - 1)
+        waiting = min(waiting, held - 1)
+        never = self.split_value(split, lambda turn: np.zeros(self.legal.shape[1])) / 2
+
+        def unplayed(first: Turn) -> Array:
+            if first.held == split.limit:
+                return (first.waiting + 1) * never
+            return np.maximum(self.split_value(split, first=first), (first.waiting + 1) * never)
+
+        after = unplayed(Turn(held + 1, waiting + 1))
+        return after - unplayed(Turn(held, waiting - 1)) if waiting else after
+
+    def split_value(
+        self,
+        split: Split,
+        resplits: Callable[[Turn], Array] | None = None,
+        first: Turn = FIRST_TURN,
+    ) -> Array:
         """By case, with pairs resplit always, or else with the chances in `resplits`."""
         cases = self.legal.shape[1]
         chance = resplits or (lambda turn: np.ones(cases))
         weights: dict[int, Array] = defaultdict(lambda: np.zeros((2, cases)))
-        for turn, removed, weight in split.terms(
-            chance, (lambda t: t) if resplits else split.alike
-        ):
+        group = (lambda turn: turn) if resplits else split.alike
+        for turn, removed, weight in split.terms(chance, group, first):
             # A pair that is resplit is not played here: its hands have later turns.
             weights[removed] += weight, weight * (1 - (turn.held < split.limit and chance(turn)))
         starts = []

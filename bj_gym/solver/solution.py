@@ -7,7 +7,7 @@ import numpy as np
 
 from bj_gym._inputs.errors import InputError
 from bj_gym.actions import SURRENDER, Action, actions_in
-from bj_gym.cards import Cards, value_name
+from bj_gym.cards import TEN, Cards, value_name
 from bj_gym.rules import Rules, RulesSource, load_rules, read_shoe
 from bj_gym.solver.dealer import removal_of
 from bj_gym.solver.game import Game
@@ -42,7 +42,8 @@ class Solution:
     def values(self, hand: Cards, up: Cards) -> dict[Action, float]:
         """The value of each legal play, given that the peek, if there is one, found nothing.
 
-        Where surrender is offered before the peek, the values are those before it too.
+        Where surrender is offered before the peek, or the dealer does not look under this up card,
+        the values allow for a natural.
         """
         place, up_value = find_hand(hand, up, self.rules)
         game = self._game
@@ -59,7 +60,9 @@ class Solution:
             asks_early(self.rules)[up_value - 1]
             and game.legal[place, up_value - 1] >> SURRENDER & 1
         )
-        lost, alive = (game.lost_at_peek[place, up_value - 1], 1.0) if is_early else (0.0, alive)
+        lost = 0.0
+        if is_early or (self.rules.peek == "ace" and up_value == TEN):
+            lost, alive = game.lost_at_peek[place, up_value - 1], 1.0
         if alive <= 0:
             raise InputError("with that shoe, the dealer is certain to have a natural")
         legal = actions_in(game.legal[place, up_value - 1])

@@ -32,6 +32,9 @@ class Turn(NamedTuple):
     waiting: int
 
 
+FIRST_TURN = Turn(2, 1)
+
+
 class Split:
     """The hands split from a pair of `value`."""
 
@@ -81,17 +84,20 @@ class Split:
         return start
 
     def terms(
-        self, resplits: Callable[[Turn], Array], group: Callable[[Turn], Turn]
+        self,
+        resplits: Callable[[Turn], Array],
+        group: Callable[[Turn], Turn],
+        first: Turn = FIRST_TURN,
     ) -> Iterator[tuple[Turn, int, Array]]:
         """(turn, pair cards removed, weight by case) for each single hand in the sum.
 
         `resplits` gives the chance, by case, that a pair is split again. Turns that `group`
-        maps to one are added up.
+        maps to one are added up. The hands before the turn `first` are left out.
         """
         powers = 2 * self.limit
         sums: dict[Turn, Array] = defaultdict(lambda: np.zeros((powers, len(self._ups))))
         polynomials: dict[Turn, Array] = defaultdict(lambda: np.zeros((powers, len(self._ups))))
-        polynomials[Turn(2, 1)][0] = 1
+        polynomials[first][0] = 1
         for held in range(2, self.limit + 1):
             for waiting in range(held - 1, -1, -1):
                 turn = Turn(held, waiting)
