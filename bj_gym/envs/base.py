@@ -3,9 +3,11 @@
 from typing import Any
 
 import gymnasium
+import numpy as np
 
 from bj_gym._inputs.errors import ReadOnlyError
 from bj_gym.config import RENDER_MODES, EnvConfig
+from bj_gym.engine.redeal import redeal
 from bj_gym.rules import Rules
 
 METADATA: dict[str, Any] = {"render_modes": list(RENDER_MODES), "render_fps": 1}
@@ -28,6 +30,29 @@ class HasConfig:
     def env_kwargs(self) -> dict[str, Any]:
         """What `grade` and `simulate` need to know of the env that a model holds."""
         return self.config.kwargs
+
+
+class DealsFromGenerator:
+    """An env whose cards follow from `np_random`, though its tables have generators of their own.
+
+    When it is given a generator, the cards not yet seen are dealt anew from that, and the next
+    reset begins a shoe from it.
+    """
+
+    _has_new_generator = False
+
+    @property
+    def np_random(self) -> np.random.Generator:
+        return super().np_random  # type: ignore[misc, no-any-return]
+
+    @np_random.setter
+    def np_random(self, generator: np.random.Generator) -> None:
+        self._np_random: np.random.Generator | None = generator
+        self._np_random_seed: int | None = -1
+        self._has_new_generator = True
+        tables, _ = self.tables()  # type: ignore[attr-defined]
+        for place in np.flatnonzero(tables["rng"].any(axis=1)):  # those that were ever dealt
+            redeal(tables[place], int(generator.integers(2**63)))
 
 
 def shoe_seed(env: gymnasium.Env[Any, Any] | gymnasium.vector.VectorEnv[Any, Any, Any]) -> int:

@@ -16,7 +16,7 @@ from bj_gym.counting import CountSource
 from bj_gym.engine.redeal import redeal
 from bj_gym.engine.state import seed_tables
 from bj_gym.envs import errors
-from bj_gym.envs.base import METADATA, HasConfig, shoe_seed
+from bj_gym.envs.base import METADATA, DealsFromGenerator, HasConfig, shoe_seed
 from bj_gym.envs.drawing import render_table
 from bj_gym.envs.stepping import NO_ACTION, step_one
 from bj_gym.envs.tables import others_plays, read_options, set_up, step_configs, tables_for
@@ -30,7 +30,7 @@ _step_one = specialised(step_one)
 _LONE_ROUNDS = 20
 
 
-class BlackjackEnv(HasConfig, gymnasium.Env[Observation, int]):
+class BlackjackEnv(HasConfig, DealsFromGenerator, gymnasium.Env[Observation, int]):
     """`CasinoBlackjack-v0`: one seat at a casino table, betting the minimum.
 
     Actions: `Discrete(6)`, as in `Action`. Against an ace, the first step takes or declines
@@ -92,7 +92,7 @@ class BlackjackEnv(HasConfig, gymnasium.Env[Observation, int]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observation, dict[str, Any]]:
-        if options or seed is not None or not self._seeded:
+        if options or seed is not None or not self._seeded or self._has_new_generator:
             observation, _, _, _, info = self._advance(self._new_shoe(seed, options))
             return observation, info | {"action": NO_ACTION}
         self._lone_rounds = 0
@@ -124,7 +124,8 @@ class BlackjackEnv(HasConfig, gymnasium.Env[Observation, int]):
             raise errors.reset_needed()
         twin = copy.copy(self)  # `__setstate__` gives it arrays of its own.
         redeal(twin._tables[0], None if seed is None else as_seed(seed))
-        twin.np_random = np.random.default_rng(seed)
+        twin._np_random, twin._np_random_seed = np.random.default_rng(seed), -1
+        twin._has_new_generator = False
         return twin
 
     def tables(self) -> tuple[Array, Array]:
@@ -136,10 +137,10 @@ class BlackjackEnv(HasConfig, gymnasium.Env[Observation, int]):
 
     def _new_shoe(self, seed: int | None, options: dict[str, Any] | None) -> int:
         asked = read_options(self.config, options)
-        if seed is not None or not self._seeded:
+        if seed is not None or not self._seeded or self._has_new_generator:
             super().reset(seed=None if seed is None else as_seed(seed))
             seed_tables(self._tables, shoe_seed(self))
-            self._seeded = True
+            self._seeded, self._has_new_generator = True, False
         is_lone = seed is not None and asked is None and not self._live
         self._lone_rounds = self._lone_rounds + 1 if is_lone else 0
         if self._lone_rounds == _LONE_ROUNDS and _counts_across_episodes(self.config):

@@ -11,13 +11,13 @@ from bj_gym._compiled.records import Array
 from bj_gym._inputs.values import as_seed
 from bj_gym.config import check_arguments
 from bj_gym.envs import errors
-from bj_gym.envs.base import METADATA, shoe_seed
+from bj_gym.envs.base import METADATA, DealsFromGenerator, shoe_seed
 from bj_gym.envs.single import BlackjackEnv
 from bj_gym.policy.q_table import TextbookState
 from bj_gym.rules import Rules, RulesSource, load_rules
 
 
-class TextbookEnv(gymnasium.Env[TextbookState, int]):
+class TextbookEnv(DealsFromGenerator, gymnasium.Env[TextbookState, int]):
     """Example 5.1 of Sutton and Barto's book, which is Gymnasium's `Blackjack-v1` as registered.
 
     Observations: (the player's total, the dealer's up card with 1 for an ace, 1 if the player has
@@ -57,10 +57,9 @@ class TextbookEnv(gymnasium.Env[TextbookState, int]):
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[TextbookState, dict[str, Any]]:
         super().reset(seed=None if seed is None else as_seed(seed))
-        is_first = self._game._np_random is None
-        self._game.reset(
-            seed=shoe_seed(self) if seed is not None or is_first else None, options=options
-        )
+        is_new = seed is not None or self._game._np_random is None or self._has_new_generator
+        self._game.reset(seed=shoe_seed(self) if is_new else None, options=options)
+        self._has_new_generator = False
         return self._observe(), {}
 
     def step(self, action: int) -> tuple[TextbookState, SupportsFloat, bool, bool, dict[str, Any]]:
@@ -71,6 +70,10 @@ class TextbookEnv(gymnasium.Env[TextbookState, int]):
     def views(self) -> Array:
         """What the seat may know, for `Strategy.act`."""
         return self._game.views()
+
+    def tables(self) -> tuple[Array, Array]:
+        """As in `BlackjackEnv`."""
+        return self._game.tables()
 
     def resample(self, seed: int | None = None) -> Self:
         """As in `BlackjackEnv`."""

@@ -13,7 +13,7 @@ from bj_gym._compiled.records import Array
 from bj_gym._inputs.errors import InputError
 from bj_gym._inputs.values import as_choice, as_int, as_seed
 from bj_gym.config import read_config
-from bj_gym.envs.base import METADATA, HasConfig, shoe_seed
+from bj_gym.envs.base import METADATA, DealsFromGenerator, HasConfig, shoe_seed
 from bj_gym.envs.batch import INFO_KEYS, Batch
 from bj_gym.observation.encoding import Observation, encoding_of, row_of_batch
 
@@ -25,7 +25,7 @@ _MODES = {
 }
 
 
-class BlackjackVectorEnv(HasConfig, VectorEnv[Observation, Array, Array]):
+class BlackjackVectorEnv(HasConfig, DealsFromGenerator, VectorEnv[Observation, Array, Array]):
     """`num_envs` tables of `CasinoBlackjack-v0`, stepped by one compiled call.
 
     It takes that env's arguments, `autoreset_mode` ("next-step", "same-step" or "disabled") and
@@ -77,8 +77,9 @@ class BlackjackVectorEnv(HasConfig, VectorEnv[Observation, Array, Array]):
             raise InputError(f"reset_mask must be {self.num_envs} booleans, one for each table")
         if seed is not None and np.ndim(seed) == 0:
             super().reset(seed=as_seed(seed))
-        elif seed is None and not self._batch.seeded:
+        elif seed is None and (not self._batch.seeded or self._has_new_generator):
             seed = shoe_seed(self)
+        self._has_new_generator = False
         observations, _, _, info = self._batch.reset(seed, each, which)
         self._ended, self._steps[which] = self._ended & ~which, 0
         return observations, self._finish(info, which, {})
