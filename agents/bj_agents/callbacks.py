@@ -44,4 +44,5 @@ class RegretCallback(BaseCallback):
         result = grade(self.model, self._rules, env_kwargs=self._env_kwargs)
         self.history.append((self.num_timesteps, result.regret))
         for name in ("regret", "ev", "agreement", "weighted_agreement"):
-            self.logger.record(f"grade/{name}", getattr(result, name))
+            if hasattr(result, name):
+                self.logger.record(f"grade/{name}", getattr(result, name))

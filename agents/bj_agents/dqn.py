@@ -84,7 +84,7 @@ class LegalDQN(SkipsInfos, DQN):
         """
         observations = torch.as_tensor(self._last_obs)
         with torch.no_grad():
-            values = self.q_net(observations)
+            values = self.q_net(observations.to(self.device)).cpu()
         noise, explores = gumbel_like(values), torch.rand(n_envs, 1) < self.exploration_rate
         at_random = noise + ILLEGAL * (1 - observations[:, LEGAL_PLAYS])
         by_value = values + self.exploration_temperature * noise

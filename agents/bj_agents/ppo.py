@@ -55,7 +55,8 @@ class LeanPolicy(MaskableActorCriticPolicy):
     def forward(self, obs: Any, deterministic: bool = False, action_masks: Any = None) -> Any:
         values, log_probs = self._evaluate(obs)
         scores = log_probs if deterministic else log_probs + gumbel_like(log_probs)
-        actions = torch.from_numpy(scores.detach().numpy().argmax(axis=0))
+        best = scores.detach().cpu().numpy().argmax(axis=0)  # numpy's is several times quicker
+        actions = torch.from_numpy(best).to(scores.device)
         return actions, values, log_probs.gather(0, actions[None])[0]
 
     def evaluate_actions(self, obs: Any, actions: torch.Tensor, action_masks: Any = None) -> Any:

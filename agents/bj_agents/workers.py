@@ -2,9 +2,12 @@
 
 import logging
 import multiprocessing
+import signal
 import socket
 import tempfile
+import threading
 from collections.abc import Generator, Mapping
+from contextlib import suppress
 from multiprocessing.connection import Connection, wait
 from pathlib import Path
 from typing import Any
@@ -27,7 +30,7 @@ def train_locally(jobs: Mapping[Path, Settings], workers: int) -> Outcomes:
     try:
         while waiting or running:
             while waiting and len(running) < workers:
-                folder, (receiver, sender) = waiting.pop(0), context.Pipe(duplex=False)
+                folder, (receiver, sender) = waiting.pop(0), context.Pipe()
                 process = context.Process(
                     target=_local_job, args=(folder, jobs[folder].to_dict(), sender)
                 )
@@ -40,21 +43,30 @@ def train_locally(jobs: Mapping[Path, Settings], workers: int) -> Outcomes:
                 process.join()
                 try:
                     yield folder, ready.recv()
-                except EOFError:
+                except (EOFError, ConnectionError):
                     yield folder, f"its process died with the code {process.exitcode}"
     finally:
-        for _, process in running.values():
-            process.terminate()  # A trainer saves a checkpoint on this.
+        for receiver in running:
+            receiver.close()  # A trainer saves and stops on this, on any system.
         for _, process in running.values():
             process.join()
 
 
 def _local_job(folder: Path, settings: dict[str, Any], sender: Connection) -> None:
+    threading.Thread(target=_stop_when_closed, args=(sender,), daemon=True).start()
+    failure = None
     try:
         train(out=folder, resume=True, **settings)
-        sender.send(None)
     except (Exception, KeyboardInterrupt) as error:
-        sender.send(_cause(error))
+        failure = _cause(error)
+    with suppress(OSError):
+        sender.send(failure)
+
+
+def _stop_when_closed(connection: Connection) -> None:
+    with suppress(EOFError, OSError):
+        connection.recv()
+    signal.raise_signal(signal.SIGINT)
 
 
 def train_on_ray(jobs: Mapping[Path, Settings], address: str) -> Outcomes:
