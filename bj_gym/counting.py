@@ -1,13 +1,15 @@
 """Card-counting systems."""
 
+import re
 import statistics
-from collections.abc import Sequence
+import warnings
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from bj_gym._inputs.errors import InputError, slug, unknown
+from bj_gym._inputs.errors import InputError, shown, slug, unknown
 from bj_gym._inputs.values import as_choice, as_float, as_list
-from bj_gym.cards import PER_DECK
+from bj_gym.cards import ACE, PER_DECK, TEN, parse_cards, value_name
 
 MAX_TAG = 20
 LEAST_SPREAD = 0.25
@@ -62,9 +64,7 @@ class CountSystem:
     @property
     def spread(self) -> float:
         """The standard deviation of the tags, over a deck."""
-        return statistics.pstdev(
-            t for t, n in zip(self.tags, PER_DECK, strict=True) for _ in range(n)
-        )
+        return statistics.pstdev(_by_card(self.tags))
 
     def check_tags(self, *, floored: bool = True) -> None:
         """Refuse tags that count nothing, or too little to show in a floored true count."""
@@ -102,22 +102,75 @@ SYSTEMS = {
 }
 HI_LO = SYSTEMS["hi-lo"]
 
-CountSource = str | Sequence[float] | CountSystem
+CountSource = str | Sequence[float] | Mapping[Any, float] | CountSystem
+_CARD = "(?:10|[2-9ATJQK])"
+_TAG = re.compile(rf"({_CARD}(?:-{_CARD})?) ?[:=] ?([+-]?[\d.]+)[,; ]*", re.IGNORECASE)
+
+
+def are_tags(text: str) -> bool:
+    """Whether text is ten bare tags, or tags by card, and so no name."""
+    return not any(map(str.isalpha, _TAG.sub("", text[:1000])))
 
 
 def load_count(source: CountSource) -> CountSystem:
-    """A system from its name, or from ten tags, ace to ten."""
+    """A system from its name; from ten tags, ace to ten; or from tags by card: `A:-1,2-6:1,...`."""
     if isinstance(source, CountSystem):
         return source
-    if isinstance(source, str) and (not source or any(map(str.isalpha, source))):
+    if isinstance(source, str) and not (source and are_tags(source)):
         for name, system in SYSTEMS.items():
             if slug(name) == slug(source):
                 return system
         raise unknown("counting system", source, SYSTEMS)
-    tags = tuple(as_float("a count tag", t, -MAX_TAG, MAX_TAG) for t in as_list("count", source))
-    if len(tags) != 10:
-        raise InputError(f"count needs ten tags, ace to ten, but got {len(tags)}")
+    if isinstance(source, Mapping):
+        tags = _tags_by_card(source.items())
+    elif isinstance(source, str) and _TAG.match(source.strip()):
+        if _TAG.sub("", source[:1000]).strip():
+            raise InputError(f"tags by card are like A:-1,2-6:1,7-9:0,T:-1, not {shown(source)}")
+        tags = _tags_by_card(_TAG.findall(source))
+    else:
+        tags = tuple(map(_read_tag, as_list("count", source)))
+        if len(tags) != 10:
+            raise InputError(f"count needs ten tags, ace to ten, but got {len(tags)}")
+        _warn_of_book_order(tags)
     return CountSystem(",".join(f"{tag:g}" for tag in tags), tags)
+
+
+def _read_tag(tag: object) -> float:
+    return as_float("a count tag", tag, -MAX_TAG, MAX_TAG)
+
+
+def _tags_by_card(items: Iterable[tuple[Any, Any]]) -> tuple[float, ...]:
+    tags: dict[int, float] = {}
+    for cards, tag in items:
+        ends = [card.value for card in parse_cards(str(cards).split("-"))]
+        is_to_ace = ends[0] > ends[-1] == ACE  # as in T-A
+        for value in (*range(ends[0], TEN + 1), ACE) if is_to_ace else range(ends[0], ends[-1] + 1):
+            if tags.setdefault(value, _read_tag(tag)) != _read_tag(tag):
+                raise InputError(f"the count gives {value_name(value)} two tags; keep one")
+    missing = [value_name(value) for value in range(ACE, TEN + 1) if value not in tags]
+    if missing:
+        raise InputError(f"the count has no tag for {', '.join(missing)}; give 0 if that is meant")
+    return tuple(tags[value] for value in range(ACE, TEN + 1))
+
+
+def _warn_of_book_order(tags: tuple[float, ...]) -> None:
+    """Books list the tags from 2 to ten, and then the ace."""
+    if len(set(tags)) == 1:
+        return
+    moved = (tags[-1], *tags[:-1])
+    usual = _by_card(SYSTEMS["halves"].tags)
+    as_given, as_in_books = (statistics.correlation(_by_card(t), usual) for t in (tags, moved))
+    if as_in_books > max(as_given + 0.1, 0.8):
+        by_card = ",".join(f"{value_name(v)}:{tag:g}" for v, tag in enumerate(moved, ACE))
+        warnings.warn(
+            "ten bare tags are read from the ace to the ten, but these look as if they end with "
+            f"the ace; if so, give them by card: {by_card}",
+            stacklevel=1,
+        )
+
+
+def _by_card(tags: Sequence[float]) -> list[float]:
+    return [tag for tag, copies in zip(tags, PER_DECK, strict=True) for _ in range(copies)]
 
 
 @dataclass(frozen=True)

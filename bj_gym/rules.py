@@ -109,6 +109,11 @@ class Rules:
         """An infinite shoe is one deck, to which each card goes back."""
         return 1 if self.decks == "inf" else self.decks
 
+    @property
+    def has_pairs(self) -> bool:
+        """Whether a pair differs from its total: it may be split, or its cards leave the shoe."""
+        return self.max_hands != 1 or not self.infinite
+
     def need_a_shoe(self, what: str) -> None:
         if self.infinite:
             raise InputError(f"{what} needs a real shoe: with decks='inf', every card goes back")

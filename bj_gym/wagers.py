@@ -38,3 +38,8 @@ def check_sitting_out(bets: Sequence[float], seats: int) -> None:
 def env_id_for(bets: Sequence[float] | None) -> str:
     """The env that offers these bets, or for none the flat one."""
     return "CasinoBlackjackBetting-v0" if bets else "CasinoBlackjack-v0"
+
+
+def money(amount: float) -> str:
+    """To the cent, and without cents where there are none."""
+    return f"${amount:,.2f}".removesuffix(".00")

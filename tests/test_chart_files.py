@@ -63,7 +63,7 @@ def test_bare_and_conditional_codes(card):
         ("\n88,", "\n8-Aug,", "line 32: '8-Aug' is not a known hand"),
         ("\n13,", "\n12,", "line 10: hard 12 v 2 is 'S', but line 9"),
         (",2,3,4,5,6,7,8,9,T,A\n", "", "line 1: a row of the dealer's up cards"),
-        (CARD, "", "holds no chart"),
+        (CARD, "", "holds no chart; a chart has a line of up cards"),
         (CARD, "hand_type,hand,up_card,action", "holds no chart"),
     ],
     ids=range(10),

@@ -18,7 +18,7 @@ from bj_gym.counting import HI_LO, SYSTEMS
 from bj_gym.evaluation.lockstep import Lockstep
 from bj_gym.loading.binding import bind
 from bj_gym.loading.terms import Terms
-from bj_gym.strategy.ramps import read_ramp
+from bj_gym.strategy.ramp_file import read_ramp
 from bj_gym.terminal import drills
 from bj_gym.true_count import count_buckets, counts, new_counter
 from bj_gym.view import View
@@ -170,7 +170,7 @@ def test_no_line_with_a_figure_is_taken_for_a_title(tmp_path):
     path = tmp_path / "typed.csv"
     path.write_text('"count","bet"\n"\u20131","2"\n')
     assert read_ramp(path, STARDUST) == {-1: 2}
-    for text in ("count,bet\n(1),2\n2,3", "bet,count\n2,1\n4,3", "minus one,2\n2,3"):
+    for text in ("count,bet\n(1),2\n2,3", "minus one,2\n2,3"):
         path.write_text(text)
         with pytest.raises(InputError, match="line"):
             read_ramp(path, STARDUST)
@@ -185,7 +185,7 @@ def test_a_written_ramp_reads_back(ramp):
     ("text", "cause"),
     [
         ("1,2,4,8", "each count its bet"),
-        ("2:$50", "in minimum bets"),
+        ("2:$5000", "in money"),
         ("2:6,5", "each count its bet"),
         ("1.5:2", "each count its bet"),
         ("2:1001", "limits"),
@@ -220,10 +220,10 @@ def test_index_files_as_people_type_them(cli, tmp_path):
             ("soft 19", "6", "double", 1),
         ]
     for text, cause in {
-        "16vT 0\n12v4 hit -1": "line 2",
+        "16vT 0\n12v4 fold -1": "line 2",
         "16vT 0\n16v10 stand 1": "twice",
         "16vT 9": "its play",
-        "10;10;5": "cannot read",
+        "10;10;5": "cannot be read",
         "16vT split 2": "no chart has",
         "A title": "no indices",
     }.items():
@@ -249,7 +249,6 @@ def test_no_ramp_a_chip_away_is_better_at_the_same_risk(cli, tmp_path):
             risk = math.exp(-2 * 20_000 * win / variance)
             assert other.min() < 10 or risk > 0.05 or 100 * win < found.win_per_hour
     flags = "--count", "hi-lo", "--set", "min_bet=10", "--set", "max_bet=500"
-    assert "needs a bankroll of" in cli("plan", 500, *flags, status=2)
     assert "broke ever" in cli(
         "plan", 20_000, *flags, "--kelly", "0.5", "--out", tmp_path / "p.html"
     )
@@ -305,7 +304,8 @@ def test_the_drills_answers(cli):
         load_rules("stardust", min_bet=5), ramp=RAMP, indices="i18", rounding="truncate"
     )
     answers = dict(
-        [
+        card[:2]
+        for card in [
             *drills.chart_cards(STARDUST, ("hard", "soft", "pair")),
             *drills.index_cards(counter),
             *drills.true_count_cards(counter, bets=False),

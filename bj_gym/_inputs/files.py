@@ -4,19 +4,17 @@ import os
 import re
 import secrets
 import shutil
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import is_dataclass
-from itertools import dropwhile
 from pathlib import Path
 
-from charset_normalizer import from_bytes
+from bs4 import UnicodeDammit
 
 from bj_gym._inputs.errors import InputError
 
 MAX_FILE_BYTES = 100_000
-_ENCODINGS = ["ascii", "utf_8", "utf_16", "cp1252", "latin_1"]
-_ENDS_IN_A_CELL = re.compile(r'[,;\t]"?[+-]?\d+(\.\d+)?"?$')
+_ENCODINGS = ["utf-8", "cp1252", "latin-1"]  # in order, unless a byte-order mark names one
 RUN_RECORD = "run.json"
 PARTIAL = ".bj-gym-*.partial"
 """A file while it is being written. Only a kill leaves one behind."""
@@ -31,23 +29,10 @@ def read_text(path: str | os.PathLike[str], most_bytes: int = MAX_FILE_BYTES) ->
         raise InputError(f"cannot read {path}: {error.strerror}") from None
     if len(data) > most_bytes:
         raise InputError(f"{path} is too large; it may have {most_bytes:,} bytes")
-    text = str(from_bytes(data, threshold=2, cp_isolation=_ENCODINGS).best())
+    text = UnicodeDammit(data, user_encodings=_ENCODINGS).unicode_markup or ""
     if "\0" in text:
         raise InputError(f"{path} is not a text file; save it as UTF-8")
     return re.sub(r"\r\n?", "\n", text).replace("\xa0", " ")
-
-
-def entry_lines(
-    path: str | os.PathLike[str], is_entry: Callable[[str], object]
-) -> list[tuple[str, str]]:
-    """Each line of a typed list, and where it is; less comments, blanks and leading titles."""
-
-    def is_title(text: str) -> bool:
-        return any(map(str.isalpha, text)) and not (is_entry(text) or _ENDS_IN_A_CELL.search(text))
-
-    lines = enumerate(re.sub("[\u2212\u2013]", "-", read_text(path)).split("\n"), 1)
-    found = [(f"{path}, line {n}", line.partition("#")[0].strip(" \t,;")) for n, line in lines]
-    return list(dropwhile(lambda each: is_title(each[1]), (each for each in found if each[1])))
 
 
 def write_file(path: Path, content: str | bytes) -> None:

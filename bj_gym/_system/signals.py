@@ -1,4 +1,4 @@
-"""Ctrl-C and SIGTERM, which mean the same here: save what can be saved, and stop."""
+"""Ctrl-C, SIGTERM and SIGHUP, which mean the same here: save what can be saved, and stop."""
 
 import os
 import signal
@@ -14,9 +14,12 @@ INTERRUPTED = 130
 
 @contextmanager
 def on_stop_signals(handle: Callable[[], None]) -> Iterator[None]:
-    """Within this, either signal calls `handle`. Only the main thread is given signals."""
-    is_main = threading.current_thread() is threading.main_thread()
-    kinds = (signal.SIGINT, signal.SIGTERM) if is_main else ()
+    """Within this, each of those signals calls `handle`. Only the main thread is given signals."""
+    kinds = []
+    if threading.current_thread() is threading.main_thread():
+        kinds += [signal.SIGINT, signal.SIGTERM]
+        if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
+            kinds.append(signal.SIGHUP)  # Under nohup it stays ignored.
     previous = [signal.signal(kind, lambda *_: handle()) for kind in kinds]
     try:
         yield

@@ -1,9 +1,11 @@
 """`plan`: what a bankroll can expect at a table, and the ramp that suits it. All is in money."""
 
 import math
+from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from statistics import NormalDist
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,11 +17,12 @@ from bj_gym.counting import CountSource
 from bj_gym.evaluation.simulation import simulate
 from bj_gym.rules import Rules, RulesSource, load_rules
 from bj_gym.strategy.chart import basic_strategy
-from bj_gym.strategy.counter import count_strategy
+from bj_gym.strategy.counter import CountStrategy, count_strategy, number_of_indices
 from bj_gym.strategy.indices import Index
 from bj_gym.strategy.ramps import Measured, measure, with_ramp
 
 DEFAULT_RISK = 0.05
+_MOST_PASSES = 3
 _RAREST = 0.003
 """The highest counts share one bet, until together they begin this share of the rounds."""
 _KINDER: dict[str, object] = {
@@ -55,6 +58,9 @@ class Plan:
     indices: list[tuple[Index, float]] = field(default_factory=list)  # each with its win an hour
     rule_costs: dict[str, float] = field(default_factory=dict)  # an hour, for a flat bet
     version: str = __version__
+    win_stderr: float = 0.0  # of `win_per_hour`, which is sampled
+    tags: tuple[float, ...] = ()  # of the count, ace to ten
+    note: str = ""  # if no ramp is within the risk that was asked for
 
 
 def plan(
@@ -104,23 +110,69 @@ def plan(
         "risk, such as 5%,", DEFAULT_RISK if risk is None else risk, 1e-99, 1, below=True
     )
     step = as_float("chip", least if chip is None else chip, least / 100, most)
-    counter = count_strategy(loaded, count, **counting)
+    if counting.keys() & {"bets"}:
+        raise InputError("a plan chooses its own bets; give a ramp, or else chip and risk")
+    if "ramp" in counting:
+        return _counters_plan(trip, count_strategy(loaded, count, **counting))
+    limits = Limits(trip.bankroll, allowed, least, min(most, trip.bankroll), step)
+    found = _counters_plan(trip, _planned_counter(loaded, count, counting, limits))
+    if found.risk_of_ruin <= allowed * (1 + 1e-9):
+        return found
+    needed = trip.bankroll * math.log(allowed) / math.log(found.risk_of_ruin)
+    return replace(
+        found,
+        note=f"This is the safest ramp for this bankroll. A risk of {100 * allowed:.3g}% needs a "
+        f"bankroll of about ${float(f'{needed:.2g}'):,.0f}.",
+    )
+
+
+class Limits(NamedTuple):
+    """What a ramp must keep to. All but the risk are in money."""
+
+    bankroll: float
+    risk: float
+    least: float
+    most: float
+    chip: float
+
+
+def _planned_counter(
+    rules: Rules, count: CountSource, counting: Mapping[str, Any], limits: Limits
+) -> CountStrategy:
+    """The most valuable indices depend on the ramp, and the ramp on the indices that are known."""
+    most = number_of_indices(counting.get("indices", "all"))
+    if most is None:
+        return _with_best_ramp(count_strategy(rules, count, **counting), limits)
+    every = _with_best_ramp(count_strategy(rules, count, **{**counting, "indices": "all"}), limits)
+    counter, known = every, None
+    for _ in range(_MOST_PASSES):
+        every.table = with_ramp(every.table, counter.ramp)
+        best = list(every.index_values())[:most]
+        if set(best) == known:
+            break
+        counter, known = _with_best_ramp(every.knowing(best), limits), set(best)
+    return counter
+
+
+def _with_best_ramp(counter: CountStrategy, limits: Limits) -> CountStrategy:
+    bets = best_chips(counter.measured(), limits) / limits.least
+    counter.table = with_ramp(counter.table, dict(zip(counter.ramp, bets.tolist(), strict=True)))
+    return counter
+
+
+def _counters_plan(trip: "_Trip", counter: CountStrategy) -> Plan:
     if 0 in counter.table.bets:
         raise InputError("a plan is for a lone player; simulate a ramp that sits out")
-    found = counter.measured()
-    if "ramp" not in counting:
-        bets = best_chips(found, trip.bankroll, allowed, least, most, step) / least
-        counter.table = with_ramp(
-            counter.table, dict(zip(counter.ramp, bets.tolist(), strict=True))
-        )
+    least, found = trip.rules.min_bet, counter.measured()
     bets, hourly = least * np.array(list(counter.ramp.values())), least * trip.rounds_per_hour
+    ramp = {count: round(least * bet, 2) for count, bet in counter.table.steps().items()}
     return replace(
-        trip.outcome(
-            *moments(found, bets), {c: least * b for c, b in counter.table.steps().items()}
-        ),
+        trip.outcome(*moments(found, bets), ramp),
         count=counter.name,
         counting=counter.table.describe(least),
         indices=[(index, hourly * value) for index, value in counter.index_values().items()],
+        win_stderr=found.stderr(bets) * trip.rounds_per_hour,
+        tags=counter.system.tags,
     )
 
 
@@ -130,14 +182,13 @@ def moments(found: Measured, bets: Array) -> tuple[Any, Any]:
     return win, bets**2 @ (found.frequency * found.squares) - win**2
 
 
-def best_chips(
-    found: Measured, bankroll: float, risk: float, least: float, most: float, chip: float
-) -> Array:
-    """The bet for each bucket that wins most within the risk, and never falls as the count rises.
+def best_chips(found: Measured, limits: Limits) -> Array:
+    """The bet for each bucket that wins most within the risk; or if none is, the safest.
 
-    Unrounded, each bet would be in proportion to its edge over its variance. The best such ramp,
-    in chips, is then improved a chip at a time.
+    Bets never fall as the count rises. Unrounded, each would be in proportion to its edge over its
+    variance. The best such ramp, in chips, is then improved a chip at a time.
     """
+    bankroll, risk, least, most, chip = limits
     top = np.flatnonzero(found.frequency[::-1].cumsum()[::-1] >= _RAREST)[-1]
     group, limit = np.minimum(np.arange(len(found.edges)), top), (most - least) // chip
     edges, squares = (np.bincount(group, found.frequency * x) for x in (found.edges, found.squares))
@@ -162,17 +213,13 @@ def best_chips(
     while True:  # First towards a ramp that the bankroll can bear, and then towards the most win.
         win, needs = judged(ramps)
         place = np.lexsort((win, -np.maximum(needs, bankroll)))[-1]
-        if (rank := (-max(needs[place], bankroll), win[place])) <= best:
+        rank = -max(needs[place], bankroll), win[place]
+        if rank <= best:
             break
         best, chips = rank, ramps[place]
         ramps = chips + moves
-    if -best[0] > bankroll:
-        raise InputError(
-            f"at this table, a risk of {100 * risk:.3g}% needs a bankroll of "
-            f"{math.ceil(-best[0]):,}"
-            if math.isfinite(best[0])
-            else "no ramp within this table's limits wins"
-        )
+    if not math.isfinite(best[0]):
+        raise InputError("no ramp within this table's limits and this bankroll wins")
     return np.asarray(least + chip * chips[group])
 
 
@@ -211,15 +258,18 @@ class _Trip:
 def _flat_plan(trip: _Trip, bet: float) -> Plan:
     rules, basic = trip.rules, basic_strategy(trip.rules)
     edge, variance = basic.ev, simulate(basic, rounds=10**6).variance
+    hourly, stderr = bet * trip.rounds_per_hour, 0.0
     if rules.penetration and not rules.infinite:  # The cut card costs a little more.
-        (edge,) = measure(rules, basic.table, np.array([edge]), 10**7).edges
+        found = measure(rules, basic.table, np.array([edge]), 10**7)
+        (edge,), stderr = found.edges, found.stderr(np.array([hourly]))
     costs = {}
     for name, kinder in _KINDER.items():
-        if getattr(rules, name) != kinder:
+        with suppress(InputError):  # Some rules cannot go together.
             gain = basic_strategy(load_rules(rules, **{name: kinder})).ev - basic.ev
-            label = f"{name}={getattr(rules, name)}, not {kinder}".lower()
-            costs[label] = gain * bet * trip.rounds_per_hour
-    costs = {
-        label: costs[label] for label in sorted(costs, key=lambda k: -costs[k]) if costs[label] > 0
-    }
-    return replace(trip.outcome(edge * bet, variance * bet**2, {0: bet}), rule_costs=costs)
+            if gain > 0:
+                costs[f"{name}={getattr(rules, name)}, not {kinder}".lower()] = gain * hourly
+    return replace(
+        trip.outcome(edge * bet, variance * bet**2, {0: bet}),
+        rule_costs=dict(sorted(costs.items(), key=lambda item: -item[1])),
+        win_stderr=stderr,
+    )

@@ -1,11 +1,9 @@
 """Strategy cards, as people lay them out in a spreadsheet, and as `bj-gym chart` writes them."""
 
-import csv
-import io
 import json
 import re
-import unicodedata
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Collection, Mapping
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -15,9 +13,11 @@ import numpy as np
 from bj_gym._compiled.records import Array
 from bj_gym._inputs.errors import InputError, shown, slug
 from bj_gym._inputs.files import read_text
+from bj_gym._inputs.small_table import Line, SmallTable, kind_of_hand
 from bj_gym.actions import DOUBLE, HIT, SPLIT, STAND, SURRENDER
-from bj_gym.cards import value_name
+from bj_gym.cards import ACE, value_name
 from bj_gym.charts.cells import ORDERS, UP_CARDS
+from bj_gym.charts.labels import Hand, hand_name, hands_in, up_card
 from bj_gym.situations import ROWS, row_of
 
 _WORDS = {
@@ -27,16 +27,12 @@ _WORDS = {
     **dict.fromkeys(("p", "y", "yes", "sp", "split"), SPLIT),
     **dict.fromkeys(("r", "u", "su", "sr", "sur", "surr", "surrender"), SURRENDER),
 }
-_CARD = "(10|[2-9atjqk])"
-_VALUES = {"a": 1, "1": 1, "11": 1, "ace": 1} | dict.fromkeys(
-    ("t", "j", "q", "k", "ten", "jack", "queen", "king"), 10
-)
-_VALUES |= {str(value): value for value in range(2, 11)}
-_LIMITS = {"hard": range(4, 22), "soft": range(12, 22), "pair": range(1, 11)}
 _RECORD = "hand_type", "hand", "up_card", "action"
-
-Hand = tuple[str, int]
-"""A kind of row, and its total or the value of its pair."""
+_LAYOUT = (
+    "a chart has a line of up cards, as in ,2,3,4,5,6,7,8,9,T,A, over lines such as 16,S,S,..."
+)
+_ROWS = {"hard": range(4, 22), "soft": range(12, 22), "pair": range(1, 11)}
+_SURRENDER_BLOCK = "surrender"
 
 
 class ChartFile:
@@ -46,32 +42,35 @@ class ChartFile:
         self.path = path
         self.written: dict[str, Any] | None = None  # by `bj-gym chart`: all but the cells
         self._cells: dict[tuple[Hand, int], tuple[str, str]] = {}
-        text = unicodedata.normalize("NFKC", read_text(path, 10**6))
+        self._surrenders: set[tuple[Hand, int]] = set()  # from a block of their own
+        text = read_text(path, 10**6)
         if text.lstrip().startswith("{"):
             self._read_json(text)
             return
-        try:
-            readings = [
-                list(csv.reader(io.StringIO(text), delimiter=d, skipinitialspace=True))
-                for d in ",;\t|"
-            ]
-        except csv.Error as error:
-            raise InputError(f"{path} is not a CSV file: {error}") from None
-        rows = max(readings, key=lambda rows: sum(len(row) for row in rows if len(row) > 3))
-        lines = [(f"line {n}", [cell.strip() for cell in row]) for n, row in enumerate(rows, 1)]
-        lines = [(where, row) for where, row in lines if any(row)]
-        for place, (_, row) in enumerate(lines):
-            names = list(map(slug, row))
+        table = SmallTable(path, text, _LAYOUT)
+        if not self._read_records(table):
+            self._read_grid(table)
+        self._check_any()
+        rows = Counter(kind for kind, _ in {hand for hand, _ in self._cells})
+        table.tell(
+            f"a chart of {rows['hard']} hard totals, {rows['soft']} soft, {rows['pair']} pairs"
+        )
+
+    def _read_records(self, table: SmallTable) -> bool:
+        """A line for each cell, as we write it. False if the file is not such."""
+        for place, header in enumerate(table.lines):
+            names = list(map(slug, header.cells))
             if {"play", "count", "above"} <= set(names):
-                raise InputError(f"{path} lists indices, not a chart; write the chart as .json")
+                raise InputError(
+                    f"{self.path} lists indices, not a chart; write the chart as .json"
+                )
             if set(map(slug, _RECORD)) <= set(names):
                 self.written = {}
-                for where, cells in lines[place + 1 :]:
+                for number, cells in table.lines[place + 1 :]:
                     if any(cells[1:]) and list(map(slug, cells)) != names:
-                        self._read_record(where, dict(zip(names, cells, strict=False)))
-                self._check_any()
-                return
-        self._read_grid(lines)
+                        self._read_record(f"line {number}", dict(zip(names, cells, strict=False)))
+                return True
+        return False
 
     @property
     def env_kwargs(self) -> dict[str, Any]:
@@ -81,7 +80,7 @@ class ChartFile:
     def orders(self, double_after_split: bool) -> Array:
         """[row, up - 1]: as in `cells.ORDERS`. Rows left out as obvious are filled in."""
         orders = np.zeros((ROWS, 10), int)
-        for kind, numbers in _LIMITS.items():
+        for kind, numbers in _ROWS.items():
             for number, up in product(numbers, UP_CARDS):
                 total = ("soft", 12) if number == 1 else ("hard", 2 * number)
                 hand, by_total = (kind, number), total if kind == "pair" else (kind, number)
@@ -92,6 +91,8 @@ class ChartFile:
                 elif plays[-1] not in (HIT, STAND):
                     last = ("soft", 18) if plays[-1] == DOUBLE else ("hard", 17)
                     plays += (STAND if by_total[0] == last[0] and by_total >= last else HIT,)
+                if (hand, up) in self._surrenders and SURRENDER not in plays:
+                    plays = (SURRENDER, *plays)
                 if plays not in ORDERS:
                     raise self._bad_cell(
                         hand, up, "gives its plays in an order that cannot be kept"
@@ -105,11 +106,13 @@ class ChartFile:
             if not any(hand == listed for listed, _ in self._cells):
                 if hand == ("soft", 12) or (kind == "hard" and number <= 8):
                     return (HIT,)
+                if hand in (("pair", 5), ("pair", 10)):
+                    return ()
                 if number >= {"hard": 17, "soft": 20, "pair": 99}[kind]:
                     return (STAND,)
             near = min(self._cells, key=lambda c: (c[0][0] != kind, abs(c[0][1] - number)))
             raise InputError(
-                f"{self.path}, near {self._cells[near][1]}: {_name(hand, up)} is missing"
+                f"{self.path}, near {self._cells[near][1]}: {_name(hand, up)} is missing; {_LAYOUT}"
             )
         code = self._cells[hand, up][0].lower()
         if not code:
@@ -167,50 +170,64 @@ class ChartFile:
 
     def _read_record(self, where: str, record: Mapping[str, str]) -> None:
         kind, label, up, code = (record.get(slug(name), "").strip().lower() for name in _RECORD)
-        hands = _hands(label, kind) if kind in _LIMITS else []
-        if len(hands) != 1 or _value(up) is None:
+        hands, value = hands_in(label, kind) if kind in _ROWS else [], up_card(up)
+        if len(hands) != 1 or value is None:
             raise InputError(f"{self.path}, {where}: cannot read {shown(f'{kind} {label} v {up}')}")
-        self._put(where, hands[0], _value(up) or 0, code)
+        self._put(where, hands[0], value, code)
 
-    def _read_grid(self, lines: list[tuple[str, list[str]]]) -> None:
+    def _read_grid(self, table: SmallTable) -> None:
         columns: dict[int, int] = {}
         kind = "hard"
-        for where, row in lines:
-            ups = {place: up for place, cell in enumerate(row) if (up := _value(cell))}
-            start = next(place for place, cell in enumerate(row) if cell)
-            label = row[start].lower()
-            is_header = len(set(ups.values())) >= 9 or len(ups) > 5
-            hands = [] if is_header else _hands(label, kind)
-            if not hands:  # A heading may say what the rows under it are.
-                kind = next((k for k in _LIMITS if k in label.replace("split", "pair")), kind)
-                if is_header:
-                    columns = ups
-                elif sum(map(bool, row)) > 5 and columns:
-                    raise InputError(
-                        f"{self.path}, {where}: {shown(row[start])} is not a known hand"
-                    )
+        for line in table.lines:
+            ups = {place: up for place, cell in enumerate(line.cells) if (up := up_card(cell))}
+            if len(set(ups.values())) >= 9 or len(ups) > 5:
+                columns = ups
+                kind = kind_of_hand(" ".join(line.cells[: min(ups)])) or kind
                 continue
-            if not columns and re.fullmatch(r"n\d+", label):  # This layout never has a header.
-                columns = dict(enumerate(UP_CARDS, start + 1))
-            if not columns and not any(row[start + 1 :]):
-                continue
-            if not columns:
-                raise InputError(
-                    f"{self.path}, {where}: a row of the dealer's up cards must come first"
-                )
-            if any(cell.lower() in _WORDS for cell in row[max(columns) + 1 :]):
-                raise InputError(f"{self.path}, {where}: there are more plays than up cards")
-            for hand, (place, up) in product(hands, columns.items()):
-                self._put(where, hand, up, "".join(row[place : place + 1]))
-        self._check_any()
+            kind, label = _kind_and_label(line, columns, kind)
+            hands = hands_in(label, "hard" if kind == _SURRENDER_BLOCK else kind)
+            if not columns and re.fullmatch(
+                r"n\d+", label.lower()
+            ):  # This layout never has a header.
+                columns = dict(enumerate(UP_CARDS, line.cells.index(line.filled[0]) + 1))
+            has_plays = sum(cell.lower() in _WORDS for cell in line.cells) > 4
+            if hands and columns:
+                self._read_row(table, line, hands, columns, kind)
+            elif hands and len(line.filled) > 1:
+                raise table.refusal(line, "a row of the dealer's up cards must come first")
+            elif has_plays or (columns and len(line.filled) > 5):
+                raise table.refusal(line, f"{shown(label)} is not a known hand")
+            else:  # A heading may say what the rows under it are.
+                kind = kind_of_hand(line.filled[0]) or kind
+                table.pass_over(line)
+
+    def _read_row(
+        self, table: SmallTable, line: Line, hands: list[Hand], columns: dict[int, int], kind: str
+    ) -> None:
+        if any(cell.lower() in _WORDS for cell in line.cells[max(columns) + 1 :]):
+            raise table.refusal(line, "there are more plays than up cards")
+        is_block = kind == _SURRENDER_BLOCK and all((hand, ACE) in self._cells for hand in hands)
+        for hand, (place, up) in product(hands, columns.items()):
+            code = line.cell(place)
+            if not is_block:
+                self._put(f"line {line.number}", hand, up, code)
+            elif _WORDS.get(code.lower()) == SURRENDER or code.lower() in ("y", "yes"):
+                self._surrenders.add((hand, up))
+            elif code.lower() not in ("", "n", "no", "-"):
+                self._put(f"line {line.number}", hand, up, code)
 
     def _check_any(self) -> None:
         if not self._cells:
-            raise InputError(f"{self.path} holds no chart: it needs a row for each hand")
+            raise InputError(f"{self.path} holds no chart; {_LAYOUT}")
 
 
-def _value(text: str) -> int | None:
-    return _VALUES.get(text.lower().removesuffix(".0").removesuffix(".00"))
+def _kind_and_label(line: Line, columns: Collection[int], kind: str) -> tuple[str, str]:
+    """A cell beside the plays may say what kind of hand the row is."""
+    beside = [cell for place, cell in enumerate(line.cells) if cell and place not in columns]
+    for cell in beside if len(beside) > 1 else ():
+        if re.fullmatch(r"(hard|soft|pair|split)s?( totals?| hands?)?", cell.lower()):
+            return kind_of_hand(cell) or kind, next((c for c in beside if c != cell), cell)
+    return kind, line.filled[0]
 
 
 def _row(hand: Hand) -> int:
@@ -219,44 +236,4 @@ def _row(hand: Hand) -> int:
 
 
 def _name(hand: Hand, up: int) -> str:
-    kind, number = hand
-    held = f"{value_name(number)},{value_name(number)}" if kind == "pair" else f"{kind} {number}"
-    return f"{held} v {value_name(up)}"
-
-
-def _hands(label: str, kind: str) -> list[Hand]:
-    """The rows of a label under a heading of this kind: `A,7`, `88`, `13-16`, `17+`."""
-    text = re.sub(r"[\s,']|\.0+$", "", label).replace("\u2013", "-")
-    if hand := _hand(
-        text.replace("-", "") if re.fullmatch(rf"a-{_CARD}|{_CARD}-\2", text) else text, kind
-    ):
-        return [hand]
-    below = re.fullmatch(
-        r"(?:<=|\u2264)(.+)|(.+?)(?:-|or(?:less|lower|under)|and(?:under|below))", text
-    )
-    above = re.fullmatch(
-        r"(?:>=|\u2265)(.+)|(.+?)(?:\+|or(?:more|higher|over)|and(?:up|over|above))", text
-    )
-    if match := below or above:
-        if not (hand := _hand(match[1] or match[2], kind)):
-            return []
-        return [(hand[0], n) for n in _LIMITS[hand[0]] if (n <= hand[1] if below else n >= hand[1])]
-    ends = re.split("-|to", text)
-    if len(ends) == 2 and (first := _hand(ends[0], kind)) and (last := _hand(ends[1], first[0])):
-        return [(first[0], n) for n in range(first[1], last[1] + 1) if first[0] == last[0]]
-    return []
-
-
-def _hand(text: str, kind: str) -> Hand | None:
-    if match := re.fullmatch(rf"{_CARD}\1", text):
-        return "pair", _VALUES[match[1]]
-    if match := re.fullmatch(f"a{_CARD}", text):
-        return "soft", 11 + _VALUES[match[1]]
-    if not (match := re.fullmatch(r"(hard|soft|pairs?(?:of)?|[hnasp]?)(\d\d?|[at])s?", text)):
-        return None
-    prefix, number = match[1][:1], int(match[2]) if match[2].isdigit() else _VALUES[match[2]]
-    # s8 is a pair to split, and s18 is soft.
-    kinds = {"": kind, "h": "hard", "n": "hard", "a": "soft", "p": "pair"}
-    kind = kinds.get(prefix) or ("pair" if number <= 11 and match[1] == "s" else "soft")
-    number = 1 if (kind, number) == ("pair", 11) else number
-    return (kind, number) if number in _LIMITS[kind] else None
+    return f"{hand_name(hand)} v {value_name(up)}"

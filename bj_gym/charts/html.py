@@ -4,8 +4,9 @@ from collections.abc import Mapping
 from html import escape
 
 from bj_gym._system.console import printable
-from bj_gym.cards import value_name
+from bj_gym.cards import ACE, value_name
 from bj_gym.charts.cells import SHOWN_ROWS, UP_CARDS, row_name
+from bj_gym.rules import Rules
 
 Codes = Mapping[tuple[int, int], str]
 """Each cell's shorthand, by row and up card."""
@@ -17,6 +18,18 @@ BLOCKS = {
     kind: [row for row, (its_kind, _) in SHOWN_ROWS.items() if its_kind == kind]
     for kind in ("hard", "soft", "pair")
 }
+
+
+def blocks_in(codes: Codes) -> dict[str, list[int]]:
+    """The blocks that a chart has: one for a game without splits may have no pairs."""
+    return {kind: rows for kind, rows in BLOCKS.items() if (rows[0], ACE) in codes}
+
+
+def shown_codes(codes: Codes, rules: Rules) -> Codes:
+    """Without the pairs, where they are played just as their totals are."""
+    if rules.has_pairs:
+        return codes
+    return {cell: code for cell, code in codes.items() if cell[0] not in BLOCKS["pair"]}
 
 
 def row_label(row: int) -> str:
@@ -33,7 +46,7 @@ def chart_html(
         return f"<td {(styles or {}).get((row, up), plain)}>{codes[row, up]}</td>"
 
     lines = []
-    for kind, rows in BLOCKS.items():
+    for kind, rows in blocks_in(codes).items():
         lines.append("".join(f"<th>{name}</th>" for name in (kind, *map(value_name, UP_CARDS))))
         lines += [
             f"<th>{row_label(r)}</th>" + "".join(cell(r, up) for up in UP_CARDS) for r in rows

@@ -12,6 +12,7 @@ from bj_gym.counting import HI_LO, CountSystem
 from bj_gym.observation.encoding import Encoding, Observation, hand_views
 from bj_gym.situations import situations
 from bj_gym.true_count import count_buckets, counts, new_counter
+from bj_gym.wagers import money
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,9 +69,9 @@ class PolicyTable:
         if self.bets != (1,):
             steps: list[str] = []
             for count, bet in self.steps().items():
-                money = "" if min_bet == 1 else f" (${bet * min_bet:,.10g})"
+                cash = "" if min_bet == 1 else f" ({money(bet * min_bet)})"
                 start = f" from {count:+d}" if steps else ""
-                steps.append(f"{bet:g}{money}{start}" if bet else f"sit out{start}")
+                steps.append(f"{round(bet, 2):g}{cash}{start}" if bet else f"sit out{start}")
             parts.append(f"ramp {', '.join(steps)}")
         return "; ".join(parts)
 

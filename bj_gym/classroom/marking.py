@@ -1,108 +1,125 @@
 """Grades many files, each in a process of its own. This keeps out accidents, and not attacks."""
 
 import json
+import math
 import os
+import pickle
 import signal
 import subprocess
 import sys
-import tempfile
 import threading
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import asdict
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from bj_gym._compiled.records import Array
 from bj_gym._inputs.errors import InputError
-from bj_gym._inputs.files import write_file
 from bj_gym._system.version import __version__
-from bj_gym.evaluation.grading import grade
-from bj_gym.loading.source_file import blame
-from bj_gym.rules import Rules, load_rules, rules_name
+from bj_gym.evaluation.grading import grade_round
+from bj_gym.loading.binding import bind, chosen_casinos
+from bj_gym.loading.terms import Terms
+from bj_gym.observation.encoding import Observation
+from bj_gym.policy.per_hand import per_hand
+from bj_gym.strategy.counter import count_strategy
 
 _FIGURES = "passed", "regret", "ev", "agreement"
-COLUMNS = "file", "status", *_FIGURES, "remark", "version", "env_id", "env_kwargs"
-_CHILD = "from bj_gym.classroom.marking import mark_one; mark_one()"
+_CONDITIONS = "version", "env_id", "env_kwargs"
+COLUMNS = "file", "status", *_FIGURES, "remark", *_CONDITIONS, "weighted_agreement", "rules"
+NOT_GRADED = "not graded"
+Row = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Scheme:
+    seconds: float  # for each file
+    pass_mark: float | None  # the most regret
+    workers: int
 
 
 def mark_all(
-    files: Sequence[str],
-    rules: Rules,
-    env_kwargs: Mapping[str, Any],
-    seconds: float,
-    pass_mark: float | None,
-    workers: int,
-    progress: Callable[[int], object],
-) -> list[dict[str, Any]]:
-    """A row for each file, whatever it does. All are graded under `rules`."""
-    # Any compiling is done here, and counts against nobody's time.
-    grade(
-        lambda seen: np.zeros(
-            len(next(iter(seen.values())) if isinstance(seen, dict) else seen), int
-        ),
-        rules,
-        env_kwargs=env_kwargs,
-    )
-    job, stop = {"rules": asdict(rules), "env_kwargs": dict(env_kwargs)}, threading.Event()
+    files: Sequence[str], terms: Terms, scheme: Scheme, progress: Callable[[int], object]
+) -> list[Row]:
+    """A row for each file, whatever it does. After Ctrl-C, those not reached say `NOT_GRADED`."""
+    terms = _ready_to_send(terms)
+    blank = dict.fromkeys(COLUMNS) | {"status": NOT_GRADED, "remark": "", "version": __version__}
+    rows, stop = [blank | {"file": file} for file in files], threading.Event()
 
-    def mark(file: str) -> dict[str, Any]:
-        row: dict[str, Any] = (
-            dict.fromkeys(COLUMNS)
-            | {"file": file, "version": __version__}
-            | _run(job | {"file": file}, seconds, stop)
-        )
-        if pass_mark is not None:
-            row["passed"] = row["regret"] is not None and row["regret"] <= pass_mark
+    def mark(row: Row) -> None:
+        found = _run(row["file"], terms, scheme.seconds, stop)
+        if found and scheme.pass_mark is not None:
+            found["passed"] = found.get("regret", math.inf) <= scheme.pass_mark
+        row.update(found)
         progress(1)
-        return row
 
-    with ThreadPoolExecutor(workers) as pool:
+    with suppress(KeyboardInterrupt), ThreadPoolExecutor(scheme.workers) as pool:
         try:
-            return list(pool.map(mark, files))
+            list(pool.map(mark, rows))
         finally:
             stop.set()
+    return rows
 
 
-def _run(job: dict[str, Any], seconds: float, stop: threading.Event) -> dict[str, Any]:
-    with tempfile.TemporaryDirectory() as scratch:
-        result, deadline = Path(scratch, "row.json"), time.monotonic() + seconds
-        command = [sys.executable, "-P", "-c", _CHILD, json.dumps(job), str(result)]
-        quiet = subprocess.DEVNULL
-        with subprocess.Popen(
-            command, stdin=quiet, stdout=quiet, stderr=quiet, start_new_session=True
-        ) as child:
-            while (
-                child.poll() is None
-                and not result.exists()
-                and time.monotonic() < deadline
-                and not stop.wait(0.05)
-            ):
-                pass
-            code = child.poll()
-            with suppress(ProcessLookupError):  # Whatever it started goes too.
-                os.killpg(child.pid, signal.SIGKILL) if os.name == "posix" else child.kill()
-        if result.exists():
-            return dict(json.loads(result.read_text()))
-    if code is None:
-        return {"status": "timeout", "remark": f"it took more than {seconds:g} s"}
-    return {"status": "error", "remark": f"its process ended with the code {code}"}
+def _ready_to_send(terms: Terms) -> Terms:
+    """Check the terms, and compile, in nobody's time. A file is marked in its own folder."""
+    casinos = chosen_casinos(terms, [])
+    if len(casinos) > 1:
+        raise InputError("a class is graded in one casino; name it with --rules")
+    trial = Terms(casinos[0], terms.env_kwargs)
+    grade_round(bind(per_hand(lambda hand: "stand"), trial))
+    grade_round(bind(_stands, trial))
+    given = terms.counting.given
+    files = {name: str(Path(v).resolve()) for name, v in given.items() if os.path.isfile(v)}  # noqa: PTH113
+    counting = replace(terms.counting, **files)
+    if given:
+        count_strategy(casinos[0], "hi-lo", **given)
+    return replace(terms, rules=None if terms.rules is None else casinos[0], counting=counting)
 
 
-def mark_one() -> None:
-    job, result = json.loads(sys.argv[1]), Path(sys.argv[2])
-    try:
-        found = grade(job["file"], load_rules(job["rules"]), env_kwargs=job["env_kwargs"])
-        row = {name: getattr(found, name) for name in ("regret", "ev", "agreement", "env_id")}
-        row |= {
-            "status": "graded",
-            "remark": "; ".join([*found.warnings, *map(str, found.mistakes[:1])]),
-        }
-        row["env_kwargs"] = found.env_kwargs | {"rules": rules_name(found.rules)}
-    except BaseException as error:
-        cause = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
-        row = {"status": "error", "remark": (blame(error) or cause)[:300]}
-    write_file(result, json.dumps(row))
+def _stands(seen: Observation) -> Array:
+    return np.zeros(len(seen["total"] if isinstance(seen, dict) else seen), int)
+
+
+def _run(file: str, terms: Terms, seconds: float, stop: threading.Event) -> Row:
+    """Empty if it was stopped. The row comes through a pipe, which no full disk can spoil."""
+    if stop.is_set():
+        return {}
+    command = [sys.executable, "-P", "-m", "bj_gym.classroom.submission"]
+    pipe, deadline = subprocess.PIPE, time.monotonic() + seconds
+    with (
+        subprocess.Popen(
+            command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, start_new_session=True
+        ) as child,
+        ThreadPoolExecutor(1) as reader,
+    ):
+        assert child.stdin and child.stdout
+        with suppress(OSError), child.stdin:
+            pickle.dump((file, terms, seconds), child.stdin)
+        answer = reader.submit(child.stdout.readline)
+        while not answer.done() and time.monotonic() < deadline and not stop.wait(0.05):
+            pass
+        has_ended = answer.done()
+        with suppress(subprocess.TimeoutExpired):  # for the code of one that is ending
+            child.wait(1 if has_ended and not answer.result() else 0)
+        _kill(child)
+    if answer.result().endswith(b"\n"):
+        return dict(json.loads(answer.result()))
+    if has_ended:
+        return {"status": "error", "remark": f"its process ended with the code {child.returncode}"}
+    if stop.is_set():
+        return {}
+    return {"status": "timeout", "remark": f"it took more than {seconds:g} s"}
+
+
+def _kill(child: "subprocess.Popen[bytes]") -> None:
+    """With whatever it started. For a group that has ended, macOS raises `PermissionError`."""
+    with suppress(ProcessLookupError, PermissionError):
+        if os.name == "posix":
+            os.killpg(child.pid, signal.SIGKILL)
+        else:
+            child.kill()

@@ -13,6 +13,7 @@ from bj_gym._inputs.errors import InputError
 from bj_gym._system.signals import INTERRUPTED, on_stop_signals
 from bj_gym._system.version import __version__
 from bj_gym.cli import analysis, evaluation, games, grading, players, training
+from bj_gym.cli.output import showing_notes
 from bj_gym.loading.source_file import blame
 
 BAD_INPUT = 2
@@ -63,7 +64,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         raise KeyboardInterrupt
 
     try:
-        with on_stop_signals(interrupt):
+        with on_stop_signals(interrupt), showing_notes():
             status = int(app(arguments, "bj-gym", standalone_mode=False) or 0)
             sys.stdout.flush()
             return status

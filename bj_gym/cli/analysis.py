@@ -12,15 +12,16 @@ from bj_gym._inputs.files import check_outputs
 from bj_gym._inputs.settings import FORMAT
 from bj_gym._system.version import __version__
 from bj_gym.cli.options import (
-    Bankroll,
     Bets,
     Json,
     Kelly,
     RulesOption,
     SetOption,
+    casino_name,
     chosen_rules,
     counting_options,
     option,
+    refuse_unused,
 )
 from bj_gym.cli.output import PICTURE_SUFFIXES, picture_makers, save, show
 from bj_gym.counting import NO_COUNTING, Counting
@@ -102,7 +103,10 @@ def chart(
     ] = None,
     bets: Bets = None,
     kelly: Kelly = False,
-    bankroll: Bankroll = "1000",
+    bankroll: Annotated[
+        str | None,
+        option("--bankroll", metavar="N", help="In minimum bets, for --kelly.  [default: 1000]"),
+    ] = None,
     out: Annotated[
         list[Path] | None,
         option(
@@ -119,7 +123,11 @@ def chart(
         raise InputError(
             "--bets, --kelly, --ramp and the like need a counting system, such as --count hi-lo"
         )
+    if not kelly:
+        refuse_unused("is for sizing bets with --kelly", bankroll=bankroll)
+    from bj_gym.charts.html import shown_codes
     from bj_gym.report import charts
+    from bj_gym.report.card import card_lines, table_in_words
     from bj_gym.report.indices import counting_text
     from bj_gym.report.tables import heading
     from bj_gym.strategy.chart import basic_strategy
@@ -133,17 +141,18 @@ def chart(
             chosen,
             count,
             bets=sizes if bets is None and counting.ramp is None else bets,
-            kelly=bankroll if kelly else None,
+            kelly=(bankroll or 1000) if kelly else None,
             **counting.given,
         )
     basic = basic_strategy(chosen)
-    codes, title = basic.codes(), f"Basic strategy for {rules_name(chosen)}: edge {basic.ev:+.3%}"
+    codes, beneath = shown_codes(basic.codes(), chosen), card_lines(chosen, counter)
+    title = f"Basic strategy for {casino_name(rules, changes, chosen)}: edge {basic.ev:+.3%}"
     result: dict[str, Any] = {
         "version": __version__,
         "env_id": "CasinoBlackjack-v0",
         "rules": asdict(chosen),
         "ev": basic.ev,
-        "chart": charts.chart_rows(codes),
+        "chart": charts.chart_rows(basic.codes()),
     }
     if counter:
         result |= {
@@ -162,8 +171,8 @@ def chart(
     save(
         out or (),
         {
-            **picture_makers(lambda plots: plots.chart(title, codes)),
-            ".png": lambda: charts.chart_png(codes, title),
+            **picture_makers(lambda plots: plots.chart(title, codes, beneath=beneath)),
+            ".png": lambda: charts.chart_png(codes, title, beneath),
             ".csv": lambda: charts.as_csv(result["indices" if counter else "chart"]),
             ".json": lambda: json.dumps(result, indent=2) + "\n",
         },
@@ -173,6 +182,7 @@ def chart(
     else:
         show(
             heading(title),
+            table_in_words(chosen),
             charts.chart_text(codes),
             *(["", counting_text(counter)] if counter else []),
         )

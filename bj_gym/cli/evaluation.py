@@ -26,6 +26,7 @@ from bj_gym.cli.options import (
     Threads,
     WholeShoe,
     counting_options,
+    matching_files,
     option,
     terms_of,
 )
@@ -39,7 +40,7 @@ from bj_gym.cli.output import (
     save,
     show,
 )
-from bj_gym.counting import NO_COUNTING, Counting
+from bj_gym.counting import NO_COUNTING, Counting, are_tags
 
 if TYPE_CHECKING:
     from bj_gym.evaluation.comparison import Comparison, Contender
@@ -161,6 +162,7 @@ def compare(
     from bj_gym.evaluation.comparison import WholeShoes, run_comparison
     from bj_gym.evaluation.simulation import Trial
 
+    policies = [p for text in policies for p in ([text] if "=" in text else matching_files([text]))]
     _check_reports(out, [rules, policies, env, counting])
     trial, contenders = Trial.read(rounds, seed, bankroll), list(map(_contender, policies))
     terms = terms_of(rules, changes, env, menu=bets, counting=counting, other_players=other_players)
@@ -178,8 +180,8 @@ def _contender(text: str) -> "Contender":
     from bj_gym.evaluation.comparison import Contender
 
     name, _, seeds = text.partition("=")
-    if name and seeds and not Path(text).exists():
-        return Contender(name, seeds.split(","), is_seeds=True)
+    if name and seeds and not Path(text).exists() and not are_tags(text):
+        return Contender(name, matching_files(seeds.split(",")), is_seeds=True)
     return Contender(None, [text])
 
 

@@ -1,7 +1,6 @@
 """`play` and `table`, with the flags of the 1989 and 1990 programs."""
 
 from dataclasses import replace
-from fractions import Fraction
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -12,13 +11,15 @@ from bj_gym.cli.options import (
     Env,
     RulesOption,
     SetOption,
+    casino_name,
     chosen_rules,
     counting_options,
     option,
+    refuse_unused,
     terms_of,
 )
 from bj_gym.cli.output import show
-from bj_gym.counting import NO_COUNTING, Counting, load_count
+from bj_gym.counting import HI_LO, NO_COUNTING, Counting, load_count
 from bj_gym.rules import MAX_DECKS, Rules, load_rules, rules_name
 
 if TYPE_CHECKING:
@@ -127,6 +128,8 @@ def play(
     from bj_gym.loading.binding import bind, chosen_casinos
     from bj_gym.loading.sources import own_env_kwargs, read_source
 
+    if not agent:
+        refuse_unused("says what an --agent observes", env=env)
     terms = terms_of(casino or rules, None, env)
     name, watched = read_source(agent)
     try:
@@ -169,7 +172,8 @@ def play(
         "-b (--bankroll)", DEFAULT_BANKROLL if bankroll is None else bankroll, 0, MAX_MONEY
     )
     picture = Picture(
-        _title(base, chosen), show_shoe is None or _bit("-s (--show-shoe)", show_shoe)
+        _title(casino or rules, base, chosen),
+        show_shoe is None or _bit("-s (--show-shoe)", show_shoe),
     )
     teacher = _coach(coach, standard, quiz, count, counting)
     options = replace(_options(chosen, seed, rounds, cards, teacher), no_pauses=fast)
@@ -247,6 +251,8 @@ def table(
     counting: Counting = NO_COUNTING,
 ) -> None:
     """Play the game of 1990, for up to six spots, on the johann rules."""
+    if not agents:
+        refuse_unused("says what an --agent observes", env=env)
     base = chosen_rules(rules, changes, "johann")
     flags: dict[str, Any] = {}
     if decks is not None:
@@ -287,7 +293,7 @@ def table(
     if advice:
         show(f"Advice for {rules_name(chosen)}", chart_text(basic_strategy(chosen).codes()))
     else:
-        print(*TableGame(options, Picture(_title(base, chosen)), company).run(), sep="\n")
+        print(*TableGame(options, Picture(_title(rules, base, chosen)), company).run(), sep="\n")
 
 
 def _bit(flag: str, text: str) -> bool:
@@ -304,15 +310,11 @@ def _name_and_spots(text: str, most: int) -> tuple[str, int]:
     return text or "Player", 1
 
 
-def _title(base: Rules, rules: Rules) -> str:
-    facts = [
-        "1 deck" if rules.decks == 1 else f"{rules.decks} decks",
-        f"dealer {'hits' if rules.hit_soft_17 else 'stands on'} soft 17",
-        "blackjack pays {}:{}".format(
-            *Fraction(rules.blackjack_pays).limit_denominator(100).as_integer_ratio()
-        ),
-    ]
-    return f"{rules_name(base).split(',')[0].upper()}   {', '.join(facts)}"
+def _title(source: str | None, base: Rules, rules: Rules) -> str:
+    from bj_gym.report.card import rules_in_words
+
+    name = casino_name(source, None, base).split(",")[0]
+    return f"{name.upper()}   {rules_in_words(rules)}"
 
 
 def _coach(
@@ -328,6 +330,8 @@ def _coach(
         as_choice("--standard", standard or "perfect", STANDARDS),
         counting,
     )
+    if coach.system != HI_LO and not coach.quiz_every and coach.standard != "count":
+        raise InputError("--count is for --quiz and for --standard count; give one of them")
     if counting.given and coach.standard != "count":
         raise InputError("--ramp, --indices and the like coach by the count; leave --standard out")
     return coach

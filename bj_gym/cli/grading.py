@@ -26,6 +26,7 @@ from bj_gym.cli.options import (
     WholeShoe,
     chosen_rules,
     counting_options,
+    matching_files,
     option,
     terms_of,
 )
@@ -34,12 +35,15 @@ from bj_gym.cli.output import (
     counting_rounds,
     deliver,
     falling_error,
+    note,
     picture_makers,
     prints_aside,
+    saying_if_stopped,
 )
 from bj_gym.counting import NO_COUNTING, Counting
 
 if TYPE_CHECKING:
+    from bj_gym.classroom.marking import Scheme
     from bj_gym.loading.terms import Terms
 
 
@@ -80,15 +84,15 @@ def grade(
     counting: Counting = NO_COUNTING,
 ) -> None:
     """Give a policy's regret and mistakes: exactly for one round, or through whole shoes."""
-    from bj_gym.evaluation.grading import grade_round
+    from bj_gym.evaluation.grading import Grades, grade_round
     from bj_gym.evaluation.whole_shoe import grade_shoes, read_survey
-    from bj_gym.loading.binding import bind
+    from bj_gym.loading.binding import bind_in_casinos
     from bj_gym.report.pictures import plot_chart
-    from bj_gym.report.text import grade_text, shoe_grade_text
+    from bj_gym.report.text import grade_text, grades_text, shoe_grade_text
 
-    files = out or []
+    files, policies, is_pattern = out or [], matching_files(policies), "*" in policies[0]
     is_class = bool(
-        policies[1:] or time_limit or pass_mark or any(f.suffix.lower() == ".csv" for f in files)
+        policies[1:] or is_pattern or time_limit or pass_mark or ".csv" in map(_suffix, files)
     )
     suffixes = ".json", *([".csv"] if is_class else PICTURE_SUFFIXES)
     check_outputs(files, suffixes, [rules, policies, env, counting])
@@ -98,10 +102,17 @@ def grade(
         raise InputError("--bets, --precision and --other-players need --whole-shoe")
     terms = terms_of(rules, changes, env, menu=bets, counting=counting, other_players=other_players)
     if is_class:
-        _mark(policies, terms, time_limit, pass_mark, threads, files, as_json)
+        _mark(policies, terms, _scheme(time_limit, pass_mark, threads), files, as_json)
         return
     with prints_aside():
-        player = bind(policies[0], terms)
+        (player,), *others = bind_in_casinos(policies, terms, only_one=whole_shoe)
+    if others:
+        check_outputs(files, (".json",), [])
+        with prints_aside():
+            grades = Grades(grade_round(each) for (each,) in ([player], *others))
+        whole = {"ev": grades.ev, "regret": grades.regret, "grades": grades}
+        deliver(whole, grades_text(grades), out, as_json)
+        return
     if not whole_shoe:
         with prints_aside():
             result = grade_round(player)
@@ -122,49 +133,45 @@ def grade(
         raise typer.Exit(INTERRUPTED)
 
 
-def _mark(
-    files: list[str],
-    terms: "Terms",
-    time_limit: str | None,
-    pass_mark: str | None,
-    threads: str | None,
-    out: list[Path],
-    as_json: bool,
-) -> None:
-    from bj_gym.classroom.marking import mark_all
-    from bj_gym.loading.binding import chosen_casinos
-    from bj_gym.report.charts import as_csv
-    from bj_gym.report.tables import table
+def _suffix(path: Path) -> str:
+    return path.suffix.lower()
 
-    seconds = as_float("--time-limit", time_limit or 60, 1, 86_400)
-    mark = (
-        None
-        if pass_mark is None
-        else as_float("--pass-mark, a regret such as 0.5%,", pass_mark, 0, 0.99)
+
+def _scheme(time_limit: str | None, pass_mark: str | None, threads: str | None) -> "Scheme":
+    from bj_gym.classroom.marking import Scheme
+
+    mark = None
+    if pass_mark is not None:
+        mark = as_float("--pass-mark, a regret such as 0.5%,", pass_mark, 0, 0.99)
+    return Scheme(
+        as_float("--time-limit", time_limit or 60, 1, 86_400), mark, read_threads(threads)
     )
-    with counting_rounds(len(files), "grading") as progress:
-        rows = mark_all(
-            files,
-            chosen_casinos(terms, [])[0],
-            terms.env_kwargs or {},
-            seconds,
-            mark,
-            read_threads(threads),
-            progress,
-        )
-    lines = [["file", "regret", "status", "remark"]]
-    for row in rows:
-        status = (
-            {True: "passed", False: "failed"}.get(row["passed"])
-            if row["status"] == "graded"
-            else None
-        )
-        regret = "" if row["regret"] is None else f"{row['regret']:.4%}"
-        lines.append([row["file"], regret, status or row["status"], row["remark"]])
+
+
+def _mark(
+    files: list[str], terms: "Terms", scheme: "Scheme", out: list[Path], as_json: bool
+) -> None:
+    from bj_gym.classroom.marking import NOT_GRADED, mark_all
+    from bj_gym.report.charts import as_csv
+    from bj_gym.report.text import marks_text
+
+    with (
+        saying_if_stopped("nothing was marked"),
+        counting_rounds(len(files), "grading") as progress,
+    ):
+        rows = mark_all(files, terms, scheme, progress)
+    left = sum(row["status"] == NOT_GRADED for row in rows)
     # With the byte-order mark, spreadsheets read names in any script.
-    deliver(
-        rows, table(lines, numbers=False), out, as_json, {".csv": lambda: "\ufeff" + as_csv(rows)}
-    )
+    makers = {".csv": lambda: "\ufeff" + as_csv(rows)}
+    try:
+        deliver(rows, marks_text(rows), out if left < len(rows) else None, as_json, makers)
+    except OSError as error:
+        if error.filename:  # The marks are not lost with their file.
+            deliver(rows, marks_text(rows), None, as_json)
+        raise
+    if left:
+        note(f"bj-gym: stopped; {len(rows) - left} marks are kept, and {left} files are not graded")
+        raise typer.Exit(INTERRUPTED)
 
 
 def ceiling(
@@ -214,6 +221,7 @@ def score(
     deliver(found, score_text(found), out, as_json)
 
 
+@counting_options
 def record(
     policy: Annotated[str, typer.Argument(help=POLICY_HELP, show_default=False)],
     dataset: Annotated[
@@ -232,17 +240,22 @@ def record(
     bets: Bets = None,
     other_players: Others = "0",
     seed: Seed = "0",
+    counting: Counting = NO_COUNTING,
 ) -> None:
     """Record whole shoes of a policy's play as a Minari dataset."""
-    from bj_gym.datasets.shoes import record_shoes
+    from bj_gym.datasets.shoes import Recording, record_shoes
     from bj_gym.loading.binding import bind
 
-    count = as_int("--shoes", shoes, 1, 100_000)
-    with prints_aside(), counting_rounds(count, "recording") as progress:
-        player = bind(policy, terms_of(rules, changes, env, bets=bets, other_players=other_players))
+    terms = terms_of(rules, changes, env, bets=bets, other_players=other_players, counting=counting)
+    how = Recording(as_int("--shoes", shoes, 1, 100_000), as_seed(seed), values)
+    with (
+        saying_if_stopped("nothing was recorded"),
+        prints_aside(),
+        counting_rounds(how.shoes, "recording") as progress,
+    ):
+        player = bind(policy, terms)
         name = dataset or f"blackjack/{re.sub('[^A-Za-z0-9_-]', '_', player.name)}-v0"
-        made = record_shoes(player, name, count, as_seed(seed), values, progress)
+        made = record_shoes(player, terms, name, how, progress)
     print(
-        f"Recorded {made.total_episodes:,} shoes, {made.total_steps:,} steps: "
-        f"minari.load_dataset({name!r})"
+        f"Recorded {how.shoes:,} shoes, {made.total_steps:,} steps: minari.load_dataset({name!r})"
     )

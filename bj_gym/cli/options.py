@@ -1,6 +1,9 @@
 """Options that several commands share. They arrive as text, for the library's readers to check."""
 
+import glob
 import inspect
+import os
+import re
 from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
@@ -10,7 +13,7 @@ import typer
 
 from bj_gym._inputs.errors import InputError, shown, slug
 from bj_gym.counting import Counting
-from bj_gym.rules import SHORT_NAMES, Rules, RulesSource, load_rules, rule_changes
+from bj_gym.rules import SHORT_NAMES, Rules, RulesSource, load_rules, rule_changes, rules_name
 
 if TYPE_CHECKING:
     from bj_gym.loading.terms import Terms
@@ -77,7 +80,7 @@ Kelly = Annotated[
 
 
 _COUNTING = {
-    "ramp": ("2:2,3:4", "A counter's bet from each count up, in minimum bets; 0 sits out."),
+    "ramp": ("2:2,3:4", "The bet from each count up, in minimum bets or as $45; 0 sits out."),
     "indices": ("SET", "all, none, i18, fab4, these joined by +, the N most valuable, or a file."),
     "side_count": ("aces", "Adjust bets by the aces that are left."),
     "true_count": ("HOW", "Judge the decks: exact, half-deck or whole-deck. Or running."),
@@ -117,6 +120,34 @@ def chosen_rules(
 ) -> Rules:
     rules = load_rules(default if source is None else source)
     return load_rules(rules, **rule_changes(assignments(changes)))
+
+
+def casino_name(source: str | None, changes: list[str] | None, rules: Rules) -> str:
+    """For a title. A rules file goes by its own name, and not by the nearest casino's."""
+    if source and Path(source).expanduser().is_file():
+        return ", ".join([Path(source).stem, *(changes or ())])
+    return rules_name(rules)
+
+
+def matching_files(names: list[str]) -> list[str]:
+    """Each pattern's files. Windows shells leave that to the program."""
+    found = []
+    for name in names:
+        if re.search(r"[*?]", name) and not os.path.exists(name):  # noqa: PTH110
+            matches = sorted(glob.glob(os.path.expanduser(name), recursive=True))  # noqa: PTH111, PTH207
+            if not matches:
+                raise InputError(f"no file matches {name}")
+            found += matches
+        else:
+            found.append(name)
+    return found
+
+
+def refuse_unused(why: str, **flags: object) -> None:
+    """Refuse any of these flags that was given."""
+    for name, value in flags.items():
+        if value is not None and value is not False:
+            raise InputError(f"--{name.replace('_', '-')} {why}")
 
 
 def terms_of(

@@ -1,7 +1,9 @@
 """Results go to standard output, and progress to standard error."""
 
+import logging
 import sys
 import time
+import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, redirect_stdout, suppress
 from functools import partial
@@ -27,8 +29,33 @@ def show(*parts: Any) -> None:
 def note(message: str) -> None:
     from bj_gym._system.console import printable
 
-    with suppress(BrokenPipeError):  # The work goes on when nobody reads the log.
+    with suppress(OSError):  # The work goes on when nobody reads the log.
         print(printable(message), file=sys.stderr)
+
+
+@contextmanager
+def saying_if_stopped(outcome: str) -> Iterator[None]:
+    try:
+        yield
+    except KeyboardInterrupt:
+        note(f"bj-gym: stopped; {outcome}")
+        raise
+
+
+@contextmanager
+def showing_notes() -> Iterator[None]:
+    """Warnings, and what the library says that it has read, each as one line."""
+    handler, logger = logging.StreamHandler(sys.stderr), logging.getLogger("bj_gym")
+    level = logger.level
+    logger.setLevel(logging.INFO)
+    logger.addHandler(handler)
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: note(f"bj-gym: warning: {message}")
+            yield
+    finally:
+        logger.removeHandler(handler)
+        logger.setLevel(level)
 
 
 def prints_aside() -> AbstractContextManager[object]:

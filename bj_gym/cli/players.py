@@ -10,12 +10,31 @@ import typer
 from bj_gym._inputs.errors import InputError
 from bj_gym._inputs.files import check_outputs
 from bj_gym._inputs.values import as_choice, as_int, as_seed
-from bj_gym.cli.options import Json, RulesOption, SetOption, chosen_rules, counting_options, option
-from bj_gym.cli.output import deliver
+from bj_gym.cli.options import (
+    Json,
+    RulesOption,
+    SetOption,
+    casino_name,
+    chosen_rules,
+    counting_options,
+    option,
+    refuse_unused,
+)
+from bj_gym.cli.output import deliver, saying_if_stopped
 from bj_gym.counting import NO_COUNTING, Counting, load_count
 
 _CHARTS = {"chart": ("hard", "soft", "pair"), "soft": ("soft",), "pairs": ("pair",)}
-_DRILLS = (*_CHARTS, "indices", "countdown", "true-count", "bets")
+_CARDS = "rules", "set", "questions", "progress"
+_COUNTS = *_CARDS, "count", "true_count", "rounding"
+_USES = {
+    **dict.fromkeys(_CHARTS, _CARDS),
+    "indices": (*_COUNTS, "indices", "ramp"),  # The most valuable indices depend on the ramp.
+    "countdown": ("count",),
+    "true-count": _COUNTS,
+    "bets": (*_COUNTS, "ramp"),
+}
+"""The flags that each drill has a use for."""
+_DRILLS = tuple(_USES)
 
 
 @counting_options
@@ -63,8 +82,10 @@ def plan(
         "hours": hours,
         "rounds_per_hour": rounds_per_hour,
     }
-    found = planning.plan(rules=chosen_rules(rules, changes), count=count, **text, **counting.given)
-    deliver(found, plan_text(found), out, as_json, {".html": lambda: plan_html(found)})
+    chosen = chosen_rules(rules, changes)
+    found = planning.plan(rules=chosen, count=count, **text, **counting.given)
+    name = casino_name(rules, changes, chosen)
+    deliver(found, plan_text(found, name), out, as_json, {".html": lambda: plan_html(found, name)})
 
 
 @counting_options
@@ -73,9 +94,11 @@ def drill(
     rules: RulesOption = None,
     changes: SetOption = None,
     count: Annotated[
-        str, option("--count", metavar="SYSTEM", help="The counting system.")
-    ] = "hi-lo",
-    questions: Annotated[str, option("--questions", metavar="N", help="In this sitting.")] = "20",
+        str | None, option("--count", metavar="SYSTEM", help="The counting system; else hi-lo.")
+    ] = None,
+    questions: Annotated[
+        str | None, option("--questions", metavar="N", help="In this sitting; 20 if not given.")
+    ] = None,
     progress: Annotated[
         Path | None,
         option("--progress", metavar="FILE", help="Where misses are kept between sittings."),
@@ -88,9 +111,14 @@ def drill(
     from bj_gym.terminal import drills
 
     kind, chosen = as_choice("the drill", kind, _DRILLS), chosen_rules(rules, changes)
-    rng, most = random.Random(seed and as_seed(seed)), as_int("--questions", questions, 1, 10**6)
+    rng = random.Random(seed and as_seed(seed))
+    most = as_int("--questions", questions or 20, 1, 10**6)
+    given: dict[str, object] = {"rules": rules, "set": changes, "count": count}
+    given |= {"questions": questions, "progress": progress, **counting.given}
+    unused = {name: value for name, value in given.items() if name not in _USES[kind]}
+    refuse_unused(f"changes nothing in the {kind} drill", **unused)
     if kind == "countdown":
-        drills.countdown(load_count(count), rng)
+        drills.countdown(load_count(count or "hi-lo"), rng)
         return
     if kind == "bets" and counting.ramp is None:
         raise InputError("to drill bets, give your ramp, as in --ramp 2:2,3:4")
@@ -100,10 +128,11 @@ def drill(
         cards = drills.chart_cards(chosen, _CHARTS[kind])
     else:
         options: dict[str, Any] = {"indices": "i18+fab4", **counting.given}
-        counter = count_strategy(chosen, count, **options)
+        counter = count_strategy(chosen, count or "hi-lo", **options)
         cards = list(
             drills.index_cards(counter)
             if kind == "indices"
             else drills.true_count_cards(counter, bets=kind == "bets")
         )
-    drills.flash(cards, kept, most, rng)
+    with saying_if_stopped("your misses so far are kept"):
+        drills.flash(cards, kept, most, rng)

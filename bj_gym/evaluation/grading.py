@@ -199,13 +199,14 @@ def grade_round(player: BoundPolicy, shoe: Sequence[int] | None = None) -> Grade
     advised = basic_strategy(player.rules).decide(met.views)
     agrees = met.action_probs[rows, advised]
     opening = (met.views["length"] == 2) & ~met.after_split & ~is_insurance
+    cells = _chart(met, opening, advised, costs)
     return Grade(
         ev=ev,
         regret=game.ev - ev,
         agreement=float(agrees[opening].mean()) if opening.any() else None,
         weighted_agreement=float(np.average(agrees, weights=met.frequency)) if len(rows) else None,
         mistakes=Records(_mistakes(met, best, costs)),
-        chart=PlayedChart(_chart(met, opening, advised, costs)),
+        chart=PlayedChart(c for c in cells if player.rules.has_pairs or c.hand_type != "pair"),
         illegal_rate=float(met.frequency @ illegal / (met.frequency.sum() or 1)),
         collapsed_to=_collapse(
             met.frequency[~is_insurance] @ met.action_probs[~is_insurance], advised[~is_insurance]

@@ -25,6 +25,7 @@ class Result:
     env_kwargs: dict[str, Any] = field(compare=False)
     counting: str = field(compare=False, default="")  # a counter's ramp, and how it takes the count
     remembers: bool = field(compare=False, default=False)  # so the length of an episode matters
+    sees: str = field(compare=False, default="")  # if not the observations that `env_kwargs` give
     version: str = field(compare=False, default=__version__)
 
     @property
@@ -37,7 +38,8 @@ class Result:
         for name, value in self.env_kwargs.items():
             if name not in left_out and (value or name == "count"):
                 seen.append(f"{name}={value}")
-        return "; ".join(filter(None, [rules_name(self.rules), ", ".join(seen), self.counting]))
+        parts = rules_name(self.rules), self.sees or ", ".join(seen), self.counting
+        return "; ".join(filter(None, parts))
 
 
 def about(player: BoundPolicy, *, alone: bool = False) -> dict[str, Any]:
@@ -50,6 +52,7 @@ def about(player: BoundPolicy, *, alone: bool = False) -> dict[str, Any]:
         "env_kwargs": player.config.kwargs | {"other_players": others},
         "counting": player.table.describe(player.rules.min_bet) if player.table else "",
         "remembers": player.remembers,
+        "sees": player.sees,
     }
 
 

@@ -2,6 +2,7 @@
 
 import sys
 import traceback
+from contextlib import chdir
 from importlib import import_module
 from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
@@ -52,7 +53,14 @@ def _run_file(path: Path) -> ModuleType:
     sys.modules[spec.name] = module = module_from_spec(spec)
     _search_too(path.parent)
     # Not `exec_module`, whose cached bytecode can miss an edit within the same second.
-    exec(compile(path.read_bytes(), str(path), "exec"), vars(module))
+    code = compile(path.read_bytes(), str(path), "exec")
+    try:
+        exec(code, vars(module))
+    except FileNotFoundError:  # It may load a file that lies beside it.
+        if Path.cwd() == path.parent:
+            raise
+        with chdir(path.parent):
+            exec(code, vars(module))
     return module
 
 

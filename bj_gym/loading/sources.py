@@ -11,7 +11,7 @@ from bj_gym._compiled.records import Array
 from bj_gym._inputs.errors import unknown
 from bj_gym._inputs.files import RUN_RECORD
 from bj_gym.charts.file import ChartFile
-from bj_gym.counting import SYSTEMS, load_count
+from bj_gym.counting import SYSTEMS, are_tags, load_count
 from bj_gym.loading.built_in import BUILT_IN, built_in_name
 from bj_gym.loading.source_file import is_source, load_source
 from bj_gym.observation.encoding import Observation
@@ -42,7 +42,7 @@ def read_source(source: object) -> tuple[str | None, Any]:
     text, path = os.fspath(source), Path(source).expanduser()
     exists = os.path.exists(path)  # noqa: PTH110 - never raises
     name = built_in_name(text) if isinstance(source, str) else None
-    if name in SYSTEMS or not (name or exists or any(map(str.isalpha, text))):
+    if name in SYSTEMS or (are_tags(text) and not exists):
         return None, load_count(name or text)
     if name:
         return None, name

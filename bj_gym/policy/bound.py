@@ -42,6 +42,7 @@ class BoundPolicy:
     run: dict[str, Any] | None = None  # a run folder's record of its training
     source: Any = None  # what it was made from, for binding it to another env
     deterministic: bool = True
+    sees: str = ""  # for results to print, where the config's observations would mislead
 
     def __repr__(self) -> str:
         return f"<policy {self.name} on {rules_name(self.rules)}>"

@@ -3,6 +3,7 @@
 import warnings
 from collections import defaultdict
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
 from typing import Any, TypeAlias
 
@@ -55,8 +56,10 @@ def from_hit_chances(hits: Array, name: str, config: EnvConfig) -> BoundPolicy:
         by_cell[row_of(0, False, value)] = by_cell[as_total]
     if np.isin(hits, (0, 1)).all():
         orders = np.where(by_cell, ORDERS.index((HIT,)), ORDERS.index((STAND,)))
-        return from_table(PolicyTable(plays_of(orders)[None]), name, config)
-    return from_views(partial(_chances, by_cell), partial(_label, by_cell), name, config)
+        policy = from_table(PolicyTable(plays_of(orders)[None]), name, config)
+    else:
+        policy = from_views(partial(_chances, by_cell), partial(_label, by_cell), name, config)
+    return replace(policy, sees="states of (total, up card, usable ace)")
 
 
 def _chances(by_cell: Array, views: Array) -> Array:

@@ -26,7 +26,8 @@ def from_views(
     bets: tuple[float, ...] = (1.0,),
 ) -> BoundPolicy:
     predict = partial(_predict, label, config, bets, np.random.default_rng(0))
-    return BoundPolicy(name, config, bets, partial(_decide, choose), predict)
+    sees = "" if config.rules.has_pairs else "it sees its hand and the up card"
+    return BoundPolicy(name, config, bets, partial(_decide, choose), predict, sees=sees)
 
 
 def from_table(table: PolicyTable, name: str, config: EnvConfig) -> BoundPolicy:

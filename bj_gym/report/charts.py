@@ -3,6 +3,9 @@
 import csv
 import io
 import json
+import textwrap
+from collections.abc import Sequence
+from itertools import chain
 from typing import Any
 
 from PIL import Image, ImageDraw
@@ -13,7 +16,7 @@ from rich.text import Text
 from bj_gym._system.console import printable
 from bj_gym.cards import value_name
 from bj_gym.charts.cells import SHOWN_ROWS, UP_CARDS
-from bj_gym.charts.html import BLOCKS, COLOURS, FALLBACKS, MEANINGS, Codes, row_label
+from bj_gym.charts.html import BLOCKS, COLOURS, FALLBACKS, MEANINGS, Codes, blocks_in, row_label
 from bj_gym.envs.drawing.pixels import font
 
 
@@ -35,7 +38,8 @@ def chart_text(codes: Codes, note: str = FALLBACKS) -> Group:
         Text(f" {c} {name} ", f"grey0 on {COLOURS[c]}") for c, name in MEANINGS.items()
     )
     grid = Table.grid(padding=(0, 4))
-    grid.add_row(Group(*block("hard")), Group(*block("soft"), *block("pair")))
+    left, *right = map(block, blocks_in(codes))
+    grid.add_row(Group(*left), Group(*chain(*right)))
     return Group(grid, key, Text(note, "dim"))
 
 
@@ -66,15 +70,19 @@ def _cell(value: object) -> object:
     return value
 
 
-def chart_png(codes: Codes, title: str) -> bytes:
+def chart_png(codes: Codes, title: str, beneath: Sequence[str]) -> bytes:
+    lines = [part for line in beneath for part in textwrap.wrap(line, 140)]
     cell, tall, margin = 44, 34, 24
     wide = 11 * cell + 16
-    image = Image.new("RGB", (2 * wide + 3 * margin, 24 * tall + 2 * margin), "#fafaf7")
+    image = Image.new(
+        "RGB", (2 * wide + 3 * margin, 24 * tall + 2 * margin + 20 * len(lines)), "#fafaf7"
+    )
     draw = ImageDraw.Draw(image)
     size = min(24, int(24 * (image.width - 2 * margin) / font(24).getlength(title)))
     draw.text((margin, margin), title, "#111", font(size))
     corners = {"hard": (0, 1.4), "soft": (1, 1.4), "pair": (1, 11)}
-    for kind, (column, line) in corners.items():
+    for kind in blocks_in(codes):
+        column, line = corners[kind]
         left, top = margin + column * (wide + margin), margin + line * tall
         rows = [[kind, *map(value_name, UP_CARDS)]]
         rows += [[row_label(row), *(codes[row, up] for up in UP_CARDS)] for row in BLOCKS[kind]]
@@ -90,6 +98,8 @@ def chart_png(codes: Codes, title: str) -> bytes:
         draw.rectangle((x, y, x + 106, y + tall), COLOURS[code], "#999")
         draw.text((x + 53, y + tall / 2), f"{code}  {name}", "#111", font(16), "mm")
     draw.text((margin + 572, y + tall / 2), FALLBACKS, "#444", font(16), "lm")
+    for place, text in enumerate(lines):
+        draw.text((margin, y + 1.4 * tall + 20 * place), text, "#111", font(15))
     png = io.BytesIO()
     image.save(png, "png")
     return png.getvalue()

@@ -25,15 +25,28 @@ def with_interval(mean: float, stderr: float, digits: int = 3) -> str:
     return f"{percent(mean, digits)} +/- {half}"
 
 
+def dollars(amount: float, stderr: float = 0) -> str:
+    """Money, to no more digits than its error allows, and with half its 95% interval."""
+    if not stderr:
+        return f"${amount:,.2f}"
+    places = min(-math.floor(math.log10(Z95 * stderr)), 2)
+    amount, half = (round(each, places) for each in (amount, max(Z95 * stderr, 0.01)))
+    return f"${amount:,.{max(places, 0)}f} +/- {half:,.{max(places, 0)}f}"
+
+
+def roughly(figure: float, digits: int = 2) -> str:
+    """To so many significant digits."""
+    return f"{float(f'{figure:.{digits}g}'):,.10g}"
+
+
 def count_label(true_count: int) -> str:
     beyond = {-MAX_TALLIED: "<=", MAX_TALLIED: ">="}.get(true_count, "")
     return f"{beyond}{true_count:+d}"
 
 
 def edge_rows(comparison: Comparison) -> Rows:
-    rows = [
-        ["policy", "edge (95%)", f"lead over {comparison.entries[0].name}", "regret", "agreement"]
-    ]
+    lead = f"lead over {comparison.entries[0].name}"
+    rows = [["policy", "edge (95%)", lead, "regret", "weighted\nagreement"]]
     for entry in comparison.entries:
         rows.append(
             [

@@ -71,8 +71,8 @@ def _section(comparison: Comparison) -> Iterator[str]:
         f"<p>{comparison.rounds:,} rounds each through whole shoes, in real payouts and minimum "
         f"bets; seed {comparison.seed}; {comparison.other_players} other players. A lead is "
         "measured on clones of the same rounds. Regret is exact, for a round off a fresh shoe, "
-        f"where best play gives {percent(comparison.optimal_ev, 4)}. Agreement is with basic "
-        "strategy, weighted by frequency.</p>"
+        f"where best play gives {percent(comparison.optimal_ev, 4)}. Weighted agreement is "
+        "the share of a policy's decisions, as it meets them, that are basic strategy's.</p>"
     )
     yield html_table(edge_rows(comparison))
     yield html_table(money_rows([(entry.name, entry.simulation) for entry in entries]))
@@ -152,4 +152,4 @@ def html_table(rows: Rows) -> str:
 
 
 def _text(text: str) -> str:
-    return escape(printable(text)).replace("+/-", "&plusmn;")
+    return escape(printable(text.replace("\n", " "))).replace("+/-", "&plusmn;")

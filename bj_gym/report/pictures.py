@@ -5,11 +5,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from bj_gym._inputs.errors import InputError
 from bj_gym._system.extras import require
 from bj_gym.evaluation.comparison import Comparison
 from bj_gym.evaluation.grading import Grade, grade
 from bj_gym.loading.sources import PolicySource
-from bj_gym.rules import RulesSource, rules_name
+from bj_gym.rules import RulesSource, load_rules, rules_name
 from bj_gym.strategy.chart import basic_strategy
 
 if TYPE_CHECKING:
@@ -21,6 +22,8 @@ def plot_chart(policy: Grade | PolicySource, rules: RulesSource | None = None) -
     require("train", "matplotlib")
     from bj_gym.report import plots
 
+    if isinstance(policy, Grade) and rules is not None and load_rules(rules) != policy.rules:
+        raise InputError("that grade is for other rules; give the policy itself, or no rules")
     found = policy if isinstance(policy, Grade) else grade(policy, rules)
     shades = {place: cell.shade for place, cell in found.chart.by_place().items()}
     title = f"{found.policy} on {rules_name(found.rules)}: regret {found.regret:.4%}"

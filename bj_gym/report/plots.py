@@ -6,6 +6,7 @@ import warnings
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from itertools import product
+from textwrap import wrap
 from typing import Any
 
 import numpy as np
@@ -20,7 +21,7 @@ from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 from bj_gym._system.console import printable
 from bj_gym.cards import value_name
 from bj_gym.charts.cells import UP_CARDS
-from bj_gym.charts.html import BLOCKS, COLOURS, FALLBACKS, MEANINGS, Codes, row_label
+from bj_gym.charts.html import COLOURS, FALLBACKS, MEANINGS, Codes, blocks_in, row_label
 from bj_gym.evaluation.comparison import Entry
 from bj_gym.evaluation.counters import Paths
 from bj_gym.evaluation.grading import DARKEST_COST, FAINTEST_COST
@@ -203,16 +204,21 @@ def against_ceiling(grades: Sequence[ShoeGrade]) -> Figure:
 
 
 def chart(
-    title: str, codes: Codes, shades: Mapping[tuple[int, int], float] | None = None
+    title: str,
+    codes: Codes,
+    shades: Mapping[tuple[int, int], float] | None = None,
+    beneath: Sequence[str] = (),
 ) -> Figure:
     """Cells are coloured by their play; or given `shades`, by what their mistakes cost."""
-    figure = Figure((8, 6.2), layout="constrained")
-    panels = figure.subplot_mosaic([["hard", "soft"], ["hard", "pair"]], height_ratios=(8, 10))
+    lines, blocks = [part for line in beneath for part in wrap(line, 120)], blocks_in(codes)
+    figure = Figure((8, 6.2 + 0.15 * len(lines)), layout="constrained")
+    mosaic: Any = [["hard", "soft"], ["hard", "pair" if "pair" in blocks else "."]]
+    panels = figure.subplot_mosaic(mosaic, height_ratios=(8, 10))
     reds = colormaps["Reds"]
     costs = LinearSegmentedColormap.from_list(
         "costs", [(1.0, 1.0, 1.0, 1.0), reds(0.3), reds(0.65)]
     )
-    for kind, rows in BLOCKS.items():
+    for kind, rows in blocks.items():
         axes = panels[kind]
         for (y, row), (x, up) in product(enumerate(rows), enumerate(UP_CARDS)):
             code = codes[row, up]
@@ -229,9 +235,8 @@ def chart(
         axes.tick_params(length=0, labeltop=True, labelbottom=False)
     key = ", ".join(f"{code} {name}" for code, name in MEANINGS.items())
     figure.suptitle(printable(title).replace("$", r"\$"), wrap=True)
-    figure.supxlabel(
-        f"{key}. {'* differs from basic strategy.' if shades else FALLBACKS}", fontsize=9
-    )
+    lines.insert(0, f"{key}. {'* differs from basic strategy.' if shades else FALLBACKS}")
+    figure.supxlabel("\n".join(lines).replace("$", r"\$"), fontsize=9, multialignment="left")
     if shades:
         scale = ScalarMappable(LogNorm(100 * FAINTEST_COST, 100 * DARKEST_COST), costs)
         figure.colorbar(

@@ -19,7 +19,7 @@ def table(rows: Rows, *, numbers: bool = True) -> Table:
     )
     for place, title in enumerate(rows[0]):
         result.add_column(
-            Text(printable(title)),
+            Text("\n".join(map(printable, title.split("\n")))),
             justify="right" if place and numbers else "left",
             overflow="fold",
         )

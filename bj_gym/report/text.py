@@ -1,12 +1,16 @@
 """Results for the terminal."""
 
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from typing import Any
+
 from rich.console import Group
 from rich.text import Text
 
 from bj_gym._system.console import printable
 from bj_gym.benchmark.tasks import Score
 from bj_gym.evaluation.comparison import Comparison
-from bj_gym.evaluation.grading import Grade
+from bj_gym.evaluation.grading import Grade, Grades
 from bj_gym.evaluation.results import Simulation
 from bj_gym.evaluation.whole_shoe import Ceiling, ShoeGrade
 from bj_gym.report.charts import chart_text
@@ -113,3 +117,30 @@ def score_text(found: Score) -> Group:
         heading(f"{found.policy} on {found.task}: {found.measure} {figure.lstrip('+')}"),
         *(Text(f"Note: {note}.", "yellow") for note in found.notes),
     )
+
+
+def grades_text(grades: Grades) -> Group:
+    rows = [
+        [rules_name(g.rules), percent(g.ev, 4), percent(g.regret, 4).lstrip("+")] for g in grades
+    ]
+    return Group(
+        heading(f"{grades[0].policy} in {len(grades)} casinos: mean regret {grades.regret:.4%}"),
+        table([["rules", "edge", "regret"], *rows]),
+    )
+
+
+def marks_text(rows: Sequence[Mapping[str, Any]]) -> Group:
+    lines, rules = [["file", "regret", "status", "remark"]], defaultdict(list)
+    for row in rows:
+        status, regret = row["status"], ""
+        if status == "graded":
+            regret = f"{row['regret']:.4%}"
+            rules[row["rules"]].append(row["file"])
+            if row["passed"] is not None:
+                status = "passed" if row["passed"] else "failed"
+        lines.append([row["file"], regret, status, row["remark"]])
+    notes = [f"Graded on {name}." for name in rules]
+    if len(rules) > 1:
+        notes = [f"Graded on {name}: {', '.join(files)}." for name, files in rules.items()]
+        notes.append("Each file has its own rules. To hold all to the same, give --rules.")
+    return Group(table(lines, numbers=False), *(Text(printable(line), "dim") for line in notes))

@@ -4,6 +4,7 @@ import os
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
+from typing import cast
 
 import numpy as np
 
@@ -19,15 +20,8 @@ from bj_gym.strategy.base import TableStrategy
 from bj_gym.strategy.chart import basic_strategy
 from bj_gym.strategy.index_sets import chosen_indices
 from bj_gym.strategy.indices import Index, analyse, with_indices
-from bj_gym.strategy.ramps import (
-    Measured,
-    RampSource,
-    best_ramp,
-    kelly_ramp,
-    measure,
-    read_ramp,
-    with_ramp,
-)
+from bj_gym.strategy.ramp_file import RampSource, read_ramp
+from bj_gym.strategy.ramps import Measured, best_ramp, kelly_ramp, measure, with_ramp
 from bj_gym.strategy.removal import (
     INSURANCE_EFFECTS,
     STANDARD_GAME,
@@ -59,6 +53,10 @@ class CountStrategy(TableStrategy):
 
     def measured(self, rounds: int = _ROUNDS) -> Measured:
         return _measured(*self._play, rounds)
+
+    def knowing(self, indices: Sequence[Index]) -> "CountStrategy":
+        """The same count with other indices, at a flat bet."""
+        return CountStrategy(self.rules, self.system, self._taken, self.table.bet_count, indices)
 
     def choose_among(self, bets: tuple[float, ...], kelly: float | None) -> None:
         self.table = replace(self.table, bets=bets)
@@ -162,6 +160,8 @@ def count_strategy(
     system.check_tags()
     if ramp is not None and (bets is not None or kelly is not None):
         raise InputError("give a ramp, or bets for it to choose from, but not both")
+    if kelly is not None and bets is None:
+        raise InputError("kelly sizes a menu of bets; give them too, as in bets=(1, 2, 4, 8)")
     bankroll = None if kelly is None else as_float("the Kelly bankroll", kelly, 1, 1e12)
     sizes = (1.0,) if bets is None else read_bets(bets, loaded)
     steps = None if ramp is None else read_ramp(ramp, loaded)
@@ -177,10 +177,17 @@ def count_strategy(
         return counter
 
     computed = analyse(loaded, taken).indices
-    if isinstance(indices, os.PathLike) or (isinstance(indices, str) and not indices.isdecimal()):
-        return knowing(chosen_indices(indices, computed))
-    most = as_int("the number of indices", indices, 0, 10_000)
+    most = number_of_indices(indices)
+    if most is None:
+        return knowing(chosen_indices(cast(str, indices), computed))
     return knowing(list(knowing(computed).index_values())[:most])
+
+
+def number_of_indices(indices: object) -> int | None:
+    """None if `indices` names a set or a file."""
+    if isinstance(indices, os.PathLike) or (isinstance(indices, str) and not indices.isdecimal()):
+        return None
+    return as_int("the number of indices", indices, 0, 10_000)
 
 
 def _with_side_count(rules: Rules, system: CountSystem, side_count: str) -> CountSystem:

@@ -25,13 +25,14 @@ from bj_gym.charts.cells import (
 )
 from bj_gym.counting import CountSystem
 from bj_gym.rules import Rules
-from bj_gym.situations import INSURANCE_SITUATION, LEGAL_SETS, ROWS
+from bj_gym.situations import FIRST_PAIR_ROW, INSURANCE_SITUATION, LEGAL_SETS, ROWS
 from bj_gym.solver.game import Game
 from bj_gym.strategy.chart import basic_strategy, every_hand
 from bj_gym.strategy.removal import SHARES
 
 _SWITCHES = {SPLIT: 4, STAND: 1, DOUBLE: 2, SURRENDER: 8}
 """The bit of an order's number that each play turns on; standing turns its bit off."""
+_PAIR_OF_TOTAL = {2 * value: FIRST_PAIR_ROW + value - 1 for value in range(3, 11)}
 _SHOES, _MOST_RUNNING = 13, 255
 _MAX_COUNT_PER_SD = 12
 """Buckets run to this many times the tags' standard deviation: 11 for Hi-Lo."""
@@ -46,6 +47,15 @@ class Index:
     play: str
     count: int
     above: bool = True
+
+    @property
+    def counts(self) -> str:
+        return f"{self.count:+d} or {'more' if self.above else 'less'}"
+
+    def __str__(self) -> str:
+        if self.play == "insurance":
+            return f"insure at {self.counts}"
+        return f"{self.hand} v {self.up}: {self.play} at {self.counts}"
 
 
 @dataclass(frozen=True)
@@ -68,18 +78,36 @@ def _list_indices(orders: Array, insures: Array) -> list[Index]:
 
 
 def with_indices(chart: Array, indices: Iterable[Index], max_count: int) -> Array:
-    """[bucket, situation]: the plays of a chart's orders, changed by indices."""
+    """[bucket, situation]: the plays of a chart's orders, changed by indices.
+
+    A pair that is played as a total follows that total's indices, where it has none of its own.
+    """
     counts, rows = np.arange(-max_count, max_count + 1), {row_name(row): row for row in SHOWN_ROWS}
     orders, insures = np.tile(chart, (len(counts), 1, 1)), np.zeros(len(counts), bool)
-    for index in indices:
-        made = counts >= index.count if index.above else counts <= index.count
-        play = Action[index.play.upper()]
+    made = {
+        (rows.get(i.hand, 0), RANKS.index(i.up), Action[i.play.upper()]): (
+            counts >= i.count if i.above else counts <= i.count
+        )
+        for i in indices
+    }
+    for (row, up, play), where in made.items():
         if play == INSURANCE:
-            insures = made
+            insures = where
         else:
-            cell, bit = orders[:, rows[index.hand], RANKS.index(index.up)], _SWITCHES[play]
-            cell[:] = cell & ~bit | bit * (made != (play == STAND))
-    return np.stack([plays_of(o, INSURANCE * i) for o, i in zip(orders, insures, strict=True)])
+            orders[:, row, up] = _switched(orders[:, row, up], play, where)
+    for (row, up, play), where in made.items():
+        pair = _PAIR_OF_TOTAL.get(row)
+        if pair and (pair, up, play) not in made:
+            cell = orders[:, pair, up]
+            splits_first = (cell & _SWITCHES[SPLIT] > 0) & (play == SURRENDER)
+            cell[:] = np.where(splits_first, cell, _switched(cell, play, where))
+    insurance = np.where(insures, INSURANCE, STAND)
+    return np.stack([plays_of(*bucket) for bucket in zip(orders, insurance, strict=True)])
+
+
+def _switched(orders: Array, play: int, made: Array) -> Array:
+    bit = _SWITCHES[play]
+    return np.where(made != (play == STAND), orders | bit, orders & ~bit)
 
 
 def _index(hand: str, up: str, play: int, made: Array) -> list[Index]:

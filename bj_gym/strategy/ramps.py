@@ -1,7 +1,6 @@
 """How much to bet at each count."""
 
-import os
-import re
+import math
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import NamedTuple
@@ -9,9 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bj_gym._compiled.records import Array, new_records
-from bj_gym._inputs.errors import InputError, shown
-from bj_gym._inputs.files import entry_lines
-from bj_gym._inputs.values import as_float, as_int
+from bj_gym._inputs.errors import InputError
 from bj_gym._system.threads import in_threads
 from bj_gym.charts.table import PolicyTable
 from bj_gym.engine.autoplay import play_table
@@ -26,15 +23,7 @@ ROUND_VARIANCE = 1.3
 """The rule of thumb by which Kelly bets are sized. Real rules give 1.2 to 1.4."""
 _GUESS_WEIGHT = 2000
 """In rounds."""
-RampSource = Mapping[int, float] | str | os.PathLike[str]
-_FORM = "a ramp gives each count its bet in minimum bets, as in 2:2,3:4"
-_STEP = re.compile(
-    r"(?<![\w.+-])(?:[tr]c)?\s*(?:>=)?\s*([+-]?\d+)\+?\s*(?:->|[:=])\s*(-?\d+(?:\.\d+)?)(?:x|\s*units?)?(?![\w.:])",
-    re.IGNORECASE,
-)
-_NO_TITLE = re.compile(rf"{_STEP.pattern}|^\W*(bet|unit)s?\W+(true.)?(count|tc)", re.IGNORECASE)
-"""A step, or a header that has the columns the other way round."""
-_ROW = re.compile(r'"?([+-]?\d+)"?(?:\s*[,;|]\s*|\s+)"?(\d+(?:\.\d+)?)"?[,;]*')
+_BATCHES = 20
 
 
 def best_ramp(edges: Array, bets: tuple[float, ...]) -> Array:
@@ -47,38 +36,6 @@ def kelly_ramp(edges: Array, bets: tuple[float, ...], bankroll: float) -> Array:
     sizes = np.array(bets)
     allowed = sizes <= np.maximum(bankroll * edges / ROUND_VARIANCE, sizes.min())[:, None]
     return np.asarray((sizes * allowed).argmax(axis=1))
-
-
-def read_ramp(source: RampSource, rules: Rules) -> dict[int, float]:
-    """Counts and their bets, from a mapping, from text such as `2:2,3:4`, or from a file."""
-    pairs: list[tuple[object, object]] = []
-    if isinstance(source, Mapping):
-        pairs += source.items()
-    elif not isinstance(source, str | os.PathLike):
-        raise InputError(f"{_FORM}, not {shown(source)}")
-    elif os.path.isfile(source) or re.search(r"\.[a-z]+$", str(source)):  # noqa: PTH113 - never raises
-        for where, line in entry_lines(source, _NO_TITLE.search):
-            row = _ROW.fullmatch(line)
-            pairs += [(row[1], row[2])] if row else _steps_in(line, f"{where}: ")
-    else:
-        pairs += _steps_in(str(source).replace("\u2212", "-"), "")
-    ramp: dict[int, float] = {}
-    for given, bet in pairs:
-        count = as_int("a ramp's count", given, -999, 999)
-        if count in ramp:
-            raise InputError(f"the ramp gives the count {count:+d} twice; keep one")
-        name = f"the ramp's bet at {count:+d}, in minimum bets within the table's limits,"
-        sits_out = not as_float(name, bet, 0, rules.max_bet / rules.min_bet)
-        ramp[count] = 0.0 if sits_out else as_float(name, bet, 1, rules.max_bet / rules.min_bet)
-    if not ramp:
-        raise InputError(f"{_FORM}, but this one is empty")
-    return dict(sorted(ramp.items()))
-
-
-def _steps_in(text: str, where: str) -> list[tuple[object, object]]:
-    if _STEP.sub("", text).strip(",;{} \t\n"):
-        raise InputError(f"{where}{_FORM}, not {shown(text)}; a list to choose from is bets")
-    return list(_STEP.findall(text))
 
 
 def with_ramp(table: PolicyTable, ramp: Mapping[int, float]) -> PolicyTable:
@@ -99,6 +56,11 @@ class Measured(NamedTuple):
     edges: Array
     frequency: Array
     squares: Array  # the mean square of a round's profit
+    wins: Array  # [batch, bucket]: what each bucket added to a round, in like batches of rounds
+
+    def stderr(self, bets: Array) -> float:
+        """Of a round's mean win, with a bet for each bucket."""
+        return float(np.std(self.wins @ bets, ddof=1) / math.sqrt(len(self.wins)))
 
 
 def measure(rules: Rules, book: PolicyTable, guesses: Array, rounds: int) -> Measured:
@@ -109,15 +71,19 @@ def measure(rules: Rules, book: PolicyTable, guesses: Array, rounds: int) -> Mea
     def play(stream: int, rounds: int) -> Array:
         tables, luck, tally = new_tables(rules), new_records(Luck), new_records(Tally)
         seed_tables(tables, 0, (stream, stream))
-        play_table(tables, counters, new_records(View), flat, tally, luck, rounds)
-        sums = tally["by_count"][0][rows]
-        met, profit = (luck[name][0, : len(guesses)] for name in ("rounds", "profit"))
-        return np.stack([met, profit, sums["rounds"], sums["squares"]])
+        profits = [np.zeros(len(guesses))]
+        for _ in range(_BATCHES):
+            play_table(tables, counters, new_records(View), flat, tally, luck, rounds // _BATCHES)
+            profits.append(luck["profit"][0, : len(guesses)].copy())
+        sums, met = tally["by_count"][0][rows], luck["rounds"][0, : len(guesses)]
+        return np.vstack([met, sums["rounds"], sums["squares"], np.diff(profits, axis=0)])
 
     streams = [(0, 0), (0, rounds // 2), (1, rounds // 2)]  # The first just compiles.
-    met, profit, tallied, squares = np.sum(in_threads(lambda each: play(*each), streams, 2), axis=0)
+    found = np.sum(in_threads(lambda each: play(*each), streams, 2), axis=0)
+    (met, tallied, squares), profits = found[:3], found[3:]
     return Measured(
-        (profit + _GUESS_WEIGHT * guesses) / (met + _GUESS_WEIGHT),
+        (profits.sum(axis=0) + _GUESS_WEIGHT * guesses) / (met + _GUESS_WEIGHT),
         met / met.sum(),
         (squares + _GUESS_WEIGHT * ROUND_VARIANCE) / (tallied + _GUESS_WEIGHT),
+        profits * _BATCHES / met.sum(),
     )

@@ -1,6 +1,8 @@
 """Advice from the cards still unseen, the cost of mistakes, and the counting quiz."""
 
+import math
 from dataclasses import dataclass
+from typing import cast
 
 from bj_gym._compiled.records import Array
 from bj_gym.actions import PLAYS, Action
@@ -8,7 +10,7 @@ from bj_gym.counting import HI_LO, NO_COUNTING, Counting, CountSystem
 from bj_gym.rules import Rules
 from bj_gym.strategy.base import Strategy
 from bj_gym.strategy.chart import basic_strategy
-from bj_gym.strategy.counter import count_strategy
+from bj_gym.strategy.counter import CountStrategy, count_strategy
 from bj_gym.true_count import counts, new_counter
 
 STANDARDS = ("perfect", "chart", "count")
@@ -43,6 +45,13 @@ class Coach:
         if not counter:
             return None
         return float(counter.bets[counter.decide(views)[0] - PLAYS] * rules.min_bet)
+
+    def count_for_bets(self, rules: Rules, views: Array) -> str:
+        """The count that the ramp goes by, in words."""
+        table = cast(CountStrategy, self.strategy(rules)).table
+        taken = counts(views, table.counters(rules.deck_count)[-1:]).true[0]
+        kind = "running" if self.counting.true_count == "running" else "true"
+        return f"a {kind} count of {math.floor(taken + 1e-9):+d}"
 
     def running_count(self, rules: Rules, views: Array) -> float:
         return float(counts(views, new_counter(self.system, rules.deck_count)).running[0])

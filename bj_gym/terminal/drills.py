@@ -1,6 +1,7 @@
 """Flash cards for a player. A card that was missed comes back more often, in later sittings too."""
 
 import json
+import math
 import random
 import time
 from collections.abc import Iterator
@@ -8,22 +9,20 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-import numpy as np
+from filelock import FileLock
 
-from bj_gym._compiled.records import new_records
 from bj_gym._inputs.errors import InputError
 from bj_gym._inputs.files import write_file
 from bj_gym._inputs.settings import FORMAT, read_settings
 from bj_gym._inputs.values import as_choice, as_float, as_int
 from bj_gym.cards import DECK, PER_DECK, value_name
 from bj_gym.charts.cells import SHOWN_ROWS, row_name
-from bj_gym.counting import HI_LO, CountSystem
+from bj_gym.counting import CountSystem
 from bj_gym.rules import Rules
 from bj_gym.strategy.chart import basic_strategy
 from bj_gym.strategy.counter import CountStrategy
 from bj_gym.strategy.indices import Index
-from bj_gym.true_count import counts, new_counter
-from bj_gym.view import View
+from bj_gym.true_count import Counts, new_counter, taken_count
 
 _MISS_WEIGHT, _MOST_MISSES = 20, 5
 _AT_A_GLANCE, _LEFT_OUT = 7, 3
@@ -35,6 +34,7 @@ _PLAYS = {
 class Card(NamedTuple):
     question: str
     answer: str | float
+    reason: str = ""
 
 
 def chart_cards(rules: Rules, kinds: tuple[str, ...]) -> list[Card]:
@@ -50,7 +50,9 @@ def index_cards(counter: CountStrategy) -> Iterator[Card]:
     for index in counter.indices:
         for count in (index.count, index.count + (-1 if index.above else 1)):
             answer = "yes" if count == index.count else "no"
-            yield Card(f"{_index_name(index)} at {count:+d}?", answer)
+            yield Card(
+                f"{_index_name(index)} at {count:+d}?", answer, f"The index is {index.counts}."
+            )
 
 
 def _index_name(index: Index) -> str:
@@ -64,8 +66,7 @@ def true_count_cards(counter: CountStrategy, *, bets: bool) -> Iterator[Card]:
     """From a running count and the decks left, the count as this player takes it, or its bet."""
     table, rules = counter.table, counter.rules
     assert table.count
-    taking = table.count.true_count, table.count.rounding
-    if taking[0] == "running":
+    if table.count.true_count == "running":
         if not bets:
             raise InputError("a running count has no true count to drill")
         for count in range(-rules.deck_count * 4, 2 * rules.deck_count + 1):
@@ -74,21 +75,20 @@ def true_count_cards(counter: CountStrategy, *, bets: bool) -> Iterator[Card]:
                     f"Running count {count:+d}: bet in $?", counter.ramp[count] * rules.min_bet
                 )
         return
-    counters, views = new_counter(HI_LO.as_taken(*taking), rules.deck_count), new_records(View)
-    for halves in range(1, 2 * rules.deck_count + 1):
-        for running in range(-2 * halves, 3 * halves + 1):
-            # A shoe of sevens, which count nothing, and of the tens or twos that make the count.
-            views["unseen"] = 0
-            views["unseen"][0, [6, 9 if running > 0 else 1]] = (
-                halves * DECK // 2 - abs(running),
-                abs(running),
-            )
-            true = int(np.floor(counts(views, counters).true[0] + 1e-9))
+    system, decks = counter.system, rules.deck_count
+    (record,) = new_counter(table.count, decks)
+    for halves in range(1, 2 * decks + 1):
+        # An unbalanced count has drifted this far with no change in the shoe.
+        drift, cards = system.start(decks) + system.imbalance * (decks - halves / 2), halves * 26
+        for running in range(round(drift) - 2 * halves, round(drift) + 3 * halves + 1):
+            found = Counts(running - drift, (running - drift) * DECK / cards, 0, cards, None)
+            true = math.floor(taken_count(record, found) + 1e-9)
             asked = f"Running count {running:+d}, {halves / 2:g} decks left:"
             if not bets:
                 yield Card(f"{asked} true count?", true)
             elif true in counter.ramp:
-                yield Card(f"{asked} bet in $?", counter.ramp[true] * rules.min_bet)
+                bet = counter.ramp[true] * rules.min_bet
+                yield Card(f"{asked} bet in $?", bet, f"The true count is {true:+d}.")
 
 
 class Progress:
@@ -96,6 +96,10 @@ class Progress:
 
     def __init__(self, path: Path) -> None:
         self._path, self.misses = path, dict[str, int]()
+        self._read()
+
+    def _read(self) -> None:
+        path = self._path
         if not path.exists():
             return
         try:
@@ -110,11 +114,16 @@ class Progress:
             ) from None
 
     def note(self, question: str, is_right: bool) -> None:
-        misses = min(self.misses.pop(question, 0) + (-1 if is_right else 2), _MOST_MISSES)
-        if misses > 0:
-            self.misses[question] = misses
-        if misses >= 0:
-            write_file(self._path, json.dumps({"format": FORMAT, "misses": self.misses}, indent=1))
+        """Another drill may share the file, so it is read again under a lock."""
+        self._path.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(self._path.with_name(f".{self._path.name}.lock")):
+            self._read()
+            misses = min(self.misses.pop(question, 0) + (-1 if is_right else 2), _MOST_MISSES)
+            if misses > 0:
+                self.misses[question] = misses
+            if misses >= 0:
+                stored = {"format": FORMAT, "misses": self.misses}
+                write_file(self._path, json.dumps(stored, indent=1))
 
     def draw(self, cards: list[Card], rng: random.Random) -> Card:
         weights = [1 + _MISS_WEIGHT * self.misses.get(card.question, 0) for card in cards]
@@ -175,5 +184,5 @@ def _ask(card: Card) -> bool:
             else:
                 is_right = abs(as_float("", text.lstrip("$"), -1e12, 1e12) - card.answer) < 0.005
             answer = card.answer if isinstance(card.answer, str) else f"{card.answer:g}"
-            print("  Right." if is_right else f"  Wrong: {answer}.")
+            print("  Right." if is_right else f"  Wrong: {answer}. {card.reason}".rstrip())
             return is_right

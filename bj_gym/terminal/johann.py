@@ -71,6 +71,8 @@ class TableGame(Session):
             spare -= spots - 1
             self._seat(name, spots)
         self.picture.spots += map(Spot, self._agents)
+        if not self._all_robots():
+            self.screen.notify("At this table s splits. A full stop stands, and a comma hits.", "")
 
     def ask_cut(self) -> int:
         cards = self.picture.shoe_cards

@@ -233,9 +233,9 @@ class Session(ABC):
         if due is not None and any(
             abs(bet - due) > 0.005 for spot, bet in seated if not spot.owner.robot
         ):
-            self.screen.notify(
-                f"Coach: the ramp says {f'${due:,.2f}' if due else 'sit out'}.", "magenta"
-            )
+            count = self.options.coach.count_for_bets(self.rules, self.table.views(0))
+            says = f"${due:,.2f}" if due else "sit out"
+            self.screen.notify(f"Coach: the ramp says {says}, at {count}.", "magenta")
 
     def _correct(self, played: Action, bet: Fraction, views: Array) -> None:
         (values, exact), coach = self._values(views), self.options.coach

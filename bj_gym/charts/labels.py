@@ -1,0 +1,65 @@
+"""The labels of a chart's rows and columns, as people write them."""
+
+import re
+
+from bj_gym.cards import RANKS, value_name
+
+Hand = tuple[str, int]
+"""A kind of row, and its total or the value of its pair."""
+
+LIMITS = {"hard": range(2, 22), "soft": range(12, 22), "pair": range(1, 11)}
+_CARD = "(10|[2-9atjqk])"
+_NAMES = "ace two three four five six seven eight nine ten jack queen king".split()  # noqa: SIM905
+_VALUES = {
+    **{str(value): value for value in range(1, 11)},
+    **{rank: min(place, 10) for place, rank in enumerate(RANKS.lower(), 1)},
+    **{name: min(place, 10) for place, name in enumerate(_NAMES, 1)},
+    **{"11": 1, "face": 10},
+}
+
+
+def up_card(label: str) -> int | None:
+    """The value of `7`, `Two`, `vs 9` or `10/J/Q/K`."""
+    text = re.sub(r"^(dealer|vs?\.?|d)[ _]?(?=\w)|\.0+$", "", label.lower())
+    values = {_VALUES.get(word) for word in re.split(r" or |[ /,-]+", text)}
+    return values.pop() if len(values) == 1 else None
+
+
+def hand_name(hand: Hand) -> str:
+    kind, number = hand
+    return f"{value_name(number)},{value_name(number)}" if kind == "pair" else f"{kind} {number}"
+
+
+def hands_in(label: str, kind: str) -> list[Hand]:
+    """The rows of a label under a heading of this kind: `A,7`, `88`, `13-16`, `17+`."""
+    text = re.sub(r"\b(ace|ten)(?=s?\b)", lambda word: word[0][0], label[:60].lower())
+    text = re.sub(rf"(?<=\w) ?[:/+&] ?(?={_CARD}$)|[\s,'_]|\.0+$", "", text)
+    if re.fullmatch(rf"a-{_CARD}|{_CARD}-\2", text):
+        text = text.replace("-", "")
+    if hand := _hand(text, kind):
+        return [hand]
+    below = re.fullmatch(r"<=(.+)|(.+?)(?:-|(?:or|and)(?:less|lower|under|below))", text)
+    above = re.fullmatch(r">=(.+)|(.+?)(?:\+|(?:or|and)(?:more|higher|over|up|above))", text)
+    if match := below or above:
+        if not (hand := _hand(match[1] or match[2], kind)):
+            return []
+        return [(hand[0], n) for n in LIMITS[hand[0]] if (n <= hand[1] if below else n >= hand[1])]
+    ends = re.split("-|to", text)
+    if len(ends) == 2 and (first := _hand(ends[0], kind)) and (last := _hand(ends[1], first[0])):
+        return [(first[0], n) for n in range(first[1], last[1] + 1) if first[0] == last[0]]
+    return []
+
+
+def _hand(text: str, kind: str) -> Hand | None:
+    if match := re.fullmatch(rf"(?:pair)?{_CARD}\1", text):
+        return "pair", _VALUES[match[1]]
+    if match := re.fullmatch(f"(?:soft)?a{_CARD}|{_CARD}a", text):
+        return "soft", 11 + _VALUES[match[1] or match[2]]
+    if not (match := re.fullmatch(r"(hard|soft|pairs?(?:of)?|[hnasp]?)(\d\d?|[at])s?", text)):
+        return None
+    prefix, number = match[1][:1], int(match[2]) if match[2].isdigit() else _VALUES[match[2]]
+    # s8 is a pair to split, and s18 is soft.
+    kinds = {"": kind, "h": "hard", "n": "hard", "a": "soft", "p": "pair"}
+    kind = kinds.get(prefix) or ("pair" if number <= 11 and match[1] == "s" else "soft")
+    number = 1 if (kind, number) == ("pair", 11) else number
+    return (kind, number) if number in LIMITS[kind] else None

@@ -1,0 +1,86 @@
+"""Writes a Minari dataset whole, or not at all.
+
+HDF5 crashes on a full disk, so another process writes it, in a hidden folder that is then moved.
+"""
+
+import os
+import pickle
+import re
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import gymnasium
+
+from bj_gym._inputs.errors import InputError, shown
+from bj_gym._system.extras import require
+
+_ROOT = "MINARI_DATASETS_PATH"
+
+
+class Contents(NamedTuple):
+    dataset_id: str
+    episodes: list[dict[str, Any]]
+    env_id: str
+    env_kwargs: dict[str, Any]
+    about: dict[str, Any]  # further arguments for Minari
+
+
+def check_free(dataset_id: str) -> None:
+    """Before the work: that Minari will take this name, and has nothing under it."""
+    require("minari", "minari", "h5py")
+    from minari.storage import get_dataset_path
+
+    is_id = re.fullmatch(r"([\w-]{2,}/)*[\w-]+-v(0|[1-9]\d*)", str(dataset_id), re.ASCII)
+    if not is_id or "data" in dataset_id.split(
+        "/"
+    ):  # Minari takes a folder "data" for a dataset's.
+        raise InputError(
+            "a dataset's name is like blackjack/basic-v0, with two letters or more before each "
+            f"slash, not {shown(dataset_id)}"
+        )
+    if get_dataset_path(dataset_id).exists():
+        raise InputError(
+            f"the dataset {dataset_id} exists; choose another name, or delete it with minari"
+        )
+
+
+def store(contents: Contents) -> Any:
+    """Returns the dataset."""
+    import minari
+
+    root, name = minari.storage.get_dataset_path(), Path(contents.dataset_id)
+    with tempfile.TemporaryDirectory(".partial", ".bj-gym-", root) as stage:
+        done = subprocess.run(
+            [sys.executable, "-P", "-c", f"import {__name__} as storage; storage.write()"],
+            input=pickle.dumps(contents),
+            capture_output=True,
+            env=os.environ | {_ROOT: stage},
+        )
+        if done.returncode:
+            raise InputError(f"cannot write the dataset in {root}: {_cause(done)}")
+        check_free(contents.dataset_id)
+        new = next(part for part in (*name.parents[::-1], name) if not (root / part).exists())
+        Path(stage, new).rename(root / new)
+    return minari.load_dataset(contents.dataset_id)
+
+
+def _cause(done: "subprocess.CompletedProcess[bytes]") -> str:
+    text = done.stderr.decode(errors="replace")
+    if number := re.search(r"[Ee]rrno (?:= )?(\d+)", text):
+        return os.strerror(int(number[1]))
+    last_line = text.strip().rpartition("\n")[2][:200]
+    return last_line or f"its writer ended with the code {done.returncode}"
+
+
+def write() -> None:
+    import minari
+    from minari.data_collector import EpisodeBuffer
+
+    dataset_id, episodes, env_id, env_kwargs, about = pickle.load(sys.stdin.buffer)
+    buffers = [EpisodeBuffer(id=place, **episode) for place, episode in enumerate(episodes)]
+    minari.create_dataset_from_buffers(
+        dataset_id, buffers, env=gymnasium.make(env_id, **env_kwargs), **about
+    )
