@@ -1,7 +1,7 @@
 """An env's arguments: read and checked once, here, for the envs and for the policies in them."""
 
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from bj_gym._inputs.errors import InputError, UnknownArgumentError, shown, slug, unknown
@@ -28,6 +28,7 @@ class EnvConfig:
     show_cards: bool = False
     observe_rules: bool = False
     episode: str = "round"
+    shuffle: str = "cut-card"
     reward: str = "payout"
     on_illegal: str = "stand"
     other_players: int = 0
@@ -40,6 +41,13 @@ class EnvConfig:
     def rules(self) -> Rules:
         """Those of the first casino."""
         return self.casinos[0]
+
+    @property
+    def dealt(self) -> tuple[Rules, ...]:
+        """The casinos, as their shoes are really dealt. Their own rules are what is observed."""
+        if self.shuffle == "round":
+            return tuple(replace(each, penetration=0) for each in self.casinos)
+        return self.casinos
 
     @property
     def decks(self) -> int:
@@ -68,7 +76,7 @@ class EnvConfig:
             "composition": self.composition,
             "episode": self.episode,
         }
-        found |= self._changed("show_cards", "observe_rules")
+        found |= self._changed("show_cards", "observe_rules", "shuffle")
         if self.bets:
             found |= {"bets": self.bets, "bankroll": self.bankroll}
         return found
@@ -99,6 +107,7 @@ _READERS: dict[str, Reader] = {
     "show_cards": as_bool,
     "observe_rules": as_bool,
     "episode": one_of("round", "shoe"),
+    "shuffle": one_of("cut-card", "round"),
     "reward": one_of("payout", "expected"),
     "on_illegal": one_of("stand", "raise"),
     "other_players": whole(0, MAX_SEATS - 1),

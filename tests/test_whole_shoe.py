@@ -6,13 +6,17 @@ import gymnasium as gym
 import numpy as np
 import pytest
 from hypothesis import given, settings
+from sb3_contrib import RecurrentPPO
+from stable_baselines3 import PPO
 
+import bj_agents
 from bj_gym import Action, ceiling, grade, grade_shoe, load_rules, simulate, solve
 from bj_gym.evaluation.lockstep import Lockstep
+from bj_gym.evaluation.richness import Richness
 from bj_gym.loading.binding import bind
 from bj_gym.loading.terms import Terms
 from bj_gym.solver.decision import decision_values
-from bj_gym.strategy.perfect import best_values
+from bj_gym.strategy.estimates import best_values, value_model
 from playing import PLAY, all_rules, seeds
 from recording import STORED
 
@@ -76,6 +80,9 @@ def test_it_agrees_with_real_money_and_its_losses_add_up(policy, others):
     losses = [found.betting_loss, found.playing_loss, found.insurance_loss]
     assert found.ceiling - found.ev == pytest.approx(found.regret) == sum(losses)
     assert found.by_count.to_frame().sum()[1:].tolist() == pytest.approx([1, *losses])
+    assert found.by_depth.to_frame().sum()[1:].tolist() == pytest.approx([1, *losses])
+    assert [row.depth for row in found.by_depth] == [0, 0.1, 0.2, 0.3, 0.4]
+    assert found.by_depth[-1].playing_loss > found.by_depth[0].playing_loss
     assert min(losses) > 0
     assert ("no other player's cards" in found.note, found.exact) == (others > 0, not others)
 
@@ -85,6 +92,35 @@ def test_the_perfect_player_has_no_regret_and_wins_the_ceiling():
     assert found.regret == 0
     assert near(found, ceiling(SMALL, BETS, precision=1))
     assert simulate("perfect", SMALL, 300, bets=BETS).mean_bet > 1
+
+
+def test_a_budget_of_shoes_takes_the_place_of_a_precision():
+    few, more = (grade_shoe("basic", SMALL, BETS, shoes=count) for count in (200, 9000))
+    assert more.rounds / few.rounds == pytest.approx(45, rel=0.03)
+    assert near(few, more)
+    assert grade_shoe("basic", SMALL, shoes=1).stderr == np.inf
+    with pytest.raises(ValueError, match="not both"):
+        grade_shoe("basic", SMALL, shoes=200, precision=0.01)
+
+
+def test_the_richness_of_shoes_has_a_mean_of_zero():
+    rng = np.random.default_rng(0)
+    shoes = rng.permuted(np.tile(np.arange(208) % 52, (100_000, 1)), axis=1)
+    richness = Richness(SMALL, value_model(SMALL), BETS)(shoes)
+    assert abs(richness.mean()) < 3 * richness.std() / len(shoes) ** 0.5 > 0
+
+
+@pytest.mark.parametrize("kind", ["memory", "bets", "casinos"])
+def test_the_regret_callback_takes_memory_bets_and_a_list_of_rules(kind):
+    arguments = {"memory": {"episode": "shoe"}, "bets": {"bets": BETS}, "casinos": {}}[kind]
+    envs = bj_agents.make_vec_env(4, seed=0, rules=SMALL, **arguments)
+    model = (RecurrentPPO if kind == "memory" else PPO)(
+        "MlpLstmPolicy" if kind == "memory" else "MlpPolicy", envs, n_steps=4, batch_size=16, seed=0
+    )
+    rules = [SMALL, FRESH] if kind == "casinos" else None
+    model.learn(16, curve := bj_agents.RegretCallback(rules, shoes=32))
+    wanted = grade(model, rules) if rules else grade_shoe(model, shoes=32)
+    assert curve.history == [(16, pytest.approx(wanted.regret))]
 
 
 def test_a_policy_with_memory_is_graded():
@@ -186,7 +222,7 @@ def test_it_agrees_with_a_long_simulation(policy, rounds):
 @pytest.mark.full
 def test_the_intervals_cover_the_long_run_value():
     rules = load_rules(SMALL, decks=2, penetration=0.25)
-    found = [grade_shoe("hi-lo", rules, BETS, seed, precision=1) for seed in range(100)]
+    found = [grade_shoe("hi-lo", rules, BETS, seed, shoes=20_000) for seed in range(100)]
     played = simulate("hi-lo", rules, 10**9, bets=BETS)
     # Even this simulation is too rough to stand for the long-run value. The seeds' mean does.
     mean, error = (
@@ -195,5 +231,7 @@ def test_the_intervals_cover_the_long_run_value():
     )
     assert mean == pytest.approx(played.ev, abs=3 * np.hypot(error, played.stderr))
     covered = sum(low < mean < high for low, high in (each.interval for each in found))
-    print(covered, played, mean, error)
-    assert covered >= 89
+    share = np.mean([each.share for each in found])
+    shares_covered = sum(abs(each.share - share) < 1.96 * each.share_stderr for each in found)
+    print(covered, shares_covered, played, mean, error)
+    assert min(covered, shares_covered) >= 89

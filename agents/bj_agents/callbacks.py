@@ -1,13 +1,27 @@
-"""An SB3 callback that logs exact regret."""
+"""An SB3 callback that logs regret."""
 
+import statistics
 from collections.abc import Mapping
 from typing import Any
 
 from stable_baselines3.common.callbacks import BaseCallback
 
 from bj_gym._inputs.values import as_int
-from bj_gym.evaluation.grading import grade
+from bj_gym.evaluation.curves import quick_grade
+from bj_gym.loading.binding import bind_in_casinos
+from bj_gym.loading.terms import Terms
+from bj_gym.policy.bound import BoundPolicy
 from bj_gym.rules import RulesSource
+
+_FIGURES = (
+    "regret",
+    "ev",
+    "agreement",
+    "weighted_agreement",
+    "share",
+    "betting_loss",
+    "playing_loss",
+)
 
 
 class RegretCallback(BaseCallback):
@@ -21,14 +35,21 @@ class RegretCallback(BaseCallback):
         rules: RulesSource | None = None,
         every: int = 100_000,
         env_kwargs: Mapping[str, Any] | None = None,
+        shoes: int = 256,
     ) -> None:
         super().__init__()
         self.history: list[tuple[int, float]] = []
         self._rules, self._env_kwargs = rules, env_kwargs
         self._every = as_int("every", every, 1, 10**15)
+        self._shoes = as_int("shoes", shoes, 1, 10**9)
 
     def _on_training_start(self) -> None:
         self._last = self.model.num_timesteps
+        self._players()  # Whatever cannot be graded is refused before any training is lost.
+
+    def _players(self) -> list[BoundPolicy]:
+        casinos = bind_in_casinos([self.model], Terms(self._rules, self._env_kwargs))
+        return [player for (player,) in casinos]
 
     def _on_step(self) -> bool:
         if self.num_timesteps // self._every > self._last // self._every:
@@ -41,8 +62,9 @@ class RegretCallback(BaseCallback):
         self.logger.dump(self.num_timesteps)
 
     def _grade(self) -> None:
-        result = grade(self.model, self._rules, env_kwargs=self._env_kwargs)
-        self.history.append((self.num_timesteps, result.regret))
-        for name in ("regret", "ev", "agreement", "weighted_agreement"):
-            if hasattr(result, name):
-                self.logger.record(f"grade/{name}", getattr(result, name))
+        grades = [quick_grade(player, self._shoes) for player in self._players()]
+        self.history.append((self.num_timesteps, statistics.fmean(g.regret for g in grades)))
+        for name in _FIGURES:
+            figures: list[Any] = [getattr(each, name, None) for each in grades]
+            if None not in figures:
+                self.logger.record(f"grade/{name}", statistics.fmean(figures))

@@ -3,7 +3,10 @@
 import hashlib
 import os
 import pickle
+import re
+import shutil
 import tempfile
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
@@ -87,5 +90,16 @@ def cache_folder() -> Path | None:
             tempfile.TemporaryFile(dir=folder).close()
         except OSError:
             continue
+        with suppress(OSError):
+            _drop_unused_beside(folder)
         return folder
     return None
+
+
+def _drop_unused_beside(folder: Path) -> None:
+    """The code of other versions goes once it has not been used for a month."""
+    os.utime(folder)
+    for other in folder.parent.iterdir():
+        is_code = re.fullmatch("[0-9a-f]{16}", other.name)
+        if is_code and time.time() - other.stat().st_mtime > 30 * 86_400:
+            shutil.rmtree(other)

@@ -15,6 +15,7 @@ from bj_gym.evaluation.grading import Grade, UngradableError, grade_round
 from bj_gym.evaluation.results import Simulation
 from bj_gym.evaluation.seeds import OverSeeds, over_seeds
 from bj_gym.evaluation.shoe_sampling import Survey
+from bj_gym.evaluation.shoe_totals import ShoeProgress
 from bj_gym.evaluation.simulation import (
     DEFAULT_BANKROLL,
     Progress,
@@ -22,12 +23,7 @@ from bj_gym.evaluation.simulation import (
     play_paired,
     play_rounds,
 )
-from bj_gym.evaluation.whole_shoe import (
-    ShoeGrade,
-    ShoeProgress,
-    grade_shoes,
-    read_survey,
-)
+from bj_gym.evaluation.whole_shoe import Effort, ShoeGrade, grade_shoes, read_survey
 from bj_gym.loading.binding import bind_together
 from bj_gym.loading.sources import PolicySource
 from bj_gym.loading.terms import Bets, EnvKwargs, Terms
@@ -119,7 +115,7 @@ class Contender(NamedTuple):
 class WholeShoes:
     """Asks for each policy's `grade_shoe` too."""
 
-    precision: object = None
+    effort: Effort
     progress: ShoeProgress | None = None
 
 
@@ -148,7 +144,7 @@ def compare(
     """
     trial = Trial.read(rounds, seed, bankroll)
     terms = Terms(rules, None, None, deterministic, other_players, assumed=env_kwargs, menu=bets)
-    shoes = WholeShoes(precision, shoe_progress) if whole_shoe or precision else None
+    shoes = WholeShoes(Effort(precision), shoe_progress) if whole_shoe or precision else None
     return run_comparison(_contenders(policies), terms, trial, shoes, progress)
 
 
@@ -185,7 +181,7 @@ def run_comparison(
     offered = () if terms.menu is None else read_bets(terms.menu, first.rules)
     menu = sorted({*offered, *(bet for player in players for bet in player.bets)})
     ends = sorted({menu[0], menu[-1]})
-    survey = read_survey(first, ends, trial.seed, shoes.precision, None) if shoes else None
+    survey = read_survey(first, ends, trial.seed, shoes.effort) if shoes else None
     entries: list[Entry] = []
     for player in players:
         entry = _entry(player, first if entries else None, trial, progress)

@@ -49,7 +49,7 @@ class Lockstep:
                 "step CasinoBlackjackBetting-v0 instead"
             )
         check_sitting_out(player.bets, seats)
-        self.tables = new_tables(player.rules, count, seats)
+        self.tables = new_tables(config.dealt[0], count, seats)
         seed_tables(self.tables, seed, (stream,))
         self._memory = Memory(count) if player.remembers else None
         if staggered and not self._memory:

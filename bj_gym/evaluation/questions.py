@@ -30,7 +30,7 @@ from bj_gym.observation.encoding import encoding_of
 from bj_gym.rules import Rules, RulesSource
 from bj_gym.solver.decision import decision_values
 from bj_gym.solver.hands import EARLY_OFFER, all_hands, asks_early, legal_sets, places_of
-from bj_gym.strategy.perfect import best_values
+from bj_gym.strategy.estimates import best_values
 from bj_gym.view import View
 
 

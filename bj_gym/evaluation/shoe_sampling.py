@@ -1,32 +1,43 @@
 """Plays whole shoes, and estimates their rounds' best value and what a policy loses of it.
 
-Solving every round would take too long. So each round's value is estimated by a quick model, and
-a few rounds, drawn with known chances, are solved and stand for the model's misses; a few more have
-their decisions valued. Dividing by those chances (Horvitz and Thompson's estimator) leaves no bias,
-whatever the model. Shoes are independent, so the scatter of their sums gives the error.
+Solving every round would take too long. So a quick model estimates each round's value and what each
+decision loses. A few rounds, drawn with known chances, are solved and stand for the model's misses;
+a few more have their decisions valued, likewise. Dividing by those chances (Horvitz and Thompson's
+estimator) leaves no bias, whatever the model.
 """
 
+import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from bj_gym._compiled.records import Array, copy_records, join_records
-from bj_gym.actions import HIT, INSURANCE, STAND
+from bj_gym.actions import HIT, INSURANCE
 from bj_gym.counting import HI_LO
+from bj_gym.engine.legal import ONLY_STAND
 from bj_gym.engine.tally import MAX_TALLIED
 from bj_gym.evaluation.lockstep import Lockstep, Steps
+from bj_gym.evaluation.richness import Richness
 from bj_gym.policy.bound import NET_COST, SOLVER_COST, TABLE_COST, BoundPolicy
 from bj_gym.solver.dealer import removal_of
 from bj_gym.solver.decision import decision_values
 from bj_gym.solver.hands import EARLY_OFFER, VALUES, all_hands, places_of
-from bj_gym.strategy.perfect import best_bets, best_values, value_model
+from bj_gym.strategy.estimates import best_values, value_model
+from bj_gym.strategy.perfect import best_bets
 from bj_gym.true_count import count_buckets, counts, new_counter
 
 ROUNDS, CEILING, BETTING_LOSS, PLAYING_LOSS, INSURANCE_LOSS = range(5)
 """The columns of what is added up."""
-_SOLVE_COST, _DECISION_COST = 50_000, 300
+DEPTHS = 10
+FEWEST_BATCHES = 4
+_SOLVE_COST, _DECISION_COST = 25_000, 15
 """In rounds of a lookup table. Costs are not timed, so that a seed gives one result."""
+
+
+class Drawn(NamedTuple):
+    rows: Array
+    chances: Array
 
 
 class Valued(NamedTuple):
@@ -39,9 +50,22 @@ class Valued(NamedTuple):
     weights: Array
 
 
+class Rounds(NamedTuple):
+    """Whole shoes as they were played, by round."""
+
+    shoe_of: Array
+    before: Array  # the view before the deal
+    bets: Array
+    steps: list[Steps]  # those with a choice; `tables` holds the round
+    richness: Array  # by shoe
+
+
 class ShoeBatch(NamedTuple):
-    by_shoe: Array  # [shoe, column]
-    by_count: Array  # [count bucket, column]
+    columns: Array  # [round, column]
+    shoe_of: Array
+    count_of: Array  # the round's bucket of true counts
+    depth_of: Array  # and its tenth of the shoe
+    richness: Array  # by shoe
     valued: Valued | None
 
 
@@ -55,145 +79,162 @@ class _Draws:
     squares: float = 0.0
     rounds: float = 0.0
 
-    def draw(self, sizes: Array, noise: float, rng: np.random.Generator) -> tuple[Array, Array]:
-        """Rounds, drawn in proportion to `sizes`, and the chance of each.
+    def draw(self, sizes: Array, noise: float, aim: float, rng: np.random.Generator) -> Drawn:
+        """Rounds, drawn in proportion to `sizes`.
 
-        `noise` is the variance that a round has anyway, over the cost of playing it.
+        `noise` is the variance that a round has anyway, over the cost of playing it. No more are
+        drawn than a standard error of `aim` needs.
         """
         self._shares = sizes / sizes.mean()
-        mine = self.squares / self.rounds / self.cost if self.rounds else 0.0
-        wanted = np.clip(len(sizes) * np.sqrt(mine / max(noise, 1e-30)), self.fewest, self.most)
+        variance = self.squares / self.rounds if self.rounds else 0.0
+        best = len(sizes) * math.sqrt(variance / self.cost / max(noise, 1e-30))
+        wanted = np.clip(min(best, variance / aim**2 / 2), self.fewest, self.most)
         chances = np.minimum(wanted / len(sizes) * self._shares, 1)
         rows = np.flatnonzero(rng.random(len(sizes)) < chances)
-        return rows, chances[rows]
+        return Drawn(rows, chances[rows])
 
-    def learn(self, rows: Array, chances: Array, measured: Array) -> None:
-        self.squares += float((measured**2 / self._shares[rows] / chances).sum())
+    def learn(self, drawn: Drawn, measured: Array) -> None:
+        self.squares += float((measured**2 / self._shares[drawn.rows] / drawn.chances).sum())
         self.rounds += len(self._shares)
 
 
 @dataclass(frozen=True)
 class Survey:
-    """How shoes are sampled."""
+    """How shoes are sampled, and until when."""
 
     bets: tuple[float, ...]  # open to the best player
     seed: int
-    precision: float
     threads: int
+    precision: float  # the standard error to reach
+    shoes: int | None = None  # a budget, in place of that
+    share_precision: float | None = None  # or else that of the share of the ceiling
 
 
 class ShoeSampler:
     def __init__(self, player: BoundPolicy, survey: Survey, *, losses: bool) -> None:
         self._player, self._rules, self._seats = player, player.rules, player.config.seats
-        self._bets, self._seed, threads = survey.bets, survey.seed, survey.threads
-        self._threads, self._cost = threads, player.cost
+        self._survey, self._threads = survey, survey.threads
         self._values_decisions = losses or self._seats > 1
         # Bets change no card, so a player who is slow to ask is asked only where a shoe is solved.
         self._is_slow = player.cost >= SOLVER_COST
-        self._tables = {TABLE_COST: 8192, NET_COST: 4096}.get(self._cost, 256)
-        if not self._rules.penetration or self._rules.infinite:
-            self._tables = 8192
-        self._model = value_model(self._rules, threads)
-        self._solves = _Draws(_SOLVE_COST, 8, 100)
-        self._decisions = _Draws(_DECISION_COST, 2000, 20_000)
+        (dealt,) = player.config.dealt
+        self.tables = {TABLE_COST: 8192, NET_COST: 4096}.get(player.cost, 256)
+        if not dealt.penetration or dealt.infinite:
+            self.tables = 8192
+        self._model = value_model(dealt, survey.threads)
+        self._richness = Richness(dealt, self._model, survey.bets)
+        self._solves = _Draws(_SOLVE_COST, 16, 100)
+        self._decisions = _Draws(_DECISION_COST, 4000, 40_000)
 
-    def batch(self, number: int) -> ShoeBatch:
+    def batch(self, number: int, tables: int) -> ShoeBatch:
         """One shoe at each of many tables."""
-        rng = np.random.default_rng([self._seed, number, 1])
-        shoe_of, before, bets, steps = self._play(number)
-        shoes, columns = before["unseen"], np.zeros((len(bets), 5))
+        rng, played = (
+            np.random.default_rng([self._survey.seed, number, 1]),
+            self._play(number, tables),
+        )
+        shoes, columns = played.before["unseen"], np.zeros((len(played.bets), 5))
         estimates = np.concatenate(
-            [self._model(part) for part in np.array_split(shoes, len(shoes) // 4096 + 1)]
+            [self._model(part) for part in np.array_split(shoes, len(shoes) // 512 + 1)]
         )
-        stakes = best_bets(estimates, self._bets)
-        bets = stakes if self._is_slow else bets
+        stakes = best_bets(estimates, self._survey.bets)
+        if self._is_slow:
+            played = played._replace(bets=stakes)
         columns[:, ROUNDS], columns[:, CEILING] = 1, stakes * estimates
-        columns[:, BETTING_LOSS] = (stakes - bets) * estimates
-        noise = np.bincount(shoe_of, columns[:, CEILING] - columns[:, CEILING].mean()).var()
-        noise *= self._tables / len(bets) / self._cost
-
-        sizes = np.maximum(np.maximum(stakes, bets), 1)
-        rows, chances = self._solves.draw(sizes * self._model.spread(shoes), noise, rng)
-        exact = best_values(self._rules, shoes[rows], self._threads)
-        best = best_bets(exact, self._bets)
-        placed = (
-            self._player.choose_bets(before[rows], rng)
-            if self._is_slow and len(rows)
-            else bets[rows]
-        )
-        misses = (
-            np.stack([best * exact, (best - placed) * exact], axis=1)
-            - columns[rows, CEILING:PLAYING_LOSS]
-        )
-        columns[rows, CEILING:PLAYING_LOSS] += misses / chances[:, None]
-        self._solves.learn(rows, chances, np.abs(misses).max(axis=1))
-
+        columns[:, BETTING_LOSS] = (stakes - played.bets) * estimates
+        guesses = self._guess_losses(played)
+        noise = self._noise(played, played.bets * estimates - guesses.sum(axis=1))
+        self._correct_values(columns, played, stakes, noise, rng)
         valued = None
         if self._values_decisions:
-            rows, chances = self._decisions.draw(np.maximum(bets, 1), noise, rng)
-            weights = np.zeros(len(bets))
-            weights[rows] = 1 / chances
-            valued = self._add_losses(columns, steps, shoes, weights, bets, stakes)
-            self._decisions.learn(rows, chances, columns[rows, PLAYING_LOSS:].sum(axis=1) * chances)
+            sizes = np.maximum(played.bets, 1)
+            drawn = self._decisions.draw(sizes, noise, self._survey.precision, rng)
+            valued = self._add_losses(columns, played, drawn, guesses, stakes)
         counter = new_counter(self._player.count or HI_LO, self._rules.deck_count)
-        buckets = count_buckets(counts(before, counter).true, MAX_TALLIED)
+        found = counts(played.before, counter)
         return ShoeBatch(
-            _sums(shoe_of, columns, self._tables),
-            _sums(buckets, columns, 2 * MAX_TALLIED + 1),
+            columns,
+            played.shoe_of,
+            count_buckets(found.true, MAX_TALLIED),
+            np.minimum(found.depletion * DEPTHS + 1e-9, DEPTHS - 1).astype(int),
+            played.richness,
             valued,
         )
 
-    def _play(self, number: int) -> tuple[Array, Array, Array, list[Steps]]:
-        """By round: its shoe, the view before the deal, and the bet. And the steps, by round."""
-        room = Lockstep(self._player, self._tables, self._seed, number, staggered=False)
-        in_play, steps, parts, rounds = np.arange(self._tables), [], [], 0
+    def _guess_losses(self, played: Rounds) -> Array:
+        """[round, 2]: about what each round loses in play, and in insurance."""
+        guesses = np.zeros((len(played.bets), 2))
+        if self._values_decisions and not self._is_slow:
+            for rounds, views, actions in played.steps:
+                losses = self._model.losses(views, actions) * played.bets[rounds]
+                guesses[rounds, views["legal"] >> INSURANCE & 1] += losses
+        return guesses
+
+    def _noise(self, played: Rounds, wins: Array) -> float:
+        """The variance of a round that richness leaves, over the cost of playing one."""
+        by_shoe, richness = np.bincount(played.shoe_of, wins - wins.mean()), played.richness
+        by_shoe -= richness * (richness @ by_shoe) / max(float(richness @ richness), 1e-30)
+        return float(by_shoe @ by_shoe / len(wins) / self._player.cost)
+
+    def _correct_values(
+        self, columns: Array, played: Rounds, stakes: Array, noise: float, rng: np.random.Generator
+    ) -> None:
+        shoes = played.before["unseen"]
+        sizes = np.maximum(np.maximum(stakes, played.bets), 1) * self._model.spread(shoes)
+        rows, chances = drawn = self._solves.draw(sizes, noise, self._survey.precision, rng)
+        exact = best_values(self._rules, shoes[rows], self._threads)
+        best, placed = best_bets(exact, self._survey.bets), played.bets[rows]
+        if self._is_slow and len(rows):
+            placed = self._player.choose_bets(played.before[rows], rng)
+        misses = np.stack([best * exact, (best - placed) * exact], axis=1)
+        misses -= columns[rows, CEILING:PLAYING_LOSS]
+        columns[rows, CEILING:PLAYING_LOSS] += misses / chances[:, None]
+        self._solves.learn(drawn, np.abs(misses).max(axis=1))
+
+    def _play(self, number: int, tables: int) -> Rounds:
+        room = Lockstep(self._player, tables, self._survey.seed, number, staggered=False)
+        in_play, steps, parts, rounds = np.arange(tables), [], [], 0
         while len(in_play):
             room.open()
+            if not rounds:
+                richness = self._richness(room.tables["cards"])
             log: list[Steps] = []
-            given = np.ones(self._tables) if self._is_slow else None
+            given = np.ones(tables) if self._is_slow else None
             bets = room.play(self._player, log=log, bets=given).bets
             parts.append((in_play, copy_records(room.before_deal, in_play), bets[in_play]))
-            round_of = np.full(self._tables, -1)
+            round_of = np.full(tables, -1)
             round_of[in_play] = rounds + np.arange(len(in_play))
-            steps += [each._replace(tables=round_of[each.tables]) for each in log]
+            for step in log:
+                counts_now = (round_of[step.tables] >= 0) & (step.views["legal"] != ONLY_STAND)
+                steps.append(_some(step._replace(tables=round_of[step.tables]), counts_now))
             rounds, in_play = rounds + len(in_play), in_play[~room.tables["spent"][in_play]]
         shoe_of, before, placed = zip(*parts, strict=True)
-        return np.concatenate(shoe_of), join_records(before), np.concatenate(placed), steps
+        return Rounds(
+            np.concatenate(shoe_of), join_records(before), np.concatenate(placed), steps, richness
+        )
 
     def _add_losses(
-        self,
-        columns: Array,
-        steps: list[Steps],
-        shoes: Array,
-        weights: Array,
-        bets: Array,
-        stakes: Array,
+        self, columns: Array, played: Rounds, drawn: Drawn, guesses: Array, stakes: Array
     ) -> Valued:
-        kept = [
-            np.flatnonzero(
-                (s.tables >= 0) & (weights[s.tables] > 0) & (s.views["legal"] != 1 << STAND)
-            )
-            for s in steps
-        ]
-        chosen = [
-            Steps(s.tables[k], copy_records(s.views, k), s.actions[k])
-            for s, k in zip(steps, kept, strict=True)
-        ]
-        rounds, played = (
-            np.concatenate([s[place] for s in chosen]).astype(int) for place in (0, 2)
-        )
-        views = join_records([s.views for s in chosen])
+        weights, bets = np.zeros(len(columns)), played.bets
+        weights[drawn.rows] = 1 / drawn.chances
+        chosen = [_some(step, weights[step.tables] > 0) for step in played.steps]
+        rounds, actions = (np.concatenate([step[place] for step in chosen]) for place in (0, 2))
+        views = join_records([step.views for step in chosen])
         values = decision_values(self._rules, views, self._threads)
-        losses = np.nanmax(values, axis=1) - values[np.arange(len(views)), played]
-        insuring = views["legal"] >> INSURANCE & 1 == 1
-        column = np.where(insuring, INSURANCE_LOSS, PLAYING_LOSS)
-        np.add.at(columns, (rounds, column), losses * (weights * bets)[rounds])
+        losses = (np.nanmax(values, axis=1) - values[np.arange(len(views)), actions]) * bets[rounds]
+        exact = np.zeros_like(guesses)
+        np.add.at(exact, (rounds, views["legal"] >> INSURANCE & 1), losses)
+        # For a player who is better than the guesses, they only add noise.
+        helps = weights**2 @ (exact - guesses) ** 2 < weights**2 @ exact**2
+        misses = exact - guesses * helps
+        columns[:, PLAYING_LOSS:] = guesses * helps + weights[:, None] * misses
+        self._decisions.learn(drawn, misses[drawn.rows].sum(axis=1))
         if self._seats > 1:
-            gains = weights[rounds] * self._gains(views, values, rounds, shoes)
+            gains = weights[rounds] * self._gains(views, values, rounds, played.before["unseen"])
             np.add.at(columns[:, CEILING], rounds, gains * stakes[rounds])
             np.add.at(columns[:, BETTING_LOSS], rounds, gains * (stakes - bets)[rounds])
         best = np.nanargmax(values, axis=1)
-        return Valued(views, played, best, losses * (weights * bets)[rounds], weights[rounds])
+        return Valued(views, actions, best, losses * weights[rounds], weights[rounds])
 
     def _gains(self, views: Array, values: Array, rounds: Array, shoes: Array) -> Array:
         """What the sight of the other seats' cards adds to the best value of an opening hand."""
@@ -215,5 +256,6 @@ class ShoeSampler:
         return gains
 
 
-def _sums(groups: Array, columns: Array, size: int) -> Array:
-    return np.stack([np.bincount(groups, column, size) for column in columns.T], axis=1)
+def _some(step: Steps, which: Array) -> Steps:
+    rows = np.flatnonzero(which)
+    return Steps(step.tables[rows], copy_records(step.views, rows), step.actions[rows].astype(int))

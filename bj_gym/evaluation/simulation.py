@@ -147,7 +147,7 @@ def _table_chunks(
     """Each chunk's size and tally, in order. Few are queued, so memory is flat and Ctrl-C quick."""
     check_sitting_out(policy_table.bets, config.seats)
     rounds, seed, workers = trial.rounds, trial.seed, trial.threads
-    blank = new_tables(config.rules, 1, config.seats)
+    blank = new_tables(config.dealt[0], 1, config.seats)
     counters, book = policy_table.counters(config.decks), policy_table.book(others_plays(config))
 
     def play(chunk: int, size: int) -> tuple[int, Array]:

@@ -1,42 +1,41 @@
 """`ceiling` and `grade_shoe`: how much a shoe can give, and how much of it a policy takes."""
 
-import itertools
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from bj_gym._compiled.records import Array
 from bj_gym._inputs.errors import InputError
-from bj_gym._inputs.values import as_float
+from bj_gym._inputs.values import as_float, as_int
 from bj_gym._system.frames import Records
 from bj_gym._system.threads import read_threads
-from bj_gym.actions import PLAYS, Action
-from bj_gym.cards import full_shoe, value_name
-from bj_gym.charts.cells import row_name
+from bj_gym.cards import full_shoe
 from bj_gym.engine.tally import MAX_TALLIED
 from bj_gym.evaluation.grading import Mistake
 from bj_gym.evaluation.results import Z95, Result, about
-from bj_gym.evaluation.shoe_sampling import ROUNDS, ShoeBatch, ShoeSampler, Survey
+from bj_gym.evaluation.shoe_sampling import DEPTHS, ShoeSampler, Survey
+from bj_gym.evaluation.shoe_totals import (
+    IN_BETTING,
+    IN_INSURANCE,
+    IN_PLAY,
+    OF_CEILING,
+    REGRET,
+    WON,
+    ShoeProgress,
+    ShoeTotals,
+)
 from bj_gym.evaluation.simulation import read_seed
 from bj_gym.loading.binding import bind
 from bj_gym.loading.sources import PolicySource
 from bj_gym.loading.terms import Bets, EnvKwargs, Terms
 from bj_gym.policy.bound import BoundPolicy
 from bj_gym.rules import Rules, RulesSource
-from bj_gym.situations import LEGAL_SETS, ROWS, situations
 from bj_gym.solver.game import may_run_out
 from bj_gym.solver.splits import MOST_HANDS
 from bj_gym.wagers import check_sitting_out, read_bets
-
-ShoeProgress = Callable[[float, float], object]
-"""Takes the share of the work that is done, and the standard error so far."""
-_FEWEST_BATCHES = 4
-_MISTAKES = ROWS, 11, 2, PLAYS, PLAYS  # row, up card, after a split, played, best
-_ROUNDS, _CEILING, _BETTING, _PLAYING, _INSURANCE = np.eye(5)
-_REGRET = _BETTING + _PLAYING + _INSURANCE
 
 
 @dataclass(frozen=True)
@@ -69,6 +68,17 @@ class CountLoss:
 
 
 @dataclass(frozen=True)
+class DepthLoss:
+    """The rounds that began in one tenth of the shoe. Losses are per round of the whole shoe."""
+
+    depth: float  # the share dealt at which that tenth begins
+    frequency: float
+    betting_loss: float
+    playing_loss: float
+    insurance_loss: float
+
+
+@dataclass(frozen=True)
 class ShoeGrade(Ceiling):
     """What a policy wins a round through whole shoes, and where it loses the rest."""
 
@@ -83,6 +93,7 @@ class ShoeGrade(Ceiling):
     insurance_loss: float
     mistakes: Records[Mistake]  # costliest first
     by_count: Records[CountLoss]
+    by_depth: Records[DepthLoss]
 
     def __repr__(self) -> str:
         figures = (
@@ -101,16 +112,17 @@ def ceiling(
     precision: float | None = None,
     threads: int | None = None,
     progress: ShoeProgress | None = None,
+    shoes: int | None = None,
 ) -> Ceiling:
     """The mean best value of a round, over the shoes that basic strategy meets.
 
     The arguments are those of `grade_shoe`.
     """
     player = replace(bind("basic", Terms(rules, other_players=other_players)), name="ceiling")
-    survey = read_survey(player, bets, seed, precision, threads)
-    totals = _Totals()
-    totals.gather(ShoeSampler(player, survey, losses=False), [_CEILING], survey.precision, progress)
-    return Ceiling(**totals.headline(_CEILING, player, survey.bets))
+    survey = read_survey(player, bets, seed, Effort(precision, shoes, threads))
+    totals = ShoeTotals()
+    totals.gather(ShoeSampler(player, survey, losses=False), survey, OF_CEILING[None], progress)
+    return Ceiling(**_headline(totals, OF_CEILING, player, survey.bets))
 
 
 def grade_shoe(
@@ -125,6 +137,7 @@ def grade_shoe(
     precision: float | None = None,
     threads: int | None = None,
     progress: ShoeProgress | None = None,
+    shoes: int | None = None,
 ) -> ShoeGrade:
     """A policy's value through whole shoes, and its regret. Ctrl-C returns the estimate so far.
 
@@ -138,7 +151,8 @@ def grade_shoe(
     The rest is as in `simulate`.
     """
     player = bind(policy, Terms(rules, env_kwargs, None, deterministic, other_players, menu=bets))
-    return grade_shoes(player, read_survey(player, bets, seed, precision, threads), progress)
+    survey = read_survey(player, bets, seed, Effort(precision, shoes, threads))
+    return grade_shoes(player, survey, progress)
 
 
 def grade_shoes(
@@ -149,34 +163,59 @@ def grade_shoes(
             f"{player.name} bets {min(player.bets):g} to {max(player.bets):g}, which is "
             "beyond the bets given"
         )
-    totals, ev = _Totals(), _CEILING - _REGRET
-    sampler = ShoeSampler(player, survey, losses=True)
-    totals.gather(sampler, [ev, _REGRET], survey.precision, progress)
-    (top, top_error), (regret, regret_error) = totals.ratio(_CEILING), totals.ratio(_REGRET)
-    share = totals.ratio(ev, _CEILING) if top > Z95 * top_error else (None, None)
+    totals, sampler = ShoeTotals(), ShoeSampler(player, survey, losses=True)
+    totals.gather(sampler, survey, np.stack([WON, REGRET]), progress)
+    (top, top_error), (regret, regret_error) = totals.ratio(OF_CEILING), totals.ratio(REGRET)
+    share = totals.ratio(WON, OF_CEILING) if top > Z95 * top_error else (None, None)
+    by_count, by_depth = (
+        enumerate(totals.by_count().tolist()),
+        enumerate(totals.by_depth().tolist()),
+    )
     return ShoeGrade(
-        **totals.headline(ev, player, survey.bets),
+        **_headline(totals, WON, player, survey.bets),
         ceiling=top,
         ceiling_stderr=top_error,
         regret=regret,
         regret_stderr=regret_error,
         share=share[0],
         share_stderr=share[1],
-        betting_loss=totals.ratio(_BETTING)[0],
-        playing_loss=totals.ratio(_PLAYING)[0],
-        insurance_loss=totals.ratio(_INSURANCE)[0],
+        betting_loss=totals.ratio(IN_BETTING)[0],
+        playing_loss=totals.ratio(IN_PLAY)[0],
+        insurance_loss=totals.ratio(IN_INSURANCE)[0],
         mistakes=Records(totals.mistakes()),
-        by_count=Records(totals.count_rows()),
+        by_count=Records(
+            CountLoss(bucket - MAX_TALLIED, often, *losses)
+            for bucket, (often, _, *losses) in by_count
+            if often
+        ),
+        by_depth=Records(
+            DepthLoss(tenth / DEPTHS, often, *losses)
+            for tenth, (often, _, *losses) in by_depth
+            if often
+        ),
     )
 
 
-def read_survey(
-    player: BoundPolicy, bets: Bets, seed: object, precision: object, threads: object
-) -> Survey:
+class Effort(NamedTuple):
+    """How much work to do, as the user gave it."""
+
+    precision: object = None
+    shoes: object = None
+    threads: object = None
+
+
+def read_survey(player: BoundPolicy, bets: Bets, seed: object, effort: Effort) -> Survey:
     sizes = player.bets if bets is None else read_bets(bets, player.rules, or_zero=True)
     check_sitting_out(sizes, player.config.seats)
-    error = _read_precision(precision, player.rules, sizes)
-    return Survey(sizes, read_seed(seed), error, read_threads(threads))
+    if effort.precision is not None and effort.shoes is not None:
+        raise InputError("give a precision to reach, or a number of shoes to play, but not both")
+    return Survey(
+        sizes,
+        read_seed(seed),
+        read_threads(effort.threads),
+        _read_precision(effort.precision, player.rules, sizes),
+        None if effort.shoes is None else as_int("shoes", effort.shoes, 1, 10**9),
+    )
 
 
 def _read_precision(precision: object, rules: Rules, bets: Sequence[float]) -> float:
@@ -185,89 +224,21 @@ def _read_precision(precision: object, rules: Rules, bets: Sequence[float]) -> f
     return as_float("precision, a share of a bet such as 0.02%,", precision, 1e-9, 1)
 
 
-class _Totals:
-    """Sums over shoes, of a fixed size."""
-
-    def __init__(self) -> None:
-        self.shoes, self.interrupted = 0, False
-        self.products, self.by_count = np.zeros((5, 5)), np.zeros((2 * MAX_TALLIED + 1, 5))
-        self.made = np.zeros((2, *_MISTAKES))  # the cost, and how often
-
-    def gather(
-        self,
-        sampler: ShoeSampler,
-        wanted: list[Array],
-        precision: float,
-        progress: ShoeProgress | None,
-    ) -> None:
-        try:
-            for number in itertools.count(1):
-                self._add(sampler.batch(number))
-                error = max(self.ratio(each)[1] for each in wanted)
-                done = min(number / _FEWEST_BATCHES, (precision / max(error, precision)) ** 2)
-                if progress:
-                    progress(done, error)
-                if done == 1:
-                    return
-        except KeyboardInterrupt:
-            if not self.shoes:
-                raise
-            self.interrupted = True
-
-    def _add(self, batch: ShoeBatch) -> None:
-        products, made = self.products + batch.by_shoe.T @ batch.by_shoe, self.made.copy()
-        if batch.valued:
-            views, played, best, losses, weights = batch.valued
-            rows = situations(views) // (10 * LEGAL_SETS)
-            cells = rows, views["up"], (views["held"] > 1).astype(int), played, best
-            np.add.at(made[0], cells, losses)
-            np.add.at(made[1], cells, weights)
-        # In one statement, so that Ctrl-C leaves no batch half added.
-        vars(self).update(
-            shoes=self.shoes + len(batch.by_shoe),
-            products=products,
-            made=made,
-            by_count=self.by_count + batch.by_count,
-        )
-
-    def ratio(self, top: Array, bottom: Array = _ROUNDS) -> tuple[float, float]:
-        """One sum of columns over another, and its standard error."""
-        sums = self.by_count.sum(axis=0)
-        ratio = top @ sums / (bottom @ sums)
-        rest = top - ratio * bottom
-        return float(ratio), float(math.sqrt(max(rest @ self.products @ rest, 0)) / (bottom @ sums))
-
-    def headline(
-        self, columns: Array, player: BoundPolicy, bets: tuple[float, ...]
-    ) -> dict[str, Any]:
-        ev, stderr = self.ratio(columns)
-        note = "; ".join(_approximations(player.rules, bets, player.config.seats))
-        return about(player) | {
-            "ev": ev,
-            "stderr": stderr,
-            "interval": (ev - Z95 * stderr, ev + Z95 * stderr),
-            "bets": bets,
-            "rounds": int(self.by_count[:, ROUNDS].sum()),
-            "exact": not note,
-            "note": note,
-            "interrupted": self.interrupted,
-        }
-
-    def mistakes(self) -> list[Mistake]:
-        costs, times = self.made / self.by_count[:, ROUNDS].sum()
-        found = []
-        for cell in map(tuple, np.argwhere(costs > 1e-13).tolist()):
-            row, up, split, played, best = cell
-            hand = row_name(row), value_name(up), bool(split)
-            cost, frequency = float(costs[cell]), float(times[cell])
-            found.append(Mistake(*hand, Action(played), Action(best), cost, frequency))
-        return sorted(found, key=lambda mistake: -mistake.cost)
-
-    def count_rows(self) -> Iterator[CountLoss]:
-        shares = self.by_count / self.by_count[:, ROUNDS].sum()
-        for bucket, (frequency, _, *losses) in enumerate(shares.tolist()):
-            if frequency:
-                yield CountLoss(bucket - MAX_TALLIED, frequency, *losses)
+def _headline(
+    totals: ShoeTotals, columns: Array, player: BoundPolicy, bets: tuple[float, ...]
+) -> dict[str, Any]:
+    ev, stderr = totals.ratio(columns)
+    note = "; ".join(_approximations(player.config.dealt[0], bets, player.config.seats))
+    return about(player) | {
+        "ev": ev,
+        "stderr": stderr,
+        "interval": (ev - Z95 * stderr, ev + Z95 * stderr),
+        "bets": bets,
+        "rounds": totals.rounds,
+        "exact": not note,
+        "note": note,
+        "interrupted": totals.interrupted,
+    }
 
 
 def _approximations(rules: Rules, bets: Sequence[float], seats: int) -> Iterator[str]:

@@ -171,6 +171,15 @@ def loss_rows(grade: ShoeGrade) -> Rows:
     ]
 
 
+def depth_rows(grade: ShoeGrade) -> Rows:
+    rows = [["dealt", "frequency", "betting", "play", "insurance"]]
+    for row in grade.by_depth:
+        losses = row.betting_loss, row.playing_loss, row.insurance_loss
+        cells = (percent(loss, 4).lstrip("+") for loss in losses)
+        rows.append([f"from {row.depth:.0%}", f"{row.frequency:.2%}", *cells])
+    return rows
+
+
 def seed_rows(comparison: Comparison) -> Rows:
     def cell(figure: OverSeeds | None, digits: int = 3) -> str:
         return (

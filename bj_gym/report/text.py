@@ -8,7 +8,7 @@ from rich.console import Group
 from rich.text import Text
 
 from bj_gym._system.console import printable
-from bj_gym.benchmark.tasks import Score
+from bj_gym.benchmark.scoring import Score
 from bj_gym.evaluation.comparison import Comparison
 from bj_gym.evaluation.grading import Grade, Grades
 from bj_gym.evaluation.results import Simulation
@@ -16,6 +16,7 @@ from bj_gym.evaluation.whole_shoe import Ceiling, ShoeGrade
 from bj_gym.report.charts import chart_text
 from bj_gym.report.figures import (
     count_rows,
+    depth_rows,
     edge_rows,
     loss_rows,
     money_rows,
@@ -106,6 +107,8 @@ def shoe_grade_text(grade: ShoeGrade) -> Group:
         *(Text(f"  {mistake}") for mistake in grade.mistakes[:5]),
         Text(),
         table(loss_rows(grade)),
+        Text(),
+        table(depth_rows(grade)),
     )
 
 

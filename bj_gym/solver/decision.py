@@ -52,9 +52,7 @@ def decision_values(rules: Rules, views: Array, threads: int = 1) -> Array:
     """
     values, legal = np.zeros((len(views), PLAYS)), views["legal"]
     insuring = legal >> INSURANCE & 1 == 1
-    values[:, INSURANCE] = (
-        1.5 * views["unseen"][:, TEN - 1] / np.maximum(views["unseen"].sum(axis=1), 1) - 0.5
-    )
+    values[:, INSURANCE] = insurance_values(views)
     # Decisions are solved together if they have the same cards, and the same splits open.
     may_split = (legal >> SPLIT & 1 == 1) | (legal == EARLY_OFFER) & (views["pair"] > 0)
     held = np.where(may_split, views["held"], np.minimum(views["held"], 2))
@@ -75,6 +73,11 @@ def decision_values(rules: Rules, views: Array, threads: int = 1) -> Array:
 
     in_threads(solve_part, parts, threads)
     return np.where(legal_masks(legal, PLAYS), values, np.nan)
+
+
+def insurance_values(views: Array) -> Array:
+    tens = views["unseen"][:, TEN - 1] / np.maximum(views["unseen"].sum(axis=1), 1)
+    return np.asarray(1.5 * tens - 0.5)
 
 
 def _alike_values(rules: Rules, views: Array, hands: Hands, place: int, pair: int) -> Array:

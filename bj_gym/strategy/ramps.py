@@ -1,5 +1,6 @@
 """How much to bet at each count."""
 
+import hashlib
 import math
 from collections.abc import Mapping
 from dataclasses import replace
@@ -9,6 +10,7 @@ import numpy as np
 
 from bj_gym._compiled.records import Array, new_records
 from bj_gym._inputs.errors import InputError
+from bj_gym._system.kept import kept
 from bj_gym._system.threads import in_threads
 from bj_gym.charts.table import PolicyTable
 from bj_gym.engine.autoplay import play_table
@@ -65,6 +67,13 @@ class Measured(NamedTuple):
 
 def measure(rules: Rules, book: PolicyTable, guesses: Array, rounds: int) -> Measured:
     """Play `book` through whole shoes. A bucket that is hardly met keeps its edge in `guesses`."""
+    dealt = replace(rules, min_bet=1, max_bet=1)  # The limits change no round at a unit bet.
+    plays = hashlib.sha256(book.plays.tobytes()).hexdigest()
+    question = "edges", dealt, book.count, book.bet_count, plays, guesses.tolist(), rounds
+    return Measured(**kept(question, lambda: _measure(dealt, book, guesses, rounds)._asdict()))
+
+
+def _measure(rules: Rules, book: PolicyTable, guesses: Array, rounds: int) -> Measured:
     counters, flat = book.counters(rules.deck_count), PolicyTable(book.plays).book(book.plays[0])
     rows = count_buckets(np.arange(len(guesses)) - book.max_count, MAX_TALLIED)
 

@@ -1,0 +1,61 @@
+"""Tables that take long to work out, kept on disk beside the compiled code.
+
+A table that cannot be read or written costs the time to work it out, and nothing more.
+"""
+
+import hashlib
+import io
+import os
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from bj_gym._compiled.cache import cache_folder
+from bj_gym._compiled.records import Array
+from bj_gym._inputs.files import write_file
+
+MOST_BYTES = 200 * 2**20
+_PACKAGE = Path(__file__).parent.parent
+_SOURCES = "*.py", "charts/*.py", "engine/*.py", "solver/*.py", "strategy/*.py"
+
+Tables = dict[str, Array]
+
+
+def kept(question: object, work: Callable[[], Tables]) -> Tables:
+    """What `work` gives. The `repr` of `question` must hold all that it depends on."""
+    folder = cache_folder()
+    if folder is None:
+        return work()
+    key = hashlib.sha256(f"{_code()} {np.__version__} {question!r}".encode()).hexdigest()
+    path = folder.parent / "tables" / f"{key[:32]}.npz"
+    # A zip file has checksums, and each kind of damage raises another error.
+    with suppress(Exception), path.open("rb") as file, np.load(file) as stored:
+        if stored["key"] == key:
+            found = {name: stored[name] for name in stored["names"].tolist()}
+            with suppress(OSError):
+                os.utime(path)
+            return found
+    found, content = work(), io.BytesIO()
+    np.savez_compressed(content, key=key, names=list(found), **found)  # type: ignore[arg-type]
+    with suppress(OSError):
+        write_file(path, content.getvalue())
+        _drop_the_least_used(path.parent)
+    return found
+
+
+@cache
+def _code() -> str:
+    paths = sorted(path for pattern in _SOURCES for path in _PACKAGE.glob(pattern))
+    return hashlib.sha256(b"".join(path.read_bytes() for path in paths)).hexdigest()
+
+
+def _drop_the_least_used(folder: Path) -> None:
+    files = [(path.stat(), path) for path in folder.iterdir()]
+    room = MOST_BYTES
+    for status, path in sorted(files, key=lambda file: -file[0].st_mtime):
+        room -= status.st_size
+        if room < 0:
+            path.unlink(missing_ok=True)

@@ -1,0 +1,165 @@
+"""Quick estimates of what a round, and each play of a hand, is worth off any shoe.
+
+They are fitted to a few solved shoes, once for each set of rules, and kept.
+"""
+
+from functools import lru_cache, partial
+
+import numpy as np
+
+from bj_gym._compiled.records import Array
+from bj_gym._system.kept import kept
+from bj_gym._system.threads import in_threads
+from bj_gym.actions import HIT, INSURANCE, PLAYS
+from bj_gym.cards import ACE, TEN, full_shoe
+from bj_gym.charts.cells import by_situation
+from bj_gym.counting import HI_LO
+from bj_gym.rules import Rules
+from bj_gym.solver.dealer import removal_of
+from bj_gym.solver.decision import insurance_values
+from bj_gym.solver.game import Game
+from bj_gym.solver.hands import VALUES, all_hands, places_of
+from bj_gym.solver.solution import game_of
+from bj_gym.strategy.chart import every_hand
+from bj_gym.view import legal_masks
+
+FITTED_SHOES = 200
+_LONGEST_HAND = 4
+"""Longer hands are rare, and get no estimate."""
+_FEWEST_CARDS = 8
+
+
+def best_values(rules: Rules, shoes: Array, threads: int = 1) -> Array:
+    """What a round off each shoe wins at a unit bet, played and insured as well as it can be."""
+    shoes = _dealable(rules, shoes)
+    listed = [tuple(shoe) for shoe in shoes.tolist()]
+    solved = in_threads(lambda shoe: _solved(rules, shoe), listed, threads)
+    return np.asarray(np.array(solved) + _insurance_gain(rules, shoes))
+
+
+@lru_cache(maxsize=256)
+def _solved(rules: Rules, shoe: tuple[float, ...]) -> float:
+    return Game(rules, np.array(shoe)).ev
+
+
+def _dealable(rules: Rules, shoes: Array) -> Array:
+    """A shoe that is sure to run out is taken with the discards that will come back."""
+    too_few = shoes.sum(axis=1, keepdims=True) < _FEWEST_CARDS
+    return np.where(too_few, full_shoe(rules.deck_count), shoes).astype(float)
+
+
+def _insurance_gain(rules: Rules, shoes: Array) -> Array:
+    if not rules.insurance or rules.infinite:
+        return np.zeros(len(shoes))
+    tens, cards = shoes[:, TEN - 1], shoes.sum(axis=1) - 1
+    others = cards - tens
+    ways = others * (others - 1), 2 * tens * others, tens * (tens - 1)  # by the tens in the hand
+    gain = sum(
+        each * np.maximum(1.5 * (tens - held) / (cards - 2) - 0.5, 0)
+        for held, each in enumerate(ways)
+    )
+    return np.asarray(shoes[:, ACE - 1] / (cards + 1) * gain / (cards * (cards - 1)))
+
+
+class ValueModel:
+    """Each play's value is a line in the shoe's shares.
+
+    Called, the model estimates `best_values`: by a quadratic in the shares, and by what changing
+    plays would gain according to those lines.
+    """
+
+    def __init__(self, rules: Rules, threads: int) -> None:
+        self._rules, self._full = rules, np.array(full_shoe(rules.deck_count))
+        self._is_short = all_hands().length <= _LONGEST_HAND
+        fitted = kept(("values", rules, FITTED_SHOES), partial(self._fit, threads))
+        self._weights, self._play_weights = fitted["rounds"], fitted["plays"]
+        self._changes = fitted["changes"]
+        self.error = float(fitted["error"])
+        """The usual miss, over `spread`."""
+
+    def _fit(self, threads: int) -> dict[str, Array]:
+        rules, full, rng = self._rules, self._full, np.random.default_rng(0)
+        deepest = max(rules.penetration * full.sum(), rules.burn_cards * rules.show_burn)
+        if rules.infinite:
+            deepest = 0
+        # Deep shoes differ most, so more of them are taken.
+        left = full.sum() - np.rint(deepest * np.linspace(0, 1, FITTED_SHOES) ** 0.6).astype(int)
+        shoes = _dealable(rules, np.array([rng.multivariate_hypergeometric(full, n) for n in left]))
+        distinct, places = np.unique(shoes, axis=0, return_inverse=True)
+        solved = in_threads(self._solve, list(distinct), threads)
+        scale = self.spread(shoes)[:, None]
+        rounds, plays = (np.array(part)[places] / scale for part in zip(*solved, strict=True))
+        lines = (np.linalg.pinv(self._line(shoes) / scale) @ plays).T.astype(np.float32)
+        lines = np.ascontiguousarray(lines).reshape(-1, 10, INSURANCE, 11)
+        self._changes = self._changes_of_play(lines, shoes)
+        terms = self._terms(shoes).T / scale
+        weights = np.linalg.lstsq(terms, rounds[:, 0], rcond=1e-9)[0]
+        misses = rounds[:, 0] - terms @ weights
+        error = np.sqrt(misses @ misses / (len(misses) - 2.5 * terms.shape[1]))
+        return {"rounds": weights, "plays": lines, "changes": self._changes, "error": error}
+
+    def _changes_of_play(self, lines: Array, shoes: Array) -> Array:
+        """[change, term]: what a round gains by each other play in a cell, where that ever pays."""
+        game, short = game_of(self._rules, tuple(self._full.tolist())), self._is_short
+        visits = game.hand_values.visit_probs(game.start, np.eye(PLAYS)[game.best])
+        best = np.take_along_axis(lines, game.best[short][..., None, None], axis=2)
+        weights = legal_masks(game.legal, INSURANCE) * (visits * game.hand_values.alive)[..., None]
+        gains = (lines - best) * weights[short][..., None]
+        where = every_hand(game)[0][short].ravel()
+        changes = by_situation(where, gains.reshape(len(where), -1)).reshape(-1, 11)
+        ever_pays = (changes @ self._line(shoes).T).max(axis=1) > 1e-7
+        return np.asarray(changes[ever_pays], np.float32)
+
+    def _solve(self, shoe: Array) -> tuple[list[float], Array]:
+        game = Game(self._rules, shoe)
+        plays = game.values / np.maximum(game.hand_values.alive, 0.1)[..., None]
+        return [game.ev], plays[self._is_short, :, :INSURANCE].ravel().astype(np.float32)
+
+    def __call__(self, shoes: Array) -> Array:
+        shoes = _dealable(self._rules, shoes)
+        return np.asarray(self._weights @ self._terms(shoes) + _insurance_gain(self._rules, shoes))
+
+    def losses(self, views: Array, played: Array) -> Array:
+        """About what each play gives up, in bets."""
+        hands, places, legal = all_hands(), places_of(views["key"]), views["legal"]
+        in_view = hands.counts[places] + (views["up"][:, None] == VALUES)
+        line = self._line(views["unseen"] + removal_of(self._rules) * in_view).astype(np.float32)
+        rows = (np.cumsum(self._is_short) - 1)[places]
+        values = np.zeros((len(views), PLAYS))
+        values[:, :INSURANCE] = np.einsum(
+            "npk,nk->np", self._play_weights[rows, views["up"] - 1], line
+        )
+        values[~self._is_short[places] | (legal >> HIT & 1 == 0)] = 0
+        values[:, INSURANCE] = insurance_values(views)
+        best = np.where(legal_masks(legal, PLAYS), values, -np.inf).max(axis=1)
+        return np.asarray(best - values[np.arange(len(views)), played])
+
+    def spread(self, shoes: Array) -> Array:
+        """Grows as a shoe is dealt, about as the estimate's misses do."""
+        return np.asarray(self._full.sum() / np.maximum(shoes.sum(axis=1), _FEWEST_CARDS) - 0.8)
+
+    def _line(self, shoes: Array) -> Array:
+        cards = shoes.sum(axis=1, keepdims=True)
+        terms = np.hstack([shoes, np.full_like(cards, self._full.sum())])
+        return np.asarray(terms / np.maximum(cards, 1))
+
+    def _terms(self, shoes: Array) -> Array:
+        cards = shoes.sum(axis=1)
+        shifts = np.ascontiguousarray(shoes.T) / cards - (self._full / self._full.sum())[:, None]
+        count, depth = HI_LO.tags @ shifts, self._full.sum() / cards
+        first, second = np.triu_indices(9)
+        square = count * count
+        extra = cards**0, depth, count * depth, square * depth, square * count, square * abs(count)
+        gains = self._changes @ self._line(shoes).T.astype(np.float32)
+        gain = np.maximum(gains, 0, out=gains).sum(axis=0)
+        by_gain = gain, gain * count, gain * depth, gain * gain
+        return np.vstack([shifts[:9], shifts[first] * shifts[second], *extra, *by_gain])
+
+
+_MODELS: dict[Rules, ValueModel] = {}
+
+
+def value_model(rules: Rules, threads: int = 1) -> ValueModel:
+    if rules not in _MODELS:
+        _MODELS[rules] = ValueModel(rules, threads)
+    return _MODELS[rules]
