@@ -15,12 +15,15 @@ import gymnasium
 
 from bj_gym._system.version import __version__ as __version__
 from bj_gym.actions import Action
+from bj_gym.benchmark.tasks import register_tasks
 from bj_gym.pools import casino_pool
 from bj_gym.rules import Rules, load_rules
 
 if TYPE_CHECKING:
     from bj_gym.bankroll.planning import plan
-    from bj_gym.benchmark.tasks import score
+    from bj_gym.benchmark.scoring import score
+
+    pass
     from bj_gym.envs.multiseat import table_env
     from bj_gym.evaluation.comparison import compare
     from bj_gym.evaluation.grading import grade
@@ -81,7 +84,7 @@ _LAZY = {
     "composition_strategy": "strategy.composition",
     "count_strategy": "strategy.counter",
     "plan": "bankroll.planning",
-    "score": "benchmark.tasks",
+    "score": "benchmark.scoring",
     "grade": "evaluation.grading",
     "simulate": "evaluation.simulation",
     "solve": "solver.solution",
@@ -111,3 +114,4 @@ gymnasium.register(
 )
 
 gymnasium.register("TextbookBlackjack-v0", entry_point="bj_gym.envs.textbook:TextbookEnv")
+register_tasks()

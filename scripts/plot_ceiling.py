@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from bj_gym import count_strategy, grade_shoe
-from bj_gym.benchmark.tasks import PRECISION, SEED
+from bj_gym.benchmark.scoring import SEED
 from bj_gym.counting import SYSTEMS
 from bj_gym.report.figures import shoe_rows
 from bj_gym.report.plots import against_ceiling
@@ -25,7 +25,7 @@ players: dict[str, Any] = {
 }
 players |= {Path(folder).name: folder for folder in sys.argv[1:]}
 grades = [
-    replace(grade_shoe(player, None, BETS, SEED, precision=PRECISION), policy=name)
+    replace(grade_shoe(player, None, BETS, SEED, precision=1e-4), policy=name)
     for name, player in players.items()
 ]
 for row in shoe_rows(grades):

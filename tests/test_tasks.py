@@ -1,32 +1,141 @@
-"""The benchmark's tasks."""
+"""The benchmark's tasks, and that a score follows from the mean reward in a task's env."""
 
 import json
+import math
 
 import gymnasium as gym
+import numpy as np
 import pytest
+from gymnasium.utils.env_checker import check_env
+from stable_baselines3 import PPO
 
-from bj_gym import grade, score
+import bj_agents
+from bj_gym import Action, basic_strategy, grade, load_policy, per_hand, score, solve
 from bj_gym._inputs.errors import InputError
+from bj_gym.benchmark.fairness import notes_on
 from bj_gym.benchmark.tasks import TASKS
+from playing import PLAY
+from recording import STORED
 
 
+@pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("name", TASKS)
-def test_each_task_is_an_env(name):
-    arguments = TASKS[name].env_kwargs
-    env = gym.make(f"CasinoBlackjack{'Betting' * ('bets' in arguments)}-v0", **arguments)
-    assert env.reset(seed=0)[0] in env.observation_space
+def test_each_task_is_an_id_that_passes_the_checker_and_trains_a_stock_model(name):
+    env = gym.make(f"bj_gym/{name}-v0")
+    check_env(env.unwrapped, skip_render_check=True)
+    assert (
+        PPO("MlpPolicy", env, n_steps=16, batch_size=16, n_epochs=1).learn(16).num_timesteps == 16
+    )
+    many = gym.make_vec(f"bj_gym/{name}-v0", 3)
+    assert many.single_observation_space == env.observation_space
+    assert many.unwrapped.layout == env.unwrapped.layout
 
 
-def test_a_score_is_the_grade_with_the_tasks_observations(cli):
-    def stand_on_17(seen):
-        return (seen[:, 13:18].sum(axis=1) == 0).astype(int)
+@pytest.mark.parametrize("form", ["vector", "discrete", "dict"])
+def test_the_layout_names_every_place_once(form):
+    env = gym.make("bj_gym/memory-v0", observation=form)
+    seen, layout = env.reset(seed=0)[0], env.unwrapped.layout
+    if form == "dict":
+        assert layout.keys() == seen.keys()
+    else:
+        assert [i for at in layout.values() for i in range(len(seen))[at]] == [*range(len(seen))]
+        assert seen[layout["legal_bets"]].tolist() == [1] * 4
 
-    found = score("play", stand_on_17)
-    assert (found.score, found.notes) == (grade(stand_on_17).regret, [])
-    reference = json.loads(cli("score", "play-payout", "basic", "--json"))
-    assert reference["score"] == grade("basic").regret
+
+def test_a_shuffle_after_every_round_leaves_the_observed_rules_alone():
+    envs = gym.make_vec(PLAY, 50, shuffle="round", observe_rules=True)
+    envs.reset(seed=0)
+    for _ in range(40):
+        seen, *_, info = envs.step(np.zeros(50, int))
+    assert info["depletion"].max() < 0.06
+    assert (seen[:, envs.unwrapped.layout["rules"]][:, 1] == 0.75).all()
+
+
+def mean_reward(task, policy, episodes, **changes):
+    """A round's, in the task's own env, over the first episodes at each table; and its error."""
+    envs = gym.make_vec(f"bj_gym/{task}-v0", 2048, **changes)
+    player = load_policy(policy, TASKS[task].env_kwargs | changes)
+    (seen, info), state, starts = envs.reset(seed=0), None, np.ones(2048, bool)
+    won, rounds, ended, over = np.zeros(2048), np.zeros(2048), np.zeros(2048), ~starts
+    while ended.min() < episodes:
+        actions, state = player.predict(seen, state, starts)
+        counts = (ended < episodes) & ~over
+        is_bet = info["action_mask"][:, 0] == 0
+        seen, rewards, ends, _, info = envs.step(actions)
+        starts, over, ended = over, ends, ended + ends
+        won += rewards * counts
+        rounds += counts & (is_bet if "bets" in TASKS[task].env_kwargs else ends)
+    mean = won.sum() / rounds.sum()
+    return mean, np.std(won - mean * rounds) * math.sqrt(2048) / rounds.sum()
+
+
+def stands_after_the_first_round(seen):
+    return np.where(seen[:, 48] < 0.04, basic_strategy().predict(seen)[0], Action.STAND)
+
+
+def spoils_later_split_hands(seen):
+    """It splits all it can, and busts once more cards are gone than the exact grade shows it."""
+    others = np.rint(seen[:, 48] * 312 - seen[:, 36] * 10) - 3
+    good = np.where(seen[:, 33] > 0, Action.SPLIT, basic_strategy().predict(seen)[0])
+    return np.where((others > 1) & (seen[:, 37] == 0), Action.HIT, good)
+
+
+@pytest.mark.parametrize(
+    "policy", ["basic", STORED / "ppo", stands_after_the_first_round, spoils_later_split_hands]
+)
+def test_the_value_behind_a_regret_is_the_envs_mean_reward(policy):
+    found = score("play", policy)
+    mean, error = mean_reward("play", policy, 150)
+    assert solve().ev - found.score == pytest.approx(found.grade.ev, abs=1e-12)
+    assert found.grade.ev == pytest.approx(mean, abs=3.5 * math.hypot(error, found.stderr))
+    assert (found.stderr > 0) == (policy is spoils_later_split_hands)
+
+
+def bets_high_late(seen):
+    """It looks at the hand alone, so it serves every task with bets."""
+    plays = basic_strategy().predict(seen[:, :48])[0]
+    return np.where(seen[:, 30] > 0, plays, np.where(seen[:, 48] > 0.5, 9, 6))
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("policy", ["basic", bets_high_late, "pretrained-counter"])
+@pytest.mark.parametrize("task", [name for name in TASKS if name.startswith(("count", "memory"))])
+def test_the_value_behind_a_share_is_the_envs_mean_reward(task, policy):
+    if (task, policy) == ("count", "pretrained-counter"):
+        policy = "hi-lo"
+    found = score(task, policy)
+    mean, error = mean_reward(task, policy, 150 if task == "memory-short" else 25)
+    print(task, found.policy, found.score, found.stderr, found.grade.ev, mean, error)
+    assert found.score == pytest.approx(found.grade.ev / found.grade.ceiling)
+    assert 1.96 * found.stderr <= 0.005
+    assert found.grade.ev == pytest.approx(mean, abs=3.5 * math.hypot(error, found.grade.stderr))
+
+
+def test_a_score_has_its_grade_and_a_task_the_nearest_name(cli):
+    reference = json.loads(cli("score", "bj_gym/play-payout-v0", "basic", "--json"))
+    assert reference["score"] == reference["grade"]["regret"] == grade("basic").regret
     assert "a reference" in reference["notes"][0]
-    assert "must be one of" in cli("score", "poker", "basic", status=2)
+    assert "did you mean 'memory-long'" in cli("score", "memory-lng", "basic", status=2)
+
+
+def notes(task, policy):
+    return " | ".join(notes_on(load_policy(policy), TASKS[task]))
+
+
+def test_the_notes_say_what_is_unfair_and_what_cannot_be_seen(tabular_run, counter_run, tmp_path):
+    model = PPO("MlpPolicy", bj_agents.make_vec_env(2, **TASKS["play"].env_kwargs))
+    assert notes("play", model) == ""
+    assert notes("play-payout", model) == "it was trained on the expected reward, not on payouts"
+    model.num_timesteps = 10**8 + 1
+    model.save(tmp_path / "model.zip")
+    assert "more than the task's" in notes("play", model)
+    assert "more than the task's" in notes("play", tmp_path / "model.zip")
+    assert "its reward is not checked" in notes("play", tmp_path / "model.zip")
+    assert "cannot be seen" in notes("play", lambda seen: seen[:, 31])
+    assert "unseen cards" in notes("memory", per_hand(lambda hand: 0))
+    assert "reads the engine" in score("play", tabular_run).notes[0]  # It sees less: that is fair.
+    assert "other rules" in notes("count", counter_run)
+    assert bj_agents.load(counter_run).training["env_steps"] == pytest.approx(1.76 * 8e6, rel=0.01)
 
 
 def test_an_agent_that_saw_more_than_the_task_shows_is_refused(counter_run):
@@ -39,4 +148,4 @@ def test_ctrl_c_gives_no_score():
         raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        score("count", "hi-lo", progress=press)
+        score("count", "basic", progress=press)

@@ -41,6 +41,7 @@ class Agent:
             "settings": run.settings.to_dict(),
             "finished": run.finished,
             "seconds": run.seconds,
+            "env_steps": self._learner.env_steps,
             "curve": [asdict(point) for point in run.curve],
         }
 

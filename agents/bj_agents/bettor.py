@@ -8,6 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from bj_agents.learner import PLAYS_A_ROUND
 from bj_agents.networks import NetLearner
 from bj_agents.ppo import PPOLearner, actor_probs, new_model
 from bj_agents.settings import PPOSettings
@@ -50,6 +51,10 @@ class BetLearner(NetLearner):
         super().__init__(new_model(own, env, mask=True, gamma=0), settings, settings.bet_steps)
         self.settings, self._player, self._play_size = settings, player, env.play_size
         self._encoding = env.encoding
+
+    @property
+    def env_steps(self) -> int:
+        return self._player.env_steps + round(self.steps * (1 + PLAYS_A_ROUND))
 
     def before_update(self, share_left: float) -> None:
         self.model.ent_coef = self.settings.bet_ent_coef * share_left  # type: ignore[attr-defined]

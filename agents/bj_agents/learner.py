@@ -9,6 +9,8 @@ from bj_gym.charts.table import PolicyTable
 from bj_gym.policy.protocol import State
 
 Tick = Callable[[], None]
+PLAYS_A_ROUND = 1.32
+"""Measured on stardust. It turns a learner's own count of rounds or plays into env steps."""
 
 
 class Learner(Protocol):
@@ -22,6 +24,10 @@ class Learner(Protocol):
     @property
     def steps(self) -> int:
         """Steps learned from so far."""
+
+    @property
+    def env_steps(self) -> int:
+        """As the benchmark counts them: every bet and play, of this learner and any before it."""
 
     def learn(self, tick: Tick, log_folder: Path) -> None:
         """Learn until `total_steps`, calling `tick` whenever the state is fit to save."""

@@ -150,6 +150,10 @@ class NetLearner:
     def steps(self) -> int:
         return self.model.num_timesteps
 
+    @property
+    def env_steps(self) -> int:
+        return self.steps
+
     def learn(self, tick: Tick, log_folder: Path) -> None:
         start = (1 - self._settings.average_fraction) * self.total_steps
         mean = MeanWeights(self.model.policy, start, self.steps)

@@ -10,7 +10,7 @@ from typing import Annotated, BinaryIO
 
 import numpy as np
 
-from bj_agents.learner import Tick
+from bj_agents.learner import PLAYS_A_ROUND, Tick
 from bj_agents.settings import LinearSettings, TabularSettings
 from bj_gym._compiled.jit import entry, inlined, kernel
 from bj_gym._compiled.records import Array, Int16, Int32, new_records
@@ -206,6 +206,10 @@ class QLearner:
         self._plays = np.zeros((2 * buckets * SITUATIONS, PLAYS, WEIGHTS + self.features))
         self._wagers = np.zeros((buckets, len(self._bets), WEIGHTS + self.features))
         self._scales = np.zeros(10)
+
+    @property
+    def env_steps(self) -> int:
+        return self.steps + (round(self.steps / PLAYS_A_ROUND) if self.settings.bets else 0)
 
     def learn(self, tick: Tick, log_folder: Path) -> None:
         settings, tables, works = self.settings, tables_for(self._config, 1), new_records(Work)

@@ -119,10 +119,16 @@ class NetSettings(Settings):
     threads: int = setting(1, whole(1, 256), "torch threads; the result can depend on them")
     average_fraction: float = setting(0.6, number(0, 1), _AVERAGED)
     observe_rules: bool = setting(False, as_bool, "show the table's rules")
+    shuffle: str = setting("cut-card", one_of("cut-card", "round"), "when the shoe is shuffled")
 
     @property
     def play_arguments(self) -> dict[str, Any]:
-        return super().play_arguments | ({"observe_rules": True} if self.observe_rules else {})
+        arguments = super().play_arguments
+        if self.observe_rules:
+            arguments["observe_rules"] = True
+        if self.shuffle == "round":
+            arguments["shuffle"] = self.shuffle
+        return arguments
 
     def _check_batch(self, name: str, size: int) -> None:
         as_int(f"{name} x the widths in net_arch", size * sum(self.net_arch), 1, MAX_ACTIVATIONS)

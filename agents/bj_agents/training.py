@@ -16,9 +16,11 @@ from bj_gym._inputs.errors import InputError
 from bj_gym._system.extras import require
 from bj_gym._system.signals import on_stop_signals
 from bj_gym.evaluation.grading import grade
-from bj_gym.pools import load_casinos
+from bj_gym.evaluation.whole_shoe import grade_shoe
 
-_CASINOS_GRADED = 3
+_CASINOS_GRADED, _SHOES_GRADED = 3, 256
+MILESTONES = 10**6, 10**7, 10**8
+"""A checkpoint is written on passing each, for the benchmark's scores along the way."""
 
 
 class Status(NamedTuple):
@@ -82,7 +84,7 @@ class _Trainer:
         self._agent = Agent(run, self._player, bets=len(learners) == 1)
         self._writer = Writer(str(run.folder / LOGS))
         self._stop = threading.Event()
-        self._saved = time.monotonic()
+        self._saved, self._saved_steps = time.monotonic(), self._player.steps
         self._began = self._saved - run.seconds
 
     def train(self) -> None:
@@ -112,23 +114,26 @@ class _Trainer:
         interval = player.total_steps / run.settings.grades
         if player.steps // interval > (run.curve[-1].steps if run.curve else 0) // interval:
             self._grade()
-        if player.steps and time.monotonic() - self._saved >= run.settings.checkpoint_seconds:
+        is_due = time.monotonic() - self._saved >= run.settings.checkpoint_seconds
+        is_due |= any(self._saved_steps < steps <= player.steps for steps in MILESTONES)
+        if player.steps and is_due:
             self._save()
         self._report()
 
     def _grade(self) -> None:
         """For the record alone: nothing here reaches the learner or picks a model."""
-        if self._agent.env_kwargs.get("show_cards"):
-            return  # No one round gives the value of a memory.
-        casinos = load_casinos(self._run.settings.rules)[:_CASINOS_GRADED]
-        steps, regret = self._player.steps, grade(self._agent, casinos).regret
+        steps, casinos = self._player.steps, self._agent.config.casinos[:_CASINOS_GRADED]
+        if self._agent.config.show_cards:  # No one round gives the value of a memory.
+            regret = grade_shoe(self._agent, shoes=_SHOES_GRADED, threads=1).regret
+        else:
+            regret = grade(self._agent, casinos).regret
         self._run.curve.append(Point(steps, time.monotonic() - self._began, regret))
         self._writer.add_scalar("grade/regret", regret, steps)
 
     def _save(self) -> None:
         self._run.seconds = time.monotonic() - self._began
         self._run.checkpoint(self._learners)
-        self._saved = time.monotonic()
+        self._saved, self._saved_steps = time.monotonic(), self._player.steps
 
     def _report(self) -> None:
         if self._progress:

@@ -23,6 +23,7 @@ from bj_gym.cli.options import (
     RulesOption,
     Seed,
     SetOption,
+    Shoes,
     Threads,
     WholeShoe,
     counting_options,
@@ -154,6 +155,7 @@ def compare(
     other_players: Others = "0",
     whole_shoe: WholeShoe = False,
     precision: Precision = None,
+    shoes: Shoes = None,
     out: Report = None,
     as_json: Json = False,
     counting: Counting = NO_COUNTING,
@@ -161,6 +163,7 @@ def compare(
     """Grade and simulate several policies, side by side."""
     from bj_gym.evaluation.comparison import WholeShoes, run_comparison
     from bj_gym.evaluation.simulation import Trial
+    from bj_gym.evaluation.whole_shoe import Effort
 
     policies = [p for text in policies for p in ([text] if "=" in text else matching_files([text]))]
     _check_reports(out, [rules, policies, env, counting])
@@ -169,10 +172,12 @@ def compare(
     terms = replace(terms, env_kwargs=None, assumed=terms.env_kwargs)
     in_all = trial.rounds * sum(len(each.sources) for each in contenders)
     with prints_aside(), counting_rounds(in_all) as progress:
-        shoes = None
-        if whole_shoe or precision:
-            shoes = WholeShoes(precision, lambda done, _: progress(0, f"solving shoes: {done:.0%}"))
-        result = run_comparison(contenders, terms, trial, shoes, progress)
+        whole = None
+        if whole_shoe or precision or shoes:
+            whole = WholeShoes(
+                Effort(precision, shoes), lambda done, _: progress(0, f"solving shoes: {done:.0%}")
+            )
+        result = run_comparison(contenders, terms, trial, whole, progress)
     publish([result], out, as_json)
 
 

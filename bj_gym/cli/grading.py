@@ -11,6 +11,7 @@ from bj_gym._inputs.files import check_outputs
 from bj_gym._inputs.values import as_float, as_int, as_seed
 from bj_gym._system.signals import INTERRUPTED
 from bj_gym._system.threads import read_threads
+from bj_gym.benchmark.tasks import TASKS
 from bj_gym.cli.options import (
     POLICY_HELP,
     Bets,
@@ -22,6 +23,7 @@ from bj_gym.cli.options import (
     RulesOption,
     Seed,
     SetOption,
+    Shoes,
     Threads,
     WholeShoe,
     chosen_rules,
@@ -61,6 +63,7 @@ def grade(
     whole_shoe: WholeShoe = False,
     bets: Bets = None,
     precision: Precision = None,
+    shoes: Shoes = None,
     other_players: Others = "0",
     seed: Seed = "0",
     threads: Threads = None,
@@ -85,7 +88,7 @@ def grade(
 ) -> None:
     """Give a policy's regret and mistakes: exactly for one round, or through whole shoes."""
     from bj_gym.evaluation.grading import Grades, grade_round
-    from bj_gym.evaluation.whole_shoe import grade_shoes, read_survey
+    from bj_gym.evaluation.whole_shoe import Effort, grade_shoes, read_survey
     from bj_gym.loading.binding import bind_in_casinos
     from bj_gym.report.pictures import plot_chart
     from bj_gym.report.text import grade_text, grades_text, shoe_grade_text
@@ -98,8 +101,8 @@ def grade(
     check_outputs(files, suffixes, [rules, policies, env, counting])
     if is_class and whole_shoe:
         raise InputError("a class is graded on one round; for --whole-shoe, use compare")
-    if not whole_shoe and (precision or bets or other_players != "0"):
-        raise InputError("--bets, --precision and --other-players need --whole-shoe")
+    if not whole_shoe and (precision or shoes or bets or other_players != "0"):
+        raise InputError("--bets, --precision, --shoes and --other-players need --whole-shoe")
     terms = terms_of(rules, changes, env, menu=bets, counting=counting, other_players=other_players)
     if is_class:
         _mark(policies, terms, _scheme(time_limit, pass_mark, threads), files, as_json)
@@ -121,7 +124,8 @@ def grade(
         )
         return
     with prints_aside(), falling_error() as progress:
-        found = grade_shoes(player, read_survey(player, bets, seed, precision, threads), progress)
+        survey = read_survey(player, bets, seed, Effort(precision, shoes, threads))
+        found = grade_shoes(player, survey, progress)
     deliver(
         found,
         shoe_grade_text(found),
@@ -179,6 +183,7 @@ def ceiling(
     changes: SetOption = None,
     bets: Bets = None,
     precision: Precision = None,
+    shoes: Shoes = None,
     other_players: Others = "0",
     seed: Seed = "0",
     threads: Threads = None,
@@ -194,6 +199,7 @@ def ceiling(
         "seed": seed,
         "other_players": other_players,
         "precision": precision,
+        "shoes": shoes,
         "threads": threads,
     }
     with falling_error() as progress:
@@ -204,20 +210,18 @@ def ceiling(
 
 
 def score(
-    task: Annotated[
-        str, typer.Argument(help="play, play-payout, count, memory or casinos.", show_default=False)
-    ],
+    task: Annotated[str, typer.Argument(help=f"{', '.join(TASKS)}.", show_default=False)],
     policy: Annotated[str, typer.Argument(help=POLICY_HELP, show_default=False)],
     out: ResultFile = None,
     as_json: Json = False,
 ) -> None:
     """Score a policy on a task of the benchmark."""
-    from bj_gym.benchmark import tasks
+    from bj_gym.benchmark import scoring
     from bj_gym.report.text import score_text
 
     check_outputs(out or (), (".json",), [policy])
     with prints_aside(), falling_error() as progress:
-        found = tasks.score(task, policy, progress=progress)
+        found = scoring.score(task, policy, progress=progress)
     deliver(found, score_text(found), out, as_json)
 
 

@@ -66,6 +66,9 @@ Precision = Annotated[
         "--precision", metavar="ERROR", help="The standard error to reach, such as 0.02% or 0.0002."
     ),
 ]
+Shoes = Annotated[
+    str | None, option("--shoes", metavar="N", help="Shoes to play, in place of a --precision.")
+]
 Threads = Annotated[str | None, option("--threads", metavar="N", help="All cores if not given.")]
 Others = Annotated[
     str, option("--other-players", metavar="N", help="Basic-strategy players, 0 to 6.")

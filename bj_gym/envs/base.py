@@ -8,6 +8,7 @@ import numpy as np
 from bj_gym._inputs.errors import ReadOnlyError
 from bj_gym.config import RENDER_MODES, EnvConfig
 from bj_gym.engine.redeal import redeal
+from bj_gym.observation.encoding import encoding_of
 from bj_gym.rules import Rules
 
 METADATA: dict[str, Any] = {"render_modes": list(RENDER_MODES), "render_fps": 1}
@@ -25,6 +26,11 @@ class HasConfig:
     @rules.setter
     def rules(self, _: object) -> None:
         raise ReadOnlyError("an env keeps its rules; make another, with rules=...")
+
+    @property
+    def layout(self) -> dict[str, slice]:
+        """Where each feature is: `observation[layout["up_card"]]`. A dict's parts are whole."""
+        return encoding_of(self.config).layout
 
     @property
     def env_kwargs(self) -> dict[str, Any]:

@@ -51,6 +51,7 @@ class BlackjackEnv(HasConfig, DealsFromGenerator, gymnasium.Env[Observation, int
         show_cards: True adds the cards seen since the last observation; needs episode="shoe".
         observe_rules: True adds the table's rules.
         episode: "round", or "shoe" to run until the shuffle.
+        shuffle: "cut-card", or "round" to deal every round from a fresh shoe.
         reward: "payout", or "expected" for each hand's mean over the dealer's cards.
         on_illegal: "stand" (and flag it in `info`), or "raise".
         other_players: 0 to 6 seats that play basic strategy first.
@@ -69,6 +70,7 @@ class BlackjackEnv(HasConfig, DealsFromGenerator, gymnasium.Env[Observation, int
         show_cards: bool = False,
         observe_rules: bool = False,
         episode: str = "round",
+        shuffle: str = "cut-card",
         reward: str = "payout",
         on_illegal: str = "stand",
         other_players: int = 0,
@@ -203,6 +205,7 @@ class BettingEnv(BlackjackEnv):
         show_cards: bool = False,
         observe_rules: bool = False,
         episode: str = "shoe",
+        shuffle: str = "cut-card",
         reward: str = "payout",
         on_illegal: str = "stand",
         other_players: int = 0,
@@ -213,7 +216,7 @@ class BettingEnv(BlackjackEnv):
 
 
 def _counts_across_episodes(config: EnvConfig) -> bool:
-    if config.whole_shoe or config.rules.infinite or not config.rules.penetration:
+    if config.whole_shoe or config.rules.infinite or not config.dealt[0].penetration:
         return False
     return bool(config.count or config.composition)
 

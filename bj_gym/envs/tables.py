@@ -19,12 +19,12 @@ from bj_gym.observation.encoding import encoding_of
 
 
 def tables_for(config: EnvConfig, count: int) -> Array:
-    return new_tables(config.rules, count, config.seats, expected=config.reward == "expected")
+    return new_tables(config.dealt[0], count, config.seats, expected=config.reward == "expected")
 
 
 def step_configs(config: EnvConfig) -> Array:
     records, bets = new_records(StepConfig, len(config.casinos)), config.bets or (1,)
-    records["rules"] = [new_tables(each, 1, config.seats)["rules"][0] for each in config.casinos]
+    records["rules"] = [new_tables(each, 1, config.seats)["rules"][0] for each in config.dealt]
     records["layout"] = encoding_of(config).layouts
     records["bets"][:, : len(bets)] = bets
     records["bet_count"], records["smallest_bet"] = len(config.bets), np.argmin(bets)

@@ -53,6 +53,10 @@ class TextbookEnv(DealsFromGenerator, gymnasium.Env[TextbookState, int]):
     def rules(self) -> Rules:
         return self._rules
 
+    @property
+    def layout(self) -> dict[str, slice]:
+        return {"total": slice(0, 1), "up_card": slice(1, 2), "soft": slice(2, 3)}
+
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[TextbookState, dict[str, Any]]:

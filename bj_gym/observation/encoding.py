@@ -63,6 +63,12 @@ class Encoding:
             start += width
         return slice(start, start)
 
+    @property
+    def layout(self) -> dict[str, slice]:
+        if isinstance(self._space, spaces.Dict):
+            return {name: slice(None) for name in self._space}
+        return {name: self.columns(name) for name in self.names}
+
     def space(self) -> spaces.Space[Any]:
         """A new one each time, since a space has a seed."""
         shown = self._shown(self.form)

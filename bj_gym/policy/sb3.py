@@ -28,6 +28,7 @@ class SavedModel:
     policy: Any
     _last_obs: Observation
     _last_original_obs: Observation
+    num_timesteps: int | None
 
 
 def is_sb3(source: object) -> bool:
@@ -53,7 +54,8 @@ def load_zip(path: Path) -> SavedModel:
             f"cannot read {path} as an SB3 model ({' '.join(str(error).split())[:160]}); "
             "load it with its own algorithm's load, and give the model"
         ) from None
-    return SavedModel(path.stem, net, data.get("_last_obs"), data.get("_last_original_obs"))
+    kept = (data.get(name) for name in ("_last_obs", "_last_original_obs", "num_timesteps"))
+    return SavedModel(path.stem, net, *kept)
 
 
 def _ars_policy() -> Any:

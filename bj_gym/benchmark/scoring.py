@@ -1,0 +1,109 @@
+"""`score`: what a policy's mean reward in a task's env comes to, beside the best."""
+
+import math
+import statistics
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
+
+from bj_gym._system.version import __version__
+from bj_gym.benchmark.fairness import check_fit, notes_on
+from bj_gym.benchmark.tasks import TASKS, task_name
+from bj_gym.config import EnvConfig, read_config
+from bj_gym.evaluation.grading import Grades, UngradableError, grade_round
+from bj_gym.evaluation.shoe_sampling import Survey
+from bj_gym.evaluation.shoe_totals import ShoeProgress
+from bj_gym.evaluation.whole_shoe import Effort, ShoeGrade, grade_shoes, read_survey
+from bj_gym.loading.binding import bind_in_casinos
+from bj_gym.loading.sources import PolicySource
+from bj_gym.loading.terms import Terms
+from bj_gym.policy.bound import BoundPolicy
+
+SEED = 1000
+_SHARE_ERROR = 0.0025
+"""So that the 95% interval is within half a point in a hundred."""
+_ROUNDS_CHECKED = 2**15
+_SPLITS_AFRESH = 5e-5
+"""Sampled and exact values treat split hands differently, by less than this."""
+
+
+@dataclass(frozen=True)
+class Score:
+    task: str
+    policy: str
+    measure: str  # "regret", of which less is better, or "share of the ceiling"
+    score: float
+    stderr: float  # 0 where it is exact
+    notes: list[str]  # why it may not be a fair entry
+    env_id: str
+    env_kwargs: dict[str, Any]
+    version: str = __version__
+    grade: Any = field(default=None, repr=False)  # the whole result behind the score
+
+
+class _Figure(NamedTuple):
+    measure: str
+    score: float
+    stderr: float
+    grade: object
+
+
+def score(task: str, policy: PolicySource, *, progress: ShoeProgress | None = None) -> Score:
+    """A policy's score. It is shown the task's observations, or fewer."""
+    name = task_name(task)
+    arguments = TASKS[name].env_kwargs
+    config = read_config(arguments)
+    rules = "test-pool" if name == "casinos" else config.rules
+    table = {"shuffle": config.shuffle, "other_players": 0}
+    terms = Terms(rules, table, assumed=arguments)
+    players = [player for (player,) in bind_in_casinos([policy], terms)]
+    check_fit(players[0], config)
+    figure = _share(players[0], config, progress) if config.bets else _regret(players)
+    return Score(
+        name,
+        players[0].name,
+        figure.measure,
+        figure.score,
+        figure.stderr,
+        list(notes_on(players[0], TASKS[name])),
+        config.env_id,
+        dict(arguments),
+        grade=figure.grade,
+    )
+
+
+def _share(player: BoundPolicy, config: EnvConfig, progress: ShoeProgress | None) -> _Figure:
+    survey = read_survey(player, config.bets, SEED, Effort(precision=1e-4))
+    found = _to_the_end(player, replace(survey, share_precision=_SHARE_ERROR), progress)
+    assert found.share is not None and found.share_stderr is not None
+    return _Figure("share of the ceiling", found.share, found.share_stderr, found)
+
+
+def _to_the_end(player: BoundPolicy, survey: Survey, progress: ShoeProgress | None) -> ShoeGrade:
+    found = grade_shoes(player, survey, progress)
+    if found.interrupted:  # A score has one precision, so there is no score so far.
+        raise KeyboardInterrupt
+    return found
+
+
+def _regret(players: list[BoundPolicy]) -> _Figure:
+    grades = list(map(_round_grade, players))
+    stderr = math.hypot(*(getattr(each, "regret_stderr", 0) for each in grades)) / len(grades)
+    regret = statistics.fmean(each.regret for each in grades)
+    return _Figure("regret", regret, stderr, Grades(grades) if grades[1:] else grades[0])
+
+
+def _round_grade(player: BoundPolicy) -> Any:
+    """Exact, unless the policy's play hangs on what the exact grade leaves out.
+
+    That is a memory, chance, or the count of the cards that earlier split hands drew.
+    """
+    flat = read_survey(player, None, SEED, Effort(precision=2e-4))
+    try:
+        exact = grade_round(player)
+    except UngradableError:
+        return _to_the_end(player, flat, None)
+    if player.table or not player.config.count:
+        return exact
+    sampled = _to_the_end(player, replace(flat, shoes=_ROUNDS_CHECKED), None)
+    slack = 4 * sampled.stderr + _SPLITS_AFRESH + 2 / _ROUNDS_CHECKED
+    return exact if abs(sampled.ev - exact.ev) < slack else _to_the_end(player, flat, None)
