@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 
     pass
     from bj_gym.envs.multiseat import table_env
+    from bj_gym.evaluation.card_weights import card_weights
     from bj_gym.evaluation.comparison import compare
     from bj_gym.evaluation.grading import grade
     from bj_gym.evaluation.questions import action_values, probe
@@ -34,7 +35,7 @@ if TYPE_CHECKING:
     from bj_gym.loading.binding import load_policy
     from bj_gym.policy.per_hand import per_hand
     from bj_gym.policy.protocol import Policy
-    from bj_gym.report.pictures import plot_chart, plot_regret
+    from bj_gym.report.pictures import plot_card_weights, plot_chart, plot_regret
     from bj_gym.solver.solution import solve
     from bj_gym.strategy.chart import basic_strategy
     from bj_gym.strategy.composition import composition_strategy
@@ -46,6 +47,7 @@ __all__ = [
     "Rules",
     "action_values",
     "basic_strategy",
+    "card_weights",
     "casino_pool",
     "ceiling",
     "compare",
@@ -57,6 +59,7 @@ __all__ = [
     "load_rules",
     "per_hand",
     "plan",
+    "plot_card_weights",
     "plot_chart",
     "plot_regret",
     "policy_values",
@@ -76,6 +79,8 @@ _LAZY = {
     "grade_shoe": "evaluation.whole_shoe",
     "action_values": "evaluation.questions",
     "probe": "evaluation.questions",
+    "card_weights": "evaluation.card_weights",
+    "plot_card_weights": "report.pictures",
     "plot_chart": "report.pictures",
     "plot_regret": "report.pictures",
     "per_hand": "policy.per_hand",

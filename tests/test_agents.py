@@ -11,9 +11,10 @@ from stable_baselines3.common.env_util import make_vec_env
 
 import bj_agents
 from bj_agents.dqn import DQNLearner
-from bj_agents.networks import LEGAL_PLAYS, MeanWeights
+from bj_agents.networks import LEGAL_PLAYS
 from bj_agents.ppo import LeanPolicy
 from bj_agents.settings import DQNSettings
+from bj_agents.torch_tools import MeanWeights
 from bj_gym import grade, load_rules, simulate
 from playing import PLAY
 

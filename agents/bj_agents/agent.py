@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,8 @@ from bj_gym.charts.table import PolicyTable
 from bj_gym.config import read_config
 from bj_gym.observation.encoding import Observation, encoding_of
 from bj_gym.policy.protocol import State
+
+SHIPPED = Path(__file__).with_name("pretrained")
 
 
 class Agent:
@@ -67,6 +70,14 @@ class Agent:
         actions = probs.argmax(axis=1)
         return actions[0] if is_one else actions, state
 
+    def worth(self, observations: Observation, state: State = None) -> tuple[Array, State]:
+        """What it expects a unit bet on the next round to win, for a batch; and its next state."""
+        if not hasattr(self._learner, "worth") or not self.config.bets:
+            raise InputError(
+                f"{self.name} has no worth for a round; recurrent and linear agents that bet do"
+            )
+        return self._learner.worth(self._encoding.as_batch(observations)[0], state)  # type: ignore[no-any-return]
+
     @property
     def tags(self) -> tuple[float, ...] | None:
         """Of a linear agent that bets: the count that it found, ace to ten."""
@@ -79,7 +90,8 @@ class Agent:
 
 def load(run_dir: str | os.PathLike[str]) -> Agent:
     """The agent in a run folder; of an unfinished run, its last checkpoint."""
-    run = Run.open(run_dir)
+    is_shipped = run_dir in os.listdir(SHIPPED) and not Path(run_dir).exists()  # noqa: PTH208
+    run = Run.open(SHIPPED / run_dir if is_shipped else run_dir)
     learners = new_learners(run.settings)
     if not all(run.restore(learner) for learner in learners):
         raise InputError(

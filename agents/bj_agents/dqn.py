@@ -16,9 +16,9 @@ from bj_agents.networks import (
     gumbel_like,
     net_arguments,
     one_hot_best,
-    torch_threads,
 )
 from bj_agents.settings import DQNSettings
+from bj_agents.torch_tools import torch_threads
 from bj_agents.vec_env import BlackjackVecEnv
 from bj_gym._compiled.records import Array
 from bj_gym.config import EnvConfig, read_config

@@ -37,25 +37,32 @@ class LinearLearner(QLearner):
         effects = weights @ self._full / self._full.sum() - weights
         return tuple((effects / (abs(effects[-1]) or 1)).tolist())
 
+    def worth(self, observations: Array, state: State) -> tuple[Array, State]:
+        terms, state = self._terms(observations, state)
+        return terms @ self._wagers[0, np.argmax(self._bets)] / max(self._bets), state
+
     def action_probs(
         self, observations: Array, state: State, deterministic: bool
     ) -> tuple[Array, State]:
-        encoding = self._encoding
-        values, legal = encoding.decode(observations), encoding.masks_in(observations)
+        encoding, (terms, state) = self._encoding, self._terms(observations, state)
+        cells = self._plays[situations(hand_views(encoding.decode(observations)))]
+        values = np.einsum("npk,nk->np", cells, terms) - 1e6 * (cells[..., VISITS] == 0)
+        values = np.hstack([values, terms @ self._wagers[0, : len(self._config.bets)].T])
+        values = np.where(encoding.masks_in(observations), values, -np.inf)
+        return np.eye(encoding.actions)[values.argmax(axis=1)], state
+
+    def _terms(self, observations: Array, state: State) -> tuple[Array, State]:
+        """What each of a cell's numbers is multiplied by; and the sum of the cards shown."""
         if self._config.show_cards:
-            seen = observations[:, encoding.columns("shown")]
+            seen = observations[:, self._encoding.columns("shown")]
             if state is not None:
                 seen = seen + state[0][0]
             unseen, state = self._full - seen.astype(float), (seen[None].copy(),)
         else:
-            unseen, state = 1e4 * values["composition"], None
+            unseen, state = 1e4 * self._encoding.decode(observations)["composition"], None
         features = np.empty((len(unseen), SHOE_FEATURES))
         _fill_all(np.ascontiguousarray(unseen.clip(min=0), float), self._scales, features)
-        terms = np.column_stack([np.ones(len(unseen)), np.zeros(len(unseen)), features])
-        cells = self._plays[situations(hand_views(values))]
-        worth = np.einsum("npk,nk->np", cells, terms) - 1e6 * (cells[..., VISITS] == 0)
-        worth = np.hstack([worth, terms @ self._wagers[0, : len(self._config.bets)].T])
-        return np.eye(encoding.actions)[np.where(legal, worth, -np.inf).argmax(axis=1)], state
+        return np.column_stack([np.ones(len(unseen)), np.zeros(len(unseen)), features]), state
 
 
 @entry

@@ -3,8 +3,8 @@
 import io
 import json
 import zipfile
-from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Callable
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -19,8 +19,8 @@ from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 
 from bj_agents.learner import Tick
 from bj_agents.settings import NetSettings
+from bj_agents.torch_tools import MeanWeights, check_finite, torch_threads
 from bj_gym._compiled.records import Array
-from bj_gym._inputs.errors import InputError
 from bj_gym.cards import DECK, PER_DECK
 from bj_gym.config import read_config
 from bj_gym.observation.encoding import encoding_of
@@ -74,17 +74,6 @@ class DecaySchedule:
         return float(self.start * max(share_left, 0) ** self.power)
 
 
-@contextmanager
-def torch_threads(count: int) -> Iterator[None]:
-    """Small nets gain little from more threads, and crawl when those compete for cores."""
-    before = torch.get_num_threads()
-    torch.set_num_threads(count)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(before)
-
-
 def gumbel_like(scores: torch.Tensor) -> torch.Tensor:
     """Noise under which the highest of some scores is a draw from their softmax."""
     return -(-torch.rand_like(scores).clamp_min(1e-30).log()).log()
@@ -109,30 +98,6 @@ class _BetweenUpdates(BaseCallback):
 
     def _on_step(self) -> bool:
         return True
-
-
-class MeanWeights:
-    """The running mean of a net's weights from one step on; until then, the latest.
-
-    Close plays differ by less than one gradient step's noise. A falling learning rate would calm
-    that too, but the net would then owe its choices to the last few steps alone.
-    """
-
-    def __init__(self, net: torch.nn.Module, start: float, steps: int) -> None:
-        self._weights = [each.data for each in net.parameters()]
-        self._means = [each.clone() for each in self._weights]
-        self._start, self._steps = start, steps
-
-    def swap_in(self, steps: int) -> None:
-        """Count the net's weights for the steps since the last call, and give it the mean."""
-        share = min((steps - self._steps) / max(steps - self._start, 1), 1)
-        self._steps, self._latest = steps, [each.clone() for each in self._weights]
-        for weights, mean in zip(self._weights, self._means, strict=True):
-            weights.copy_(mean.lerp_(weights, share))
-
-    def swap_out(self) -> None:
-        for weights, latest in zip(self._weights, self._latest, strict=True):
-            weights.copy_(latest)
 
 
 class NetLearner:
@@ -186,21 +151,17 @@ class NetLearner:
         """A place to follow schedules that SB3 lacks."""
 
     def save(self) -> bytes:
-        self._check_weights()
+        check_finite(self.model.policy)
         file = io.BytesIO()
         self.model.save(file, exclude=["_last_obs", "_last_original_obs", "_last_episode_starts"])
         return file.getvalue()
-
-    def _check_weights(self) -> None:
-        if not all(weights.isfinite().all() for weights in self.model.policy.parameters()):
-            raise InputError("the net's weights are not finite; train with a lower learning_rate")
 
     def restore(self, file: BinaryIO) -> None:
         """Reads weights and the step count alone: no pickled code runs, and no class is pinned."""
         with zipfile.ZipFile(file) as archive:
             self.model.num_timesteps = int(json.loads(archive.read("data"))["num_timesteps"])
         self.model.set_parameters(file, device="cpu")  # type: ignore[arg-type]
-        self._check_weights()
+        check_finite(self.model.policy)
 
 
 Falling = DecaySchedule

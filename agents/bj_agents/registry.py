@@ -8,7 +8,14 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from bj_agents.learner import Learner
-from bj_agents.settings import DQNSettings, LinearSettings, PPOSettings, Settings, TabularSettings
+from bj_agents.settings import (
+    DQNSettings,
+    LinearSettings,
+    PPOSettings,
+    RecurrentSettings,
+    Settings,
+    TabularSettings,
+)
 from bj_gym._inputs.errors import InputError
 from bj_gym._inputs.settings import read_settings
 from bj_gym._inputs.values import as_choice, known_keys
@@ -28,6 +35,7 @@ ALGORITHMS = {
     "dqn": Algorithm(DQNSettings, ("dqn:DQNLearner",), _SB3),
     "tabular": Algorithm(TabularSettings, ("tabular:TabularLearner",)),
     "linear": Algorithm(LinearSettings, ("linear:LinearLearner",)),
+    "recurrent": Algorithm(RecurrentSettings, ("recurrent:RecurrentLearner",), ("torch",)),
 }
 
 

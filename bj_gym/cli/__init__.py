@@ -30,6 +30,7 @@ for command in (
     training.train,
     evaluation.evaluate,
     evaluation.compare,
+    evaluation.weights,
     training.sweep,
     grading.record,
     players.plan,

@@ -8,6 +8,7 @@ import typer
 
 from bj_gym._inputs.errors import InputError
 from bj_gym._inputs.files import check_outputs
+from bj_gym._inputs.values import as_seed
 from bj_gym._system.extras import require
 from bj_gym.cli.options import (
     POLICY_HELP,
@@ -17,6 +18,7 @@ from bj_gym.cli.options import (
     Json,
     Kelly,
     Others,
+    PictureFile,
     Precision,
     ResultFile,
     Rounds,
@@ -212,3 +214,31 @@ def publish(
         for name, figure in comparison_pictures(results[0]).items():
             save([path.with_stem(f"{path.stem}-{name}")], picture_makers(lambda _, f=figure: f))  # type: ignore[misc]
     deliver(results[0] if whole is None else whole, text, reports, as_json, page)
+
+
+def weights(
+    policy: Annotated[
+        str, typer.Argument(help="An agent with a worth for a round.", show_default=False)
+    ],
+    rules: RulesOption = None,
+    changes: SetOption = None,
+    env: Env = None,
+    shoes: Annotated[
+        str, option("--shoes", metavar="N", help="Shoes to change a card in.")
+    ] = "512",
+    seed: Seed = "0",
+    out: PictureFile = None,
+    as_json: Json = False,
+) -> None:
+    """Show what a counting agent has learned: the weight that it gives to each card."""
+    from bj_gym.evaluation.card_weights import weigh_cards
+    from bj_gym.loading.binding import bind
+    from bj_gym.report.pictures import counting_picture
+    from bj_gym.report.text import weights_text
+
+    check_outputs(out or (), (".json", *PICTURE_SUFFIXES), [rules, policy, env])
+    with prints_aside():
+        player = bind(policy, terms_of(rules, changes, env))
+        found = weigh_cards(player, shoes, seed)
+    makers = picture_makers(lambda _: counting_picture(player, found, as_seed(seed)))
+    deliver(found, weights_text(found), out, as_json, makers)

@@ -40,7 +40,8 @@ Env = Annotated[
 ]
 POLICY_HELP = (
     "basic, composition, mimic, never-bust, random, perfect, a counting system such as "
-    "hi-lo, ten tags, a run folder, a chart file, an SB3 .zip, or file.py:name. "
+    "hi-lo, ten tags, pretrained-ppo, -dqn or -counter, a run folder, a chart file, "
+    "an SB3 .zip, or file.py:name. "
     "The last two run code."
 )
 Seed = Annotated[str, option("--seed", metavar="N", help="The same seed gives the same result.")]
@@ -56,6 +57,10 @@ Bets = Annotated[
 ]
 ResultFile = Annotated[
     list[Path] | None, option("--out", metavar="FILE", help="Write the result as .json.")
+]
+PictureFile = Annotated[
+    list[Path] | None,
+    option("--out", metavar="FILE", help="Write .json, or a picture (.svg, .pdf, .png)."),
 ]
 WholeShoe = Annotated[
     bool, option("--whole-shoe", help="Measure against the ceiling, through whole shoes.")

@@ -23,7 +23,7 @@ def train(
     algorithm: Annotated[
         str | None,
         typer.Argument(
-            help="ppo, dqn, tabular or linear; --config or --resume may name it instead.",
+            help="ppo, dqn, recurrent, tabular or linear; --config or --resume may name it.",
             show_default=False,
         ),
     ] = None,
@@ -77,7 +77,7 @@ def train(
     stored = Run.open(out).settings if resume and out and holds_run(out) else None
     named = algorithm or given.get("algorithm") or (stored and stored.algorithm)
     if not named:
-        raise InputError("name the algorithm: bj-gym train ppo, dqn, tabular or linear")
+        raise InputError("name the algorithm: bj-gym train ppo, dqn, recurrent, tabular or linear")
     kind = read_algorithm(named)
     flags = {
         "rules": rules,

@@ -20,6 +20,7 @@ from bj_gym.policy.per_hand import PerHand
 from bj_gym.policy.protocol import Policy
 from bj_gym.policy.sb3 import env_kwargs_of, is_sb3, load_zip
 
+PRETRAINED = "pretrained-ppo", "pretrained-dqn", "pretrained-counter"
 PolicySource: TypeAlias = (
     str
     | os.PathLike[str]
@@ -49,8 +50,10 @@ def read_source(source: object) -> tuple[str | None, Any]:
     if is_source(text) and not path.is_dir():
         _, found = read_source(load_source(text))
         return path.stem if text.endswith(".py") else text.rpartition(":")[2], found
+    if text in PRETRAINED:
+        return None, _read_run(text)
     if not exists and not path.suffix and path.name == text:
-        raise unknown("policy or run folder", text, BUILT_IN)
+        raise unknown("policy or run folder", text, (*BUILT_IN, *PRETRAINED))
     return None, _read_file(path, exists)
 
 
@@ -58,12 +61,16 @@ def _read_file(path: Path, exists: bool) -> object:
     if path.name == "model.zip" and path.with_name(RUN_RECORD).exists():
         path = path.parent  # The run says what the model reads.
     if path.is_dir() or not (exists or path.suffix):
-        from bj_agents.agent import load
-
-        return load(path)
+        return _read_run(path)
     if path.suffix.lower() == ".zip":
         return load_zip(path)
     return ChartFile(path)
+
+
+def _read_run(folder: str | Path) -> object:
+    from bj_agents.agent import load
+
+    return load(folder)
 
 
 def own_env_kwargs(source: Any) -> dict[str, Any]:

@@ -7,9 +7,14 @@ import numpy as np
 
 from bj_gym._inputs.errors import InputError
 from bj_gym._system.extras import require
+from bj_gym.evaluation.card_weights import CardWeights, card_weights
 from bj_gym.evaluation.comparison import Comparison
 from bj_gym.evaluation.grading import Grade, grade
+from bj_gym.evaluation.whole_shoe import grade_shoe
+from bj_gym.loading.binding import bind
 from bj_gym.loading.sources import PolicySource
+from bj_gym.loading.terms import Terms
+from bj_gym.policy.bound import BoundPolicy
 from bj_gym.rules import RulesSource, load_rules, rules_name
 from bj_gym.strategy.chart import basic_strategy
 
@@ -73,3 +78,16 @@ def comparison_pictures(comparison: Comparison) -> dict[str, "Figure"]:
         if entry.paths:
             pictures[f"bankroll-{place}"] = plots.bankroll(entry.name, entry.paths)
     return pictures
+
+
+def plot_card_weights(policy: PolicySource, rules: RulesSource | None = None) -> "Figure":
+    """What a policy counts, how a card's weight fades with its age, and its losses by depth."""
+    player = bind(policy, Terms(rules))
+    return counting_picture(player, card_weights(player), seed=0)
+
+
+def counting_picture(player: BoundPolicy, weights: CardWeights, seed: int) -> "Figure":
+    require("train", "matplotlib")
+    from bj_gym.report import plots
+
+    return plots.what_it_counts(weights, grade_shoe(player, seed=seed, shoes=4096))

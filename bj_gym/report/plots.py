@@ -22,6 +22,8 @@ from bj_gym._system.console import printable
 from bj_gym.cards import value_name
 from bj_gym.charts.cells import UP_CARDS
 from bj_gym.charts.html import COLOURS, FALLBACKS, MEANINGS, Codes, blocks_in, row_label
+from bj_gym.counting import HI_LO
+from bj_gym.evaluation.card_weights import CardWeights
 from bj_gym.evaluation.comparison import Entry
 from bj_gym.evaluation.counters import Paths
 from bj_gym.evaluation.grading import DARKEST_COST, FAINTEST_COST
@@ -246,4 +248,34 @@ def chart(
             format=StrMethodFormatter("{x:g}"),
             label="cost of mistakes, % of a bet a round",
         )
+    return figure
+
+
+def what_it_counts(found: CardWeights, grade: ShoeGrade) -> Figure:
+    figure = Figure((12, 3.8), layout="constrained")
+    cards, ages, depths = figure.subplots(1, 3, width_ratios=(4, 3, 3))
+    order, places = np.array(UP_CARDS) - 1, np.arange(10)
+    weights, effects = (100 * np.array(x)[order] for x in (found.weights, found.effects_of_removal))
+    tags = np.array(HI_LO.tags)[order]
+    cards.bar(places - 0.2, weights, 0.4, label=_text(found.policy))
+    cards.bar(places + 0.2, effects, 0.4, color="#999", label=" true effect of removal")
+    scale = effects @ tags / (tags @ tags)
+    cards.plot(places, scale * tags, "k_", markersize=18, label=" Hi-Lo's tag, to scale")
+    cards.set_xticks(places, list(map(value_name, UP_CARDS)))
+    cards.set(xlabel="card seen", ylabel="% of a bet, with one deck left")
+    cards.set_title(f"What a card weighs: correlation {found.correlation:.3f}", loc="left")
+    cards.legend(frameon=False)
+    ages.plot([row.age for row in found.by_age], [row.strength for row in found.by_age], "o-")
+    ages.set(xlabel="cards seen since", ylabel="weight, against its mean", ylim=(0, None))
+    ages.set_title("How it fades", loc="left")
+    starts, below = [100 * row.depth for row in grade.by_depth], np.zeros(len(grade.by_depth))
+    for name in ("betting", "playing", "insurance"):
+        losses = [100 * getattr(row, f"{name}_loss") / row.frequency for row in grade.by_depth]
+        depths.bar(starts, losses, 9, below, align="edge", label=name, alpha=0.8)
+        below = below + losses
+    depths.set(xlabel="% of the shoe dealt", ylabel="% of a minimum bet, in such a round")
+    depths.set_title("What it still loses", loc="left")
+    depths.legend(frameon=False)
+    for axes in figure.axes:
+        axes.spines[["top", "right"]].set_visible(False)
     return figure

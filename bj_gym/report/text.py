@@ -9,6 +9,9 @@ from rich.text import Text
 
 from bj_gym._system.console import printable
 from bj_gym.benchmark.scoring import Score
+from bj_gym.cards import value_name
+from bj_gym.charts.cells import UP_CARDS
+from bj_gym.evaluation.card_weights import CardWeights
 from bj_gym.evaluation.comparison import Comparison
 from bj_gym.evaluation.grading import Grade, Grades
 from bj_gym.evaluation.results import Simulation
@@ -147,3 +150,20 @@ def marks_text(rows: Sequence[Mapping[str, Any]]) -> Group:
         notes = [f"Graded on {name}: {', '.join(files)}." for name, files in rules.items()]
         notes.append("Each file has its own rules. To hold all to the same, give --rules.")
     return Group(table(lines, numbers=False), *(Text(printable(line), "dim") for line in notes))
+
+
+def weights_text(found: CardWeights) -> Group:
+    def row(name: str, figures: Sequence[float]) -> list[str]:
+        return [name, *(f"{100 * figures[up - 1]:+.2f}" for up in UP_CARDS)]
+
+    header = ["card", *map(value_name, UP_CARDS)]
+    ages = [["cards since", *(f"{each.age:.0f}" for each in found.by_age)]]
+    ages.append(["strength", *(f"{each.strength:.2f}" for each in found.by_age)])
+    return Group(
+        heading(f"{found.policy}: what a card does to the next round, with one deck left"),
+        table(
+            [header, row("its weight %", found.weights), row("true %", found.effects_of_removal)]
+        ),
+        Text(f"\nThe correlation is {found.correlation:.3f}.\n"),
+        table(ages),
+    )

@@ -1,10 +1,14 @@
 """Who sits at the table, and their money, which is held as exact fractions."""
 
+import math
 import re
 from dataclasses import dataclass, field
 from decimal import Decimal
 from fractions import Fraction
 
+import numpy as np
+
+from bj_gym._compiled.records import Array
 from bj_gym._inputs.errors import InputError, shown
 from bj_gym._system.console import printable
 from bj_gym.policy.bound import BoundPolicy
@@ -25,14 +29,21 @@ class Person:
     lost: int = 0
     pushed: int = 0
     memory: Memory | None = field(init=False)  # the robot's
+    unseen: Array = field(default_factory=lambda: np.zeros(10, int))  # at the robot's last view
 
     def __post_init__(self) -> None:
         self.name, self.start = printable(self.name), self.money
-        if self.robot and self.robot.remembers and self.robot.config.show_cards:
-            raise InputError(
-                f"{self.name} reads show_cards observations, which the games do not give"
-            )
         self.memory = Memory(1) if self.robot and self.robot.remembers else None
+
+    def shown(self, views: Array) -> Array:
+        """A view for the robot, with the cards that have come since its last one.
+
+        The games keep a seat's money in its own bets, which is no unit that an agent knows.
+        """
+        views["bankroll"] = math.inf
+        views["shown"] = (self.unseen - views["unseen"]).clip(0, 127)
+        self.unseen = views["unseen"].copy()
+        return views
 
 
 @dataclass(eq=False)

@@ -13,7 +13,7 @@ import numpy as np
 from bj_gym._compiled.records import Array
 from bj_gym._inputs.values import as_float
 from bj_gym.actions import INSURANCE, STAND, Action, actions_in
-from bj_gym.cards import Cards
+from bj_gym.cards import Cards, full_shoe
 from bj_gym.config import MAX_SEATS
 from bj_gym.engine.legal import dealer_has_natural
 from bj_gym.engine.live import LiveTable
@@ -97,7 +97,9 @@ class Session(ABC):
     def robot_bet(self, person: Person) -> Fraction:
         """The bet that a trained agent chooses, in money."""
         assert person.robot
-        (bet,) = person.robot.choose_bets(_no_limit(self.table.views(0)), self._rng, person.memory)
+        (bet,) = person.robot.choose_bets(
+            person.shown(self.table.views(0)), self._rng, person.memory
+        )
         return in_cents(exact_share(bet) * self.rules.min_bet)
 
     def _play_round(self) -> None:
@@ -123,6 +125,8 @@ class Session(ABC):
             arrange(table, self._stacked, 0 if self.rules.infinite else self.ask_cut())
             self._stacked = []
         for person in self.people:
+            if shuffles:
+                person.unseen = np.array(full_shoe(self.rules.deck_count))
             if person.robot and person.memory:
                 person.memory.starts[:] = shuffles or not person.robot.config.whole_shoe
         self.table.open_round()
@@ -149,7 +153,8 @@ class Session(ABC):
             if face_down and is_unpaid and table.phase == PLAYING:
                 self.screen.wait(f"{spot.owner.name} has blackjack! Press a key to turn it over.")
         elif spot.owner.robot:
-            action = int(spot.owner.robot.choose(_no_limit(views), self._rng, spot.owner.memory)[0])
+            seen = spot.owner.shown(views)
+            action = int(spot.owner.robot.choose(seen, self._rng, spot.owner.memory)[0])
             self.screen.say(
                 f"{spot.owner.name}: {play_name(action, table.phase != PLAYING)}", "dim"
             )
@@ -343,9 +348,3 @@ class Session(ABC):
                 f"leaving {money(person.money)}"
             )
         return lines + self.options.coach.summary()
-
-
-def _no_limit(views: Array) -> Array:
-    """The games keep a seat's money in its own bets, which is no unit that an agent knows."""
-    views["bankroll"] = math.inf
-    return views
