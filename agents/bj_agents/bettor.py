@@ -20,6 +20,9 @@ from bj_gym.envs.batch import Outcome
 from bj_gym.observation.encoding import encoding_of
 from bj_gym.policy.protocol import State
 
+_NO_CLIPPING = 100.0
+"""A bet's luck is a hundred times its edge, so clipping acts on luck, and against large bets."""
+
 
 class BetsOnly(BlackjackVecEnv):
     """The betting env with a round to a step. Its observations begin with the player's."""
@@ -48,7 +51,8 @@ class BetLearner(NetLearner):
     def __init__(self, settings: PPOSettings, player: PPOLearner) -> None:
         env = BetsOnly(settings, player)
         own = replace(settings, learning_rate=settings.bet_learning_rate)
-        super().__init__(new_model(own, env, mask=True, gamma=0), settings, settings.bet_steps)
+        model = new_model(own, env, mask=True, gamma=0, clip_range=_NO_CLIPPING)
+        super().__init__(model, settings, settings.bet_steps)
         self.settings, self._player, self._play_size = settings, player, env.play_size
         self._encoding = env.encoding
 

@@ -18,9 +18,9 @@ from bj_agents.networks import (
     gumbel_like,
     net_arguments,
     one_hot_best,
-    torch_threads,
 )
 from bj_agents.settings import PPOSettings
+from bj_agents.torch_tools import torch_threads
 from bj_agents.vec_env import make_vec_env
 from bj_gym._compiled.records import Array
 from bj_gym.actions import PLAYS
@@ -72,7 +72,9 @@ class LeanPPO(SkipsInfos, MaskablePPO):
         return super().learn(*arguments, **options)
 
 
-def new_model(settings: PPOSettings, env: VecEnv, *, mask: bool, gamma: float) -> PPO | MaskablePPO:
+def new_model(
+    settings: PPOSettings, env: VecEnv, *, mask: bool, gamma: float, clip_range: float = 0.2
+) -> PPO | MaskablePPO:
     algorithm, policy = (LeanPPO, LeanPolicy) if mask else (PPO, "MlpPolicy")
     model: PPO | MaskablePPO = algorithm(
         policy,  # type: ignore[arg-type]
@@ -82,6 +84,7 @@ def new_model(settings: PPOSettings, env: VecEnv, *, mask: bool, gamma: float) -
         batch_size=min(settings.batch_size, settings.n_steps * settings.n_envs),
         n_epochs=settings.n_epochs,
         gamma=gamma,
+        clip_range=clip_range,
         gae_lambda=settings.gae_lambda,
         policy_kwargs=net_arguments(settings) | {"optimizer_kwargs": {"eps": 1e-5, "fused": True}},
         seed=settings.seed,
