@@ -27,8 +27,10 @@ if TYPE_CHECKING:
     from bj_gym.envs.multiseat import table_env
     from bj_gym.evaluation.card_weights import card_weights
     from bj_gym.evaluation.comparison import compare
+    from bj_gym.evaluation.distribution import return_distribution
     from bj_gym.evaluation.grading import grade
     from bj_gym.evaluation.questions import action_values, probe
+    from bj_gym.evaluation.sessions import grade_session
     from bj_gym.evaluation.simulation import simulate
     from bj_gym.evaluation.state_values import policy_values
     from bj_gym.evaluation.whole_shoe import ceiling, grade_shoe
@@ -36,6 +38,7 @@ if TYPE_CHECKING:
     from bj_gym.policy.per_hand import per_hand
     from bj_gym.policy.protocol import Policy
     from bj_gym.report.pictures import plot_card_weights, plot_chart, plot_regret
+    from bj_gym.report.risk import plot_distribution, plot_session
     from bj_gym.solver.solution import solve
     from bj_gym.strategy.chart import basic_strategy
     from bj_gym.strategy.composition import composition_strategy
@@ -54,6 +57,7 @@ __all__ = [
     "composition_strategy",
     "count_strategy",
     "grade",
+    "grade_session",
     "grade_shoe",
     "load_policy",
     "load_rules",
@@ -61,9 +65,12 @@ __all__ = [
     "plan",
     "plot_card_weights",
     "plot_chart",
+    "plot_distribution",
     "plot_regret",
+    "plot_session",
     "policy_values",
     "probe",
+    "return_distribution",
     "score",
     "simulate",
     "solve",
@@ -81,6 +88,10 @@ _LAZY = {
     "probe": "evaluation.questions",
     "card_weights": "evaluation.card_weights",
     "plot_card_weights": "report.pictures",
+    "return_distribution": "evaluation.distribution",
+    "grade_session": "evaluation.sessions",
+    "plot_distribution": "report.risk",
+    "plot_session": "report.risk",
     "plot_chart": "report.pictures",
     "plot_regret": "report.pictures",
     "per_hand": "policy.per_hand",

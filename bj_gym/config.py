@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from bj_gym._inputs.errors import InputError, UnknownArgumentError, shown, slug, unknown
-from bj_gym._inputs.values import Reader, as_bool, as_choice, as_float, one_of, whole
+from bj_gym._inputs.values import Reader, as_bool, as_choice, as_float, as_int, one_of, whole
 from bj_gym.counting import HI_LO, CountSystem, load_count
 from bj_gym.pools import load_casinos
 from bj_gym.rules import Rules
@@ -15,6 +15,8 @@ FORMS = ("vector", "dict", "discrete")
 RENDER_MODES = ("ansi", "human", "rgb_array")
 MAX_SEATS = 7
 MAX_BANKROLL = 1e12
+MAX_SESSION = 10**6
+UTILITIES = ("linear", "log", "goal")
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,8 @@ class EnvConfig:
     bets: tuple[float, ...] = ()  # empty in the env without bets
     bankroll: float | None = None
     utility: str = "linear"
+    goal: float | None = None
+    rounds: int | None = None  # With these, an episode is a session.
 
     @property
     def rules(self) -> Rules:
@@ -78,7 +82,11 @@ class EnvConfig:
         }
         found |= self._changed("show_cards", "observe_rules", "shuffle")
         if self.bets:
-            found |= {"bets": self.bets, "bankroll": self.bankroll}
+            found |= {"bets": self.bets, "bankroll": self.bankroll} | self._changed(
+                "goal", "rounds"
+            )
+        if self.rounds:
+            del found["episode"]
         return found
 
     @property
@@ -114,7 +122,7 @@ _READERS: dict[str, Reader] = {
     "render_mode": _render_mode,
 }
 PLAY_ARGUMENTS = ("rules", *_READERS)
-BETTING_ARGUMENTS = ("bets", "bankroll", "utility")
+BETTING_ARGUMENTS = ("bets", "bankroll", "utility", "goal", "rounds")
 
 
 def read_config(arguments: Mapping[str, Any], *, betting: bool | None = None) -> EnvConfig:
@@ -122,6 +130,8 @@ def read_config(arguments: Mapping[str, Any], *, betting: bool | None = None) ->
     if betting is None:
         betting = any(name in arguments for name in BETTING_ARGUMENTS)
     check_arguments(arguments, PLAY_ARGUMENTS + BETTING_ARGUMENTS if betting else PLAY_ARGUMENTS)
+    if betting and arguments.get("episode") is None:
+        arguments = {name: value for name, value in arguments.items() if name != "episode"}
     casinos = load_casinos(arguments.get("rules", "stardust"))
     values = {
         name: read(name, arguments[name]) for name, read in _READERS.items() if name in arguments
@@ -139,8 +149,18 @@ def _read_betting(arguments: Mapping[str, Any], casinos: tuple[Rules, ...]) -> d
     bankroll = arguments.get("bankroll")
     if bankroll is not None:
         bankroll = as_float("bankroll, in minimum bets,", bankroll, min(bets), MAX_BANKROLL)
-    utility = as_choice("utility", arguments.get("utility", "linear"), ("linear", "log"))
-    return {"bets": bets, "bankroll": bankroll, "utility": utility, "episode": "shoe"}
+    utility = as_choice("utility", arguments.get("utility", "linear"), UTILITIES)
+    goal, rounds = arguments.get("goal"), arguments.get("rounds")
+    if goal is not None:
+        goal = as_float("goal, in minimum bets,", goal, 1, MAX_BANKROLL)
+        if bankroll is None or goal <= bankroll:
+            raise InputError(f"a goal of {goal:g} needs a bankroll below it, such as half of it")
+    if rounds is not None:
+        rounds = as_int("rounds", rounds, 1, MAX_SESSION)
+        if "episode" in arguments:
+            raise InputError("with rounds, an episode is a session; leave episode out")
+    found = {"bets": bets, "bankroll": bankroll, "utility": utility, "goal": goal, "rounds": rounds}
+    return found | {"episode": "session" if rounds else "shoe"}
 
 
 def _check(config: EnvConfig) -> None:
@@ -151,6 +171,8 @@ def _check(config: EnvConfig) -> None:
         raise InputError("show_cards needs episode='shoe', or there would be nothing to remember")
     if config.utility == "log" and config.bankroll is None:
         raise InputError("utility='log' needs a bankroll, such as bankroll=200")
+    if config.utility == "goal" and (config.goal is None or config.reward == "expected"):
+        raise InputError("utility='goal' needs a goal, such as goal=40, and reward='payout'")
     if config.utility == "log" and config.reward == "expected":
         raise InputError(
             "utility='log' needs reward='payout': the log of a mean is not the mean of the log"

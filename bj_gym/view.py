@@ -33,6 +33,8 @@ class View:
     length: Int8  # cards in the hand
     waiting: Int8  # split hands yet to be played
     waiting_value: Int8  # the card that they hold, or 0
+    insured: bool  # These two are kept in a session alone.
+    rounds_left: Int32  # with this one
 
 
 def legal_masks(legal: Array, actions: int) -> Array:

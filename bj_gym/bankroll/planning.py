@@ -11,15 +11,18 @@ import numpy as np
 
 from bj_gym._compiled.records import Array
 from bj_gym._inputs.errors import InputError
-from bj_gym._inputs.values import as_float
+from bj_gym._inputs.values import as_float, as_int
 from bj_gym._system.version import __version__
 from bj_gym.counting import CountSource
+from bj_gym.evaluation.sessions import grade_session
 from bj_gym.evaluation.simulation import simulate
 from bj_gym.rules import Rules, RulesSource, load_rules
+from bj_gym.strategy.base import Strategy
 from bj_gym.strategy.chart import basic_strategy
 from bj_gym.strategy.counter import CountStrategy, count_strategy, number_of_indices
 from bj_gym.strategy.indices import Index
 from bj_gym.strategy.ramps import Measured, measure, with_ramp
+from bj_gym.wagers import money
 
 DEFAULT_RISK = 0.05
 _MOST_PASSES = 3
@@ -61,6 +64,17 @@ class Plan:
     win_stderr: float = 0.0  # of `win_per_hour`, which is sampled
     tags: tuple[float, ...] = ()  # of the count, ace to ten
     note: str = ""  # if no ramp is within the risk that was asked for
+    goal: "Goal | None" = None
+
+
+@dataclass(frozen=True)
+class Goal:
+    """The chance of holding `money` after some round, within `rounds` and before going broke."""
+
+    money: float
+    rounds: int
+    chance: float
+    stderr: float  # 0 where it is exact
 
 
 def plan(
@@ -74,6 +88,8 @@ def plan(
     kelly: float | None = None,
     rounds_per_hour: float = 100,
     hours: float = 4,
+    goal: float | None = None,
+    rounds: int | None = None,
     **counting: Any,
 ) -> Plan:
     """A lone player's plan. The table's limits are the rules' `min_bet` and `max_bet`.
@@ -93,15 +109,15 @@ def plan(
         as_float("rounds_per_hour", rounds_per_hour, 1, 10_000),
         as_float("hours", hours, 0.01, 1e6),
     )
+    session = _session(trip, goal, rounds)
     sizing = (chip, risk, kelly) != (None, None, None)
     if count is None:
         if sizing or counting:
             raise InputError(
                 "a flat bet has no ramp to plan; name a counting system, such as hi-lo"
             )
-        return _flat_plan(
-            trip, as_float("bet", least if bet is None else bet, least, min(most, trip.bankroll))
-        )
+        flat = as_float("bet", least if bet is None else bet, least, min(most, trip.bankroll))
+        return _with_goal(_flat_plan(trip, flat), basic_strategy(loaded), session)
     if bet is not None or (sizing and "ramp" in counting) or None not in (risk, kelly):
         raise InputError("a counter's bets follow from one of risk, kelly and ramp")
     if kelly is not None:
@@ -113,9 +129,11 @@ def plan(
     if counting.keys() & {"bets"}:
         raise InputError("a plan chooses its own bets; give a ramp, or else chip and risk")
     if "ramp" in counting:
-        return _counters_plan(trip, count_strategy(loaded, count, **counting))
+        counter = count_strategy(loaded, count, **counting)
+        return _with_goal(_counters_plan(trip, counter), counter, session)
     limits = Limits(trip.bankroll, allowed, least, min(most, trip.bankroll), step)
-    found = _counters_plan(trip, _planned_counter(loaded, count, counting, limits))
+    counter = _planned_counter(loaded, count, counting, limits)
+    found = _with_goal(_counters_plan(trip, counter), counter, session)
     if found.risk_of_ruin <= allowed * (1 + 1e-9):
         return found
     needed = trip.bankroll * math.log(allowed) / math.log(found.risk_of_ruin)
@@ -124,6 +142,30 @@ def plan(
         note=f"This is the safest ramp for this bankroll. A risk of {100 * allowed:.3g}% needs a "
         f"bankroll of about ${float(f'{needed:.2g}'):,.0f}.",
     )
+
+
+def _session(trip: "_Trip", goal: object, rounds: object) -> dict[str, Any] | None:
+    """The arguments of `grade_session`, but for the bets."""
+    if goal is None:
+        if rounds is not None:
+            raise InputError("rounds are the time in which to reach a goal; give that too")
+        return None
+    wanted, least = as_float("goal, in money,", goal, 0, 1e12), trip.rules.min_bet
+    if wanted <= trip.bankroll:
+        raise InputError(f"a goal of {money(wanted)} is not above the bankroll")
+    length = max(round(trip.hours * trip.rounds_per_hour), 1) if rounds is None else rounds
+    length = as_int("the rounds in which to reach a goal", length, 1, 10**5)
+    return {"bankroll": trip.bankroll / least, "goal": wanted / least, "rounds": length}
+
+
+def _with_goal(found: Plan, player: Strategy, session: dict[str, Any] | None) -> Plan:
+    if session is None:
+        return found
+    least = found.rules.min_bet
+    bets = player.bets if found.count else (found.ramp[0] / least,)
+    reached = grade_session(player, bets=bets, **session)
+    wanted = round(session["goal"] * least, 2)
+    return replace(found, goal=Goal(wanted, session["rounds"], reached.value, reached.stderr))
 
 
 class Limits(NamedTuple):

@@ -10,6 +10,7 @@ from bj_gym.benchmark.fairness import check_fit, notes_on
 from bj_gym.benchmark.tasks import TASKS, task_name
 from bj_gym.config import EnvConfig, read_config
 from bj_gym.evaluation.grading import Grades, UngradableError, grade_round
+from bj_gym.evaluation.sessions import session_grade
 from bj_gym.evaluation.shoe_sampling import Survey
 from bj_gym.evaluation.shoe_totals import ShoeProgress
 from bj_gym.evaluation.whole_shoe import Effort, ShoeGrade, grade_shoes, read_survey
@@ -30,7 +31,7 @@ _SPLITS_AFRESH = 5e-5
 class Score:
     task: str
     policy: str
-    measure: str  # "regret", of which less is better, or "share of the ceiling"
+    measure: str  # "regret" or "chance given up", of which less is better; "share of the ceiling"
     score: float
     stderr: float  # 0 where it is exact
     notes: list[str]  # why it may not be a fair entry
@@ -57,7 +58,14 @@ def score(task: str, policy: PolicySource, *, progress: ShoeProgress | None = No
     terms = Terms(rules, table, assumed=arguments)
     players = [player for (player,) in bind_in_casinos([policy], terms)]
     check_fit(players[0], config)
-    figure = _share(players[0], config, progress) if config.bets else _regret(players)
+    if config.rounds:
+        found = session_grade(players[0], config, seed=SEED)
+        assert found.regret is not None
+        figure = _Figure("chance given up", found.regret, found.stderr, found)
+    elif config.bets:
+        figure = _share(players[0], config, progress)
+    else:
+        figure = _regret(players)
     return Score(
         name,
         players[0].name,

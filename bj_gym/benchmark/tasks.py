@@ -17,6 +17,10 @@ class Task(NamedTuple):
 _PLAY: dict[str, Any] = {"rules": "stardust", "reward": "expected", "shuffle": "round"}
 _COUNT: dict[str, Any] = {"rules": "stardust", "reward": "expected", "bets": (1, 2, 4, 8)}
 _MEMORY = _COUNT | {"count": None, "show_cards": True}
+_GOAL: dict[str, Any] = {
+    "rules": {"decks": "inf", "max_hands": 1, "insurance": False},
+    "bets": (1, 2, 4, 8),
+}
 TASKS = {
     "play": Task(_PLAY, 10**8),
     "play-payout": Task(_PLAY | {"reward": "payout"}, 10**8),
@@ -28,6 +32,7 @@ TASKS = {
         _MEMORY | {"rules": {"base": "stardust", "decks": 8, "penetration": 0.9}}, 5 * 10**8
     ),
     "memory-payout": Task(_MEMORY | {"reward": "payout"}, 5 * 10**8),
+    "goal": Task(_GOAL | {"bankroll": 20, "goal": 40, "rounds": 10, "utility": "goal"}, 10**8),
 }
 
 

@@ -12,7 +12,7 @@ import typer
 from bj_gym._inputs.errors import InputError
 from bj_gym._system.signals import INTERRUPTED, on_stop_signals
 from bj_gym._system.version import __version__
-from bj_gym.cli import analysis, evaluation, games, grading, players, training
+from bj_gym.cli import analysis, evaluation, games, grading, players, risk, training
 from bj_gym.cli.output import showing_notes
 from bj_gym.loading.source_file import blame
 
@@ -26,6 +26,8 @@ for command in (
     grading.grade,
     grading.ceiling,
     grading.score,
+    risk.distribution,
+    risk.session,
     evaluation.simulate,
     training.train,
     evaluation.evaluate,

@@ -62,6 +62,12 @@ def plan(
         str, option("--rounds-per-hour", metavar="N", help="The table's pace.")
     ] = "100",
     hours: Annotated[str, option("--hours", metavar="N", help="The length of the trip.")] = "4",
+    goal: Annotated[
+        str | None, option("--goal", metavar="MONEY", help="Add the chance of reaching this sum.")
+    ] = None,
+    rounds: Annotated[
+        str | None, option("--rounds", metavar="N", help="For --goal; the trip's if not given.")
+    ] = None,
     out: Annotated[
         list[Path] | None, option("--out", metavar="FILE", help="Write .html to print, or .json.")
     ] = None,
@@ -80,6 +86,8 @@ def plan(
         "risk": risk,
         "kelly": kelly,
         "hours": hours,
+        "goal": goal,
+        "rounds": rounds,
         "rounds_per_hour": rounds_per_hour,
     }
     chosen = chosen_rules(rules, changes)

@@ -40,7 +40,9 @@ def record_shoes(
     check_free(dataset_id)
     usual = "round" if player.rules.infinite else "shoe"
     episode = player.config.episode if "episode" in (terms.env_kwargs or {}) else usual
-    config = read_config(player.env_kwargs | {"episode": episode})
+    config = player.config
+    if not config.rounds:
+        config = read_config(player.env_kwargs | {"episode": episode})
     rng, episodes = np.random.default_rng(how.seed), []
     for start in range(0, how.shoes, _TABLES):
         batch = Batch(config, min(_TABLES, how.shoes - start))
@@ -64,7 +66,7 @@ def _play_shoes(
         episodes = _play_episodes(player, batch, outcome, live, how, rng)
         for table, episode in zip(tables[live], episodes, strict=True):
             by_table[table].append(episode)
-        live = live & ~batch.tables["spent"] & (not batch.config.whole_shoe)
+        live = live & ~batch.tables["spent"] & (batch.config.episode == "round")
         outcome = batch.restart(live)
     return [episode for episodes in by_table for episode in episodes]
 

@@ -4,9 +4,10 @@ from collections import Counter
 
 import numpy as np
 
+from bj_gym._compiled.records import Array
 from bj_gym._inputs.errors import InputError
 from bj_gym._inputs.values import as_int
-from bj_gym.cards import DECK, RANKS, Cards, card_name, parse_cards
+from bj_gym.cards import DECK, RANKS, TEN, Cards, card_name, parse_cards
 from bj_gym.engine.state import MAX_CARDS, OVER, Table
 from bj_gym.rules import Rules
 
@@ -55,3 +56,20 @@ def arrange(table: Table, stacked: list[int], cut: int = 0) -> None:
     table.rng[:] = rng.integers(2**64, size=4, dtype=np.uint64)
     table.phase = OVER
     table.spent = table.arranged = True
+
+
+def stack_pairs(tables: Array, pairs: Array, ups: Array, rng: np.random.Generator) -> None:
+    """Make each table's next round a fresh shoe that deals a lone seat this pair and up card."""
+    rules, rows = tables[0].rules, np.arange(len(tables))
+    copies = 4 * int(rules.decks)
+    cards = np.tile(np.repeat(np.arange(DECK, dtype=np.int8), rules.decks), (len(tables), 1))
+    held = np.where(pairs == ups, 2, 0)
+    up = (ups - 1) * copies + rng.integers(held, np.where(ups == TEN, 4, 1) * copies)
+    places = np.column_stack([(pairs - 1) * copies, up, (pairs - 1) * copies + 1])
+    is_left = np.ones(cards.shape, bool)
+    is_left[rows[:, None], places] = False
+    rest = rng.permuted(cards[is_left].reshape(len(tables), -1), axis=1)
+    burn = int(rules.burn_cards)
+    order = np.hstack([rest[:, :burn], cards[rows[:, None], places], rest[:, burn:]])
+    tables["cards"][:, : order.shape[1]] = order
+    tables["phase"], tables["spent"], tables["arranged"] = OVER, True, True

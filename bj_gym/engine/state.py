@@ -134,6 +134,7 @@ class Table:
     hands: Annotated[list[Hand], Hand, MAX_HANDS]
     scratch: Scratch
     observed: Annotated[Array, np.int16, 10]  # unseen by the last seat at its last observation
+    rounds_left: Int32  # of a session
 
 
 def new_tables(rules: Rules, count: int = 1, seats: int = 1, *, expected: bool = False) -> Array:

@@ -189,7 +189,11 @@ class BettingEnv(BlackjackEnv):
         bets: the choice of bets, in minimum bets.
         bankroll: None, or what each episode starts with, in minimum bets. It is observed, it
             limits bets, doubles, splits and insurance, and ruin ends the episode.
-        utility: "linear", or "log" to reward the change in the log of the bankroll.
+        utility: "linear"; "log" to reward the change in the log of the bankroll; or "goal" to
+            pay 1 on reaching the goal, and nothing else.
+        goal: None, or the money, in minimum bets, at which an episode ends.
+        rounds: None, or the length of a session, in place of `episode`. A session goes on
+            through shuffles, and the rounds left are observed.
     """
 
     def __init__(
@@ -199,12 +203,14 @@ class BettingEnv(BlackjackEnv):
         bets: Sequence[float] | str = DEFAULT_BETS,
         bankroll: float | None = None,
         utility: str = "linear",
+        goal: float | None = None,
+        rounds: int | None = None,
         observation: str = "vector",
         count: CountSource | None = "hi-lo",
         composition: bool = False,
         show_cards: bool = False,
         observe_rules: bool = False,
-        episode: str = "shoe",
+        episode: str | None = None,
         shuffle: str = "cut-card",
         reward: str = "payout",
         on_illegal: str = "stand",
@@ -216,7 +222,7 @@ class BettingEnv(BlackjackEnv):
 
 
 def _counts_across_episodes(config: EnvConfig) -> bool:
-    if config.whole_shoe or config.rules.infinite or not config.dealt[0].penetration:
+    if config.episode != "round" or config.rules.infinite or not config.dealt[0].penetration:
         return False
     return bool(config.count or config.composition)
 

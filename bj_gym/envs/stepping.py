@@ -10,7 +10,7 @@ import numpy as np
 
 from bj_gym._compiled.intrinsics import copy_into, prefetch
 from bj_gym._compiled.jit import brief_entry, entry, inlined, kernel, rarely_called, unsigned
-from bj_gym._compiled.records import Array, Int8, dtype_of
+from bj_gym._compiled.records import Array, Int8, Int32, dtype_of
 from bj_gym.actions import PLAYS, STAND
 from bj_gym.cards import DECK
 from bj_gym.engine.others import play_others
@@ -45,6 +45,10 @@ class StepConfig:
     layout: Layout
     bets: Annotated[Array, float, MAX_BETS]
     bankroll: float  # at the start of an episode; infinite when there is none
+    goal: float  # NaN when there is none, which no money reaches
+    rounds: Int32  # of a session, or 0
+    is_session: bool  # it has a goal, or rounds
+    pays_goal: bool
     bet_count: Int8  # 0 in the env without bets
     smallest_bet: Int8  # an index into `bets`
     log_utility: bool
@@ -71,6 +75,17 @@ def _choose_shoe(table: Table, configs: Array, must_be_new: bool) -> None:
             table.cards[place] = place % DECK
 
 
+@kernel
+def _end_round_of_session(table: Table, config: StepConfig, wealth: float) -> tuple[float, bool]:
+    """The money, rounded so that sums of fifths meet a goal; and whether the session is over."""
+    rarely_called()
+    wealth = np.rint(wealth * 1e9) / 1e9
+    if not config.rounds:
+        return wealth, wealth >= config.goal or ends_episode(table, config.whole_shoe)
+    table.rounds_left -= 1
+    return wealth, wealth >= config.goal or table.rounds_left == 0
+
+
 @inlined
 def _step(table: Table, configs: Array, plays: Array, action: int) -> tuple[float, float, bool]:
     """Take a legal action, or begin an episode. Returns the reward, the payout and the end flag."""
@@ -78,6 +93,8 @@ def _step(table: Table, configs: Array, plays: Array, action: int) -> tuple[floa
     reward = payout = 0.0
     if action < 0:
         seat.bankroll, seat.profit = config.bankroll, 0.0
+        if config.is_session:
+            table.rounds_left = config.rounds
         if action == TAKE_OVER:
             return reward, payout, False
     elif table.phase == OVER:  # Only a second thread can get here.
@@ -94,9 +111,15 @@ def _step(table: Table, configs: Array, plays: Array, action: int) -> tuple[floa
         seat.reward = 0.0
         if config.log_utility:
             reward = math.log(max(wealth, RUINED_BANKROLL) / max(wealth - payout, RUINED_BANKROLL))
+        elif config.pays_goal:
+            reward = 0.0
         if table.phase != OVER:
             return reward, payout, False
-        if ends_episode(table, config.whole_shoe) or wealth < config.bets[config.smallest_bet]:
+        is_over = ends_episode(table, config.whole_shoe)
+        if config.is_session:
+            wealth, is_over = _end_round_of_session(table, config, wealth)
+            reward += config.pays_goal & (wealth >= config.goal)
+        if is_over or wealth < config.bets[config.smallest_bet]:
             return reward, payout, True
         seat.bankroll, seat.profit = wealth, 0.0
     if len(configs) > 1 or config.shows_cards:
@@ -115,6 +138,9 @@ def _look(table: Table, config: StepConfig, view: View) -> None:
         _offer_bets(config, view)
     if config.shows_cards:
         take_shown(table, view)
+    if config.is_session:
+        view.rounds_left = table.rounds_left
+        view.insured = table.seats[unsigned(table.seat_count - 1)].insured
 
 
 @kernel

@@ -30,6 +30,11 @@ def step_configs(config: EnvConfig) -> Array:
     records["bet_count"], records["smallest_bet"] = len(config.bets), np.argmin(bets)
     records["bankroll"] = config.bankroll or math.inf
     records["log_utility"] = config.utility == "log"
+    records["goal"], records["pays_goal"] = config.goal or math.nan, config.utility == "goal"
+    records["rounds"], records["is_session"] = (
+        config.rounds or 0,
+        bool(config.rounds or config.goal),
+    )
     records["whole_shoe"], records["shows_cards"] = config.whole_shoe, config.show_cards
     return records
 

@@ -43,10 +43,10 @@ class Lockstep:
         staggered: bool = True,
     ) -> None:
         config, seats = player.config, player.config.seats
-        if config.bankroll:
+        if config.bankroll or config.rounds:
             raise InputError(
-                "simulated play has no money limit, so it cannot show a policy its bankroll; "
-                "step CasinoBlackjackBetting-v0 instead"
+                "simulated play has no limit of money or rounds, so it cannot show a policy its "
+                "bankroll or its rounds left; use grade_session"
             )
         check_sitting_out(player.bets, seats)
         self.tables = new_tables(config.dealt[0], count, seats)

@@ -130,6 +130,9 @@ FEATURES = (
             Scaled(lambda o: o.bankroll or 1, 0, 10),
             Column(21, lambda money, o: (money / ((o.bankroll or 1) / 10)).clip(0, 20), None),
             width=lambda o: int(bool(o.bankroll))),
+    Feature("rounds_left", lambda v, c, i: v.rounds_left, lambda o: (0, o.rounds or 1),
+            Scaled(lambda o: o.rounds or 1), Column(lambda o: (o.rounds or 0) + 1),
+            width=lambda o: int(bool(o.rounds))),
 )
 # fmt: on
 DISCRETE_FIRST = ("total", "soft", "pair", "up_card", "waiting", "legal_plays", "legal_bets")

@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from bj_gym._compiled.records import Array
+from bj_gym._compiled.records import Array, copy_records
 from bj_gym.actions import PLAYS
 from bj_gym.charts.table import PolicyTable
 from bj_gym.config import EnvConfig
@@ -83,9 +83,10 @@ class BoundPolicy:
         return np.asarray(bets[self.choose(views, rng, memory) - PLAYS])
 
     def _ask(self, views: Array, memory: Memory | None = None) -> Array:
-        if self.config.bankroll:  # Where money is no limit, it is shown what it starts with.
-            views = views.copy()
-            views["bankroll"][np.isinf(views["bankroll"])] = self.config.bankroll
+        if self.config.bankroll or self.config.rounds:  # Outside a session, it sees one's start.
+            views = copy_records(views)
+            views["bankroll"][np.isinf(views["bankroll"])] = self.config.bankroll or np.inf
+            views["rounds_left"][views["rounds_left"] == 0] = self.config.rounds or 0
         answers = []
         for start in range(0, len(views), _BATCH):
             state, starts = memory.recall() if memory else (None, None)

@@ -27,7 +27,7 @@ class Legal(tuple[Action, ...]):
     """The legal actions. `in` takes an `Action` or its name."""
 
     def __contains__(self, action: object) -> bool:
-        return super().__contains__(_action(action))
+        return super().__contains__(read_action(action))
 
 
 class Hand(NamedTuple):
@@ -102,7 +102,7 @@ def _legal(plays: int) -> Legal:
     return Legal(actions_in(plays))
 
 
-def _action(given: object) -> Action:
+def read_action(given: object) -> Action:
     if isinstance(given, str):
         if given.lower() not in _BY_NAME:
             raise unknown("action", given, _BY_NAME)
@@ -117,8 +117,8 @@ def read_answer(answer: object) -> list[tuple[Action, float]]:
     if isinstance(answer, list | tuple | np.ndarray) and len(answer) == PLAYS:
         answer = dict(enumerate(answer))
     if not isinstance(answer, Mapping):
-        return [(_action(answer), 1.0)]
+        return [(read_action(answer), 1.0)]
     total = sum(answer.values())
     if not (abs(total - 1) < 1e-3 and min(answer.values()) >= 0):
         raise InputError("chances must not be negative, and must add up to 1")
-    return [(_action(action), chance / total) for action, chance in answer.items()]
+    return [(read_action(action), chance / total) for action, chance in answer.items()]

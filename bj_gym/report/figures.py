@@ -3,9 +3,11 @@
 import json
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, is_dataclass
+from dataclasses import fields, is_dataclass
 from enum import Enum
 from typing import Any
+
+import numpy as np
 
 from bj_gym.engine.tally import MAX_TALLIED
 from bj_gym.evaluation.comparison import Comparison
@@ -101,7 +103,10 @@ def to_json(result: Any) -> str:
 
 def _plain(value: Any) -> Any:
     if is_dataclass(value) and not isinstance(value, type):
-        value = asdict(value)
+        kept = (each.name for each in fields(value) if each.metadata.get("json", True))
+        value = {name: getattr(value, name) for name in kept}
+    if isinstance(value, np.ndarray):
+        value = value.tolist()
     if isinstance(value, dict):
         return {_plain(key): _plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple):

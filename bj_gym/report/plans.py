@@ -9,7 +9,7 @@ from bj_gym.bankroll.planning import Plan
 from bj_gym.charts.html import chart_html
 from bj_gym.evaluation.results import Z95
 from bj_gym.report.card import HOW_TO_READ, index_rows, play_in_words, table_in_words, tags_in_words
-from bj_gym.report.figures import dollars, roughly
+from bj_gym.report.figures import dollars, roughly, with_interval
 from bj_gym.report.page import html_page, html_table
 from bj_gym.report.tables import Rows, heading, table
 from bj_gym.strategy.chart import basic_strategy
@@ -74,6 +74,12 @@ def _tables(plan: Plan) -> list[Rows]:
         [f"ahead after {trip}", f"{plan.chance_ahead:.0%}"],
         [f"broke within {trip}", _chance(plan.trip_risk)],
     ]
+    if plan.goal:
+        goal = plan.goal
+        chance = with_interval(goal.chance, goal.stderr, 1) if goal.stderr else f"{goal.chance:.2%}"
+        figures.append(
+            [f"reaching {money(goal.money)} in {goal.rounds:,} rounds", chance.lstrip("+")]
+        )
     if plan.n0 and plan.score:
         hours = roughly(plan.n0 / plan.rounds_per_hour)
         error = Z95 * plan.win_stderr / plan.win_per_hour

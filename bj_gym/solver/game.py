@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from bj_gym._compiled.records import Array
-from bj_gym.actions import SPLIT, STAND, SURRENDER
+from bj_gym.actions import DOUBLE, HIT, SPLIT, STAND, SURRENDER
 from bj_gym.cards import TEN
 from bj_gym.rules import Rules
 from bj_gym.solver.dealer import Cases, removal_of
@@ -39,12 +39,20 @@ class Plays:
         self.naturals = (hands.length == 2) & (hands.total == 21)
         self.splits = [Split(value, cases, rules) for value in pairs if rules.max_hands != 1]
         self.unsplit = self.hand_values.values(legal=self.legal & ~(1 << SPLIT))
-        # A natural pushes at the peek, where any other hand loses.
-        natural = self.hand_values.natural[self.naturals]
-        alive = self.hand_values.alive[self.naturals]
-        self.unsplit[self.naturals, :, STAND] = rules.blackjack_pays * (1 - natural)
-        is_early = rules.surrender.startswith("early")
-        self.unsplit[self.naturals, :, SURRENDER] -= (1 - alive) * is_early
+        self.pay_naturals(self.unsplit)
+
+    def pay_naturals(self, values: Array) -> None:
+        """Put right the values of a natural, which pushes at the peek where other hands lose."""
+        rules, rows, ups = self.rules, self.naturals, self.hand_values.cases.ups
+        natural, alive = self.hand_values.natural[rows], self.hand_values.alive[rows]
+        values[rows, :, STAND] = rules.blackjack_pays * (1 - natural)
+        # Where the dealer does not look, a natural that is given up loses as any hand does.
+        unchecked = (ups == TEN) & (rules.peek == "ace")
+        values[rows, :, HIT] -= natural * unchecked
+        values[rows, :, DOUBLE] -= natural * unchecked
+        values[rows, :, SURRENDER] -= (1 - alive) * (
+            unchecked | rules.surrender.startswith("early")
+        )
 
     @cached_property
     def values(self) -> Array:

@@ -75,8 +75,7 @@ def evaluate_policy(
     policy[..., SURRENDER] += at_offer[..., SURRENDER]
     visits = game.hand_values.visit_probs(game.start, policy)
     own = game.hand_values.values(policy)
-    for play in (STAND, SURRENDER):
-        own[game.naturals, :, play] = game.unsplit[game.naturals, :, play]
+    game.pay_naturals(own)
     best, parts = game.values.copy(), []
     for split in game.splits:
         pair = split.hands.place[split.pair]

@@ -1,0 +1,204 @@
+"""How a round off a fresh shoe can end, with the chance of each way, and not its mean alone.
+
+As in `solver.values`, nothing is conditioned on the peek: a natural's share is taken when the hand
+is dealt, and the rest of the hand is followed for the dealers who have none.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from bj_gym._compiled.records import Array, copy_records
+from bj_gym.actions import DOUBLE, HIT, INSURANCE, SPLIT, STAND, SURRENDER
+from bj_gym.cards import ACE, TEN, full_shoe
+from bj_gym.rules import Rules
+from bj_gym.solver.dealer import NATURAL, Cases, dealer_odds, removal_of
+from bj_gym.solver.hands import BUST, VALUES, Hands, all_hands, is_charlie, legal_sets
+from bj_gym.solver.policies import enumerate_views
+from bj_gym.solver.solution import game_of
+from bj_gym.solver.splits import Turn
+from bj_gym.view import legal_masks
+
+LOSES_TWO, LOSES, LOSES_HALF, PUSHES, WINS, WINS_NATURAL, WINS_TWO = range(7)
+ENDS = 14
+"""Those seven results; and the same again where the dealer has a natural, for insurance."""
+_VS_NATURAL = 7
+
+
+class Spots(NamedTuple):
+    """Hands that are held, each against an up card, in one of the caller's states."""
+
+    hand: Array
+    up: Array  # its value, less 1
+    state: Array
+    chance: Array
+
+    def only(self, which: Array) -> "Spots":
+        return Spots(*(column[which] for column in self))
+
+
+def results(rules: Rules, insured: bool) -> Array:
+    """What each end wins, in bets."""
+    plain = np.array([-2, -1, -0.5, 0, 1, rules.blackjack_pays, 2])
+    return np.concatenate([plain - 0.5, plain + 1] if insured else [plain, plain])
+
+
+class RoundTree:
+    """Arrays are [hand, up - 1, ...]. With infinite decks, hands that play alike are one."""
+
+    def __init__(self, rules: Rules, by_length: bool) -> None:
+        game, every = game_of(rules, full_shoe(rules.deck_count)), all_hands()
+        self.rules, self._game = rules, game
+        self.merged = _alike(every, by_length or bool(rules.charlie), rules.infinite)
+        """Where each of `all_hands()` is among these."""
+        hands = every.only(np.isin(every.place, np.unique(self.merged, return_index=True)[1]))
+        children = np.append(self.merged, BUST)[every.children[hands.place]]
+        self.hands = replace(hands, children=children)
+        self.legal = legal_sets(every, rules)[hands.place]
+        self.start = np.zeros((len(hands), 10))
+        np.add.at(self.start, self.merged, game.start)
+        self.is_natural = (hands.length == 2) & (hands.total == 21)
+        hard = hands.counts @ VALUES
+        self._levels = [np.flatnonzero(hard == total) for total in np.unique(hard)]
+        self._views = enumerate_views(game, self.hands, self.legal).ravel()
+        left = game.shoe - removal_of(rules) * (hands.counts[:, None] + np.eye(10))
+        self._left = left.clip(min=0)
+        self._draws = self._left / self._left.sum(axis=-1, keepdims=True)
+        up, hand = np.divmod(np.arange(10 * len(hands)), len(hands))
+        odds = dealer_odds(Cases.of(game.shoe), hands.counts, hand, up, rules).T
+        odds = odds.reshape(10, len(hands), -1).swapaxes(0, 1)
+        self.dealer = np.dstack([odds, 1 - odds.sum(axis=-1)])
+        """The chances of 17 to 21, a natural and a bust."""
+        self.ends = self.ends_against(self.dealer, self._naturals_after_a_draw(), split=False)
+        """[hand, up - 1, play, end]: the chance that this play ends the round so."""
+        self.at_peek = np.zeros((len(hands), 10, ENDS))
+        if rules.peek != "never":
+            self._add_the_peek()
+
+    def views(self, spots: Spots) -> Array:
+        return copy_records(self._views, spots.hand * 10 + spots.up)
+
+    def split_views(self, spots: Spots, value: int, turn: Turn) -> Array:
+        legal = legal_sets(all_hands(), self.rules, value, turn.held)[self.hands.place]
+        return enumerate_views(self._game, self.hands, legal, value, turn)[spots.hand, spots.up]
+
+    def openings(self, states: int) -> Spots:
+        """Every deal, in each state."""
+        hand, up = np.nonzero(self.start)
+        columns = (np.tile(column, states) for column in (hand, up, self.start[hand, up]))
+        hands, ups, chances = columns
+        return Spots(hands, ups, np.repeat(np.arange(states), len(hand)), chances)
+
+    def _naturals_after_a_draw(self) -> Array:
+        found, removal = np.zeros_like(self._left), removal_of(self.rules)
+        for up, hole in ((ACE - 1, TEN - 1), (TEN - 1, ACE - 1)):
+            left = self._left[:, up]
+            holes = left[:, hole, None] - removal * (np.arange(10) == hole)
+            found[:, up] = holes.clip(min=0) / (left.sum(axis=1, keepdims=True) - removal)
+        return found
+
+    def ends_against(self, dealer: Array, naturals_later: Array, *, split: bool) -> Array:
+        rules, children = self.rules, self.hands.children
+        ends, busts = np.zeros((len(children), 10, INSURANCE, ENDS)), (children == BUST)[:, None]
+        counts_natural = rules.peek == "never"  # Or else the deal has taken its share.
+        ends[:, :, STAND] = self._standing(dealer, LOSES, WINS)
+        doubled = self._standing(dealer, LOSES_TWO, WINS_TWO)[children]
+        ends[:, :, DOUBLE] = np.einsum("huv,hvue->hue", self._draws * ~busts, doubled)
+        for play, loss in ((HIT, LOSES), (DOUBLE, LOSES_TWO)):
+            ends[:, :, play, loss] += (self._draws * busts * (1 - naturals_later)).sum(axis=-1)
+            if counts_natural:
+                ends[:, :, play, _VS_NATURAL + loss] += (self._draws * busts * naturals_later).sum(
+                    -1
+                )
+        natural = dealer[..., NATURAL]
+        ends[:, :, SURRENDER, LOSES_HALF] = 1 - natural
+        if counts_natural:
+            loss = LOSES_HALF if rules.surrender.startswith("early") else LOSES
+            ends[:, :, SURRENDER, _VS_NATURAL + loss] = natural
+        if not split:
+            paid = np.zeros((10, ENDS))
+            paid[:, WINS_NATURAL] = 1 - natural[self.is_natural][0]
+            paid[:, _VS_NATURAL + PUSHES] = natural[self.is_natural][0] if counts_natural else 0
+            ends[self.is_natural, :, STAND] = paid
+        return ends
+
+    def _standing(self, dealer: Array, loss: int, win: int) -> Array:
+        hands, rules = self.hands, self.rules
+        totals, rows = np.where(is_charlie(hands, rules), 22, hands.total), np.arange(len(hands))
+        found = np.zeros((len(hands), 10, ENDS))
+        for outcome in range(NATURAL):
+            end = np.choose(np.sign(totals - 17 - outcome) + 1, (loss, PUSHES, win))
+            found[rows, :, end] += dealer[..., outcome]
+        found[..., win] += dealer[..., -1]
+        if rules.peek == "never":
+            ties = (hands.total == 21) & (not rules.natural_beats_21)
+            found[rows, :, _VS_NATURAL + np.where(ties, PUSHES, loss)] += dealer[..., NATURAL]
+        return found
+
+    def _add_the_peek(self) -> None:
+        """A dealer's natural takes the first bet. A play that changes that says so in `ends`."""
+        natural, end = self.dealer[..., NATURAL, None], np.eye(ENDS)[_VS_NATURAL:]
+        self.at_peek = natural * end[np.where(self.is_natural, PUSHES, LOSES)][:, None]
+        if self.rules.peek == "ace":  # Under a ten, a natural that is given up no longer pushes.
+            change = natural[self.is_natural, TEN - 1] * (end[LOSES] - end[PUSHES])
+            self.ends[self.is_natural, TEN - 1, HIT:] += change[:, None]
+        if self.rules.surrender.startswith("early"):
+            surrender = self.ends[:, :, SURRENDER]
+            surrender[..., _VS_NATURAL:] = (natural * end[LOSES_HALF] - self.at_peek)[
+                ..., _VS_NATURAL:
+            ]
+
+    def follow(
+        self, start: Spots, states: int, ask: Callable[[Spots], Array], ends: Array
+    ) -> tuple[Array, Spots]:
+        """[state, end]: how these hands end, by the chances of `ask`. And those that it splits."""
+        held = np.zeros((len(self.hands), 10, states))
+        np.add.at(held, start[:3], start.chance)
+        found, split = np.zeros((states, ends.shape[-1])), []
+        for level in self._levels:
+            row, up, state = np.nonzero(held[level])
+            spots = Spots(level[row], up, state, held[level[row], up, state])
+            if not len(row):
+                continue
+            made = np.zeros((len(level), 10, INSURANCE, states))
+            made[row, up, :, state] = plays = ask(spots)[:, :INSURANCE] * spots.chance[:, None]
+            split.append(spots._replace(chance=plays[:, SPLIT]).only(plays[:, SPLIT] > 0))
+            found += made.reshape(-1, states).T @ ends[level].reshape(-1, ends.shape[-1])
+            for value, children in enumerate(self.hands.children[level].T):
+                goes_on = children != BUST
+                drawn = made[goes_on, :, HIT] * self._draws[level[goes_on], :, value, None]
+                np.add.at(held, children[goes_on], drawn)
+        return found, Spots(
+            *map(np.concatenate, zip(start.only(np.arange(0)), *split, strict=True))
+        )
+
+    def best_values(self, utilities: Array, may_double: Array) -> Array:
+        """[hand, up - 1, play, state], without splits, from utilities by [state, end]."""
+        values = np.empty((len(self.hands), 10, INSURANCE, len(utilities)))
+        worth = np.zeros((len(self.hands) + 1, 10, len(utilities)))  # The last is a bust's.
+        barred = np.where(legal_masks(self.legal, INSURANCE), 0, -np.inf)
+        for level in reversed(self._levels):
+            own = (self.ends[level].reshape(-1, ENDS) @ utilities.T).reshape(values[level].shape)
+            own[:, :, HIT] += np.einsum(
+                "huv,hvus->hus", self._draws[level], worth[self.hands.children[level]]
+            )
+            own[:, :, DOUBLE] += np.where(may_double, 0, -np.inf)
+            values[level] = own = own + barred[level, ..., None]
+            worth[level] = own.max(axis=2)
+        return values
+
+
+round_tree = lru_cache(maxsize=4)(RoundTree)
+
+
+def _alike(hands: Hands, by_length: bool, merges: bool) -> Array:
+    """For each hand, the number of its kind. Kinds are in the order of their first hands."""
+    if not merges:
+        return hands.place
+    lengths = hands.length if by_length else np.minimum(hands.length, 3)
+    kinds = np.column_stack([hands.total, hands.soft, hands.pair, lengths])
+    _, firsts, kind = np.unique(kinds, axis=0, return_index=True, return_inverse=True)
+    return np.asarray(np.argsort(np.argsort(firsts))[kind.ravel()])

@@ -1,0 +1,125 @@
+"""A session without splits, each round off a fresh shoe, by backward induction over money."""
+
+import math
+from collections.abc import Callable
+from fractions import Fraction
+from typing import NamedTuple
+
+import numpy as np
+
+from bj_gym._compiled.records import Array
+from bj_gym._inputs.errors import InputError
+from bj_gym.cards import ACE
+from bj_gym.config import EnvConfig
+from bj_gym.solver.outcomes import RoundTree, results, round_tree
+
+MOST_WORK = 2 * 10**9
+"""Hands x up cards x sums of money x bets x rounds: a minute or two."""
+_CELLS_AT_ONCE = 2**19
+_RUINED = 0.01
+
+
+class Stakes(NamedTuple):
+    """States within a round."""
+
+    money: Array  # a place in `Session.money`: what the round began with
+    bet: Array  # a place in the bets
+    insured: Array
+
+    def only(self, which: Array | slice) -> "Stakes":
+        return Stakes(*(column[which] for column in self))
+
+
+class Session:
+    """Every sum of money that a session can reach. Values are by [rounds left, money]."""
+
+    def __init__(self, config: EnvConfig) -> None:
+        assert config.bankroll and config.rounds
+        self.config, self.rules, self.rounds = config, config.rules, config.rounds
+        self.bets, pays = np.array(config.bets), config.rules.blackjack_pays
+        amounts = [config.bankroll, *(self.bets / 2), *(self.bets * pays)]
+        fractions = [Fraction(amount).limit_denominator(10**6) for amount in amounts]
+        self.unit = math.gcd(*(f.numerator for f in fractions)) / math.lcm(
+            *(f.denominator for f in fractions)
+        )
+        most_a_round = self.bets.max() * max(2, pays)
+        reach = min(config.bankroll + self.rounds * most_a_round, config.goal or math.inf)
+        self.tree = round_tree(self.rules, False)
+        self._sums = reach / self.unit
+        self.check_size(self.tree)
+        self.money = np.round(np.arange((reach + most_a_round) / self.unit + 1) * self.unit, 9)
+        self.start = round(config.bankroll / self.unit)
+        self.is_live = (self.money >= self.bets.min()) & (self.money < reach)
+        self.final = {
+            "goal": (self.money >= (config.goal or math.inf)).astype(float),
+            "log": np.log(np.maximum(self.money, _RUINED) / config.bankroll),
+            "linear": self.money - config.bankroll,
+        }[config.utility]
+        money, bet = np.nonzero(self.is_live[:, None] & (self.bets <= self.money[:, None]))
+        self.stakes = Stakes(money, bet, np.zeros(len(bet), bool))
+        """Each bet that can be placed, with each sum."""
+
+    def check_size(self, tree: RoundTree) -> None:
+        work = self._sums * len(self.bets) * self.rounds * len(tree.hands) * 10
+        if work > MOST_WORK:
+            raise InputError(
+                f"this session is too large to solve: {self._sums:,.0f} sums of money in steps of "
+                f"{self.unit:g}, {len(self.bets)} bets and {self.rounds:,} rounds are "
+                f"{work / MOST_WORK:,.1f} times the limit; use fewer, or infinite decks"
+            )
+
+    def induct(self, value_of_bets: Callable[[int, Array], Array]) -> Array:
+        """`value_of_bets` gives each sum's value, from the rounds left and the values after."""
+        values = np.tile(self.final, (self.rounds + 1, 1))
+        for left in range(1, self.rounds + 1):
+            values[left, self.is_live] = value_of_bets(left, values[left - 1])[self.is_live]
+        return values
+
+    def in_parts(self, stakes: Stakes, tree: RoundTree, work: Callable[[Stakes], Array]) -> Array:
+        size = max(_CELLS_AT_ONCE // (10 * len(tree.hands)), 1)
+        parts = range(0, len(stakes.bet), size)
+        return np.concatenate([work(stakes.only(slice(at, at + size))) for at in parts])
+
+    def by_bet(self, values: Array) -> Array:
+        """[money, bet], from a value for each of `stakes`."""
+        found = np.full((len(self.money), len(self.bets)), -np.inf)
+        found[self.stakes.money, self.stakes.bet] = values
+        return found
+
+    def utilities(self, stakes: Stakes, after: Array) -> Array:
+        """[state, end]"""
+        won = np.where(
+            stakes.insured[:, None], results(self.rules, True), results(self.rules, False)
+        )
+        steps = np.rint(won * self.bets[stakes.bet, None] / self.unit).astype(int)
+        return np.asarray(after[(stakes.money[:, None] + steps).clip(0, len(after) - 1)])
+
+    def can_add(self, stakes: Stakes, bets: float) -> Array:
+        """Whether the money covers so many bets more."""
+        staked = self.bets[stakes.bet] * (1 + stakes.insured / 2 + bets)
+        return np.asarray(staked <= self.money[stakes.money])
+
+    def play_values(self, stakes: Stakes, after: Array) -> Array:
+        """[hand, up - 1, play, state], with best play, and with the peek's share."""
+        utilities = self.utilities(stakes, after)
+        values = self.tree.best_values(utilities, self.can_add(stakes, 1))
+        return np.asarray(values + (self.tree.at_peek @ utilities.T)[:, :, None])
+
+    def insurance_values(self, stakes: Stakes, after: Array) -> Array:
+        """[hand, state]: of insuring, and playing on as well as can be."""
+        values = self.play_values(stakes._replace(insured=~stakes.insured), after)
+        allowed = self.tree.is_natural[:, None] | self.can_add(stakes, 0.5)
+        return np.where(allowed, values[:, ACE - 1].max(axis=1), -np.inf)
+
+    def best_bet_values(self, after: Array) -> Array:
+        """[money, bet]"""
+
+        def values(stakes: Stakes) -> Array:
+            dealt = self.play_values(stakes, after).max(axis=2)
+            if self.rules.insurance:
+                dealt[:, ACE - 1] = np.maximum(
+                    dealt[:, ACE - 1], self.insurance_values(stakes, after)
+                )
+            return np.asarray(np.tensordot(self.tree.start, dealt))
+
+        return self.by_bet(self.in_parts(self.stakes, self.tree, values))
