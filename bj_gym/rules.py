@@ -85,6 +85,7 @@ class Rules:
     max_bet: int = setting(1000, whole(1, MAX_BET), "the table maximum")
     natural_beats_21: bool = setting(True, as_bool, "the dealer's natural beats a drawn 21")
     stand_on_21: bool = setting(True, as_bool, "a hand of 21 stands by itself")
+    player_natural_beats_21: bool = setting(True, as_bool, "a player's natural beats a drawn 21")
 
     def __post_init__(self) -> None:
         check_fields(self)
@@ -173,6 +174,14 @@ def load_rules(source: RulesSource = "stardust", **overrides: Any) -> Rules:
     if not overrides:
         return rules
     return Rules(**asdict(rules) | rule_changes(overrides))
+
+
+def textbook_rules(source: RulesSource, sab: object, natural: object) -> Rules:
+    """Rules as the two arguments of Gymnasium's `Blackjack-v1` change them."""
+    pays_more = as_bool("natural", natural)
+    if as_bool("sab", sab):
+        return load_rules(source)
+    return load_rules(source, player_natural_beats_21=False, blackjack_pays=1.5 if pays_more else 1)
 
 
 def rule_changes(

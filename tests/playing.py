@@ -33,6 +33,7 @@ CHOICES = {
     "max_bet": [1000, 50],
     "natural_beats_21": [True, False],
     "stand_on_21": [True, False],
+    "player_natural_beats_21": [True, False],
 }
 
 

@@ -141,8 +141,17 @@ def by_waiting(seen):
             for kind in ("early", "early-ten")
             for peek in ("always", "ace", "never")
         ),
+        ({"surrender": "none", "peek": "ace", "stand_on_21": False}, {"A": 3, "T": 14}, by_total),
+        *(
+            (
+                {"player_natural_beats_21": False, "peek": peek},
+                {"A": 3, "5": 3, "6": 3, "T": 8},
+                by_total,
+            )
+            for peek in ("always", "never")
+        ),
     ],
-    ids=range(14),
+    ids=range(17),
 )
 def test_grade_is_the_exact_mean_of_the_engines_rounds(changes, ranks, policy):
     rules = load_rules(SMALL | changes)

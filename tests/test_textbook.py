@@ -142,7 +142,7 @@ def test_an_infinite_shoe_has_nothing_to_count():
         (lambda: simulate(count_strategy(), {"decks": "inf"}), "counting needs a real shoe"),
         (lambda: gym.make(PLAY, rules="sutton-barto", episode="shoe"), "needs a real shoe"),
         (lambda: solve("sutton-barto", [4] * 10), "needs a real shoe"),
-        (lambda: gym.make(TEXTBOOK, sab=True), "unknown env argument 'sab'"),
+        (lambda: gym.make(TEXTBOOK, sub=True), "unknown env argument .sub.; did you mean .sab."),
         (lambda: grade(np.zeros((10, 10, 2, 2))), r"shape is \(32, 11, 2, 2\)"),
         (lambda: grade({(12, 1, 0): 1}), r"nothing for the state \(12, 2, 0\)"),
         (lambda: grade(np.full((32, 11, 2), 0.3)), "two values or one action"),

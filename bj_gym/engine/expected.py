@@ -12,9 +12,15 @@ from bj_gym._compiled.jit import inlined, kernel, rarely_called, unsigned, widen
 from bj_gym._compiled.records import Array, Int8, dtype_of
 from bj_gym.cards import ACE, TEN
 from bj_gym.engine.legal import add_value, dealer_draws, dealer_has_natural
-from bj_gym.engine.settle import insurance_payoff, is_decided, payoff, reward_hand
+from bj_gym.engine.settle import (
+    insurance_payoff,
+    is_decided,
+    needs_dealers_total,
+    payoff,
+    reward_hand,
+)
 from bj_gym.engine.shoe import hidden_burn_cards, value_of
-from bj_gym.engine.state import OPEN, STOOD, Seat, Table
+from bj_gym.engine.state import OPEN, Seat, Table
 
 MOST_POINTS_IN_A_HAND = 30
 
@@ -160,7 +166,7 @@ def reward_finished_hands(table: Table) -> None:
             continue
         against_bust = payoff(table, index, 22, False)
         mean = against_bust * (1 - natural)
-        if hand.status == STOOD:
+        if needs_dealers_total(table, hand):
             _fill_odds(table, cards)
             for outcome in range(5):
                 gain = payoff(table, index, 17 + outcome, False) - against_bust

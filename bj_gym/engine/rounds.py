@@ -13,7 +13,7 @@ from bj_gym.engine.legal import (
     legal_actions,
     up_card_in,
 )
-from bj_gym.engine.settle import is_decided, settle_hand, settle_insurance
+from bj_gym.engine.settle import is_decided, needs_dealers_total, settle_hand, settle_insurance
 from bj_gym.engine.shoe import draw, show, shuffle, value_of
 from bj_gym.engine.state import (
     BETTING,
@@ -315,7 +315,7 @@ def _showdown(table: Table, hands: int) -> None:
         reward_finished_hands(table)
     undecided = False
     for index in range(hands):
-        undecided |= table.hands[index].status == STOOD
+        undecided |= needs_dealers_total(table, table.hands[index])
     total, soft = add_value(0, False, widened(table.up))
     total, soft = add_value(total, soft, widened(table.hole))
     while undecided & dealer_draws(total, soft, table.rules.hit_soft_17):

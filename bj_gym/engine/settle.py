@@ -35,7 +35,8 @@ def payoff(table: Table, index: int, dealer_total: int, dealer_natural: bool) ->
         wins, loses = (hand.total > to_beat) & (not bust), (hand.total < to_beat) | bust
         return float(hand.stake * (1 * wins - 1 * loses))
     if hand.status == NATURAL:
-        return table.rules.blackjack_pays
+        ties = dealer_total == 21 and not table.rules.player_natural_beats_21
+        return 0.0 if ties else table.rules.blackjack_pays
     return -0.5 if hand.status == SURRENDERED else float(hand.stake)  # or a Charlie
 
 
@@ -46,10 +47,16 @@ def insurance_payoff(natural_chance: float) -> float:
 
 
 @inlined
+def needs_dealers_total(table: Table, hand: Hand) -> bool:
+    may_tie = (hand.status == NATURAL) & (not table.rules.player_natural_beats_21)
+    return (hand.status == STOOD) | may_tie
+
+
+@inlined
 def is_decided(table: Table, hand: Hand) -> bool:
     """Whether a finished hand's result is known without the dealer's cards."""
     if table.checked:
-        return hand.status != STOOD
+        return not needs_dealers_total(table, hand)
     if hand.status == SURRENDERED:
         return table.rules.early_surrender
     return hand.status == BUST and table.rules.peek == PEEK_NEVER
@@ -92,7 +99,8 @@ def sure_natural(table: Table, place: int) -> float | None:
         return None
     peeked = table.checked and not dealer_has_natural(table)
     profits = {
-        payoff(table, place, 0, natural) + seat.insured * insurance_payoff(natural)
+        payoff(table, place, total, natural) + seat.insured * insurance_payoff(natural)
+        for total in (20, 21)
         for natural in ((False,) if peeked else (False, True))
     }
     shown = seat.insured or table.rules.face_up

@@ -50,6 +50,7 @@ class RuleRecord:
     removal: Int8  # 0 if each card goes back, else 1
     infinite: bool
     natural_beats_21: bool
+    player_natural_beats_21: bool
     stand_on_21: bool
     show_burn: bool
     hit_soft_17: bool

@@ -1,6 +1,7 @@
 """`TextbookBlackjack-v0`: the engine, behind the spaces of Gymnasium's `Blackjack-v1`."""
 
 import copy
+from functools import cached_property
 from typing import Any, Self, SupportsFloat
 
 import gymnasium
@@ -10,11 +11,14 @@ from gymnasium import spaces
 from bj_gym._compiled.records import Array
 from bj_gym._inputs.values import as_seed
 from bj_gym.config import check_arguments
+from bj_gym.engine.shoe import value_of
+from bj_gym.engine.state import DEALER
 from bj_gym.envs import errors
 from bj_gym.envs.base import METADATA, DealsFromGenerator, shoe_seed
 from bj_gym.envs.single import BlackjackEnv
 from bj_gym.policy.q_table import TextbookState
-from bj_gym.rules import Rules, RulesSource, load_rules
+from bj_gym.rules import Rules, RulesSource, load_rules, textbook_rules
+from bj_gym.solver.transitions import Process, Transition, hit_or_stand
 
 
 class TextbookEnv(DealsFromGenerator, gymnasium.Env[TextbookState, int]):
@@ -25,6 +29,8 @@ class TextbookEnv(DealsFromGenerator, gymnasium.Env[TextbookState, int]):
 
     Arguments:
         rules: any rules. The player never insures, doubles, splits or surrenders.
+        sab: as in `Blackjack-v1`. If False, a player's natural only ties a drawn 21.
+        natural: with `sab=False`, a natural that wins is paid 3:2. Otherwise it changes nothing.
         reward: "payout", or "expected" for a hand's mean over the dealer's cards.
         render_mode: None, "ansi", "human" or "rgb_array".
     """
@@ -35,12 +41,14 @@ class TextbookEnv(DealsFromGenerator, gymnasium.Env[TextbookState, int]):
         self,
         rules: RulesSource = "sutton-barto",
         *,
+        sab: bool = True,
+        natural: bool = False,
         reward: str = "payout",
         render_mode: str | None = None,
         **unknown: Any,
     ) -> None:
-        check_arguments(unknown, ("rules", "reward", "render_mode"))
-        self._rules = load_rules(rules)
+        check_arguments(unknown, ("rules", "sab", "natural", "reward", "render_mode"))
+        self._rules, self.sab, self.natural = textbook_rules(rules, sab, natural), sab, natural
         two_plays = load_rules(
             self._rules, insurance=False, surrender="none", double_on="none", max_hands=1
         )
@@ -52,6 +60,45 @@ class TextbookEnv(DealsFromGenerator, gymnasium.Env[TextbookState, int]):
     @property
     def rules(self) -> Rules:
         return self._rules
+
+    @property
+    def P(self) -> dict[int, dict[int, list[Transition]]]:
+        """As in the toy-text envs: `P[state][action]` lists (chance, next state, reward, done)."""
+        return self._process.transitions
+
+    @property
+    def initial_state_distrib(self) -> Array:
+        """The chance that each state of `P` is dealt."""
+        return self._process.start
+
+    @property
+    def states(self) -> list[TextbookState | None]:
+        """What is observed in each state of `P`. The last, None, is a round that is over."""
+        return self._process.states
+
+    @property
+    def natural_states(self) -> list[int]:
+        """The states of `P` in which a natural was dealt. They look like a drawn soft 21."""
+        return self._process.naturals
+
+    @cached_property
+    def _process(self) -> Process:
+        return hit_or_stand(self._game.config.rules)
+
+    @property
+    def player(self) -> list[int]:
+        """The values of the player's cards, with 1 for an ace, as `Blackjack-v1` keeps them."""
+        return self._cards_of(0)
+
+    @property
+    def dealer(self) -> list[int]:
+        """The dealer's likewise, with the hole card second."""
+        return self._cards_of(DEALER)
+
+    def _cards_of(self, holder: int) -> list[int]:
+        table = self.tables()[0][0]
+        cards = table.cards[table.round_start : table.position]
+        return [value_of(card) for card in cards[table.holders[: len(cards)] == holder]]
 
     @property
     def layout(self) -> dict[str, slice]:

@@ -45,7 +45,12 @@ class Plays:
         """Put right the values of a natural, which pushes at the peek where other hands lose."""
         rules, rows, ups = self.rules, self.naturals, self.hand_values.cases.ups
         natural, alive = self.hand_values.natural[rows], self.hand_values.alive[rows]
-        values[rows, :, STAND] = rules.blackjack_pays * (1 - natural)
+        wins = 1 - natural
+        if not rules.player_natural_beats_21:  # It wins as often as any other 21.
+            wins = values[rows, :, STAND] + natural * (
+                rules.peek == "never" and rules.natural_beats_21
+            )
+        values[rows, :, STAND] = rules.blackjack_pays * wins
         # Where the dealer does not look, a natural that is given up loses as any hand does.
         unchecked = (ups == TEN) & (rules.peek == "ace")
         values[rows, :, HIT] -= natural * unchecked

@@ -66,7 +66,7 @@ class RoundTree:
         self._views = enumerate_views(game, self.hands, self.legal).ravel()
         left = game.shoe - removal_of(rules) * (hands.counts[:, None] + np.eye(10))
         self._left = left.clip(min=0)
-        self._draws = self._left / self._left.sum(axis=-1, keepdims=True)
+        self.draws = self._left / self._left.sum(axis=-1, keepdims=True)
         up, hand = np.divmod(np.arange(10 * len(hands)), len(hands))
         odds = dealer_odds(Cases.of(game.shoe), hands.counts, hand, up, rules).T
         odds = odds.reshape(10, len(hands), -1).swapaxes(0, 1)
@@ -83,7 +83,8 @@ class RoundTree:
 
     def split_views(self, spots: Spots, value: int, turn: Turn) -> Array:
         legal = legal_sets(all_hands(), self.rules, value, turn.held)[self.hands.place]
-        return enumerate_views(self._game, self.hands, legal, value, turn)[spots.hand, spots.up]
+        views = enumerate_views(self._game, self.hands, legal, value, turn)
+        return copy_records(views.ravel(), spots.hand * 10 + spots.up)
 
     def openings(self, states: int) -> Spots:
         """Every deal, in each state."""
@@ -106,11 +107,11 @@ class RoundTree:
         counts_natural = rules.peek == "never"  # Or else the deal has taken its share.
         ends[:, :, STAND] = self._standing(dealer, LOSES, WINS)
         doubled = self._standing(dealer, LOSES_TWO, WINS_TWO)[children]
-        ends[:, :, DOUBLE] = np.einsum("huv,hvue->hue", self._draws * ~busts, doubled)
+        ends[:, :, DOUBLE] = np.einsum("huv,hvue->hue", self.draws * ~busts, doubled)
         for play, loss in ((HIT, LOSES), (DOUBLE, LOSES_TWO)):
-            ends[:, :, play, loss] += (self._draws * busts * (1 - naturals_later)).sum(axis=-1)
+            ends[:, :, play, loss] += (self.draws * busts * (1 - naturals_later)).sum(axis=-1)
             if counts_natural:
-                ends[:, :, play, _VS_NATURAL + loss] += (self._draws * busts * naturals_later).sum(
+                ends[:, :, play, _VS_NATURAL + loss] += (self.draws * busts * naturals_later).sum(
                     -1
                 )
         natural = dealer[..., NATURAL]
@@ -120,7 +121,9 @@ class RoundTree:
             ends[:, :, SURRENDER, _VS_NATURAL + loss] = natural
         if not split:
             paid = np.zeros((10, ENDS))
-            paid[:, WINS_NATURAL] = 1 - natural[self.is_natural][0]
+            if not rules.player_natural_beats_21:
+                paid[:, PUSHES] = dealer[self.is_natural][0, :, 21 - 17]
+            paid[:, WINS_NATURAL] = 1 - natural[self.is_natural][0] - paid[:, PUSHES]
             paid[:, _VS_NATURAL + PUSHES] = natural[self.is_natural][0] if counts_natural else 0
             ends[self.is_natural, :, STAND] = paid
         return ends
@@ -169,7 +172,7 @@ class RoundTree:
             found += made.reshape(-1, states).T @ ends[level].reshape(-1, ends.shape[-1])
             for value, children in enumerate(self.hands.children[level].T):
                 goes_on = children != BUST
-                drawn = made[goes_on, :, HIT] * self._draws[level[goes_on], :, value, None]
+                drawn = made[goes_on, :, HIT] * self.draws[level[goes_on], :, value, None]
                 np.add.at(held, children[goes_on], drawn)
         return found, Spots(
             *map(np.concatenate, zip(start.only(np.arange(0)), *split, strict=True))
@@ -183,7 +186,7 @@ class RoundTree:
         for level in reversed(self._levels):
             own = (self.ends[level].reshape(-1, ENDS) @ utilities.T).reshape(values[level].shape)
             own[:, :, HIT] += np.einsum(
-                "huv,hvus->hus", self._draws[level], worth[self.hands.children[level]]
+                "huv,hvus->hus", self.draws[level], worth[self.hands.children[level]]
             )
             own[:, :, DOUBLE] += np.where(may_double, 0, -np.inf)
             values[level] = own = own + barred[level, ..., None]
