@@ -24,7 +24,9 @@ if TYPE_CHECKING:
     from bj_gym.benchmark.scoring import score
 
     pass
+    from bj_gym.datasets.shoes import record
     from bj_gym.envs.multiseat import table_env
+    from bj_gym.envs.text import TextWrapper
     from bj_gym.evaluation.card_weights import card_weights
     from bj_gym.evaluation.comparison import compare
     from bj_gym.evaluation.distribution import return_distribution
@@ -36,6 +38,8 @@ if TYPE_CHECKING:
     from bj_gym.evaluation.whole_shoe import ceiling, grade_shoe
     from bj_gym.loading.binding import load_policy
     from bj_gym.policy.per_hand import per_hand
+    from bj_gym.policy.per_prompt import per_prompt
+    from bj_gym.policy.per_state import per_state
     from bj_gym.policy.protocol import Policy
     from bj_gym.report.pictures import plot_card_weights, plot_chart, plot_regret
     from bj_gym.report.risk import plot_distribution, plot_session
@@ -48,6 +52,7 @@ __all__ = [
     "Action",
     "Policy",
     "Rules",
+    "TextWrapper",
     "action_values",
     "basic_strategy",
     "card_weights",
@@ -62,6 +67,8 @@ __all__ = [
     "load_policy",
     "load_rules",
     "per_hand",
+    "per_prompt",
+    "per_state",
     "plan",
     "plot_card_weights",
     "plot_chart",
@@ -70,6 +77,7 @@ __all__ = [
     "plot_session",
     "policy_values",
     "probe",
+    "record",
     "return_distribution",
     "score",
     "simulate",
@@ -95,6 +103,10 @@ _LAZY = {
     "plot_chart": "report.pictures",
     "plot_regret": "report.pictures",
     "per_hand": "policy.per_hand",
+    "per_prompt": "policy.per_prompt",
+    "per_state": "policy.per_state",
+    "record": "datasets.shoes",
+    "TextWrapper": "envs.text",
     "basic_strategy": "strategy.chart",
     "compare": "evaluation.comparison",
     "composition_strategy": "strategy.composition",

@@ -7,7 +7,7 @@ import io
 from collections.abc import Callable
 from itertools import pairwise
 from pathlib import Path
-from typing import BinaryIO, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
 import gymnasium
 import numpy as np
@@ -91,7 +91,7 @@ class RecurrentLearner:
         return self.steps
 
     def _make_env(self, tables: int) -> gymnasium.vector.VectorEnv[Array, Array, Array]:
-        arguments = self.settings.env_kwargs | {"reward": self.settings.reward}
+        arguments: dict[str, Any] = self.settings.env_kwargs | {"reward": self.settings.reward}
         return gymnasium.make_vec("CasinoBlackjackBetting-v0", tables, **arguments)
 
     def learn(self, tick: Callable[[], None], log_folder: Path) -> None:

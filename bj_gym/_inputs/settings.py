@@ -23,7 +23,9 @@ def read_settings(path: str | os.PathLike[str]) -> dict[str, Any]:
     text = read_text(path)
     is_json = Path(path).suffix.lower() == ".json" or text.lstrip().startswith("{")
     try:
-        settings = json.loads(text, object_pairs_hook=_once) if is_json else _parse_toml(text)
+        settings = (
+            json.loads(text, object_pairs_hook=each_key_once) if is_json else _parse_toml(text)
+        )
         _check_depth(settings, _DEEPEST)
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path} is not valid {'JSON' if is_json else 'TOML'}: {error}") from None
@@ -48,7 +50,7 @@ def _check_depth(value: object, room: int) -> None:
             _check_depth(item, room - 1)
 
 
-def _once(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+def each_key_once(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     seen: dict[str, Any] = {}
     for key, value in pairs:
         if key in seen:

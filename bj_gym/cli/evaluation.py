@@ -10,6 +10,7 @@ from bj_gym._inputs.errors import InputError
 from bj_gym._inputs.files import check_outputs
 from bj_gym._inputs.values import as_seed
 from bj_gym._system.extras import require
+from bj_gym._system.progress import note
 from bj_gym.cli.options import (
     POLICY_HELP,
     Bankroll,
@@ -37,7 +38,6 @@ from bj_gym.cli.output import (
     PICTURE_SUFFIXES,
     counting_rounds,
     deliver,
-    note,
     picture_makers,
     prints_aside,
     save,

@@ -8,7 +8,8 @@ import typer
 
 from bj_gym._inputs.errors import InputError
 from bj_gym._inputs.files import check_outputs
-from bj_gym._inputs.values import as_float, as_int, as_seed
+from bj_gym._inputs.values import as_float
+from bj_gym._system.progress import note
 from bj_gym._system.signals import INTERRUPTED
 from bj_gym._system.threads import read_threads
 from bj_gym.benchmark.tasks import TASKS
@@ -30,6 +31,7 @@ from bj_gym.cli.options import (
     counting_options,
     matching_files,
     option,
+    refuse_unused,
     terms_of,
 )
 from bj_gym.cli.output import (
@@ -37,9 +39,9 @@ from bj_gym.cli.output import (
     counting_rounds,
     deliver,
     falling_error,
-    note,
     picture_makers,
     prints_aside,
+    save,
     saying_if_stopped,
 )
 from bj_gym.counting import NO_COUNTING, Counting
@@ -234,7 +236,16 @@ def record(
             "--dataset", metavar="ID", help="Its name in Minari; blackjack/POLICY-v0 if not given."
         ),
     ] = None,
-    shoes: Annotated[str, option("--shoes", metavar="N", help="Episodes to record.")] = "1000",
+    shoes: Annotated[
+        str | None, option("--shoes", metavar="N", help="Shoes to record.  [default: 1000]")
+    ] = None,
+    epsilon: Annotated[
+        str | None, option("--epsilon", metavar="CHANCE", help="Of a random legal action.")
+    ] = None,
+    prompts: Annotated[
+        Path | None,
+        option("--prompts", metavar="FILE", help="Instead, write prompts and values as .jsonl."),
+    ] = None,
     values: Annotated[
         bool, option("--values", help="Add each step's exact action values.")
     ] = False,
@@ -246,12 +257,29 @@ def record(
     seed: Seed = "0",
     counting: Counting = NO_COUNTING,
 ) -> None:
-    """Record whole shoes of a policy's play as a Minari dataset."""
+    """Record a policy's play as a Minari dataset; or its prompts, with each reply's value."""
+    from bj_gym.datasets.prompts import prompt_lines
     from bj_gym.datasets.shoes import Recording, record_shoes
     from bj_gym.loading.binding import bind
 
     terms = terms_of(rules, changes, env, bets=bets, other_players=other_players, counting=counting)
-    how = Recording(as_int("--shoes", shoes, 1, 100_000), as_seed(seed), values)
+    if prompts:
+        unused = {
+            "dataset": dataset,
+            "shoes": shoes,
+            "epsilon": epsilon,
+            "values": values,
+            "bets": bets,
+        }
+        unused["other_players"] = None if other_players == "0" else other_players
+        refuse_unused("is for a dataset; prompts are worked out exactly", **unused)
+        check_outputs([prompts], (".jsonl",), [rules, policy, env, counting])
+        with saying_if_stopped("nothing was recorded"), prints_aside():
+            lines = prompt_lines(bind(policy, terms))
+        save([prompts], {".jsonl": lambda: "\n".join(lines) + "\n"})
+        print(f"Recorded {len(lines):,} prompts. Their values are the solver's knowledge.")
+        return
+    how = Recording.read(shoes or 1000, seed, values, epsilon or 0)
     with (
         saying_if_stopped("nothing was recorded"),
         prints_aside(),

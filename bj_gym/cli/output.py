@@ -2,20 +2,19 @@
 
 import logging
 import sys
-import time
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager, redirect_stdout, suppress
+from contextlib import AbstractContextManager, contextmanager, redirect_stdout
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from bj_gym._inputs.files import write_file
 from bj_gym._system.extras import require
+from bj_gym._system.progress import note, progress_bar
 
 PICTURE_SUFFIXES = ".svg", ".pdf", ".png"
 Makers = Mapping[str, Callable[[], str | bytes]]
-_LOG_SECONDS = 10
 
 
 def show(*parts: Any) -> None:
@@ -24,13 +23,6 @@ def show(*parts: Any) -> None:
     console = new_console()
     for part in parts:
         console.print(part)
-
-
-def note(message: str) -> None:
-    from bj_gym._system.console import printable
-
-    with suppress(OSError):  # The work goes on when nobody reads the log.
-        print(printable(message), file=sys.stderr)
 
 
 @contextmanager
@@ -97,48 +89,6 @@ def save(paths: Iterable[Path], makers: Makers) -> None:
     for path, content in [(path, makers[path.suffix.lower()]()) for path in paths]:
         write_file(path, content)
         note(f"wrote {path}")
-
-
-@contextmanager
-def progress_bar(title: str) -> Iterator[Callable[[float, str], None]]:
-    """Takes the share done and a remark. It is a bar on a terminal, and else an occasional line."""
-    from rich.progress import (
-        BarColumn,
-        Progress,
-        TaskProgressColumn,
-        TextColumn,
-        TimeRemainingColumn,
-    )
-
-    from bj_gym._system.console import new_console
-
-    console, logged = new_console(stderr=True), time.monotonic()
-
-    def log(share: float, remark: str) -> None:
-        nonlocal logged
-        if time.monotonic() - logged >= _LOG_SECONDS:
-            logged = time.monotonic()
-            note(f"{title}: {share:.0%} {remark}".rstrip())
-
-    if not console.is_terminal:
-        yield log
-        return
-    columns = (
-        BarColumn(24),
-        TaskProgressColumn(),
-        TimeRemainingColumn(),
-        TextColumn("{task.description}"),
-    )
-    with Progress(
-        title,
-        *columns,
-        console=console,
-        transient=True,
-        refresh_per_second=4,
-        redirect_stdout=False,
-    ) as bar:
-        task = bar.add_task("", total=1)
-        yield lambda share, remark: bar.update(task, completed=share, description=remark)
 
 
 @contextmanager

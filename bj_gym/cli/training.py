@@ -13,9 +13,10 @@ from bj_gym._inputs.errors import InputError
 from bj_gym._inputs.files import check_outputs
 from bj_gym._system.console import printable
 from bj_gym._system.extras import require
+from bj_gym._system.progress import note, progress_bar
 from bj_gym.cli.evaluation import publish
 from bj_gym.cli.options import Json, RulesOption, assignments, option
-from bj_gym.cli.output import counting_rounds, note, progress_bar
+from bj_gym.cli.output import counting_rounds
 from bj_gym.rules import Rules, load_rules, rule_changes, rules_name
 
 

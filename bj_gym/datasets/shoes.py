@@ -1,22 +1,33 @@
 """Whole shoes of a policy's play, as a Minari dataset."""
 
+import warnings
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 
-from bj_gym._compiled.records import Array
+from bj_gym._compiled.records import Array, copy_records
+from bj_gym._inputs.values import as_float, as_int
 from bj_gym._system.version import __version__
+from bj_gym.actions import PLAYS
 from bj_gym.charts.table import bets_as_offered
-from bj_gym.config import read_config
+from bj_gym.config import EnvConfig, read_config
 from bj_gym.datasets.storage import Contents, check_free, store
 from bj_gym.envs.batch import Batch, Outcome
+from bj_gym.evaluation.grading import grade_round
 from bj_gym.evaluation.questions import values_at
-from bj_gym.loading.terms import Terms
+from bj_gym.evaluation.sessions import episode_rewards
+from bj_gym.evaluation.simulation import read_seed
+from bj_gym.loading.binding import bind
+from bj_gym.loading.sources import PolicySource
+from bj_gym.loading.terms import Bets, EnvKwargs, Terms
 from bj_gym.observation.encoding import row_of_batch
-from bj_gym.policy.bound import BoundPolicy
+from bj_gym.policy.bound import NET_COST, BoundPolicy, sampled
 from bj_gym.policy.memory import Memory
+from bj_gym.rules import RulesSource
+from bj_gym.solver.solution import solve
+from bj_gym.view import legal_masks, probs_as_played
 
 _TABLES = 256
 Episode = dict[str, Any]
@@ -27,6 +38,32 @@ class Recording:
     shoes: int
     seed: int
     with_values: bool
+    epsilon: float
+
+    @classmethod
+    def read(cls, shoes: object, seed: object, values: bool, epsilon: object) -> Self:
+        count = as_int("shoes", shoes, 1, 100_000)
+        return cls(count, read_seed(seed), values, as_float("epsilon", epsilon, 0, 1))
+
+
+def record(
+    policy: PolicySource,
+    dataset_id: str,
+    rules: RulesSource | None = None,
+    *,
+    shoes: int = 1000,
+    epsilon: float = 0.0,
+    values: bool = False,
+    seed: int | None = 0,
+    env_kwargs: EnvKwargs = None,
+    bets: Bets = None,
+    other_players: int = 0,
+    deterministic: bool = True,
+) -> Any:
+    """Record a policy's play as a Minari dataset."""
+    how = Recording.read(shoes, seed, values, epsilon)
+    terms = Terms(rules, env_kwargs, bets, deterministic, other_players)
+    return record_shoes(bind(policy, terms), terms, dataset_id, how, lambda _: None)
 
 
 def record_shoes(
@@ -48,11 +85,47 @@ def record_shoes(
         batch = Batch(config, min(_TABLES, how.shoes - start))
         episodes += _play_shoes(player, batch, how, rng)
         progress(len(batch.tables))
-    about = {
+    about = _reference_scores(config, rng) | {
         "algorithm_name": player.name,
         "description": f"Shoes from {config.env_id}, by bj-gym {__version__}, seed {how.seed}.",
     }
     return store(Contents(dataset_id, episodes, config.env_id, config.all_kwargs, about))
+
+
+def _reference_scores(config: EnvConfig, rng: np.random.Generator) -> dict[str, Any]:
+    """The mean return of an episode at the smallest bet: of random play, and of the best.
+
+    For a round both are exact. For longer episodes they are simulated, with basic strategy as best.
+    """
+    terms = Terms(config.rules, other_players=config.other_players)
+    worst, best = bind("random", terms), bind("basic", terms)
+    is_one_round = config.episode == "round" or (
+        config.whole_shoe and not config.dealt[0].penetration
+    )
+    if is_one_round and not config.bankroll:
+        bet = min(config.bets, default=1)
+        low, high = bet * grade_round(worst).ev, bet * solve(config.rules).ev
+    else:
+        steady = replace(config, reward="expected") if config.utility == "linear" else config
+        low, high = (episode_rewards(p, Batch(steady, 2048), rng).mean() for p in (worst, best))
+    return {"ref_min_score": float(low), "ref_max_score": float(high)} if high > low else {}
+
+
+def _choose(
+    player: BoundPolicy, batch: Batch, live: Array, memory: Memory | None, how: Recording
+) -> tuple[Array, bool]:
+    """[table, action]: the chance of playing each; and whether those chances are the true ones."""
+    views, offered = copy_records(batch.views, live), batch.config.bets or (1.0,)
+    asked = player.action_probs(views, memory)
+    if memory:
+        is_known = player.deterministic
+    else:
+        is_known = player.cost != NET_COST or np.allclose(asked, player.action_probs(views))
+    places = bets_as_offered(np.arange(asked.shape[1]), player.bets, offered)
+    probs = asked @ np.eye(PLAYS + len(offered))[places]
+    probs = probs_as_played(views["legal"], probs, int(np.argmin(offered)))
+    legal = legal_masks(views["legal"], probs.shape[1])
+    return probs + how.epsilon * (legal / legal.sum(axis=1, keepdims=True) - probs), is_known
 
 
 def _play_shoes(
@@ -85,16 +158,24 @@ def _play_episodes(
     seen, infos, steps = [], [], []
     while True:
         seen.append(outcome.observations)
-        infos.append({"action_mask": outcome.info["action_mask"]})
+        infos.append(
+            {"action_mask": outcome.info["action_mask"], "action_prob": np.ones(len(live))}
+        )
         if how.with_values:
             infos[-1]["action_values"] = values_at(batch.config, batch.tables, batch.views)
         if not live.any():
             break
         if memory:
             memory.asked = np.flatnonzero(live)
-        actions = player.choose(batch.views[live], rng, memory)
-        if batch.config.bets:
-            actions = bets_as_offered(actions, player.bets, batch.config.bets)
+        probs, is_known = _choose(player, batch, live, memory, how)
+        actions = probs.argmax(axis=1) if probs.max(axis=1).min() == 1 else sampled(probs, rng)
+        infos[-1]["action_prob"][live] = (
+            probs[np.arange(len(probs)), actions] if is_known else np.nan
+        )
+        if not is_known:
+            warnings.warn(
+                f"{player.name} draws its own actions, so action_prob is NaN", stacklevel=1
+            )
         outcome = batch.step_some(actions, live)
         steps.append((outcome.info["action"], outcome.rewards, outcome.done))
         lengths, live = lengths + live, live & ~outcome.done

@@ -63,7 +63,7 @@ def values_at(config: EnvConfig, tables: Array, views: Array) -> Array:
         playing, betting = here & (views["total"] > 0), here & (views["total"] == 0)
         if playing.any():
             values[playing, :PLAYS] = (
-                _play_values(rules, views[playing]) * views["bet"][playing, None]
+                values_of_plays(rules, views[playing]) * views["bet"][playing, None]
             )
         if betting.any():
             values[betting, PLAYS:] = np.outer(
@@ -80,7 +80,7 @@ def values_at(config: EnvConfig, tables: Array, views: Array) -> Array:
     return np.where(encoding_of(config).masks(views), values, np.nan)
 
 
-def _play_values(rules: Rules, views: Array) -> Array:
+def values_of_plays(rules: Rules, views: Array) -> Array:
     """As `decision_values`, but at the offer of insurance, with the hand's own value added."""
     values, offers = decision_values(rules, views, cores()), views["legal"] >> INSURANCE & 1 == 1
     if offers.any():

@@ -26,6 +26,8 @@ class Result:
     counting: str = field(compare=False, default="")  # a counter's ramp, and how it takes the count
     remembers: bool = field(compare=False, default=False)  # so the length of an episode matters
     sees: str = field(compare=False, default="")  # if not the observations that `env_kwargs` give
+    prompts: int = field(compare=False, default=0)  # that a `per_prompt` policy was asked
+    unread_replies: int = field(compare=False, default=0)  # naming no legal play, or several
     version: str = field(compare=False, default=__version__)
 
     @property
@@ -38,7 +40,11 @@ class Result:
         for name, value in self.env_kwargs.items():
             if name not in left_out and (value or name == "count"):
                 seen.append(f"{name}={value}")
-        parts = rules_name(self.rules), self.sees or ", ".join(seen), self.counting
+        sees = self.sees or ", ".join(seen)
+        if self.prompts:
+            sees = f"{self.prompts:,} prompts; {self.unread_replies:,} replies named no legal play"
+            sees += ", or several"
+        parts = rules_name(self.rules), sees, self.counting
         return "; ".join(filter(None, parts))
 
 
@@ -53,6 +59,8 @@ def about(player: BoundPolicy, *, alone: bool = False) -> dict[str, Any]:
         "counting": player.table.describe(player.rules.min_bet) if player.table else "",
         "remembers": player.remembers,
         "sees": player.sees,
+        "prompts": len(player.replies),
+        "unread_replies": len(player.replies) - sum(player.replies),
     }
 
 

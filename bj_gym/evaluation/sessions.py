@@ -203,7 +203,8 @@ class _Graded:
     def _round_values(self, plain: Stakes, left: int, after: Array) -> Array:
         session, tree, count = self._session, self._tree, len(plain.bet)
         kinds = 2 if session.rules.insurance else 1
-        stakes = Stakes(*(np.tile(c, kinds) for c in plain[:2]), np.arange(kinds * count) >= count)
+        insured = np.arange(kinds * count) >= count
+        stakes = Stakes(np.tile(plain.money, kinds), np.tile(plain.bet, kinds), insured)
 
         def with_money(spots: Spots, views: Array) -> Array:
             views["bet"], views["rounds_left"] = session.bets[stakes.bet][spots.state], left
@@ -243,13 +244,14 @@ def _simulated(
     count = usual if sessions is None else as_int("sessions", sessions, FEWEST, 10**8)
     rng = np.random.default_rng(seed)
     sizes = (min(_TABLES, count - first) for first in range(0, count, _TABLES))
-    rewards = np.concatenate([_play(player, Batch(config, size), rng) for size in sizes])
+    rewards = np.concatenate([episode_rewards(player, Batch(config, size), rng) for size in sizes])
     # Where no session, or every one, has reached the goal, the next still might differ.
     spread = rewards.std(ddof=1) or count**-0.5
     return float(rewards.mean()), float(spread / math.sqrt(count)), count
 
 
-def _play(player: BoundPolicy, batch: Batch, rng: np.random.Generator) -> Array:
+def episode_rewards(player: BoundPolicy, batch: Batch, rng: np.random.Generator) -> Array:
+    """What one episode pays at each table."""
     batch.reset(int(rng.integers(2**63)))
     rewards, live = np.zeros(len(batch.tables)), np.ones(len(batch.tables), bool)
     memory = Memory(len(live)) if player.remembers else None
@@ -263,7 +265,7 @@ def _play(player: BoundPolicy, batch: Batch, rng: np.random.Generator) -> Array:
         if is_asked.any():
             actions[is_asked] = player.choose(copy_records(views, is_asked), rng, memory)
         own = np.where(actions[is_bet] >= PLAYS, actions[is_bet] - PLAYS, np.argmin(player.bets))
-        placed = _as_offered(player, copy_records(views, is_bet), batch.config.bets)
+        placed = _as_offered(player, copy_records(views, is_bet), batch.config.bets or (1.0,))
         actions[is_bet] = PLAYS + placed[own, np.arange(len(own))]
         outcome = batch.step_some(actions, live)
         rewards, live = rewards + outcome.rewards, live & ~outcome.done

@@ -172,8 +172,8 @@ class ShoeSampler:
     def _noise(self, played: Rounds, wins: Array) -> float:
         """The variance of a round that richness leaves, over the cost of playing one."""
         by_shoe, richness = np.bincount(played.shoe_of, wins - wins.mean()), played.richness
-        by_shoe -= richness * (richness @ by_shoe) / max(float(richness @ richness), 1e-30)
-        return float(by_shoe @ by_shoe / len(wins) / self._player.cost)
+        rest = by_shoe - richness * (richness @ by_shoe) / max(float(richness @ richness), 1e-30)
+        return float(rest @ rest / len(wins) / self._player.cost)
 
     def _correct_values(
         self, columns: Array, played: Rounds, stakes: Array, noise: float, rng: np.random.Generator

@@ -16,11 +16,14 @@ from bj_gym.loading.terms import EnvKwargs, Terms
 from bj_gym.policy.bound import BoundPolicy
 from bj_gym.policy.function import from_function
 from bj_gym.policy.per_hand import PerHand, from_per_hand
+from bj_gym.policy.per_prompt import PerPrompt, from_per_prompt
+from bj_gym.policy.per_state import PerState, from_per_state
 from bj_gym.policy.predictor import from_predictor
 from bj_gym.policy.protocol import Policy
 from bj_gym.policy.q_table import from_q_table
 from bj_gym.policy.run import TrainedAgent, from_run
 from bj_gym.policy.sb3 import from_sb3, is_sb3
+from bj_gym.policy.sb3_textbook import from_textbook_model, reads_textbook_states
 from bj_gym.pools import load_casinos
 from bj_gym.rules import Rules, load_rules
 from bj_gym.strategy.base import Strategy
@@ -146,6 +149,12 @@ def _make(source: Any, config: EnvConfig, deterministic: bool) -> BoundPolicy:
         policy = from_per_hand(source, config)
     elif isinstance(source, Mapping | np.ndarray):
         policy = from_q_table(source, config, deterministic)
+    elif isinstance(source, PerState):
+        policy = from_per_state(source, config)
+    elif isinstance(source, PerPrompt):
+        policy = from_per_prompt(source, config)
+    elif is_sb3(source) and reads_textbook_states(source):
+        policy = from_textbook_model(source, config, deterministic)
     elif is_sb3(source):
         policy = from_sb3(source, config, deterministic)
     elif isinstance(source, TrainedAgent):

@@ -8,17 +8,21 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from bj_gym._compiled.records import Array
-from bj_gym._inputs.errors import unknown
+from bj_gym._inputs.errors import InputError, unknown
 from bj_gym._inputs.files import RUN_RECORD
 from bj_gym.charts.file import ChartFile
 from bj_gym.counting import SYSTEMS, are_tags, load_count
 from bj_gym.loading.built_in import BUILT_IN, built_in_name
 from bj_gym.loading.source_file import is_source, load_source
+from bj_gym.loading.table_file import json_table, load_array_file
 from bj_gym.observation.encoding import Observation
 from bj_gym.policy.bound import BoundPolicy
 from bj_gym.policy.per_hand import PerHand
+from bj_gym.policy.per_prompt import PerPrompt
+from bj_gym.policy.per_state import PerState
 from bj_gym.policy.protocol import Policy
 from bj_gym.policy.sb3 import env_kwargs_of, is_sb3, load_zip
+from bj_gym.policy.sb3_textbook import reads_textbook_states, textbook_rules_of
 
 PRETRAINED = "pretrained-ppo", "pretrained-dqn", "pretrained-counter"
 PolicySource: TypeAlias = (
@@ -27,6 +31,8 @@ PolicySource: TypeAlias = (
     | Policy
     | BoundPolicy
     | PerHand
+    | PerState
+    | PerPrompt
     | Mapping[Any, Any]
     | Array
     | Callable[[Observation], object]
@@ -54,7 +60,8 @@ def read_source(source: object) -> tuple[str | None, Any]:
         return None, _read_run(text)
     if not exists and not path.suffix and path.name == text:
         raise unknown("policy or run folder", text, (*BUILT_IN, *PRETRAINED))
-    return None, _read_file(path, exists)
+    found = _read_file(path, exists)
+    return path.stem if isinstance(found, Mapping | np.ndarray) else None, found
 
 
 def _read_file(path: Path, exists: bool) -> object:
@@ -64,7 +71,12 @@ def _read_file(path: Path, exists: bool) -> object:
         return _read_run(path)
     if path.suffix.lower() == ".zip":
         return load_zip(path)
-    return ChartFile(path)
+    if path.suffix.lower() in (".npy", ".npz"):
+        return load_array_file(path)
+    if path.suffix.lower() in (".pkl", ".pickle"):
+        raise InputError(f"opening {path} would run code; save the table as .npy, .npz or .json")
+    table = json_table(path) if path.suffix.lower() == ".json" else None
+    return ChartFile(path) if table is None else table
 
 
 def _read_run(folder: str | Path) -> object:
@@ -79,6 +91,8 @@ def own_env_kwargs(source: Any) -> dict[str, Any]:
         return source.env_kwargs
     if isinstance(source, Mapping | np.ndarray):
         return {"rules": "sutton-barto"}
+    if is_sb3(source) and reads_textbook_states(source):
+        return {"rules": textbook_rules_of(source)}
     if is_sb3(source):
         return env_kwargs_of(source)
     own = dict(getattr(source, "env_kwargs", None) or {})

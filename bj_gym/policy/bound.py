@@ -1,6 +1,6 @@
 """`BoundPolicy`: the one policy inside, bound to the rules and the observations of an env."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -42,6 +42,7 @@ class BoundPolicy:
     run: dict[str, Any] | None = None  # a run folder's record of its training
     source: Any = None  # what it was made from, for binding it to another env
     deterministic: bool = True
+    replies: Sequence[bool] = ()  # to the prompts so far: whether each named one legal play
     sees: str = ""  # for results to print, where the config's observations would mislead
 
     def __repr__(self) -> str:
@@ -59,9 +60,9 @@ class BoundPolicy:
     def env_kwargs(self) -> dict[str, Any]:
         return self.config.all_kwargs
 
-    def action_probs(self, views: Array) -> Array:
+    def action_probs(self, views: Array, memory: Memory | None = None) -> Array:
         """[view, action]: the chance of asking for each action, legal or not."""
-        answers, actions = self._ask(views), PLAYS + len(self.bets)
+        answers, actions = self._ask(views, memory), PLAYS + len(self.bets)
         if answers.ndim == 1:
             return np.asarray(np.eye(actions)[answers])
         return np.pad(answers, ((0, 0), (0, actions - answers.shape[1])))

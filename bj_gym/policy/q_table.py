@@ -1,8 +1,9 @@
 """A table by the textbook's (total, up card, usable ace): of values, chances or actions."""
 
+import re
 import warnings
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from functools import partial
 from typing import Any, TypeAlias
@@ -22,7 +23,16 @@ from bj_gym.policy.viewing import from_table, from_views
 from bj_gym.situations import LEGAL_SETS, ROWS, row_of, situations
 
 TextbookState: TypeAlias = tuple[int, int, int]
-_ACTIONS = {STAND: STAND, HIT: HIT, "stand": STAND, "stick": STAND, "hit": HIT}
+_ACTIONS = {
+    STAND: STAND,
+    HIT: HIT,
+    "0": STAND,
+    "1": HIT,
+    "stand": STAND,
+    "stick": STAND,
+    "hit": HIT,
+}
+_WORDS_IN_A_KEY = {"false": 0, "true": 1}
 _HANDS = [(total, soft) for soft in (0, 1) for total in range(12 if soft else 4, 22)]
 STATES = [(total, up, soft) for total, soft in _HANDS for up in range(1, 11)]
 """Those in which there is something to decide."""
@@ -33,7 +43,7 @@ def from_q_table(
 ) -> BoundPolicy:
     """It takes the larger of two entries, and stands on a tie, as `argmax` does."""
     found = _read_array(entries) if isinstance(entries, np.ndarray) else _read_mapping(entries)
-    rows = np.array([_read_entry(found[state], state) for state in STATES])
+    rows = np.array([read_entry(found[state], state) for state in STATES])
     are_chances = (rows >= 0).all() and np.allclose(rows.sum(axis=1), 1, atol=1e-4)
     if are_chances and not deterministic:
         return from_hit_chances(rows[:, HIT] / rows.sum(axis=1), "Q table", config)
@@ -73,19 +83,38 @@ def _label(by_cell: Array, observations: Observation, encoding: Encoding) -> Arr
 
 def _read_array(entries: Array) -> dict[TextbookState, Any]:
     shape = entries.shape
-    if shape[1:] not in ((11, 2), (11, 2, 2)) or shape[0] < 22:
+    if shape[1:] not in ((11, 2), (11, 2, 2), (12, 2), (12, 2, 2)) or shape[0] < 22:
         raise InputError(
             "a Q table's array is indexed by [total, up card, usable ace, action], so its shape is "
-            f"(32, 11, 2, 2), or (32, 11, 2) for actions; not {shape}"
+            f"(32, 11, 2, 2), or (32, 11, 2) for actions. {shape} can be read in several ways; "
+            "say which with a per_state function"
         )
-    return {state: entries[state] for state in STATES}
+    used = [up for up in range(shape[1]) if (entries[:, up] != entries[0, 0, 0]).any()]
+    ace = _ace_among(used)
+    return {
+        (total, up, soft): entries[total, up if up > 1 else ace, soft] for total, up, soft in STATES
+    }
+
+
+def _ace_among(ups: Collection[int]) -> int:
+    """Students number the dealer's ace 1 or 11."""
+    if {1, 11} <= set(ups) or (0 in ups and TEN not in ups):
+        raise InputError(
+            f"this Q table has the up cards {min(ups)} to {max(ups)}, so the ace may be either; "
+            "number them 1 to 10, or 2 to 11"
+        )
+    return 11 if 11 in ups else ACE
 
 
 def _read_mapping(entries: Mapping[Any, Any]) -> dict[TextbookState, Any]:
     found: dict[TextbookState, Any] = {}
     by_action: dict[TextbookState, dict[Any, Any]] = defaultdict(dict)
-    for key, entry in entries.items():
-        state, action = _read_key(key)
+    read = [(*_read_key(key), entry) for key, entry in entries.items()]
+    _ace_among({up for (_, up, _), *_ in read})
+    if len({each[:2] for each in read}) < len(read):
+        raise InputError("two of this Q table's keys stand for one state; keep one")
+    for (total, up, soft), action, entry in read:
+        state = total, ACE if up == 11 else up, soft
         if action is None:
             found[state] = entry
         else:
@@ -111,9 +140,12 @@ def _left_out(state: TextbookState) -> int:
 
 def _read_key(key: Any) -> tuple[TextbookState, int | None]:
     parts = key if isinstance(key, tuple) else ()
+    if isinstance(key, str):  # A tuple as `str` writes it, or its parts joined in any way.
+        words = re.findall(r"[a-z]+|\d+", re.sub(r"np\.(\w+\()?", "", key[:200]).lower())
+        parts = tuple(int(w) if w.isdigit() else _WORDS_IN_A_KEY.get(w, w) for w in words)
     if len(parts) == 2 and isinstance(parts[0], tuple):
         parts = (*parts[0], parts[1])
-    limits = range(32), range(11), range(2)
+    limits = range(32), range(12), range(2)
     is_state = len(parts) in (3, 4) and all(p in r for p, r in zip(parts, limits, strict=False))
     if not is_state or (len(parts) == 4 and _folded(parts[3]) not in _ACTIONS):
         raise InputError(
@@ -128,7 +160,7 @@ def _folded(action: Any) -> Any:
     return action.lower() if isinstance(action, str) else action
 
 
-def _read_entry(entry: Any, state: TextbookState) -> Array:
+def read_entry(entry: Any, state: TextbookState) -> Array:
     """Two numbers, for standing and for hitting. An action counts as a chance of 1."""
     given = entry
     if isinstance(entry, Mapping) and all(_folded(action) in _ACTIONS for action in entry):

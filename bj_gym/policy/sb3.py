@@ -106,7 +106,7 @@ class _Asker:
         net, masks = self._net, self._caller.masks(observations)
         inputs = as_inputs(observations, self._space, net.observation_space, self._normalizer)
         is_recurrent = hasattr(net, "lstm_actor")
-        with _left_as_it_is(net):
+        with left_as_it_is(net):
             if not deterministic and not is_recurrent and hasattr(net, "get_distribution"):
                 found = net.get_distribution(net.obs_to_tensor(inputs)[0], **masks)
                 return found.distribution.probs.detach().cpu().numpy(), None
@@ -117,7 +117,7 @@ class _Asker:
 
 
 @contextmanager
-def _left_as_it_is(net: Any) -> Iterator[None]:
+def left_as_it_is(net: Any) -> Iterator[None]:
     """In training mode, batch norm would learn from our questions, and dropout would guess."""
     modes = [(module, module.training) for module in net.modules()]
     net.eval()

@@ -26,27 +26,42 @@ _USUAL = {
 
 
 def check_wrappers(model: Any, encoding: Encoding, name: str) -> None:
+    bare = try_wrappers(model, name, lambda env, bare: _Trial(env, bare).first_difference())
+    shown = encoding_of(bare[0].config).names if bare else encoding.names
+    if shown != encoding.names:
+        raise InputError(
+            f"{name} was trained to read {', '.join(set(shown) - set(encoding.names))}, which "
+            "env_kwargs do not show; leave env_kwargs out"
+        )
+
+
+def try_wrappers(
+    model: Any, name: str, trial: Callable[[Any, list[Any]], str | None], flattening: bool = False
+) -> list[Any]:
+    """`trial` plays a copy of the env, and names what differs. Returns the bare envs, if copied."""
     layers = [model.env]
     while "venv" in vars(layers[-1]):
         layers.append(layers[-1].venv)
     suspects = ", ".join(each for each in _wrapper_names(layers) if each not in _USUAL)
     try:
         twin, bare = _copy(model, layers)
-        shown = encoding_of(bare[0].config).names
-        changed = _Trial(twin, bare).first_difference()
+        changed = trial(twin, bare)
     except Exception:  # Copying, and then running, a user's wrappers can fail in any way.
-        _judge_by_kind(model.env, name, suspects)
-        return
+        if not (flattening and suspects == "FlattenObservation"):
+            _judge_by_kind(model.env, name, suspects)
+        return []
     if changed:
         raise InputError(
             f"a wrapper of the env of {name} ({suspects or 'unknown'}) changes its {changed}, "
             f"which cannot be followed; {WAY_OUT}"
         )
-    if shown != encoding.names:
-        raise InputError(
-            f"{name} was trained to read {', '.join(set(shown) - set(encoding.names))}, which "
-            "env_kwargs do not show; leave env_kwargs out"
-        )
+    return bare
+
+
+def normalizer_in(env: Any) -> Any:
+    while env is not None and not hasattr(type(env), "normalize_obs"):
+        env = vars(env).get("venv")
+    return env
 
 
 def _wrapper_names(layers: list[Any]) -> list[str]:
@@ -105,9 +120,7 @@ class _Trial:
 
     def __init__(self, env: Any, bare: list[Any]) -> None:
         self._env, self._bare, self._encoding = env, bare, encoding_of(bare[0].config)
-        self._normalizer = env
-        while self._normalizer is not None and not hasattr(type(self._normalizer), "normalize_obs"):
-            self._normalizer = vars(self._normalizer).get("venv")
+        self._normalizer = normalizer_in(env)
         self._made: list[list[int]] = []  # by table: the real choices that reached it
         for place, game in enumerate(bare):
             method = "step_async" if hasattr(game, "step_async") else "step"

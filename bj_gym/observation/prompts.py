@@ -1,0 +1,84 @@
+"""A decision in words. It is made from the rules and a view, so it can tell of no hidden card."""
+
+from functools import lru_cache
+
+import numpy as np
+
+from bj_gym._compiled.records import Array
+from bj_gym.actions import PLAYS, Action, actions_in
+from bj_gym.cards import ACE
+from bj_gym.rules import Rules
+from bj_gym.view import View
+
+_CARDS = ["", "an ace", *(f"{'an' if n == 8 else 'a'} {n}" for n in range(2, 11))]
+_PEEKS = {
+    "always": "The dealer checks for blackjack before you play.",
+    "ace": "The dealer checks for blackjack only under an ace; else it takes only your first bet.",
+    "never": "The dealer does not check for blackjack.",
+}
+_DOUBLES = {
+    "any": "any total",
+    "9-11": "hard 9 to 11",
+    "10-11": "hard 10 or 11",
+    "soft-or-11": "a soft total, or 11 or less",
+}
+
+
+def situation_codes(views: Array) -> Array:
+    """A number for each view, which is the same just where the prompt is."""
+    parts = [views[name] for name in ("total", "soft", "pair", "up")]
+    return np.asarray(
+        np.ravel_multi_index((*parts, views["legal"] % 2**PLAYS), (32, 2, 11, 11, 64))
+    )
+
+
+def prompt_for(rules: Rules, view: View) -> str:
+    hand = f"{'soft' if view.soft else 'hard'} {view.total}"
+    if view.pair:
+        hand += f", a pair of {'aces' if view.pair == ACE else f'{view.pair}s'}"
+    plays = actions_in(int(view.legal))
+    offer = ""
+    if Action.INSURANCE in plays:
+        offer = " Insurance is offered; to decline it, answer stand."
+    elif plays == [Action.STAND, Action.SURRENDER]:
+        offer = " Surrender is offered before the dealer checks; to play on, answer stand."
+    return (
+        f"You are playing blackjack. {_rules_in_words(rules)}\n"
+        f"Your hand is {hand}. The dealer shows {_CARDS[view.up]}.{offer}\n"
+        f"Legal plays: {', '.join(play.name.lower() for play in plays)}.\n"
+        "Answer with one legal play."
+    )
+
+
+@lru_cache(maxsize=256)
+def _rules_in_words(rules: Rules) -> str:
+    decks = (
+        "Infinite decks"
+        if rules.infinite
+        else f"{rules.decks} deck{'s' if rules.decks != 1 else ''}"
+    )
+    facts = [
+        f"{decks}. The dealer {'hits' if rules.hit_soft_17 else 'stands on'} soft 17.",
+        f"Blackjack pays {rules.blackjack_pays:g} to 1.",
+        _PEEKS[rules.peek],
+    ]
+    if rules.double_on != "none":
+        cards = "any number of cards" if rules.double_any_cards else "two cards"
+        after = "also" if rules.double_after_split else "but not"
+        facts.append(
+            f"You may double {cards} of {_DOUBLES[rules.double_on]}, {after} after a split."
+        )
+    if rules.max_hands != 1:
+        draws = "may draw" if rules.hit_split_aces else "get one card"
+        again = "may" if rules.resplit_aces else "may not"
+        facts.append(f"You may split to {rules.max_hands or 'any number of'} hands.")
+        facts.append(f"Split aces {draws}, and {again} be split again.")
+    if rules.surrender != "none":
+        facts.append(f"Surrender is {rules.surrender.replace('-ten', ', but not against an ace')}.")
+    if rules.charlie:
+        facts.append(f"{rules.charlie} cards without a bust win.")
+    if not rules.natural_beats_21:
+        facts.append("The dealer's blackjack only ties a drawn 21.")
+    if not rules.player_natural_beats_21:
+        facts.append("Your blackjack only ties a drawn 21.")
+    return " ".join(facts)

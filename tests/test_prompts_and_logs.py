@@ -1,0 +1,173 @@
+"""Language models, and logs for offline RL."""
+
+import json
+import math
+import re
+
+import gymnasium as gym
+import minari
+import numpy as np
+import pytest
+
+from bj_gym import (
+    Action,
+    TextWrapper,
+    basic_strategy,
+    grade,
+    load_policy,
+    per_prompt,
+    record,
+    solve,
+)
+from bj_gym._compiled.records import new_records
+from bj_gym.policy.replies import play_named
+from bj_gym.view import View
+from playing import BETTING, PLAY
+
+
+def by_the_chart(prompt):
+    kind, total, pair, up = re.search(
+        r"is (hard|soft) (\d+)(?:, a pair of (\w+)s)?\. The dealer shows an? (\w+)", prompt
+    ).groups()
+    views = new_records(View)
+    views["total"], views["soft"] = int(total), kind == "soft"
+    views["pair"], views["up"] = (1 if card == "ace" else int(card or 0) for card in (pair, up))
+    names = re.search(r"Legal plays: (.*)\.", prompt)[1].split(", ")
+    views["legal"] = sum(1 << Action[name.upper()] for name in names)
+    return f"I would {Action(basic_strategy().decide(views)[0]).name.lower()}."
+
+
+def test_answers_by_a_chart_get_that_charts_value_from_few_prompts_each_asked_once():
+    asked = []
+
+    def model(prompts):
+        asked.append(prompts)
+        return map(by_the_chart, prompts)
+
+    found = grade(per_prompt(model, batch_size=50))
+    prompts = [prompt for batch in asked for prompt in batch]
+    assert found.ev == pytest.approx(grade("basic").ev, abs=1e-9)
+    assert (found.prompts, found.unread_replies) == (len(set(prompts)), 0)
+    assert (len(prompts), max(map(len, asked))) == (found.prompts, 50)
+
+
+def test_no_policy_is_asked_more_than_1100_prompts_and_unread_replies_are_counted():
+    def evenly(prompt):
+        names = re.search(r"Legal plays: (.*)\.", prompt)[1].split(", ")
+        return dict.fromkeys(names, 1 / len(names))
+
+    found = grade(per_prompt(lambda prompts: map(evenly, prompts)))
+    assert (found.ev, found.prompts <= 1100) == (pytest.approx(grade("random").ev), True)
+    mute = grade(per_prompt(lambda prompts: ["Hit or stand?"] * len(prompts)))
+    assert mute.unread_replies == mute.prompts > 0
+    assert (mute.collapsed_to, "named no legal play" in repr(mute)) == (Action.STAND, True)
+
+
+def test_the_wrapper_pays_what_the_chart_wins_on_the_same_cards():
+    words, plain = TextWrapper(gym.make(PLAY, episode="shoe")), gym.make(PLAY, episode="shoe")
+    for seed in range(20):
+        (prompt, _), _, done = words.reset(seed=seed), plain.reset(seed=seed), False
+        while not done:
+            assert prompt in words.observation_space
+            prompt, reward, done, _, info = words.step(by_the_chart(prompt))
+            assert (reward, info["unread_reply"]) == (
+                plain.step(basic_strategy().act(plain))[1],
+                False,
+            )
+    with pytest.raises(ValueError, match="no bets"):
+        TextWrapper(gym.make(BETTING))
+
+
+@pytest.mark.parametrize("up", ["A", "6"])
+def test_a_prompt_is_the_same_whatever_the_hole_card(up):
+    env = TextWrapper(gym.make(PLAY))
+    prompts = {env.reset(options={"cards": f"T {up} 6 {hole} {hole}"})[0] for hole in "A5K"}
+    assert len(prompts) == 1
+    assert env.step("Pass the salt")[4]["unread_reply"]
+
+
+@pytest.mark.parametrize(
+    ("reply", "play"),
+    [
+        ("Hit.", "HIT"),
+        ("[hit]", "HIT"),
+        ("**Stay**", "STAND"),
+        ("I would double down", "DOUBLE"),
+        ('{"action": "double_down"}', "DOUBLE"),
+        ("Hit or stand? <action>double</action>", "DOUBLE"),
+        ("<think>hit, or stand</think> Standing is best.", "STAND"),
+        ("No insurance, thanks", "STAND"),
+        ("Take insurance", "INSURANCE"),
+        ("hit, stand", None),
+        ("[hit] [stand]", None),
+        ("Don't hit", None),
+        ("Split, or else hit", None),
+        ("split", None),
+        ("I understand the white chips", None),
+        ("", None),
+    ],
+)
+def test_replies_are_read_and_never_guessed_at(reply, play):
+    assert play_named(reply, 0b100111) == (play and Action[play])
+
+
+@pytest.mark.parametrize(
+    ("model", "message"),
+    [
+        (lambda prompts: 1 / 0, "raised ZeroDivisionError"),
+        (lambda prompts: ["hit"], "as many replies, not 1"),
+        (lambda prompts: "hit", "as many replies"),
+        (lambda prompts: [{"hit": 3.0}] * len(prompts), "add up to 1"),
+    ],
+)
+def test_a_model_that_fails_gets_a_clear_error(model, message):
+    with pytest.raises(ValueError, match=message):
+        grade(per_prompt(model))
+
+
+def test_recorded_prompts_have_each_replys_value_and_add_up_to_the_regret(cli, tmp_path):
+    rules = {"decks": "inf", "max_hands": 2}
+    cli(
+        "record", "mimic", "--set=decks=inf", "--set=max_hands=2", "--prompts", tmp_path / "p.jsonl"
+    )
+    rows = list(map(json.loads, (tmp_path / "p.jsonl").read_text().splitlines()))
+    lost = 0
+    for row in rows:
+        total = int(re.search(r"is \w+ (\d+)", row["prompt"])[1])
+        played = "hit" if total < 17 and "hit" in row["values"] else "stand"
+        lost += row["frequency"] * (row["values"][row["best"]] - row["values"][played])
+        if "a pair of 8s. The dealer shows a 9" in row["prompt"]:
+            assert row["values"]["split"] == pytest.approx(solve(rules).values("8 8", "9")[3])
+    assert lost == pytest.approx(grade("mimic", rules).regret, abs=1e-9)
+    assert "solver" in rows[0]["note"]
+    assert "is for a dataset" in cli("record", "mimic", "--prompts=p.jsonl", "--shoes=3", status=2)
+
+
+@pytest.fixture
+def datasets(tmp_path, monkeypatch):
+    monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path))
+
+
+def test_importance_sampling_recovers_another_policys_exact_value(datasets):
+    fresh = {"shuffle": "round", "reward": "expected"}
+    log = record("mimic", "logs/mimic-v0", shoes=1200, epsilon=0.6, env_kwargs=fresh)
+    target, estimates, returns = load_policy("never-bust"), [], []
+    for episode in log:
+        agrees = target.predict(episode.observations[:-1])[0] == episode.actions
+        chances, masks = episode.infos["action_prob"][:-1], episode.infos["action_mask"][:-1]
+        assert np.isin(np.round(chances - 0.6 / masks.sum(axis=1), 9), (0, 0.4)).all()
+        estimates.append(np.prod(agrees / chances) * episode.rewards.sum())
+        returns.append(episode.rewards.sum())
+    error = np.std(estimates) / math.sqrt(len(estimates))
+    assert np.mean(estimates) == pytest.approx(grade(target).ev, abs=3 * error)
+    assert np.mean(returns) < grade(target).ev - 3 * error
+    ends = minari.get_normalized_score(log, np.array([grade("random").ev, solve().ev]))
+    assert ends == pytest.approx([0, 1])
+
+
+def test_a_log_of_shoes_has_reference_scores_and_never_a_made_up_chance(datasets):
+    rng = np.random.default_rng(0)
+    with pytest.warns(UserWarning, match="draws its own actions"):
+        log = record(lambda seen: rng.integers(2, size=len(seen)), "logs/coin-v0", shoes=30)
+    assert np.isnan(log[0].infos["action_prob"][0])
+    assert 0.5 < minari.get_normalized_score(log, -2.0) < 1
