@@ -22,8 +22,6 @@ from bj_gym.rules import Rules, load_rules
 if TYPE_CHECKING:
     from bj_gym.bankroll.planning import plan
     from bj_gym.benchmark.scoring import score
-
-    pass
     from bj_gym.datasets.shoes import record
     from bj_gym.envs.multiseat import table_env
     from bj_gym.envs.text import TextWrapper

@@ -16,7 +16,7 @@ from typing import Any
 import numba
 from numba.core.caching import FunctionCache
 
-_TRIED = (0, 61), (0, 68)
+_TRIED = [(0, 68)]
 _PACKAGE = Path(__file__).parent.parent
 _CORE = _PACKAGE, _PACKAGE / "_compiled", _PACKAGE / "engine", _PACKAGE / "observation"
 """The folders whose constants are compiled in, even from files with no compiled code."""
@@ -75,8 +75,7 @@ def _digest(package: Path) -> str:
 
 def takes_shortcut() -> bool:
     """Whether `linking.py` is used. On a numba that it was not tried with, it is not."""
-    is_tried = _TRIED[0] <= numba.version_info.short <= _TRIED[1]
-    return is_tried and not os.environ.get("BJ_GYM_PLAIN_NUMBA")
+    return numba.version_info.short in _TRIED and not os.environ.get("BJ_GYM_PLAIN_NUMBA")
 
 
 @cache

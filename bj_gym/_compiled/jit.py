@@ -1,5 +1,6 @@
 """The decorators for compiled code."""
 
+import gc
 import sys
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
@@ -61,13 +62,14 @@ def _forbid_inlining(typing_context: Any) -> Any:
 def _register(function: F, **options: Any) -> F:
     """Like numba's `register_jitable`, which compiles afresh for each kind of caller."""
     if not numba.config.DISABLE_JIT:
-        cache = Cache
         if takes_shortcut():
-            from bj_gym._compiled.linking import KernelCache, KernelCompiler
+            from bj_gym._compiled import linking
 
-            cache = KernelCache
-            options |= {"no_cpython_wrapper": True, "pipeline_class": KernelCompiler}
-        compiled = _compile(function, cache, **options)
+            options |= {"no_cpython_wrapper": True, "pipeline_class": linking.KernelCompiler}
+            compiled = _compile(function, linking.KernelCache, **options)
+            linking.share_integer_widths(compiled)
+        else:
+            compiled = _compile(function, Cache, **options)
         infer_global(function, numba.typeof(compiled))
         _KERNELS.append(compiled)
     return function
@@ -87,7 +89,12 @@ def brief_entry(function: F) -> F:
 
 def entry(function: F, *, nogil: bool = True) -> F:
     """A compiled function for Python to call: cached on disk, and run without the GIL."""
-    return cast(F, _compile(function, Cache, nogil=nogil))
+    options: dict[str, Any] = {"nogil": nogil}
+    if takes_shortcut():
+        from bj_gym._compiled.linking import EntryCompiler
+
+        options["pipeline_class"] = EntryCompiler
+    return cast(F, _compile(function, Cache, **options))
 
 
 def specialised(function: F) -> F:
@@ -106,22 +113,32 @@ def specialised(function: F) -> F:
     return cast(F, call)
 
 
-class _Announcer(event.Listener):  # type: ignore[misc]
-    """Explains, once, the pause that compiling makes."""
+class _WhileCompiling(event.Listener):  # type: ignore[misc]
+    """Explains the pause, once, to a person; and keeps the garbage collector from adding to it."""
 
-    done = False
+    def __init__(self) -> None:
+        self._has_spoken = False
+        self._paused_for: object = None
 
     def on_start(self, compiling: Any) -> None:
         module = compiling.data["dispatcher"].py_func.__module__ or ""
-        if not self.done and module.startswith(("bj_gym", "bj_agents")):
-            self.done = True
+        if not module.startswith(("bj_gym", "bj_agents")):
+            return
+        if gc.isenabled():  # It would search numba's many objects again and again, for nothing.
+            gc.disable()
+            self._paused_for = compiling.data
+        is_watched = (sys.stderr and sys.stderr.isatty()) or "ipykernel" in sys.modules
+        if is_watched and not self._has_spoken:
+            self._has_spoken = True
             kept = (
                 "it is kept for next time" if cache_folder() else "set NUMBA_CACHE_DIR to keep it"
             )
             print(f"bj-gym: compiling to machine code, some seconds; {kept}", file=sys.stderr)
 
     def on_end(self, compiling: Any) -> None:
-        pass
+        if compiling.data is self._paused_for:
+            self._paused_for = None
+            gc.enable()
 
 
-event.register("numba:compile", _Announcer())
+event.register("numba:compile", _WhileCompiling())

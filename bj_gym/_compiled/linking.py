@@ -9,14 +9,45 @@ from types import SimpleNamespace
 from typing import Any
 
 from llvmlite.binding import parse_bitcode
+from numba import types
 from numba.core.caching import CompileResultCacheImpl
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler, compile_result
 
 from bj_gym._compiled.cache import Cache
 
+_NEEDLESS = (
+    "inline_closure_likes",
+    "nopython_rewrites",
+    "literal_unroll",
+    "make_function_op_code_to_jit_function",
+)
+"""Passes for closures and array expressions, which no kernel has."""
 
-class _LinkOnly(JITCodeLibrary):  # type: ignore[misc]
+
+class _Lean(JITCodeLibrary):  # type: ignore[misc]
+    def _optimize_functions(self, module: Any) -> None:
+        """numba would also set up all its passes for each function that is only declared."""
+        module.data_layout = self._codegen._data_layout
+        for function in module.functions:
+            if not function.is_declaration:
+                passes, builder = self._codegen._function_pass_manager()
+                passes.run(function, builder)
+
+    def _optimize_final_module(self) -> None:
+        """Once. numba's first go prepares for pruning reference counts, of which we have none."""
+        passes, builder = self._codegen._module_pass_manager()
+        passes.run(self._final_module, builder)
+
+
+class EntryCompiler(Compiler):  # type: ignore[misc]
+    def define_pipelines(self) -> Any:
+        self.state.library = _Lean(self.state.targetctx.codegen(), self.state.func_id.func_name)
+        self.state.library.enable_object_caching()
+        return super().define_pipelines()
+
+
+class _LinkOnly(_Lean):
     codegen = SimpleNamespace(set_env=lambda name, env: None)
 
     def _optimize_final_module(self) -> None:
@@ -34,7 +65,21 @@ class _LinkOnly(JITCodeLibrary):  # type: ignore[misc]
 class KernelCompiler(Compiler):  # type: ignore[misc]
     def define_pipelines(self) -> Any:
         self.state.library = _LinkOnly(self.state.targetctx.codegen(), self.state.func_id.func_name)
-        return super().define_pipelines()
+        (pipeline,) = super().define_pipelines()
+        pipeline.passes = [each for each in pipeline.passes if each[0].name() not in _NEEDLESS]
+        pipeline.finalize()
+        return [pipeline]
+
+
+def share_integer_widths(kernel: Any) -> None:
+    """numba would compile a kernel again for each constant, and each width, that it is given."""
+    template_for = kernel.get_call_template
+
+    def wide(kind: Any) -> Any:
+        kind = types.unliteral(kind)
+        return types.int64 if kind in (types.int8, types.int16, types.int32) else kind
+
+    kernel.get_call_template = lambda kinds, named: template_for(tuple(map(wide, kinds)), named)
 
 
 class _Bitcode(CompileResultCacheImpl):  # type: ignore[misc]
