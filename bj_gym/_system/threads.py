@@ -29,3 +29,30 @@ def in_threads(work: Callable[[T], R], items: Sequence[T], threads: int) -> list
         return [first, *pool.map(work, items[1:])]
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+class Helpers:
+    """Threads that stay for many short jobs. A copy, or a forked process, starts its own."""
+
+    def __init__(self, count: int) -> None:
+        self._count, self._process = count, 0
+        self._pool: ThreadPoolExecutor | None = None
+
+    def share(self, work: Callable[[T], object], items: Sequence[T]) -> None:
+        """The first item is done here."""
+        if self._pool is None or self._process != os.getpid():
+            self._pool, self._process = ThreadPoolExecutor(self._count, "bj-gym"), os.getpid()
+        others = [self._pool.submit(work, item) for item in items[1:]]
+        try:
+            work(items[0])
+        finally:
+            for other in others:
+                other.result()
+
+    def close(self) -> None:
+        if self._pool and self._process == os.getpid():
+            self._pool.shutdown()
+        self._pool = None
+
+    def __reduce__(self) -> tuple[type, tuple[int]]:
+        return Helpers, (self._count,)

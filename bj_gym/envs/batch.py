@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Mapping, Sequence
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,6 +10,7 @@ import numpy as np
 from bj_gym._compiled.jit import specialised
 from bj_gym._compiled.records import Array, new_records, writable
 from bj_gym._inputs.errors import InputError
+from bj_gym._system.threads import Helpers, read_threads
 from bj_gym.config import EnvConfig
 from bj_gym.engine.state import seed_tables
 from bj_gym.envs import errors, stepping
@@ -41,14 +43,29 @@ class Outcome(NamedTuple):
     info: dict[str, Array]
 
 
+class _Part(NamedTuple):
+    """The tables that one thread steps, and its working space."""
+
+    first: int
+    last: int
+    queues: Array
+
+
 class Batch:
-    def __init__(self, config: EnvConfig, count: int) -> None:
+    def __init__(self, config: EnvConfig, count: int, threads: object = 1) -> None:
         self.config, self.encoding = config, encoding_of(config)
         self.tables, self._step_configs = tables_for(config, count), step_configs(config)
         self.views = new_records(View, len(self.tables))
         self._plays = others_plays(config)
         self._nowhere = np.zeros(len(self.tables), np.int8)
-        self._queues = np.zeros((3, len(self.tables) + stepping.LOOK_AHEAD), np.uint32)
+        parts = min(read_threads(threads), len(self.tables))
+        self._parts = [
+            _Part(first, last, np.zeros((3, last - first + stepping.LOOK_AHEAD), np.uint32))
+            for first, last in pairwise(
+                len(self.tables) * part // parts for part in range(parts + 1)
+            )
+        ]
+        self._helpers = Helpers(parts - 1)
         self.seeded = False
         self._lock = threading.Lock()
 
@@ -109,11 +126,15 @@ class Batch:
     def render(self, mode: str | None) -> list[Any]:
         return [render_table(table, mode) for table in self.tables]
 
+    def close(self) -> None:
+        self._helpers.close()
+
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_lock": None}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(writable(state), _lock=threading.Lock())
+        self._parts = [part._replace(queues=part.queues.copy()) for part in self._parts]
 
     def _prepare(self, seed: Seeds, asked: list[Any], which: Array | None) -> Array:
         if which is None or not self.seeded:
@@ -141,10 +162,22 @@ class Batch:
         vectors = np.empty((count, encoding.size), _FLOAT32)
         masks = np.empty((count, encoding.actions), _INT8)
         numbers, flags = np.empty((5, count)), np.empty((2, count), _BOOL)
-        out = vectors, masks, numbers, flags, self._queues
-        with self._lock:  # The compiled code runs without the GIL.
-            asked = actions, overrides
+
+        def step(part: _Part) -> bool:
+            first, last, queues = part
+            asked, out = (actions, overrides, first, last), (vectors, masks, numbers, flags, queues)
             exist = _step_many(self.tables, self._step_configs, self._plays, self.views, asked, out)
+            if encoding.has_rest:
+                encoding.add_rest(self.views[first:last], vectors[first:last])
+            return exist
+
+        with self._lock:  # The compiled code runs without the GIL.
+            if len(self._parts) == 1:
+                exist = step(self._parts[0])
+            else:  # No thread may step if another's action is wrong.
+                exist = actions.min() >= 0 and actions.max() < encoding.actions
+                if exist:
+                    self._helpers.share(step, self._parts)
         if not exist:
             wrong = (actions < 0) | (actions >= encoding.actions)
             raise errors.no_such_action(int(actions[wrong][0]), encoding.actions)

@@ -158,6 +158,8 @@ class BlackjackEnv(HasConfig, DealsFromGenerator, gymnasium.Env[Observation, int
         played, reward, payout, done, running, true, depletion = _step_one(
             self._tables, self._step_configs, self._plays, self._views, action, vector, mask
         )
+        if self.encoding.has_rest:
+            self.encoding.add_rest(self._views, vector[None])
         self._live = not done
         info = {
             "action_mask": mask,

@@ -199,23 +199,24 @@ def step_many(
     configs: Array,
     plays: Array,
     views: Array,
-    asked: tuple[Array, Array],
+    asked: tuple[Array, Array, int, int],
     out: tuple[Array, ...],
 ) -> bool:
     """Play each table's action; or where it has an override, the negative of that.
 
-    `asked` is the actions, which are changed to those played, and the overrides. If any action
-    does not exist, it does nothing and returns False.
+    `asked` is the actions, which are changed to those played; the overrides; and the range of the
+    tables to step. If any action there does not exist, it does nothing and returns False.
     """
-    config, (actions, overrides), (vectors, masks, numbers, flags, queues) = configs[0], asked, out
-    exist = True
-    for index in range(len(tables)):
+    config, (vectors, masks, numbers, flags, queues) = configs[0], out
+    actions, overrides, first, last = asked
+    exist, mine = True, range(unsigned(first), unsigned(last))
+    for index in mine:
         exist &= (actions[index] >= 0) & (actions[index] < PLAYS + config.bet_count)
     if not exist:
         return False
     # Tables that do the same thing are stepped together, so the processor foresees their branches.
     starting = standing = others = 0
-    for index in range(len(tables)):
+    for index in mine:
         action = as_played(views[index].legal, actions[index], config.smallest_bet)
         # No branch, as it is random which tables have an override.
         flags[ILLEGAL, index] = (action != actions[index]) & (overrides[index] == 0)
@@ -234,7 +235,7 @@ def step_many(
                 _look(table, config, views[index])
             numbers[REWARD, index], numbers[PAYOUT, index] = reward, payout
             flags[DONE, index] = done
-    for index in range(len(tables)):
+    for index in mine:
         view = views[index]
         running, true, depletion, _, _ = _encode(
             configs[view.casino], view, vectors[index], masks[index]

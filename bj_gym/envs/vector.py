@@ -28,8 +28,14 @@ _MODES = {
 class BlackjackVectorEnv(HasConfig, DealsFromGenerator, VectorEnv[Observation, Array, Array]):
     """`num_envs` tables of `CasinoBlackjack-v0`, stepped by one compiled call.
 
-    It takes that env's arguments, `autoreset_mode` ("next-step", "same-step" or "disabled") and
-    `max_episode_steps`.
+    It takes that env's arguments, and these.
+
+    Arguments:
+        num_envs: the number of tables, up to 262,144.
+        autoreset_mode: "next-step", "same-step" or "disabled", as in Gymnasium.
+        max_episode_steps: None, or the steps after which an episode is truncated.
+        threads: how many share each step. They pay from a few thousand tables each, and change
+            no result.
     """
 
     metadata = METADATA | {"autoreset_mode": AutoresetMode.NEXT_STEP}
@@ -40,6 +46,7 @@ class BlackjackVectorEnv(HasConfig, DealsFromGenerator, VectorEnv[Observation, A
         num_envs: int = 1,
         autoreset_mode: AutoresetMode | str = "next-step",
         max_episode_steps: int | None = None,
+        threads: int = 1,
         **arguments: Any,
     ) -> None:
         name = getattr(autoreset_mode, "value", autoreset_mode)
@@ -51,7 +58,7 @@ class BlackjackVectorEnv(HasConfig, DealsFromGenerator, VectorEnv[Observation, A
             self._limit = as_int("max_episode_steps", max_episode_steps, 1, 10**12)
         self.config = config = read_config(arguments, betting=self._betting)
         self.encoding = encoding_of(config)
-        self._batch = Batch(config, num_envs)
+        self._batch = Batch(config, num_envs, threads)
         self.metadata = self.metadata | {"autoreset_mode": self._mode}
         self.render_mode, self.num_envs = config.render_mode, len(self._batch.tables)
         self.single_observation_space = self.encoding.space()
@@ -125,6 +132,9 @@ class BlackjackVectorEnv(HasConfig, DealsFromGenerator, VectorEnv[Observation, A
     def render(self) -> Any:
         frames = tuple(self._batch.render(self.render_mode))
         return None if self.render_mode in (None, "human") else frames
+
+    def close_extras(self, **_: Any) -> None:
+        self._batch.close()
 
     def _finish(
         self, info: dict[str, Array], given: Array, extra: dict[str, Any]

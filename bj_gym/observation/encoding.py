@@ -9,6 +9,7 @@ from typing import Any, TypeAlias, TypeVar
 import numpy as np
 from gymnasium import spaces
 
+from bj_gym._compiled.jit import specialised
 from bj_gym._compiled.records import Array, join_records, new_records
 from bj_gym._inputs.errors import InputError
 from bj_gym.actions import HIT, PLAYS, STAND
@@ -22,11 +23,12 @@ from bj_gym.observation.features import (
     Scaled,
     rule_numbers,
 )
-from bj_gym.observation.vector import Layout, write_vectors
+from bj_gym.observation.vector import USUAL, Layout, write_rest, write_vectors
 from bj_gym.true_count import counts, new_counter
 from bj_gym.view import View, legal_masks
 
 T = TypeVar("T")
+_write_rest = specialised(write_rest)
 
 Observation: TypeAlias = Any
 """An array, or in the dict form a dict of them; of one table or of a batch."""
@@ -52,6 +54,12 @@ class Encoding:
                 self.layouts["scales"][:, place] = 1 / self._of(feature.vector.unit)
         self.size = sum(map(self._places, self._shown("vector")))
         """Of the vector form."""
+        self._usual_size = sum(self._places(f) for f in FEATURES[:USUAL] if self._widths[f.name])
+        self.has_rest = self.size > self._usual_size
+
+    def add_rest(self, views: Array, vectors: Array) -> None:
+        """Complete vectors that have their usual features. Both arrays must be contiguous."""
+        _write_rest(views, self.layouts, vectors, self._usual_size)
 
     def columns(self, name: str) -> slice:
         """Where a feature is in a vector or discrete observation."""
@@ -105,7 +113,10 @@ class Encoding:
         """A batch of observations."""
         if self.form == "vector":
             vectors = np.empty((len(views), self.size), np.float32)
-            write_vectors(np.ascontiguousarray(views), self.layouts, vectors)
+            views = np.ascontiguousarray(views)
+            write_vectors(views, self.layouts, vectors)
+            if self.has_rest:
+                self.add_rest(views, vectors)
             return vectors
         values, shown = self.values(views), self._shown(self.form)
         if self.form == "discrete":

@@ -6,7 +6,7 @@ from typing import Annotated
 import numpy as np
 
 from bj_gym._compiled.intrinsics import copy_into
-from bj_gym._compiled.jit import F, entry, inlined, kernel, rarely_called, unsigned, widened
+from bj_gym._compiled.jit import F, entry, inlined, unsigned, widened
 from bj_gym._compiled.records import Array
 from bj_gym.observation.features import FEATURES, Feature, OneHot
 from bj_gym.true_count import CountRecord, Counts, read_counts
@@ -16,7 +16,7 @@ Writer = Callable[[View, Counts, "Layout", Array, int], int]
 
 
 USUAL = 1 + [feature.name for feature in FEATURES].index("true_count")
-"""The default env shows no feature beyond these, so it skips the rest in one step."""
+"""The default env shows no feature beyond these, so the code for the rest is compiled apart."""
 
 
 class Layout:
@@ -105,15 +105,8 @@ _write_rest = _writer("rest", range(USUAL, len(FEATURES)))
 
 @inlined
 def write_vector(view: View, counts: Counts, layout: Layout, out: Array) -> None:
-    filled = _write_usual(view, counts, layout, out, widened(0))
-    if filled < len(out):
-        _write_more(view, layout, out, filled)
-
-
-@kernel
-def _write_more(view: View, layout: Layout, out: Array, start: int) -> None:
-    rarely_called()
-    _write_rest(view, read_counts(layout.counter, view), layout, out, start)
+    """The usual features. `write_rest` adds any others."""
+    _write_usual(view, counts, layout, out, widened(0))
 
 
 @entry
@@ -121,3 +114,11 @@ def write_vectors(views: Array, layouts: Array, out: Array) -> None:
     for index in range(len(views)):
         layout = layouts[views[index].casino]
         write_vector(views[index], read_counts(layout.counter, views[index]), layout, out[index])
+
+
+@entry
+def write_rest(views: Array, layouts: Array, out: Array, start: int) -> None:
+    for index in range(len(views)):
+        view = views[index]
+        layout = layouts[view.casino]
+        _write_rest(view, read_counts(layout.counter, view), layout, out[index], start)
