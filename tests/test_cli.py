@@ -227,7 +227,7 @@ def test_it_runs_with_nowhere_to_keep_compiled_code():
         text=True,
     )
     assert "-0.33027%" in done.stdout
-    assert "compiling" in done.stderr
+    assert done.stderr == ""  # The wait is explained at a terminal alone.
 
 
 def test_a_damaged_cache_is_compiled_again(tmp_path):
@@ -240,8 +240,10 @@ def test_a_damaged_cache_is_compiled_again(tmp_path):
         for path in sorted(tmp_path.rglob(f"*.{kind}"))[bool(share) :: 2]:
             os.truncate(path, int(path.stat().st_size * share))
     for compiles in (True, False):
-        done = subprocess.run(command, env=environment, capture_output=True, text=True)
-        assert ("-0.33027%" in done.stdout, "compiling" in done.stderr) == (True, compiles)
+        reader, terminal = os.openpty()
+        found = subprocess.check_output(command, env=environment, stderr=terminal)
+        os.write(terminal, b"the end\n")
+        assert (b"-0.33027%" in found, b"compiling" in os.read(reader, 999)) == (True, compiles)
 
 
 def test_ctrl_c_during_the_imports_is_quiet(tmp_path):

@@ -12,7 +12,7 @@ import typer
 from bj_gym._inputs.errors import InputError
 from bj_gym._system.signals import INTERRUPTED, on_stop_signals
 from bj_gym._system.version import __version__
-from bj_gym.cli import analysis, evaluation, games, grading, players, risk, training
+from bj_gym.cli import analysis, evaluation, games, grading, players, risk, training, warm_up
 from bj_gym.cli.output import showing_notes
 from bj_gym.loading.source_file import blame
 
@@ -39,6 +39,7 @@ for command in (
     players.drill,
     games.play,
     games.table,
+    warm_up.warm_up,
 ):
     app.command()(command)
 

@@ -1,0 +1,33 @@
+"""`warm-up`."""
+
+from pathlib import Path
+
+from bj_gym._inputs.errors import InputError
+
+
+def warm_up() -> None:
+    """Compile everything now, for an image, a cluster or a classroom."""
+    import gymnasium
+    import numpy as np
+
+    import bj_gym
+    from bj_agents.linear import LinearLearner
+    from bj_agents.settings import LinearSettings
+    from bj_gym._compiled.cache import cache_folder
+    from bj_gym.engine.live import LiveTable
+
+    if cache_folder() is None:
+        raise InputError("there is no folder to keep compiled code in; set NUMBA_CACHE_DIR")
+    rules = bj_gym.Rules(decks=2, max_hands=2)
+    env = gymnasium.make("CasinoBlackjack-v0", rules=rules, composition=True)
+    env.reset(options={"hand": "T 6", "up": "T"})
+    gymnasium.make_vec("CasinoBlackjack-v0", 2, rules=rules).reset()
+    player = bj_gym.load_policy(lambda seen: np.zeros(len(seen), int), {"rules": rules})
+    bj_gym.compare(["basic", player], rounds=100)
+    bj_gym.action_values(env)
+    LiveTable(env.unwrapped.tables()[0]).views(0)  # type: ignore[attr-defined]
+    learner = LinearLearner(LinearSettings(rules=rules, steps=100, composition=True))
+    learner.learn(lambda: None, Path())
+    seen = gymnasium.make_vec("CasinoBlackjack-v0", 1, count=None, composition=True).reset()[0]
+    learner.action_probs(seen, None, True)
+    print(f"Compiled. The code is kept in {cache_folder()}")
