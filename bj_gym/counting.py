@@ -72,7 +72,7 @@ class CountSystem:
             raise InputError("count tags that are all alike say nothing about the shoe")
         if floored and self.spread < LEAST_SPREAD:
             raise InputError(
-                "these count tags are too small for a true count in whole points; "
+                "these count tags are too small for a true count in whole numbers; "
                 f"multiply them by about {1 / self.spread:,.0f}"
             )
 

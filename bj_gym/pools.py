@@ -22,7 +22,14 @@ _POOLS = {"train": slice(0, 128), "test": slice(128, 160)}
 
 
 def casino_pool(name: str) -> list[Rules]:
-    """The 128 casinos of "train", or the 32 others of "test". They never change."""
+    """One of two fixed lists of casinos, for learning to play under rules that were never met.
+
+    Arguments:
+        name: "train" for 128 casinos, or "test" for 32 others.
+
+    Returns:
+        The `Rules` of each. The lists never change.
+    """
     # A hash orders them, since no library's shuffle promises to stay the same.
     mixes = sorted(
         product(*_CHOICES.values()), key=lambda mix: hashlib.sha256(repr(mix).encode()).digest()

@@ -148,10 +148,15 @@ def casinos() -> dict[str, Casino]:
 
 
 def load_rules(source: RulesSource = "stardust", **overrides: Any) -> Rules:
-    """Rules from a preset's name, a TOML or JSON file, a mapping or a `Rules`.
+    """Read and check a table's rules. Bad input raises `ValueError`.
 
-    In a file or mapping, `base` names a preset to start from; without it, the defaults of `Rules`
-    apply. `overrides` replace single fields. Bad input raises `ValueError`.
+    Arguments:
+        source: a casino's name, a TOML or JSON file, a mapping or a `Rules`. In a file or mapping,
+            `base` names a casino to start from; without it, the defaults of `Rules` apply.
+        **overrides: single rules to replace, such as `decks=2`.
+
+    Returns:
+        The `Rules`.
     """
     if isinstance(source, Rules):
         rules = source

@@ -89,7 +89,14 @@ class Agent:
 
 
 def load(run_dir: str | os.PathLike[str]) -> Agent:
-    """The agent in a run folder; of an unfinished run, its last checkpoint."""
+    """Open a trained agent. This reads weights only, and runs no pickled code.
+
+    Arguments:
+        run_dir: a run folder, or "pretrained-ppo", "pretrained-dqn" or "pretrained-counter".
+
+    Returns:
+        The `Agent`; of an unfinished run, as at its last checkpoint.
+    """
     is_shipped = run_dir in os.listdir(SHIPPED) and not Path(run_dir).exists()  # noqa: PTH208
     run = Run.open(SHIPPED / run_dir if is_shipped else run_dir)
     learners = new_learners(run.settings)

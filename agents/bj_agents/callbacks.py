@@ -25,9 +25,18 @@ _FIGURES = (
 
 
 class RegretCallback(BaseCallback):
-    """Grades the model every `every` steps and at the end, and logs the result under `grade/`.
+    """An SB3 callback that grades the model as it learns, and logs the result under `grade/`.
 
-    `rules` and `env_kwargs` are as in `grade`. `history` holds (steps, regret).
+    A model with a memory or with bets is graded through whole shoes, and any other exactly.
+
+    Arguments:
+        rules: one casino, or a list, over which the mean is taken; the model's own if None.
+        every: the steps between two grades. There is one more at the end.
+        env_kwargs: the env arguments that shape the model's observations; its own env's if None.
+        shoes: how many a whole-shoe grade plays.
+
+    Attributes:
+        history: the steps and the regret at each grade.
     """
 
     def __init__(

@@ -70,7 +70,7 @@ class Settings:
     bets: tuple[float, ...] | None = setting(
         None, lambda _, v: v, "also learn to choose among these bets"
     )
-    grades: int = setting(20, whole(1, 10_000), "points on the regret curve")
+    grades: int = setting(20, whole(1, 10_000), "grades on the regret curve")
     checkpoint_seconds: float = setting(30.0, number(0, 86_400), "time between checkpoints")
 
     def __post_init__(self) -> None:

@@ -45,10 +45,19 @@ def train(
     progress: Progress | None = None,
     **settings: Any,
 ) -> Agent:
-    """Train "ppo", "dqn", "tabular" or "linear" into the run folder `out`, and return the agent.
+    """Train an agent into a run folder. Ctrl-C saves a checkpoint, and then is raised.
 
-    With `resume`, a run that is there goes on from its last checkpoint, under its own settings.
-    Ctrl-C saves a checkpoint and then raises `KeyboardInterrupt`.
+    Arguments:
+        algorithm: "ppo", "dqn", "recurrent", "tabular" or "linear".
+        out: the run folder.
+        resume: True goes on with a run that is there, from its last checkpoint and under its own
+            settings.
+        overwrite: True replaces a run that is there.
+        progress: called between updates, with the steps so far and the latest regret.
+        **settings: any of the algorithm's settings, such as `rules`, `seed` and `steps`.
+
+    Returns:
+        The trained `Agent`.
     """
     if resume and overwrite:
         raise InputError("choose either to resume or to overwrite, not both")

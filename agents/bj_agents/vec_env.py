@@ -19,10 +19,17 @@ from bj_gym.observation.encoding import Observation, encoding_of, row_of_batch
 def make_vec_env(
     n: int, *, seed: int | None = None, infos: bool = True, **env_arguments: Any
 ) -> "BlackjackVecEnv":
-    """`n` tables for SB3, stepped by one compiled call. With `bets`, it is the betting env.
+    """Make many tables for Stable-Baselines3, which one compiled call steps.
 
-    `infos=False` leaves the info dicts empty, which is many times faster. No learner needs them,
-    as episodes are never truncated.
+    Arguments:
+        n: the number of tables.
+        seed: of the first reset.
+        infos: False leaves the info dicts empty, which is many times faster. No learner needs them,
+            as episodes are never truncated.
+        **env_arguments: those of `CasinoBlackjack-v0`; with `bets`, those of the betting env.
+
+    Returns:
+        An SB3 `VecEnv`.
     """
     env = BlackjackVecEnv(read_config(env_arguments), n, infos)
     if seed is not None:

@@ -12,11 +12,12 @@ import numpy as np
 from bj_gym._compiled.records import Array
 from bj_gym._inputs.errors import InputError
 from bj_gym._inputs.values import as_float, as_int
+from bj_gym._system.frames import fields_html
 from bj_gym._system.version import __version__
 from bj_gym.counting import CountSource
 from bj_gym.evaluation.sessions import grade_session
 from bj_gym.evaluation.simulation import simulate
-from bj_gym.rules import Rules, RulesSource, load_rules
+from bj_gym.rules import Rules, RulesSource, load_rules, rules_name
 from bj_gym.strategy.base import Strategy
 from bj_gym.strategy.chart import basic_strategy
 from bj_gym.strategy.counter import CountStrategy, count_strategy, number_of_indices
@@ -44,27 +45,51 @@ _KINDER: dict[str, object] = {
 
 @dataclass(frozen=True)
 class Plan:
+    """What a bankroll can expect, in money. It also holds the arguments that `plan` was given.
+
+    Attributes:
+        counting: how the count is taken, and the ramp, in words.
+        tags: the count's, ace to ten.
+        ramp: the bet from each count up; the first holds below it too.
+        win_per_hour: the mean win, which is negative for a cost.
+        win_stderr: its standard error.
+        sd_per_hour: the standard deviation of an hour's win.
+        n0: the rounds in which the mean win grows to one standard deviation; None in a losing game.
+        score: 1,000,000 / `n0`.
+        risk_of_ruin: the chance of ever losing the bankroll.
+        trip_risk: the chance of losing it within `hours`.
+        chance_ahead: the chance of being ahead after `hours`.
+        indices: each index, with about what it alone adds in an hour.
+        rule_costs: at a flat bet, what each rule costs in an hour.
+        note: says so if no ramp is within the risk.
+        goal: the `chance` of the goal and its `stderr`, if there is one.
+    """
+
     rules: Rules
-    count: str | None  # None for a flat bet
-    counting: str  # how the count is taken, and the ramp in words
+    count: str | None
+    counting: str
     bankroll: float
     hours: float
     rounds_per_hour: float
-    ramp: dict[int, float]  # the bet from each count up; the first holds below it too
+    ramp: dict[int, float]
     win_per_hour: float
     sd_per_hour: float
-    n0: float | None  # in rounds; None in a losing game
+    n0: float | None
     score: float | None
-    risk_of_ruin: float  # ever
-    trip_risk: float  # of losing the bankroll within `hours`
-    chance_ahead: float  # after `hours`
-    indices: list[tuple[Index, float]] = field(default_factory=list)  # each with its win an hour
-    rule_costs: dict[str, float] = field(default_factory=dict)  # an hour, for a flat bet
+    risk_of_ruin: float
+    trip_risk: float
+    chance_ahead: float
+    indices: list[tuple[Index, float]] = field(default_factory=list)
+    rule_costs: dict[str, float] = field(default_factory=dict)
     version: str = __version__
-    win_stderr: float = 0.0  # of `win_per_hour`, which is sampled
-    tags: tuple[float, ...] = ()  # of the count, ace to ten
-    note: str = ""  # if no ramp is within the risk that was asked for
+    win_stderr: float = 0.0
+    tags: tuple[float, ...] = ()
+    note: str = ""
     goal: "Goal | None" = None
+
+    def _repr_html_(self) -> str:
+        goal = vars(self.goal) if self.goal else None
+        return fields_html(vars(self) | {"goal": goal}, rules_name(self.rules))
 
 
 @dataclass(frozen=True)
@@ -92,14 +117,25 @@ def plan(
     rounds: int | None = None,
     **counting: Any,
 ) -> Plan:
-    """A lone player's plan. The table's limits are the rules' `min_bet` and `max_bet`.
+    """Work out what a lone player can expect of a bankroll. All sums are in money.
 
     Arguments:
-        count: a counting system; if None, basic strategy at a flat `bet`, by default the minimum.
-        chip: bets rise from the minimum in these steps; by default, the minimum.
-        risk: the most risk of ever losing the bankroll, 5% if not given.
+        bankroll: the money at the start.
+        rules: a casino's name, a rules file, a mapping or a `Rules`. Its `min_bet` and `max_bet`
+            are the table's limits.
+        count: a counting system; if None, basic strategy at a flat bet.
+        bet: that flat bet; the minimum if None.
+        chip: a counter's bets rise from the minimum in these steps; the minimum if None.
+        risk: the most risk of ever losing the bankroll; 5% if None.
         kelly: in its place, a fraction of the Kelly bets, which is a risk of exp(-2 / kelly).
-        counting: options of `count_strategy`. A given `ramp` is priced, and not planned.
+        rounds_per_hour: the pace of the table.
+        hours: the length of a visit.
+        goal: a sum to reach; the plan then gives the chance of that.
+        rounds: the rounds in which to reach it; those of `hours` if None.
+        **counting: options of `count_strategy`. A `ramp` that is given is priced, and not planned.
+
+    Returns:
+        A `Plan`: the bets, the win or cost an hour, and the risks.
     """
     loaded = load_rules(rules)
     least, most = loaded.min_bet, loaded.max_bet

@@ -5,6 +5,7 @@ import statistics
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
+from bj_gym._system.frames import fields_html
 from bj_gym._system.version import __version__
 from bj_gym.benchmark.fairness import check_fit, notes_on
 from bj_gym.benchmark.tasks import TASKS, task_name
@@ -21,7 +22,7 @@ from bj_gym.policy.bound import BoundPolicy
 
 SEED = 1000
 _SHARE_ERROR = 0.0025
-"""So that the 95% interval is within half a point in a hundred."""
+"""So that the 95% interval is within half a percent of the ceiling."""
 _ROUNDS_CHECKED = 2**15
 _SPLITS_AFRESH = 5e-5
 """Sampled and exact values treat split hands differently, by less than this."""
@@ -29,16 +30,30 @@ _SPLITS_AFRESH = 5e-5
 
 @dataclass(frozen=True)
 class Score:
+    """A policy's result on a task, which `task`, `env_id` and `env_kwargs` name.
+
+    Attributes:
+        measure: "regret" or "chance given up", of which less is better; or "share of the ceiling".
+        score: that figure, as a fraction.
+        stderr: its standard error; 0 where it is exact.
+        notes: why it may not be a fair entry.
+        grade: the whole result behind the score.
+    """
+
     task: str
     policy: str
-    measure: str  # "regret" or "chance given up", of which less is better; "share of the ceiling"
+    measure: str
     score: float
-    stderr: float  # 0 where it is exact
-    notes: list[str]  # why it may not be a fair entry
+    stderr: float
+    notes: list[str]
     env_id: str
     env_kwargs: dict[str, Any]
     version: str = __version__
-    grade: Any = field(default=None, repr=False)  # the whole result behind the score
+    grade: Any = field(default=None, repr=False)
+
+    def _repr_html_(self) -> str:
+        figures = {self.measure: self.score, "stderr": self.stderr, "notes": self.notes}
+        return fields_html(figures, f"{self.policy} on {self.task}")
 
 
 class _Figure(NamedTuple):
@@ -49,7 +64,16 @@ class _Figure(NamedTuple):
 
 
 def score(task: str, policy: PolicySource, *, progress: ShoeProgress | None = None) -> Score:
-    """A policy's score. It is shown the task's observations, or fewer."""
+    """Score a policy on a task of the benchmark.
+
+    Arguments:
+        task: its name or its env id, such as "memory" or "bj_gym/memory-v0".
+        policy: whatever `load_policy` takes. It may read less than the task shows, but not more.
+        progress: called with the share of the work that is done, and the standard error so far.
+
+    Returns:
+        A `Score`, with notes on whatever may make it an unfair entry.
+    """
     name = task_name(task)
     arguments = TASKS[name].env_kwargs
     config = read_config(arguments)

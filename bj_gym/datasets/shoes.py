@@ -60,7 +60,30 @@ def record(
     other_players: int = 0,
     deterministic: bool = True,
 ) -> Any:
-    """Record a policy's play as a Minari dataset."""
+    """Record a policy's play as a Minari dataset. It needs the `minari` extra.
+
+    Each step's info has `action_mask`, and `action_prob`: the chance with which its action was
+    chosen. The dataset is written whole or not at all, and never replaces another.
+
+    Arguments:
+        policy: a built-in's name, a model, a function, a file, or whatever else `load_policy`
+            takes.
+        dataset_id: its name in Minari, such as "blackjack/mine-v0".
+        rules: a casino's name, a rules file, a mapping or a `Rules`. If None, the policy's own, or
+            else stardust.
+        shoes: how many to play, up to 100,000.
+        epsilon: the chance of a random legal action in place of the policy's.
+        values: True adds `action_values` to each step's info.
+        seed: the same seed gives the same result; None draws one.
+        env_kwargs: the arguments of the env that is recorded. An episode is a shoe unless they say
+            otherwise.
+        bets: for a counting system that is given by name, the bets that it chooses among.
+        other_players: 0 to 6 seats that play basic strategy before this one.
+        deterministic: False plays by the policy's chances, and not by its likeliest action.
+
+    Returns:
+        The `MinariDataset`.
+    """
     how = Recording.read(shoes, seed, values, epsilon)
     terms = Terms(rules, env_kwargs, bets, deterministic, other_players)
     return record_shoes(bind(policy, terms), terms, dataset_id, how, lambda _: None)

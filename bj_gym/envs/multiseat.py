@@ -7,10 +7,18 @@ from bj_gym.rules import RulesSource
 
 
 def table_env(rules: RulesSource = "stardust", seats: int = 3, **arguments: Any) -> Any:
-    """A PettingZoo AEC env with 1 to 7 seats, named `seat_0` onwards in order of play.
+    """Make a PettingZoo AEC env in which several agents share a shoe. It needs that extra.
 
-    It takes the arguments of `CasinoBlackjack-v0`, except `other_players`. Each seat observes
-    `{"observation": ..., "action_mask": ...}` and counts only the cards that it may see.
+    Each seat observes `{"observation": ..., "action_mask": ...}`, and counts only the cards that it
+    may see. Its actions and rewards are those of `CasinoBlackjack-v0`.
+
+    Arguments:
+        rules: a casino's name, a rules file, a mapping or a `Rules`.
+        seats: 1 to 7, named `seat_0` onwards in the order of play.
+        **arguments: those of `CasinoBlackjack-v0`, but for `other_players` and `show_cards`.
+
+    Returns:
+        The env.
     """
     require("pettingzoo", "pettingzoo")
     from pettingzoo.utils import OrderEnforcingWrapper

@@ -17,7 +17,7 @@ from bj_gym.engine.redeal import redeal
 from bj_gym.engine.state import seed_tables
 from bj_gym.envs import errors
 from bj_gym.envs.base import METADATA, DealsFromGenerator, HasConfig, shoe_seed
-from bj_gym.envs.drawing import render_table
+from bj_gym.envs.drawing import render_table, table_as_png
 from bj_gym.envs.stepping import NO_ACTION, step_one
 from bj_gym.envs.tables import others_plays, read_options, set_up, step_configs, tables_for
 from bj_gym.observation.encoding import Observation, encoding_of, row_of_batch
@@ -32,6 +32,9 @@ _LONE_ROUNDS = 20
 
 class BlackjackEnv(HasConfig, DealsFromGenerator, gymnasium.Env[Observation, int]):
     """`CasinoBlackjack-v0`: one seat at a casino table, betting the minimum.
+
+    Observations: by default a `Box` of 51 numbers, which show the hand, the dealer's up card, the
+    legal actions and the count. `layout` says where each is.
 
     Actions: `Discrete(6)`, as in `Action`. Against an ace, the first step takes or declines
     insurance. A round without a decision is one step, on which only `STAND` is legal.
@@ -177,6 +180,9 @@ class BlackjackEnv(HasConfig, DealsFromGenerator, gymnasium.Env[Observation, int
         )
         return observation, reward, done, False, info
 
+    def _repr_png_(self) -> bytes | None:
+        return table_as_png(self._tables[0]) if self._seeded else None
+
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(writable(state))
 
@@ -184,10 +190,17 @@ class BlackjackEnv(HasConfig, DealsFromGenerator, gymnasium.Env[Observation, int
 class BettingEnv(BlackjackEnv):
     """`CasinoBlackjackBetting-v0`: the same game, with a bet to choose before each round.
 
-    Action `6 + i` places `bets[i]`; an illegal action there places the smallest. Any shuffle comes
-    before the bet's observation. `episode` defaults to "shoe".
+    Observations: those of `CasinoBlackjack-v0`, and then the bet, the legal bets, and any bankroll
+    and rounds left. Any shuffle comes before the bet's observation.
 
-    Further arguments:
+    Actions: `Discrete(6 + len(bets))`. Action `6 + i` places `bets[i]`, and an illegal action in
+    its place bets the smallest.
+
+    Rewards: what is won, in minimum bets, unless `utility` says otherwise.
+
+    It takes the arguments of `CasinoBlackjack-v0`, with "shoe" as the default `episode`, and these.
+
+    Arguments:
         bets: the choice of bets, in minimum bets.
         bankroll: None, or what each episode starts with, in minimum bets. It is observed, it
             limits bets, doubles, splits and insurance, and ruin ends the episode.

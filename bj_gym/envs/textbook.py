@@ -25,7 +25,11 @@ class TextbookEnv(DealsFromGenerator, gymnasium.Env[TextbookState, int]):
     """Example 5.1 of Sutton and Barto's book, which is Gymnasium's `Blackjack-v1` as registered.
 
     Observations: (the player's total, the dealer's up card with 1 for an ace, 1 if the player has
-    an ace that counts 11). Actions: 0 stands, and 1 hits. An episode is a round.
+    an ace that counts 11), as a `Tuple` of `Discrete(32)`, `Discrete(11)` and `Discrete(2)`.
+
+    Actions: `Discrete(2)`; 0 stands, and 1 hits.
+
+    Rewards: the profit of the round, which is an episode, at its last step.
 
     Arguments:
         rules: any rules. The player never insures, doubles, splits or surrenders.
@@ -134,6 +138,9 @@ class TextbookEnv(DealsFromGenerator, gymnasium.Env[TextbookState, int]):
 
     def render(self) -> Any:
         return self._game.render()
+
+    def _repr_png_(self) -> bytes | None:
+        return self._game._repr_png_()
 
     def _observe(self) -> TextbookState:
         view = self._game._views[0]

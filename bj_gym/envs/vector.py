@@ -28,7 +28,8 @@ _MODES = {
 class BlackjackVectorEnv(HasConfig, DealsFromGenerator, VectorEnv[Observation, Array, Array]):
     """`num_envs` tables of `CasinoBlackjack-v0`, stepped by one compiled call.
 
-    It takes that env's arguments, and these.
+    Observations, actions and rewards are that env's, with a row for each table. It takes that
+    env's arguments, and these.
 
     Arguments:
         num_envs: the number of tables, up to 262,144.

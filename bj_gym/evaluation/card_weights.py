@@ -37,11 +37,19 @@ class AgeWeight:
 
 @dataclass(frozen=True)
 class CardWeights(Result):
-    """What seeing one card does to the policy's worth of a round, with one deck left."""
+    """What seeing one card does to a policy's worth of a round, with one deck left.
 
-    weights: tuple[float, ...]  # ace to ten, in bets
-    effects_of_removal: tuple[float, ...]  # the true figures, in the same units
-    correlation: float  # of those two, over the cards of a deck
+    Attributes:
+        weights: for each card, ace to ten, in bets.
+        effects_of_removal: the true figures, in the same units.
+        correlation: of those two, over the cards of a deck.
+        by_age: the `strength` that a card keeps once `age` more cards have been seen; 1 is the
+            mean.
+    """
+
+    weights: tuple[float, ...]
+    effects_of_removal: tuple[float, ...]
+    correlation: float
     by_age: Records[AgeWeight]
 
     def __repr__(self) -> str:
@@ -57,7 +65,21 @@ def card_weights(
     seed: int | None = 0,
     env_kwargs: EnvKwargs = None,
 ) -> CardWeights:
-    """The weight that each card has for a policy with a worth for the next round."""
+    """Find what a policy counts, by changing one card of what it has seen.
+
+    Arguments:
+        policy: one that bets and has a method `worth(observations, state)`, which returns what it
+            expects the next round to win, and its next state. Recurrent and linear agents have one.
+        rules: a casino's name, a rules file, a mapping or a `Rules`. If None, the policy's own, or
+            else stardust.
+        shoes: how many to play, from 30 to 10,000.
+        seed: the same seed gives the same result; None draws one.
+        env_kwargs: the env arguments that shape the policy's observations, where it does not know
+            them itself.
+
+    Returns:
+        A `CardWeights`: the weight of each card beside its true effect, and how it fades.
+    """
     return weigh_cards(bind(policy, Terms(rules, env_kwargs)), shoes, seed)
 
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from bj_gym._inputs.errors import InputError
 from bj_gym._inputs.values import as_int
-from bj_gym._system.frames import Records, frame_of
+from bj_gym._system.frames import Records, frame_of, html_table
 from bj_gym._system.version import __version__
 from bj_gym.evaluation.counters import LearnedIndex, Paths, bankroll_paths, learned_indices
 from bj_gym.evaluation.grading import Grade, UngradableError, grade_round
@@ -28,7 +28,7 @@ from bj_gym.loading.binding import bind_together
 from bj_gym.loading.sources import PolicySource
 from bj_gym.loading.terms import Bets, EnvKwargs, Terms
 from bj_gym.policy.bound import BoundPolicy
-from bj_gym.rules import Rules, RulesSource
+from bj_gym.rules import Rules, RulesSource, rules_name
 from bj_gym.solver.solution import solve
 from bj_gym.wagers import read_bets
 
@@ -50,15 +50,29 @@ class Lead:
 
 @dataclass(frozen=True)
 class Entry:
+    """One policy of a comparison.
+
+    Attributes:
+        name: the policy's.
+        bets: those that it may place.
+        simulation: what it won.
+        lead: its `ev`, `stderr` and `interval` beyond the first policy's; None for the first.
+        grade: with its costliest mistakes only; None where `grade` refuses the policy.
+        training: a run's settings, seconds and regret curve.
+        indices: for a policy that varies its bet, the counts at which its plays change.
+        paths: for such a policy, some paths of its bankroll.
+        shoe_grade: its `grade_shoe`, if that was asked for.
+    """
+
     name: str
     bets: tuple[float, ...]
     simulation: Simulation
-    lead: Lead | None  # None for the first policy
-    grade: Grade | None  # with the costliest mistakes only; None where `grade` refuses
-    training: dict[str, Any] | None  # of a run: settings, seconds, regret curve
-    indices: tuple[LearnedIndex, ...]  # of a policy that varies its bet
-    paths: Paths | None  # likewise
-    shoe_grade: ShoeGrade | None = None  # if asked for
+    lead: Lead | None
+    grade: Grade | None
+    training: dict[str, Any] | None
+    indices: tuple[LearnedIndex, ...]
+    paths: Paths | None
+    shoe_grade: ShoeGrade | None = None
 
 
 @dataclass(frozen=True)
@@ -75,18 +89,31 @@ class Seeds:
 
 @dataclass(frozen=True)
 class Comparison:
+    """Several policies, side by side. It also holds the arguments that `compare` was given.
+
+    Attributes:
+        optimal_ev: the value of perfect play in a round off a fresh shoe.
+        entries: an `Entry` for each policy.
+        seeds: for each list of policies, its `ev`, `regret`, `lead` and `shoe_regret` over the
+            seeds. Each of those has `each`, `mean` and a 95% `interval`, by Student's t.
+    """
+
     rules: Rules
     rounds: int
     seed: int
     other_players: int
-    optimal_ev: float  # of a round off a fresh shoe
+    optimal_ev: float
     entries: tuple[Entry, ...]
-    seeds: tuple[Seeds, ...] = ()  # for each list of policies
+    seeds: tuple[Seeds, ...] = ()
     version: str = __version__
 
     def to_frame(self) -> "DataFrame":
         """A row for each policy, with its main figures."""
         return frame_of(map(_main_figures, self.entries)).set_index("policy")
+
+    def _repr_html_(self) -> str:
+        rows = [_main_figures(entry) for entry in self.entries]
+        return html_table(rows, f"{rules_name(self.rules)}, {self.rounds:,} rounds each")
 
 
 def _main_figures(entry: Entry) -> dict[str, Any]:
@@ -135,12 +162,28 @@ def compare(
     precision: float | None = None,
     shoe_progress: ShoeProgress | None = None,
 ) -> Comparison:
-    """Grade and simulate each policy, and pair each with the first.
+    """Grade and simulate several policies, and measure the lead of each over the first.
 
-    A mapping gives the policies names, and a list in it is one algorithm's seeds. `env_kwargs`
-    goes to the policies that do not know their own observations. `bets` goes to the counting
-    systems that are given by name; it defaults to the bets of the first agent that has any.
-    `whole_shoe` adds each policy's `grade_shoe`, to `precision`. The rest is as in `simulate`.
+    Arguments:
+        policies: a list of them, or a mapping from names to them. A list in the place of one policy
+            stands for one algorithm's seeds.
+        rules: a casino's name, a rules file, a mapping or a `Rules`. If None, the policies' own, or
+            else stardust.
+        rounds: how many each policy plays.
+        seed: the same seed gives the same result; None draws one.
+        env_kwargs: the env arguments for the policies that do not know their own observations.
+        bets: for counting systems that are given by name; if None, those of the first agent that
+            has any.
+        deterministic: False plays by the policy's chances, and not by its likeliest action.
+        other_players: 0 to 6 seats that play basic strategy before this one.
+        bankroll: in minimum bets, for the risk of ruin and the bankroll's paths.
+        progress: called with each number of rounds that is finished.
+        whole_shoe: True adds each policy's `grade_shoe`.
+        precision: the standard error that those reach.
+        shoe_progress: their `progress`.
+
+    Returns:
+        A `Comparison`, with an entry for each policy.
     """
     trial = Trial.read(rounds, seed, bankroll)
     terms = Terms(rules, None, None, deterministic, other_players, assumed=env_kwargs, menu=bets)
@@ -179,6 +222,11 @@ def run_comparison(
             "put a policy without one first"
         )
     offered = () if terms.menu is None else read_bets(terms.menu, first.rules)
+    if offered and not shoes and all(set(player.bets) != set(offered) for player in players):
+        raise InputError(
+            "none of these policies takes those bets; they are for a counting system without a "
+            "ramp, such as hi-lo, or for a whole-shoe grade"
+        )
     menu = sorted({*offered, *(bet for player in players for bet in player.bets)})
     ends = sorted({menu[0], menu[-1]})
     survey = read_survey(first, ends, trial.seed, shoes.effort) if shoes else None

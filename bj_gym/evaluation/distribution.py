@@ -17,6 +17,7 @@ import numpy as np
 from bj_gym._compiled.records import Array
 from bj_gym._inputs.errors import InputError
 from bj_gym._inputs.values import as_float, as_int
+from bj_gym._system.frames import html_table
 from bj_gym.actions import INSURANCE, PLAYS, SPLIT, STAND, Action
 from bj_gym.cards import ACE, DECK, PER_DECK, RANKS, TEN, Cards, full_shoe, parse_cards
 from bj_gym.config import EnvConfig
@@ -56,22 +57,34 @@ Chances = defaultdict[float, float]
 
 @dataclass(frozen=True, eq=False)
 class Distribution(Result):
-    """What a round wins at a unit bet."""
+    """What a round wins at a bet of 1.
 
-    returns: Array  # in rising order
+    Attributes:
+        returns: each possible win, in rising order.
+        probs: the chance of each.
+        stderr: the standard error of each chance; 0 where it is exact.
+        mean_stderr: that of the mean.
+        exact: False if a part was sampled or cut short.
+        note: which part that is.
+        start: the hand and the play that were given, in words.
+    """
+
+    returns: Array
     probs: Array
-    stderr: Array  # of each chance; 0 where it is exact
+    stderr: Array
     mean_stderr: float
     exact: bool
-    note: str  # why it is not exact
-    start: str  # the hand and the play that were given, in words
+    note: str
+    start: str
 
     @property
     def mean(self) -> float:
+        """The mean win."""
         return float(self.probs @ self.returns)
 
     @property
     def variance(self) -> float:
+        """The variance of the win."""
         return float(self.probs @ (self.returns - self.mean) ** 2)
 
     def cvar(self, level: float) -> float:
@@ -83,6 +96,13 @@ class Distribution(Result):
     def __repr__(self) -> str:
         how = "exact" if self.exact else f"sampled, stderr={self.mean_stderr:.6f}"
         return f"Distribution(mean={self.mean:.6f}, variance={self.variance:.4f}, {how})"
+
+    def _repr_html_(self) -> str:
+        columns = zip(self.returns, self.probs, self.stderr, strict=True)
+        rows = [
+            {"return": won, "chance": chance, "stderr": error} for won, chance, error in columns
+        ]
+        return html_table(rows, f"{self.policy}, {self.start}: {self!r}")
 
 
 class Given(NamedTuple):
@@ -105,7 +125,25 @@ def return_distribution(
     env_kwargs: EnvKwargs = None,
     deterministic: bool = True,
 ) -> Distribution:
-    """The chance of each return of a memoryless policy's round, off a fresh shoe."""
+    """Compute the chance of each win and loss of a round, off a fresh shoe at a bet of 1.
+
+    Arguments:
+        policy: a memoryless policy, in any form that `load_policy` takes.
+        rules: a casino's name, a rules file, a mapping or a `Rules`. If None, the policy's own, or
+            else stardust.
+        hand: the player's cards, such as "8 8"; any hand if None. A hand that is given has declined
+            insurance and seen any peek.
+        up: the dealer's up card; any card if None.
+        action: the first play of `hand`; the policy's own if None.
+        samples: the deals to play where it may split from a real shoe, which is not solved exactly.
+        seed: of those deals.
+        env_kwargs: the env arguments that shape the policy's observations, where it does not know
+            them itself.
+        deterministic: False plays by the policy's chances, and not by its likeliest action.
+
+    Returns:
+        A `Distribution`, with its mean, variance and CVaR.
+    """
     player = bind(policy, Terms(rules, env_kwargs, deterministic=deterministic))
     return distribution_of(player, Given(hand, up, action), samples, seed)
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from bj_gym._compiled.records import Array
 from bj_gym._inputs.errors import InputError
-from bj_gym._system.frames import Records
+from bj_gym._system.frames import Records, html_table
 from bj_gym.actions import INSURANCE, PLAYS, STAND, Action
 from bj_gym.cards import value_name
 from bj_gym.charts.cells import LETTERS, ROW_OF, SHOWN_ROWS, UP_CARDS, by_situation
@@ -20,7 +20,7 @@ from bj_gym.loading.binding import bind_in_casinos
 from bj_gym.loading.sources import PolicySource
 from bj_gym.loading.terms import Bets, EnvKwargs, Terms
 from bj_gym.policy.bound import BoundPolicy
-from bj_gym.rules import Rules, RulesSource, read_shoe
+from bj_gym.rules import Rules, RulesSource, read_shoe, rules_name
 from bj_gym.situations import LEGAL_SETS, ROWS, situations
 from bj_gym.solver.hands import EARLY_OFFER, VALUES, all_hands
 from bj_gym.solver.policies import Decisions, evaluate_policy
@@ -41,7 +41,17 @@ class UngradableError(InputError):
 
 @dataclass(frozen=True)
 class Mistake:
-    """A play that is worse than the best, and what it costs in bets a round."""
+    """A play that is worse than the best.
+
+    Attributes:
+        hand: the player's hand.
+        up: the dealer's up card.
+        after_split: whether the hand came from a split.
+        played: the policy's play.
+        best: the best play.
+        cost: what it gives up, in bets a round.
+        frequency: how many times a round it is made.
+    """
 
     hand: str
     up: str
@@ -49,7 +59,7 @@ class Mistake:
     played: Action
     best: Action
     cost: float
-    frequency: float  # times a round that it is made
+    frequency: float
 
     def __str__(self) -> str:
         does, should = _DOES[self.played], self.best.name.lower()
@@ -99,19 +109,33 @@ class PlayedChart(Records[Cell]):
 
 @dataclass(frozen=True)
 class Grade(Result):
-    """A policy's exact results for one round, in bets."""
+    """A policy's exact results for one round, in bets.
+
+    Attributes:
+        ev: its mean win.
+        regret: `solve().ev - ev`. Good insurance on a rich shoe, or better splits than the solver's
+            convention allows, can take it below 0.
+        agreement: with basic strategy, over the opening hands, each counted once; None if there is
+            nothing to decide.
+        weighted_agreement: the same over all decisions, by how often the policy meets them.
+        mistakes: costliest first. Their costs add up to the regret, but for gains such as those.
+        chart: for each cell, the policy's commonest first play, basic strategy's, and the cost.
+        illegal_rate: the share of its decisions on which it asks for an illegal action.
+        collapsed_to: the play that it makes over 98% of the time, or None.
+        exact: False if the solver had to approximate.
+        note: why it did.
+    """
 
     ev: float
-    regret: float  # `solve().ev - ev`
-    # Both are None for a shoe that leaves nothing to decide.
-    agreement: float | None  # with basic strategy, over the opening hands, each counted once
-    weighted_agreement: float | None  # over all decisions, by how often the policy meets them
-    mistakes: Records[Mistake]  # costliest first
+    regret: float
+    agreement: float | None
+    weighted_agreement: float | None
+    mistakes: Records[Mistake]
     chart: PlayedChart
-    illegal_rate: float  # the share of its decisions on which it asks for an illegal action
-    collapsed_to: Action | None  # the one play that it nearly always makes, if there is one
+    illegal_rate: float
+    collapsed_to: Action | None
     exact: bool
-    note: str  # why it is not exact
+    note: str
 
     def __repr__(self) -> str:
         parts = [f"ev={self.ev:.6f}", f"regret={self.regret:.6f}"]
@@ -141,6 +165,10 @@ class Grades(Records[Grade]):
 
     def __repr__(self) -> str:
         return f"Grades({len(self)} casinos, mean ev={self.ev:.6f}, mean regret={self.regret:.6f})"
+
+    def _repr_html_(self) -> str:
+        rows = [{"rules": rules_name(g.rules), "ev": g.ev, "regret": g.regret} for g in self]
+        return html_table(rows, repr(self))
 
 
 @overload
@@ -176,10 +204,24 @@ def grade(
     bets: Bets = None,
     deterministic: bool = True,
 ) -> Grade | Grades:
-    """The exact value of a memoryless policy's play, at a unit bet, on the first round of `shoe`.
+    """Compute the exact value of a memoryless policy's play in one round, and its mistakes.
 
-    The arguments are those of `simulate` and `solve`. A function that plays at random must
-    return its chances, not samples from them. A list of rules gives a grade for each.
+    A function that plays at random must return its chances, and not samples from them.
+
+    Arguments:
+        policy: a built-in's name, a model, a function, a file, or whatever else `load_policy`
+            takes.
+        rules: a casino's name, a rules file, a mapping or a `Rules`; or a list of them. If None,
+            the policy's own, or else stardust.
+        shoe: the ten counts of the cards before the deal, ace to ten; a fresh shoe if None.
+        env_kwargs: the env arguments that shape the policy's observations, where it does not know
+            them itself.
+        bets: the bets of the env that it reads, if it reads one with bets. The grade is at a bet of
+            1.
+        deterministic: False plays by the policy's chances, and not by its likeliest action.
+
+    Returns:
+        A `Grade`. For a list of rules, a tuple of them, which has their mean `ev` and `regret`.
     """
     casinos = bind_in_casinos([policy], Terms(rules, env_kwargs, bets, deterministic))
     grades = Grades(grade_round(player, shoe) for (player,) in casinos)

@@ -35,10 +35,18 @@ from bj_gym.view import View
 
 
 def action_values(env: Any) -> dict[int, float] | Array:
-    """The exact value of each legal action now, in minimum bets, with best play afterwards.
+    """The exact value of each legal action now, for the cards unseen, with best play afterwards.
 
-    For a vector env it is an array, [table, action], with NaN for an action that is not legal.
-    Within a split, the values are those of the hand in play alone.
+    Within a split, the values are those of the hand in play alone. Valuing a bet solves the whole
+    round, which is far slower than valuing a play.
+
+    Arguments:
+        env: one of bj-gym's single or vector envs, after a reset. One whose rewards are not money
+            (a `utility` other than "linear") is refused.
+
+    Returns:
+        A value in minimum bets for each legal action. For a vector env it is an array, [table,
+        action], with NaN where an action is not legal.
     """
     game = env.unwrapped._game if isinstance(env.unwrapped, TextbookEnv) else env.unwrapped
     if not isinstance(game, HasConfig) or not hasattr(game, "tables"):
@@ -103,12 +111,19 @@ def _by_action(values: Array) -> dict[int, float]:
 
 @dataclass(frozen=True)
 class Probe(Result):
-    """What a policy does with one hand. Figures are means over the shoes drawn, in bets."""
+    """What a policy does with one hand. Figures are means over the shoes drawn, in bets.
 
-    action: Action  # its commonest
-    values: dict[int, float]  # of each legal play
-    cost: float  # the best of those, less that of `action`
-    probs: dict[int, float]  # how often it makes each
+    Attributes:
+        action: its commonest play.
+        values: the value of each legal play.
+        cost: the best of those values, less that of `action`.
+        probs: how often it makes each play.
+    """
+
+    action: Action
+    values: dict[int, float]
+    cost: float
+    probs: dict[int, float]
 
     def __repr__(self) -> str:
         values = ", ".join(
@@ -132,10 +147,27 @@ def probe(
     env_kwargs: EnvKwargs = None,
     deterministic: bool = True,
 ) -> Probe:
-    """Ask a memoryless policy about a hand; with `insurance`, about insuring it.
+    """Ask a memoryless policy what it does with one hand, and what that costs.
 
-    `true_count`, `shoe` and `depletion` are the options of `reset`. Where they leave the unseen
-    cards open, `shoes` are drawn. The rest is as in `grade`.
+    Arguments:
+        policy: a built-in's name, a model, a function, a file, or whatever else `load_policy`
+            takes.
+        hand: the player's cards, such as "9 4 3".
+        up: the dealer's up card, such as "T".
+        rules: a casino's name, a rules file, a mapping or a `Rules`. If None, the policy's own, or
+            else stardust.
+        true_count: the floored true count at the decision.
+        shoe: in its place, the ten counts of the unseen cards, ace to ten.
+        depletion: the share of the shoe that has been dealt; a half if `true_count` is given.
+        insurance: True asks whether it insures the hand.
+        shoes: how many to draw, where the unseen cards are left open.
+        seed: the same seed gives the same result; None draws one.
+        env_kwargs: the env arguments that shape the policy's observations, where it does not know
+            them itself.
+        deterministic: False plays by the policy's chances, and not by its likeliest action.
+
+    Returns:
+        A `Probe`: its play, the value of each play, and the cost of its choice.
     """
     player = bind(policy, Terms(rules, env_kwargs, deterministic=deterministic))
     config = EnvConfig((player.rules,), count=player.config.count)

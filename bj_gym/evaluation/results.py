@@ -1,10 +1,10 @@
 """What every result says of itself, and the figures that simulated rounds give."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from typing import Any
 
-from bj_gym._system.frames import Records
+from bj_gym._system.frames import Records, fields_html
 from bj_gym._system.version import __version__
 from bj_gym.engine.tally import MAX_TALLIED, Sums, Tally
 from bj_gym.policy.bound import BoundPolicy
@@ -17,17 +17,30 @@ FEWEST = 30
 
 @dataclass(frozen=True, kw_only=True)
 class Result:
-    """What was played, under which rules, and on which observations."""
+    """What most results say of how they were made.
+
+    Attributes:
+        policy: its name.
+        rules: those that it played under.
+        env_id: the env whose observations it read.
+        env_kwargs: that env's arguments.
+        counting: a counter's ramp, and how it takes the count.
+        remembers: whether the policy has a memory.
+        sees: what it was shown, if not that env's observations.
+        prompts: how many a `per_prompt` policy was asked.
+        unread_replies: how many of its replies named no legal play, or several.
+        version: bj-gym's.
+    """
 
     policy: str = field(compare=False)
     rules: Rules = field(compare=False)
     env_id: str = field(compare=False)
     env_kwargs: dict[str, Any] = field(compare=False)
-    counting: str = field(compare=False, default="")  # a counter's ramp, and how it takes the count
-    remembers: bool = field(compare=False, default=False)  # so the length of an episode matters
-    sees: str = field(compare=False, default="")  # if not the observations that `env_kwargs` give
-    prompts: int = field(compare=False, default=0)  # that a `per_prompt` policy was asked
-    unread_replies: int = field(compare=False, default=0)  # naming no legal play, or several
+    counting: str = field(compare=False, default="")
+    remembers: bool = field(compare=False, default=False)
+    sees: str = field(compare=False, default="")
+    prompts: int = field(compare=False, default=0)
+    unread_replies: int = field(compare=False, default=0)
     version: str = field(compare=False, default=__version__)
 
     @property
@@ -46,6 +59,10 @@ class Result:
             sees += ", or several"
         parts = rules_name(self.rules), sees, self.counting
         return "; ".join(filter(None, parts))
+
+    def _repr_html_(self) -> str:
+        own = {each.name: getattr(self, each.name) for each in fields(self) if each.compare}
+        return fields_html(own, f"{self.policy}: {self.conditions}")
 
 
 def about(player: BoundPolicy, *, alone: bool = False) -> dict[str, Any]:
@@ -77,20 +94,38 @@ class CountRow:
 
 @dataclass(frozen=True)
 class Simulation(Result):
-    """What a policy won, in minimum bets."""
+    """What a policy won, in minimum bets.
 
-    ev: float  # a round
+    Attributes:
+        ev: the mean win of a round.
+        stderr: its standard error, taken over shoes, since their rounds are correlated. Under 30
+            rounds it is infinite (`null` in JSON).
+        interval: its 95% interval.
+        variance: of a round's win.
+        sd: the square root of that.
+        rounds: how many were played.
+        mean_bet: the mean of the bets placed.
+        profit_per_100: the mean win of 100 rounds.
+        score: SCORE, 1e6 x ev^2 / variance; None unless the interval is above 0.
+        n0: N0, variance / ev^2; likewise.
+        bankroll: the one for which the risk is given.
+        risk_of_ruin: exp(-2 x bankroll x ev / variance), an approximation; None while the interval
+            includes 0.
+        by_count: the frequency, edge and mean bet at each floored true count before the deal.
+    """
+
+    ev: float
     stderr: float
-    interval: tuple[float, float]  # 95%
-    variance: float  # of a round
+    interval: tuple[float, float]
+    variance: float
     sd: float
     rounds: int
     mean_bet: float
     profit_per_100: float
-    score: float | None  # 1e6 ev^2 / variance; None unless the interval is above 0
-    n0: float | None  # variance / ev^2: the rounds in which the mean grows to one SD
+    score: float | None
+    n0: float | None
     bankroll: float
-    risk_of_ruin: float | None  # of ever losing `bankroll`; None while the interval includes 0
+    risk_of_ruin: float | None
     by_count: Records[CountRow]
 
     def __repr__(self) -> str:

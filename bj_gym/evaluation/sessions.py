@@ -39,15 +39,26 @@ _LONGEST_SIMULATED = 10**5
 
 @dataclass(frozen=True)
 class SessionGrade(Result):
-    """A value is a session's mean reward: the chance of the goal, log growth or profit."""
+    """A policy's result in a session.
+
+    Attributes:
+        value: its mean reward: the chance of the goal, the log growth or the profit.
+        stderr: the standard error of that; 0 where it is exact.
+        best: the value of the best bets and plays; None where the session cannot be solved.
+        regret: `best - value`.
+        exact: False if `value` was simulated.
+        note: why it was.
+        session: the arguments of the session's env.
+        best_policy: a policy that reaches `best`.
+    """
 
     value: float
-    stderr: float  # 0 where it is exact
-    best: float | None  # None where the session cannot be solved
+    stderr: float
+    best: float | None
     regret: float | None
     exact: bool
-    note: str  # why it is not exact
-    session: dict[str, Any]  # the arguments of its env
+    note: str
+    session: dict[str, Any]
     best_policy: SessionPlayer | None = field(compare=False, metadata={"json": False})
     _with_best_bets: Callable[[], float] | None = field(compare=False, metadata={"json": False})
 
@@ -76,7 +87,29 @@ def grade_session(
     env_kwargs: EnvKwargs = None,
     deterministic: bool = True,
 ) -> SessionGrade:
-    """A policy's value in a session, the best value, and the policy that reaches it."""
+    """Compute what a policy makes of a bankroll in so many rounds, beside the best possible.
+
+    Money is in minimum bets. An argument that is left out is taken from the policy's own env.
+
+    Arguments:
+        policy: whatever `load_policy` takes, unless it reads `show_cards`.
+        rules: a casino's name, a rules file, a mapping or a `Rules`. If None, the policy's own, or
+            else stardust.
+        bankroll: the money at the start.
+        goal: the money at which the session ends.
+        rounds: the most that are played.
+        bets: those that may be placed; 1, 2, 4 and 8 if the policy has none.
+        utility: "goal" for the chance of the goal, which is the default; "log" for the growth of
+            the log of the bankroll; or "linear" for the profit.
+        sessions: how many to simulate, where the value is not exact.
+        seed: of that simulation.
+        env_kwargs: the env arguments that shape the policy's observations, where it does not know
+            them itself.
+        deterministic: False plays by the policy's chances, and not by its likeliest action.
+
+    Returns:
+        A `SessionGrade`: its value, the best value, and the policy that reaches that.
+    """
     given = {"bankroll": bankroll, "goal": goal, "rounds": rounds, "bets": bets, "utility": utility}
     terms = Terms(rules, env_kwargs, deterministic=deterministic)
     return session_grade(*bind_in_session(policy, terms, given), sessions, seed)

@@ -72,18 +72,27 @@ def simulate(
     deterministic: bool = True,
     progress: Progress | None = None,
 ) -> Simulation:
-    """Play `rounds` rounds.
+    """Play a policy through whole shoes, for real payouts.
 
     Arguments:
-        policy: anything that `load_policy` takes.
-        rules: the policy's own if None, and else stardust.
-        threads: for lookup tables; None uses every core. Other policies are asked from one thread.
-        env_kwargs: the env arguments that say which observations the policy reads.
-        other_players: seats that play basic strategy first.
-        bets: for a counting system given by name, the bets to ramp over.
-        bankroll: in minimum bets; used for the risk of ruin alone.
-        deterministic: False samples an SB3 actor's actions.
-        progress: called with each number of rounds finished.
+        policy: a built-in's name, a model, a function, a file, or whatever else `load_policy`
+            takes.
+        rules: a casino's name, a rules file, a mapping or a `Rules`. If None, the policy's own, or
+            else stardust.
+        rounds: how many to play, up to 1e12. Memory does not grow with them.
+        seed: the same seed gives the same result; None draws one.
+        threads: the cores for a policy that is a lookup table, all of them if None. They change no
+            result.
+        env_kwargs: the env arguments that shape the policy's observations, where it does not know
+            them itself.
+        other_players: 0 to 6 seats that play basic strategy before this one.
+        bets: for a counting system that is given by name, the bets that it chooses among.
+        bankroll: in minimum bets, for the risk of ruin alone. Play itself has no money limit.
+        deterministic: False plays by the policy's chances, and not by its likeliest action.
+        progress: called with each number of rounds that is finished.
+
+    Returns:
+        A `Simulation`: the mean win of a round with its error, and its variance.
     """
     trial = Trial.read(rounds, seed, bankroll, threads)
     player = bind(policy, Terms(rules, env_kwargs, bets, deterministic, other_players))

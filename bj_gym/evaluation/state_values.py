@@ -26,11 +26,17 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class PolicyValues(Result):
-    """By (total, up card, usable ace), as in `TextbookBlackjack-v0`; in bets."""
+    """A policy's values in bets, by the textbook's state: (total, up card, usable ace).
 
-    ev: float  # of a round
+    Attributes:
+        ev: the value of a round.
+        v: the value of each state.
+        q: for each state, the value of each legal play when the policy plays on.
+    """
+
+    ev: float
     v: dict[TextbookState, float]
-    q: dict[TextbookState, dict[Action, float]]  # of each legal play, when the policy plays on
+    q: dict[TextbookState, dict[Action, float]]
 
     def __repr__(self) -> str:
         return f"PolicyValues(ev={self.ev:.6f}, {len(self.v)} states, {self.conditions!r})"
@@ -55,10 +61,23 @@ def policy_values(
     env_kwargs: EnvKwargs = None,
     deterministic: bool = True,
 ) -> PolicyValues:
-    """The exact state and action values of a memoryless policy. The arguments are `grade`'s.
+    """Compute the exact state and action values of a memoryless policy.
 
-    A state stands for all the unsplit hands with its total, weighed by how often the policy
-    holds them, once the peek, if there is one, has found nothing.
+    A state stands for all the unsplit hands with its total, weighed by how often the policy holds
+    them, once any peek has found nothing. That is what a Monte Carlo average tends to.
+
+    Arguments:
+        policy: a built-in's name, a model, a function, a file, or whatever else `load_policy`
+            takes.
+        rules: a casino's name, a rules file, a mapping or a `Rules`. If None, the policy's own, or
+            else stardust.
+        shoe: the ten counts of the cards before the deal, ace to ten; a fresh shoe if None.
+        env_kwargs: the env arguments that shape the policy's observations, where it does not know
+            them itself.
+        deterministic: False plays by the policy's chances, and not by its likeliest action.
+
+    Returns:
+        A `PolicyValues`, with `v` and `q` by (total, up card, usable ace).
     """
     player = bind(policy, Terms(rules, env_kwargs, deterministic=deterministic))
     game = game_of(player.rules, read_shoe(shoe, player.rules))

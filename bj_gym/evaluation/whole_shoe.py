@@ -40,15 +40,26 @@ from bj_gym.wagers import check_sitting_out, read_bets
 
 @dataclass(frozen=True)
 class Ceiling(Result):
-    """What a player who remembers every card wins a round, in minimum bets."""
+    """What a player who remembers every card wins in a round, in minimum bets.
+
+    Attributes:
+        ev: the mean win.
+        stderr: its standard error.
+        interval: its 95% interval.
+        bets: those that were open to the player.
+        rounds: how many were played.
+        exact: False if some rule adds an approximation to the sampling error.
+        note: which rule that is.
+        interrupted: whether Ctrl-C cut the estimate short.
+    """
 
     ev: float
     stderr: float
-    interval: tuple[float, float]  # 95%
+    interval: tuple[float, float]
     bets: tuple[float, ...]
     rounds: int
-    exact: bool  # but for sampling error, and the limits that the docs give for all rules
-    note: str  # the rules that make it approximate
+    exact: bool
+    note: str
     interrupted: bool
 
     def __repr__(self) -> str:
@@ -80,18 +91,34 @@ class DepthLoss:
 
 @dataclass(frozen=True)
 class ShoeGrade(Ceiling):
-    """What a policy wins a round through whole shoes, and where it loses the rest."""
+    """What a policy wins in a round through whole shoes, and where it loses the rest.
 
-    ceiling: float  # on this policy's own shoes
+    It also has the fields of `Ceiling`, in which `ev` is the policy's own win. `ceiling`, `regret`
+    and `share` each have a standard error, such as `share_stderr`.
+
+    Attributes:
+        ceiling: on this policy's own shoes. Play shapes the shoes that are met, so rank policies by
+            `ev`.
+        regret: `ceiling - ev`, which is the sum of the three losses.
+        share: `ev / ceiling`; None unless the ceiling is clearly positive.
+        betting_loss: what its bets give up.
+        playing_loss: what its plays give up, weighed by the bet placed.
+        insurance_loss: likewise, for insurance.
+        mistakes: the losses by hand, costliest first.
+        by_count: the losses by the floored true count before the deal.
+        by_depth: the losses by the tenth of the shoe in which a round began.
+    """
+
+    ceiling: float
     ceiling_stderr: float
-    regret: float  # `ceiling - ev`, and the sum of the three losses
+    regret: float
     regret_stderr: float
-    share: float | None  # `ev / ceiling`; None unless the ceiling is clearly positive
+    share: float | None
     share_stderr: float | None
     betting_loss: float
     playing_loss: float
     insurance_loss: float
-    mistakes: Records[Mistake]  # costliest first
+    mistakes: Records[Mistake]
     by_count: Records[CountLoss]
     by_depth: Records[DepthLoss]
 
@@ -114,9 +141,21 @@ def ceiling(
     progress: ShoeProgress | None = None,
     shoes: int | None = None,
 ) -> Ceiling:
-    """The mean best value of a round, over the shoes that basic strategy meets.
+    """Estimate what a player wins who remembers every card, on basic strategy's shoes.
 
-    The arguments are those of `grade_shoe`.
+    Arguments:
+        rules: a casino's name, a rules file, a mapping or a `Rules`.
+        bets: those that the player chooses among, in minimum bets; only the minimum if None.
+        seed: the same seed gives the same result; None draws one.
+        other_players: 0 to 6 seats that play basic strategy before this one.
+        precision: the standard error to reach, in minimum bets. If None, 0.0003 x sqrt(largest bet)
+            / decks.
+        threads: how many cores to use, all of them if None. They change no result.
+        progress: called with the share of the work that is done, and the standard error so far.
+        shoes: a number of shoes to play, in place of a precision.
+
+    Returns:
+        A `Ceiling`: the mean win of a round, with its error.
     """
     player = replace(bind("basic", Terms(rules, other_players=other_players)), name="ceiling")
     survey = read_survey(player, bets, seed, Effort(precision, shoes, threads))
@@ -139,16 +178,30 @@ def grade_shoe(
     progress: ShoeProgress | None = None,
     shoes: int | None = None,
 ) -> ShoeGrade:
-    """A policy's value through whole shoes, and its regret. Ctrl-C returns the estimate so far.
+    """Estimate a policy's value through whole shoes, and split its regret by cause.
+
+    It takes any policy, also one that bets or has a memory. Ctrl-C returns the estimate so far.
 
     Arguments:
+        policy: a built-in's name, a model, a function, a file, or whatever else `load_policy`
+            takes.
+        rules: a casino's name, a rules file, a mapping or a `Rules`. If None, the policy's own, or
+            else stardust.
         bets: those open to the best player; the policy's own if None. A counting system that is
-            given by name ramps over them too.
-        precision: the standard error to reach, in minimum bets: 0.0002 is 0.02 points. If None,
-            one that takes about a minute.
-        progress: called with the share done and the standard error so far.
+            given by name chooses among them too.
+        seed: the same seed gives the same result; None draws one.
+        env_kwargs: the env arguments that shape the policy's observations, where it does not know
+            them itself.
+        deterministic: False plays by the policy's chances, and not by its likeliest action.
+        other_players: 0 to 6 seats that play basic strategy before this one.
+        precision: the standard error to reach, in minimum bets. If None, 0.0003 x sqrt(largest bet)
+            / decks.
+        threads: how many cores to use, all of them if None. They change no result.
+        progress: called with the share of the work that is done, and the standard error so far.
+        shoes: a number of shoes to play, in place of a precision.
 
-    The rest is as in `simulate`.
+    Returns:
+        A `ShoeGrade`: its win, the ceiling, and its losses in betting, play and insurance.
     """
     player = bind(policy, Terms(rules, env_kwargs, None, deterministic, other_players, menu=bets))
     survey = read_survey(player, bets, seed, Effort(precision, shoes, threads))

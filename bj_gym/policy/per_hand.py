@@ -31,17 +31,30 @@ class Legal(tuple[Action, ...]):
 
 
 class Hand(NamedTuple):
-    """One decision. What an observation does not show is None."""
+    """One decision. What an observation does not show is None.
+
+    Attributes:
+        total: the hand's.
+        soft: whether an ace in it counts 11.
+        pair: the value of a pair, 1 being aces; 0 if it is none.
+        up_card: the dealer's, 1 being an ace.
+        legal: the legal actions; `in` takes their names too. Against an ace, insurance is offered
+            first.
+        running_count: in the env's counting system.
+        true_count: likewise.
+        depletion: the share of the shoe that has been dealt.
+        unseen: how many cards of each value, ace to ten, the player has not seen.
+    """
 
     total: int
-    soft: bool  # an ace counts 11
-    pair: int  # the value of a pair, or 0
-    up_card: int  # 1 is an ace
+    soft: bool
+    pair: int
+    up_card: int
     legal: Legal
     running_count: float | None
     true_count: float | None
-    depletion: float | None  # the share of the shoe that has been dealt
-    unseen: tuple[int, ...] | None  # ten counts, ace to ten
+    depletion: float | None
+    unseen: tuple[int, ...] | None
 
 
 class PerHand:
@@ -55,10 +68,14 @@ class PerHand:
 
 
 def per_hand(function: Callable[[Hand], object]) -> PerHand:
-    """Make a policy of a function that decides one `Hand`.
+    """Make a policy of a function that decides one hand.
 
-    It returns an `Action`, the action's name, or a mapping of those to their chances. It is not
-    asked where only standing is legal, and it bets the minimum.
+    Arguments:
+        function: takes a `Hand`, and returns an `Action`, the action's name, or a mapping of those
+            to their chances. It is not asked where only standing is legal.
+
+    Returns:
+        A policy that bets the minimum. It can still be called as the function was.
     """
     return PerHand(function)
 

@@ -132,7 +132,7 @@ def remarks(comparison: Comparison) -> Iterator[str]:
 
 
 def shoe_rows(grades: Sequence[ShoeGrade]) -> Rows:
-    """In points: the regret, or with bets the share of the ceiling; and the three losses."""
+    """In % of a bet: the regret, or with bets the share of the ceiling; and the three losses."""
     by_share = len(grades[0].bets) > 1 and all(grade.share is not None for grade in grades)
     rows = [
         [

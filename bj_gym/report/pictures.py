@@ -23,7 +23,16 @@ if TYPE_CHECKING:
 
 
 def plot_chart(policy: Grade | PolicySource, rules: RulesSource | None = None) -> "Figure":
-    """The chart of a policy, or of its grade, with each cell shaded by what its mistakes cost."""
+    """Draw a policy's chart, with each cell shaded by what its mistakes cost.
+
+    Arguments:
+        policy: a memoryless policy, or its `Grade`.
+        rules: a casino's name, a rules file, a mapping or a `Rules`. If None, the policy's own, or
+            else stardust.
+
+    Returns:
+        A matplotlib figure, whose `savefig` writes SVG, PDF or PNG.
+    """
     require("train", "matplotlib")
     from bj_gym.report import plots
 
@@ -36,10 +45,15 @@ def plot_chart(policy: Grade | PolicySource, rules: RulesSource | None = None) -
 
 
 def plot_regret(runs: Mapping[str, Any], rules: RulesSource = "stardust") -> "Figure":
-    """Learning curves, beside basic strategy's regret under `rules`.
+    """Draw learning curves: each seed's, and their geometric mean with its interval.
 
-    Each name has a `RegretCallback`, a loaded run or a history of (steps, regret); or a list of
-    these, one for each seed.
+    Arguments:
+        runs: for each name, a `RegretCallback`, a loaded run or a history of (steps, regret); or a
+            list of these, one for each seed.
+        rules: those under which basic strategy's regret is drawn beside the curves.
+
+    Returns:
+        A matplotlib figure, whose `savefig` writes SVG, PDF or PNG.
     """
     require("train", "matplotlib")
     from bj_gym.report import plots
@@ -81,7 +95,16 @@ def comparison_pictures(comparison: Comparison) -> dict[str, "Figure"]:
 
 
 def plot_card_weights(policy: PolicySource, rules: RulesSource | None = None) -> "Figure":
-    """What a policy counts, how a card's weight fades with its age, and its losses by depth."""
+    """Draw what a policy counts, how a card's weight fades with age, and its losses by depth.
+
+    Arguments:
+        policy: one that `card_weights` takes.
+        rules: a casino's name, a rules file, a mapping or a `Rules`. If None, the policy's own, or
+            else stardust.
+
+    Returns:
+        A matplotlib figure, whose `savefig` writes SVG, PDF or PNG.
+    """
     player = bind(policy, Terms(rules))
     return counting_picture(player, card_weights(player), seed=0)
 

@@ -34,6 +34,16 @@ from bj_gym.evaluation.whole_shoe import ShoeGrade
 _SMALLEST_REGRET = 1e-4  # percent; keeps a regret of 0 on the log axis
 
 
+class Picture(Figure):
+    """A figure that a notebook shows, though pyplot does not know of it."""
+
+    def __init__(self, size: tuple[float, float]) -> None:
+        super().__init__(size, layout="constrained")
+
+    def _repr_png_(self) -> bytes:
+        return as_file(self, ".png")
+
+
 def as_file(figure: Figure, suffix: str) -> bytes:
     """A figure as .svg, .pdf or .png."""
     file, undated = io.BytesIO(), {".svg": {"Date": None}, ".pdf": {"CreationDate": None}}
@@ -47,7 +57,7 @@ def as_file(figure: Figure, suffix: str) -> bytes:
 def _axes(
     x_label: str, y_label: str, size: tuple[float, float] = (7.5, 3.8)
 ) -> tuple[Figure, Axes]:
-    figure = Figure(size, layout="constrained")
+    figure = Picture(size)
     axes = figure.subplots()
     axes.set(xlabel=x_label, ylabel=y_label, axisbelow=True)
     axes.spines[["top", "right"]].set_visible(False)
@@ -213,7 +223,7 @@ def chart(
 ) -> Figure:
     """Cells are coloured by their play; or given `shades`, by what their mistakes cost."""
     lines, blocks = [part for line in beneath for part in wrap(line, 120)], blocks_in(codes)
-    figure = Figure((8, 6.2 + 0.15 * len(lines)), layout="constrained")
+    figure = Picture((8, 6.2 + 0.15 * len(lines)))
     mosaic: Any = [["hard", "soft"], ["hard", "pair" if "pair" in blocks else "."]]
     panels = figure.subplot_mosaic(mosaic, height_ratios=(8, 10))
     reds = colormaps["Reds"]
@@ -252,7 +262,7 @@ def chart(
 
 
 def what_it_counts(found: CardWeights, grade: ShoeGrade) -> Figure:
-    figure = Figure((12, 3.8), layout="constrained")
+    figure = Picture((12, 3.8))
     cards, ages, depths = figure.subplots(1, 3, width_ratios=(4, 3, 3))
     order, places = np.array(UP_CARDS) - 1, np.arange(10)
     weights, effects = (100 * np.array(x)[order] for x in (found.weights, found.effects_of_removal))

@@ -74,11 +74,19 @@ def session_text(found: SessionGrade) -> Group:
 
 
 def plot_distribution(found: Distribution) -> "Figure":
-    """The chance of each return, beside its quantiles."""
-    require("train", "matplotlib")
-    from matplotlib.figure import Figure
+    """Draw the chance of each return, beside its quantiles.
 
-    figure = Figure((9, 3.6), layout="constrained")
+    Arguments:
+        found: a result of `return_distribution`.
+
+    Returns:
+        A matplotlib figure, whose `savefig` writes SVG, PDF or PNG.
+    """
+    require("train", "matplotlib")
+
+    from bj_gym.report.plots import Picture
+
+    figure = Picture((9, 3.6))
     bars, quantiles = figure.subplots(1, 2)
     bars.bar(found.returns, 100 * found.probs, 0.35)
     bars.set(xlabel="return, in bets", ylabel="chance, %")
@@ -94,10 +102,18 @@ def plot_distribution(found: Distribution) -> "Figure":
 
 
 def plot_session(found: SessionGrade) -> "Figure":
-    """The best policy of a session: its bets, and where it leaves basic strategy."""
+    """Draw the best policy of a session: its bets, and where it leaves basic strategy.
+
+    Arguments:
+        found: a result of `grade_session` that has a `best_policy`.
+
+    Returns:
+        A matplotlib figure, whose `savefig` writes SVG, PDF or PNG.
+    """
     require("train", "matplotlib")
     from matplotlib import colormaps
-    from matplotlib.figure import Figure
+
+    from bj_gym.report.plots import Picture
 
     best = found.best_policy
     if best is None:
@@ -108,7 +124,7 @@ def plot_session(found: SessionGrade) -> "Figure":
     is_open = best.values[lefts][:, sums] > (0 if session.config.utility == "goal" else -np.inf)
     plays = np.array([[best.first_plays(left, money) for money in sums] for left in lefts])
     departs = plays[:, :, 0] != plays[:, :, 1]
-    figure = Figure((13, 5), layout="constrained")
+    figure = Picture((13, 5))
     panels = figure.subplot_mosaic([["bets", "cells"], ["plays", "cells"]], width_ratios=(5, 2))
     sizes = np.sort(session.bets)
     ranks = np.searchsorted(sizes, session.bets[best.bet_places[lefts][:, sums]])

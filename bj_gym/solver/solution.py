@@ -79,6 +79,14 @@ def game_of(rules: Rules, shoe: tuple[int, ...]) -> Game:
 
 
 def solve(rules: RulesSource = "stardust", shoe: Sequence[int] | str | None = None) -> Solution:
-    """Solve one round. `shoe` is ten counts, ace to ten, before the deal; a fresh shoe if None."""
+    """Solve one round exactly: the best play for the very cards held, without insurance.
+
+    Arguments:
+        rules: a casino's name, a rules file, a mapping or a `Rules`.
+        shoe: the ten counts of the cards before the deal, ace to ten; a fresh shoe if None.
+
+    Returns:
+        A `Solution`, with the value of the round and of each play of any hand.
+    """
     loaded = load_rules(rules)
     return Solution(loaded, read_shoe(shoe, loaded))

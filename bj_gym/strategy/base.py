@@ -63,10 +63,17 @@ class Strategy(ABC):
     def advise(
         self, hand: Cards, up: Cards, *, hands: int = 1, legal: Iterable[int] | None = None
     ) -> Action:
-        """A legal play for `hand` against `up`.
+        """A legal play for one hand.
 
-        `hands` is how many the seat holds; above 1, the first card of `hand` is the one that was
-        split. `legal` narrows the choice further, as when the money for a double is lacking.
+        Arguments:
+            hand: the player's cards, such as "T 6".
+            up: the dealer's up card.
+            hands: how many the seat holds. Above 1, the first card of `hand` is the one that was
+                split.
+            legal: the plays to choose among, as when the money for a double is lacking.
+
+        Returns:
+            The play.
         """
         return Action(self.decide(self._view(hand, up, hands, legal))[0])
 

@@ -59,7 +59,14 @@ class Chart(TableStrategy):
 
 
 def basic_strategy(rules: RulesSource = "stardust") -> Chart:
-    """The best total-dependent chart for these rules."""
+    """Compute the best chart that goes by a hand's total and the dealer's up card.
+
+    Arguments:
+        rules: a casino's name, a rules file, a mapping or a `Rules`.
+
+    Returns:
+        A `Chart`, which gives advice and is a policy. In a notebook it is a coloured table.
+    """
     return _generate(load_rules(rules))
 
 

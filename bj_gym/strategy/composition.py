@@ -33,6 +33,14 @@ class CompositionStrategy(Strategy):
 def composition_strategy(
     rules: RulesSource = "stardust", shoe: Sequence[int] | None = None
 ) -> CompositionStrategy:
-    """The best play for each hand of a round dealt from `shoe` (a fresh one if None)."""
+    """Compute the best play for the very cards of each hand, and not only for their total.
+
+    Arguments:
+        rules: a casino's name, a rules file, a mapping or a `Rules`.
+        shoe: the ten counts of the cards before the deal, ace to ten; a fresh shoe if None.
+
+    Returns:
+        A strategy, which gives advice and is a policy.
+    """
     loaded = load_rules(rules)
     return CompositionStrategy(loaded, read_shoe(shoe, loaded))

@@ -144,16 +144,22 @@ def count_strategy(
     true_count: str = "exact",
     rounding: str = "floor",
 ) -> CountStrategy:
-    """A counter who uses a system's name or ten tags. Bets are in minimum bets.
+    """Compute a card counter's indices and bets. Bets are in minimum bets.
 
     Arguments:
+        rules: a casino's name, a rules file, a mapping or a `Rules`.
+        count: a counting system's name; or its tags, as ten numbers from ace to ten, or by card.
         bets: a menu, from which it takes the bet that wins most at each count.
         kelly: a bankroll; it then takes the largest of `bets` that the Kelly criterion allows.
         ramp: in place of `bets`, the bet from each count up, such as `{2: 2, 3: 4}`. 0 sits out.
         indices: "all", "none", "i18", "fab4", these joined by "+", the N most valuable, or a file.
         side_count: "aces" adjusts the count for bets by the aces that are left.
-        true_count: "exact", "half-deck" or "whole-deck" judges the decks; or else "running".
-        rounding: "floor", "truncate" or "round".
+        true_count: how the decks left are judged: "exact", "half-deck" or "whole-deck". "running"
+            plays the running count.
+        rounding: how the true count is made whole: "floor", "truncate" or "round".
+
+    Returns:
+        A `CountStrategy`, which gives advice and is a policy.
     """
     loaded, system = load_rules(rules), load_count(count)
     loaded.need_a_shoe("counting")

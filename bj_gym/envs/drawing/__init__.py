@@ -1,5 +1,6 @@
 """A table as text and as pixels."""
 
+import io
 from typing import Any
 
 from bj_gym.engine.state import Table
@@ -19,3 +20,12 @@ def render_table(table: Table, mode: str | None, viewer: int | None = None) -> A
     from bj_gym.envs.drawing.text import describe_table, print_table
 
     return describe_table(scene) if mode == "ansi" else print_table(scene)
+
+
+def table_as_png(table: Table) -> bytes:
+    """For a notebook to show."""
+    from PIL import Image
+
+    file = io.BytesIO()
+    Image.fromarray(render_table(table, "rgb_array")).save(file, "png")
+    return file.getvalue()
