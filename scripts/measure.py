@@ -3,240 +3,130 @@
 import argparse
 import os
 import platform
-import random
-import subprocess
 import sys
-import tempfile
-import time
 from collections.abc import Callable
 from importlib.util import find_spec
-from typing import Any
-
-import gymnasium as gym
-import numpy as np
+from statistics import median
 
 import bj_gym
-from bj_gym.cards import full_shoe
+import workloads as load
+from bj_gym.benchmark.tasks import TASKS
+from markdown_table import header, row
+from take_turns import against
 
-ID = "CasinoBlackjack-v0"
 REPEATS = 7
-FIRST_STEP = f"import gymnasium as g; e = g.make('bj_gym:{ID}'); e.reset(); e.step(0)"
-FIRST_USES = {
-    "step": ("-c", FIRST_STEP),
-    "`make_vec`": (
-        "-c",
-        f"import gymnasium as g; e = g.make_vec('bj_gym:{ID}', 2); e.reset(); e.step([0, 0])",
-    ),
-    "`grade`": ("-c", "import bj_gym; bj_gym.grade(lambda seen: seen[:, 31])"),
-    "counting `simulate`": (
-        "-c",
-        "import bj_gym; bj_gym.simulate('hi-lo', rounds=1e5, bets=(1, 8))",
-    ),
-    "`play --coach`": ("-m", "bj_gym", "play", "--coach", "--cards", "T T 6 9", "--rounds", "1"),
-}
-GRADE_SHOE = (
-    "import bj_gym; bj_gym.grade_shoe('hi-lo', bets=(1, 2, 4, 8), precision=2e-4, threads=1)"
-)
-RNG = np.random.default_rng(0)
-
-Work = Callable[[], int]
-"""Does something, and returns how many steps, rounds or solves that was."""
+GYMNASIUM = "Gymnasium Blackjack-v1"
 
 
-def single(env_id: str, steps: int) -> Work:
-    env, actions = gym.make(env_id), RNG.integers(2, size=steps).tolist()
-    env.reset(seed=0)
-
-    def work() -> int:
-        for action in actions:
-            if env.step(action)[2]:
-                env.reset()
-        return steps
-
-    return work
-
-
-def vector(env: Any, tables: int, slots: int) -> Work:
-    """Both vector envs spend the slot after an episode's end on the reset, which is no step."""
-    actions = RNG.integers(2, size=(min(max(slots // tables, 8), 5000), tables), dtype=np.int32)
-    env.reset()
-
-    def work() -> int:
-        return actions.size - sum(int(np.count_nonzero(env.step(row)[2])) for row in actions)
-
-    return work
-
-
-def envpool(tables: int) -> Work:
-    import envpool
-
-    env = envpool.make("Blackjack-v1", env_type="gymnasium", num_envs=tables, num_threads=1)
-    return vector(env, tables, 200_000)
-
-
-def open_spiel(rounds: int) -> Work:
-    import pyspiel
-
-    game, chance = pyspiel.load_game("blackjack"), random.Random(0)
-
-    def work() -> int:
-        steps = 0
-        for _ in range(rounds):
-            state = game.new_initial_state()
-            while not state.is_terminal():
-                if not state.is_chance_node():
-                    state.observation_tensor(0)
-                    steps += 1
-                state.apply_action(
-                    chance.choice(state.legal_actions())
-                )  # Cards are equally likely.
-        return steps
-
-    return work
-
-
-def simulation(threads: int, policy: Any = "basic") -> Work:
-    return lambda: bj_gym.simulate(policy, rounds=10**7, threads=threads).rounds
-
-
-def solve_new_shoe() -> int:
-    """Each shoe is another, so that nothing is cached."""
-    return int(
-        abs(bj_gym.solve("stardust", (full_shoe(6) - RNG.integers(3, size=10)).tolist()).ev) < 1
-    )
-
-
-def rates(works: dict[str, Work]) -> dict[str, float]:
+def rates(works: dict[str, load.Work], repeats: int = REPEATS) -> dict[str, float]:
     """The median rate of each. They take turns, so a slow spell of the machine hits all alike."""
-    samples: dict[str, list[float]] = {name: [] for name in works}
-    for _ in range(1 + REPEATS):
-        for name, work in works.items():
-            start = time.perf_counter()
-            samples[name].append(work() / (time.perf_counter() - start))
-    return {name: float(np.median(found[1:])) for name, found in samples.items()}
+    turns = [list(map(load.rate_of, works.values())) for _ in range(1 + repeats)]
+    return dict(zip(works, map(median, zip(*turns[1:], strict=True)), strict=True))
 
 
-def seconds(*arguments: str, repeats: int = 5, **environment: str) -> float:
-    found = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        command = [sys.executable, *arguments]
-        subprocess.run(
-            command, check=True, input=b"1\ns\n", capture_output=True, env=os.environ | environment
-        )
-        found.append(time.perf_counter() - start)
-    return float(np.median(found))
-
-
-def peak_megabytes(code: str) -> float:
-    """From Linux's own count, since `ru_maxrss` starts at the parent's size."""
-    report = "print(next(x for x in open('/proc/self/status') if 'VmHWM' in x).split()[1])"
-    script = f"import bj_gym, gymnasium as gym; {code}; {report}"
-    return int(subprocess.check_output([sys.executable, "-c", script])) / 1024
-
-
-def row(*cells: str) -> None:
-    print("| " + " | ".join(cells) + " |", flush=True)
-
-
-def header(*cells: str) -> None:
-    print()
-    row(*cells)
-    row(*["---"] * len(cells))
-
-
-def speed() -> float:
-    """Returns the rate of Gymnasium's env, which is the unit of the other tables too."""
-    works = {"Gymnasium Blackjack-v1": single("Blackjack-v1", 5000)}
+def single_envs() -> None:
+    works = {GYMNASIUM: load.single("Blackjack-v1", 5000)}
     if find_spec("pyspiel"):
-        works["OpenSpiel blackjack"] = open_spiel(5000)
-    if find_spec("envpool"):
-        works["EnvPool Blackjack-v1, 1,024 envs"] = envpool(1024)
-    works["bj-gym, `gym.make`"] = single(ID, 50_000)
-    for tables in (1, 16, 256, 1024, 4096, 16_384, 65_536):
-        works[f"bj-gym, vector env of {tables:,}"] = vector(gym.make_vec(ID, tables), tables, 2**21)
-    opted: dict[str, dict[str, Any]] = {
-        "`show_cards`": {"show_cards": True, "episode": "shoe"},
-        "128 casinos, observed": {"rules": "train-pool", "observe_rules": True},
-    }
-    for name, arguments in opted.items():
-        works[f"bj-gym, 1,024 with {name}"] = vector(
-            gym.make_vec(ID, 1024, **arguments), 1024, 2**21
-        )
-    others = {"one": simulation(1), "two": simulation(2), "solve": solve_new_shoe}
-    others["ramp"] = simulation(1, bj_gym.count_strategy(ramp={1: 2, 2: 4, 3: 8}))
-    rate = rates(works | others)
-    base, pool = rate["Gymnasium Blackjack-v1"], rate.get("EnvPool Blackjack-v1, 1,024 envs")
-    header("env", "steps a second", "x Gymnasium", "x EnvPool")
+        works["OpenSpiel blackjack"] = load.open_spiel(5000)
+    works["bj-gym"] = load.single(load.ID, 50_000)
+    rate = rates(works)
+    header("one env", "steps a second", "x Gymnasium")
     for name in works:
-        against_pool = f"{rate[name] / pool:.2f}" if pool else "-"
-        row(name, f"{rate[name]:,.0f}", f"{rate[name] / base:,.1f}", against_pool)
-    header("what", "measured", "as a ratio")
-    row(
-        "`simulate`, one thread",
-        f"{rate['one']:,.0f} rounds a second",
-        f"{rate['one'] / base:,.0f} x Gymnasium's steps",
-    )
-    row(
-        "`simulate`, two threads",
-        f"{rate['two']:,.0f} rounds a second",
-        f"{rate['two'] / rate['one']:.2f} x one thread",
-    )
-    row(
-        "`simulate`, Hi-Lo with a ramp",
-        f"{rate['ramp']:,.0f} rounds a second",
-        f"{rate['ramp'] / rate['one']:.2f} x basic strategy",
-    )
-    row(
-        "`solve`, a new 6-deck shoe",
-        f"{1 / rate['solve']:.3f} s",
-        f"{base / rate['solve']:,.0f} of Gymnasium's steps",
-    )
-    return base
+        row(name, f"{rate[name]:,.0f}", f"{rate[name] / rate[GYMNASIUM]:.1f}")
 
 
-def start_up(quick: bool, base: float) -> None:
-    def timed(name: str, taken: float) -> float:
-        row(name, f"{taken:.2f}", f"{taken * base:,.0f}")
-        return taken
+def vector_envs(threads: int, sizes: tuple[int, ...]) -> None:
+    works = {}
+    if find_spec("envpool"):
+        for tables in (1024, 16_384):
+            works[f"EnvPool Blackjack-v1, {tables:,} envs"] = load.envpool(tables, threads)
+    peers = list(works)
+    for tables in sizes:
+        works[f"bj-gym, {tables:,} tables"] = load.ours(tables, threads=threads)
+    if threads == 1:
+        works["1,024 with `show_cards`"] = load.ours(1024, show_cards=True, episode="shoe")
+        works["1,024 in 128 casinos"] = load.ours(1024, rules="train-pool", observe_rules=True)
+    else:
+        works["16,384 on one thread"] = load.ours(16_384)
+    rate = rates(works)
+    best_peer = max((rate[name] for name in peers), default=None)
+    header(f"vector envs, threads={threads}", "steps a second", "x EnvPool's best")
+    for name in works:
+        row(name, f"{rate[name]:,.0f}", f"{rate[name] / best_peer:.1f}" if best_peer else "-")
 
-    header("a new process", "seconds", "Gymnasium's steps")
-    timed("`bj-gym --help`", seconds("-m", "bj_gym", "--help"))
-    timed("import to first step, warm", seconds("-c", FIRST_STEP))
-    if quick:
-        return
-    with tempfile.TemporaryDirectory() as empty:
-        total = sum(
-            timed(f"first {name}, compiling", seconds(*use, repeats=1, NUMBA_CACHE_DIR=empty))
-            for name, use in FIRST_USES.items()
+
+def once(call: Callable[[], object]) -> load.Work:
+    def work() -> int:
+        call()
+        return 1
+
+    return work
+
+
+def evaluation(quick: bool) -> None:
+    counter, goal = bj_gym.count_strategy(ramp={1: 2, 2: 4, 3: 8}), TASKS["goal"].env_kwargs
+    works = {
+        "`simulate`, 1e7 rounds, one thread": once(load.simulation(1)),
+        "the same, two threads": once(load.simulation(2)),
+        "the same, Hi-Lo with a ramp, one thread": once(load.simulation(1, counter)),
+        "`solve`, a new six-deck shoe": load.solve_new_shoe,
+        "`grade_session`, the `goal` task": once(lambda: bj_gym.grade_session("basic", **goal)),
+        "the same, ten times the rounds": once(
+            lambda: bj_gym.grade_session("basic", **goal | {"rounds": 100})
+        ),
+    }
+    if not quick:
+        works["`grade_shoe`, Hi-Lo at 1 to 8, to 0.02%, one thread"] = once(
+            lambda: bj_gym.grade_shoe("hi-lo", bets=(1, 2, 4, 8), precision=2e-4, threads=1)
         )
-    timed("those five together", total)
-    seconds(
-        "-c",
-        "import bj_gym; bj_gym.grade_shoe('hi-lo', {'penetration': 0}, precision=1)",
-        repeats=1,
-    )
-    timed(
-        "`grade_shoe`, Hi-Lo at 1 to 8, to 0.02 points, one core",
-        seconds("-c", GRADE_SHOE, repeats=1),
-    )
+    if find_spec("torch"):
+        net = bj_gym.load_policy("pretrained-counter")
+        works["`grade_shoe`, a 32-unit LSTM, 256 shoes, one thread"] = once(
+            lambda: bj_gym.grade_shoe(net, shoes=256, threads=1)
+        )
+    rate = rates(works | {GYMNASIUM: load.single("Blackjack-v1", 5000)}, 3)
+    header("call", "seconds", "in Gymnasium's steps")
+    for name in works:
+        row(name, f"{1 / rate[name]:.3f}", f"{rate[GYMNASIUM] / rate[name]:,.0f}")
+
+
+def start_up(quick: bool) -> None:
+    header("a new process", "seconds")
+    warm = {"`bj-gym --help`": ("-m", "bj_gym", "--help"), "first step": ("-c", load.FIRST_STEP)}
+    for name, arguments in warm.items():
+        row(name, f"{median(load.seconds(*arguments) for _ in range(5)):.2f}")
+    if not quick:
+        for name, taken in load.first_times().items():
+            row(name, f"{taken:.1f}")
 
 
 def memory(quick: bool) -> None:
     header("peak memory", "MB")
-    for rounds in ("1e7", "1e8" if quick else "1e9"):
-        code = f"bj_gym.simulate('basic', rounds={rounds})"
-        row(f"`simulate`, {rounds} rounds", f"{peak_megabytes(code):.0f}")
-    for tables in (1, 16_384, 32_768, 65_536):
-        code = f"e = gym.make_vec('{ID}', {tables}); e.reset(); e.step([0] * {tables})"
-        row(f"vector env of {tables:,}", f"{peak_megabytes(code):.0f}")
+    jobs = load.memory_jobs("1e8" if quick else "1e9")
+    for rounds in (10, 100):
+        session = TASKS["goal"].env_kwargs | {"rounds": rounds}
+        jobs[f"`grade_session`, {rounds} rounds"] = f"bj_gym.grade_session('basic', **{session})"
+    for name, code in jobs.items():
+        row(name, f"{load.peak_megabytes(code):.0f}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description="Times bj-gym beside its peers.")
+    parser.add_argument("--quick", action="store_true", help="skip the slow rows")
+    parser.add_argument("--against", metavar="COMMIT", help="take turns with a commit instead")
+    args = parser.parse_args()
+    print(f"{platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}")
+    if args.against:
+        against(args.against, args.quick)
+        return
+    single_envs()
+    vector_envs(1, (1, 16, 256, 1024, 4096, 16_384, 65_536))
+    vector_envs(2, (4096, 16_384))
+    evaluation(args.quick)
+    start_up(args.quick)
+    if sys.platform == "linux":
+        memory(args.quick)
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description="Times bj-gym beside its peers.")
-    parser.add_argument("--quick", action="store_true", help="skip the slow rows")
-    is_quick = parser.parse_args().quick
-    print(f"{platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}")
-    start_up(is_quick, speed())
-    if sys.platform == "linux":
-        memory(is_quick)
+    main()
