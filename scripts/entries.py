@@ -2,7 +2,8 @@
 
     python scripts/entries.py memory recurrent 1 --curve
 
-With --curve, the run is also scored as it stood at 1e6, 1e7 and 1e8 steps.
+With --curve, the run is also scored as it stood at 1e6, 1e7 and 1e8 steps. A poor policy's share
+takes long to pin down, so those shares are from a fixed number of shoes.
 """
 
 import argparse
@@ -20,6 +21,7 @@ import bj_gym
 from bj_agents.networks import DecaySchedule
 from bj_agents.registry import read_config_file
 from bj_agents.training import MILESTONES, Status
+from bj_gym.benchmark.scoring import SEED
 from bj_gym.benchmark.tasks import TASKS
 
 OURS: dict[tuple[str, str], dict[str, Any]] = {
@@ -40,7 +42,8 @@ OURS: dict[tuple[str, str], dict[str, Any]] = {
     },
     ("memory-long", "recurrent"): {"steps": 8e7, "rules": TASKS["memory-long"].env_kwargs["rules"]},
 }
-SB3_STEPS = {"stock-ppo": 10**6, "recurrent-ppo": 10**6, "maskable-ppo": 3 * 10**7}
+SB3_STEPS = {"stock-ppo": 10**6, "recurrent-ppo": 10**6, "maskable-ppo": 15 * 10**6}
+ROUGH_SHOES = 4096
 
 
 def train_ours(task: str, name: str, seed: int, folder: Path) -> None:
@@ -84,17 +87,27 @@ def train_sb3(task: str, name: str, seed: int, folder: Path) -> None:
     model.learn(SB3_STEPS[name], save_at_milestones).save(folder / "end.zip")
 
 
-def keep_score(task: str, saved: Path) -> None:
+def score_of(task: str, saved: Path, is_rough: bool) -> dict[str, Any]:
+    arguments = TASKS[task].env_kwargs
+    if is_rough and "bets" in arguments and "goal" not in arguments:
+        own = None if saved.is_dir() else arguments
+        rough = bj_gym.grade_shoe(saved, seed=SEED, env_kwargs=own, shoes=ROUGH_SHOES)
+        return {"score": rough.share, "stderr": rough.share_stderr}
+    found = bj_gym.score(task, saved)
+    row = {"score": found.score, "stderr": found.stderr, "notes": found.notes}
+    return row | {"grade": repr(found.grade)}
+
+
+def keep_score(task: str, name: str, saved: Path) -> None:
     """Print the score of a run folder or a model file, and keep it beside that."""
-    kept = saved.with_suffix(".json")
+    kept, is_end = saved.with_suffix(".json"), saved.stem == "end"
     if not kept.exists():
-        found = bj_gym.score(task, saved)
+        row = score_of(task, saved, is_rough=not is_end or name in SB3_STEPS)
         if saved.is_dir():
-            steps = bj_agents.load(saved).training["env_steps"]
+            row["steps"] = bj_agents.load(saved).training["env_steps"]
         else:
-            steps = SB3_STEPS[args.name] if saved.stem == "end" else float(saved.stem)
-        row = {"steps": steps, "score": found.score, "stderr": found.stderr, "notes": found.notes}
-        kept.write_text(json.dumps(row | {"grade": repr(found.grade)}))
+            row["steps"] = SB3_STEPS[name] if is_end else float(saved.stem)
+        kept.write_text(json.dumps(row))
     print(saved, kept.read_text(), flush=True)
 
 
@@ -113,4 +126,4 @@ train = train_sb3 if args.name in SB3_STEPS else train_ours
 train(args.task, args.name, args.seed, folder)
 for saved in sorted(folder.glob("*" if args.curve else "end*"), reverse=True):
     if saved.suffix != ".json":
-        keep_score(args.task, saved)
+        keep_score(args.task, args.name, saved)

@@ -1,0 +1,78 @@
+site_name: bj-gym
+site_description: Casino blackjack for reinforcement learning, with an exact solver
+strict: true
+validation:
+  omitted_files: warn
+  unrecognized_links: warn
+  anchors: warn
+
+theme:
+  name: material
+  font: false
+  icon:
+    logo: material/cards-playing
+  palette:
+    - media: "(prefers-color-scheme: light)"
+      scheme: default
+      primary: teal
+    - media: "(prefers-color-scheme: dark)"
+      scheme: slate
+      primary: teal
+  features: [navigation.sections, navigation.footer, content.code.copy, search.highlight]
+extra_css: [style.css]
+
+markdown_extensions:
+  - pymdownx.highlight
+  - pymdownx.superfences
+  - toc:
+      permalink: true
+      toc_depth: 3
+
+plugins:
+  - search
+  - mkdocstrings:
+      handlers:
+        python:
+          paths: [., agents]
+          options:
+            heading_level: 3
+            show_root_heading: true
+            show_root_full_path: false
+            show_source: false
+            show_bases: false
+            separate_signature: true
+            merge_init_into_class: true
+            docstring_section_style: list
+            members: false
+
+nav:
+  - Home: index.md
+  - install.md
+  - For researchers:
+      - tutorial.md
+      - benchmark.md
+      - counting-net.md
+      - training.md
+      - evaluation.md
+      - risk.md
+      - language-models.md
+      - datasets.md
+      - recipes.md
+  - For teachers:
+      - lesson.md
+      - classroom.md
+      - assignment.md
+  - For players:
+      - players.md
+      - counting.md
+      - games.md
+  - Reference:
+      - env.md
+      - rules.md
+      - policies.md
+      - files.md
+      - cli.md
+      - api.md
+      - methods.md
+      - performance.md
+      - glossary.md
