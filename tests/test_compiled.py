@@ -1,6 +1,7 @@
 """Compiled code does what its plain Python says, and tuning changes no seed's cards."""
 
 import os
+import runpy
 import shutil
 import subprocess
 import sys
@@ -153,3 +154,17 @@ def test_an_edit_to_anything_that_is_compiled_in_is_compiled_afresh(tmp_path):
             file.write("# edited\n")
         folders.append(subprocess.check_output(command, cwd=tmp_path, env=environment))
     assert (len(set(folders)), folders[-2]) == (5, folders[-1])
+
+
+@pytest.mark.full
+def test_after_the_warm_up_no_first_job_compiles(tmp_path):
+    def run(*arguments):
+        environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+        subprocess.run([sys.executable, *arguments], env=environment, input=b"1\ns\n", check=True)
+        return sorted(tmp_path.rglob("*.nbc"))
+
+    compiled = run("-m", "bj_gym", "warm-up")
+    jobs = runpy.run_path(Path(__file__).parent.parent / "scripts" / "workloads.py")["FIRST_USES"]
+    assert compiled
+    for name, job in jobs.items():
+        assert run(*job) == compiled, name

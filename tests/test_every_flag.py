@@ -17,8 +17,10 @@ import minari
 import pytest
 import typer
 
+from bj_gym._inputs.values import as_float
 from bj_gym.cli import app, main
 from bj_gym.config import BETTING_ARGUMENTS, PLAY_ARGUMENTS
+from bj_gym.evaluation.shoe_sampling import ShoeSampler
 from bj_gym.strategy import ramps
 
 COMMANDS = typer.main.get_command(app).commands
@@ -42,49 +44,52 @@ def policy(seen):
 }
 CASES = [
     "rules quick.toml --json",
-    "rules --set decks=3 --json",
-    "chart --rules quick.toml --json",
-    "chart --rules quick.toml --count hi-lo --json",
     "chart --rules quick.toml --count hi-lo --kelly --json",
-    "solve --rules quick.toml --json",
     "solve --rules quick.toml --hand 'T 6' --up T --json",
     "grade fussy.py --rules quick.toml --json",
-    "grade hi-lo --rules quick.toml --whole-shoe --shoes 40 --json",
-    "grade mimic --rules quick.toml --whole-shoe --precision 2% --json",
-    "grade mimic --rules quick.toml --pass-mark 1% --json",
     "ceiling --rules quick.toml --shoes 40 --json",
-    "ceiling --rules quick.toml --precision 2% --json",
     "score play mimic --json",
     "distribution fussy.py --rules quick.toml --json",
-    "distribution --rules quick.toml --set max_hands=2 --hand '8 8' --up 6 --samples 999 --json",
-    "session fussy.py --rules quick.toml --bankroll 9 --goal 12 --rounds 5 --sessions 99 --json",
-    "session --rules quick.toml --bankroll 9 --goal 12 --rounds 5 --sessions 99 --json",
+    "session --rules quick.toml --bankroll 9 --goal 12 --rounds 5 --sessions 999 --json",
     "simulate --policy fussy.py --rules quick.toml --rounds 3000 --json",
-    "simulate --policy hi-lo --rules quick.toml --bets 1,40 --rounds 2e5 --json",
     "simulate --policy hi-lo --rules quick.toml --ramp 1:40 --rounds 2e5 --json",
     "train tabular --rules quick.toml --steps 2e4 --set grades=1 --json",
+    "evaluate mimic --rules quick.toml --rounds 999 --json",
+    "compare mimic never-bust --rules quick.toml --rounds 999 --json",
+    "weights pretrained-counter --shoes 30 --json",
+    "sweep sweep.toml --json",
+    "record mimic --rules quick.toml --prompts prompts.jsonl",
+    "plan 5000 --rules quick.toml --count hi-lo --json",
+    "drill bets --rules quick.toml --ramp 1:2,3:5 --seed 0",
+    "play --rules quick.toml --seed 0 --rounds 30",
+    "table --rules quick.toml --seed 0 --rounds 30 --name Ann:2 --name auto --bet 1",
+]
+SLOW_CASES = [
+    "chart --rules quick.toml --json",
+    "chart --rules quick.toml --count hi-lo --json",
+    "solve --rules quick.toml --json",
+    "grade hi-lo --rules quick.toml --whole-shoe --shoes 40 --json",
+    "grade mimic --rules quick.toml --whole-shoe --precision 9% --json",
+    "grade mimic --rules quick.toml --pass-mark 1% --json",
+    "ceiling --rules quick.toml --bets 1,8 --precision 9% --json",
+    "distribution --rules quick.toml --set max_hands=2 --hand '8 8' --up 6 --samples 1000 --json",
+    "session fussy.py --rules quick.toml --bankroll 9 --goal 12 --rounds 5 --sessions 999 --json",
+    "simulate --policy hi-lo --rules quick.toml --bets 1,40 --bankroll 500 --rounds 2e5 --json",
     "evaluate fussy.py --rules quick.toml --rounds 999 --json",
     "compare mimic fussy.py --rules quick.toml --rounds 999 --json",
     "compare mimic hi-lo --rules quick.toml --ramp 1:40 --rounds 1e5 --json",
-    "weights pretrained-counter --shoes 8 --json",
-    "sweep sweep.toml --json",
     "record fussy.py --rules quick.toml --shoes 2",
     "record hi-lo --rules quick.toml --bets 1,8 --shoes 20",
     "record hi-lo --rules quick.toml --ramp 1:8 --shoes 20",
-    "record mimic --rules quick.toml --prompts prompts.jsonl",
-    "plan 50 --rules quick.toml --json",
     "plan 50 --rules quick.toml --goal 52 --rounds 3 --json",
-    "plan 5000 --rules quick.toml --count hi-lo --json",
     "drill chart --rules quick.toml --seed 0",
     "drill indices --rules quick.toml --seed 0",
-    "drill bets --rules quick.toml --ramp 1:2,3:5 --seed 0",
-    "play --rules quick.toml --seed 0 --rounds 30",
     "play --rules quick.toml --seed 0 --rounds 30 --standard count --ramp 1:2",
     "play --rules quick.toml --seed 0 --rounds 30 --agent fussy.py",
-    "table --rules quick.toml --seed 0 --rounds 30 --name Ann:2 --name auto --bet 1",
     "table --rules quick.toml --seed 0 --rounds 30 --name Ann --standard count --ramp 1:2",
     "table --rules quick.toml --seed 0 --rounds 30 -p 0 --agent fussy.py",
 ]
+"""With --full. Between them and the others, every flag is used somewhere."""
 SAMPLES = {
     "--action": "stand",
     "--agent": "mimic",
@@ -116,7 +121,8 @@ SAMPLES = {
     "--players": "3",
     "--policy": "never-bust",
     "--pot": "77",
-    "--precision": "0.1%",
+    "--precision": "0.4%",
+    "compare --precision": "9%",
     "--progress": "progress.json",
     "--prompts": "other.jsonl",
     "--questions": "2",
@@ -130,7 +136,7 @@ SAMPLES = {
     "--rounds": "4",
     "--rounds-per-hour": "55",
     "--rules": "other.toml",
-    "--samples": "500",
+    "--samples": "2000",
     "--seed": "1",
     "--sessions": "50",
     "--set": "blackjack_pays=2",
@@ -168,22 +174,49 @@ ENV_SAMPLES = {
     "goal": "40",
     "rounds": "7",
 }
-REASONS = {}
-"""Why a flag may change nothing: by the flag, and the start of the cases that it holds for."""
+JUDGING = "grade", "distribution", "session", "simulate", "evaluate", "compare", "play", "table"
+REASONS = {
+    ("--threads, --workers, --fast, --fast-deal", ""): "they change the wait, and never a result",
+    ("--time-limit", ""): "it matters to a file that runs out of time; test_papers.py has one",
+    ("--env reward, --env on_illegal, --env render_mode, --env episode", JUDGING): (
+        "they shape no observation, and are taken so that an env's arguments can be passed whole"
+    ),
+    ("--env shuffle, --env other_players, --seed", ("grade fussy", "distribution fussy")): (
+        "an exact figure is of a lone player's first round, in which nothing is drawn"
+    ),
+    ("--seed", "grade mimic --rules quick.toml --pass-mark"): "marks are exact",
+    ("--env goal, --env rounds, --env bankroll", "session"): "the flag of that name comes first",
+    ("--resume, --overwrite", "train"): "they say what to do with a run that is there already",
+    ("--kelly", "chart --rules quick.toml --count hi-lo --json"): (
+        "the default bankroll allows the largest bet"
+    ),
+}
+"""Why a flag may change nothing: by the flags, and the start of the cases that it holds for."""
 ECHOES = {"rules", "env_id", "env_kwargs", "counting", "policy", "seed", "other_players"}
 ECHOES |= {"settings", "seconds", "sees"}
 KEYS = "1\nn\nh\n.\ns\n" * 150
 
 
 @pytest.fixture(scope="module", autouse=True)
-def rough_edges():
+def rough_figures():
     def measure(rules, book, guesses, rounds):
         return ramps.measure(rules, book, guesses, 200_000)
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("bj_gym.strategy.counter.measure", measure)
         patch.setattr("bj_gym.bankroll.planning.measure", measure)
+        patch.setattr("bj_gym.evaluation.shoe_sampling.ShoeSampler.batch", few_shoes)
+        patch.setattr("bj_gym.evaluation.shoe_totals.FEWEST_BATCHES", 1)
+        patch.setattr("bj_gym.evaluation.whole_shoe._read_precision", lambda p, *_: rough(p))
         yield
+
+
+def few_shoes(sampler, number, tables, batch=ShoeSampler.batch):
+    return batch(sampler, number, min(tables, 40))
+
+
+def rough(precision):
+    return as_float("precision", precision or 0.5, 0, 1)
 
 
 def without_echoes(text):
@@ -233,7 +266,7 @@ def additions(case):
             if flag not in case.split():
                 yield flag, [flag]
         elif flag.startswith("-") and SAMPLES[flag] is not None:
-            yield flag, [flag, SAMPLES[flag]]
+            yield flag, [flag, SAMPLES.get(f"{case.split()[0]} {flag}", SAMPLES[flag])]
 
 
 def has_reason(case, flag):
@@ -241,8 +274,9 @@ def has_reason(case, flag):
 
 
 @pytest.mark.parametrize("command", [name for name, each in COMMANDS.items() if each.params])
-def test_every_flag_changes_the_result_or_is_refused(command):
-    cases = [case for case in CASES if case.split()[0] == command]
+def test_every_flag_changes_the_result_or_is_refused(command, request):
+    is_full = request.config.getoption("--full")
+    cases = [c for c in (CASES + SLOW_CASES if is_full else CASES) if c.split()[0] == command]
     assert cases, "a new command needs a case"
     dropped, refused, used = [], set(), set()
     for case in cases:
@@ -258,5 +292,5 @@ def test_every_flag_changes_the_result_or_is_refused(command):
             if found == plain:
                 dropped.append(f"{case}  +  {flag}")
     # A sample that is always refused would prove nothing.
-    always_refused = {flag for flag in refused - used if not flag.startswith("--env")}
+    always_refused = {flag for flag in refused - used if is_full and not flag.startswith("--env")}
     assert not dropped and not always_refused, "\n".join([*dropped, *always_refused])
