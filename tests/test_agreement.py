@@ -199,6 +199,7 @@ WHERE_A_RULE_SHOWS = [
     ("surrender", "early-ten", ACES, SURRENDERS),
     ("double_on", "none", ACES, DOUBLES),
     ("natural_beats_21", False, {"A": 3, "T": 14}, first_legal(HIT, STAND)),
+    ("player_natural_beats_21", False, {"A": 3, "5": 3, "6": 3, "T": 8}, first_legal(STAND)),
     ("stand_on_21", False, {"A": 3, "T": 14}, first_legal(HIT, STAND)),
     ("charlie", 3, {"2": 2, "9": 8, "T": 8}, first_legal(HIT, STAND)),
 ]

@@ -114,10 +114,17 @@ def test_the_edge_at_each_common_count_is_what_its_rounds_win(rules, request):
 @pytest.mark.parametrize("rules", ["modern-strip", "horseshoe"])
 def test_the_strategy_is_the_chart_and_its_listed_indices(rules):
     strategy, chart = count_strategy(rules), basic_strategy(rules)
-    for hand, name in (("8 8", "8,8"), ("7 7", "7,7"), ("5 5", "5,5"), ("T 6", "hard 16")):
+    # A pair that is not split follows its total's indices, where it has none of its own.
+    for hand, *names in (
+        ("8 8", "8,8"),
+        ("7 7", "hard 14", "7,7"),
+        ("5 5", "hard 10", "5,5"),
+        ("T 6", "hard 16"),
+    ):
         for up, count in product("23456789TA", range(-11, 12)):
             listed = {
                 index.play: count >= index.count if index.above else count <= index.count
+                for name in names
                 for index in strategy.indices
                 if (index.hand, index.up) == (name, up)
             }

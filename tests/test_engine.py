@@ -150,7 +150,7 @@ def check_round(live, rules, choose):
     ).all()
     if any(hand.status == STOOD for hand in table.hands[: table.hand_count]):
         assert table.dealer_total >= 17
-    else:
+    elif rules.player_natural_beats_21 or "blackjack" not in [hand.label for hand in hands]:
         assert len(scene.dealer.cards) == 2
     for seat, shown in zip(table.seats, scene.seats, strict=False):
         insurance = shown.insured * (1 if scene.dealer.label == "blackjack" else -0.5)

@@ -145,7 +145,7 @@ def test_pairing_shrinks_the_error_of_a_difference():
         (lambda: grade(lambda seen: np.ones((len(seen), 6))), "add up to 1"),
         (lambda: simulate("basic", env_kwargs={"rewards": 1}), "did you mean 'reward'"),
         (lambda: simulate("basic", other_players=1, env_kwargs={"other_players": 2}), "twice"),
-        (lambda: simulate(stands, env_kwargs={"bets": (1, 8), "bankroll": 20}), "money limit"),
+        (lambda: simulate(stands, env_kwargs={"bets": (1, 8), "bankroll": 20}), "limit of money"),
         (lambda: compare([]), "needs a list"),
     ],
 )

@@ -8,8 +8,10 @@ import numpy as np
 import pytest
 
 import bj_agents
-from bj_agents.agent import SHIPPED
+from bj_agents.agent import SHIPPED, Agent
+from bj_agents.recurrent import RecurrentLearner
 from bj_agents.registry import make_settings
+from bj_agents.runs import Run
 from bj_gym import card_weights, grade, grade_shoe, plot_card_weights, simulate
 from bj_gym.benchmark.tasks import TASKS
 from bj_gym.config import read_config
@@ -41,13 +43,22 @@ def test_a_run_learns_stops_resumes_and_loads(tmp_path):
     assert grade_shoe(tmp_path, shoes=256).playing_loss < grade("mimic", SMALL).regret
 
 
-def test_a_seed_repeats_and_an_untrained_net_does_not_count(tmp_path):
+def test_a_seed_repeats(tmp_path):
     first, again, other = (
-        card_weights(bj_agents.train("recurrent", tmp_path / name, steps=1, seed=seed, **QUICK))
+        card_weights(
+            bj_agents.train("recurrent", tmp_path / name, steps=1, seed=seed, **QUICK), shoes=30
+        )
         for name, seed in (("a", 0), ("b", 0), ("c", 1))
     )
     assert first.weights == again.weights != other.weights
-    assert max(first.correlation, other.correlation) < 0.8
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_an_untrained_net_does_not_count(tmp_path, seed):
+    settings = make_settings("recurrent", {"seed": seed})
+    found = card_weights(Agent(Run(tmp_path, settings), RecurrentLearner(settings)), shoes=60)
+    print(found)
+    assert found.correlation < 0.8
 
 
 def test_the_trained_nets_card_weights_are_the_effects_of_removal(cli):
