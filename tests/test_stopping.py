@@ -90,7 +90,11 @@ def test_stopping_a_class_keeps_the_finished_marks_and_leaves_no_child(tmp_path,
     (tmp_path / "loops.py").write_text(LOOPS)
     arguments = "grade", "mimic", "loops.py", "basic", "--threads", "1", "--out", "marks.csv"
     with subprocess.Popen(
-        [*COMMAND, *arguments], cwd=tmp_path, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE
+        [*COMMAND, *arguments],
+        cwd=tmp_path,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.PIPE,
+        preexec_fn=lambda: signal.signal(stop, signal.SIG_DFL),  # The tests may run under nohup.
     ) as run:
         wait_for(lambda: (tmp_path / "pid").exists() and (tmp_path / "pid").read_text())
         run.send_signal(stop)

@@ -81,7 +81,7 @@ def spoils_later_split_hands(seen):
 
 
 @pytest.mark.parametrize(
-    "policy", ["basic", STORED / "ppo", stands_after_the_first_round, spoils_later_split_hands]
+    "policy", ["basic", STORED / "dqn", stands_after_the_first_round, spoils_later_split_hands]
 )
 def test_the_value_behind_a_regret_is_the_envs_mean_reward(policy):
     found = score("play", policy)

@@ -2,6 +2,7 @@
 
 import math
 import statistics
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
@@ -23,6 +24,8 @@ from bj_gym.policy.bound import BoundPolicy
 SEED = 1000
 _SHARE_ERROR = 0.0025
 """So that the 95% interval is within half a percent of the ceiling."""
+_REGRET_ERROR, _RELATIVE_ERROR = 2e-4, 0.03
+"""A sampled regret's standard error is within the larger: in bets, or as a share of itself."""
 _ROUNDS_CHECKED = 2**15
 _SPLITS_AFRESH = 5e-5
 """Sampled and exact values treat split hands differently, by less than this."""
@@ -129,13 +132,15 @@ def _round_grade(player: BoundPolicy) -> Any:
 
     That is a memory, chance, or the count of the cards that earlier split hands drew.
     """
-    flat = read_survey(player, None, SEED, Effort(precision=2e-4))
-    try:
+    exact = None
+    with suppress(UngradableError):
         exact = grade_round(player)
-    except UngradableError:
-        return _to_the_end(player, flat, None)
-    if player.table or not player.config.count:
+    if exact and (player.table or not player.config.count):
         return exact
+    flat = read_survey(player, None, SEED, Effort(precision=_REGRET_ERROR))
     sampled = _to_the_end(player, replace(flat, shoes=_ROUNDS_CHECKED), None)
     slack = 4 * sampled.stderr + _SPLITS_AFRESH + 2 / _ROUNDS_CHECKED
-    return exact if abs(sampled.ev - exact.ev) < slack else _to_the_end(player, flat, None)
+    if exact and abs(sampled.ev - exact.ev) < slack:
+        return exact
+    precision = max(_REGRET_ERROR, sampled.regret * _RELATIVE_ERROR)
+    return _to_the_end(player, replace(flat, precision=precision), None)
