@@ -49,9 +49,14 @@ def test_one_decision_has_the_values_of_a_whole_solve(rules, seed):
                 Action.SURRENDER: wanted.pop(Action.SURRENDER),
                 Action.STAND: max(wanted.values()),
             }
-        assert {Action(a): found[a] for a in np.flatnonzero(~np.isnan(found))} == pytest.approx(
-            wanted, abs=1e-9
-        )
+        found = {Action(a): found[a] for a in np.flatnonzero(~np.isnan(found))}
+        if first == second and rules.max_hands not in (
+            1,
+            2,
+        ):  # Unlike `solve`, it need not resplit.
+            play = Action.SPLIT if Action.SPLIT in found else Action.STAND
+            assert found.pop(play) >= wanted.pop(play) - 1e-9
+        assert found == pytest.approx(wanted, abs=1e-9)
 
 
 def test_the_best_value_includes_insurance_where_it_pays():
@@ -88,9 +93,9 @@ def test_it_agrees_with_real_money_and_its_losses_add_up(policy, others):
 
 
 def test_the_perfect_player_has_no_regret_and_wins_the_ceiling():
-    found = grade_shoe("perfect", SMALL, BETS, precision=1)
+    found = grade_shoe("perfect", SMALL, BETS, shoes=256)
     assert found.regret == 0
-    assert near(found, ceiling(SMALL, BETS, precision=1))
+    assert near(found, ceiling(SMALL, BETS, shoes=2000))
     assert simulate("perfect", SMALL, 300, bets=BETS).mean_bet > 1
 
 
@@ -128,8 +133,8 @@ def test_a_policy_with_memory_is_graded():
         def predict(self, seen, state=None, episode_start=None, deterministic=True):
             return seen[:, :13].any(axis=1), (np.zeros((1, len(seen))),)
 
-    found = grade_shoe(Remembering(), SMALL, env_kwargs={"episode": "shoe"}, precision=1)
-    assert near(found, grade_shoe("mimic", SMALL, precision=1))
+    found = grade_shoe(Remembering(), SMALL, env_kwargs={"episode": "shoe"}, shoes=2000)
+    assert near(found, grade_shoe("mimic", SMALL, shoes=2000))
 
 
 def test_a_seed_gives_one_result_on_any_threads_and_ctrl_c_the_estimate_so_far():
@@ -147,7 +152,7 @@ def test_a_seed_gives_one_result_on_any_threads_and_ctrl_c_the_estimate_so_far()
     [({"decks": 1, "penetration": 0.98}, "can run out"), ({"decks": "inf"}, "")],
 )
 def test_rules_that_make_it_approximate_are_named(changes, note):
-    found = grade_shoe("basic", load_rules(SMALL, **changes), precision=1)
+    found = grade_shoe("basic", load_rules(SMALL, **changes), shoes=2000)
     assert note in found.note
     assert (found.exact, abs(found.ev) < 0.02) == (not note, True)
 
