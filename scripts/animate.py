@@ -1,5 +1,6 @@
 """Draws docs/counter.gif: the trained counter at the table, beside its worth of each round."""
 
+from itertools import count
 from typing import Any
 
 import gymnasium as gym
@@ -9,7 +10,7 @@ import bj_agents
 from bj_gym.actions import PLAYS, Action
 from bj_gym.envs.drawing.pixels import HEIGHT, WIDTH, font
 
-SEED, ROUNDS, BAR = 0, 6, 64
+ROUNDS, BAR = 6, 64
 agent = bj_agents.load("pretrained-counter")
 # With a round to an episode, the env shows how each ends. It deals the same cards as the agent's.
 table = gym.make(agent.env_id, episode="round", render_mode="rgb_array")
@@ -51,10 +52,16 @@ def play_a_shoe(seed: int) -> list[tuple[float, list[Image.Image]]]:
     return rounds
 
 
-# The rounds around the first time that it raises its bet, once the shoe is well under way.
-played = play_a_shoe(SEED)
-turn = next(at for at in range(8, len(played)) if played[at - 1][0] <= 0 < played[at][0])
-images = [image for _, frames in played[turn - 2 : turn - 2 + ROUNDS] for image in frames]
+def first_raise() -> list[Image.Image]:
+    """The rounds around the first time that it raises its bet in a shoe that is well under way."""
+    for played in map(play_a_shoe, count()):
+        for turn in range(8, len(played) - ROUNDS):
+            if played[turn - 1][0] <= 0 < played[turn][0]:
+                return [image for _, frames in played[turn - 2 :][:ROUNDS] for image in frames]
+    raise AssertionError("there is always another seed")
+
+
+images = first_raise()
 sheet = Image.new("RGB", (images[0].width, images[0].height * len(images)))
 for place, image in enumerate(images):
     sheet.paste(image, (0, place * image.height))

@@ -11,14 +11,12 @@ for task in sys.argv[1:]:
     players: dict[str, Any] = {"basic strategy": "basic"}
     if task == "casinos":
         players["stardust's chart"] = bj_gym.basic_strategy("stardust")
-    elif task == "goal":
-        players["basic strategy, betting 8"] = None
-    elif "bets" in arguments:
+    elif "bets" in arguments and task != "goal":
         players["Hi-Lo"] = "hi-lo"
     for name, player in players.items():
-        if player is None:
-            found = bj_gym.grade_session("basic", **arguments | {"bets": (8,)})
-            print(f"{task}, {name}: reaches the goal in {found.value:.2%}", flush=True)
-        else:
-            scored = bj_gym.score(task, player)
-            print(f"{task}, {name}: {scored.score:.4%} ±{1.96 * scored.stderr:.2%}", flush=True)
+        scored = bj_gym.score(task, player)
+        print(f"{task}, {name}: {scored.score:.4%} ±{1.96 * scored.stderr:.2%}", flush=True)
+    if task == "goal":
+        bold: dict[str, Any] = arguments | {"bets": (8,)}
+        chance = bj_gym.grade_session("basic", **bold).value
+        print(f"goal, basic strategy at a bet of 8: reaches it in {chance:.2%}", flush=True)

@@ -55,7 +55,7 @@ def train_ours(task: str, name: str, seed: int, folder: Path) -> None:
             if not copy.exists():
                 shutil.copytree(run, copy)
 
-    settings = OURS[task, name] | {"algorithm": name, "seed": seed}
+    settings: dict[str, Any] = OURS[task, name] | {"algorithm": name, "seed": seed}
     bj_agents.train(out=run, resume=True, progress=copy_at_milestones, **settings)
 
 

@@ -7,6 +7,7 @@ import sys
 from collections.abc import Callable
 from importlib.util import find_spec
 from statistics import median
+from typing import Any
 
 import bj_gym
 import workloads as load
@@ -65,15 +66,14 @@ def once(call: Callable[[], object]) -> load.Work:
 
 def evaluation(quick: bool) -> None:
     counter, goal = bj_gym.count_strategy(ramp={1: 2, 2: 4, 3: 8}), TASKS["goal"].env_kwargs
+    longer: dict[str, Any] = goal | {"rounds": 100}
     works = {
         "`simulate`, 1e7 rounds, one thread": once(load.simulation(1)),
         "the same, two threads": once(load.simulation(2)),
         "the same, Hi-Lo with a ramp, one thread": once(load.simulation(1, counter)),
         "`solve`, a new six-deck shoe": load.solve_new_shoe,
         "`grade_session`, the `goal` task": once(lambda: bj_gym.grade_session("basic", **goal)),
-        "the same, ten times the rounds": once(
-            lambda: bj_gym.grade_session("basic", **goal | {"rounds": 100})
-        ),
+        "the same, ten times the rounds": once(lambda: bj_gym.grade_session("basic", **longer)),
     }
     if not quick:
         works["`grade_shoe`, Hi-Lo at 1 to 8, to 0.02%, one thread"] = once(

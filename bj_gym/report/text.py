@@ -161,9 +161,7 @@ def weights_text(found: CardWeights) -> Group:
     ages.append(["strength", *(f"{each.strength:.2f}" for each in found.by_age)])
     return Group(
         heading(f"{found.policy}: what a card does to the next round, with one deck left"),
-        table(
-            [header, row("its weight %", found.weights), row("true %", found.effects_of_removal)]
-        ),
+        table([header, row("weight %", found.weights), row("true %", found.effects_of_removal)]),
         Text(f"\nThe correlation is {found.correlation:.3f}.\n"),
         table(ages),
     )

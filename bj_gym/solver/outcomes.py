@@ -94,7 +94,7 @@ class RoundTree:
         return Spots(hands, ups, np.repeat(np.arange(states), len(hand)), chances)
 
     def _naturals_after_a_draw(self) -> Array:
-        found, removal = np.zeros_like(self._left), removal_of(self.rules)
+        found, removal = np.zeros(self._left.shape), removal_of(self.rules)
         for up, hole in ((ACE - 1, TEN - 1), (TEN - 1, ACE - 1)):
             left = self._left[:, up]
             holes = left[:, hole, None] - removal * (np.arange(10) == hole)
