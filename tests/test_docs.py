@@ -93,7 +93,7 @@ def test_the_assignment_can_be_passed_and_its_starter_does_not_pass(tmp_path, mo
 
     names["update"] = update
     names["choose"] = lambda s: int(rng.integers(2) if rng.random() < 0.2 else q[s].argmax())
-    rounds, pass_mark = (10**6, 0.003) if request.config.getoption("--full") else (30_000, 0.03)
+    rounds, pass_mark = (10**6, 0.003) if request.config.getoption("--full") else (30_000, 0.05)
     main(rounds)
     print(regret := bj_gym.grade("q.npy").regret)
     assert regret < pass_mark

@@ -61,8 +61,9 @@ CASES = [
     "record mimic --rules quick.toml --prompts prompts.jsonl",
     "plan 5000 --rules quick.toml --count hi-lo --json",
     "drill bets --rules quick.toml --ramp 1:2,3:5 --seed 0",
-    "play --rules quick.toml --seed 0 --rounds 30",
-    "table --rules quick.toml --seed 0 --rounds 30 --name Ann:2 --name auto --bet 1",
+    "play --rules quick.toml --set max_hands=2 --seed 0 --rounds 30 --cards '9 T 7 A'",
+    "table --rules quick.toml --set max_hands=2 --set face_up=no --seed 0 --rounds 30"
+    " --name Ann:2 --name auto --bet 1",
 ]
 SLOW_CASES = [
     "chart --rules quick.toml --json",
@@ -100,6 +101,7 @@ SAMPLES = {
     "--chip": "5",
     "--config": "config.toml",
     "--count": "zen",
+    "drill --count": "ko",
     "--dataset": "blackjack/other-v0",
     "--decks": "5",
     "--double-after-split": "0",
@@ -136,10 +138,12 @@ SAMPLES = {
     "--rounds": "4",
     "--rounds-per-hour": "55",
     "--rules": "other.toml",
+    "drill --rules": "european",
     "--samples": "2000",
     "--seed": "1",
     "--sessions": "50",
     "--set": "blackjack_pays=2",
+    "drill --set": "decks=1",
     "--shoe": "5,6,7,8,8,8,8,8,8,30",
     "--shoes": "33",
     "--show-burn": "1",
@@ -184,6 +188,7 @@ REASONS = {
     ("--env shuffle, --env other_players, --seed", ("grade fussy", "distribution fussy")): (
         "an exact figure is of a lone player's first round, in which nothing is drawn"
     ),
+    ("--samples", "distribution fussy"): "it never splits, and only splits are sampled",
     ("--seed", "grade mimic --rules quick.toml --pass-mark"): "marks are exact",
     ("--env goal, --env rounds, --env bankroll", "session"): "the flag of that name comes first",
     ("--resume, --overwrite", "train"): "they say what to do with a run that is there already",

@@ -272,6 +272,7 @@ def record(
             "bets": bets,
         }
         unused["other_players"] = None if other_players == "0" else other_players
+        unused["seed"] = None if seed == "0" else seed
         refuse_unused("is for a dataset; prompts are worked out exactly", **unused)
         check_outputs([prompts], (".jsonl",), [rules, policy, env, counting])
         with saying_if_stopped("nothing was recorded"), prints_aside():

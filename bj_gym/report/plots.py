@@ -274,9 +274,10 @@ def what_it_counts(found: CardWeights, grade: ShoeGrade) -> Figure:
     cards.set_xticks(places, list(map(value_name, UP_CARDS)))
     cards.set(xlabel="card seen", ylabel="% of a bet, with one deck left")
     cards.set_title(f"What a card weighs: correlation {found.correlation:.3f}", loc="left")
-    cards.legend(frameon=False)
+    cards.legend(frameon=False, loc="lower left")
     ages.plot([row.age for row in found.by_age], [row.strength for row in found.by_age], "o-")
-    ages.set(xlabel="cards seen since", ylabel="weight, against its mean", ylim=(0, None))
+    ages.update_datalim([(0, 0)])
+    ages.set(xlabel="cards seen since", ylabel="weight, against its mean")
     ages.set_title("How it fades", loc="left")
     starts, below = [100 * row.depth for row in grade.by_depth], np.zeros(len(grade.by_depth))
     for name in ("betting", "playing", "insurance"):
