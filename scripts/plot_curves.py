@@ -3,16 +3,19 @@
 import json
 from pathlib import Path
 
+from matplotlib.ticker import LogLocator, NullFormatter
+
 from bj_gym.report.plots import Picture
 
 PANELS = {
     "play": "regret, % of a bet",
+    "count": "share of the ceiling, %",
     "memory": "share of the ceiling, %",
     "goal": "chance given up, %",
 }
 
-figure = Picture((11, 3.4))
-for axes, (task, measure) in zip(figure.subplots(1, len(PANELS)), PANELS.items(), strict=True):
+figure = Picture((10, 7))
+for axes, (task, measure) in zip(figure.subplots(2, 2).flat, PANELS.items(), strict=True):
     for folder in sorted(Path("runs/entries").glob(f"{task}*/*")):
         rows = [json.loads(path.read_text()) for path in folder.glob("*.json")]
         curve = sorted((row["steps"], 100 * row["score"]) for row in rows)
@@ -21,7 +24,10 @@ for axes, (task, measure) in zip(figure.subplots(1, len(PANELS)), PANELS.items()
             label = f"{folder.parent.name}: {name}, seed {seed}"
             axes.plot(*zip(*curve, strict=True), "o-", label=label)
     axes.set(xlabel="steps", xscale="log", ylabel=measure)
-    axes.set_yscale("linear" if task == "memory" else "log")
+    if task in ("play", "goal"):
+        axes.set_yscale("log")
+        axes.yaxis.set(major_locator=LogLocator(subs=(1, 2, 5)), minor_formatter=NullFormatter())
+        axes.yaxis.set_major_formatter("{x:g}")
     axes.spines[["top", "right"]].set_visible(False)
     axes.legend(frameon=False)
 figure.savefig("docs/curves.png", dpi=100)

@@ -60,7 +60,7 @@ CASES = [
     "sweep sweep.toml --json",
     "record mimic --rules quick.toml --prompts prompts.jsonl",
     "plan 5000 --rules quick.toml --count hi-lo --json",
-    "drill bets --rules quick.toml --ramp 1:2,3:5 --seed 0",
+    "drill bets --rules quick.toml --ramp 1:2,2:3,3:4,5:9 --seed 0 --questions 99",
     "play --rules quick.toml --set max_hands=2 --seed 0 --rounds 30 --cards '9 T 7 A'",
     "table --rules quick.toml --set max_hands=2 --set face_up=no --seed 0 --rounds 30"
     " --name Ann:2 --name auto --bet 1",
