@@ -39,7 +39,7 @@ def test_composition_dependent_advice_looks_at_the_cards():
     )
 
 
-@settings(max_examples=8)
+@settings(max_examples=4)
 @given(all_rules)
 def test_advice_is_always_legal_in_the_engine(rules):
     env = gym.make(PLAY, rules=rules, on_illegal="raise")

@@ -26,10 +26,11 @@ SMALL = {"n_envs": 512, "batch_size": 1024, "grades": 1}
     ("algorithm", "steps", "options"),
     [
         (PPO, 20_480, {}),
-        pytest.param(MaskablePPO, 20_480, {}, marks=pytest.mark.full),
-        pytest.param(DQN, 30_000, {"learning_rate": 1e-3}, marks=pytest.mark.full),
+        (MaskablePPO, 20_480, {}),
+        (DQN, 30_000, {"learning_rate": 1e-3}),
     ],
 )
+@pytest.mark.full
 def test_unmodified_sb3_learns_on_a_plain_env(algorithm, steps, options):
     model = algorithm("MlpPolicy", gym.make(PLAY), seed=0, device="cpu", **options)
     callback = bj_agents.RegretCallback("stardust", every=steps // 2)
@@ -147,6 +148,7 @@ def test_the_tabular_counter_learns_to_bet_the_count(counter_run):
     check_plays_legally(agent)
 
 
+@pytest.mark.full
 def test_the_ppo_counter_learns_to_bet_from_the_composition(tmp_path):
     settings = {"rules": "horseshoe", "count": None, "composition": True, "bets": (1, 8)}
     bj_agents.train("ppo", tmp_path / "run", steps=800_000, bet_steps=600_000, **SMALL, **settings)

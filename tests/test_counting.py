@@ -89,25 +89,16 @@ def test_the_best_ramp_jumps_where_the_edge_turns_and_the_kelly_ramp_climbs():
     assert [kelly.ramp[count] for count in (0, 2, 3, 6)] == [1, 2, 4, 8]
 
 
-@pytest.mark.parametrize(
-    "rules",
-    [
-        "horseshoe",
-        *(
-            pytest.param(name, marks=pytest.mark.full)
-            for name in ("caesars", "stardust", "atlantic-city")
-        ),
-    ],
-)
-def test_the_edge_at_each_common_count_is_what_its_rounds_win(rules, request):
-    full = request.config.getoption("--full")
+@pytest.mark.full
+@pytest.mark.parametrize("rules", ["horseshoe", "caesars", "stardust", "atlantic-city"])
+def test_the_edge_at_each_common_count_is_what_its_rounds_win(rules):
     strategy = count_strategy(rules, bets=(1, 8))
-    result = simulate(strategy, rounds=10**9 if full else 3 * 10**7, seed=1)
+    result = simulate(strategy, rounds=10**9, seed=1)
     assert strategy.ramp[0] == 1
     for row in result.by_count[1:-1]:
         if row.frequency > 0.02:
             print(rules, row, strategy.edges[row.true_count])
-            room = 3e-4 + (1.96 if full else 3) * row.stderr
+            room = 3e-4 + 1.96 * row.stderr
             assert strategy.edges[row.true_count] == pytest.approx(row.edge, abs=room)
 
 

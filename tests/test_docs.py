@@ -36,7 +36,12 @@ def text_of(name):
     return (ROOT / "docs" / name).read_text()
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def as_case(page):
+    is_slow = page.name in ("recipes.md", "evaluation.md", "datasets.md")
+    return pytest.param(page, id=page.name, marks=[pytest.mark.full] if is_slow else [])
+
+
+@pytest.mark.parametrize("page", list(map(as_case, PAGES)))
 def test_examples_run_and_links_lead_somewhere(page, tmp_path, monkeypatch, request):
     """Blocks marked `python` or `bash` are run, and with --full those marked `py` or `sh` too."""
     monkeypatch.chdir(tmp_path)

@@ -61,9 +61,9 @@ CASES = [
     "record mimic --rules quick.toml --prompts prompts.jsonl",
     "plan 5000 --rules quick.toml --count hi-lo --json",
     "drill bets --rules quick.toml --ramp 1:2,2:3,3:4,5:9 --seed 0 --questions 99",
-    "play --rules quick.toml --set max_hands=2 --seed 0 --rounds 30 --cards '9 T 7 A'",
-    "table --rules quick.toml --set max_hands=2 --set face_up=no --seed 0 --rounds 30"
-    " --name Ann:2 --name auto --bet 1",
+    "play --rules quick.toml --set max_hands=2 --seed 0 --rounds 20 --cards '9 T 7 A 8 6 8 T 8 3'",
+    "table --rules quick.toml --set max_hands=2 --set face_up=no --seed 0 --rounds 15"
+    " --name Ann:2 --name auto --bet 1 --cards '8 T 6 8 T T 3'",
 ]
 SLOW_CASES = [
     "chart --rules quick.toml --json",
@@ -199,7 +199,8 @@ REASONS = {
 """Why a flag may change nothing: by the flags, and the start of the cases that it holds for."""
 ECHOES = {"rules", "env_id", "env_kwargs", "counting", "policy", "seed", "other_players"}
 ECHOES |= {"settings", "seconds", "sees"}
-KEYS = "1\nn\nh\n.\ns\n" * 150
+KEYS = "1\nn\np\np\nd\nh\ns\n" * 150
+TABLE_KEYS = "1\nn\ns\nd\n.\n" * 150
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -239,7 +240,7 @@ def outcome(arguments):
     for name, text in FILES.items():
         (folder / name).write_text(text)
     with pytest.MonkeyPatch.context() as patch, chdir(folder):
-        patch.setattr("sys.stdin", io.StringIO(KEYS))
+        patch.setattr("sys.stdin", io.StringIO(TABLE_KEYS if arguments[0] == "table" else KEYS))
         patch.setenv("MINARI_DATASETS_PATH", str(folder / "minari"))
         patch.setenv("XDG_STATE_HOME", str(folder))
         with redirect_stdout(out), redirect_stderr(err):

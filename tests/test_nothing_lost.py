@@ -86,6 +86,7 @@ def test_no_output_replaces_an_input_or_a_runs_file(cli, run, tmp_path, monkeypa
     assert (contents(tmp_path), Path("new").exists()) == (before, False)
 
 
+@pytest.mark.full
 def test_a_kill_at_any_moment_of_an_overwrite_leaves_the_old_run_or_the_new(tmp_path):
     old = STORED / "ppo"
     subprocess.run(

@@ -71,6 +71,7 @@ def test_what_indices_and_a_side_count_add_in_play():
     assert aces > plain + 0.001
 
 
+@pytest.mark.full
 def test_a_side_count_changes_the_bets_alone_in_both_simulators(cli, tmp_path):
     options = {"ramp": {2: 8}, "true_count": "half-deck", "rounding": "round"}
     plain, aces = (

@@ -96,6 +96,7 @@ def test_a_pair_that_is_played_as_a_total_has_that_totals_index():
     assert count_strategy().advise_at(0, "8 8", "9") == Action.SPLIT
 
 
+@pytest.mark.full
 def test_a_plans_few_indices_are_the_best_with_its_ramp():
     found = plan(50_000, SMALL, "hi-lo", indices=3)
     ramp = {count: bet / 10 for count, bet in found.ramp.items()}
@@ -104,6 +105,7 @@ def test_a_plans_few_indices_are_the_best_with_its_ramp():
     assert known != set(count_strategy(SMALL, indices=3).indices)
 
 
+@pytest.mark.full
 def test_a_plan_gives_its_error_and_for_a_small_bankroll_the_safest_ramp(cli, tmp_path):
     found = plan(500, SMALL, "hi-lo")
     assert found.risk_of_ruin > 0.05

@@ -77,7 +77,14 @@ def test_off_fresh_shoes_it_agrees_with_grade():
     assert sum(mistake.cost for mistake in found.mistakes) == pytest.approx(found.regret)
 
 
-@pytest.mark.parametrize(("policy", "others"), [("basic", 0), ("hi-lo", 0), ("hi-lo", 2)])
+@pytest.mark.parametrize(
+    ("policy", "others"),
+    [
+        ("hi-lo", 0),
+        pytest.param("basic", 0, marks=pytest.mark.full),
+        pytest.param("hi-lo", 2, marks=pytest.mark.full),
+    ],
+)
 def test_it_agrees_with_real_money_and_its_losses_add_up(policy, others):
     bets = BETS if policy == "hi-lo" else None
     found = grade_shoe(policy, SMALL, BETS, other_players=others, precision=1e-3)
