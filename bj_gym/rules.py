@@ -1,6 +1,7 @@
 """The rules of a table, the casino presets and the loader for both."""
 
 import os
+import tomllib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, fields
 from functools import cache
@@ -139,8 +140,8 @@ def casinos() -> dict[str, Casino]:
     """The presets, by name."""
     found = {}
     for path in sorted(Path(__file__).with_name("casinos").glob("*.toml")):
-        settings = read_settings(path)
-        about = settings.pop("about")
+        settings = tomllib.loads(path.read_text("utf-8"))
+        about, _ = settings.pop("about"), settings.pop("format")
         found[path.stem] = Casino(
             about["title"], tuple(about.get("aliases", ())), about["basis"], Rules(**settings)
         )

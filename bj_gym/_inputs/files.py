@@ -9,8 +9,6 @@ from contextlib import suppress
 from dataclasses import is_dataclass
 from pathlib import Path
 
-from bs4 import UnicodeDammit
-
 from bj_gym._inputs.errors import InputError
 
 MAX_FILE_BYTES = 100_000
@@ -22,6 +20,8 @@ PARTIAL = ".bj-gym-*.partial"
 
 def read_text(path: str | os.PathLike[str], most_bytes: int = MAX_FILE_BYTES) -> str:
     """A file as people save it: in UTF-8, UTF-16 or a Western code page, with any line ends."""
+    from bs4 import UnicodeDammit  # Only here, since its detectors take 13 MB.
+
     try:
         with Path(path).expanduser().open("rb") as file:
             data = file.read(most_bytes + 1)
