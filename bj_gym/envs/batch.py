@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Mapping, Sequence
+from functools import partial
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -157,27 +158,26 @@ class Batch:
             begins[place] = set_up(self.config, self.tables[place : place + 1], asked[place])
         return begins
 
+    def _step_part(self, arrays: tuple[Array, ...], part: _Part) -> bool:
+        exist = _step_many(self.tables, self._step_configs, self._plays, self.views, arrays, part)
+        if self.encoding.has_rest:
+            vectors, mine = arrays[2], slice(part.first, part.last)
+            self.encoding.add_rest(self.views[mine], vectors[mine])
+        return exist
+
     def _run(self, actions: Array, overrides: Array) -> Outcome:
         count, encoding = len(actions), self.encoding
         vectors = np.empty((count, encoding.size), _FLOAT32)
         masks = np.empty((count, encoding.actions), _INT8)
         numbers, flags = np.empty((5, count)), np.empty((2, count), _BOOL)
-
-        def step(part: _Part) -> bool:
-            first, last, queues = part
-            asked, out = (actions, overrides, first, last), (vectors, masks, numbers, flags, queues)
-            exist = _step_many(self.tables, self._step_configs, self._plays, self.views, asked, out)
-            if encoding.has_rest:
-                encoding.add_rest(self.views[first:last], vectors[first:last])
-            return exist
-
+        arrays = actions, overrides, vectors, masks, numbers, flags
         with self._lock:  # The compiled code runs without the GIL.
             if len(self._parts) == 1:
-                exist = step(self._parts[0])
+                exist = self._step_part(arrays, self._parts[0])
             else:  # No thread may step if another's action is wrong.
                 exist = actions.min() >= 0 and actions.max() < encoding.actions
                 if exist:
-                    self._helpers.share(step, self._parts)
+                    self._helpers.share(partial(self._step_part, arrays), self._parts)
         if not exist:
             wrong = (actions < 0) | (actions >= encoding.actions)
             raise errors.no_such_action(int(actions[wrong][0]), encoding.actions)

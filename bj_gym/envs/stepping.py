@@ -199,16 +199,17 @@ def step_many(
     configs: Array,
     plays: Array,
     views: Array,
-    asked: tuple[Array, Array, int, int],
-    out: tuple[Array, ...],
+    arrays: tuple[Array, ...],
+    part: tuple[int, int, Array],
 ) -> bool:
     """Play each table's action; or where it has an override, the negative of that.
 
-    `asked` is the actions, which are changed to those played; the overrides; and the range of the
-    tables to step. If any action there does not exist, it does nothing and returns False.
+    `arrays` has the actions, which are changed to those played; the overrides; and the outputs.
+    `part` has the range of the tables to step, and working space. If any action there does not
+    exist, it does nothing and returns False.
     """
-    config, (vectors, masks, numbers, flags, queues) = configs[0], out
-    actions, overrides, first, last = asked
+    actions, overrides, vectors, masks, numbers, flags = arrays
+    config, (first, last, queues) = configs[0], part
     exist, mine = True, range(unsigned(first), unsigned(last))
     for index in mine:
         exist &= (actions[index] >= 0) & (actions[index] < PLAYS + config.bet_count)
