@@ -40,10 +40,10 @@ def vector_envs(threads: int, sizes: tuple[int, ...]) -> None:
     works = {}
     if find_spec("envpool"):
         for tables in (1024, 16_384):
-            works[f"EnvPool Blackjack-v1, {tables:,} envs"] = load.envpool(tables, threads)
+            works[f"EnvPool Blackjack-v1, {tables:,}"] = load.envpool(tables, threads)
     peers = list(works)
     for tables in sizes:
-        works[f"bj-gym, {tables:,} tables"] = load.ours(tables, threads=threads)
+        works[f"bj-gym, {tables:,}"] = load.ours(tables, threads=threads)
     if threads == 1:
         works["1,024 with `show_cards`"] = load.ours(1024, show_cards=True, episode="shoe")
         works["1,024 in 128 casinos"] = load.ours(1024, rules="train-pool", observe_rules=True)
@@ -51,7 +51,7 @@ def vector_envs(threads: int, sizes: tuple[int, ...]) -> None:
         works["16,384 on one thread"] = load.ours(16_384)
     rate = rates(works)
     best_peer = max((rate[name] for name in peers), default=None)
-    header(f"vector envs, threads={threads}", "steps a second", "x EnvPool's best")
+    header(f"env and tables, threads={threads}", "steps a second", "x EnvPool's best")
     for name in works:
         row(name, f"{rate[name]:,.0f}", f"{rate[name] / best_peer:.1f}" if best_peer else "-")
 
