@@ -67,6 +67,8 @@ def test_a_ramps_first_line_is_never_lost(saved):
         ("TC,Small bet,Large bet\n1,2,4", "line 1.*several columns"),
         ("<=0,0\n2,4", r"no bet for the count \+1"),
         ("1.5,2", "line 1"),
+        ("TC,Bet\n#N/A,2\n3,8", "line 2"),
+        ("TC,Bet\n1,2\n#DIV/0!,8", "line 3"),
     ],
 )
 def test_a_ramp_that_may_be_misread_is_refused(saved, text, message):
@@ -117,7 +119,14 @@ def test_an_index_reads_as_it_was_meant(indices, text, meant):
 
 @pytest.mark.parametrize(
     "text",
-    ["TTv5 don't split 4", "13v2 hit -1+", "16vT stand 0.5", "Hand,Up,TC S17,TC H17\n9,2,1,1"],
+    [
+        "TTv5 don't split 4",
+        "13v2 hit -1+",
+        "16vT stand 0.5",
+        "Hand,Up,TC S17,TC H17\n9,2,1,1",
+        "#REF!,T,stand,0\n13,2,stand,-1",
+        "16,T,stand,#VALUE!",
+    ],
 )
 def test_an_index_that_may_be_misread_is_refused(indices, text):
     with pytest.raises(ValueError, match=r"line 1.*16vT stand 0"):

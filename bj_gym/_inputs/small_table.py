@@ -19,7 +19,8 @@ _PLAIN = str.maketrans(
     dict.fromkeys("\u2212\u2010\u2011\u2012\u2013\u2014", "-")
     | {"\u2264": "<=", "\u2265": ">=", "\u2192": "->", "\u2019": "'", "`": "", "*": ""}
 )
-_COMMENT = re.compile(r"#(?! ?[,;|\t]).*")  # A lone # heads a column of ranks.
+_COMMENT = re.compile(r"#(?! ?[,;|\t]|N/A\b|[A-Z/0]{3,7}[!?]).*")
+"""A lone # heads a column of ranks, and #N/A or #REF! is a spreadsheet's broken cell."""
 _MARKDOWN_RULE = re.compile(r"[|:+= -]*")
 
 
