@@ -167,3 +167,10 @@ def test_a_model_of_the_flattened_env_is_graded_live_and_saved(env_id, tmp_path)
     assert not grade(model(gym.make(env_id, sab=False))).rules.player_natural_beats_21
     with pytest.raises(ValueError, match=r"TransformAction.*changes its actions"):
         grade(model(TransformAction(gym.make(env_id), lambda action: 1 - action, None)))
+
+
+@pytest.mark.parametrize("text", ['{"(4, 1, 0)": [0, 1],}', '// mine\n{"(4, 1, 0)": [0, 1]}'])
+def test_broken_json_is_called_that(tmp_path, text):
+    (tmp_path / "q.json").write_text(text)
+    with pytest.raises(ValueError, match=r"not valid JSON.*line 1"):
+        grade(tmp_path / "q.json")

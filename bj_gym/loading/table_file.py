@@ -39,9 +39,12 @@ def load_array_file(path: Path) -> object:
 
 def json_table(path: Path) -> object | None:
     """None if the file is not JSON, or is a chart of ours."""
+    text = read_text(path, _MOST_BYTES)
     try:
-        stored = json.loads(read_text(path, _MOST_BYTES), object_pairs_hook=each_key_once)
-    except (json.JSONDecodeError, RecursionError):
+        stored = json.loads(text, object_pairs_hook=each_key_once)
+    except (json.JSONDecodeError, RecursionError) as error:
+        if "{" in text or "[" in text:
+            raise InputError(f"{path} is not valid JSON: {error}") from None
         return None
     if isinstance(stored, dict) and "chart" in stored:
         return None
