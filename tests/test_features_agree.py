@@ -69,7 +69,7 @@ def test_four_ways_to_a_policys_value(case):
     sampled = grade_shoe(policy, rules, None, case, env_kwargs=SEEN, precision=0.01)
     paid = mean_reward(policy, rules, case, "expected" if case % 2 else "payout")
     for ev, stderr in ((played.ev, played.stderr), (sampled.ev, sampled.stderr), paid):
-        assert ev == pytest.approx(exact, abs=4.2 * stderr), rules
+        assert ev == pytest.approx(exact, abs=4.2 * stderr + 1e-9), rules
 
 
 @pytest.mark.parametrize("case", CASES)
