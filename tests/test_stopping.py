@@ -135,3 +135,10 @@ def test_our_ppo_policy_takes_its_scores_off_the_device_first(tmp_path):
     agent = bj_agents.train("ppo", tmp_path, steps=64, n_envs=8, grades=1)
     seen = torch.tensor(bj_agents.make_vec_env(3, seed=0).reset()).as_subclass(OnDevice)
     assert agent._learner.model.policy(seen)[0].shape == (3,)
+
+
+def test_the_datasets_folder_may_be_relative(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("MINARI_DATASETS_PATH", "logs")
+    assert "Recorded 2 shoes" in cli("record", "basic", "--shoes", 2)
+    assert minari.load_dataset("blackjack/basic-v0").total_episodes == 2

@@ -57,7 +57,7 @@ def store(contents: Contents) -> Any:
             [sys.executable, "-P", "-c", f"import {__name__} as storage; storage.write()"],
             input=pickle.dumps(contents),
             capture_output=True,
-            env=os.environ | {_ROOT: stage},
+            env=os.environ | {_ROOT: str(Path(stage).resolve())},
         )
         if done.returncode:
             raise InputError(f"cannot write the dataset in {root}: {_cause(done)}")
