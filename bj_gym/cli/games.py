@@ -11,6 +11,7 @@ from bj_gym.cli.options import (
     Env,
     RulesOption,
     SetOption,
+    assignments,
     casino_name,
     chosen_rules,
     counting_options,
@@ -130,6 +131,7 @@ def play(
 
     if not agent:
         refuse_unused("says what an --agent observes", env=env)
+    _refuse_table_keys(env, "shuffle", "other_players")
     terms = terms_of(casino or rules, None, env)
     name, watched = read_source(agent)
     try:
@@ -253,6 +255,7 @@ def table(
     """Play the game of 1990, for up to six spots, on the johann rules."""
     if not agents:
         refuse_unused("says what an --agent observes", env=env)
+    _refuse_table_keys(env, "shuffle", "other_players", "rules")
     base = chosen_rules(rules, changes, "johann")
     flags: dict[str, Any] = {}
     if decks is not None:
@@ -288,12 +291,21 @@ def table(
         None if bet is None else read_amount("--bet", bet, chosen.min_bet, chosen.max_bet),
         same_bets,
     )
+    if players is not None and not as_int("-p (--players)", players, 0, MAX_SPOTS):
+        refuse_unused("is for players, and -p 0 seats none", bet=bet, same_bets=same_bets)
     options = _options(chosen, seed, rounds, cards, _coach(coach, standard, quiz, count, counting))
     options = replace(options, instant_deal=fast_deal, no_pauses=fast)
     if advice:
         show(f"Advice for {rules_name(chosen)}", chart_text(basic_strategy(chosen).codes()))
     else:
         print(*TableGame(options, Picture(_title(rules, base, chosen)), company).run(), sep="\n")
+
+
+def _refuse_table_keys(env: list[str] | None, *keys: str) -> None:
+    given = assignments(env, "--env takes KEY=VALUE, such as count=zen")
+    for key in keys:
+        if key in given:
+            raise InputError(f"the game's own flags set the table, so leave out --env {key}")
 
 
 def _bit(flag: str, text: str) -> bool:

@@ -128,6 +128,8 @@ def drill(
     if kind == "countdown":
         drills.countdown(load_count(count or "hi-lo"), rng)
         return
+    if kind == "indices" and not str(counting.indices).isdigit():
+        refuse_unused("only chooses the most valuable, as in --indices 10", ramp=counting.ramp)
     if kind == "bets" and counting.ramp is None:
         raise InputError("to drill bets, give your ramp, as in --ramp 2:2,3:4")
     home = Path(os.environ.get("XDG_STATE_HOME") or "~/.local/state").expanduser()
