@@ -66,6 +66,7 @@ CASES = [
     " --name Ann:2 --name auto --bet 1 --cards '8 T 6 8 T T 3'",
 ]
 SLOW_CASES = [
+    "rules --json",
     "chart --rules quick.toml --json",
     "chart --rules quick.toml --count hi-lo --json",
     "solve --rules quick.toml --json",
@@ -78,12 +79,13 @@ SLOW_CASES = [
     "simulate --policy hi-lo --rules quick.toml --bets 1,40 --bankroll 500 --rounds 2e5 --json",
     "evaluate fussy.py --rules quick.toml --rounds 999 --json",
     "compare mimic fussy.py --rules quick.toml --rounds 999 --json",
+    "compare mimic hi-lo --rules quick.toml --rounds 1e5 --json",
     "compare mimic hi-lo --rules quick.toml --ramp 1:40 --rounds 1e5 --json",
     "record fussy.py --rules quick.toml --shoes 2",
     "record hi-lo --rules quick.toml --bets 1,8 --shoes 20",
     "record hi-lo --rules quick.toml --ramp 1:8 --shoes 20",
     "plan 50 --rules quick.toml --goal 52 --rounds 3 --json",
-    "drill chart --rules quick.toml --seed 0",
+    "drill chart --rules quick.toml --seed 0 --questions 99",
     "drill indices --rules quick.toml --seed 0",
     "play --rules quick.toml --seed 0 --rounds 30 --standard count --ramp 1:2",
     "play --rules quick.toml --seed 0 --rounds 30 --agent fussy.py",
@@ -102,6 +104,7 @@ SAMPLES = {
     "--config": "config.toml",
     "--count": "zen",
     "drill --count": "ko",
+    "drill --indices": "fab4",
     "--dataset": "blackjack/other-v0",
     "--decks": "5",
     "--double-after-split": "0",
@@ -179,6 +182,7 @@ ENV_SAMPLES = {
     "rounds": "7",
 }
 JUDGING = "grade", "distribution", "session", "simulate", "evaluate", "compare", "play", "table"
+UNSTACKED = "play --rules quick.toml --seed", "table --rules quick.toml --seed"
 REASONS = {
     ("--threads, --workers, --fast, --fast-deal", ""): "they change the wait, and never a result",
     ("--time-limit", ""): "it matters to a file that runs out of time; test_papers.py has one",
@@ -187,6 +191,16 @@ REASONS = {
     ),
     ("--env shuffle, --env other_players, --seed", ("grade fussy", "distribution fussy")): (
         "an exact figure is of a lone player's first round, in which nothing is drawn"
+    ),
+    ("--env episode, --env on_illegal, --env render_mode", "record"): "they go in its env spec",
+    ("--side-count", "drill"): "every drill refuses it",
+    ("--side-count", "record hi-lo --rules quick.toml --bets"): "here it always bets the most",
+    ("--set", "distribution --rules"): "the sample is about naturals, and the hand is a pair",
+    ("--no-mask", "train tabular"): "only the nets take it; test_agents.py trains one so",
+    ("--true-count", "drill indices"): "only a running count has other indices",
+    ("--coach", UNSTACKED): "--standard turns the coach on too",
+    ("--peek-tens, --double-after-split, --no-double-after-split, --face-up, --bet", UNSTACKED): (
+        "they show only with the cards and the players of the other cases"
     ),
     ("--samples", "distribution fussy"): "it never splits, and only splits are sampled",
     ("--seed", "grade mimic --rules quick.toml --pass-mark"): "marks are exact",

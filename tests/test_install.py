@@ -24,7 +24,7 @@ def installed(folder, requirement):
 
 
 def test_from_a_git_url_with_no_extra(tmp_path):
-    run = installed(tmp_path, f"bj-gym @ git+{ROOT.as_uri()}")
+    run = installed(tmp_path, f"bj-gym @ git+file://localhost{ROOT}")  # Older pips need a host.
     assert "-0.33027%" in run("bj-gym", "solve").stdout
     assert "[train]" in run("bj-gym", "grade", "pretrained-ppo").stderr
 
