@@ -21,13 +21,15 @@ for axes, (task, measure) in zip(figure.subplots(2, 2).flat, PANELS.items(), str
         curve = sorted((row["steps"], 100 * row["score"]) for row in rows)
         if len(curve) > 1:
             name, _, seed = folder.name.rpartition("-")
-            label = f"{folder.parent.name}: {name}, seed {seed}"
+            label = (
+                f"{folder.parent.name}, seed {seed}" if task == "memory" else f"{name}, seed {seed}"
+            )
             axes.plot(*zip(*curve, strict=True), "o-", label=label)
-    axes.set(xlabel="steps", xscale="log", ylabel=measure)
+    axes.set(title=task, xlabel="steps", xscale="log", ylabel=measure)
     if task in ("play", "goal"):
         axes.set_yscale("log")
         axes.yaxis.set(major_locator=LogLocator(subs=(1, 2, 5)), minor_formatter=NullFormatter())
         axes.yaxis.set_major_formatter("{x:g}")
     axes.spines[["top", "right"]].set_visible(False)
-    axes.legend(frameon=False)
+    axes.legend(frameon=False, fontsize="small")
 figure.savefig("docs/curves.png", dpi=100)
