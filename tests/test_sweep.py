@@ -44,6 +44,7 @@ def test_a_failed_run_stops_no_other_and_a_restart_skips_finished_ones(cli, conf
     assert (out / "report.html").read_text().count("<h2>") == 2
 
 
+@pytest.mark.full
 def test_ray_gives_the_same_results_as_local_processes(cli, config, tmp_path, monkeypatch):
     from ray.cluster_utils import Cluster
 
