@@ -1,5 +1,6 @@
 """`play` and `table`, with the flags of the 1989 and 1990 programs."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -11,7 +12,6 @@ from bj_gym.cli.options import (
     Env,
     RulesOption,
     SetOption,
-    assignments,
     casino_name,
     chosen_rules,
     counting_options,
@@ -131,8 +131,8 @@ def play(
 
     if not agent:
         refuse_unused("says what an --agent observes", env=env)
-    _refuse_table_keys(env, "shuffle", "other_players")
     terms = terms_of(casino or rules, None, env)
+    _refuse_table_keys(terms.env_kwargs or {})
     name, watched = read_source(agent)
     try:
         base, *others = chosen_casinos(terms, [own_env_kwargs(watched)])
@@ -255,7 +255,8 @@ def table(
     """Play the game of 1990, for up to six spots, on the johann rules."""
     if not agents:
         refuse_unused("says what an --agent observes", env=env)
-    _refuse_table_keys(env, "shuffle", "other_players", "rules")
+    terms = terms_of(None, None, env)
+    _refuse_table_keys({**(terms.env_kwargs or {}), "rules": terms.rules})
     base = chosen_rules(rules, changes, "johann")
     flags: dict[str, Any] = {}
     if decks is not None:
@@ -281,7 +282,7 @@ def table(
     from bj_gym.terminal.people import read_amount
 
     named = [_name_and_spots(text, MAX_SPOTS) for text in names or ()]
-    terms = replace(terms_of(None, None, env), rules=chosen)
+    terms = replace(terms, rules=chosen)
     fewest = max(len(named), 0 if agents else 1)
     company = Company(
         max(fewest, 1) if players is None else as_int("-p (--players)", players, fewest, MAX_SPOTS),
@@ -291,7 +292,7 @@ def table(
         None if bet is None else read_amount("--bet", bet, chosen.min_bet, chosen.max_bet),
         same_bets,
     )
-    if players is not None and not as_int("-p (--players)", players, 0, MAX_SPOTS):
+    if not company.players:
         refuse_unused("is for players, and -p 0 seats none", bet=bet, same_bets=same_bets)
     options = _options(chosen, seed, rounds, cards, _coach(coach, standard, quiz, count, counting))
     options = replace(options, instant_deal=fast_deal, no_pauses=fast)
@@ -301,10 +302,9 @@ def table(
         print(*TableGame(options, Picture(_title(rules, base, chosen)), company).run(), sep="\n")
 
 
-def _refuse_table_keys(env: list[str] | None, *keys: str) -> None:
-    given = assignments(env, "--env takes KEY=VALUE, such as count=zen")
-    for key in keys:
-        if key in given:
+def _refuse_table_keys(env_kwargs: Mapping[str, Any]) -> None:
+    for key in ("shuffle", "other_players", "rules"):
+        if env_kwargs.get(key) is not None:
             raise InputError(f"the game's own flags set the table, so leave out --env {key}")
 
 
