@@ -41,9 +41,14 @@ for form in ("vector", "dict", "discrete"):
 
 
 def trajectory(env_id, arguments):
-    """The spaces, and a row of numbers for each of 120 steps of legal play, fond of splits."""
+    """The spaces, and a row of numbers for each of 120 steps of legal play, fond of splits.
+
+    The releases paid no advance, so on real payouts the reward is noted as they paid it: the
+    step's money. Whenever a round is over, the rewards so far must come to the same.
+    """
     env, rng, rows = gym.make(env_id, **arguments), np.random.default_rng(0), []
     (seen, info), reward, done = env.reset(seed=7), 0, False
+    config, advance = env.unwrapped.config, 0
     for _ in range(120):
         parts = [seen[key] for key in sorted(seen)] if isinstance(seen, dict) else [seen]
         parts += [reward, done, *(info[key] for key in sorted(info))]
@@ -53,6 +58,9 @@ def trajectory(env_id, arguments):
             (seen, info), reward, done = env.reset(), 0, False
         else:
             seen, reward, done, _, info = env.step((scores * info["action_mask"]).argmax())
+            if (config.reward, config.utility) == ("payout", "linear"):
+                advance, reward = advance + reward - info["payout"], info["payout"]
+                assert advance == 0 or not (done or info["action_mask"][6:].any())
     return f"{env.observation_space} {env.action_space}", np.array(rows, float)
 
 

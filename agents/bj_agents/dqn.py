@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import numpy as np
 import torch
 from stable_baselines3 import DQN
 from stable_baselines3.dqn.policies import DQNPolicy, QNetwork
@@ -19,12 +18,9 @@ from bj_agents.networks import (
 )
 from bj_agents.settings import DQNSettings
 from bj_agents.torch_tools import torch_threads
-from bj_agents.vec_env import BlackjackVecEnv
+from bj_agents.vec_env import make_vec_env
 from bj_gym._compiled.records import Array
-from bj_gym.config import EnvConfig, read_config
-from bj_gym.envs.batch import Outcome
 from bj_gym.policy.protocol import State
-from bj_gym.rules import MAX_HANDS
 
 _LOG_EVERY = 500
 
@@ -40,34 +36,6 @@ class LegalPolicy(DQNPolicy):
     def make_q_net(self) -> QNetwork:
         arguments = self._update_features_extractor(self.net_args, features_extractor=None)
         return LegalQNetwork(**arguments).to(self.device)
-
-
-class CreditsEachHand(BlackjackVecEnv):
-    """Tells which earlier step finished each split hand that a round's last step pays for.
-
-    Such a hand is no longer observed, so a one-step backup would never charge its plays with it.
-    """
-
-    def __init__(self, config: EnvConfig, count: int) -> None:
-        super().__init__(config, count, infos=False)
-        self._last_steps, self._step = np.zeros((count, MAX_HANDS), np.int64), 0
-        self._splits = np.zeros(count, np.int64)
-        self.late: tuple[Array, Array, Array]  # tables, how many steps ago, and rewards
-
-    def _play(self, actions: Array) -> Outcome:
-        self._step += 1
-        tables, seat = self.batch.tables, self.config.seats - 1
-        self._splits[self.batch.views["held"] == 1] = self._step
-        self._last_steps[np.arange(len(tables)), tables["seats"]["hand"][:, seat]] = self._step
-        split = np.flatnonzero(self.batch.views["held"] > 1)
-        hands = tables["hands"][:, : tables["hand_count"][split].max(initial=1)]
-        steps = self._last_steps[split, : hands.shape[1]]
-        waits = ~hands["rewarded"][split] & (hands["seat"][split] == seat)
-        waits &= (steps >= self._splits[split, None]) & (steps < self._step)
-        outcome = super()._play(actions)
-        row, hand = np.nonzero(waits & hands["rewarded"][split])
-        self.late = split[row], self._step - steps[row, hand], hands["reward"][split[row], hand]
-        return outcome
 
 
 class LegalDQN(SkipsInfos, DQN):
@@ -103,14 +71,6 @@ class LegalDQN(SkipsInfos, DQN):
         """Episodes are never truncated, so their last observations need not be looked up."""
         replay_buffer.add(self._last_obs, new_obs, buffer_action, reward, dones, infos)
         self._last_obs = new_obs
-        if isinstance(self.env, CreditsEachHand):
-            tables, ago, rewards = self.env.late
-            np.add.at(
-                replay_buffer.rewards,
-                ((replay_buffer.pos - 1 - ago) % replay_buffer.buffer_size, tables),
-                rewards,
-            )
-            np.subtract.at(replay_buffer.rewards[replay_buffer.pos - 1], tables, rewards)
 
     def train(self, gradient_steps: int, batch_size: int = 100) -> None:
         """SB3's Huber loss pulls values toward the median return; a player needs the mean."""
@@ -138,13 +98,8 @@ class DQNLearner(NetLearner):
     log_interval = None  # SB3 counts episodes here, of which every step ends hundreds.
 
     def __init__(self, settings: DQNSettings) -> None:
-        config = read_config(settings.play_arguments | {"reward": settings.reward})
-        # Where the dealer's cards are averaged over, a lone seat's hands are paid as they finish.
-        pays_late = config.reward == "payout" or config.seats > 1
-        env = (
-            CreditsEachHand(config, settings.n_envs)
-            if pays_late
-            else BlackjackVecEnv(config, settings.n_envs, False)
+        env = make_vec_env(
+            settings.n_envs, infos=False, reward=settings.reward, **settings.play_arguments
         )
         interval = max(settings.target_update_interval, settings.n_envs)
         # The maximum of a noisy target is too high, so under an average it follows by degrees.

@@ -75,9 +75,7 @@ def _training_of(player: BoundPolicy) -> Training | None:
     if player.run:
         settings = player.run["settings"]
         config = replace(player.source.config, reward=settings["reward"])
-        # On payouts, our DQN asks the engine which step finished each split hand.
-        credits_hands = (settings["algorithm"], settings["reward"]) == ("dqn", "payout")
-        reads_engine = settings["algorithm"] in _READ_THE_ENGINE or credits_hands
+        reads_engine = settings["algorithm"] in _READ_THE_ENGINE
         return Training(player.run["env_steps"], config, reads_engine)
     steps, env = getattr(player.source, "num_timesteps", None), getattr(player.source, "env", None)
     if steps is None:

@@ -94,7 +94,7 @@ def _fill_pool(table: Table) -> int:
 
 
 @kernel
-def _fill_odds(table: Table, cards: int) -> None:
+def fill_odds(table: Table, cards: int) -> None:
     """The chances that the dealer ends on 17, 18, 19, 20 and 21, a natural aside."""
     pool, chain, odds = table.scratch.pool, table.scratch.chain, table.scratch.odds
     which = 10 * table.rules.hit_soft_17 + table.up - 1
@@ -127,7 +127,7 @@ def _finishing(pool: Array, draw: Draw, outcome: int, removal: int) -> int:
 
 
 @inlined
-def _natural_chance(table: Table, cards: int) -> float:
+def natural_chance(table: Table, cards: int) -> float:
     if table.up != ACE and table.up != TEN:
         return 0.0
     return float(table.scratch.pool[ACE + TEN - table.up] / cards)
@@ -159,23 +159,28 @@ def reward_finished_hands(table: Table) -> None:
     cards = _fill_pool(table)
     if (table.checked and dealer_has_natural(table)) or not _shoe_will_last(table):
         return
-    natural = _natural_chance(table, cards)
+    natural = natural_chance(table, cards)
     for index in range(table.hand_count):
         hand = table.hands[index]
         if hand.status == OPEN or hand.rewarded or is_decided(table, hand):
             continue
-        against_bust = payoff(table, index, 22, False)
-        mean = against_bust * (1 - natural)
         if needs_dealers_total(table, hand):
-            _fill_odds(table, cards)
-            for outcome in range(5):
-                gain = payoff(table, index, 17 + outcome, False) - against_bust
-                mean += table.scratch.odds[outcome] * gain
-        if table.checked:
-            mean /= 1 - natural
-        else:
-            mean += natural * payoff(table, index, 21, True)
+            fill_odds(table, cards)
+        mean = mean_payoff(table, index, table.scratch.odds, natural)
         reward_hand(table.seats[hand.seat], hand, mean)
+
+
+@inlined
+def mean_payoff(table: Table, index: int, odds: Array, natural: float) -> float:
+    """Of a finished hand, given the dealer's chances of 17 to 21 and of a natural."""
+    against_bust = payoff(table, index, 22, False)
+    mean = against_bust * (1 - natural)
+    if needs_dealers_total(table, table.hands[index]):
+        for outcome in range(5):
+            mean += odds[outcome] * (payoff(table, index, 17 + outcome, False) - against_bust)
+    if table.checked:
+        return mean / (1 - natural)
+    return mean + natural * payoff(table, index, 21, True)
 
 
 @kernel

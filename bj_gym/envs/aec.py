@@ -6,10 +6,12 @@ import numpy as np
 from gymnasium import spaces
 from pettingzoo import AECEnv
 
+from bj_gym._compiled.records import Array
 from bj_gym._inputs.errors import InputError
 from bj_gym._inputs.values import as_int
 from bj_gym.actions import PLAYS
 from bj_gym.config import MAX_SEATS, read_config
+from bj_gym.engine.advance import advance_of, fresh_odds
 from bj_gym.engine.live import LiveTable
 from bj_gym.engine.rounds import ends_episode
 from bj_gym.engine.stacking import arrange, pick_cards
@@ -40,7 +42,7 @@ class TableEnv(HasConfig, AECEnv):  # type: ignore[misc]
         if len(config.casinos) > 1 or config.show_cards:
             raise InputError("table_env takes one set of rules, and no show_cards")
         self._table, self._seeded = LiveTable(tables_for(config, 1)), False
-        self.render_mode = config.render_mode
+        self.render_mode, self._fresh_odds = config.render_mode, fresh_odds(config.rules)
         self.possible_agents = [f"seat_{place}" for place in range(config.seats)]
         self.action_spaces: dict[str, Any] = {
             a: spaces.Discrete(PLAYS) for a in self.possible_agents
@@ -92,14 +94,17 @@ class TableEnv(HasConfig, AECEnv):  # type: ignore[misc]
         if (illegal := played != asked) and self.config.on_illegal == "raise":
             raise errors.illegal_action(asked, legal)
         before = table.seats["profit"].copy()  # type: ignore[call-overload]
+        advanced = self._advances()
         self._table.act(played)
+        changes = self._advances() - advanced
         self._last_actions[agent] = played, illegal
         self._cumulative_rewards[agent] = 0.0
         self._payouts[agent] = 0.0
-        for name, seat, profit in zip(self.possible_agents, table.seats, before, strict=False):
+        for place, name in enumerate(self.possible_agents):
             if name in self.agents:
-                self.rewards[name], seat.reward = float(seat.reward), 0.0
-                self._payouts[name] += float(seat.profit - profit)
+                seat = table.seats[place]
+                self.rewards[name], seat.reward = float(seat.reward + changes[place]), 0.0
+                self._payouts[name] += float(seat.profit - before[place])
         self._accumulate_rewards()
         if ends_episode(table, self.config.whole_shoe):
             self.terminations = dict.fromkeys(self.agents, True)
@@ -117,6 +122,10 @@ class TableEnv(HasConfig, AECEnv):  # type: ignore[misc]
 
     def close(self) -> None:
         pass
+
+    def _advances(self) -> Array:
+        table, places = self._table.state, range(self.config.seats)
+        return np.array([advance_of(table, place, self._fresh_odds) for place in places])
 
     def _deal(self) -> None:
         self._table.open_round()

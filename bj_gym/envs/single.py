@@ -39,7 +39,8 @@ class BlackjackEnv(HasConfig, DealsFromGenerator, gymnasium.Env[Observation, int
     Actions: `Discrete(6)`, as in `Action`. Against an ace, the first step takes or declines
     insurance. A round without a decision is one step, on which only `STAND` is legal.
 
-    Rewards: in minimum bets, paid as they are settled. They add up to the round's profit.
+    Rewards: in minimum bets. They add up to the round's profit. A split hand that is finished gets
+    its usual win at once, as an advance, and the difference at the showdown.
 
     Episodes: a round, or a shoe. The shoe lasts across episodes: `reset()` deals on,
     `reset(seed=s)` starts a new one, and `reset(options={"cards": "A T 9 7"})` stacks it.

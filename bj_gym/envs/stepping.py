@@ -12,7 +12,8 @@ from bj_gym._compiled.intrinsics import copy_into, prefetch
 from bj_gym._compiled.jit import brief_entry, entry, inlined, kernel, rarely_called, unsigned
 from bj_gym._compiled.records import Array, Int8, Int32, dtype_of
 from bj_gym.actions import PLAYS, STAND
-from bj_gym.cards import DECK
+from bj_gym.cards import DECK, TEN
+from bj_gym.engine.advance import OUTCOMES, advance_of, may_have_advance
 from bj_gym.engine.others import play_others
 from bj_gym.engine.rounds import act, clear_table, deal, ends_episode, open_round
 from bj_gym.engine.shoe import random_below
@@ -39,10 +40,11 @@ _HOT_BYTES = dtype_of(Table).fields["seats"][1] + dtype_of(Seat).itemsize  # typ
 
 
 class StepConfig:
-    """An env has one for each of its casinos, which differ only in the first two fields."""
+    """An env has one for each of its casinos, which differ only in the first three fields."""
 
     rules: RuleRecord
     layout: Layout
+    fresh_odds: Annotated[Array, float, TEN, OUTCOMES]
     bets: Annotated[Array, float, MAX_BETS]
     bankroll: float  # at the start of an episode; infinite when there is none
     goal: float  # NaN when there is none, which no money reaches
@@ -87,6 +89,13 @@ def _end_round_of_session(table: Table, config: StepConfig, wealth: float) -> tu
 
 
 @inlined
+def _advance(table: Table, seat: Seat, configs: Array) -> float:
+    if may_have_advance(table, seat):
+        return advance_of(table, table.seat_count - 1, configs[table.casino].fresh_odds)
+    return 0.0
+
+
+@inlined
 def _step(table: Table, configs: Array, plays: Array, action: int) -> tuple[float, float, bool]:
     """Take a legal action, or begin an episode. Returns the reward, the payout and the end flag."""
     config, seat = configs[0], table.seats[unsigned(table.seat_count - 1)]
@@ -100,14 +109,15 @@ def _step(table: Table, configs: Array, plays: Array, action: int) -> tuple[floa
     elif table.phase == OVER:  # Only a second thread can get here.
         return reward, payout, True
     else:
-        before = seat.profit
+        before, advanced = seat.profit, _advance(table, seat, configs)
         if table.phase == BETTING:
             seat.bet = config.bets[action - PLAYS]
             _deal_to_bet(table)
         else:
             act(table, action)
         play_others(table, plays)
-        reward, payout, wealth = seat.reward, seat.profit - before, seat.bankroll + seat.profit
+        reward = seat.reward + (_advance(table, seat, configs) - advanced)
+        payout, wealth = seat.profit - before, seat.bankroll + seat.profit
         seat.reward = 0.0
         if config.log_utility:
             reward = math.log(max(wealth, RUINED_BANKROLL) / max(wealth - payout, RUINED_BANKROLL))

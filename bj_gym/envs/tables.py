@@ -10,6 +10,7 @@ import numpy as np
 from bj_gym._compiled.records import Array, copy_records, new_records
 from bj_gym._inputs.errors import InputError, unknown
 from bj_gym.config import EnvConfig
+from bj_gym.engine.advance import fresh_odds
 from bj_gym.engine.live import LiveTable
 from bj_gym.engine.stacking import arrange, pick_cards
 from bj_gym.engine.starts import START_KEYS, Start, read_start, start_at
@@ -26,6 +27,7 @@ def step_configs(config: EnvConfig) -> Array:
     records, bets = new_records(StepConfig, len(config.casinos)), config.bets or (1,)
     records["rules"] = [new_tables(each, 1, config.seats)["rules"][0] for each in config.dealt]
     records["layout"] = encoding_of(config).layouts
+    records["fresh_odds"] = list(map(fresh_odds, config.casinos))
     records["bets"][:, : len(bets)] = bets
     records["bet_count"], records["smallest_bet"] = len(config.bets), np.argmin(bets)
     records["bankroll"] = config.bankroll or math.inf
