@@ -3,16 +3,48 @@
 cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit 1
 
 setup() {
-    local python=${PYTHON:-python3} stamp=".venv/installed-$1" wanted
-    if [ ! -x .venv/bin/python ]; then
-        "$python" -c 'import sys; sys.exit(sys.version_info < (3, 11) and "bj-gym needs Python 3.11 or later; set PYTHON")'
-        "$python" -m venv .venv
-    fi
-    export VIRTUAL_ENV="$PWD/.venv" PATH="$PWD/.venv/bin:$PATH"
+    local stamp=".venv/installed-$1" wanted
+    activate || { make_venv && activate; } || return
     wanted=$(cat pyproject.toml constraints.txt | cksum)
-    if [ "$(cat "$stamp" 2>/dev/null)" != "$wanted" ]; then
-        echo "Installing bj-gym[$1] into .venv; the first time takes a few minutes." >&2
-        python -m pip install --quiet --constraint constraints.txt --editable ".[$1]" || return
-        echo "$wanted" > "$stamp"
+    [ "$(cat "$stamp" 2>/dev/null)" != "$wanted" ] || return 0
+    echo "Installing bj-gym[$1] into .venv; the first time takes a few minutes." >&2
+    [ "$1" = docs ] || install_cpu_torch
+    if ! install --constraint constraints.txt --editable ".[$1]"; then
+        echo "The tested versions did not install; trying the newest that this system has." >&2
+        install --editable ".[$1]" || return
     fi
+    echo "$wanted" > "$stamp"
+}
+
+activate() {  # Fails unless .venv has a Python with pip. Windows keeps that in Scripts.
+    local folder
+    for folder in "$PWD/.venv/bin" "$PWD/.venv/Scripts"; do
+        if "$folder/python" -c 'import pip' 2>/dev/null; then
+            export VIRTUAL_ENV="$PWD/.venv" PATH="$folder:$PATH"
+            return
+        fi
+    done
+    return 1
+}
+
+make_venv() {
+    local python=${PYTHON:-python3}
+    "$python" -c 'import sys; sys.exit(sys.version_info < (3, 11) and "bj-gym needs Python 3.11 or later; set PYTHON")' || return
+    "$python" -m venv --clear .venv && return
+    echo "$python cannot make a virtual environment; on Debian or Ubuntu, install python3-venv." >&2
+    return 1
+}
+
+install() {  # Building any of these three from source would take hours.
+    python -m pip install --quiet --only-binary numba,llvmlite,torch "$@"
+}
+
+install_cpu_torch() {  # On Linux, PyPI's torch brings gigabytes of CUDA, which nothing here uses.
+    [ "$(uname)" = Linux ] || return 0
+    local pin
+    pin=$(grep '^torch==' constraints.txt)
+    python -m pip show --quiet torch 2>/dev/null && return
+    install --no-deps "$pin+cpu" 2>/dev/null && return
+    install --no-deps --index-url https://download.pytorch.org/whl/cpu "$pin+cpu" && return
+    echo "There is no CPU build of torch to be had; installing the CUDA build, several gigabytes." >&2
 }
