@@ -17,7 +17,7 @@ from bj_agents.networks import (
     one_hot_best,
 )
 from bj_agents.settings import DQNSettings
-from bj_agents.torch_tools import torch_threads
+from bj_agents.torch_tools import seeded, torch_threads
 from bj_agents.vec_env import make_vec_env
 from bj_gym._compiled.records import Array
 from bj_gym.policy.protocol import State
@@ -104,24 +104,24 @@ class DQNLearner(NetLearner):
         interval = max(settings.target_update_interval, settings.n_envs)
         # The maximum of a noisy target is too high, so under an average it follows by degrees.
         lag = interval // settings.n_envs if settings.average_fraction else 1
-        model = LegalDQN(
-            LegalPolicy,
-            env,
-            learning_rate=DecaySchedule(settings.learning_rate, settings.rate_power),
-            buffer_size=settings.buffer_size,
-            learning_starts=0,
-            batch_size=settings.batch_size,
-            gamma=1,
-            train_freq=1,
-            replay_buffer_kwargs={"handle_timeout_termination": False},
-            target_update_interval=interval // lag,
-            tau=1 / lag,
-            exploration_fraction=settings.exploration_fraction,
-            exploration_final_eps=settings.exploration_final_eps,
-            policy_kwargs=net_arguments(settings) | {"optimizer_kwargs": {"fused": True}},
-            seed=settings.seed,
-            device="cpu",
-        )
+        with seeded(settings.seed):
+            model = LegalDQN(
+                LegalPolicy,
+                env,
+                learning_rate=DecaySchedule(settings.learning_rate, settings.rate_power),
+                buffer_size=settings.buffer_size,
+                learning_starts=0,
+                batch_size=settings.batch_size,
+                gamma=1,
+                train_freq=1,
+                replay_buffer_kwargs={"handle_timeout_termination": False},
+                target_update_interval=interval // lag,
+                tau=1 / lag,
+                exploration_fraction=settings.exploration_fraction,
+                exploration_final_eps=settings.exploration_final_eps,
+                policy_kwargs=net_arguments(settings) | {"optimizer_kwargs": {"fused": True}},
+                device="cpu",
+            )
         model.exploration_temperature = settings.exploration_temperature
         super().__init__(model, settings, settings.steps)
 

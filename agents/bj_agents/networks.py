@@ -19,7 +19,7 @@ from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 
 from bj_agents.learner import Tick
 from bj_agents.settings import NetSettings
-from bj_agents.torch_tools import MeanWeights, check_finite, torch_threads
+from bj_agents.torch_tools import MeanWeights, check_finite, seeded, torch_threads
 from bj_gym._compiled.records import Array
 from bj_gym.cards import DECK, PER_DECK
 from bj_gym.config import read_config
@@ -131,12 +131,14 @@ class NetLearner:
 
         # A resumed run must not be dealt the cards that it began with.
         stream = [self._settings.seed, self.steps, *self.file_name.encode()]
-        self.model.set_random_seed(int(np.random.SeedSequence(stream).generate_state(1)[0]))
+        seed = int(np.random.SeedSequence(stream).generate_state(1)[0])
+        assert self.model.env
+        self.model.env.seed(seed)
         logger = configure(str(log_folder), ["tensorboard"])
         self.model.set_logger(logger)
         torch.set_flush_denormal(True)  # Arithmetic on chances that have all but vanished is slow.
         try:
-            with closing(logger), torch_threads(self._settings.threads):
+            with closing(logger), seeded(seed), torch_threads(self._settings.threads):
                 self.model.learn(
                     self.total_steps - self.steps,
                     _BetweenUpdates(between_updates),

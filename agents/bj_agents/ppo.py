@@ -20,7 +20,7 @@ from bj_agents.networks import (
     one_hot_best,
 )
 from bj_agents.settings import PPOSettings
-from bj_agents.torch_tools import torch_threads
+from bj_agents.torch_tools import seeded, torch_threads
 from bj_agents.vec_env import make_vec_env
 from bj_gym._compiled.records import Array
 from bj_gym.actions import PLAYS
@@ -76,20 +76,21 @@ def new_model(
     settings: PPOSettings, env: VecEnv, *, mask: bool, gamma: float, clip_range: float = 0.2
 ) -> PPO | MaskablePPO:
     algorithm, policy = (LeanPPO, LeanPolicy) if mask else (PPO, "MlpPolicy")
-    model: PPO | MaskablePPO = algorithm(
-        policy,  # type: ignore[arg-type]
-        env,
-        learning_rate=DecaySchedule(settings.learning_rate, settings.rate_power),
-        n_steps=settings.n_steps,
-        batch_size=min(settings.batch_size, settings.n_steps * settings.n_envs),
-        n_epochs=settings.n_epochs,
-        gamma=gamma,
-        clip_range=clip_range,
-        gae_lambda=settings.gae_lambda,
-        policy_kwargs=net_arguments(settings) | {"optimizer_kwargs": {"eps": 1e-5, "fused": True}},
-        seed=settings.seed,
-        device="cpu",
-    )
+    with seeded(settings.seed):
+        model: PPO | MaskablePPO = algorithm(
+            policy,  # type: ignore[arg-type]
+            env,
+            learning_rate=DecaySchedule(settings.learning_rate, settings.rate_power),
+            n_steps=settings.n_steps,
+            batch_size=min(settings.batch_size, settings.n_steps * settings.n_envs),
+            n_epochs=settings.n_epochs,
+            gamma=gamma,
+            clip_range=clip_range,
+            gae_lambda=settings.gae_lambda,
+            policy_kwargs=net_arguments(settings)
+            | {"optimizer_kwargs": {"eps": 1e-5, "fused": True}},
+            device="cpu",
+        )
     return model
 
 

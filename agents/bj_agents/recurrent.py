@@ -15,7 +15,7 @@ import torch
 from torch import nn
 
 from bj_agents.settings import RecurrentSettings
-from bj_agents.torch_tools import MeanWeights, check_finite, torch_threads
+from bj_agents.torch_tools import MeanWeights, check_finite, seeded, torch_threads
 from bj_gym._compiled.records import Array
 from bj_gym.actions import HIT, INSURANCE, PLAYS, SPLIT, STAND, SURRENDER
 from bj_gym.policy.protocol import State
@@ -82,8 +82,7 @@ class RecurrentLearner:
         self.settings, self.total_steps, self.steps = settings, settings.steps, 0
         self._layout = self._make_env(1).unwrapped.layout  # type: ignore[attr-defined]
         self._bets = np.array(settings.bets)
-        with torch.random.fork_rng(devices=[]):  # Loading an agent leaves torch's seed alone.
-            torch.manual_seed(settings.seed)
+        with seeded(settings.seed):
             self.net = CountingNet(settings)
 
     @property

@@ -18,7 +18,7 @@ from bj_gym._inputs.errors import InputError
 from bj_gym._inputs.settings import read_settings
 from bj_gym._inputs.values import as_int, as_list, known_keys
 from bj_gym._system.threads import cores
-from bj_gym.evaluation.comparison import Comparison, compare
+from bj_gym.evaluation.comparison import ROUNDS, Comparison, compare
 from bj_gym.evaluation.simulation import Progress, read_rounds
 from bj_gym.rules import load_rules, rules_name
 
@@ -57,7 +57,7 @@ class Sweep:
                 settings = make_settings(algorithm, own[algorithm] | {"rules": rules, "seed": seed})
                 settings.check_trainable()
                 jobs[f"{casino}-{algorithm}-{settings.seed}"] = settings
-        return cls(jobs, own, read_rounds(given.get("rounds", 10**7)))
+        return cls(jobs, own, read_rounds(given.get("rounds", ROUNDS)))
 
     @property
     def rounds_in_all(self) -> int:

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from bj_gym._compiled.records import Array
 from bj_gym._inputs.errors import InputError
 from bj_gym._system.extras import require
@@ -38,6 +40,7 @@ def is_sb3(source: object) -> bool:
 def load_zip(path: Path) -> SavedModel:
     """A saved model of any algorithm. This runs the pickled code in the file."""
     require("train", "stable_baselines3")
+    import torch
     from stable_baselines3.common.save_util import load_from_zip_file
 
     try:
@@ -47,7 +50,8 @@ def load_zip(path: Path) -> SavedModel:
         arguments = [data["observation_space"], data["action_space"]]
         if not issubclass(kind, _ars_policy()):
             arguments.append(lambda _: 0.0)  # the learning rate
-        net = kind(*arguments, **options)
+        with torch.random.fork_rng(devices=[]):  # Its first weights are drawn, and then replaced.
+            net = kind(*arguments, **options)
         net.load_state_dict(weights["policy"])
     except Exception as error:  # zip, pickle and torch each fail in their own way
         raise InputError(
@@ -105,15 +109,32 @@ class _Asker:
     ) -> tuple[Any, State]:
         net, masks = self._net, self._caller.masks(observations)
         inputs = as_inputs(observations, self._space, net.observation_space, self._normalizer)
-        is_recurrent = hasattr(net, "lstm_actor")
         with left_as_it_is(net):
-            if not deterministic and not is_recurrent and hasattr(net, "get_distribution"):
-                found = net.get_distribution(net.obs_to_tensor(inputs)[0], **masks)
-                return found.distribution.probs.detach().cpu().numpy(), None
-            # A Q-network has no chances but its exploring.
-            greedy = deterministic or not is_recurrent
-            options = {"state": state, "episode_start": starts, "deterministic": greedy}
-            return self._caller.predict(inputs, options | masks)
+            if deterministic or not hasattr(net, "get_distribution"):  # A Q-network has no chances.
+                options = {"state": state, "episode_start": starts, "deterministic": True}
+                return self._caller.predict(inputs, options | masks)
+            seen = net.obs_to_tensor(inputs)[0]
+            if hasattr(net, "lstm_actor"):
+                found, state = _recurrent_chances(net, seen, state, starts)
+            else:
+                found = net.get_distribution(seen, **masks)
+            return found.distribution.probs.detach().cpu().numpy(), state
+
+
+def _recurrent_chances(
+    net: Any, seen: Any, state: State, starts: Array | None
+) -> tuple[Any, State]:
+    import torch
+
+    tables = len(seen["action_mask"] if isinstance(seen, dict) else seen)
+    layers, _, units = net.lstm_hidden_state_shape
+    before = state or (np.zeros((layers, tables, units)),) * 2
+    hidden, cell, begins = (
+        torch.as_tensor(part, dtype=torch.float32, device=net.device)
+        for part in (*before, np.zeros(tables) if starts is None else starts)
+    )
+    found, after = net.get_distribution(seen, (hidden, cell), begins)
+    return found, tuple(part.detach().cpu().numpy() for part in after)
 
 
 @contextmanager
