@@ -15,6 +15,7 @@ from bj_gym.actions import INSURANCE, PLAYS, STAND, Action
 from bj_gym.cards import value_name
 from bj_gym.charts.cells import LETTERS, ROW_OF, SHOWN_ROWS, UP_CARDS, by_situation
 from bj_gym.charts.html import chart_html
+from bj_gym.evaluation.hints import hints_for
 from bj_gym.evaluation.results import Result, about
 from bj_gym.loading.binding import bind_in_casinos
 from bj_gym.loading.sources import PolicySource
@@ -24,7 +25,7 @@ from bj_gym.rules import Rules, RulesSource, read_shoe, rules_name
 from bj_gym.situations import LEGAL_SETS, ROWS, situations
 from bj_gym.solver.hands import EARLY_OFFER, VALUES, all_hands
 from bj_gym.solver.policies import Decisions, evaluate_policy
-from bj_gym.solver.solution import game_of
+from bj_gym.solver.solution import game_of, solve
 from bj_gym.solver.values import best_plays
 from bj_gym.strategy.chart import basic_strategy
 from bj_gym.view import legal_masks, probs_as_played
@@ -122,6 +123,8 @@ class Grade(Result):
         chart: for each cell, the policy's commonest first play, basic strategy's, and the cost.
         illegal_rate: the share of its decisions on which it asks for an illegal action.
         collapsed_to: the play that it makes over 98% of the time, or None.
+        hints: sentences on what to try, from what the grade shows. There are none for a policy
+            within 0.05% of a bet of basic strategy.
         exact: False if the solver had to approximate.
         note: why it did.
     """
@@ -134,6 +137,7 @@ class Grade(Result):
     chart: PlayedChart
     illegal_rate: float
     collapsed_to: Action | None
+    hints: tuple[str, ...]
     exact: bool
     note: str
 
@@ -238,9 +242,11 @@ def grade_round(player: BoundPolicy, shoe: Sequence[int] | None = None) -> Grade
     is_insurance = met.views["legal"] >> INSURANCE & 1 == 1
     best[is_insurance] = STAND  # Regret is measured from a player who never insures.
     costs = met.action_probs * np.maximum(met.best[rows, best, None] - met.best, 0)
-    advised = basic_strategy(player.rules).decide(met.views)
+    basic = basic_strategy(player.rules)
+    advised = basic.decide(met.views)
     agrees = met.action_probs[rows, advised]
     opening = (met.views["length"] == 2) & ~met.after_split & ~is_insurance
+    basic_regret = solve(player.rules).ev - basic.ev
     cells = _chart(met, opening, advised, costs)
     return Grade(
         ev=ev,
@@ -253,6 +259,7 @@ def grade_round(player: BoundPolicy, shoe: Sequence[int] | None = None) -> Grade
         collapsed_to=_collapse(
             met.frequency[~is_insurance] @ met.action_probs[~is_insurance], advised[~is_insurance]
         ),
+        hints=hints_for(met, best, costs, illegal, game.ev - ev - basic_regret),
         exact=not (note := game.approximation(met.splits_made())),
         note=note,
         **about(player, alone=True),
