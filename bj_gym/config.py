@@ -54,6 +54,13 @@ class EnvConfig:
         return self.casinos
 
     @property
+    def deals_afresh(self) -> bool:
+        """Whether every round is like the first of a shoe, with no other cards in view."""
+        (rules,) = self.dealt
+        shows_burn = rules.show_burn and rules.burn_cards
+        return rules.infinite or not (rules.penetration or self.other_players or shows_burn)
+
+    @property
     def decks(self) -> int:
         """The most of any casino."""
         return max(each.deck_count for each in self.casinos)

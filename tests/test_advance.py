@@ -105,3 +105,35 @@ def test_an_expected_reward_that_must_wait_for_face_down_cards_has_an_advance_to
 def test_other_utilities_get_no_advance():
     env = gym.make(BETTING, rules={}, bankroll=10, utility="log")
     assert play("8 6 8 T T 9 5", "6 split stand", env).rewards == [0, 0, 0]
+
+
+def one_step_q_learning(steps, seed, tables=4096):
+    """A table by the hand, the up card, the legal plays and the split hands that are waiting."""
+    env, rng = gym.make_vec(PLAY, tables, rules="stardust"), np.random.default_rng(seed)
+    hand = np.r_[np.arange(18), 18, 36, 72 * np.arange(10), 0, 720 * 2 ** np.arange(5), 0]
+    weights = np.r_[hand, 3 * 720 * 32, 4 * 720 * 32 * np.arange(10)]
+    q, visits = np.zeros((2, 720 * 32 * 40, 6))
+
+    def read(seen):
+        states = np.rint(seen[:, :48] @ weights).astype(int)
+        return states, np.where(seen[:, 30:36] > 0, q[states], -np.inf)
+
+    (states, values), over = read(env.reset(seed=seed)[0]), np.zeros(tables, bool)
+    for _ in range(steps // tables):
+        at_random = np.where(values > -np.inf, rng.random(values.shape), -1)
+        actions = np.where(rng.random((tables, 1)) < 0.5, at_random, values).argmax(axis=1)
+        seen, rewards, done, _, _ = env.step(actions)
+        after, values = read(seen)
+        cells = states[~over], actions[~over]
+        errors = (rewards + np.where(done, 0, values.max(axis=1)))[~over] - q[cells]
+        np.add.at(visits, cells, 1)
+        np.add.at(q, cells, 2 * errors / (visits[cells] + 1))
+        states, over = after, done
+    return lambda seen: read(seen)[1].argmax(axis=1)
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("seed", [0, 1, 2])
+def test_one_step_q_learning_on_the_default_reward_ends_near_the_optimum(seed):
+    print(regret := bj_gym.grade(one_step_q_learning(10**8, seed)).regret)
+    assert regret < 0.0006

@@ -94,47 +94,54 @@ def simulate(
 
 
 def evaluate(
-    run: Annotated[
-        str, typer.Argument(help="A run folder, or any other policy.", show_default=False)
+    runs: Annotated[
+        list[str], typer.Argument(help="Run folders, or any other policies.", show_default=False)
     ],
     rules: RulesOption = None,
     changes: SetOption = None,
     env: Env = None,
-    rounds: Rounds = "1e7",
+    rounds: Rounds = "5e5",
     seed: Seed = "0",
     bankroll: Bankroll = "1000",
     other_players: Others = "0",
     out: Report = None,
     as_json: Json = False,
 ) -> None:
-    """Put a trained agent beside basic strategy."""
+    """Put trained agents beside basic strategy."""
     from bj_gym.evaluation.comparison import Contender, run_comparison
     from bj_gym.evaluation.simulation import Trial
-    from bj_gym.loading.binding import bind
+    from bj_gym.loading.binding import bind_together
     from bj_gym.loading.terms import Terms
     from bj_gym.report.figures import count_rows
     from bj_gym.report.tables import table
     from bj_gym.report.text import grade_text
 
-    _check_reports(out, [rules, run, env])
+    runs = matching_files(runs)
+    _check_reports(out, [rules, runs, env])
     trial = Trial.read(rounds, seed, bankroll)
     # A run folder may have the name of a built-in policy.
-    source = f"./{run}" if Path(".", run).is_dir() and "/" not in run else run
+    sources = [f"./{run}" if Path(".", run).is_dir() and "/" not in run else run for run in runs]
     with prints_aside():
-        player = bind(source, terms_of(rules, changes, env, other_players=other_players))
-        baselines = ["basic", "hi-lo"] if player.config.bets else ["basic"]
-        contenders = [*(Contender(None, [each]) for each in baselines), Contender(None, [player])]
-        terms = Terms(player.rules, other_players=player.config.other_players)
+        players = bind_together(sources, terms_of(rules, changes, env, other_players=other_players))
+        names = [player.name for player in players]
+        baselines = ["basic", "hi-lo"] if any(each.config.bets for each in players) else ["basic"]
+        contenders = [Contender(None, [each]) for each in baselines] + [
+            Contender(run if names.count(player.name) > 1 else None, [player])
+            for run, player in zip(runs, players, strict=True)
+        ]
+        terms = Terms(players[0].rules, other_players=players[0].config.other_players)
         with counting_rounds(trial.rounds * len(contenders)) as progress:
             result = run_comparison(contenders, terms, trial, progress=progress)
     publish([result], out, as_json)
+    for agent in result.entries[len(baselines) :]:
+        if agent.training and not agent.training["finished"]:
+            note(f"{agent.name} is unfinished; this is its last checkpoint")
     agent = result.entries[-1]
-    if agent.training and not agent.training["finished"]:
-        note(f"{run} is unfinished; this is its last checkpoint")
-    if agent.grade and not as_json:
-        show("", grade_text(agent.grade))
-    if len(agent.bets) > 1 and not as_json:
-        show("", table(count_rows(agent.simulation)))
+    if len(runs) == 1 and not as_json:
+        if agent.grade:
+            show("", grade_text(agent.grade))
+        if len(agent.bets) > 1:
+            show("", table(count_rows(agent.simulation)))
 
 
 @counting_options
@@ -150,7 +157,7 @@ def compare(
     rules: RulesOption = None,
     changes: SetOption = None,
     env: Env = None,
-    rounds: Rounds = "1e7",
+    rounds: Rounds = "5e5",
     seed: Seed = "0",
     bets: Bets = None,
     bankroll: Bankroll = "1000",

@@ -1,5 +1,6 @@
 """`compare`: several policies under one set of rules, graded and simulated."""
 
+import math
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -12,7 +13,8 @@ from bj_gym._system.frames import Records, frame_of, html_table
 from bj_gym._system.version import __version__
 from bj_gym.evaluation.counters import LearnedIndex, Paths, bankroll_paths, learned_indices
 from bj_gym.evaluation.grading import Grade, UngradableError, grade_round
-from bj_gym.evaluation.results import Simulation
+from bj_gym.evaluation.leads import Lead, lead_over_basic, verdict
+from bj_gym.evaluation.results import Z95, Simulation
 from bj_gym.evaluation.seeds import OverSeeds, over_seeds
 from bj_gym.evaluation.shoe_sampling import Survey
 from bj_gym.evaluation.shoe_totals import ShoeProgress
@@ -30,22 +32,15 @@ from bj_gym.loading.terms import Bets, EnvKwargs, Terms
 from bj_gym.policy.bound import BoundPolicy
 from bj_gym.rules import Rules, RulesSource, rules_name
 from bj_gym.solver.solution import solve
+from bj_gym.strategy.chart import basic_strategy
 from bj_gym.wagers import read_bets
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
 MISTAKES_KEPT = 10
+ROUNDS = 500_000
 PolicyOrSeeds: TypeAlias = PolicySource | Sequence[PolicySource]
-
-
-@dataclass(frozen=True)
-class Lead:
-    """What a policy wins a round beyond the first policy, which plays a clone of each round."""
-
-    ev: float
-    stderr: float
-    interval: tuple[float, float]
 
 
 @dataclass(frozen=True)
@@ -55,8 +50,9 @@ class Entry:
     Attributes:
         name: the policy's.
         bets: those that it may place.
-        simulation: what it won.
-        lead: its `ev`, `stderr` and `interval` beyond the first policy's; None for the first.
+        over_basic: its `Lead` over basic strategy, with as little noise as its kind allows.
+        simulation: what it won in real money.
+        lead: its `Lead` in real money over the first policy, on the same cards; None for the first.
         grade: with its costliest mistakes only; None where `grade` refuses the policy.
         training: a run's settings, seconds and regret curve.
         indices: for a policy that varies its bet, the counts at which its plays change.
@@ -66,6 +62,7 @@ class Entry:
 
     name: str
     bets: tuple[float, ...]
+    over_basic: Lead
     simulation: Simulation
     lead: Lead | None
     grade: Grade | None
@@ -81,6 +78,7 @@ class Seeds:
 
     name: str
     entries: tuple[str, ...]
+    over_basic: OverSeeds | None
     ev: OverSeeds | None
     regret: OverSeeds | None
     lead: OverSeeds | None
@@ -92,16 +90,19 @@ class Comparison:
     """Several policies, side by side. It also holds the arguments that `compare` was given.
 
     Attributes:
+        verdict: one sentence on who is best, or that the difference is within its error.
         optimal_ev: the value of perfect play in a round off a fresh shoe.
         entries: an `Entry` for each policy.
-        seeds: for each list of policies, its `ev`, `regret`, `lead` and `shoe_regret` over the
-            seeds. Each of those has `each`, `mean` and a 95% `interval`, by Student's t.
+        seeds: for each list of policies, its `over_basic`, `ev`, `regret`, `lead` and
+            `shoe_regret` over the seeds. Each of those has `each`, `mean` and a 95% `interval`, by
+            Student's t.
     """
 
     rules: Rules
     rounds: int
     seed: int
     other_players: int
+    verdict: str
     optimal_ev: float
     entries: tuple[Entry, ...]
     seeds: tuple[Seeds, ...] = ()
@@ -113,14 +114,15 @@ class Comparison:
 
     def _repr_html_(self) -> str:
         rows = [_main_figures(entry) for entry in self.entries]
-        return html_table(rows, f"{rules_name(self.rules)}, {self.rounds:,} rounds each")
+        return html_table(rows, f"{rules_name(self.rules)}: {self.verdict}")
 
 
 def _main_figures(entry: Entry) -> dict[str, Any]:
-    row: dict[str, Any] = {"policy": entry.name}
+    row: dict[str, Any] = {"policy": entry.name, "regret": entry.grade and entry.grade.regret}
+    row["over_basic"], row["over_basic_stderr"] = entry.over_basic.ev, entry.over_basic.stderr
     for name in ("ev", "stderr", "sd", "mean_bet", "score", "n0", "risk_of_ruin"):
         row[name] = getattr(entry.simulation, name)
-    for name in ("regret", "agreement", "weighted_agreement"):
+    for name in ("agreement", "weighted_agreement"):
         row[name] = getattr(entry.grade, name, None)
     row["lead"] = entry.lead.ev if entry.lead else None
     row["lead_stderr"] = entry.lead.stderr if entry.lead else None
@@ -149,7 +151,7 @@ class WholeShoes:
 def compare(
     policies: Sequence[PolicyOrSeeds] | Mapping[str, PolicyOrSeeds],
     rules: RulesSource | None = None,
-    rounds: int = 10**7,
+    rounds: int = ROUNDS,
     seed: int | None = 0,
     *,
     env_kwargs: EnvKwargs = None,
@@ -162,14 +164,15 @@ def compare(
     precision: float | None = None,
     shoe_progress: ShoeProgress | None = None,
 ) -> Comparison:
-    """Grade and simulate several policies, and measure the lead of each over the first.
+    """Say how several policies stand against basic strategy, and which of them is best.
 
     Arguments:
         policies: a list of them, or a mapping from names to them. A list in the place of one policy
             stands for one algorithm's seeds.
         rules: a casino's name, a rules file, a mapping or a `Rules`. If None, the policies' own, or
             else stardust.
-        rounds: how many each policy plays.
+        rounds: how many each policy plays for real money, as a check. With fewer than about
+            250,000, its lead over basic strategy is measured on fewer too.
         seed: the same seed gives the same result; None draws one.
         env_kwargs: the env arguments for the policies that do not know their own observations.
         bets: for counting systems that are given by name; if None, those of the first agent that
@@ -236,20 +239,32 @@ def run_comparison(
         if shoes and survey:
             entry = replace(entry, shoe_grade=_short_shoe_grade(player, survey, shoes.progress))
         entries.append(entry)
-    seeds, rest = [], iter(entries)
+    seeds, standings, rest = [], {}, iter(entries)
     for contender, group in zip(contenders, groups, strict=True):
         own = list(islice(rest, len(group)))
         if contender.is_seeds:
             seeds.append(_seeds(own[0].name.removesuffix(" 0"), own))
+            standings[seeds[-1].name] = _mean_lead(own)
+        elif group[own[0].name].table is not basic_strategy(first.rules).table:
+            standings[own[0].name] = own[0].over_basic
     return Comparison(
-        first.rules,
-        trial.rounds,
-        trial.seed,
-        first.config.other_players,
-        solve(first.rules).ev,
-        tuple(entries),
-        tuple(seeds),
+        rules=first.rules,
+        rounds=trial.rounds,
+        seed=trial.seed,
+        other_players=first.config.other_players,
+        verdict=verdict(standings),
+        optimal_ev=solve(first.rules).ev,
+        entries=tuple(entries),
+        seeds=tuple(seeds),
     )
+
+
+def _mean_lead(entries: list[Entry]) -> Lead:
+    """Its error covers both the scatter of the seeds and the cards that they all were dealt."""
+    leads = [entry.over_basic for entry in entries]
+    spread = over_seeds([lead.ev for lead in leads])
+    of_seeds, of_cards = (spread.interval[1] - spread.mean) / Z95, max(x.stderr for x in leads)
+    return Lead.of(spread.mean, math.hypot(of_seeds, of_cards), leads[0].method)
 
 
 def _bound(contenders: Sequence[Contender], terms: Terms) -> list[dict[str, BoundPolicy]]:
@@ -279,8 +294,9 @@ def _entry(
     return Entry(
         player.name,
         player.bets,
+        lead_over_basic(player, graded, trial),
         own,
-        Lead(lead.ev, lead.stderr, lead.interval) if lead else None,
+        Lead.of(lead.ev, lead.stderr, "real money") if lead else None,
         graded,
         player.run,
         learned_indices(player) if varies and graded else (),
@@ -302,8 +318,15 @@ def _seeds(name: str, entries: list[Entry]) -> Seeds:
         parts = [getattr(entry, part) for entry in entries]
         return over_seeds([getattr(each, figure) for each in parts]) if all(parts) else None
 
-    figures = ("simulation", "ev"), ("grade", "regret"), ("lead", "ev"), ("shoe_grade", "regret")
-    return Seeds(name, tuple(entry.name for entry in entries), *(spread(*each) for each in figures))
+    return Seeds(
+        name,
+        tuple(entry.name for entry in entries),
+        over_basic=spread("over_basic", "ev"),
+        ev=spread("simulation", "ev"),
+        regret=spread("grade", "regret"),
+        lead=spread("lead", "ev"),
+        shoe_regret=spread("shoe_grade", "regret"),
+    )
 
 
 def _short_grade(player: BoundPolicy) -> Grade | None:

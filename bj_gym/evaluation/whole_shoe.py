@@ -13,6 +13,7 @@ from bj_gym._inputs.values import as_float, as_int
 from bj_gym._system.frames import Records
 from bj_gym._system.threads import read_threads
 from bj_gym.cards import full_shoe
+from bj_gym.config import EnvConfig
 from bj_gym.engine.tally import MAX_TALLIED
 from bj_gym.evaluation.grading import Mistake
 from bj_gym.evaluation.results import Z95, Result, about
@@ -281,7 +282,7 @@ def _headline(
     totals: ShoeTotals, columns: Array, player: BoundPolicy, bets: tuple[float, ...]
 ) -> dict[str, Any]:
     ev, stderr = totals.ratio(columns)
-    note = "; ".join(_approximations(player.config.dealt[0], bets, player.config.seats))
+    note = "; ".join(approximations(player.config, bets))
     return about(player) | {
         "ev": ev,
         "stderr": stderr,
@@ -294,7 +295,8 @@ def _headline(
     }
 
 
-def _approximations(rules: Rules, bets: Sequence[float], seats: int) -> Iterator[str]:
+def approximations(config: EnvConfig, bets: Sequence[float]) -> Iterator[str]:
+    (rules,), seats = config.dealt, config.seats
     last_shoe = (1 - rules.penetration) * np.array(full_shoe(rules.deck_count))
     if not rules.infinite and may_run_out(last_shoe, seats + 1):
         yield "at this penetration the shoe can run out within a round"

@@ -46,19 +46,49 @@ def count_label(true_count: int) -> str:
     return f"{beyond}{true_count:+d}"
 
 
-def edge_rows(comparison: Comparison) -> Rows:
-    lead = f"lead over {comparison.entries[0].name}"
-    rows = [["policy", "edge (95%)", lead, "regret", "weighted\nagreement"]]
+_METHODS = {
+    "exact": "exact",
+    "valued decisions": "from the exact values of both sides' decisions, on the same cards",
+    "solved shoes": "from solved shoes, with basic strategy at the minimum bet",
+    "real money": "in real money, on the same cards",
+}
+
+
+def standing_rows(comparison: Comparison) -> Rows:
+    rows = [["policy", "regret", "lead over basic (95%)", "agreement"]]
     for entry in comparison.entries:
+        lead, grade = entry.over_basic, entry.grade
         rows.append(
             [
                 entry.name,
-                with_interval(entry.simulation.ev, entry.simulation.stderr),
-                with_interval(entry.lead.ev, entry.lead.stderr) if entry.lead else "",
-                percent(entry.grade.regret, 4).lstrip("+") if entry.grade else "-",
-                f"{entry.grade.weighted_agreement:.1%}" if entry.grade else "-",
+                percent(grade.regret, 4).lstrip("+") if grade else "-",
+                percent(lead.ev) if lead.method == "exact" else with_interval(lead.ev, lead.stderr),
+                f"{grade.weighted_agreement:.1%}" if grade and grade.weighted_agreement else "-",
             ]
         )
+    return rows
+
+
+def standing_key(comparison: Comparison) -> list[str]:
+    """What the columns of `standing_rows` mean."""
+    leads = [entry.over_basic for entry in comparison.entries]
+    methods = dict.fromkeys(lead.method for lead in leads if lead.ev or lead.stderr) or ["exact"]
+    return [
+        "Regret: what it loses to perfect play in the first round of a shoe, exactly.",
+        f"Lead: through whole shoes; {'; or '.join(_METHODS[method] for method in methods)}.",
+        "Agreement: the share of its decisions that are basic strategy's.",
+    ]
+
+
+def check_title(comparison: Comparison) -> str:
+    return f"A check in real money: {comparison.rounds:,} rounds each"
+
+
+def edge_rows(comparison: Comparison) -> Rows:
+    rows = [["policy", "edge (95%)", f"lead over {comparison.entries[0].name} (95%)"]]
+    for entry in comparison.entries:
+        lead = with_interval(entry.lead.ev, entry.lead.stderr) if entry.lead else ""
+        rows.append([entry.name, with_interval(entry.simulation.ev, entry.simulation.stderr), lead])
     return rows
 
 
@@ -193,12 +223,12 @@ def seed_rows(comparison: Comparison) -> Rows:
             else "-"
         )
 
-    return [["over seeds (95%)", "edge", "lead", "regret"]] + [
+    return [["over seeds (95%)", "regret", "lead over basic", "edge"]] + [
         [
             f"{each.name}, {len(each.entries)} seeds",
-            cell(each.ev),
-            cell(each.lead),
             cell(each.regret, 4).lstrip("+"),
+            cell(each.over_basic),
+            cell(each.ev),
         ]
         for each in comparison.seeds
     ]

@@ -11,13 +11,15 @@ from bj_gym.charts.html import MEANINGS, chart_html
 from bj_gym.evaluation.comparison import Comparison, Entry
 from bj_gym.evaluation.grading import DARKEST_COST, FAINTEST_COST, Cell
 from bj_gym.report.figures import (
+    check_title,
     count_rows,
     edge_rows,
     money_rows,
-    percent,
     remarks,
     seed_rows,
     shoe_rows,
+    standing_key,
+    standing_rows,
 )
 from bj_gym.report.pictures import comparison_pictures
 from bj_gym.report.tables import Rows
@@ -67,20 +69,17 @@ def _section(comparison: Comparison) -> Iterator[str]:
 
     entries, basic = comparison.entries, basic_strategy(comparison.rules)
     yield f"<h2>{_text(rules_name(comparison.rules))}</h2>"
-    yield (
-        f"<p>{comparison.rounds:,} rounds each through whole shoes, in real payouts and minimum "
-        f"bets; seed {comparison.seed}; {comparison.other_players} other players. A lead is "
-        "measured on clones of the same rounds. Regret is exact, for a round off a fresh shoe, "
-        f"where best play gives {percent(comparison.optimal_ev, 4)}. Weighted agreement is "
-        "the share of a policy's decisions, as it meets them, that are basic strategy's.</p>"
-    )
+    yield html_table(standing_rows(comparison))
+    yield f"<p><b>{_text(comparison.verdict)}</b></p>"
+    yield f"<p>{'<br>'.join(map(_text, standing_key(comparison)))}</p>"
+    if comparison.seeds:
+        yield html_table(seed_rows(comparison))
+    yield picture("leads")
+    yield f"<h3>{check_title(comparison)}</h3>"
+    yield f"<p>Seed {comparison.seed}; {comparison.other_players} other players.</p>"
     yield html_table(edge_rows(comparison))
     yield html_table(money_rows([(entry.name, entry.simulation) for entry in entries]))
     yield f"<p>{'<br>'.join(map(_text, remarks(comparison)))}</p>"
-    if comparison.seeds:
-        yield html_table(seed_rows(comparison))
-    if entries[1:]:
-        yield picture("leads")
     if shoe_grades := [entry.shoe_grade for entry in entries if entry.shoe_grade]:
         yield "<h3>Against the ceiling</h3><p>The ceiling is what a player who remembers every "
         yield "card wins on the same shoes. The last three columns are what is lost of it.</p>"
@@ -111,11 +110,12 @@ def _details(entry: Entry, advice: str) -> str:
     styles = {place: _cost_style(cell) for place, cell in entry.grade.chart.by_place().items()}
     chart = chart_html(entry.name, entry.grade.chart.codes(), styles)
     mistakes = "".join(f"<li>{_text(str(mistake))}</li>" for mistake in entry.grade.mistakes)
+    hints = "".join(f"<p>{_text(hint)}</p>" for hint in entry.grade.hints)
     return (
         f"<details{' open' if entry.training else ''}><summary>{_text(entry.name)}</summary>"
         f'<div class="row">{chart}{advice}<div><b>Costliest mistakes</b>'
         f"<ol>{mistakes}</ol><details><summary>By true count</summary>"
-        f"{html_table(count_rows(entry.simulation))}</details></div></div></details>"
+        f"{html_table(count_rows(entry.simulation))}</details></div></div>{hints}</details>"
     )
 
 

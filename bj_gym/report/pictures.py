@@ -78,9 +78,8 @@ def comparison_pictures(comparison: Comparison) -> dict[str, "Figure"]:
     """The report's pictures, by name; there are only those that its policies give."""
     from bj_gym.report import plots
 
-    entries, pictures = comparison.entries, {}
-    if entries[1:]:
-        pictures["leads"] = plots.leads(entries)
+    entries = comparison.entries
+    pictures = {"leads": plots.leads(entries)}
     if grades := [entry.shoe_grade for entry in entries if entry.shoe_grade]:
         pictures["ceiling"] = plots.against_ceiling(grades)
     if trained := [(e.name, e.training) for e in entries if e.training and e.training["curve"]]:

@@ -71,8 +71,8 @@ def _text(name: str) -> str:
 
 
 def leads(entries: Sequence[Entry]) -> Figure:
-    paired = [(entry.name, entry.lead) for entry in entries if entry.lead]
-    label = f"lead over{_text(entries[0].name)}, % of a minimum bet, with 95% interval"
+    paired = [(entry.name, entry.over_basic) for entry in entries]
+    label = "lead over basic strategy, % of a minimum bet, with 95% interval"
     figure, axes = _axes(label, "", (7.5, 1 + 0.3 * len(paired)))
     means, errors = zip(*((100 * x.ev, 100 * Z95 * x.stderr) for _, x in paired), strict=True)
     axes.errorbar(means, range(len(paired)), xerr=errors, fmt="o", capsize=3)

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from rich.console import Group
+from rich.padding import Padding
 from rich.text import Text
 
 from bj_gym._system.console import printable
@@ -18,6 +19,7 @@ from bj_gym.evaluation.results import Simulation
 from bj_gym.evaluation.whole_shoe import Ceiling, ShoeGrade
 from bj_gym.report.charts import chart_text
 from bj_gym.report.figures import (
+    check_title,
     count_rows,
     depth_rows,
     edge_rows,
@@ -27,6 +29,8 @@ from bj_gym.report.figures import (
     remarks,
     seed_rows,
     shoe_rows,
+    standing_key,
+    standing_rows,
     with_interval,
 )
 from bj_gym.report.tables import heading, table
@@ -45,19 +49,21 @@ def simulation_text(result: Simulation) -> Group:
 
 
 def comparison_text(comparison: Comparison) -> Group:
-    shoe_grades = [entry.shoe_grade for entry in comparison.entries if entry.shoe_grade]
+    entries = comparison.entries
+    shoe_grades = [entry.shoe_grade for entry in entries if entry.shoe_grade]
+    money = money_rows([(entry.name, entry.simulation) for entry in entries])
     return Group(
-        heading(f"{rules_name(comparison.rules)}: {comparison.rounds:,} rounds each"),
-        table(edge_rows(comparison)),
-        Text(
-            "Edge and lead: through whole shoes, in minimum bets; the lead is on the same cards.\n"
-            "Regret: exact, off a fresh shoe, where best play gives "
-            f"{percent(comparison.optimal_ev, 4)}.\n",
-            "dim",
-        ),
-        table(money_rows([(entry.name, entry.simulation) for entry in comparison.entries])),
+        heading(rules_name(comparison.rules)),
+        table(standing_rows(comparison)),
+        Text(),
+        heading(comparison.verdict),
+        *(Text(line, "dim") for line in standing_key(comparison)),
         *([Group(Text(), table(seed_rows(comparison)))] if comparison.seeds else []),
         *([Group(Text(), table(shoe_rows(shoe_grades)))] if shoe_grades else []),
+        Text(),
+        heading(check_title(comparison)),
+        table(edge_rows(comparison)),
+        *([Group(Text(), table(money))] if any(entry.paths for entry in entries) else []),
         *(Text(printable(line), "dim") for line in ["", *remarks(comparison)]),
     )
 
@@ -76,6 +82,8 @@ def grade_text(grade: Grade) -> Group:
         chart_text(codes, f"* differs from basic strategy: {differing} of {len(codes)} cells\n"),
         heading("Costliest mistakes"),
         *(Text(f"  {mistake}") for mistake in grade.mistakes[:5]),
+        *([Text(), heading("What to try, if it is learning")] if grade.hints else []),
+        *(Padding(Text(hint), (0, 0, 0, 2), expand=False) for hint in grade.hints),
     )
 
 
