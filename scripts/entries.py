@@ -29,6 +29,7 @@ OURS: dict[tuple[str, str], dict[str, Any]] = {
     ("play", "dqn"): {},
     ("play", "tabular"): {},
     ("play-payout", "ppo"): {"reward": "payout"},
+    ("play-payout", "dqn"): {"reward": "payout", "shuffle": "round"},
     ("casinos", "ppo"): read_config_file("configs/all_casinos.toml"),
     ("count", "ppo"): read_config_file("configs/counter_ppo.toml"),
     ("count", "tabular"): read_config_file("configs/counter_tabular.toml"),

@@ -30,7 +30,7 @@ FIRST_USES = {
     ),
     "`play --coach`": ("-m", "bj_gym", "play", "--coach", "--cards", "T T 6 9", "--rounds", "1"),
 }
-README_EXAMPLE = "-c", f"{FIRST_STEP}; import bj_gym; bj_gym.grade('mimic', 'stardust')"
+STEP_AND_GRADE = "-c", f"{FIRST_STEP}; import bj_gym; bj_gym.grade('mimic', 'stardust')"
 PLAN = "-m", "bj_gym", "plan", "--count", "hi-lo"
 RNG = np.random.default_rng(0)
 
@@ -136,7 +136,7 @@ def first_times(environment: Mapping[str, str] = os.environ) -> dict[str, float]
         }
         return jobs | {
             "those five together": sum(jobs.values()),
-            "the README's example, compiling": seconds(*README_EXAMPLE, environment=alone),
+            "a step and a `grade`, compiling": seconds(*STEP_AND_GRADE, environment=alone),
             "first `plan`": seconds(*PLAN, "10000", environment=shared),
             "second `plan`, for another bankroll": seconds(*PLAN, "20000", environment=shared),
         }

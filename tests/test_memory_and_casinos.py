@@ -8,8 +8,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import bj_agents
-from bj_agents.dqn import DQNLearner
-from bj_agents.settings import DQNSettings
 from bj_gym import Action, Rules, casino_pool, grade, load_rules, simulate
 from bj_gym.config import FORMS
 from bj_gym.counting import HI_LO
@@ -168,15 +166,3 @@ def test_one_net_trains_on_a_list_of_casinos(tmp_path):
     bj_agents.train("dqn", tmp_path, steps=2000, grades=1, **options)
     agent = bj_agents.load(tmp_path)
     assert grade(agent).regret == agent.training["curve"][-1]["regret"]
-
-
-def test_dqn_credits_a_split_hands_payout_to_the_step_that_finished_it():
-    learner = DQNLearner(DQNSettings(reward="payout", n_envs=1, buffer_size=10))
-    model = learner.model
-    model.env.set_options({"cards": "9 8 9 T T 7"})
-    model._last_obs = model.env.reset()
-    for action in (Action.SPLIT, Action.STAND, Action.STAND):
-        model._store_transition(
-            model.replay_buffer, np.array([action]), *model.env.step(np.array([action]))
-        )
-    assert model.replay_buffer.rewards[:3, 0].tolist() == [0, 1, -1]

@@ -55,7 +55,7 @@ _METHODS = {
 
 
 def standing_rows(comparison: Comparison) -> Rows:
-    rows = [["policy", "regret", "lead over basic (95%)", "agreement"]]
+    rows = [["policy", "regret", "lead over basic (95%)", "weighted agreement"]]
     for entry in comparison.entries:
         lead, grade = entry.over_basic, entry.grade
         rows.append(
@@ -76,7 +76,7 @@ def standing_key(comparison: Comparison) -> list[str]:
     return [
         "Regret: what it loses to perfect play in the first round of a shoe, exactly.",
         f"Lead: through whole shoes; {'; or '.join(_METHODS[method] for method in methods)}.",
-        "Agreement: the share of its decisions that are basic strategy's.",
+        "Weighted agreement: the share of its decisions that are basic strategy's.",
     ]
 
 
