@@ -57,7 +57,7 @@ def _plays_never_made(plays: list[int], cost: float) -> Iterator[str]:
         yield (
             f"It has all but given up {' and '.join(_DOING[play] for play in plays)}, which costs "
             f"{cost:.2%} a round. A learner drops a play that loses while its other plays are "
-            "poor, so keep it exploring: ent_coef=0.06 for PPO, exploration_final_eps=0.5 for DQN."
+            "poor, so keep it exploring, as ent_coef=0.1 does for PPO."
         )
 
 
@@ -75,6 +75,7 @@ def _other_mistakes(met: Decisions, cost: Array) -> Iterator[str]:
     else:
         yield (
             f"Mistakes on common hands cost {cost @ ~is_rare:.2%} a round. A round's luck hides "
-            "the gap between two plays, so learn from reward='expected', in batches of 1,000 "
-            "steps or more, with a learning rate that falls to 0."
+            "the gap between two plays, so learn from reward='expected', in large batches, with a "
+            "learning rate that falls to 0. Give SB3's DQN a quarter of each reward, or its Huber "
+            "loss will undervalue hits and doubles."
         )
