@@ -182,6 +182,7 @@ class Counting:
     side_count: str | None = None
     true_count: str | None = None
     rounding: str | None = None
+    kelly: float | str | None = None
 
     @property
     def given(self) -> dict[str, Any]:

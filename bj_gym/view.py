@@ -49,13 +49,6 @@ def as_played(legal: Any, action: Any, smallest_bet: int) -> Any:
     return instead + (legal >> action & 1) * (action - instead)
 
 
-def probs_as_played(legal: Array, probs: Array, smallest_bet: int = 0) -> Array:
-    """[view, action]: the chances of actions, with those of illegal ones moved by `as_played`."""
-    played, moved = as_played(legal[:, None], np.arange(probs.shape[1]), smallest_bet), 0 * probs
-    np.add.at(moved, (np.arange(len(probs))[:, None], played), probs)
-    return moved
-
-
 @inlined
 def legal_bets(bets: Array, bankroll: float) -> int:
     """The bets that a bankroll can pay, as a set of legal actions."""

@@ -1,6 +1,8 @@
 """The bets that a player may choose from."""
 
 from collections.abc import Sequence
+from decimal import Decimal
+from fractions import Fraction
 
 from bj_gym._inputs.errors import InputError
 from bj_gym._inputs.values import as_float, as_list
@@ -8,6 +10,7 @@ from bj_gym.rules import Rules
 
 MAX_BETS = 24
 DEFAULT_BETS = (1, 2, 4, 8)
+Bets = Sequence[float] | str | None
 
 
 def read_bets(bets: object, rules: Rules, *, or_zero: bool = False) -> tuple[float, ...]:
@@ -40,6 +43,13 @@ def env_id_for(bets: Sequence[float] | None) -> str:
     return "CasinoBlackjackBetting-v0" if bets else "CasinoBlackjack-v0"
 
 
-def money(amount: float) -> str:
-    """To the cent, and without cents where there are none."""
-    return f"${amount:,.2f}".removesuffix(".00")
+def listed(bets: Sequence[float]) -> str:
+    return ",".join(f"{bet:g}" for bet in bets)
+
+
+def money(amount: float | Fraction, *, signed: bool = False) -> str:
+    """`7.50` or `12`; or `1.875` for an exact sum that cents do not hold."""
+    exact = amount if isinstance(amount, Fraction) else Fraction(round(100 * amount), 100)
+    places = 0 if exact.denominator == 1 else 2 if 100 % exact.denominator == 0 else 4
+    text = f"{Decimal(exact.numerator) / exact.denominator:{'+' * signed},.{places}f}"
+    return text.removesuffix("0") if places == 4 else text

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from matplotlib.ticker import LogLocator, NullFormatter
 
-from bj_gym.report.plots import Picture
+from bj_gym.report.plots.canvas import Picture
 
 PANELS = {
     "play": "regret, % of a bet",

@@ -9,7 +9,7 @@ from bj_gym.charts.table import PolicyTable
 from bj_gym.engine.live import LiveTable
 from bj_gym.engine.state import OVER, new_tables, seed_tables
 from bj_gym.loading.binding import bind
-from bj_gym.loading.terms import Terms
+from bj_gym.loading.settling import Terms
 from bj_gym.situations import INSURANCE_SITUATION, SITUATIONS
 from bj_gym.strategy.base import TableStrategy
 from bj_gym.view import legal_masks

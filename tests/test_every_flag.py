@@ -20,7 +20,7 @@ import typer
 from bj_gym._inputs.values import as_float
 from bj_gym.cli import app, main
 from bj_gym.config import BETTING_ARGUMENTS, PLAY_ARGUMENTS
-from bj_gym.evaluation.shoe_sampling import ShoeSampler
+from bj_gym.evaluation.shoes.sampling import ShoeSampler
 from bj_gym.strategy import ramps
 
 COMMANDS = typer.main.get_command(app).commands
@@ -225,9 +225,9 @@ def rough_figures():
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("bj_gym.strategy.counter.measure", measure)
         patch.setattr("bj_gym.bankroll.planning.measure", measure)
-        patch.setattr("bj_gym.evaluation.shoe_sampling.ShoeSampler.batch", few_shoes)
-        patch.setattr("bj_gym.evaluation.shoe_totals.FEWEST_BATCHES", 1)
-        patch.setattr("bj_gym.evaluation.whole_shoe._read_precision", lambda p, *_: rough(p))
+        patch.setattr("bj_gym.evaluation.shoes.sampling.ShoeSampler.batch", few_shoes)
+        patch.setattr("bj_gym.evaluation.shoes.totals.FEWEST_BATCHES", 1)
+        patch.setattr("bj_gym.evaluation.shoes.grading._read_precision", lambda p, *_: rough(p))
         yield
 
 

@@ -23,7 +23,7 @@ from bj_gym import (
 )
 from bj_gym.cards import RANKS
 from bj_gym.charts.cells import SHOWN_ROWS, row_name
-from bj_gym.report.card import index_rows
+from bj_gym.report.card_words import index_rows
 from bj_gym.strategy.chart import basic_strategy
 from playing import CHOICES, PLAY, rules_from
 

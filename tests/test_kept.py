@@ -9,7 +9,7 @@ import pytest
 
 from bj_gym import count_strategy, grade_shoe, load_rules
 from bj_gym._system import kept as keeping
-from bj_gym._system.kept import kept
+from bj_gym._system.disk_cache import kept
 from bj_gym.strategy import counter, estimates, ramps
 
 SMALL = load_rules("stardust", decks=2, penetration=0.5, max_hands=1)

@@ -32,8 +32,8 @@ from bj_gym import (
     score,
     simulate,
 )
+from bj_gym.formats.q_tables import STATES
 from bj_gym.observation.encoding import row_of_batch
-from bj_gym.policy.q_table import STATES
 from playing import BETTING, PLAY
 
 QUICK = {"max_hands": 1}

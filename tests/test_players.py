@@ -15,10 +15,10 @@ from bj_gym._compiled.records import new_records
 from bj_gym._inputs.errors import InputError
 from bj_gym.bankroll.planning import moments
 from bj_gym.counting import HI_LO, SYSTEMS
-from bj_gym.evaluation.lockstep import Lockstep
+from bj_gym.evaluation.rollout.lockstep import Lockstep
+from bj_gym.formats.ramps import read_ramp
 from bj_gym.loading.binding import bind
-from bj_gym.loading.terms import Terms
-from bj_gym.strategy.ramp_file import read_ramp
+from bj_gym.loading.settling import Terms
 from bj_gym.terminal import drills
 from bj_gym.true_count import count_buckets, counts, new_counter
 from bj_gym.view import View

@@ -20,7 +20,7 @@ from bj_gym import (
     solve,
 )
 from bj_gym._compiled.records import new_records
-from bj_gym.policy.replies import play_named
+from bj_gym.formats.replies import play_named
 from bj_gym.view import View
 from playing import BETTING, PLAY
 

@@ -22,7 +22,7 @@ from bj_gym import (
     solve,
 )
 from bj_gym.counting import HI_LO, SYSTEMS, load_count
-from bj_gym.policy.q_table import STATES
+from bj_gym.formats.q_tables import STATES
 from bj_gym.terminal import drills
 from playing import BETTING, PLAY
 

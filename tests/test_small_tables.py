@@ -7,8 +7,8 @@ import pytest
 
 from bj_gym import count_strategy, load_policy, load_rules
 from bj_gym._inputs.files import MAX_FILE_BYTES, read_text
-from bj_gym.strategy.index_file import read_index_file
-from bj_gym.strategy.ramp_file import read_ramp
+from bj_gym.formats.indices import read_index_file
+from bj_gym.formats.ramps import read_ramp
 
 CARD = (Path(__file__).parent / "data" / "charts" / "letters.csv").read_text()
 HEADER, *ROWS = CARD.splitlines()

@@ -11,7 +11,7 @@ from gymnasium.wrappers import FlattenObservation, TransformAction
 from stable_baselines3 import PPO
 
 from bj_gym import grade, per_state, policy_values, solve
-from bj_gym.policy.q_table import STATES
+from bj_gym.formats.q_tables import STATES
 
 TEXTBOOK, BELOW_17 = "TextbookBlackjack-v0", pytest.approx(-0.075852, abs=1e-6)
 HITS = (np.arange(32) < 17)[:, None, None] & np.ones((32, 11, 2), bool)

@@ -72,7 +72,7 @@ def test_ray_gives_the_same_results_as_local_processes(cli, config, tmp_path, mo
         )
         greedy = tmp_path / "greedy.toml"
         greedy.write_text("[ppo]\nthreads = 3")
-        monkeypatch.setattr("bj_gym.cli.training.note", lambda _: None)
+        monkeypatch.setattr("bj_gym.cli.sweep.note", lambda _: None)
         flags = "--out", tmp_path / "greedy", "--ray-address", cluster.address
         assert "no Ray node has more than 2" in cli("sweep", greedy, *flags, status=2)
     finally:
@@ -147,6 +147,6 @@ def test_a_ray_of_another_version_gets_one_line(cli, config, tmp_path, monkeypat
         raise RuntimeError("Version mismatch: The cluster was started with:\n Ray: 2.0")
 
     monkeypatch.setattr("ray.init", refuse)
-    monkeypatch.setattr("bj_gym.cli.training.note", lambda _: None)
+    monkeypatch.setattr("bj_gym.cli.sweep.note", lambda _: None)
     flags = "--out", tmp_path / "out", "--ray-address", "auto"
     assert "Version mismatch" in cli("sweep", config, *flags, status=2)

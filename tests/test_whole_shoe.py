@@ -11,10 +11,10 @@ from stable_baselines3 import PPO
 
 import bj_agents
 from bj_gym import Action, ceiling, grade, grade_shoe, load_rules, simulate, solve
-from bj_gym.evaluation.lockstep import Lockstep
-from bj_gym.evaluation.richness import Richness
+from bj_gym.evaluation.rollout.lockstep import Lockstep
+from bj_gym.evaluation.shoes.control_variate import Richness
 from bj_gym.loading.binding import bind
-from bj_gym.loading.terms import Terms
+from bj_gym.loading.settling import Terms
 from bj_gym.solver.decision import decision_values
 from bj_gym.strategy.estimates import best_values, value_model
 from playing import PLAY, all_rules, seeds

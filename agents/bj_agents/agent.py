@@ -1,7 +1,8 @@
 """A trained agent, as loaded from its run folder."""
 
 import os
-from dataclasses import asdict
+from dataclasses import asdict, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -12,12 +13,17 @@ from bj_agents.registry import new_learners
 from bj_agents.runs import Run
 from bj_gym._compiled.records import Array
 from bj_gym._inputs.errors import InputError
-from bj_gym.charts.table import PolicyTable
-from bj_gym.config import read_config
-from bj_gym.observation.encoding import Observation, encoding_of
+from bj_gym.config import EnvConfig, read_config
+from bj_gym.observation.encoding import Encoding, Observation, encoding_of
+from bj_gym.policy.bound import BoundPolicy
+from bj_gym.policy.observing import from_observations
 from bj_gym.policy.protocol import State
+from bj_gym.policy.source import Source
+from bj_gym.policy.viewing import from_table
 
 SHIPPED = Path(__file__).with_name("pretrained")
+_SHAPING = "observation", "count", "composition", "show_cards", "observe_rules", "bets"
+"""The env arguments that give an observation its columns, and the columns their meaning."""
 
 
 class Agent:
@@ -29,12 +35,25 @@ class Agent:
         self.env_kwargs = run.settings.env_kwargs if bets else run.settings.play_arguments
         self.config = read_config(self.env_kwargs)
         self.env_id, self._encoding = self.config.env_id, encoding_of(self.config)
-        self._rng = np.random.default_rng(run.settings.seed)
 
     @property
-    def policy_table(self) -> PolicyTable | None:
-        """A tabular agent's table, which `simulate` plays in compiled code."""
-        return self._learner.policy_table
+    def policy_source(self) -> Source:
+        settings = self._run.settings
+        reference = (
+            "a reference: its learner reads the engine, and not only the task's observations"
+        )
+        return Source(
+            self.name,
+            self._bound_to,
+            # Whom it trained beside is no part of a policy.
+            knows=self.env_kwargs | {"other_players": 0},
+            is_fixed=True,
+            reference=reference if settings.reads_engine else "",
+            steps=self._learner.env_steps,
+            trained_in=replace(self.config, reward=settings.reward),
+            run=self.training,
+            worth=self.worth,
+        )
 
     @property
     def training(self) -> dict[str, Any]:
@@ -60,15 +79,31 @@ class Agent:
 
         `action_masks` is taken for sb3-contrib's sake: the observation already has the mask.
         """
-        batch, is_one = self._encoding.as_batch(observation)
-        if state is not None and episode_start is not None:
-            goes_on = np.logical_not(episode_start).reshape(1, -1, 1)
-            state = tuple(part * goes_on for part in state)
+        return self._player.predict(observation, state, episode_start, deterministic)
+
+    @cached_property
+    def _player(self) -> BoundPolicy:
+        return from_observations(self._answer, self.name, self.config)
+
+    def _bound_to(self, config: EnvConfig, deterministic: bool) -> BoundPolicy:
+        for name in _SHAPING:
+            own, asked = self.config.kwargs.get(name), config.kwargs.get(name)
+            if own != asked:
+                raise InputError(
+                    f"this agent was trained with {name}={own!r}, not {asked!r}; "
+                    "leave env_kwargs out, or pass agent.env_kwargs"
+                )
+        if table := self._learner.policy_table:
+            return from_table(table, self.name, config)
+        return from_observations(self._answer, self.name, config)
+
+    def _answer(
+        self, batch: Observation, _: Encoding, state: State, starts: Any, deterministic: bool
+    ) -> tuple[Array, State]:
+        if state is not None and starts is not None:
+            state = tuple(part * np.logical_not(starts).reshape(1, -1, 1) for part in state)
         probs, state = self._learner.action_probs(batch, state, deterministic)
-        if not deterministic:
-            probs = probs / self._rng.exponential(size=probs.shape)
-        actions = probs.argmax(axis=1)
-        return actions[0] if is_one else actions, state
+        return probs.argmax(axis=1) if deterministic or state else probs, state
 
     def worth(self, observations: Observation, state: State = None) -> tuple[Array, State]:
         """What it expects a unit bet on the next round to win, for a batch; and its next state."""

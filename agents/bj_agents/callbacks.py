@@ -7,9 +7,9 @@ from typing import Any
 from stable_baselines3.common.callbacks import BaseCallback
 
 from bj_gym._inputs.values import as_int
-from bj_gym.evaluation.curves import quick_grade
+from bj_gym.evaluation.learning_curve import quick_grade
 from bj_gym.loading.binding import bind_in_casinos
-from bj_gym.loading.terms import Terms
+from bj_gym.loading.settling import Terms
 from bj_gym.policy.bound import BoundPolicy
 from bj_gym.rules import RulesSource
 
@@ -57,8 +57,7 @@ class RegretCallback(BaseCallback):
         self._players()  # Whatever cannot be graded is refused before any training is lost.
 
     def _players(self) -> list[BoundPolicy]:
-        casinos = bind_in_casinos([self.model], Terms(self._rules, self._env_kwargs))
-        return [player for (player,) in casinos]
+        return bind_in_casinos(self.model, Terms(self._rules, self._env_kwargs))
 
     def _on_step(self) -> bool:
         if self.num_timesteps // self._every > self._last // self._every:
@@ -71,7 +70,7 @@ class RegretCallback(BaseCallback):
         self.logger.dump(self.num_timesteps)
 
     def _grade(self) -> None:
-        grades = [quick_grade(player, self._shoes) for player in self._players()]
+        grades = [quick_grade(player, self._shoes, with_bets=True) for player in self._players()]
         self.history.append((self.num_timesteps, statistics.fmean(g.regret for g in grades)))
         for name in _FIGURES:
             figures: list[Any] = [getattr(each, name, None) for each in grades]

@@ -23,9 +23,8 @@ from bj_agents.settings import PPOSettings
 from bj_agents.torch_tools import seeded, torch_threads
 from bj_agents.vec_env import make_vec_env
 from bj_gym._compiled.records import Array
-from bj_gym.actions import PLAYS
+from bj_gym.actions import PLAYS, STAND
 from bj_gym.policy.protocol import State
-from bj_gym.view import probs_as_played
 
 
 class LeanPolicy(MaskableActorCriticPolicy):
@@ -130,4 +129,5 @@ class PPOLearner(NetLearner):
             return actor_probs(self.model, observations, legal, deterministic), None
         # To the stock PPO, an illegal action is another name for standing.
         probs = actor_probs(self.model, observations, None, deterministic)
-        return probs_as_played((legal @ 2 ** np.arange(PLAYS)).astype(int), probs), None
+        probs[:, STAND] += (probs * (1 - legal)).sum(axis=1)
+        return probs * legal, None

@@ -53,6 +53,7 @@ class Settings:
 
     algorithm: ClassVar[str]
     observation: ClassVar[str] = "vector"
+    reads_engine: ClassVar[bool] = False
     if_not_stored: ClassVar[dict[str, Any]] = {}
     """What a run was trained with that is older than one of the settings."""
 
@@ -205,6 +206,7 @@ class DQNSettings(NetSettings):
 class TabularSettings(Settings):
     algorithm = "tabular"
     observation = "discrete"
+    reads_engine = True
 
     steps: int = setting(80_000_000, _STEPS, "decisions to learn from")
     count: str | tuple[float, ...] | None = setting(None, _count, "the count in view, or none")
@@ -224,6 +226,7 @@ class TabularSettings(Settings):
 @dataclass(frozen=True)
 class LinearSettings(Settings):
     algorithm = "linear"
+    reads_engine = True
 
     steps: int = setting(120_000_000, _STEPS, "decisions to learn from")
     count: None = setting(None, _count, "the count in view, or none")

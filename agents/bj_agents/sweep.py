@@ -19,7 +19,7 @@ from bj_gym._inputs.settings import read_settings
 from bj_gym._inputs.values import as_int, as_list, known_keys
 from bj_gym._system.threads import cores
 from bj_gym.evaluation.comparison import ROUNDS, Comparison, compare
-from bj_gym.evaluation.simulation import Progress, read_rounds
+from bj_gym.evaluation.rollout.simulation import Progress, read_rounds
 from bj_gym.rules import load_rules, rules_name
 
 MAX_RUNS = 10_000

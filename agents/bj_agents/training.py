@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
+from statistics import fmean
 from typing import Any, NamedTuple
 
 from bj_agents.agent import Agent
@@ -15,8 +16,9 @@ from bj_agents.runs import LOGS, Point, Run, holds_run, locked
 from bj_gym._inputs.errors import InputError
 from bj_gym._system.extras import require
 from bj_gym._system.signals import on_stop_signals
-from bj_gym.evaluation.grading import grade
-from bj_gym.evaluation.whole_shoe import grade_shoe
+from bj_gym.evaluation.learning_curve import quick_grade
+from bj_gym.loading.binding import bind_in_casinos
+from bj_gym.loading.settling import Terms
 
 _CASINOS_GRADED, _SHOES_GRADED = 3, 256
 MILESTONES = 10**6, 10**7, 10**8
@@ -132,10 +134,8 @@ class _Trainer:
     def _grade(self) -> None:
         """For the record alone: nothing here reaches the learner or picks a model."""
         steps, casinos = self._player.steps, self._agent.config.casinos[:_CASINOS_GRADED]
-        if self._agent.config.show_cards:  # No one round gives the value of a memory.
-            regret = grade_shoe(self._agent, shoes=_SHOES_GRADED, threads=1).regret
-        else:
-            regret = grade(self._agent, casinos).regret
+        players = bind_in_casinos(self._agent, Terms(casinos))
+        regret = fmean(quick_grade(each, _SHOES_GRADED, with_bets=False).regret for each in players)
         self._run.curve.append(Point(steps, time.monotonic() - self._began, regret))
         self._writer.add_scalar("grade/regret", regret, steps)
 

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Mapping, Sequence
 from enum import Enum
 from html import escape
-from itertools import islice
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from bj_gym._system.console import printable
@@ -12,8 +11,12 @@ from bj_gym._system.extras import require
 if TYPE_CHECKING:
     from pandas import DataFrame
 
+
 T = TypeVar("T")
+
 _MOST_ROWS = 25
+Rows = list[list[str]]
+"""A header row, then the others."""
 
 
 def frame_of(
@@ -29,21 +32,26 @@ def frame_of(
     return DataFrame(named, columns=columns)
 
 
-def html_table(rows: Sequence[Mapping[str, Any]], caption: str = "") -> str:
-    """The first rows, under the keys of the first. All text is escaped."""
-    if len(rows) > _MOST_ROWS:
-        caption += f" (the first {_MOST_ROWS} rows of {len(rows):,})"
-    lines = ["".join(f"<th>{_cell(name)}</th>" for name in row) for row in rows[:1]]
-    for row in islice(rows, _MOST_ROWS):
-        lines.append("".join(f"<td>{_cell(value)}</td>" for value in row.values()))
+def html_table(rows: Sequence[Iterable[object]], caption: str = "") -> str:
+    """A header row, and then the others. All text is escaped."""
+    header, *others = rows or [()]
+    lines = ["".join(f"<th>{html_text(name)}</th>" for name in header)]
+    lines += ["".join(f"<td>{html_text(value)}</td>" for value in row) for row in others]
     body = "".join(f"<tr>{line}</tr>" for line in lines)
-    return f"<table><caption>{_cell(caption)}</caption>{body}</table>"
+    return f"<table><caption>{html_text(caption)}</caption>{body}</table>"
+
+
+def records_html(records: Sequence[Mapping[str, Any]], caption: str = "") -> str:
+    """The first of them, under their keys."""
+    if len(records) > _MOST_ROWS:
+        caption += f" (the first {_MOST_ROWS} rows of {len(records):,})"
+    return html_table([*records[:1], *(each.values() for each in records[:_MOST_ROWS])], caption)
 
 
 def fields_html(fields: Mapping[str, Any], caption: str) -> str:
     """A row for each field that is a figure or some text."""
     shown = {name: value for name, value in fields.items() if _is_plain(value)}
-    return html_table([{"field": name, "value": value} for name, value in shown.items()], caption)
+    return html_table([("field", "value"), *shown.items()], caption)
 
 
 def _is_plain(value: object) -> bool:
@@ -54,16 +62,17 @@ def _is_plain(value: object) -> bool:
     return isinstance(value, int | float | str) and value != ""
 
 
-def _cell(value: object) -> str:
+def html_text(value: object) -> str:
     if isinstance(value, Enum):
         return value.name.lower()
     if isinstance(value, float):
         return f"{value:.6g}"
     if isinstance(value, dict):
-        return ", ".join(f"{_cell(key)}: {_cell(each)}" for key, each in value.items())
+        return ", ".join(f"{html_text(key)}: {html_text(each)}" for key, each in value.items())
     if isinstance(value, tuple | list):
-        return ", ".join(map(_cell, value))
-    return "" if value is None else escape(printable(str(value)))
+        return ", ".join(map(html_text, value))
+    text = "" if value is None else str(value).replace("\n", " ")
+    return escape(printable(text)).replace("+/-", "&plusmn;")
 
 
 class Records(tuple[T, ...]):
@@ -74,4 +83,4 @@ class Records(tuple[T, ...]):
         return frame_of(map(vars, self))
 
     def _repr_html_(self) -> str:
-        return html_table([vars(each) for each in self])
+        return records_html([vars(each) for each in self])

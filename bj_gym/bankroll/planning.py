@@ -14,14 +14,14 @@ from bj_gym._inputs.errors import InputError
 from bj_gym._inputs.values import as_float, as_int
 from bj_gym._system.frames import fields_html
 from bj_gym._system.version import __version__
+from bj_gym.charts.index import Index
 from bj_gym.counting import CountSource
+from bj_gym.evaluation.rollout.simulation import simulate
 from bj_gym.evaluation.sessions import grade_session
-from bj_gym.evaluation.simulation import simulate
 from bj_gym.rules import Rules, RulesSource, load_rules, rules_name
 from bj_gym.strategy.base import Strategy
 from bj_gym.strategy.chart import basic_strategy
 from bj_gym.strategy.counter import CountStrategy, count_strategy, number_of_indices
-from bj_gym.strategy.indices import Index
 from bj_gym.strategy.ramps import Measured, measure, with_ramp
 from bj_gym.wagers import money
 
@@ -188,7 +188,7 @@ def _session(trip: "_Trip", goal: object, rounds: object) -> dict[str, Any] | No
         return None
     wanted, least = as_float("goal, in money,", goal, 0, 1e12), trip.rules.min_bet
     if wanted <= trip.bankroll:
-        raise InputError(f"a goal of {money(wanted)} is not above the bankroll")
+        raise InputError(f"a goal of ${money(wanted)} is not above the bankroll")
     length = max(round(trip.hours * trip.rounds_per_hour), 1) if rounds is None else rounds
     length = as_int("the rounds in which to reach a goal", length, 1, 10**5)
     return {"bankroll": trip.bankroll / least, "goal": wanted / least, "rounds": length}

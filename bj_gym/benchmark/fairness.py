@@ -1,26 +1,12 @@
 """Whether a policy fits a task, and what stands between it and a fair entry."""
 
 from collections.abc import Iterator
-from dataclasses import replace
-from typing import NamedTuple
 
 from bj_gym._inputs.errors import InputError
 from bj_gym.benchmark.tasks import Task
 from bj_gym.config import EnvConfig, read_config
 from bj_gym.policy.bound import BoundPolicy
-from bj_gym.policy.per_hand import PerHand
 from bj_gym.pools import casino_pool
-from bj_gym.strategy.base import Strategy
-
-_READ_THE_ENGINE = "tabular", "linear"
-
-
-class Training(NamedTuple):
-    """What can be seen of how a policy was trained."""
-
-    steps: int
-    config: EnvConfig | None = None
-    reads_engine: bool = False
 
 
 def check_fit(player: BoundPolicy, task: EnvConfig) -> None:
@@ -28,7 +14,7 @@ def check_fit(player: BoundPolicy, task: EnvConfig) -> None:
     if task.bets and not set(player.bets) <= set(task.bets):
         offered = ", ".join(f"{bet:g}" for bet in task.bets)
         raise InputError(f"{player.name} has bets that this task does not offer; it has {offered}")
-    if isinstance(player.source, Strategy | PerHand):
+    if not player.source.is_fixed:
         return
     for name in ("count", "composition", "show_cards", "observe_rules"):
         own, shows = player.config.kwargs.get(name), task.kwargs.get(name)
@@ -40,26 +26,23 @@ def check_fit(player: BoundPolicy, task: EnvConfig) -> None:
 
 
 def notes_on(player: BoundPolicy, task: Task) -> Iterator[str]:
-    if isinstance(player.source, Strategy):
-        yield "a reference, which is not learned and does not read the task's observations"
+    source = player.source
+    if source.reference:
+        yield source.reference
+    if source.is_computed:
         return
-    if isinstance(player.source, PerHand):
-        yield "a per_hand function is shown the unseen cards, so it is a reference"
-    training = _training_of(player)
-    if training is None:
+    if source.steps is None:
         yield "its training cannot be seen, so its steps and its reward are not checked"
         return
-    if training.reads_engine:
-        yield "a reference: its learner reads the engine, and not the task's observations alone"
-    if training.steps > task.steps:
+    if source.steps > task.steps:
         yield (
             f"it was trained for more than the task's {task.steps:,} steps: "
-            f"about {training.steps:,}, bets included"
+            f"about {source.steps:,}, bets included"
         )
-    if training.config is None:
+    if source.trained_in is None:
         yield "the env that it was trained in cannot be seen, so its reward is not checked"
     else:
-        yield from _differences(training.config, read_config(task.env_kwargs))
+        yield from _differences(source.trained_in, read_config(task.env_kwargs))
 
 
 def _differences(own: EnvConfig, task: EnvConfig) -> Iterator[str]:
@@ -69,15 +52,3 @@ def _differences(own: EnvConfig, task: EnvConfig) -> Iterator[str]:
         yield "it was trained in casinos of the test pool"
     elif not set(own.casinos) <= set(task.casinos):
         yield "it was trained under other rules than the task's"
-
-
-def _training_of(player: BoundPolicy) -> Training | None:
-    if player.run:
-        settings = player.run["settings"]
-        config = replace(player.source.config, reward=settings["reward"])
-        reads_engine = settings["algorithm"] in _READ_THE_ENGINE
-        return Training(player.run["env_steps"], config, reads_engine)
-    steps, env = getattr(player.source, "num_timesteps", None), getattr(player.source, "env", None)
-    if steps is None:
-        return None
-    return Training(steps, env.get_attr("config")[0] if env and env.has_attr("config") else None)

@@ -1,24 +1,22 @@
 """`score`: what a policy's mean reward in a task's env comes to, beside the best."""
 
 import math
-import statistics
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple
+from typing import Any
 
 from bj_gym._system.frames import fields_html
 from bj_gym._system.version import __version__
 from bj_gym.benchmark.fairness import check_fit, notes_on
 from bj_gym.benchmark.tasks import TASKS, task_name
-from bj_gym.config import EnvConfig, read_config
-from bj_gym.evaluation.grading import Grades, UngradableError, grade_round
+from bj_gym.config import read_config
+from bj_gym.evaluation.exact.grading import Grades, exact_grade
 from bj_gym.evaluation.sessions import session_grade
-from bj_gym.evaluation.shoe_sampling import Survey
-from bj_gym.evaluation.shoe_totals import ShoeProgress
-from bj_gym.evaluation.whole_shoe import Effort, ShoeGrade, grade_shoes, read_survey
+from bj_gym.evaluation.shoes.grading import Effort, ShoeGrade, grade_shoes, read_survey
+from bj_gym.evaluation.shoes.sampling import Survey
+from bj_gym.evaluation.shoes.totals import ShoeProgress
 from bj_gym.loading.binding import bind_in_casinos
+from bj_gym.loading.settling import Terms
 from bj_gym.loading.sources import PolicySource
-from bj_gym.loading.terms import Terms
 from bj_gym.policy.bound import BoundPolicy
 
 SEED = 1000
@@ -59,19 +57,19 @@ class Score:
         return fields_html(figures, f"{self.policy} on {self.task}")
 
 
-class _Figure(NamedTuple):
-    measure: str
-    score: float
-    stderr: float
-    grade: object
-
-
-def score(task: str, policy: PolicySource, *, progress: ShoeProgress | None = None) -> Score:
+def score(
+    task: str,
+    policy: PolicySource,
+    *,
+    deterministic: bool = True,
+    progress: ShoeProgress | None = None,
+) -> Score:
     """Score a policy on a task of the benchmark.
 
     Arguments:
         task: its name or its env id, such as "memory" or "bj_gym/memory-v0".
         policy: whatever `load_policy` takes. It may read less than the task shows, but not more.
+        deterministic: False plays by the policy's chances, and not by its likeliest action.
         progress: called with the share of the work that is done, and the standard error so far.
 
     Returns:
@@ -82,35 +80,33 @@ def score(task: str, policy: PolicySource, *, progress: ShoeProgress | None = No
     config = read_config(arguments)
     rules = "test-pool" if name == "casinos" else config.rules
     table = {"shuffle": config.shuffle, "other_players": 0}
-    terms = Terms(rules, table, assumed=arguments)
-    players = [player for (player,) in bind_in_casinos([policy], terms)]
-    check_fit(players[0], config)
+    terms = Terms(rules, table, task=arguments, deterministic=deterministic)
+    players = bind_in_casinos(policy, terms)
+    check_fit(player := players[0], config)
+    found: Any
     if config.rounds:
-        found = session_grade(players[0], config, seed=SEED)
-        assert found.regret is not None
-        figure = _Figure("chance given up", found.regret, found.stderr, found)
+        found = session_grade(player, config, seed=SEED)
+        measure, figure, stderr = "chance given up", found.regret, found.stderr
     elif config.bets:
-        figure = _share(players[0], config, progress)
+        survey = read_survey(player, config.bets, SEED, Effort(precision=1e-4))
+        found = _to_the_end(player, replace(survey, share_precision=_SHARE_ERROR), progress)
+        measure, figure, stderr = "share of the ceiling", found.share, found.share_stderr
     else:
-        figure = _regret(players)
+        grades = Grades(map(_round_grade, players))
+        found = grades if grades[1:] else grades[0]
+        stderr = math.hypot(*(getattr(each, "regret_stderr", 0) for each in grades)) / len(grades)
+        measure, figure = "regret", grades.regret
     return Score(
-        name,
-        players[0].name,
-        figure.measure,
-        figure.score,
-        figure.stderr,
-        list(notes_on(players[0], TASKS[name])),
-        config.env_id,
-        dict(arguments),
-        grade=figure.grade,
+        task=name,
+        policy=player.name,
+        measure=measure,
+        score=figure,
+        stderr=stderr,
+        notes=list(notes_on(player, TASKS[name])),
+        env_id=config.env_id,
+        env_kwargs=dict(arguments),
+        grade=found,
     )
-
-
-def _share(player: BoundPolicy, config: EnvConfig, progress: ShoeProgress | None) -> _Figure:
-    survey = read_survey(player, config.bets, SEED, Effort(precision=1e-4))
-    found = _to_the_end(player, replace(survey, share_precision=_SHARE_ERROR), progress)
-    assert found.share is not None and found.share_stderr is not None
-    return _Figure("share of the ceiling", found.share, found.share_stderr, found)
 
 
 def _to_the_end(player: BoundPolicy, survey: Survey, progress: ShoeProgress | None) -> ShoeGrade:
@@ -120,22 +116,13 @@ def _to_the_end(player: BoundPolicy, survey: Survey, progress: ShoeProgress | No
     return found
 
 
-def _regret(players: list[BoundPolicy]) -> _Figure:
-    grades = list(map(_round_grade, players))
-    stderr = math.hypot(*(getattr(each, "regret_stderr", 0) for each in grades)) / len(grades)
-    regret = statistics.fmean(each.regret for each in grades)
-    return _Figure("regret", regret, stderr, Grades(grades) if grades[1:] else grades[0])
-
-
 def _round_grade(player: BoundPolicy) -> Any:
     """Exact, unless the policy's play hangs on what the exact grade leaves out.
 
     That is a memory, chance, or the count of the cards that earlier split hands drew.
     """
-    exact = None
-    with suppress(UngradableError):
-        exact = grade_round(player)
-    if exact and (player.table or not player.config.count):
+    exact = exact_grade(player)
+    if exact and not player.config.count:
         return exact
     flat = read_survey(player, None, SEED, Effort(precision=_REGRET_ERROR))
     sampled = _to_the_end(player, replace(flat, shoes=_ROUNDS_CHECKED), None)

@@ -1,6 +1,5 @@
 """A policy as a lookup table, which compiled code can play without calling Python."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -69,7 +68,7 @@ class PolicyTable:
         if self.bets != (1,):
             steps: list[str] = []
             for count, bet in self.steps().items():
-                cash = "" if min_bet == 1 else f" ({money(bet * min_bet)})"
+                cash = "" if min_bet == 1 else f" (${money(bet * min_bet)})"
                 start = f" from {count:+d}" if steps else ""
                 steps.append(f"{round(bet, 2):g}{cash}{start}" if bet else f"sit out{start}")
             parts.append(f"ramp {', '.join(steps)}")
@@ -94,13 +93,3 @@ class PolicyTable:
         buckets = count_buckets(true_counts, self.max_count)
         plays = self.plays[buckets, situations(views)]
         return np.where(views["total"] == 0, PLAYS + self.bet_indices[buckets], plays)
-
-
-def bets_as_offered(actions: Array, bets: Sequence[float], offered: Sequence[float]) -> Array:
-    """A strategy's actions, with its `bets` numbered as an env that has `offered` numbers them."""
-    if not (actions >= PLAYS).any():
-        return actions
-    wanted = [min(offered)] if tuple(bets) == (1,) else bets
-    if missing := set(wanted) - set(offered):
-        raise InputError(f"this strategy bets {min(missing):g}, but the env's bets are {offered}")
-    return np.array([*range(PLAYS), *(PLAYS + offered.index(bet) for bet in wanted)])[actions]

@@ -21,9 +21,9 @@ import numpy as np
 from bj_gym._compiled.records import Array
 from bj_gym._inputs.errors import InputError
 from bj_gym._system.version import __version__
-from bj_gym.evaluation.grading import grade_round
-from bj_gym.loading.binding import bind, chosen_casinos
-from bj_gym.loading.terms import Terms
+from bj_gym.evaluation.exact.grading import grade_round
+from bj_gym.loading.binding import bind
+from bj_gym.loading.settling import Terms, settle_casinos
 from bj_gym.observation.encoding import Observation
 from bj_gym.policy.per_hand import per_hand
 from bj_gym.strategy.counter import count_strategy
@@ -67,7 +67,7 @@ def mark_all(
 
 def _ready_to_send(terms: Terms) -> Terms:
     """Check the terms, and compile, in nobody's time. A file is marked in its own folder."""
-    casinos = chosen_casinos(terms, [])
+    casinos = settle_casinos([], terms)
     if len(casinos) > 1:
         raise InputError("a class is graded in one casino; name it with --rules")
     trial = Terms(casinos[0], terms.env_kwargs)

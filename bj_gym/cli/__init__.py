@@ -5,43 +5,52 @@ import os
 import sys
 import threading
 from collections.abc import Sequence
-from typing import Annotated
+from itertools import chain
+from pkgutil import resolve_name
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 from bj_gym._inputs.errors import InputError
 from bj_gym._system.signals import INTERRUPTED, on_stop_signals
 from bj_gym._system.version import __version__
-from bj_gym.cli import analysis, evaluation, games, grading, players, risk, training, warm_up
 from bj_gym.cli.output import showing_notes
-from bj_gym.loading.source_file import blame
+from bj_gym.cli.play import usage
+from bj_gym.loading.python_file import blame
 
 BAD_INPUT = 2
 
-app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
-for command in (
-    analysis.rules,
-    analysis.chart,
-    analysis.solve,
-    grading.grade,
-    grading.ceiling,
-    grading.score,
-    risk.distribution,
-    risk.session,
-    evaluation.simulate,
-    training.train,
-    evaluation.evaluate,
-    evaluation.compare,
-    evaluation.weights,
-    training.sweep,
-    grading.record,
-    players.plan,
-    players.drill,
-    games.play,
-    games.table,
-    warm_up.warm_up,
-):
-    app.command()(command)
+_JOBS = {
+    "Train agents, and see how they stand": ("train", "evaluate", "compare", "sweep"),
+    "Measure a policy": (
+        "grade",
+        "score",
+        "simulate",
+        "distribution",
+        "session",
+        "weights",
+        "record",
+    ),
+    "Solve the game": ("rules", "chart", "solve", "ceiling"),
+    "Play and practise": ("play", "table", "drill", "plan"),
+    "Set up": ("warm-up",),
+}
+"""Each command is the function of its name, in the module of its name."""
+
+
+class _ByJob(TyperGroup):
+    def format_commands(self, context: Any, formatter: Any) -> None:
+        for job, names in _JOBS.items():
+            with formatter.section(job):
+                formatter.write_dl([(name.ljust(12), self.commands[name].help) for name in names])
+
+
+app = typer.Typer(
+    cls=_ByJob, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False
+)
+for name in chain(*_JOBS.values()):
+    app.command()(resolve_name("bj_gym.cli.{0}:{0}".format(name.replace("-", "_"))))
 
 
 @app.callback(invoke_without_command=True)
@@ -100,6 +109,6 @@ def _explain(error: BaseException, arguments: list[str]) -> str | None:
         return "that needs more memory than there is; ask for less"
     # A usage error, known by its method: typer has moved the class between versions.
     if hasattr(error, "format_message"):
-        usage = f" ({games.usage()})" if arguments[:1] == ["play"] else ""
-        return f"{error.format_message()}{usage}"
+        flags = f" ({usage()})" if arguments[:1] == ["play"] else ""
+        return f"{error.format_message()}{flags}"
     return None

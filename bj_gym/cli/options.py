@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import Callable
 from functools import wraps
+from inspect import Parameter
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -16,7 +17,7 @@ from bj_gym.counting import Counting
 from bj_gym.rules import SHORT_NAMES, Rules, RulesSource, load_rules, rule_changes, rules_name
 
 if TYPE_CHECKING:
-    from bj_gym.loading.terms import Terms
+    from bj_gym.loading.settling import Terms
 
 
 def option(*names: str, metavar: str | None = None, help: str) -> Any:
@@ -87,30 +88,37 @@ Kelly = Annotated[
 ]
 
 
-_COUNTING = {
-    "ramp": ("2:2,3:4", "The bet from each count up, in minimum bets or as $45; 0 sits out."),
-    "indices": ("SET", "all, none, i18, fab4, these joined by +, the N most valuable, or a file."),
-    "side_count": ("aces", "Adjust bets by the aces that are left."),
-    "true_count": ("HOW", "Judge the decks: exact, half-deck or whole-deck. Or running."),
-    "rounding": ("HOW", "Of the true count: floor, truncate or round."),
-}
+Stochastic = Annotated[
+    bool, option("--stochastic", help="Play by a policy's chances, and not its likeliest action.")
+]
+Policy = Annotated[str, typer.Argument(help=POLICY_HELP)]
+Command = Callable[..., None]
 
 
-def counting_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Gives a command the flags of `count_strategy`; those that are used arrive as `counting`."""
+def _text(flag: str, form: str, meaning: str) -> Any:
+    return Annotated[str | None, option(flag, metavar=form, help=meaning)]
 
-    @wraps(command)
-    def run(**given: Any) -> None:
-        counting = Counting(**{name: given.pop(name) for name in _COUNTING})
-        command(**given, counting=counting)
 
-    own = [p for p in inspect.signature(command).parameters.values() if p.name != "counting"]
-    for name, (form, meaning) in _COUNTING.items():
-        flag = option(f"--{name.replace('_', '-')}", metavar=form, help=meaning)
-        own.append(own[-1].replace(name=name, default=None, annotation=Annotated[str | None, flag]))
-    vars(run)["__signature__"] = inspect.Signature(own)
-    run.__annotations__ = {each.name: each.annotation for each in own}
-    return run
+def _sharing(name: str, make: Callable[..., object], **flags: Any) -> Callable[[Command], Command]:
+    """Gives a command some flags, which arrive made into its one argument `name`."""
+
+    def decorate(command: Command) -> Command:
+        @wraps(command)
+        def run(**given: Any) -> None:
+            made = make(**{flag: given.pop(flag) for flag in flags})
+            command(**given, **{name: made})
+
+        own = [p for p in inspect.signature(command).parameters.values() if p.name != name]
+        for flag, annotation in flags.items():
+            default = False if annotation is Stochastic else None
+            own.append(
+                Parameter(flag, Parameter.KEYWORD_ONLY, default=default, annotation=annotation)
+            )
+        vars(run)["__signature__"] = inspect.Signature(own)
+        run.__annotations__ = {each.name: each.annotation for each in own}
+        return run
+
+    return decorate
 
 
 def assignments(
@@ -159,13 +167,34 @@ def refuse_unused(why: str, **flags: object) -> None:
 
 
 def terms_of(
-    rules: str | None, changes: list[str] | None, env: list[str] | None, **others: Any
+    rules: str | None, changes: list[str] | None, env: list[str] | None, stochastic: bool = False
 ) -> "Terms":
-    """What the shared flags say about a policy. `others` are further fields of `Terms`."""
-    from bj_gym.loading.terms import Terms
+    from bj_gym.loading.settling import Terms
 
     arguments = assignments(env, "--env takes KEY=VALUE, such as count=zen")
     if rules and "rules" in arguments:
         raise InputError("name the rules once: with --rules, or with --env")
-    rules = arguments.pop("rules", rules)
-    return Terms(rules, arguments, changes=rule_changes(assignments(changes)), **others)
+    rules, new_rules = arguments.pop("rules", rules), rule_changes(assignments(changes))
+    return Terms(rules, arguments, changes=new_rules, deterministic=not stochastic)
+
+
+with_terms = _sharing(
+    "terms", terms_of, rules=RulesOption, changes=SetOption, env=Env, stochastic=Stochastic
+)
+with_counting = _sharing(
+    "counting",
+    Counting,
+    ramp=_text(
+        "--ramp", "2:2,3:4", "The bet from each count up, in minimum bets or as $45; 0 sits out."
+    ),
+    indices=_text(
+        "--indices",
+        "SET",
+        "all, none, i18, fab4, these joined by +, the N most valuable, or a file.",
+    ),
+    side_count=_text("--side-count", "aces", "Adjust bets by the aces that are left."),
+    true_count=_text(
+        "--true-count", "HOW", "Judge the decks: exact, half-deck or whole-deck. Or running."
+    ),
+    rounding=_text("--rounding", "HOW", "Of the true count: floor, truncate or round."),
+)

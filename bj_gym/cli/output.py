@@ -63,23 +63,25 @@ def deliver(
     makers: Makers | None = None,
 ) -> None:
     """Write a result's files, and then print it, as `text` or as JSON."""
-    from bj_gym.report.figures import to_json
+    from bj_gym.report.data_files import to_json
 
     save(out or (), {".json": lambda: to_json(result) + "\n", **(makers or {})})
     if as_json:
         print(to_json(result))
+    elif isinstance(text, str):
+        print(text)
     else:
         show(text)
 
 
-def picture_makers(draw: Callable[[Any], Any]) -> Makers:
-    """`draw` is given the module of plots, which is imported only if a picture is asked for."""
+def picture_makers(draw: Callable[[], Any]) -> Makers:
+    """`draw` is called only if a picture is asked for, as it needs matplotlib."""
 
     def make(suffix: str) -> bytes:
         require("train", "matplotlib")
-        from bj_gym.report import plots
+        from bj_gym.report.plots.canvas import as_file
 
-        return plots.as_file(draw(plots), suffix)
+        return as_file(draw(), suffix)
 
     return {suffix: partial(make, suffix) for suffix in PICTURE_SUFFIXES}
 

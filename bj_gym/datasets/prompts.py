@@ -6,8 +6,8 @@ import numpy as np
 
 from bj_gym.actions import actions_in
 from bj_gym.cards import ACE, TEN, full_shoe
-from bj_gym.evaluation.grading import repeatable
-from bj_gym.evaluation.questions import values_of_plays
+from bj_gym.evaluation.exact.action_values import values_of_plays
+from bj_gym.evaluation.exact.chances import repeatable
 from bj_gym.observation.prompts import prompt_for, situation_codes
 from bj_gym.policy.bound import BoundPolicy
 from bj_gym.solver.hands import EARLY_OFFER

@@ -7,27 +7,26 @@ from typing import Any, Self
 
 import numpy as np
 
-from bj_gym._compiled.records import Array, copy_records
+from bj_gym._compiled.records import Array
 from bj_gym._inputs.values import as_float, as_int
 from bj_gym._system.version import __version__
-from bj_gym.actions import PLAYS
-from bj_gym.charts.table import bets_as_offered
 from bj_gym.config import EnvConfig, read_config
 from bj_gym.datasets.storage import Contents, check_free, store
 from bj_gym.envs.batch import Batch, Outcome
-from bj_gym.evaluation.grading import grade_round
-from bj_gym.evaluation.questions import values_at
-from bj_gym.evaluation.sessions import episode_rewards
-from bj_gym.evaluation.simulation import read_seed
-from bj_gym.loading.binding import bind
+from bj_gym.evaluation.exact.action_values import values_at
+from bj_gym.evaluation.exact.grading import grade_round
+from bj_gym.evaluation.results import read_seed
+from bj_gym.evaluation.rollout.episodes import episode_rewards, episode_steps
+from bj_gym.loading.binding import bind, bind_with_bets
+from bj_gym.loading.settling import EnvKwargs, Terms
 from bj_gym.loading.sources import PolicySource
-from bj_gym.loading.terms import Bets, EnvKwargs, Terms
 from bj_gym.observation.encoding import row_of_batch
-from bj_gym.policy.bound import NET_COST, BoundPolicy, sampled
+from bj_gym.policy.bound import BoundPolicy, sampled
 from bj_gym.policy.memory import Memory
 from bj_gym.rules import RulesSource
 from bj_gym.solver.solution import solve
-from bj_gym.view import legal_masks, probs_as_played
+from bj_gym.view import legal_masks
+from bj_gym.wagers import Bets
 
 _TABLES = 256
 Episode = dict[str, Any]
@@ -85,8 +84,10 @@ def record(
         The `MinariDataset`.
     """
     how = Recording.read(shoes, seed, values, epsilon)
-    terms = Terms(rules, env_kwargs, bets, deterministic, other_players)
-    return record_shoes(bind(policy, terms), terms, dataset_id, how, lambda _: None)
+    terms = Terms(
+        rules, env_kwargs, other_players=other_players, bets=bets, deterministic=deterministic
+    )
+    return record_shoes(bind_with_bets(policy, terms), terms, dataset_id, how, lambda _: None)
 
 
 def record_shoes(
@@ -120,7 +121,7 @@ def _reference_scores(config: EnvConfig, rng: np.random.Generator) -> dict[str, 
 
     For a round both are exact. For longer episodes they are simulated, with basic strategy as best.
     """
-    terms = Terms(config.rules, other_players=config.other_players)
+    terms = Terms(config.rules, config.all_kwargs)
     worst, best = bind("random", terms), bind("basic", terms)
     is_one_round = config.episode == "round" or (
         config.whole_shoe and not config.dealt[0].penetration
@@ -132,23 +133,6 @@ def _reference_scores(config: EnvConfig, rng: np.random.Generator) -> dict[str, 
         steady = replace(config, reward="expected") if config.utility == "linear" else config
         low, high = (episode_rewards(p, Batch(steady, 2048), rng).mean() for p in (worst, best))
     return {"ref_min_score": float(low), "ref_max_score": float(high)} if high > low else {}
-
-
-def _choose(
-    player: BoundPolicy, batch: Batch, live: Array, memory: Memory | None, how: Recording
-) -> tuple[Array, bool]:
-    """[table, action]: the chance of playing each; and whether those chances are the true ones."""
-    views, offered = copy_records(batch.views, live), batch.config.bets or (1.0,)
-    asked = player.action_probs(views, memory)
-    if memory:
-        is_known = player.deterministic
-    else:
-        is_known = player.cost != NET_COST or np.allclose(asked, player.action_probs(views))
-    places = bets_as_offered(np.arange(asked.shape[1]), player.bets, offered)
-    probs = asked @ np.eye(PLAYS + len(offered))[places]
-    probs = probs_as_played(views["legal"], probs, int(np.argmin(offered)))
-    legal = legal_masks(views["legal"], probs.shape[1])
-    return probs + how.epsilon * (legal / legal.sum(axis=1, keepdims=True) - probs), is_known
 
 
 def _play_shoes(
@@ -170,38 +154,40 @@ def _play_shoes(
 def _play_episodes(
     player: BoundPolicy,
     batch: Batch,
-    outcome: Outcome,
+    start: Outcome,
     begun: Array,
     how: Recording,
     rng: np.random.Generator,
 ) -> list[Episode]:
     """An episode at each table that has `begun` one."""
-    memory = Memory(len(begun)) if player.remembers else None
-    live, lengths = begun, np.zeros(len(begun), int)
-    seen, infos, steps = [], [], []
-    while True:
+    seen, infos, steps, lengths = [], [], [], np.zeros(len(begun), int)
+
+    def observe(outcome: Outcome) -> None:
         seen.append(outcome.observations)
         infos.append(
-            {"action_mask": outcome.info["action_mask"], "action_prob": np.ones(len(live))}
+            {"action_mask": outcome.info["action_mask"], "action_prob": np.ones(len(begun))}
         )
         if how.with_values:
             infos[-1]["action_values"] = values_at(batch.config, batch.tables, batch.views)
-        if not live.any():
-            break
-        if memory:
-            memory.asked = np.flatnonzero(live)
-        probs, is_known = _choose(player, batch, live, memory, how)
+
+    def choose(views: Array, rng: np.random.Generator, memory: Memory | None, at: Array) -> Array:
+        own = player.chances(views, memory, at)
+        legal = legal_masks(views["legal"], own.shape[1])
+        probs = own + how.epsilon * (legal / legal.sum(axis=1, keepdims=True) - own)
         actions = probs.argmax(axis=1) if probs.max(axis=1).min() == 1 else sampled(probs, rng)
-        infos[-1]["action_prob"][live] = (
-            probs[np.arange(len(probs)), actions] if is_known else np.nan
-        )
-        if not is_known:
+        infos[-1]["action_prob"][at] = probs[np.arange(len(probs)), actions]
+        if not (player.deterministic if memory else player.repeats(views, own)):
+            infos[-1]["action_prob"][at] = np.nan
             warnings.warn(
                 f"{player.name} draws its own actions, so action_prob is NaN", stacklevel=1
             )
-        outcome = batch.step_some(actions, live)
+        return actions
+
+    observe(start)
+    for live, outcome in episode_steps(player, batch, rng, begun, choose):
+        observe(outcome)
         steps.append((outcome.info["action"], outcome.rewards, outcome.done))
-        lengths, live = lengths + live, live & ~outcome.done
+        lengths += live
     observations, info = _stacked(seen), _stacked(infos)
     actions, rewards, done = (np.stack(each) for each in zip(*steps, strict=True))
     return [

@@ -10,9 +10,9 @@ from gymnasium.utils import RecordConstructorArgs
 from bj_gym._inputs.errors import InputError, shown
 from bj_gym.actions import STAND
 from bj_gym.envs.single import BlackjackEnv
+from bj_gym.formats.replies import play_named
 from bj_gym.observation.encoding import Observation
 from bj_gym.observation.prompts import prompt_for
-from bj_gym.policy.replies import play_named
 
 _LONGEST = 100_000
 _OVER = "The game is over."

@@ -16,7 +16,7 @@ from bj_gym.engine.state import DEALER
 from bj_gym.envs import errors
 from bj_gym.envs.base import METADATA, DealsFromGenerator, shoe_seed
 from bj_gym.envs.single import BlackjackEnv
-from bj_gym.policy.q_table import TextbookState
+from bj_gym.formats.q_tables import TextbookState
 from bj_gym.rules import Rules, RulesSource, load_rules, textbook_rules
 from bj_gym.solver.transitions import Process, Transition, hit_or_stand
 

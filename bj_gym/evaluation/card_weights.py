@@ -13,14 +13,13 @@ from bj_gym._inputs.values import as_int
 from bj_gym._system.frames import Records
 from bj_gym.cards import ACE, DECK, value_name
 from bj_gym.envs.batch import Batch
-from bj_gym.evaluation.results import Result, about
-from bj_gym.evaluation.simulation import read_seed
+from bj_gym.evaluation.results import Result, about, read_seed
+from bj_gym.evaluation.rollout.episodes import episode_steps
 from bj_gym.loading.binding import bind
+from bj_gym.loading.settling import EnvKwargs, Terms
 from bj_gym.loading.sources import PolicySource
-from bj_gym.loading.terms import EnvKwargs, Terms
 from bj_gym.observation.encoding import encoding_of
 from bj_gym.policy.bound import BoundPolicy
-from bj_gym.policy.memory import Memory
 from bj_gym.rules import RulesSource
 from bj_gym.strategy.removal import SHARES, correlation, effects_of_removal
 
@@ -84,7 +83,7 @@ def card_weights(
 
 
 def weigh_cards(player: BoundPolicy, shoes: object, seed: object) -> CardWeights:
-    if not hasattr(player.source, "worth") or not player.config.bets:
+    if not player.source.worth or not player.config.bets:
         raise InputError(
             f"{player.name} has no worth for a round; card weights need a policy that bets, with "
             "a method worth(observations, state) that returns the worths and the next state"
@@ -95,8 +94,8 @@ def weigh_cards(player: BoundPolicy, shoes: object, seed: object) -> CardWeights
     changed, since = _with_each_card(views, live, rng)
     worths, state = np.zeros(changed.shape), None
     for step, batch in enumerate(changed):
-        found, state = player.source.worth(encoding_of(player.config).encode(batch.ravel()), state)
-        worths[step] = np.reshape(found, batch.shape)
+        worth, state = player.source.worth(encoding_of(player.config).encode(batch.ravel()), state)
+        worths[step] = np.reshape(worth, batch.shape)
     is_possible = (changed["unseen"].min(axis=(2, 3)) >= 0) & (since >= 0)
     read = live & (views["total"] == 0) & is_possible
     if not read.any():
@@ -118,14 +117,13 @@ def weigh_cards(player: BoundPolicy, shoes: object, seed: object) -> CardWeights
 
 def _played_shoes(player: BoundPolicy, shoes: int, rng: np.random.Generator) -> tuple[Array, Array]:
     """[step, shoe]: what the player saw, and whether that shoe was still in play."""
-    batch, memory = Batch(replace(player.config, episode="shoe"), shoes), Memory(shoes)
+    batch = Batch(replace(player.config, episode="shoe"), shoes)
     batch.reset(int(rng.integers(2**63)))
-    seen, live = [], [np.ones(shoes, bool)]
-    while live[-1].any():
+    seen, live = [copy_records(batch.views)], []
+    for stepped, _ in episode_steps(player, batch, rng):
         seen.append(copy_records(batch.views))
-        actions = player.choose(batch.views, rng, memory)
-        live.append(live[-1] & ~batch.step_some(actions[live[-1]], live[-1]).done)
-    return np.stack(seen), np.stack(live[:-1])
+        live.append(stepped)
+    return np.stack(seen[:-1]), np.stack(live)
 
 
 def _with_each_card(views: Array, live: Array, rng: np.random.Generator) -> tuple[Array, Array]:

@@ -9,31 +9,32 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from bj_gym._inputs.errors import InputError
 from bj_gym._inputs.values import as_int
-from bj_gym._system.frames import Records, frame_of, html_table
+from bj_gym._system.frames import Records, frame_of, records_html
 from bj_gym._system.version import __version__
-from bj_gym.evaluation.counters import LearnedIndex, Paths, bankroll_paths, learned_indices
-from bj_gym.evaluation.grading import Grade, UngradableError, grade_round
-from bj_gym.evaluation.leads import Lead, lead_over_basic, verdict
-from bj_gym.evaluation.results import Z95, Simulation
-from bj_gym.evaluation.seeds import OverSeeds, over_seeds
-from bj_gym.evaluation.shoe_sampling import Survey
-from bj_gym.evaluation.shoe_totals import ShoeProgress
-from bj_gym.evaluation.simulation import (
+from bj_gym.evaluation.exact.grading import Grade, exact_grade
+from bj_gym.evaluation.leads import Lead, is_basic, lead_over_basic, verdict
+from bj_gym.evaluation.learned_indices import LearnedIndex, learned_indices
+from bj_gym.evaluation.results import Z95
+from bj_gym.evaluation.rollout.bankroll_paths import Paths, bankroll_paths
+from bj_gym.evaluation.rollout.simulation import (
     DEFAULT_BANKROLL,
     Progress,
     Trial,
     play_paired,
     play_rounds,
 )
-from bj_gym.evaluation.whole_shoe import Effort, ShoeGrade, grade_shoes, read_survey
-from bj_gym.loading.binding import bind_together
+from bj_gym.evaluation.rollout.summary import Simulation
+from bj_gym.evaluation.seeds import OverSeeds, over_seeds
+from bj_gym.evaluation.shoes.grading import Effort, ShoeGrade, grade_shoes, read_survey
+from bj_gym.evaluation.shoes.sampling import Survey
+from bj_gym.evaluation.shoes.totals import ShoeProgress
+from bj_gym.loading.binding import bind_together, check_bets_taken
+from bj_gym.loading.settling import EnvKwargs, Terms
 from bj_gym.loading.sources import PolicySource
-from bj_gym.loading.terms import Bets, EnvKwargs, Terms
 from bj_gym.policy.bound import BoundPolicy
 from bj_gym.rules import Rules, RulesSource, rules_name
 from bj_gym.solver.solution import solve
-from bj_gym.strategy.chart import basic_strategy
-from bj_gym.wagers import read_bets
+from bj_gym.wagers import Bets, read_bets
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -114,7 +115,7 @@ class Comparison:
 
     def _repr_html_(self) -> str:
         rows = [_main_figures(entry) for entry in self.entries]
-        return html_table(rows, f"{rules_name(self.rules)}: {self.verdict}")
+        return records_html(rows, f"{rules_name(self.rules)}: {self.verdict}")
 
 
 def _main_figures(entry: Entry) -> dict[str, Any]:
@@ -138,14 +139,6 @@ class Contender(NamedTuple):
     name: str | None
     sources: Sequence[PolicySource]
     is_seeds: bool = False
-
-
-@dataclass(frozen=True)
-class WholeShoes:
-    """Asks for each policy's `grade_shoe` too."""
-
-    effort: Effort
-    progress: ShoeProgress | None = None
 
 
 def compare(
@@ -189,9 +182,11 @@ def compare(
         A `Comparison`, with an entry for each policy.
     """
     trial = Trial.read(rounds, seed, bankroll)
-    terms = Terms(rules, None, None, deterministic, other_players, assumed=env_kwargs, menu=bets)
-    shoes = WholeShoes(Effort(precision), shoe_progress) if whole_shoe or precision else None
-    return run_comparison(_contenders(policies), terms, trial, shoes, progress)
+    terms = Terms(
+        rules, env_kwargs, other_players=other_players, bets=bets, deterministic=deterministic
+    )
+    effort = Effort(precision) if whole_shoe or precision else None
+    return run_comparison(_contenders(policies), terms, trial, progress, effort, shoe_progress)
 
 
 def _contenders(policies: object) -> list[Contender]:
@@ -214,9 +209,11 @@ def run_comparison(
     contenders: Sequence[Contender],
     terms: Terms,
     trial: Trial,
-    shoes: WholeShoes | None = None,
     progress: Progress | None = None,
+    effort: Effort | None = None,
+    shoe_progress: ShoeProgress | None = None,
 ) -> Comparison:
+    """An `effort` asks for each policy's `grade_shoe` too."""
     groups = _bound(contenders, terms)
     first, *others = players = [player for group in groups for player in group.values()]
     if first.remembers and others:
@@ -224,20 +221,17 @@ def run_comparison(
             f"{first.name} has a memory, so it cannot play copies of another policy's rounds; "
             "put a policy without one first"
         )
-    offered = () if terms.menu is None else read_bets(terms.menu, first.rules)
-    if offered and not shoes and all(set(player.bets) != set(offered) for player in players):
-        raise InputError(
-            "none of these policies takes those bets; they are for a counting system without a "
-            "ramp, such as hi-lo, or for a whole-shoe grade"
-        )
+    if not effort:
+        check_bets_taken(players, terms)
+    offered = () if terms.bets is None else read_bets(terms.bets, first.rules)
     menu = sorted({*offered, *(bet for player in players for bet in player.bets)})
     ends = sorted({menu[0], menu[-1]})
-    survey = read_survey(first, ends, trial.seed, shoes.effort) if shoes else None
+    survey = read_survey(first, ends, trial.seed, effort) if effort else None
     entries: list[Entry] = []
     for player in players:
         entry = _entry(player, first if entries else None, trial, progress)
-        if shoes and survey:
-            entry = replace(entry, shoe_grade=_short_shoe_grade(player, survey, shoes.progress))
+        if survey:
+            entry = replace(entry, shoe_grade=_short_shoe_grade(player, survey, shoe_progress))
         entries.append(entry)
     seeds, standings, rest = [], {}, iter(entries)
     for contender, group in zip(contenders, groups, strict=True):
@@ -245,7 +239,7 @@ def run_comparison(
         if contender.is_seeds:
             seeds.append(_seeds(own[0].name.removesuffix(" 0"), own))
             standings[seeds[-1].name] = _mean_lead(own)
-        elif group[own[0].name].table is not basic_strategy(first.rules).table:
+        elif not is_basic(group[own[0].name]):
             standings[own[0].name] = own[0].over_basic
     return Comparison(
         rules=first.rules,
@@ -298,7 +292,7 @@ def _entry(
         own,
         Lead.of(lead.ev, lead.stderr, "real money") if lead else None,
         graded,
-        player.run,
+        player.source.run,
         learned_indices(player) if varies and graded else (),
         bankroll_paths(player, trial.seed, trial.rounds) if varies else None,
     )
@@ -330,8 +324,5 @@ def _seeds(name: str, entries: list[Entry]) -> Seeds:
 
 
 def _short_grade(player: BoundPolicy) -> Grade | None:
-    try:
-        graded = grade_round(player)
-    except UngradableError:
-        return None
-    return replace(graded, mistakes=Records(graded.mistakes[:MISTAKES_KEPT]))
+    graded = exact_grade(player)
+    return graded and replace(graded, mistakes=Records(graded.mistakes[:MISTAKES_KEPT]))

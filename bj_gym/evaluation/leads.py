@@ -8,11 +8,11 @@ import numpy as np
 
 from bj_gym._compiled.records import Array, copy_records, join_records
 from bj_gym.actions import PLAYS
-from bj_gym.evaluation.grading import Grade, grade_round
-from bj_gym.evaluation.lockstep import Lockstep, Steps
+from bj_gym.evaluation.exact.grading import Grade, grade_round
 from bj_gym.evaluation.results import FEWEST, Z95
-from bj_gym.evaluation.simulation import Trial, play_paired
-from bj_gym.evaluation.whole_shoe import Effort, approximations, grade_shoes, read_survey
+from bj_gym.evaluation.rollout.lockstep import Lockstep, Steps
+from bj_gym.evaluation.rollout.simulation import Trial, play_paired
+from bj_gym.evaluation.shoes.grading import Effort, approximations, grade_shoes, read_survey
 from bj_gym.policy.bound import BoundPolicy
 from bj_gym.solver.decision import decision_values
 from bj_gym.strategy.chart import basic_strategy
@@ -41,11 +41,15 @@ class Lead:
         return cls(ev, stderr, (ev - Z95 * stderr, ev + Z95 * stderr), method)
 
 
+def is_basic(player: BoundPolicy) -> bool:
+    return player.table is basic_strategy(player.rules).table
+
+
 def lead_over_basic(player: BoundPolicy, graded: Grade | None, trial: Trial) -> Lead:
     """At the player's own table, where basic strategy bets the minimum."""
     config, is_flat = player.config, set(player.bets) == {1}
     basic = basic_strategy(player.rules).bound_to(config)
-    if player.table is basic.table:
+    if is_basic(player):
         return Lead.of(0, 0, "exact")
     if is_flat and graded and graded.exact and config.deals_afresh:
         return Lead.of(graded.ev - grade_round(basic).ev, 0, "exact")

@@ -1,35 +1,15 @@
 """`load_policy`, and the binding behind it. CONTRIBUTING.md follows a policy through here."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
-import numpy as np
-
-from bj_gym._inputs.errors import InputError, shown
-from bj_gym._inputs.values import as_int
-from bj_gym.config import MAX_SEATS, EnvConfig, read_config
-from bj_gym.counting import CountSystem
-from bj_gym.loading.built_in import made_for
-from bj_gym.loading.sources import PolicySource, own_env_kwargs, read_source
-from bj_gym.loading.terms import EnvKwargs, Terms
+from bj_gym._inputs.errors import InputError
+from bj_gym.config import EnvConfig
+from bj_gym.loading.settling import EnvKwargs, Terms, settle, settle_casinos
+from bj_gym.loading.sources import PolicySource, read_source
 from bj_gym.policy.bound import BoundPolicy
-from bj_gym.policy.function import from_function
-from bj_gym.policy.per_hand import PerHand, from_per_hand
-from bj_gym.policy.per_prompt import PerPrompt, from_per_prompt
-from bj_gym.policy.per_state import PerState, from_per_state
-from bj_gym.policy.predictor import from_predictor
-from bj_gym.policy.protocol import Policy
-from bj_gym.policy.q_table import from_q_table
-from bj_gym.policy.run import TrainedAgent, from_run
-from bj_gym.policy.sb3 import from_sb3, is_sb3
-from bj_gym.policy.sb3_textbook import from_textbook_model, reads_textbook_states
-from bj_gym.pools import load_casinos
-from bj_gym.rules import Rules, load_rules
-from bj_gym.strategy.base import Strategy
-from bj_gym.wagers import read_bets
-
-_NO_TERMS = Terms()
+from bj_gym.policy.source import Source
+from bj_gym.wagers import listed, read_bets
 
 
 def load_policy(source: PolicySource, env_kwargs: EnvKwargs = None) -> BoundPolicy:
@@ -47,125 +27,46 @@ def load_policy(source: PolicySource, env_kwargs: EnvKwargs = None) -> BoundPoli
     return bind(source, Terms(env_kwargs=env_kwargs))
 
 
-def bind(source: PolicySource, terms: Terms = _NO_TERMS) -> BoundPolicy:
-    return bind_together([source], terms)[0]
+def bind(policy: PolicySource, terms: Terms) -> BoundPolicy:
+    return bind_together([policy], terms)[0]
 
 
-def bind_together(sources: Sequence[PolicySource], terms: Terms) -> list[BoundPolicy]:
-    """Several policies, under one set of rules."""
-    return bind_in_casinos(sources, terms, only_one=True)[0]
+def bind_with_bets(policy: PolicySource, terms: Terms) -> BoundPolicy:
+    player = bind(policy, terms)
+    check_bets_taken([player], terms)
+    return player
 
 
-def bind_in_casinos(
-    sources: Sequence[PolicySource], terms: Terms, *, only_one: bool = False
-) -> list[list[BoundPolicy]]:
-    """[casino][policy]. Each file is read once."""
-    names, things = zip(*map(read_source, sources), strict=True)
-    check_counting(things, terms)
-    owns = [own_env_kwargs(thing) for thing in things]
-    casinos = chosen_casinos(terms, owns)
-    if only_one and len(casinos) > 1:
-        raise InputError("name one of the casinos to play in; only grade takes a list")
-    offers = [terms.bets, terms.menu, _asked(terms).get("bets")]
-    offers += [own.get("bets") for own in owns if "observation" in own]  # those of agents
-    menu = next((offer for offer in offers if offer is not None), None)
-    return [
-        [
-            _bind_one(made_for(thing, rules, menu, terms), name, own, rules, terms)
-            for name, thing, own in zip(names, things, owns, strict=True)
-        ]
-        for rules in casinos
-    ]
-
-
-def check_counting(things: Sequence[Any], terms: Terms) -> None:
-    given = [*terms.counting.given, *(["kelly"] if terms.kelly else [])]
-    if given and not any(isinstance(thing, CountSystem) for thing in things):
-        flag = given[0].replace("_", "-")
-        raise InputError(f"--{flag} needs a counting system as the policy, such as hi-lo")
-
-
-def chosen_casinos(terms: Terms, owns: Sequence[Mapping[str, Any]]) -> tuple[Rules, ...]:
-    """The rules that were asked for; or else those that the policies were made for, or stardust."""
-    asked = _asked(terms).get("rules") if terms.rules is None else terms.rules
-    if asked is None:
-        found = {load_casinos(own["rules"]) for own in owns if "rules" in own}
-        if len(found) > 1:
-            raise InputError(
-                "these policies were made for different rules; name the rules to compare on"
-            )
-        asked = found.pop() if found else "stardust"
-    return tuple(load_rules(each, **terms.changes or {}) for each in load_casinos(asked))
-
-
-def _asked(terms: Terms) -> dict[str, Any]:
-    return {**(terms.assumed or {}), **(terms.env_kwargs or {})}
-
-
-def _bind_one(
-    thing: Any, name: str | None, own: dict[str, Any], rules: Rules, terms: Terms
-) -> BoundPolicy:
-    if isinstance(thing, Strategy):
-        own = thing.env_kwargs
-    config = _config(own, rules, terms)
-    if isinstance(thing, BoundPolicy):
-        if (thing.config, thing.deterministic) == (config, terms.deterministic):
-            policy = thing
-        else:
-            policy = replace(_make(thing.source, config, terms.deterministic), name=thing.name)
-    else:
-        policy = _make(thing, config, terms.deterministic)
-    if terms.bets is not None and read_bets(terms.bets, rules) != policy.bets:
-        mine = ",".join(f"{bet:g}" for bet in policy.bets)
-        raise InputError(
-            f"{name or policy.name} bets {mine}; only a counting system, such as hi-lo, takes "
-            "other bets"
-        )
-    read_bets(policy.bets, rules, or_zero=True)
-    return replace(policy, name=name or policy.name)
-
-
-def _config(own: dict[str, Any], rules: Rules, terms: Terms) -> EnvConfig:
-    assumed = {} if "observation" in own else dict(terms.assumed or {})
-    arguments = assumed | own | dict(terms.env_kwargs or {}) | {"rules": rules}
-    others = {
-        as_int("other_players", given, 0, MAX_SEATS - 1)
-        for given in (terms.other_players, _asked(terms).get("other_players", 0))
-    } - {0}
-    if len(others) > 1:
-        raise InputError("other_players is given twice, here and in env_kwargs; keep one")
+def bind_together(policies: Sequence[PolicySource], terms: Terms) -> list[BoundPolicy]:
+    """Several policies, in one casino."""
+    sources = list(map(read_source, policies))
+    rules, *others = settle_casinos(sources, terms)
     if others:
-        arguments["other_players"] = others.pop()
-    return read_config(arguments)
+        raise InputError("name one of the casinos to play in; only grade takes a list")
+    return [_bound(*each, terms.deterministic) for each in settle(sources, terms, rules)]
 
 
-def _make(source: Any, config: EnvConfig, deterministic: bool) -> BoundPolicy:
-    """One line for each kind of policy."""
-    if isinstance(source, type):
-        raise InputError(f"{source.__name__} is a class; give an instance of it")
-    if isinstance(source, Strategy):
-        policy = source.bound_to(config)
-    elif isinstance(source, PerHand):
-        policy = from_per_hand(source, config)
-    elif isinstance(source, Mapping | np.ndarray):
-        policy = from_q_table(source, config, deterministic)
-    elif isinstance(source, PerState):
-        policy = from_per_state(source, config)
-    elif isinstance(source, PerPrompt):
-        policy = from_per_prompt(source, config)
-    elif is_sb3(source) and reads_textbook_states(source):
-        policy = from_textbook_model(source, config, deterministic)
-    elif is_sb3(source):
-        policy = from_sb3(source, config, deterministic)
-    elif isinstance(source, TrainedAgent):
-        policy = from_run(source, config, deterministic)
-    elif isinstance(source, Policy):
-        policy = from_predictor(source, config, deterministic)
-    elif callable(source):
-        policy = from_function(source, config)
-    else:
+def bind_in_casinos(policy: PolicySource, terms: Terms) -> list[BoundPolicy]:
+    """One policy, in each of the casinos. Its file is read once."""
+    source = read_source(policy)
+    casinos = settle_casinos([source], terms)
+    return [_bound(*settle([source], terms, rules)[0], terms.deterministic) for rules in casinos]
+
+
+def _bound(source: Source, config: EnvConfig, deterministic: bool) -> BoundPolicy:
+    assert source.make
+    player = source.make(config, deterministic)
+    read_bets(player.bets, config.rules, or_zero=True)
+    return replace(player, name=source.name, source=source, deterministic=deterministic)
+
+
+def check_bets_taken(players: Sequence[BoundPolicy], terms: Terms) -> None:
+    """Refuse `bets` that went to nobody, where no ceiling has a use for them either."""
+    if terms.bets is None:
+        return
+    given = set(read_bets(terms.bets, players[0].rules))
+    if all(set(player.bets) != given for player in players):
+        own = "; ".join(f"{player.name} bets {listed(player.bets)}" for player in players)
         raise InputError(
-            "a policy is a built-in's name, a file, a strategy, a loaded run, an SB3 model or a "
-            f"function of a batch of observations, not {shown(source)}"
+            f"{own}; only a counting system without a ramp, such as hi-lo, takes other bets"
         )
-    return replace(policy, source=source, deterministic=deterministic)

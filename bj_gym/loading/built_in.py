@@ -1,12 +1,11 @@
 """The strategies that are made for whichever rules are played: those by name, and chart files."""
 
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Callable
 
 from bj_gym._inputs.errors import slug
-from bj_gym.charts.file import ChartFile
-from bj_gym.counting import SYSTEMS, CountSystem
-from bj_gym.loading.terms import Bets, Terms
+from bj_gym.counting import SYSTEMS, Counting, CountSystem, load_count
+from bj_gym.formats.charts import ChartFile
+from bj_gym.policy.source import Source
 from bj_gym.rules import Rules
 from bj_gym.strategy.base import Strategy
 from bj_gym.strategy.card_file import card_strategy
@@ -15,7 +14,7 @@ from bj_gym.strategy.composition import composition_strategy
 from bj_gym.strategy.counter import count_strategy
 from bj_gym.strategy.naive import RandomPlay, mimic_dealer, never_bust
 from bj_gym.strategy.perfect import PerfectPlayer
-from bj_gym.wagers import read_bets
+from bj_gym.wagers import Bets, read_bets
 
 _FLAT: dict[str, Callable[[Rules], Strategy]] = {
     "basic": basic_strategy,
@@ -24,10 +23,7 @@ _FLAT: dict[str, Callable[[Rules], Strategy]] = {
     "never-bust": never_bust,
     "random": RandomPlay,
 }
-_BETTING: dict[str, Callable[[Rules, Sequence[float] | None], Strategy]] = {
-    "perfect": PerfectPlayer
-}
-BUILT_IN = (*_FLAT, *_BETTING, *SYSTEMS)
+BUILT_IN = (*_FLAT, "perfect", *SYSTEMS)
 _NAMES = {slug(name): name for name in BUILT_IN} | {
     "basicstrategy": "basic",
     "compositiondependent": "composition",
@@ -40,16 +36,28 @@ def built_in_name(text: str) -> str | None:
     return _NAMES.get(slug(text))
 
 
-def made_for(source: Any, rules: Rules, menu: Bets, terms: Terms) -> Any:
-    """The strategy that a name, a counting system or a chart file gives; else `source` itself."""
-    if isinstance(source, ChartFile):
-        return card_strategy(source, rules)
-    if isinstance(source, CountSystem):
-        has_ramp = terms.counting.ramp is not None
-        bets = terms.bets if has_ramp else menu
-        return count_strategy(rules, source, bets=bets, kelly=terms.kelly, **terms.counting.given)
-    if not isinstance(source, str):
-        return source
-    if source in _FLAT:
-        return _FLAT[source](rules)
-    return _BETTING[source](rules, None if menu is None else read_bets(menu, rules))
+def built_in_source(name: str) -> Source:
+    if name in SYSTEMS:
+        return counter_source(load_count(name))
+
+    def compute(rules: Rules, bets: Bets, _: Counting) -> Source:
+        if name in _FLAT:
+            return _FLAT[name](rules).policy_source
+        return PerfectPlayer(rules, None if bets is None else read_bets(bets, rules)).policy_source
+
+    return Source(name, compute=compute)
+
+
+def counter_source(system: CountSystem) -> Source:
+    def compute(rules: Rules, bets: Bets, counting: Counting) -> Source:
+        menu = bets if counting.ramp is None else None
+        return count_strategy(rules, system, bets=menu, **counting.given).policy_source
+
+    return Source(system.name, compute=compute, takes_counting=True)
+
+
+def chart_source(chart: ChartFile) -> Source:
+    def compute(rules: Rules, *_: object) -> Source:
+        return card_strategy(chart, rules).policy_source
+
+    return Source(chart.path.stem, compute=compute, knows=chart.env_kwargs)

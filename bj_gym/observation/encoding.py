@@ -71,6 +71,11 @@ class Encoding:
             start += width
         return slice(start, start)
 
+    def unit(self, name: str) -> float:
+        """What a 1 stands for in the vector form."""
+        (vector,) = (feature.vector for feature in FEATURES if feature.name == name)
+        return self._of(vector.unit) if isinstance(vector, Scaled) else 1
+
     @property
     def layout(self) -> dict[str, slice]:
         if isinstance(self._space, spaces.Dict):
@@ -141,7 +146,7 @@ class Encoding:
             elif isinstance(vector, OneHot):
                 values[name] = batch[:, self.columns(name)] @ np.c_[vector.first : vector.last + 1]
             else:
-                values[name] = batch[:, self.columns(name)] * self._of(vector.unit)
+                values[name] = batch[:, self.columns(name)] * self.unit(name)
         # Rounding undoes that of float32, so that whole counts are whole again.
         values = {name: np.round(part.astype(float), 5) for name, part in values.items()}
         # The vector says only whether there is a pair.

@@ -12,56 +12,40 @@ from bj_gym.actions import HIT, STAND
 from bj_gym.cards import full_shoe
 from bj_gym.config import EnvConfig
 from bj_gym.observation.encoding import Encoding, Observation, encoding_of
-from bj_gym.policy.bound import BoundPolicy, Decide, played_in, sampled
+from bj_gym.policy.bound import BoundPolicy, Decide, Label
 from bj_gym.policy.protocol import State
 from bj_gym.view import View
 
-Answer: TypeAlias = Callable[[Observation, State, Array | None, bool], tuple[Any, State]]
+Answer: TypeAlias = Callable[[Observation, Encoding, State, Array | None, bool], tuple[Any, State]]
 """SB3's `predict`, for a batch. It may give rows of chances in place of actions."""
 
 
-def from_observations(
-    answer: Answer, name: str, config: EnvConfig, deterministic: bool
-) -> BoundPolicy:
-    encoding, bets = encoding_of(config), config.bets or (1.0,)
-    decide = partial(_decide, answer, encoding, deterministic)
+def from_observations(answer: Answer, name: str, config: EnvConfig) -> BoundPolicy:
+    label = partial(_label, answer)
+    decide = partial(_decide, label, encoding_of(config))
     return BoundPolicy(
         name,
         config,
-        bets,
-        decide,
-        partial(_predict, answer, encoding, np.random.default_rng(0)),
-        count=config.count,
+        offered=config.bets,
+        own_bets=config.bets,
+        decide=decide,
+        label=label,
+        observes=True,
         remembers=_returns_a_state(decide, config) or config.show_cards,
+        count=config.count,
     )
 
 
-def _decide(
-    answer: Answer,
-    encoding: Encoding,
-    deterministic: bool,
-    views: Array,
-    state: State,
-    starts: Array | None,
+def _label(
+    answer: Answer, batch: Observation, encoding: Encoding, *rest: Any
 ) -> tuple[Array, State]:
-    found, state = answer(encoding.encode(views), state, starts, deterministic)
-    return _checked(found, len(views), encoding.actions), state
+    found, state = answer(batch, encoding, *rest)
+    count = len(batch["action_mask"] if encoding.form == "dict" else batch)
+    return _checked(found, count, encoding.actions), state
 
 
-def _predict(
-    answer: Answer,
-    encoding: Encoding,
-    rng: np.random.Generator,
-    observation: Observation,
-    state: State = None,
-    episode_start: Array | None = None,
-    deterministic: bool = True,
-) -> tuple[Any, State]:
-    batch, is_one = encoding.as_batch(observation)
-    found, state = answer(batch, state, episode_start, deterministic)
-    found = _checked(found, len(encoding.masks_in(batch)), encoding.actions)
-    actions = played_in(encoding, batch, sampled(found, rng))
-    return actions[0] if is_one else actions, state
+def _decide(label: Label, encoding: Encoding, views: Array, *rest: Any) -> tuple[Array, State]:
+    return label(encoding.encode(views), encoding, *rest)
 
 
 def _returns_a_state(decide: Decide, config: EnvConfig) -> bool:
@@ -69,7 +53,7 @@ def _returns_a_state(decide: Decide, config: EnvConfig) -> bool:
     views["total"], views["up"], views["length"] = 12, 10, 2
     views["bet"], views["bankroll"] = (config.bets or (1,))[0], config.bankroll or np.inf
     views["legal"], views["unseen"] = 1 << STAND | 1 << HIT, full_shoe(config.decks)
-    return decide(views, None, np.ones(2, bool))[1] is not None
+    return decide(views, None, np.ones(2, bool), True)[1] is not None
 
 
 def _checked(answer: object, count: int, actions: int) -> Array:

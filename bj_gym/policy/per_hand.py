@@ -13,7 +13,8 @@ from bj_gym.actions import PLAYS, Action, actions_in
 from bj_gym.cards import value_name
 from bj_gym.config import EnvConfig
 from bj_gym.observation.encoding import Encoding, Observation, encoding_of, hand_views
-from bj_gym.policy.bound import BoundPolicy, name_of
+from bj_gym.policy.bound import BoundPolicy
+from bj_gym.policy.source import Marked, Source, name_of
 from bj_gym.policy.viewing import from_views
 from bj_gym.true_count import counts
 
@@ -57,17 +58,10 @@ class Hand(NamedTuple):
     unseen: tuple[int, ...] | None
 
 
-class PerHand:
-    """A function that `per_hand` has marked."""
-
-    def __init__(self, function: Callable[[Hand], object]) -> None:
-        self.name, self._function = name_of(function), function
-
-    def __call__(self, hand: Hand) -> object:
-        return self._function(hand)
+PerHand = Callable[[Hand], object]
 
 
-def per_hand(function: Callable[[Hand], object]) -> PerHand:
+def per_hand(function: Callable[[Hand], object]) -> Marked:
     """Make a policy of a function that decides one hand.
 
     Arguments:
@@ -77,12 +71,15 @@ def per_hand(function: Callable[[Hand], object]) -> PerHand:
     Returns:
         A policy that bets the minimum. It can still be called as the function was.
     """
-    return PerHand(function)
+    reference = "a per_hand function is shown the unseen cards, so it is a reference"
+    return Marked(
+        function, Source(name_of(function), partial(_bind, function), reference=reference)
+    )
 
 
-def from_per_hand(function: PerHand, config: EnvConfig) -> BoundPolicy:
+def _bind(function: PerHand, config: EnvConfig, deterministic: bool) -> BoundPolicy:
     choose = partial(_choose, function, encoding_of(config).counters)
-    return from_views(choose, partial(_label, function), function.name, config)
+    return from_views(choose, partial(_label, function), name_of(function), config)
 
 
 def _choose(function: PerHand, counters: Array, views: Array) -> Array:
@@ -108,7 +105,7 @@ def _ask(function: PerHand, views: Array, shoe: Sequence[Array], unseen: Iterabl
                 probs[row, action] += chance
         except (TypeError, ValueError) as error:
             raise InputError(
-                f"{function.name} returned {shown(answer)} for {hand.total} v "
+                f"{name_of(function)} returned {shown(answer)} for {hand.total} v "
                 f"{value_name(hand.up_card)}: {error}"
             ) from None
     return probs

@@ -1,7 +1,8 @@
 """`per_prompt`: a policy that answers in words, such as a language model."""
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from functools import partial
 from typing import TypeAlias
 
 import numpy as np
@@ -12,11 +13,12 @@ from bj_gym._inputs.values import as_int
 from bj_gym._system.progress import progress_bar
 from bj_gym.actions import PLAYS, STAND
 from bj_gym.config import EnvConfig
+from bj_gym.formats.replies import play_named
 from bj_gym.observation.encoding import Encoding, Observation, hand_views
 from bj_gym.observation.prompts import prompt_for, situation_codes
-from bj_gym.policy.bound import BoundPolicy, name_of
+from bj_gym.policy.bound import BoundPolicy
 from bj_gym.policy.per_hand import read_answer
-from bj_gym.policy.replies import play_named
+from bj_gym.policy.source import Marked, Source, name_of
 from bj_gym.policy.viewing import from_views
 from bj_gym.rules import Rules
 from bj_gym.view import View
@@ -24,22 +26,7 @@ from bj_gym.view import View
 Replier: TypeAlias = Callable[[list[str]], Iterable[object]]
 
 
-@dataclass(frozen=True)
-class PerPrompt:
-    """A function that `per_prompt` has marked."""
-
-    function: Replier
-    batch_size: int
-
-    @property
-    def name(self) -> str:
-        return name_of(self.function)
-
-    def __call__(self, prompts: list[str]) -> Iterable[object]:
-        return self.function(prompts)
-
-
-def per_prompt(function: Replier, batch_size: int = 32) -> PerPrompt:
+def per_prompt(function: Replier, batch_size: int = 32) -> Marked:
     """Make a policy of a function from a list of prompts to a reply for each.
 
     A prompt has the rules, the hand, the up card and the legal plays. Each different one is asked
@@ -52,18 +39,20 @@ def per_prompt(function: Replier, batch_size: int = 32) -> PerPrompt:
     Returns:
         A policy that bets the minimum. It can still be called as the function was.
     """
-    return PerPrompt(function, as_int("batch_size", batch_size, 1, 10**6))
+    size = as_int("batch_size", batch_size, 1, 10**6)
+    return Marked(function, Source(name_of(function), partial(_bind, function, size)))
 
 
-def from_per_prompt(source: PerPrompt, config: EnvConfig) -> BoundPolicy:
-    answers = _Answers(source, config.rules)
-    policy = from_views(answers.chances, answers.label, source.name, config)
+def _bind(function: Replier, size: int, config: EnvConfig, deterministic: bool) -> BoundPolicy:
+    answers = _Answers(function, size, config.rules)
+    policy = from_views(answers.chances, answers.label, name_of(function), config)
     return replace(policy, replies=answers.was_read, sees="prompts")
 
 
 class _Answers:
-    def __init__(self, source: PerPrompt, rules: Rules) -> None:
-        self._source, self._rules = source, rules
+    def __init__(self, function: Replier, batch_size: int, rules: Rules) -> None:
+        self._function, self._name = function, name_of(function)
+        self._batch_size, self._rules = batch_size, rules
         self._chances: dict[int, Array] = {}  # by situation
         self.was_read: list[bool] = []
 
@@ -74,18 +63,18 @@ class _Answers:
         codes, firsts, places = np.unique(situation_codes(views), True, True)
         has_choice = views["legal"][firsts] % 2**PLAYS > 1 << STAND
         new = [at for at in np.flatnonzero(has_choice) if codes[at] not in self._chances]
-        with progress_bar(f"asking {self._source.name}") as update:
-            for first in range(0, len(new), self._source.batch_size):
+        with progress_bar(f"asking {self._name}") as update:
+            for first in range(0, len(new), self._batch_size):
                 update(first / len(new), f"{len(self.was_read):,} prompts so far")
-                batch = new[first : first + self._source.batch_size]
+                batch = new[first : first + self._batch_size]
                 self._chances |= zip(codes[batch], self._ask(views[firsts[batch]]), strict=True)
         stands = np.eye(PLAYS)[STAND]
         return np.array([self._chances.get(code, stands) for code in codes])[places]
 
     def _ask(self, views: Array) -> list[Array]:
-        name, prompts = self._source.name, [prompt_for(self._rules, view) for view in views]
+        name, prompts = self._name, [prompt_for(self._rules, view) for view in views]
         try:
-            given = self._source(prompts)
+            given = self._function(prompts)
             is_list = isinstance(given, Iterable) and not isinstance(given, str | Mapping)
             replies = list(given) if is_list else None
         except Exception as error:
@@ -109,7 +98,7 @@ class _Answers:
                 chances[action] += chance
         except (TypeError, ValueError) as error:
             raise InputError(
-                f"{self._source.name} replied {shown(reply)}, but a reply is text, or chances by "
+                f"{self._name} replied {shown(reply)}, but a reply is text, or chances by "
                 f"the plays' names: {error}"
             ) from None
         self.was_read.append(True)

@@ -2,30 +2,22 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from types import MappingProxyType
+from functools import partial
 
 import numpy as np
 
 from bj_gym._inputs.errors import InputError, shown
 from bj_gym.actions import HIT
 from bj_gym.config import EnvConfig
-from bj_gym.policy.bound import BoundPolicy, name_of
-from bj_gym.policy.q_table import STATES, TextbookState, from_hit_chances, read_entry
+from bj_gym.formats.q_tables import STATES, TextbookState, read_entry
+from bj_gym.policy.bound import BoundPolicy
+from bj_gym.policy.q_table import TEXTBOOK, from_hit_chances
+from bj_gym.policy.source import Marked, Source, name_of
+
+PerState = Callable[[TextbookState], object]
 
 
-class PerState:
-    """A function that `per_state` has marked."""
-
-    env_kwargs = MappingProxyType({"rules": "sutton-barto"})
-
-    def __init__(self, function: Callable[[TextbookState], object]) -> None:
-        self.name, self._function = name_of(function), function
-
-    def __call__(self, state: TextbookState) -> object:
-        return self._function(state)
-
-
-def per_state(function: Callable[[TextbookState], object]) -> PerState:
+def per_state(function: Callable[[TextbookState], object]) -> Marked:
     """Make a policy of a function of `(total, up card, usable ace)`, as `Blackjack-v1` gives them.
 
     Arguments:
@@ -34,17 +26,17 @@ def per_state(function: Callable[[TextbookState], object]) -> PerState:
     Returns:
         A policy whose own rules are `sutton-barto`. It can still be called as the function was.
     """
-    return PerState(function)
+    return Marked(function, Source(name_of(function), partial(_bind, function), knows=TEXTBOOK))
 
 
-def from_per_state(function: PerState, config: EnvConfig) -> BoundPolicy:
+def _bind(function: PerState, config: EnvConfig, deterministic: bool) -> BoundPolicy:
     hits, again = (np.array([_hit_chance(function, state) for state in STATES]) for _ in range(2))
     if np.abs(hits - again).max() > 1e-6:
         raise InputError(
-            f"{function.name} answers one state in two ways; have it return the chances of "
+            f"{name_of(function)} answers one state in two ways; have it return the chances of "
             "standing and of hitting, and not a sample of them"
         )
-    return from_hit_chances(hits, function.name, config)
+    return from_hit_chances(hits, name_of(function), config, deterministic)
 
 
 def _hit_chance(function: PerState, state: TextbookState) -> float:
@@ -54,6 +46,6 @@ def _hit_chance(function: PerState, state: TextbookState) -> float:
         if abs(row.sum() - 1) < 1e-4 and (np.ndim(answer) == 0 or np.min(answer) >= 0):  # type: ignore[arg-type, call-overload]
             return float(row[HIT] / row.sum())
     raise InputError(
-        f"{function.name} returned {shown(answer)} for {state}; a per_state function returns 0 to "
-        "stand, 1 to hit, or two chances that add up to 1"
+        f"{name_of(function)} returned {shown(answer)} for {state}; a per_state function "
+        "returns 0 to stand, 1 to hit, or two chances that add up to 1"
     )

@@ -1,54 +1,79 @@
-"""Anything with `predict`. It is given as much of SB3's signature as it takes."""
+"""A function of a batch of observations; or anything with some or all of SB3's `predict`."""
 
 import inspect
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
+import numpy as np
 from gymnasium import spaces
 
 from bj_gym._compiled.records import Array
 from bj_gym._inputs.errors import InputError
 from bj_gym.config import EnvConfig
 from bj_gym.observation.encoding import Encoding, Observation, encoding_of
-from bj_gym.policy.bound import BoundPolicy, name_of
-from bj_gym.policy.function import with_state
+from bj_gym.policy.bound import BoundPolicy
 from bj_gym.policy.observing import from_observations
 from bj_gym.policy.protocol import Policy, State
+from bj_gym.policy.source import name_of
+
+
+def from_function(
+    function: Callable[[Observation], object], config: EnvConfig, deterministic: bool
+) -> BoundPolicy:
+    return from_observations(partial(_call, function), name_of(function), config)
+
+
+def _call(function: Callable[[Observation], object], observations: Observation, *_: object) -> Any:
+    actions, state = _with_state(function(observations))
+    if state is not None:
+        raise InputError(
+            f"{name_of(function)} returns a state, which a function is never given back; "
+            "pass the object whose predict takes it"
+        )
+    return actions, None
 
 
 def from_predictor(policy: Policy, config: EnvConfig, deterministic: bool) -> BoundPolicy:
-    encoding = encoding_of(config)
     space = getattr(policy, "observation_space", None)
     if space is not None:
-        check_outline(space, encoding.space())
-    return from_observations(Caller(policy, encoding), name_of(policy), config, deterministic)
+        check_outline(space, encoding_of(config).space())
+    answer = partial(_predict, policy, arguments_of(policy))
+    return from_observations(answer, name_of(policy), config)
 
 
-class Caller:
-    """Calls a `predict` with those arguments that it has a place for."""
+def arguments_of(policy: Policy) -> set[str]:
+    """Those that its `predict` has a place for."""
+    parameters = inspect.signature(policy.predict).parameters
+    takes_any = any(each.kind == each.VAR_KEYWORD for each in parameters.values())
+    return {*parameters, *(("state", "episode_start", "deterministic") if takes_any else ())}
 
-    def __init__(self, policy: Any, encoding: Encoding) -> None:
-        self._policy, self._encoding = policy, encoding
-        self._takes = set(parameters := inspect.signature(policy.predict).parameters)
-        if any(each.kind == each.VAR_KEYWORD for each in parameters.values()):
-            self._takes |= {"state", "episode_start", "deterministic"}
 
-    def __call__(
-        self, observations: Observation, state: State, starts: Array | None, deterministic: bool
-    ) -> tuple[Any, State]:
-        gives_chances = hasattr(self._policy, "action_probs")
-        if gives_chances and not deterministic and not self._encoding.config.show_cards:
-            return self._policy.action_probs(observations), None
-        options = {"state": state, "episode_start": starts, "deterministic": deterministic}
-        return self.predict(observations, options | self.masks(observations))
+def _predict(
+    policy: Policy,
+    takes: set[str],
+    observations: Observation,
+    encoding: Encoding,
+    state: State,
+    starts: Array | None,
+    deterministic: bool,
+) -> tuple[Any, State]:
+    options: dict[str, Any] = {
+        "state": state,
+        "episode_start": starts,
+        "deterministic": deterministic,
+    }
+    if "action_masks" in takes:
+        options["action_masks"] = encoding.masks_in(observations)
+    taken = {name: value for name, value in options.items() if name in takes}
+    return _with_state(policy.predict(observations, **taken))
 
-    def masks(self, observations: Observation) -> dict[str, Any]:
-        if "action_masks" not in self._takes:
-            return {}
-        return {"action_masks": self._encoding.masks_in(observations)}
 
-    def predict(self, observations: Observation, options: dict[str, Any]) -> tuple[Any, State]:
-        taken = {name: value for name, value in options.items() if name in self._takes}
-        return with_state(self._policy.predict(observations, **taken))
+def _with_state(found: Any) -> tuple[Any, State]:
+    """Actions may come alone, or with a state as from SB3."""
+    if isinstance(found, tuple) and len(found) == 2 and np.ndim(found[0]) > 0:
+        return found
+    return found, None
 
 
 def check_outline(space: spaces.Space[Any], ours: spaces.Space[Any]) -> None:

@@ -11,13 +11,14 @@ from bj_gym._inputs.errors import InputError
 from bj_gym._inputs.values import as_int
 from bj_gym.actions import PLAYS, STAND, Action
 from bj_gym.cards import Cards, full_shoe, parse_cards
-from bj_gym.charts.table import PolicyTable, bets_as_offered
+from bj_gym.charts.table import PolicyTable
 from bj_gym.config import EnvConfig
 from bj_gym.counting import CountSystem
 from bj_gym.observation.encoding import Encoding, Observation, fitting_encoding
-from bj_gym.policy.bound import BoundPolicy
+from bj_gym.policy.bound import BoundPolicy, game_in
 from bj_gym.policy.protocol import State
-from bj_gym.policy.viewing import from_table, from_views, labelled
+from bj_gym.policy.source import Source
+from bj_gym.policy.viewing import from_table, from_views
 from bj_gym.rules import MAX_HANDS, Rules
 from bj_gym.solver.hands import all_hands, find_hand, legal_sets
 from bj_gym.view import View
@@ -57,7 +58,14 @@ class Strategy(ABC):
         """An action for each stored observation."""
         raise InputError(f"no observation shows all that {self.name} looks at; use its act(env)")
 
-    def bound_to(self, config: EnvConfig) -> BoundPolicy:
+    @property
+    def policy_source(self) -> Source:
+        reference = "a reference, which is not learned and does not read the task's observations"
+        return Source(
+            self.name, self.bound_to, knows=self.env_kwargs, is_computed=True, reference=reference
+        )
+
+    def bound_to(self, config: EnvConfig, deterministic: bool = True) -> BoundPolicy:
         return from_views(self.decide, self.label, self.name, config, self.bets)
 
     def advise(
@@ -79,26 +87,7 @@ class Strategy(ABC):
 
     def act(self, env: Any) -> Any:
         """This strategy's action in a bj-gym env as it now stands; for a vector env, an array."""
-        game = env.unwrapped
-        if not hasattr(game, "views"):
-            raise InputError(
-                "act needs one of bj-gym's own envs; for Gymnasium's sync vector env, "
-                "ask about each of env.envs"
-            )
-        views = game.views()
-        actions, betting = np.zeros(len(views), np.int64), views["total"] == 0
-        if not betting.all():
-            actions[~betting] = self.decide(views[~betting])
-        if betting.any():
-            actions[betting] = self._bets_within_means(views[betting], game.config.bets)
-        return actions if hasattr(game, "num_envs") else int(actions[0])
-
-    def _bets_within_means(self, views: Array, offered: tuple[float, ...]) -> Array:
-        own = np.full(len(views), PLAYS) if self.bets == (1,) else self.decide(views)
-        sizes = np.array(offered)
-        wanted = sizes[bets_as_offered(own, self.bets, offered) - PLAYS]
-        affordable = sizes <= np.minimum(wanted, views["bankroll"])[:, None]
-        return np.asarray(PLAYS + (sizes * affordable).argmax(axis=1))
+        return self.bound_to(game_in(env).config).act(env)
 
     def predict(
         self,
@@ -109,13 +98,26 @@ class Strategy(ABC):
     ) -> tuple[Any, State]:
         """As in SB3, for observations in any form. A count in them is taken to be this strategy's.
 
-        `load_policy` binds a strategy to observations with more in them.
+        An observation does not say what the env's bets are. So where a bet is due, a flat bettor
+        answers with a stand, for which the env places its smallest bet; and any other is refused.
+        `load_policy` binds a strategy to an env's bets, and to observations with more in them.
         """
-        offered = self.bets if len(self.bets) > 1 else ()
-        config = EnvConfig((self.rules,), count=self.count, bets=offered)
-        encoding, observation = fitting_encoding(observation, config)
-        rng = np.random.default_rng(0)
-        return labelled(self.label, self.bets, encoding, observation, rng), None
+        config, observation = self._fitted(observation)
+        actions, _ = self.bound_to(config).predict(observation)
+        if config.rounds or not np.any(actions >= PLAYS):  # A session's player knows its env.
+            return actions, None
+        if self.bets != (1,):
+            raise InputError(
+                "a bet is due, and an observation does not say what the env's bets are; use "
+                "strategy.act(env), or load_policy(strategy, env.unwrapped.env_kwargs).predict"
+            )
+        return actions * (actions < PLAYS), None
+
+    def _fitted(self, observation: Observation) -> tuple[EnvConfig, Observation]:
+        """An env that gives such observations; and as much of them as that env shows."""
+        own = EnvConfig((self.rules,), count=self.count, bets=self.env_kwargs.get("bets", ()))
+        encoding, observation = fitting_encoding(observation, own)
+        return encoding.config, observation
 
     def _view(self, hand: Cards, up: Cards, held: int, legal: Iterable[int] | None) -> Array:
         place, up_value = find_hand(hand, up, self.rules)
@@ -151,7 +153,7 @@ class TableStrategy(Strategy):
     def label(self, observations: Observation, encoding: Encoding) -> Array:
         return self.table.read(observations, encoding)
 
-    def bound_to(self, config: EnvConfig) -> BoundPolicy:
+    def bound_to(self, config: EnvConfig, deterministic: bool = True) -> BoundPolicy:
         if self.count:
             config.rules.need_a_shoe("counting")
         return from_table(self.table, self.name, config)

@@ -12,15 +12,16 @@ from bj_gym._inputs.errors import InputError
 from bj_gym._inputs.values import as_choice, as_float, as_int
 from bj_gym.actions import Action
 from bj_gym.cards import Cards
+from bj_gym.charts.index import Index
 from bj_gym.charts.table import PolicyTable
 from bj_gym.counting import MAX_TAG, CountSource, CountSystem, load_count
+from bj_gym.formats.ramps import RampSource, read_ramp
 from bj_gym.rules import Rules, RulesSource, load_rules
 from bj_gym.situations import situations
 from bj_gym.strategy.base import TableStrategy
 from bj_gym.strategy.chart import basic_strategy
 from bj_gym.strategy.index_sets import chosen_indices
-from bj_gym.strategy.indices import Index, analyse, with_indices
-from bj_gym.strategy.ramp_file import RampSource, read_ramp
+from bj_gym.strategy.indices import analyse, with_indices
 from bj_gym.strategy.ramps import Measured, best_ramp, kelly_ramp, measure, with_ramp
 from bj_gym.strategy.removal import (
     INSURANCE_EFFECTS,

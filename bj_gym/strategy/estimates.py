@@ -8,7 +8,7 @@ from functools import lru_cache, partial
 import numpy as np
 
 from bj_gym._compiled.records import Array
-from bj_gym._system.kept import kept
+from bj_gym._system.disk_cache import kept
 from bj_gym._system.threads import in_threads
 from bj_gym.actions import HIT, INSURANCE, PLAYS
 from bj_gym.cards import ACE, TEN, full_shoe

@@ -5,8 +5,8 @@ import re
 from collections.abc import Sequence
 
 from bj_gym._inputs.errors import slug, unknown
-from bj_gym.strategy.index_file import parse_entry, read_index_file
-from bj_gym.strategy.indices import Index
+from bj_gym.charts.index import Index
+from bj_gym.formats.indices import parse_entry, read_index_file
 
 _SETS = {
     "i18": "insurance; 16vT stand; 15vT stand; 16v9 stand; 12v2 stand; 12v3 stand; 12v4 stand; "

@@ -23,6 +23,7 @@ from bj_gym.charts.cells import (
     plays_of,
     row_name,
 )
+from bj_gym.charts.index import Index
 from bj_gym.counting import CountSystem
 from bj_gym.rules import Rules
 from bj_gym.situations import FIRST_PAIR_ROW, INSURANCE_SITUATION, LEGAL_SETS, ROWS
@@ -32,30 +33,13 @@ from bj_gym.strategy.removal import SHARES
 
 _SWITCHES = {SPLIT: 4, STAND: 1, DOUBLE: 2, SURRENDER: 8}
 """The bit of an order's number that each play turns on; standing turns its bit off."""
+
 _PAIR_OF_TOTAL = {2 * value: FIRST_PAIR_ROW + value - 1 for value in range(3, 11)}
+
 _SHOES, _MOST_RUNNING = 13, 255
+
 _MAX_COUNT_PER_SD = 12
 """Buckets run to this many times the tags' standard deviation: 11 for Hi-Lo."""
-
-
-@dataclass(frozen=True)
-class Index:
-    """Make `play` at floored true counts of `count` or more; or less, if not `above`."""
-
-    hand: str
-    up: str
-    play: str
-    count: int
-    above: bool = True
-
-    @property
-    def counts(self) -> str:
-        return f"{self.count:+d} or {'more' if self.above else 'less'}"
-
-    def __str__(self) -> str:
-        if self.play == "insurance":
-            return f"insure at {self.counts}"
-        return f"{self.hand} v {self.up}: {self.play} at {self.counts}"
 
 
 @dataclass(frozen=True)

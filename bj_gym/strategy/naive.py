@@ -1,12 +1,16 @@
 """Ways to play badly, as yardsticks."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from bj_gym._compiled.records import Array
 from bj_gym.actions import HIT, PLAYS, STAND
 from bj_gym.charts.cells import ORDERS, plays_of
 from bj_gym.charts.table import PolicyTable
+from bj_gym.config import EnvConfig
 from bj_gym.observation.encoding import Encoding, Observation, hand_views
+from bj_gym.policy.bound import BoundPolicy
 from bj_gym.rules import Rules
 from bj_gym.situations import ROWS, row_of
 from bj_gym.strategy.base import Strategy, TableStrategy
@@ -39,6 +43,9 @@ class RandomPlay(Strategy):
 
     def __init__(self, rules: Rules) -> None:
         self.rules = rules
+
+    def bound_to(self, config: EnvConfig, deterministic: bool = True) -> BoundPolicy:
+        return replace(super().bound_to(config), always_samples=True)
 
     def label(self, observations: Observation, encoding: Encoding) -> Array:
         views = hand_views(encoding.decode(observations))

@@ -35,7 +35,7 @@ class PerfectPlayer(Strategy):
     def bets(self) -> tuple[float, ...]:
         return self._bets
 
-    def bound_to(self, config: EnvConfig) -> BoundPolicy:
+    def bound_to(self, config: EnvConfig, deterministic: bool = True) -> BoundPolicy:
         """It is perfect under whichever rules are played."""
         here = PerfectPlayer(config.rules, self._bets)
         return replace(Strategy.bound_to(here, config), cost=SOLVER_COST)

@@ -10,7 +10,7 @@ import numpy as np
 
 from bj_gym._compiled.records import Array, new_records
 from bj_gym._inputs.errors import InputError
-from bj_gym._system.kept import kept
+from bj_gym._system.disk_cache import kept
 from bj_gym._system.threads import in_threads
 from bj_gym.charts.table import PolicyTable
 from bj_gym.engine.autoplay import play_table

@@ -14,7 +14,6 @@ from bj_gym.cards import ACE
 from bj_gym.config import EnvConfig
 from bj_gym.observation.encoding import Encoding, Observation, hand_views
 from bj_gym.policy.bound import BoundPolicy
-from bj_gym.policy.protocol import State
 from bj_gym.solver.hands import EARLY_OFFER, places_of
 from bj_gym.solver.outcomes import Spots
 from bj_gym.solver.sessions import Session, Stakes
@@ -55,20 +54,14 @@ class SessionPlayer(Strategy):
     def env_kwargs(self) -> dict[str, Any]:
         return self.session.config.all_kwargs
 
-    def bound_to(self, config: EnvConfig) -> BoundPolicy:
+    def bound_to(self, config: EnvConfig, deterministic: bool = True) -> BoundPolicy:
         if config.rules != self.rules:
             raise InputError("this player is the best under its own rules alone; leave rules out")
         return super().bound_to(config)
 
-    def predict(
-        self,
-        observation: Observation,
-        state: State = None,
-        episode_start: Array | None = None,
-        deterministic: bool = True,
-    ) -> tuple[Any, State]:
+    def _fitted(self, observation: Observation) -> tuple[EnvConfig, Observation]:
         form = "dict" if isinstance(observation, Mapping) else "vector"
-        return self.bound_to(replace(self.session.config, observation=form)).predict(observation)
+        return replace(self.session.config, observation=form), observation
 
     def label(self, observations: Observation, encoding: Encoding) -> Array:
         rules, values = self.rules, encoding.decode(observations)

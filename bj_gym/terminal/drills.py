@@ -17,11 +17,11 @@ from bj_gym._inputs.settings import FORMAT, read_settings
 from bj_gym._inputs.values import as_choice, as_float, as_int
 from bj_gym.cards import DECK, PER_DECK, value_name
 from bj_gym.charts.cells import SHOWN_ROWS, row_name
+from bj_gym.charts.index import Index
 from bj_gym.counting import CountSystem
 from bj_gym.rules import Rules
 from bj_gym.strategy.chart import basic_strategy
 from bj_gym.strategy.counter import CountStrategy
-from bj_gym.strategy.indices import Index
 from bj_gym.true_count import Counts, new_counter, taken_count
 
 _MISS_WEIGHT, _MOST_MISSES = 20, 5

@@ -9,12 +9,13 @@ from bj_gym._inputs.errors import InputError
 from bj_gym._inputs.values import as_int
 from bj_gym.actions import Action
 from bj_gym.loading.binding import bind
-from bj_gym.loading.terms import Terms
+from bj_gym.loading.settling import Terms
 from bj_gym.policy.bound import BoundPolicy
 from bj_gym.terminal.layout import Picture
-from bj_gym.terminal.people import Person, Spot, in_cents, money, read_amount
+from bj_gym.terminal.people import Person, Spot, in_cents, read_amount
 from bj_gym.terminal.screen import QUIT
 from bj_gym.terminal.session import Options, Session
+from bj_gym.wagers import money
 
 MAX_SPOTS = 6
 _LONGEST_NAME = 20
@@ -125,7 +126,7 @@ class TableGame(Session):
     def _bet(self, spot: Spot, who: str, most: Fraction, same: bool) -> Fraction:
         person = spot.owner
         if person in self._agents:
-            wanted: Fraction | None = self.robot_bet(person)
+            wanted: Fraction | None = self.robot_bet(person, most)
         elif person.robot:
             wanted = _auto_bet(spot) or self._company.first_bet
         else:

@@ -9,7 +9,8 @@ from rich.text import Text
 
 from bj_gym.envs.drawing.scene import HandScene, Scene, SeatScene
 from bj_gym.envs.drawing.text import CARD_WIDTH, large_cards, small_cards
-from bj_gym.terminal.people import Spot, exact_share, money
+from bj_gym.terminal.people import Spot, exact_share
+from bj_gym.wagers import money
 
 NARROWEST = 13
 _BAR = 20

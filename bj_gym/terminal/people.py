@@ -3,7 +3,6 @@
 import math
 import re
 from dataclasses import dataclass, field
-from decimal import Decimal
 from fractions import Fraction
 
 import numpy as np
@@ -13,6 +12,7 @@ from bj_gym._inputs.errors import InputError, shown
 from bj_gym._system.console import printable
 from bj_gym.policy.bound import BoundPolicy
 from bj_gym.policy.memory import Memory
+from bj_gym.wagers import money
 
 CENT = Fraction(1, 100)
 _AMOUNT = re.compile(r"\$?([1-9]\d{0,2}(,\d{3})+|\d*)(\.\d{1,2})?")
@@ -33,7 +33,7 @@ class Person:
 
     def __post_init__(self) -> None:
         self.name, self.start = printable(self.name), self.money
-        self.memory = Memory(1) if self.robot and self.robot.remembers else None
+        self.memory = self.robot.new_memory(1) if self.robot else None
 
     def shown(self, views: Array) -> Array:
         """A view for the robot, with the cards that have come since its last one.
@@ -54,14 +54,6 @@ class Spot:
     bet: Fraction | None = None
     first_bet: Fraction | None = None
     result: Fraction = Fraction(0)
-
-
-def money(amount: Fraction, *, signed: bool = False) -> str:
-    """`7.50`, `12`, or `1.875` where cents do not suffice."""
-    exact = Decimal(amount.numerator) / amount.denominator
-    places = 0 if amount.denominator == 1 else 2 if (amount / CENT).denominator == 1 else 4
-    text = f"{exact:{'+' * signed},.{places}f}"
-    return text.removesuffix("0") if places == 4 else text
 
 
 def exact_share(multiple: float) -> Fraction:

@@ -26,8 +26,9 @@ from bj_gym.solver.decision import PlayValues, play_values
 from bj_gym.strategy.chart import basic_strategy
 from bj_gym.terminal.coach import Coach, play_name
 from bj_gym.terminal.layout import Picture
-from bj_gym.terminal.people import Person, Spot, exact_share, in_cents, money
+from bj_gym.terminal.people import Person, Spot, exact_share, in_cents
 from bj_gym.terminal.screen import Screen
+from bj_gym.wagers import money
 
 ADVICE = "a"
 CARD_PAUSE, PLAY_PAUSE, ROUND_PAUSE = 0.15, 0.5, 1.5
@@ -94,12 +95,11 @@ class Session(ABC):
                 self.screen.wait("That was the last round. Press a key.")
         return self._summary()
 
-    def robot_bet(self, person: Person) -> Fraction:
-        """The bet that a trained agent chooses, in money."""
+    def robot_bet(self, person: Person, most: Fraction | float = math.inf) -> Fraction:
+        """The bet that a trained agent chooses, in money, where it can pay no more than `most`."""
         assert person.robot
-        (bet,) = person.robot.choose_bets(
-            person.shown(self.table.views(0)), self._rng, person.memory
-        )
+        seen, means = person.shown(self.table.views(0)), float(most / self.rules.min_bet)
+        (bet,) = person.robot.choose_bets(seen, self._rng, person.memory, means)
         return in_cents(exact_share(bet) * self.rules.min_bet)
 
     def _play_round(self) -> None:

@@ -1,0 +1,121 @@
+"""`chart`."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated, Any
+
+from bj_gym._inputs.errors import InputError
+from bj_gym._inputs.files import check_outputs
+from bj_gym._system.version import __version__
+from bj_gym.cli.options import (
+    Bets,
+    Json,
+    Kelly,
+    RulesOption,
+    SetOption,
+    casino_name,
+    chosen_rules,
+    option,
+    refuse_unused,
+    with_counting,
+)
+from bj_gym.cli.output import PICTURE_SUFFIXES, deliver, picture_makers
+from bj_gym.counting import NO_COUNTING, Counting
+
+
+@with_counting
+def chart(
+    rules: RulesOption = None,
+    changes: SetOption = None,
+    count: Annotated[
+        str | None,
+        option(
+            "--count",
+            metavar="SYSTEM",
+            help="Add the indices of a counting system, or of ten tags.",
+        ),
+    ] = None,
+    bets: Bets = None,
+    kelly: Kelly = False,
+    bankroll: Annotated[
+        str | None,
+        option("--bankroll", metavar="N", help="In minimum bets, for --kelly.  [default: 1000]"),
+    ] = None,
+    out: Annotated[
+        list[Path] | None,
+        option(
+            "--out", metavar="FILE", help="Write .csv, .json, .png, .svg or .pdf; may be repeated."
+        ),
+    ] = None,
+    as_json: Json = False,
+    counting: Counting = NO_COUNTING,
+) -> None:
+    """Show the best basic-strategy chart for any rules."""
+    chosen = chosen_rules(rules, changes)
+    check_outputs(out or (), (".csv", ".json", *PICTURE_SUFFIXES), [rules, counting])
+    if count is None and (bets is not None or kelly or counting.given):
+        raise InputError(
+            "--bets, --kelly, --ramp and the like need a counting system, such as --count hi-lo"
+        )
+    if not kelly:
+        refuse_unused("is for sizing bets with --kelly", bankroll=bankroll)
+    from rich.console import Group
+
+    from bj_gym.charts.html import shown_codes
+    from bj_gym.report.card_words import card_lines, table_in_words
+    from bj_gym.report.data_files import as_csv, chart_rows
+    from bj_gym.report.plots.chart_png import chart_png
+    from bj_gym.report.terminal.charts import chart_text, counting_text
+    from bj_gym.report.terminal.tables import heading
+    from bj_gym.strategy.chart import basic_strategy
+    from bj_gym.strategy.counter import count_strategy
+    from bj_gym.wagers import DEFAULT_BETS
+
+    counter = None
+    if count is not None:
+        sizes = [bet for bet in DEFAULT_BETS if bet * chosen.min_bet <= chosen.max_bet]
+        counter = count_strategy(
+            chosen,
+            count,
+            bets=sizes if bets is None and counting.ramp is None else bets,
+            kelly=(bankroll or 1000) if kelly else None,
+            **counting.given,
+        )
+    basic = basic_strategy(chosen)
+    codes, beneath = shown_codes(basic.codes(), chosen), card_lines(chosen, counter)
+    title = f"Basic strategy for {casino_name(rules, changes, chosen)}: edge {basic.ev:+.3%}"
+    result: dict[str, Any] = {
+        "version": __version__,
+        "env_id": "CasinoBlackjack-v0",
+        "rules": chosen,
+        "ev": basic.ev,
+        "chart": chart_rows(basic.codes()),
+    }
+    if counter:
+        result |= {
+            "count": counter.stored_count(),
+            "indices": [asdict(i) for i in counter.indices],
+        }
+        for name in (
+            "edges",
+            "ramp",
+            "effects_of_removal",
+            "betting_correlation",
+            "betting_correlation_here",
+            "insurance_correlation",
+        ):
+            result[name] = getattr(counter, name)
+
+    def picture() -> object:
+        from bj_gym.report.plots.chart import chart
+
+        return chart(title, codes, beneath=beneath)
+
+    makers = {
+        **picture_makers(picture),
+        ".png": lambda: chart_png(codes, title, beneath),
+        ".csv": lambda: as_csv(result["indices" if counter else "chart"]),
+    }
+    parts = heading(title), table_in_words(chosen), chart_text(codes)
+    text = Group(*parts, "", counting_text(counter)) if counter else Group(*parts)
+    deliver(result, text, out, as_json, makers)

@@ -1,0 +1,127 @@
+"""`compare`."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from bj_gym._inputs.files import check_outputs
+from bj_gym._system.extras import require
+from bj_gym.cli.options import (
+    POLICY_HELP,
+    Bankroll,
+    Bets,
+    Json,
+    Others,
+    Precision,
+    Rounds,
+    Seed,
+    Shoes,
+    WholeShoe,
+    matching_files,
+    option,
+    with_counting,
+    with_terms,
+)
+from bj_gym.cli.output import (
+    PICTURE_SUFFIXES,
+    counting_rounds,
+    deliver,
+    picture_makers,
+    prints_aside,
+    save,
+)
+from bj_gym.counting import NO_COUNTING, Counting, are_tags
+
+if TYPE_CHECKING:
+    from bj_gym.evaluation.comparison import Comparison, Contender
+    from bj_gym.loading.settling import Terms
+
+
+Report = Annotated[
+    list[Path] | None,
+    option(
+        "--out",
+        metavar="FILE",
+        help="Write a report (.html, .json), or its pictures (.svg, .pdf, .png); may be repeated.",
+    ),
+]
+
+
+@with_terms
+@with_counting
+def compare(
+    policies: Annotated[
+        list[str],
+        typer.Argument(
+            help=f"Each is paired with the first: {POLICY_HELP} "
+            "NAME=A,B,C is one algorithm's seeds.",
+            show_default=False,
+        ),
+    ],
+    rounds: Rounds = "5e5",
+    seed: Seed = "0",
+    bets: Bets = None,
+    bankroll: Bankroll = "1000",
+    other_players: Others = "0",
+    whole_shoe: WholeShoe = False,
+    precision: Precision = None,
+    shoes: Shoes = None,
+    out: Report = None,
+    as_json: Json = False,
+    counting: Counting = NO_COUNTING,
+    *,
+    terms: "Terms",
+) -> None:
+    """Grade and simulate several policies, side by side."""
+    from bj_gym.evaluation.comparison import run_comparison
+    from bj_gym.evaluation.rollout.simulation import Trial
+    from bj_gym.evaluation.shoes.grading import Effort
+
+    policies = [p for text in policies for p in ([text] if "=" in text else matching_files([text]))]
+    check_reports(out, [terms, policies, counting])
+    trial, contenders = Trial.read(rounds, seed, bankroll), list(map(_contender, policies))
+    terms = replace(terms, bets=bets, counting=counting, other_players=other_players)
+    effort = Effort(precision, shoes) if whole_shoe or precision or shoes else None
+    in_all = trial.rounds * sum(len(each.sources) for each in contenders)
+    with prints_aside(), counting_rounds(in_all) as progress:
+
+        def solving(done: float, _: float) -> None:
+            progress(0, f"solving shoes: {done:.0%}")
+
+        result = run_comparison(contenders, terms, trial, progress, effort, solving)
+    publish([result], out, as_json)
+
+
+def _contender(text: str) -> "Contender":
+    from bj_gym.evaluation.comparison import Contender
+
+    name, _, seeds = text.partition("=")
+    if name and seeds and not Path(text).exists() and not are_tags(text):
+        return Contender(name, matching_files(seeds.split(",")), is_seeds=True)
+    return Contender(None, [text])
+
+
+def check_reports(out: list[Path] | None, inputs: list[object]) -> None:
+    check_outputs(out or (), (".html", ".json", *PICTURE_SUFFIXES), inputs)
+    if any(path.suffix.lower() != ".json" for path in out or ()):
+        require("train", "matplotlib")
+
+
+def publish(
+    results: "list[Comparison]", out: list[Path] | None, as_json: bool, whole: Any = None
+) -> None:
+    """Print comparisons and write their reports. The JSON is `whole`, or else the one result."""
+    from rich.console import Group
+
+    from bj_gym.report.html.comparison import report_html
+    from bj_gym.report.plots.pictures import comparison_pictures
+    from bj_gym.report.terminal.results import comparison_text
+
+    text, page = Group(*map(comparison_text, results)), {".html": lambda: report_html(results)}
+    reports = [path for path in out or () if path.suffix.lower() not in PICTURE_SUFFIXES]
+    for path in set(out or ()) - set(reports):
+        for name, figure in comparison_pictures(results[0]).items():
+            save([path.with_stem(f"{path.stem}-{name}")], picture_makers(lambda f=figure: f))  # type: ignore[misc]
+    deliver(results[0] if whole is None else whole, text, reports, as_json, page)

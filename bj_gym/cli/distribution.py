@@ -1,0 +1,44 @@
+"""`distribution`."""
+
+from typing import TYPE_CHECKING, Annotated
+
+from bj_gym._inputs.files import check_outputs
+from bj_gym.cli.options import Json, PictureFile, Policy, Seed, option, with_terms
+from bj_gym.cli.output import PICTURE_SUFFIXES, deliver, picture_makers, prints_aside
+
+if TYPE_CHECKING:
+    from bj_gym.loading.settling import Terms
+
+
+@with_terms
+def distribution(
+    policy: Policy = "basic",
+    hand: Annotated[
+        str | None, option("--hand", metavar="CARDS", help="Start from a hand, such as '8 8'.")
+    ] = None,
+    up: Annotated[str | None, option("--up", metavar="CARD", help="The dealer's up card.")] = None,
+    action: Annotated[
+        str | None, option("--action", metavar="PLAY", help="The hand's first play, such as split.")
+    ] = None,
+    samples: Annotated[
+        str, option("--samples", metavar="N", help="Of splits from a real shoe.")
+    ] = "4e5",
+    seed: Seed = "0",
+    out: PictureFile = None,
+    as_json: Json = False,
+    *,
+    terms: "Terms",
+) -> None:
+    """Give the chance of each win and loss of a round."""
+    from bj_gym.evaluation.exact.distribution import Given, distribution_of
+    from bj_gym.loading.binding import bind
+    from bj_gym.report.plots.risk import plot_distribution
+    from bj_gym.report.terminal.risk import distribution_text
+
+    check_outputs(out or (), (".json", *PICTURE_SUFFIXES), [terms, policy])
+    with prints_aside():
+        player = bind(policy, terms)
+        found = distribution_of(player, Given(hand, up, action), samples, seed)
+    whole = vars(found) | {"mean": found.mean, "variance": found.variance}
+    makers = picture_makers(lambda: plot_distribution(found))
+    deliver(whole, distribution_text(found), out, as_json, makers)

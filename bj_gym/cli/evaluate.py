@@ -1,0 +1,81 @@
+"""`evaluate`: runs in a comparison with basic strategy."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from bj_gym._system.progress import note
+from bj_gym.cli.compare import Report, check_reports, publish
+from bj_gym.cli.options import (
+    Bankroll,
+    Json,
+    Others,
+    Rounds,
+    Seed,
+    matching_files,
+    with_terms,
+)
+from bj_gym.cli.output import (
+    counting_rounds,
+    prints_aside,
+    show,
+)
+
+if TYPE_CHECKING:
+    from bj_gym.loading.settling import Terms
+
+
+@with_terms
+def evaluate(
+    runs: Annotated[
+        list[str], typer.Argument(help="Run folders, or any other policies.", show_default=False)
+    ],
+    rounds: Rounds = "5e5",
+    seed: Seed = "0",
+    bankroll: Bankroll = "1000",
+    other_players: Others = "0",
+    out: Report = None,
+    as_json: Json = False,
+    *,
+    terms: "Terms",
+) -> None:
+    """Put trained agents beside basic strategy."""
+    from bj_gym.evaluation.comparison import Contender, run_comparison
+    from bj_gym.evaluation.rollout.simulation import Trial
+    from bj_gym.loading.binding import bind_together
+    from bj_gym.report.rows import count_rows
+    from bj_gym.report.terminal.results import grade_text
+    from bj_gym.report.terminal.tables import table
+
+    runs = matching_files(runs)
+    check_reports(out, [terms, runs])
+    trial = Trial.read(rounds, seed, bankroll)
+    # A run folder may have the name of a built-in policy.
+    sources = [f"./{run}" if Path(".", run).is_dir() and "/" not in run else run for run in runs]
+    terms = replace(terms, other_players=other_players)
+    with prints_aside():
+        players = bind_together(sources, terms)  # Here --env is for these alone.
+        names = [player.name for player in players]
+        baselines = ["basic", "hi-lo"] if any(each.config.bets for each in players) else ["basic"]
+        contenders = [Contender(None, [each]) for each in baselines] + [
+            Contender(run if names.count(player.name) > 1 else None, [player])
+            for run, player in zip(runs, players, strict=True)
+        ]
+        shared = {
+            name: getattr(players[0].config, name) for name in ("rules", "shuffle", "other_players")
+        }
+        terms = replace(terms, rules=None, env_kwargs=shared)
+        with counting_rounds(trial.rounds * len(contenders)) as progress:
+            result = run_comparison(contenders, terms, trial, progress)
+    publish([result], out, as_json)
+    for agent in result.entries[len(baselines) :]:
+        if agent.training and not agent.training["finished"]:
+            note(f"{agent.name} is unfinished; this is its last checkpoint")
+    agent = result.entries[-1]
+    if len(runs) == 1 and not as_json:
+        if agent.grade:
+            show("", grade_text(agent.grade))
+        if len(agent.bets) > 1:
+            show("", table(count_rows(agent.simulation)))

@@ -1,0 +1,97 @@
+"""The flags that the two games share."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Annotated, Any
+
+from bj_gym._inputs.errors import InputError
+from bj_gym._inputs.values import as_choice, as_int, as_seed
+from bj_gym.cli.options import casino_name, option
+from bj_gym.counting import HI_LO, Counting, load_count
+from bj_gym.rules import Rules
+
+if TYPE_CHECKING:
+    from bj_gym.terminal.coach import Coach
+    from bj_gym.terminal.session import Options
+
+
+MAX_MONEY = 10**12
+
+
+Seed = Annotated[str | None, option("--seed", metavar="N", help="Deal the same cards again.")]
+
+
+Rounds = Annotated[str | None, option("--rounds", metavar="N", help="Stop after this many rounds.")]
+
+
+Stack = Annotated[
+    str | None, option("--cards", metavar="CARDS", help="Stack the first shoe, as in 'A T 9 7'.")
+]
+
+
+Coaching = Annotated[bool, option("--coach", help="Say what each mistake cost.")]
+
+
+Standard = Annotated[
+    str | None,
+    option("--standard", metavar="KIND", help="Coach by: perfect (the default), chart or count."),
+]
+
+
+Quiz = Annotated[
+    str | None, option("--quiz", metavar="N", help="Ask for the running count every N rounds.")
+]
+
+
+Count = Annotated[
+    str, option("--count", metavar="SYSTEM", help="The system of the quiz and the coach.")
+]
+
+
+def refuse_table_keys(env_kwargs: Mapping[str, Any]) -> None:
+    for key in ("shuffle", "other_players", "rules"):
+        if env_kwargs.get(key) is not None:
+            raise InputError(f"the game's own flags set the table, so leave out --env {key}")
+
+
+def title_of(source: str | None, base: Rules, rules: Rules) -> str:
+    from bj_gym.report.card_words import rules_in_words
+
+    name = casino_name(source, None, base).split(",")[0]
+    return f"{name.upper()}   {rules_in_words(rules)}"
+
+
+def coach_of(
+    corrects: bool, standard: str | None, quiz: str | None, count: str, counting: Counting
+) -> "Coach":
+    from bj_gym.terminal.coach import STANDARDS, Coach
+
+    standard = standard or ("count" if counting.given else None)
+    coach = Coach(
+        corrects or standard is not None,
+        0 if quiz is None else as_int("--quiz", quiz, 1, 1000),
+        load_count(count),
+        as_choice("--standard", standard or "perfect", STANDARDS),
+        counting,
+    )
+    if coach.system != HI_LO and not coach.quiz_every and coach.standard != "count":
+        raise InputError("--count is for --quiz and for --standard count; give one of them")
+    if counting.given and coach.standard != "count":
+        raise InputError("--ramp, --indices and the like coach by the count; leave --standard out")
+    return coach
+
+
+def options_of(
+    rules: Rules, seed: str | None, rounds: str | None, cards: str | None, coach: "Coach"
+) -> "Options":
+    from bj_gym.terminal.session import Options
+
+    if coach.quiz_every:
+        rules.need_a_shoe("--quiz")
+    coach.strategy(rules)  # Any refusal, and the wait, come before the screen.
+    return Options(
+        rules,
+        None if seed is None else as_seed(seed),
+        None if rounds is None else as_int("--rounds", rounds, 1, 10**12),
+        cards,
+        coach,
+    )

@@ -1,0 +1,174 @@
+"""`grade`."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from bj_gym._inputs.errors import InputError
+from bj_gym._inputs.files import check_outputs
+from bj_gym._inputs.values import as_float
+from bj_gym._system.progress import note
+from bj_gym._system.signals import INTERRUPTED
+from bj_gym._system.threads import read_threads
+from bj_gym.cli.options import (
+    POLICY_HELP,
+    Bets,
+    Json,
+    Others,
+    Precision,
+    Seed,
+    Shoes,
+    Threads,
+    WholeShoe,
+    matching_files,
+    option,
+    with_counting,
+    with_terms,
+)
+from bj_gym.cli.output import (
+    PICTURE_SUFFIXES,
+    counting_rounds,
+    deliver,
+    falling_error,
+    picture_makers,
+    prints_aside,
+    saying_if_stopped,
+)
+from bj_gym.counting import NO_COUNTING, Counting
+
+if TYPE_CHECKING:
+    from bj_gym.classroom.marking import Scheme
+    from bj_gym.loading.settling import Terms
+
+
+@with_terms
+@with_counting
+def grade(
+    policies: Annotated[
+        list[str],
+        typer.Argument(
+            help=f"{POLICY_HELP} Several are graded apart, as a class.", show_default=False
+        ),
+    ],
+    whole_shoe: WholeShoe = False,
+    bets: Bets = None,
+    precision: Precision = None,
+    shoes: Shoes = None,
+    other_players: Others = "0",
+    seed: Seed = "0",
+    threads: Threads = None,
+    time_limit: Annotated[
+        str | None,
+        option("--time-limit", metavar="SECONDS", help="For each file of a class.  [default: 60]"),
+    ] = None,
+    pass_mark: Annotated[
+        str | None,
+        option("--pass-mark", metavar="REGRET", help="The most regret that passes, such as 0.5%."),
+    ] = None,
+    out: Annotated[
+        list[Path] | None,
+        option(
+            "--out",
+            metavar="FILE",
+            help="Write .json, a picture (.svg, .pdf, .png), or a class's marks (.csv).",
+        ),
+    ] = None,
+    as_json: Json = False,
+    counting: Counting = NO_COUNTING,
+    *,
+    terms: "Terms",
+) -> None:
+    """Give a policy's regret and mistakes: exactly for one round, or through whole shoes."""
+    from bj_gym.evaluation.exact.grading import Grades, grade_round
+    from bj_gym.evaluation.shoes.grading import Effort, grade_shoes, read_survey
+    from bj_gym.loading.binding import bind_in_casinos
+    from bj_gym.report.plots.pictures import ceiling_picture, plot_chart
+    from bj_gym.report.terminal.results import grade_text, grades_text, shoe_grade_text
+
+    files, policies, is_pattern = out or [], matching_files(policies), "*" in policies[0]
+    is_class = bool(
+        policies[1:] or is_pattern or time_limit or pass_mark or ".csv" in map(_suffix, files)
+    )
+    suffixes = ".json", *([".csv"] if is_class else PICTURE_SUFFIXES)
+    check_outputs(files, suffixes, [terms, policies, counting])
+    if is_class and whole_shoe:
+        raise InputError("a class is graded on one round; for --whole-shoe, use compare")
+    if not whole_shoe and (precision or shoes or bets or other_players != "0"):
+        raise InputError("--bets, --precision, --shoes and --other-players need --whole-shoe")
+    terms = replace(terms, bets=bets, counting=counting, other_players=other_players)
+    if is_class:
+        _mark(policies, terms, _scheme(time_limit, pass_mark, threads), files, as_json)
+        return
+    with prints_aside():
+        player, *others = bind_in_casinos(policies[0], terms)
+    if others and whole_shoe:
+        raise InputError("name one of the casinos to play in; --whole-shoe takes no list")
+    if others:
+        check_outputs(files, (".json",), [])
+        with prints_aside():
+            grades = Grades(map(grade_round, [player, *others]))
+        whole = {"ev": grades.ev, "regret": grades.regret, "grades": grades}
+        deliver(whole, grades_text(grades), out, as_json)
+        return
+    if not whole_shoe:
+        with prints_aside():
+            result = grade_round(player)
+        deliver(
+            result, grade_text(result), out, as_json, picture_makers(lambda: plot_chart(result))
+        )
+        return
+    with prints_aside(), falling_error() as progress:
+        survey = read_survey(player, bets, seed, Effort(precision, shoes, threads))
+        found = grade_shoes(player, survey, progress)
+    deliver(
+        found,
+        shoe_grade_text(found),
+        out,
+        as_json,
+        picture_makers(lambda: ceiling_picture(found)),
+    )
+    if found.interrupted:
+        raise typer.Exit(INTERRUPTED)
+
+
+def _suffix(path: Path) -> str:
+    return path.suffix.lower()
+
+
+def _scheme(time_limit: str | None, pass_mark: str | None, threads: str | None) -> "Scheme":
+    from bj_gym.classroom.marking import Scheme
+
+    mark = None
+    if pass_mark is not None:
+        mark = as_float("--pass-mark, a regret such as 0.5%,", pass_mark, 0, 0.99)
+    return Scheme(
+        as_float("--time-limit", time_limit or 60, 1, 86_400), mark, read_threads(threads)
+    )
+
+
+def _mark(
+    files: list[str], terms: "Terms", scheme: "Scheme", out: list[Path], as_json: bool
+) -> None:
+    from bj_gym.classroom.marking import NOT_GRADED, mark_all
+    from bj_gym.report.data_files import as_csv
+    from bj_gym.report.terminal.results import marks_text
+
+    with (
+        saying_if_stopped("nothing was marked"),
+        counting_rounds(len(files), "grading") as progress,
+    ):
+        rows = mark_all(files, terms, scheme, progress)
+    left = sum(row["status"] == NOT_GRADED for row in rows)
+    # With the byte-order mark, spreadsheets read names in any script.
+    makers = {".csv": lambda: "\ufeff" + as_csv(rows)}
+    try:
+        deliver(rows, marks_text(rows), out if left < len(rows) else None, as_json, makers)
+    except OSError as error:
+        if error.filename:  # The marks are not lost with their file.
+            deliver(rows, marks_text(rows), None, as_json)
+        raise
+    if left:
+        note(f"bj-gym: stopped; {len(rows) - left} marks are kept, and {left} files are not graded")
+        raise typer.Exit(INTERRUPTED)

@@ -1,0 +1,181 @@
+"""`play`, with the flags of the 1989 program."""
+
+from dataclasses import replace
+from typing import Annotated, Any
+
+import typer
+
+from bj_gym._inputs.errors import InputError, shown
+from bj_gym._inputs.values import as_bool, as_int
+from bj_gym.cli.game_options import (
+    MAX_MONEY,
+    Coaching,
+    Count,
+    Quiz,
+    Rounds,
+    Seed,
+    Stack,
+    Standard,
+    coach_of,
+    options_of,
+    refuse_table_keys,
+    title_of,
+)
+from bj_gym.cli.options import (
+    Env,
+    RulesOption,
+    SetOption,
+    chosen_rules,
+    option,
+    refuse_unused,
+    terms_of,
+    with_counting,
+)
+from bj_gym.counting import NO_COUNTING, Counting
+from bj_gym.rules import MAX_DECKS, Rules, load_rules
+
+DEFAULT_BANKROLL = "1000"
+
+
+def _defaults(rules: Rules) -> dict[str, object]:
+    """The value of each of the solo game's flags in a casino."""
+    return {
+        "-b": DEFAULT_BANKROLL,
+        "-m": rules.min_bet,
+        "-n": rules.decks,
+        "-p": round(100 * rules.penetration),
+        "-t": int(rules.peek == "always"),
+        "-h": int(rules.hit_soft_17),
+        "-d": int(rules.double_after_split),
+        "-l": int(rules.surrender == "late"),
+        "-c": int(rules.show_burn),
+        "-s": 1,
+    }
+
+
+def usage() -> str:
+    flags = " ".join(f"{flag}{value}" for flag, value in _defaults(load_rules()).items())
+    hands = load_rules().max_hands
+    return f"usage, with the defaults: bj-gym play stardust {flags}; {hands} hands without -r"
+
+
+def _flag(short: str, long: str, metavar: str, help: str) -> Any:
+    default = _defaults(load_rules()).get(short, f"{load_rules().max_hands} hands")
+    return option(short, long, metavar=metavar, help=f"{help}  [stardust: {default}]")
+
+
+@with_counting
+def play(
+    casino: Annotated[
+        str | None,
+        typer.Argument(help="A casino or a rules file; stardust if not given.", show_default=False),
+    ] = None,
+    bankroll: Annotated[str | None, _flag("-b", "--bankroll", "N", "Starting money.")] = None,
+    min_bet: Annotated[str | None, _flag("-m", "--min-bet", "N", "The table minimum.")] = None,
+    decks: Annotated[str | None, _flag("-n", "--decks", "N", "Decks, 1 to 8.")] = None,
+    percent: Annotated[
+        str | None, _flag("-p", "--penetration", "N", "Percent dealt before a shuffle, 0 to 99.")
+    ] = None,
+    peek_tens: Annotated[
+        str | None, _flag("-t", "--peek-tens", "0|1", "The dealer checks under a ten.")
+    ] = None,
+    hit_soft_17: Annotated[
+        str | None, _flag("-h", "--hit-soft-17", "0|1", "The dealer hits soft 17.")
+    ] = None,
+    das: Annotated[
+        str | None, _flag("-d", "--double-after-split", "0|1", "Split hands may double.")
+    ] = None,
+    resplit: Annotated[
+        str | None, _flag("-r", "--resplit", "0|1", "1: no limit on splits; 0: one split.")
+    ] = None,
+    surrender: Annotated[
+        str | None, _flag("-l", "--late-surrender", "0|1", "Late surrender.")
+    ] = None,
+    show_burn: Annotated[
+        str | None, _flag("-c", "--show-burn", "0|1", "Show the burned cards.")
+    ] = None,
+    show_shoe: Annotated[
+        str | None, _flag("-s", "--show-shoe", "0|1", "Show how much of the shoe is left.")
+    ] = None,
+    rules: RulesOption = None,
+    changes: SetOption = None,
+    agent: Annotated[
+        str | None, option("--agent", metavar="POLICY", help="Watch an agent, or any policy, play.")
+    ] = None,
+    fast: Annotated[bool, option("--fast", help="No pauses.")] = False,
+    env: Env = None,
+    coach: Coaching = False,
+    standard: Standard = None,
+    quiz: Quiz = None,
+    count: Count = "hi-lo",
+    seed: Seed = None,
+    rounds: Rounds = None,
+    cards: Stack = None,
+    counting: Counting = NO_COUNTING,
+) -> None:
+    """Play the solo game of 1989. Its flags go on top of the casino's rules."""
+    if casino and rules:
+        raise InputError("name the rules once: as an argument, or with --rules")
+    from bj_gym.loading.binding import bind
+    from bj_gym.loading.settling import settle_casinos
+    from bj_gym.loading.sources import read_source
+
+    if not agent:
+        refuse_unused("says what an --agent observes", env=env)
+    terms = terms_of(casino or rules, None, env)
+    refuse_table_keys(terms.env_kwargs or {})
+    watched = [read_source(agent)] if agent else []
+    try:
+        base, *others = settle_casinos(watched, terms)
+        if others:
+            raise InputError("name one of the casinos to play in")
+    except InputError as error:
+        raise InputError(f"{error} ({usage()})") from None
+    base = chosen_rules(None, changes, base)
+    flags: dict[str, Any] = {}
+    if min_bet is not None:
+        flags["min_bet"] = as_int("-m (--min-bet)", min_bet, 1, base.max_bet)
+    if decks is not None:
+        flags["decks"] = as_int("-n (--decks)", decks, 1, MAX_DECKS)
+    if percent is not None:
+        flags["penetration"] = as_int("-p (--penetration)", percent.removesuffix("%"), 0, 99) / 100
+    for flag, bit, field, off, on in (
+        (
+            "-t (--peek-tens)",
+            peek_tens,
+            "peek",
+            "never" if base.peek == "never" else "ace",
+            "always",
+        ),
+        ("-h (--hit-soft-17)", hit_soft_17, "hit_soft_17", False, True),
+        ("-d (--double-after-split)", das, "double_after_split", False, True),
+        ("-r (--resplit)", resplit, "max_hands", 2, 0),
+        ("-l (--late-surrender)", surrender, "surrender", "none", "late"),
+        ("-c (--show-burn)", show_burn, "show_burn", False, True),
+    ):
+        if bit is not None:
+            flags[field] = on if _bit(flag, bit) else off
+    chosen = load_rules(base, **flags)
+
+    from bj_gym.terminal.layout import Picture
+    from bj_gym.terminal.people import read_amount
+    from bj_gym.terminal.solo import SoloGame
+
+    money = read_amount(
+        "-b (--bankroll)", DEFAULT_BANKROLL if bankroll is None else bankroll, 0, MAX_MONEY
+    )
+    picture = Picture(
+        title_of(casino or rules, base, chosen),
+        show_shoe is None or _bit("-s (--show-shoe)", show_shoe),
+    )
+    teacher = coach_of(coach, standard, quiz, count, counting)
+    options = replace(options_of(chosen, seed, rounds, cards, teacher), no_pauses=fast)
+    robot = bind(watched[0], replace(terms, rules=chosen)) if watched else None
+    print(*SoloGame(options, picture, money, robot).run(), sep="\n")
+
+
+def _bit(flag: str, text: str) -> bool:
+    try:
+        return as_bool(flag, text)
+    except InputError:
+        raise InputError(f"{flag} must be 0 or 1, not {shown(text)}") from None

@@ -1,0 +1,90 @@
+"""`record`."""
+
+import re
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from bj_gym._inputs.files import check_outputs
+from bj_gym.cli.options import (
+    Bets,
+    Others,
+    Policy,
+    Seed,
+    option,
+    refuse_unused,
+    with_counting,
+    with_terms,
+)
+from bj_gym.cli.output import counting_rounds, prints_aside, save, saying_if_stopped
+from bj_gym.counting import NO_COUNTING, Counting
+
+if TYPE_CHECKING:
+    from bj_gym.loading.settling import Terms
+
+
+@with_terms
+@with_counting
+def record(
+    policy: Policy,
+    dataset: Annotated[
+        str | None,
+        option(
+            "--dataset", metavar="ID", help="Its name in Minari; blackjack/POLICY-v0 if not given."
+        ),
+    ] = None,
+    shoes: Annotated[
+        str | None, option("--shoes", metavar="N", help="Shoes to record.  [default: 1000]")
+    ] = None,
+    epsilon: Annotated[
+        str | None, option("--epsilon", metavar="CHANCE", help="Of a random legal action.")
+    ] = None,
+    prompts: Annotated[
+        Path | None,
+        option("--prompts", metavar="FILE", help="Instead, write prompts and values as .jsonl."),
+    ] = None,
+    values: Annotated[
+        bool, option("--values", help="Add each step's exact action values.")
+    ] = False,
+    bets: Bets = None,
+    other_players: Others = "0",
+    seed: Seed = "0",
+    counting: Counting = NO_COUNTING,
+    *,
+    terms: "Terms",
+) -> None:
+    """Record a policy's play as a Minari dataset; or its prompts, with each reply's value."""
+    from bj_gym.datasets.prompts import prompt_lines
+    from bj_gym.datasets.shoes import Recording, record_shoes
+    from bj_gym.loading.binding import bind, bind_with_bets
+
+    terms = replace(terms, bets=bets, other_players=other_players, counting=counting)
+    if prompts:
+        unused = {
+            "dataset": dataset,
+            "shoes": shoes,
+            "epsilon": epsilon,
+            "values": values,
+            "bets": bets,
+        }
+        unused["other_players"] = None if other_players == "0" else other_players
+        unused["seed"] = None if seed == "0" else seed
+        refuse_unused("is for a dataset; prompts are worked out exactly", **unused)
+        check_outputs([prompts], (".jsonl",), [terms, policy, counting])
+        with saying_if_stopped("nothing was recorded"), prints_aside():
+            lines = prompt_lines(bind(policy, terms))
+        save([prompts], {".jsonl": lambda: "\n".join(lines) + "\n"})
+        print(f"Recorded {len(lines):,} prompts. Their values are the solver's knowledge.")
+        return
+    how = Recording.read(shoes or 1000, seed, values, epsilon or 0)
+    with (
+        saying_if_stopped("nothing was recorded"),
+        prints_aside(),
+        counting_rounds(how.shoes, "recording") as progress,
+    ):
+        player = bind_with_bets(policy, terms)
+        name = dataset or f"blackjack/{re.sub('[^A-Za-z0-9_-]', '_', player.name)}-v0"
+        made = record_shoes(player, terms, name, how, progress)
+    print(
+        f"Recorded {how.shoes:,} shoes, {made.total_steps:,} steps: minari.load_dataset({name!r})"
+    )

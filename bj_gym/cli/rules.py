@@ -1,0 +1,44 @@
+"""`rules`."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from bj_gym._inputs.errors import InputError
+from bj_gym._inputs.files import check_outputs
+from bj_gym._inputs.settings import FORMAT
+from bj_gym.cli.options import Json, RulesOption, SetOption, chosen_rules, option
+from bj_gym.cli.output import deliver
+from bj_gym.rules import casinos
+
+
+def rules(
+    casino: Annotated[
+        str | None, typer.Argument(help="A casino or a rules file.", show_default=False)
+    ] = None,
+    rules: RulesOption = None,
+    changes: SetOption = None,
+    out: Annotated[
+        Path | None, option("--out", metavar="FILE", help="Write the rules as .toml or .json.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """List the casinos, or show one set of rules."""
+    if casino and rules:
+        raise InputError("name the rules once: as an argument, or with --rules")
+    from bj_gym.report.data_files import to_json
+    from bj_gym.report.terminal.rules import casinos_text, rules_text
+
+    if not (casino or rules or changes or out):
+        deliver(casinos(), casinos_text(), None, as_json)
+        return
+    chosen = chosen_rules(casino or rules, changes)
+    stored = {"format": FORMAT, **asdict(chosen)}
+    toml = "".join(f"{name} = {json.dumps(value)}\n" for name, value in stored.items())
+    files = [out] if out else []
+    check_outputs(files, (".toml", ".json"), [casino, rules])
+    makers = {".toml": lambda: toml, ".json": lambda: to_json(stored) + "\n"}
+    deliver(chosen, rules_text(chosen), files, as_json, makers)

@@ -1,0 +1,62 @@
+"""`simulate`."""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING, Annotated
+
+from bj_gym._inputs.errors import InputError
+from bj_gym._inputs.files import check_outputs
+from bj_gym.cli.options import (
+    POLICY_HELP,
+    Bankroll,
+    Bets,
+    Json,
+    Kelly,
+    Others,
+    ResultFile,
+    Rounds,
+    Seed,
+    Threads,
+    option,
+    with_counting,
+    with_terms,
+)
+from bj_gym.cli.output import counting_rounds, deliver, prints_aside
+from bj_gym.counting import NO_COUNTING, Counting
+
+if TYPE_CHECKING:
+    from bj_gym.loading.settling import Terms
+
+
+@with_terms
+@with_counting
+def simulate(
+    policy: Annotated[str, option("--policy", metavar="POLICY", help=POLICY_HELP)] = "basic",
+    rounds: Rounds = "1e7",
+    seed: Seed = "0",
+    threads: Threads = None,
+    bets: Bets = None,
+    kelly: Kelly = False,
+    bankroll: Bankroll = "1000",
+    other_players: Others = "0",
+    out: ResultFile = None,
+    as_json: Json = False,
+    counting: Counting = NO_COUNTING,
+    *,
+    terms: "Terms",
+) -> None:
+    """Play a policy through whole shoes, and show what it wins."""
+    from bj_gym.evaluation.rollout.simulation import Trial, play_rounds
+    from bj_gym.loading.binding import bind_with_bets
+    from bj_gym.report.terminal.results import simulation_text
+
+    trial = Trial.read(rounds, seed, bankroll, threads)
+    check_outputs(out or (), (".json",), [terms, policy, counting])
+    if kelly and not bets:
+        raise InputError(
+            "--kelly needs a counting system and its bets, as in --policy hi-lo --bets 1,2,4,8"
+        )
+    counting = replace(counting, kelly=bankroll if kelly else None)
+    terms = replace(terms, bets=bets, counting=counting, other_players=other_players)
+    with prints_aside(), counting_rounds(trial.rounds) as progress:
+        result = play_rounds(bind_with_bets(policy, terms), trial, progress)
+    deliver(result, simulation_text(result), out, as_json)

@@ -1,0 +1,40 @@
+"""`solve`."""
+
+from typing import Annotated
+
+from bj_gym._inputs.errors import InputError
+from bj_gym._system.version import __version__
+from bj_gym.cli.options import Json, RulesOption, SetOption, chosen_rules, option
+from bj_gym.cli.output import deliver
+from bj_gym.rules import rules_name
+
+
+def solve(
+    rules: RulesOption = None,
+    changes: SetOption = None,
+    shoe: Annotated[
+        str | None,
+        option("--shoe", metavar="COUNTS", help="Ten counts, ace to ten, before the deal."),
+    ] = None,
+    hand: Annotated[
+        str | None,
+        option("--hand", metavar="CARDS", help="Value each play of a hand, such as 'T 6'."),
+    ] = None,
+    up: Annotated[str | None, option("--up", metavar="CARD", help="The dealer's up card.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Compute the exact value of a round, or of each play of a hand."""
+    chosen = chosen_rules(rules, changes)
+    if (hand is None) != (up is None):
+        raise InputError("--hand and --up go together, as in --hand 'T 6' --up T")
+    from bj_gym.solver.solution import solve as solve_round
+
+    solution = solve_round(chosen, shoe)
+    found = {} if hand is None or up is None else solution.values(hand, up)
+    values = {play.name.lower(): found[play] for play in sorted(found, key=lambda p: -found[p])}
+    result = {name: getattr(solution, name) for name in ("ev", "exact", "note", "shoe")}
+    result |= {"version": __version__, "rules": chosen} | ({"values": values} if values else {})
+    lines = [f"{rules_name(chosen)}: {solution.ev:+.5%} of a bet a round, with best play"]
+    lines += [] if solution.exact else [f"Not exact: {solution.note}."]
+    lines += [f"  {play:<10}{value:+10.4%}" for play, value in values.items()]
+    deliver(result, "\n".join(lines), None, as_json)

@@ -1,0 +1,158 @@
+"""`table`, with the flags of the 1990 program."""
+
+from dataclasses import replace
+from typing import Annotated, Any
+
+from bj_gym._inputs.values import as_float, as_int
+from bj_gym.cli.game_options import (
+    MAX_MONEY,
+    Coaching,
+    Count,
+    Quiz,
+    Rounds,
+    Seed,
+    Stack,
+    Standard,
+    coach_of,
+    options_of,
+    refuse_table_keys,
+    title_of,
+)
+from bj_gym.cli.options import (
+    Env,
+    RulesOption,
+    SetOption,
+    chosen_rules,
+    option,
+    refuse_unused,
+    terms_of,
+    with_counting,
+)
+from bj_gym.cli.output import show
+from bj_gym.counting import NO_COUNTING, Counting
+from bj_gym.rules import MAX_DECKS, load_rules, rules_name
+
+
+@with_counting
+def table(
+    decks: Annotated[
+        str | None, option("-d", "--decks", metavar="N", help="Decks, 2 to 8.  [default: 2]")
+    ] = None,
+    players: Annotated[
+        str | None,
+        option(
+            "-p", "--players", metavar="N", help="Players, 1 to 6; 0 to watch agents.  [default: 1]"
+        ),
+    ] = None,
+    pot: Annotated[str, option("-P", "--pot", metavar="N", help="Each player's money.")] = "100",
+    no_das: Annotated[
+        bool, option("-a", "--no-double-after-split", help="Split hands may not double.")
+    ] = False,
+    face_up: Annotated[
+        bool, option("-u", "--face-up", help="Deal the players' cards face up.")
+    ] = False,
+    hit_soft_17: Annotated[
+        bool, option("-D", "--hit-soft-17", help="The dealer hits soft 17.")
+    ] = False,
+    shuffle_point: Annotated[
+        str | None,
+        option(
+            "-S",
+            "--shuffle-point",
+            metavar="SHARE",
+            help="The share left at which to shuffle.  [default: .4]",
+        ),
+    ] = None,
+    same_bets: Annotated[
+        bool, option("-b", "--same-bets", help="Offer to repeat all bets with one key.")
+    ] = False,
+    fast_deal: Annotated[bool, option("-f", "--fast-deal", help="Deal the cards at once.")] = False,
+    fast: Annotated[bool, option("-F", "--fast", help="No pauses at all.")] = False,
+    advice: Annotated[
+        bool, option("-T", "--advice-table", help="Print the advice table and exit.")
+    ] = False,
+    names: Annotated[
+        list[str] | None,
+        option(
+            "--name",
+            metavar="NAME[:SPOTS]",
+            help="Seat a player without being asked; may be repeated.",
+        ),
+    ] = None,
+    bet: Annotated[
+        str | None,
+        option("--bet", metavar="N", help="The auto players' first bet, without being asked."),
+    ] = None,
+    agents: Annotated[
+        list[str] | None,
+        option("--agent", metavar="POLICY", help="Seat an agent, or any policy; may be repeated."),
+    ] = None,
+    rules: RulesOption = None,
+    changes: SetOption = None,
+    env: Env = None,
+    coach: Coaching = False,
+    standard: Standard = None,
+    quiz: Quiz = None,
+    count: Count = "hi-lo",
+    seed: Seed = None,
+    rounds: Rounds = None,
+    cards: Stack = None,
+    counting: Counting = NO_COUNTING,
+) -> None:
+    """Play the game of 1990, for up to six spots, on the johann rules."""
+    if not agents:
+        refuse_unused("says what an --agent observes", env=env)
+    terms = terms_of(None, None, env)
+    refuse_table_keys({**(terms.env_kwargs or {}), "rules": terms.rules})
+    base = chosen_rules(rules, changes, "johann")
+    flags: dict[str, Any] = {}
+    if decks is not None:
+        flags["decks"] = as_int("-d (--decks)", decks, 2, MAX_DECKS)
+    if shuffle_point is not None:
+        flags["penetration"] = round(
+            1 - as_float("-S (--shuffle-point)", shuffle_point, 0.01, 1), 9
+        )
+    for given, field, value in (
+        (no_das, "double_after_split", False),
+        (face_up, "face_up", True),
+        (hit_soft_17, "hit_soft_17", True),
+    ):
+        if given:
+            flags[field] = value
+    chosen = load_rules(base, **flags)
+
+    from bj_gym.loading.binding import bind
+    from bj_gym.report.terminal.charts import chart_text
+    from bj_gym.strategy.chart import basic_strategy
+    from bj_gym.terminal.johann import MAX_SPOTS, Company, TableGame
+    from bj_gym.terminal.layout import Picture
+    from bj_gym.terminal.people import read_amount
+
+    named = [_name_and_spots(text, MAX_SPOTS) for text in names or ()]
+    terms = replace(terms, rules=chosen)
+    fewest = max(len(named), 0 if agents else 1)
+    company = Company(
+        max(fewest, 1) if players is None else as_int("-p (--players)", players, fewest, MAX_SPOTS),
+        read_amount("-P (--pot)", pot, chosen.min_bet, MAX_MONEY),
+        named,
+        [bind(policy, terms) for policy in agents or ()],
+        None if bet is None else read_amount("--bet", bet, chosen.min_bet, chosen.max_bet),
+        same_bets,
+    )
+    if not company.players:
+        refuse_unused("is for players, and -p 0 seats none", bet=bet, same_bets=same_bets)
+    options = options_of(
+        chosen, seed, rounds, cards, coach_of(coach, standard, quiz, count, counting)
+    )
+    options = replace(options, instant_deal=fast_deal, no_pauses=fast)
+    if advice:
+        show(f"Advice for {rules_name(chosen)}", chart_text(basic_strategy(chosen).codes()))
+    else:
+        print(*TableGame(options, Picture(title_of(rules, base, chosen)), company).run(), sep="\n")
+
+
+def _name_and_spots(text: str, most: int) -> tuple[str, int]:
+    name, _, spots = text.rpartition(":")
+    if name and spots.isdecimal():
+        return name, as_int("the spots in --name", spots, 1, most)
+    return text or "Player", 1

@@ -1,0 +1,136 @@
+"""`train`."""
+
+import os
+import shlex
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from bj_gym._inputs.errors import InputError
+from bj_gym._system.console import printable
+from bj_gym._system.progress import note, progress_bar
+from bj_gym.cli.options import Json, RulesOption, assignments, option
+from bj_gym.cli.output import deliver
+from bj_gym.rules import Rules, load_rules, rule_changes, rules_name
+
+
+def train(
+    algorithm: Annotated[
+        str | None,
+        typer.Argument(
+            help="ppo, dqn, recurrent, tabular or linear; --config or --resume may name it.",
+            show_default=False,
+        ),
+    ] = None,
+    config: Annotated[
+        Path | None,
+        option("--config", metavar="FILE", help="Settings as TOML; flags override them."),
+    ] = None,
+    rules: RulesOption = None,
+    changes: Annotated[
+        list[str] | None,
+        option("--set", metavar="FIELD=VALUE", help="Change one rule or setting; may be repeated."),
+    ] = None,
+    seed: Annotated[str | None, option("--seed", metavar="N", help="0 if not given.")] = None,
+    steps: Annotated[
+        str | None, option("--steps", metavar="N", help="Decisions to learn from.")
+    ] = None,
+    reward: Annotated[
+        str | None, option("--reward", metavar="KIND", help="expected (the default) or payout.")
+    ] = None,
+    count: Annotated[
+        str | None, option("--count", metavar="SYSTEM", help="The count in view, or none.")
+    ] = None,
+    bets: Annotated[
+        str | None,
+        option("--bets", metavar="1,2,4,8", help="Also learn to choose among these bets."),
+    ] = None,
+    no_mask: Annotated[
+        bool, option("--no-mask", help="Use SB3's stock PPO, not MaskablePPO.")
+    ] = False,
+    out: Annotated[
+        Path | None,
+        option(
+            "--out",
+            metavar="FOLDER",
+            help="The run folder; runs/CASINO-ALGORITHM-SEED if not given.",
+        ),
+    ] = None,
+    resume: Annotated[
+        bool, option("--resume", help="Go on from the run's last checkpoint.")
+    ] = False,
+    overwrite: Annotated[bool, option("--overwrite", help="Replace a run that is there.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Train an agent, and write its run folder."""
+    from bj_agents.registry import make_settings, read_algorithm, read_config_file, spelled
+    from bj_agents.runs import Run, holds_run
+    from bj_agents.training import SavedAndStopped, Status
+    from bj_agents.training import train as train_agent
+
+    given = read_config_file(config) if config else {}
+    stored = Run.open(out).settings if resume and out and holds_run(out) else None
+    named = algorithm or given.get("algorithm") or (stored and stored.algorithm)
+    if not named:
+        raise InputError("name the algorithm: bj-gym train ppo, dqn, recurrent, tabular or linear")
+    kind = read_algorithm(named)
+    flags = {
+        "rules": rules,
+        "seed": seed,
+        "steps": steps,
+        "reward": reward,
+        "count": count,
+        "bets": bets,
+        "mask": False if no_mask else None,
+    }
+    new_rules, setting_changes = _sorted(assignments(changes), kind)
+    given = (
+        spelled(kind, given) | {k: v for k, v in flags.items() if v is not None} | setting_changes
+    )
+    if new_rules:
+        given["rules"] = load_rules(
+            given.get("rules", stored.rules if stored else "stardust"), **new_rules
+        )
+    settings = make_settings(kind, given)
+    given.pop("algorithm", None)
+    casino = rules_name(settings.casino).split(",")[0]
+    folder = out or Path(
+        "runs", f"{config.stem if config else casino + '-' + kind}-{settings.seed}"
+    )
+    quoted = shlex.quote(os.fspath(folder))
+    if resume and not holds_run(folder) and not given and out:
+        Run.open(folder)
+
+    with progress_bar(f"training {kind}") as update:
+
+        def report(status: Status) -> None:
+            regret = "" if status.regret is None else f", regret {status.regret:.3%}"
+            update(status.steps / status.total_steps, f"{status.steps / 1e6:.1f}M steps{regret}")
+
+        try:
+            agent = train_agent(
+                kind, folder, resume=resume, overwrite=overwrite, progress=report, **given
+            )
+        except SavedAndStopped:
+            note(f"Saved. To go on: bj-gym train {kind} --resume --out {quoted}")
+            raise
+    record = agent.training
+    ends = "".join(f", to a regret of {point['regret']:.4%}" for point in record["curve"][-1:])
+    lines = [f"Trained in {record['seconds']:.0f} s{ends}."]
+    if agent.tags:
+        lines.append(f"Its tags, ace to ten: {' '.join(f'{tag:.1f}' for tag in agent.tags)}")
+    lines.append(printable(f"Next: bj-gym evaluate {quoted}"))
+    deliver({"run": str(folder), **record}, "\n".join(lines), None, as_json)
+
+
+def _sorted(changes: dict[str, str], algorithm: str) -> tuple[dict[str, Any], dict[str, Any]]:
+    """`--set` items, as rules and as training settings."""
+    from bj_agents.registry import setting_names
+
+    rules = asdict(Rules())
+    known = rule_changes(changes, setting_names(algorithm), f"rule or {algorithm} setting")
+    return {k: v for k, v in known.items() if k in rules}, {
+        k: v for k, v in known.items() if k not in rules
+    }

@@ -1,0 +1,41 @@
+"""`weights`."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from bj_gym._inputs.files import check_outputs
+from bj_gym._inputs.values import as_seed
+from bj_gym.cli.options import Json, PictureFile, Seed, option, with_terms
+from bj_gym.cli.output import PICTURE_SUFFIXES, deliver, picture_makers, prints_aside
+
+if TYPE_CHECKING:
+    from bj_gym.loading.settling import Terms
+
+
+@with_terms
+def weights(
+    policy: Annotated[
+        str, typer.Argument(help="An agent with a worth for a round.", show_default=False)
+    ],
+    shoes: Annotated[
+        str, option("--shoes", metavar="N", help="Shoes to change a card in.")
+    ] = "512",
+    seed: Seed = "0",
+    out: PictureFile = None,
+    as_json: Json = False,
+    *,
+    terms: "Terms",
+) -> None:
+    """Show what a counting agent has learned: the weight that it gives to each card."""
+    from bj_gym.evaluation.card_weights import weigh_cards
+    from bj_gym.loading.binding import bind
+    from bj_gym.report.plots.pictures import counting_picture
+    from bj_gym.report.terminal.results import weights_text
+
+    check_outputs(out or (), (".json", *PICTURE_SUFFIXES), [terms, policy])
+    with prints_aside():
+        player = bind(policy, terms)
+        found = weigh_cards(player, shoes, seed)
+    makers = picture_makers(lambda: counting_picture(player, found, as_seed(seed)))
+    deliver(found, weights_text(found), out, as_json, makers)

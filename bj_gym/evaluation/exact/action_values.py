@@ -1,0 +1,97 @@
+"""`action_values`: what each action is worth in the state that an env is in."""
+
+from typing import Any
+
+import numpy as np
+
+from bj_gym._compiled.records import Array
+from bj_gym._inputs.errors import InputError
+from bj_gym._system.threads import cores
+from bj_gym.actions import INSURANCE, PLAYS, STAND, SURRENDER, Action
+from bj_gym.cards import ACE, TEN
+from bj_gym.config import EnvConfig
+from bj_gym.engine.state import OVER, PLAYING
+from bj_gym.envs import errors
+from bj_gym.envs.base import HasConfig
+from bj_gym.envs.single import BlackjackEnv
+from bj_gym.envs.textbook import TextbookEnv
+from bj_gym.observation.encoding import encoding_of
+from bj_gym.rules import Rules
+from bj_gym.solver.decision import decision_values
+from bj_gym.solver.hands import EARLY_OFFER, all_hands, legal_sets, places_of
+from bj_gym.strategy.estimates import best_values
+
+
+def action_values(env: Any) -> dict[int, float] | Array:
+    """The exact value of each legal action now, for the cards unseen, with best play afterwards.
+
+    Within a split, the values are those of the hand in play alone. Valuing a bet solves the whole
+    round, which is far slower than valuing a play.
+
+    Arguments:
+        env: one of bj-gym's single or vector envs, after a reset. One whose rewards are not money
+            (a `utility` other than "linear") is refused.
+
+    Returns:
+        A value in minimum bets for each legal action. For a vector env it is an array, [table,
+        action], with NaN where an action is not legal.
+    """
+    game = env.unwrapped._game if isinstance(env.unwrapped, TextbookEnv) else env.unwrapped
+    if not isinstance(game, HasConfig) or not hasattr(game, "tables"):
+        raise InputError("action_values needs one of bj-gym's single or vector envs")
+    values = values_at(game.config, *game.tables())
+    if not isinstance(game, BlackjackEnv):
+        return values
+    if np.isnan(values).all():
+        raise errors.reset_needed()
+    return by_action(values[0])
+
+
+def values_at(config: EnvConfig, tables: Array, views: Array) -> Array:
+    if config.utility != "linear":
+        raise InputError(
+            f"action values are mean profits, which utility={config.utility!r} does not pay; "
+            "ask an env with utility='linear'"
+        )
+    values = np.full((len(views), encoding_of(config).actions), np.nan)
+    for casino, rules in enumerate(config.casinos):
+        here = (views["casino"] == casino) & (tables["phase"] != OVER)
+        playing, betting = here & (views["total"] > 0), here & (views["total"] == 0)
+        if playing.any():
+            values[playing, :PLAYS] = (
+                values_of_plays(rules, views[playing]) * views["bet"][playing, None]
+            )
+        if betting.any():
+            values[betting, PLAYS:] = np.outer(
+                best_values(rules, views["unseen"][betting], cores()), config.bets
+            )
+    # All can see that the peek has found a natural.
+    beaten = (
+        (tables["phase"] == PLAYING)
+        & tables["checked"]
+        & (tables["up"] * tables["hole"] == TEN)
+        & (tables["up"] + tables["hole"] == ACE + TEN)
+    )
+    values[beaten, STAND] = (views["bet"] * -1.0 * (views["total"] != 21))[beaten]
+    return np.where(encoding_of(config).masks(views), values, np.nan)
+
+
+def values_of_plays(rules: Rules, views: Array) -> Array:
+    """As `decision_values`, but at the offer of insurance, with the hand's own value added."""
+    values, offers = decision_values(rules, views, cores()), views["legal"] >> INSURANCE & 1 == 1
+    if offers.any():
+        hands = views[offers]
+        hands["legal"] = EARLY_OFFER
+        before_peek = decision_values(rules, hands, cores())
+        may_give_up = (
+            legal_sets(all_hands(), rules)[places_of(hands["key"]), ACE - 1] >> SURRENDER & 1
+        )
+        values[offers] += np.maximum(
+            before_peek[:, STAND], np.where(may_give_up, before_peek[:, SURRENDER], -9)
+        )[:, None]
+    return values
+
+
+def by_action(values: Array) -> dict[int, float]:
+    legal = np.flatnonzero(~np.isnan(values)).tolist()
+    return {Action(a) if a < PLAYS else a: float(values[a]) for a in legal}

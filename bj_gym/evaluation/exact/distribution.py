@@ -1,0 +1,336 @@
+"""`return_distribution`: the chance of each win and loss of a round.
+
+Split hands share a dealer, so their results do not follow from single hands as their mean does.
+With infinite decks they are independent once the dealer's total is given. From a real shoe they
+are not, so the deals that may be split are played by the engine.
+"""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from bj_gym._compiled.records import Array
+from bj_gym._inputs.errors import InputError
+from bj_gym._inputs.values import as_float, as_int
+from bj_gym._system.frames import records_html
+from bj_gym.actions import INSURANCE, PLAYS, SPLIT, STAND, Action
+from bj_gym.cards import ACE, DECK, PER_DECK, RANKS, TEN, Cards, full_shoe, parse_cards
+from bj_gym.config import EnvConfig
+from bj_gym.engine.stacking import stack_pairs
+from bj_gym.evaluation.exact.before_peek import insure, play_chances
+from bj_gym.evaluation.exact.chances import repeatable
+from bj_gym.evaluation.results import Result, about, read_seed
+from bj_gym.evaluation.rollout.lockstep import Lockstep
+from bj_gym.loading.binding import bind
+from bj_gym.loading.settling import EnvKwargs, Terms
+from bj_gym.loading.sources import PolicySource
+from bj_gym.policy.bound import BoundPolicy
+from bj_gym.policy.per_hand import read_action
+from bj_gym.policy.viewing import from_views
+from bj_gym.rules import Rules, RulesSource
+from bj_gym.solver.dealer import NATURAL, removal_of
+from bj_gym.solver.hands import VALUES, all_hands, asks_early, find_hand, places_of
+from bj_gym.solver.outcomes import (
+    LOSES,
+    LOSES_TWO,
+    PUSHES,
+    WINS,
+    WINS_TWO,
+    RoundTree,
+    Spots,
+    results,
+    round_tree,
+)
+from bj_gym.solver.splits import FIRST_TURN, MOST_HANDS, Turn, share_alike
+from bj_gym.view import KEY_STEPS, as_played
+
+_TABLES = 8192
+_SPLIT_RESULTS = [LOSES_TWO, LOSES, PUSHES, WINS, WINS_TWO]  # -2 to 2
+Chances = defaultdict[float, float]
+
+
+@dataclass(frozen=True, eq=False)
+class Distribution(Result):
+    """What a round wins at a bet of 1.
+
+    Attributes:
+        returns: each possible win, in rising order.
+        probs: the chance of each.
+        stderr: the standard error of each chance; 0 where it is exact.
+        mean_stderr: that of the mean.
+        exact: False if a part was sampled or cut short.
+        note: which part that is.
+        start: the hand and the play that were given, in words.
+    """
+
+    returns: Array
+    probs: Array
+    stderr: Array
+    mean_stderr: float
+    exact: bool
+    note: str
+    start: str
+
+    @property
+    def mean(self) -> float:
+        """The mean win."""
+        return float(self.probs @ self.returns)
+
+    @property
+    def variance(self) -> float:
+        """The variance of the win."""
+        return float(self.probs @ (self.returns - self.mean) ** 2)
+
+    def cvar(self, level: float) -> float:
+        """The mean of the worst `level` of the rounds, such as 0.05."""
+        share = as_float("the level of a CVaR, such as 0.05,", level, 1e-12, 1)
+        taken = np.diff(np.minimum(self.probs.cumsum(), share), prepend=0)
+        return float(taken @ self.returns / share)
+
+    def __repr__(self) -> str:
+        how = "exact" if self.exact else f"sampled, stderr={self.mean_stderr:.6f}"
+        return f"Distribution(mean={self.mean:.6f}, variance={self.variance:.4f}, {how})"
+
+    def _repr_html_(self) -> str:
+        columns = zip(self.returns, self.probs, self.stderr, strict=True)
+        rows = [
+            {"return": won, "chance": chance, "stderr": error} for won, chance, error in columns
+        ]
+        return records_html(rows, f"{self.policy}, {self.start}: {self!r}")
+
+
+class Given(NamedTuple):
+    """Where the round starts, as the user gave it."""
+
+    hand: Cards | None = None
+    up: Cards | None = None
+    action: object = None
+
+
+def return_distribution(
+    policy: PolicySource,
+    rules: RulesSource | None = None,
+    *,
+    hand: Cards | None = None,
+    up: Cards | None = None,
+    action: Action | str | None = None,
+    samples: int = 400_000,
+    seed: int | None = 0,
+    env_kwargs: EnvKwargs = None,
+    deterministic: bool = True,
+) -> Distribution:
+    """Compute the chance of each win and loss of a round, off a fresh shoe at a bet of 1.
+
+    Arguments:
+        policy: a memoryless policy, in any form that `load_policy` takes.
+        rules: a casino's name, a rules file, a mapping or a `Rules`. If None, the policy's own, or
+            else stardust.
+        hand: the player's cards, such as "8 8"; any hand if None. A hand that is given has declined
+            insurance and seen any peek.
+        up: the dealer's up card; any card if None.
+        action: the first play of `hand`; the policy's own if None.
+        samples: the deals to play where it may split from a real shoe, which is not solved exactly.
+        seed: of those deals.
+        env_kwargs: the env arguments that shape the policy's observations, where it does not know
+            them itself.
+        deterministic: False plays by the policy's chances, and not by its likeliest action.
+
+    Returns:
+        A `Distribution`, with its mean, variance and CVaR.
+    """
+    player = bind(policy, Terms(rules, env_kwargs, deterministic=deterministic))
+    return distribution_of(player, Given(hand, up, action), samples, seed)
+
+
+def distribution_of(
+    player: BoundPolicy, given: Given, samples: object, seed: object
+) -> Distribution:
+    tree, count = round_tree(player.rules, True), as_int("samples", samples, 1000, 10**9)
+    dealt, ask = _start(tree, given, repeatable(player))
+    # A hand that is given has seen any peek, unless surrender comes first.
+    has_peeked = _looks_first(player.rules) & (given.hand is not None)
+    chances, split = _exact_part(tree, dealt, ask, has_peeked)
+    sampled: Chances = defaultdict(float)
+    note = ""
+    if len(split.hand) and tree.rules.infinite:
+        _add_splits(chances, tree, split, ask)
+        if not 0 < tree.rules.max_hands <= MOST_HANDS:
+            note = f"resplits are followed to {MOST_HANDS} hands"
+    elif len(split.hand):
+        may_split = np.isin(dealt.hand * 10 + dealt.up, split.hand * 10 + split.up)
+        chances, _ = _exact_part(tree, dealt.only(~may_split), ask, has_peeked)
+        rng = np.random.default_rng(read_seed(seed))
+        sampled = _sampled_part(tree, dealt.only(may_split), ask, has_peeked, count, rng)
+        note = f"the deals that it may split are sampled, {count:,} times"
+    returns = np.array(sorted({*(r for r in chances if chances[r] > 1e-15), *sampled}))
+    exact, drawn = (np.array([part[r] for r in returns]) for part in (chances, sampled))
+    total, share = exact.sum() + drawn.sum(), drawn.sum()
+    # A return that was never drawn is as doubtful as one that was drawn once.
+    errors = np.sqrt(np.maximum(drawn, share / count) * (share - drawn) / count)
+    scatter = share * (drawn @ returns**2) - (drawn @ returns) ** 2
+    return Distribution(
+        returns,
+        (exact + drawn) / total,
+        errors / total,
+        math.sqrt(max(float(scatter), 0) / count) / total,
+        not note,
+        note,
+        _in_words(given),
+        **about(player, alone=True),
+    )
+
+
+def _in_words(given: Given) -> str:
+    hand, up = (
+        None if cards is None else " ".join(RANKS[card.rank] for card in parse_cards(cards))
+        for cards in given[:2]
+    )
+    play = "" if given.action is None else f", {read_action(given.action).name.lower()}"
+    return f"{hand or 'any hand'} v {up or 'any card'}{play}" if hand or up else "a round"
+
+
+def _looks_first(rules: Rules) -> Array:
+    """[up - 1]"""
+    looks = {"always": (ACE, TEN), "ace": (ACE,), "never": ()}[rules.peek]
+    return np.asarray(np.isin(VALUES, looks) & ~asks_early(rules))
+
+
+def _start(
+    tree: RoundTree, given: Given, ask: Callable[[Array], Array]
+) -> tuple[Spots, Callable[[Array], Array]]:
+    """The deals that fit what is given; and the policy, held to any first play."""
+    rules, dealt = tree.rules, tree.openings(1)
+    if given.hand is not None:
+        place, _ = find_hand(given.hand, "2", rules)
+        left = np.array(full_shoe(rules.deck_count)) - removal_of(rules) * all_hands().counts[place]
+        if left.min() < 0:
+            raise InputError(f"with decks={rules.decks}, the shoe does not hold that hand")
+        dealt = Spots(np.full(10, tree.merged[place]), VALUES - 1, np.zeros(10, int), left)
+    if given.up is not None:
+        dealt = dealt.only(dealt.up == find_hand("2 2", given.up, rules)[1] - 1)
+    dealt = dealt.only(dealt.chance > 0)
+    if not len(dealt.hand):
+        raise InputError(f"with decks={rules.decks}, the shoe does not hold those cards")
+    if given.hand is None:
+        if given.action is not None:
+            raise InputError("a first play needs a hand, as in hand='8 8', action='split'")
+        return dealt, ask
+    play = None if given.action is None else read_action(given.action)
+    if play is not None and not (tree.legal[dealt.hand, dealt.up] >> play & 1).all():
+        raise InputError(f"these rules do not allow {play.name.lower()} as that hand's first play")
+    length = tree.hands.length[dealt.hand[0]]
+
+    def held_to_it(views: Array) -> Array:
+        probs, legal = ask(views), views["legal"]
+        if play is not None:
+            is_first = (views["length"] == length) & (views["held"] == 1)
+            probs[is_first] = np.eye(PLAYS)[as_played(legal[is_first], play, 0)]
+        probs[legal >> INSURANCE & 1 == 1] = np.eye(PLAYS)[STAND]
+        return probs
+
+    return dealt, held_to_it
+
+
+def _exact_part(
+    tree: RoundTree, dealt: Spots, ask: Callable[[Array], Array], has_peeked: Array
+) -> tuple[Chances, Spots]:
+    """The rounds that are not split, and the spots that are. Their state is 1 once insured."""
+    chances: Chances = defaultdict(float)
+    dealt = insure(tree, dealt, 1, lambda spots, views: ask(views))
+    ends, split = tree.follow(
+        dealt, 2, lambda spots: play_chances(tree.rules, tree.views(spots), ask), tree.ends
+    )
+    before = dealt.only(~has_peeked[dealt.up])
+    np.add.at(ends, before.state, before.chance[:, None] * tree.at_peek[before.hand, before.up])
+    for insured, row in enumerate(ends):
+        for result, chance in zip(results(tree.rules, bool(insured)), row, strict=True):
+            chances[round(result, 9)] += chance
+    return chances, split
+
+
+def _add_splits(
+    chances: Chances, tree: RoundTree, split: Spots, ask: Callable[[Array], Array]
+) -> None:
+    """With infinite decks."""
+    sure = [np.broadcast_to(outcome, tree.dealer.shape) for outcome in np.eye(NATURAL + 2)]
+    ends = np.stack([tree.ends_against(d, d[..., NATURAL, None], split=True) for d in sure], -2)
+    ends = ends.reshape(*ends.shape[:-1], 2, -1).sum(axis=-2)[..., _SPLIT_RESULTS]
+    for value in np.unique(tree.hands.pair[split.hand]).tolist():
+        sums = _split_sums(tree, value, ask, ends.reshape(*ends.shape[:3], -1))
+        profits = np.arange(sums.shape[-1]) - sums.shape[-1] // 2
+        own = split.only(tree.hands.pair[split.hand] == value)
+        for hand, up, insured, chance in zip(*own, strict=True):
+            for outcome, odds in enumerate(tree.dealer[hand, up]):
+                insurance = (1 if outcome == NATURAL else -0.5) if insured else 0
+                for profit, each in zip(profits + insurance, sums[up, outcome], strict=True):
+                    chances[float(profit)] += chance * odds * each
+
+
+def _split_sums(tree: RoundTree, value: int, ask: Callable[[Array], Array], ends: Array) -> Array:
+    """[up - 1, dealer's outcome, profit]: the chances of what all the hands of a split win."""
+    limit = min(tree.rules.max_hands or MOST_HANDS, MOST_HANDS)
+    places = places_of(KEY_STEPS[value - 1] + KEY_STEPS)
+    shares = np.array(PER_DECK) / DECK
+    if value == TEN:  # Tens of unlike ranks may be no pair.
+        alike = share_alike(tree.rules, 2)
+        places = np.append(places, len(all_hands()) - 1)
+        shares = np.append(shares[:-1], shares[-1] * np.array([alike, 1 - alike]))
+    ups = np.repeat(np.arange(10), len(places))
+    start = Spots(np.tile(tree.merged[places], 10), ups, ups, np.tile(shares, 10))
+
+    @cache
+    def one_hand(turn: Turn, may_resplit: bool) -> tuple[Array, Array]:
+        def plays(spots: Spots) -> Array:
+            views = tree.split_views(spots, value, turn)
+            if not may_resplit:
+                views["legal"] &= ~(1 << SPLIT)
+            return ask(views)
+
+        found, again = tree.follow(start, 10, plays, ends)
+        return found.reshape(10, -1, 5), np.bincount(again.up, again.chance, 10)
+
+    so_far: dict[Turn, Array] = defaultdict(lambda: np.zeros((10, NATURAL + 2, 4 * limit + 1)))
+    so_far[FIRST_TURN][..., 2 * limit] = 1
+    for held in range(2, limit + 1):
+        for waiting in range(held - 1, -1, -1):
+            seen = Turn(held if held == limit else min(held, 4), min(waiting, 3))
+            (results_, resplits), before = one_hand(seen, held < limit), so_far[Turn(held, waiting)]
+            so_far[Turn(held + 1, waiting + 1)] += before * resplits[:, None, None]
+            for place, profit in enumerate(range(-2, 3)):
+                so_far[Turn(held, waiting - 1)] += (
+                    np.roll(before, profit, -1) * results_[..., place, None]
+                )
+    return np.sum([so_far[Turn(held, -1)] for held in range(2, limit + 1)], axis=0)  # type: ignore[no-any-return]
+
+
+def _sampled_part(
+    tree: RoundTree,
+    pairs: Spots,
+    ask: Callable[[Array], Array],
+    has_peeked: Array,
+    count: int,
+    rng: np.random.Generator,
+) -> Chances:
+    """These deals, played to the end by the engine."""
+    config = EnvConfig((tree.rules,), shuffle="round")
+    player = replace(from_views(ask, lambda *_: np.zeros(0), "", config), always_samples=True)
+    room = Lockstep(player, min(count, _TABLES), int(rng.integers(2**63)), staggered=False)
+    most = 2 * min(tree.rules.max_hands or 4, 4)
+    chances: Chances = defaultdict(float, dict.fromkeys(map(float, range(-most, most + 1)), 0.0))
+    for first in range(0, count, len(room.tables)):
+        deals = pairs.only(
+            rng.choice(len(pairs.up), len(room.tables), p=pairs.chance / pairs.chance.sum())
+        )
+        stack_pairs(room.tables, tree.hands.pair[deals.hand], deals.up + 1, rng)
+        room.open()
+        profits = room.play(player).profits
+        is_ruled_out = has_peeked[deals.up] & (room.tables["hole"] == ACE + TEN - 1 - deals.up)
+        kept = profits[~is_ruled_out & (np.arange(len(profits)) < count - first)]
+        for profit, times in zip(*np.unique(kept.round(9), return_counts=True), strict=True):
+            chances[float(profit)] += pairs.chance.sum() * times / count
+    return chances

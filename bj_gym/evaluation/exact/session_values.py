@@ -1,0 +1,84 @@
+"""A memoryless policy's exact values in a session."""
+
+from functools import partial
+
+import numpy as np
+
+from bj_gym._compiled.records import Array, copy_records, new_records
+from bj_gym.actions import DOUBLE, PLAYS
+from bj_gym.cards import ACE, TEN, full_shoe
+from bj_gym.evaluation.exact.before_peek import insure, play_chances
+from bj_gym.evaluation.exact.chances import repeatable
+from bj_gym.policy.bound import BoundPolicy
+from bj_gym.solver.outcomes import Spots, round_tree
+from bj_gym.solver.sessions import Session, Stakes
+from bj_gym.view import View
+
+
+class SessionValues:
+    def __init__(self, player: BoundPolicy, session: Session) -> None:
+        self._player, self._session, self._ask = player, session, repeatable(player)
+        self._tree = round_tree(session.rules, player.table is None)
+        session.check_size(self._tree)
+
+    def value(self) -> float:
+        return float(self._session.induct(self._at_own_bets)[-1, self._session.start])
+
+    def with_best_bets(self) -> float:
+        session = self._session
+
+        def at_best_bets(left: int, after: Array) -> Array:
+            return np.asarray(session.by_bet(self._values(session.stakes, left, after)).max(axis=1))
+
+        return float(session.induct(at_best_bets)[-1, session.start])
+
+    def _at_own_bets(self, left: int, after: Array) -> Array:
+        session = self._session
+        live = np.flatnonzero(session.is_live)
+        views = new_records(View, len(live))
+        views["bankroll"], views["rounds_left"] = session.money[live], left
+        views["unseen"] = full_shoe(session.rules.deck_count)
+        views["dealt"] = 0 if session.rules.infinite else session.rules.burn_cards
+        can_pay = session.bets <= views["bankroll"][:, None]
+        views["legal"] = can_pay @ (1 << PLAYS + np.arange(len(session.bets)))
+        chances = np.zeros((len(session.money), len(session.bets)))
+        chances[live] = self._player.chances(views)[:, PLAYS:]
+        money, bet = np.nonzero(chances)
+        values = self._values(Stakes(money, bet, np.zeros(len(bet), bool)), left, after)
+        return np.bincount(money, chances[money, bet] * values, len(session.money))
+
+    def _values(self, stakes: Stakes, left: int, after: Array) -> Array:
+        work = partial(self._round_values, left=left, after=after)
+        return self._session.in_parts(stakes, self._tree, work)
+
+    def _round_values(self, plain: Stakes, left: int, after: Array) -> Array:
+        session, tree, count = self._session, self._tree, len(plain.bet)
+        kinds = 2 if session.rules.insurance else 1
+        insured = np.arange(kinds * count) >= count
+        stakes = Stakes(np.tile(plain.money, kinds), np.tile(plain.bet, kinds), insured)
+
+        def with_money(spots: Spots, views: Array) -> Array:
+            views["bet"], views["rounds_left"] = session.bets[stakes.bet][spots.state], left
+            views["bankroll"] = session.money[stakes.money][spots.state]
+            views["insured"] = stakes.insured[spots.state]
+            return views
+
+        def ask_insurance(spots: Spots, views: Array) -> Array:
+            allowed = session.can_add(stakes, 0.5)[spots.state] | tree.is_natural[spots.hand]
+            return np.asarray(self._ask(with_money(spots, views)) * allowed[:, None])
+
+        def ask_plays(spots: Spots) -> Array:
+            views = with_money(spots, tree.views(spots))
+            views["legal"][~session.can_add(stakes, 1)[spots.state]] &= ~(1 << DOUBLE)
+            offers = copy_records(views)
+            if session.rules.peek != "never":
+                views["bankroll"] -= views["insured"] * views["bet"] / 2
+            return play_chances(session.rules, views, self._ask, offers)
+
+        dealt = insure(tree, tree.openings(count), count, ask_insurance)
+        ends, _ = tree.follow(dealt, kinds * count, ask_plays, tree.ends)
+        dealt = dealt.only(np.isin(dealt.up + 1, (ACE, TEN)))
+        np.add.at(ends, dealt.state, dealt.chance[:, None] * tree.at_peek[dealt.hand, dealt.up])
+        return np.asarray(
+            (ends * session.utilities(stakes, after)).reshape(kinds, count, -1).sum((0, 2))
+        )

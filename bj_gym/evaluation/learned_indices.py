@@ -1,0 +1,93 @@
+"""The counts at which a policy's plays change, beside the indices that are computed."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from bj_gym._compiled.records import Array
+from bj_gym.actions import HIT, INSURANCE, STAND, Action
+from bj_gym.cards import ACE, DECK, full_shoe, value_name
+from bj_gym.charts.cells import SHOWN_ROWS, UP_CARDS, row_name
+from bj_gym.counting import HI_LO, LEAST_SPREAD, CountSystem
+from bj_gym.policy.bound import BoundPolicy
+from bj_gym.rules import Rules
+from bj_gym.situations import LEGAL_SETS
+from bj_gym.solver.policies import enumerate_views
+from bj_gym.solver.solution import game_of
+from bj_gym.strategy.chart import every_hand
+from bj_gym.strategy.counter import count_strategy
+from bj_gym.strategy.indices import threshold, typical_shoe
+
+_MAX_COUNT, _COMMON_COUNTS, _INDICES = 10, range(-3, 6), 24
+
+
+@dataclass(frozen=True)
+class LearnedIndex:
+    hand: str
+    up: str
+    play: str
+    generated: int
+    learned: int | None  # None if the play does not start as the count rises
+
+
+def learned_indices(player: BoundPolicy) -> tuple[LearnedIndex, ...]:
+    """For the commonest generated indices, the count at which the player starts to make the play.
+
+    It is asked about its hands on a typical shoe for each count.
+    """
+    rules, system = player.rules, (player.count or HI_LO).balanced()
+    if system.spread < LEAST_SPREAD:
+        return ()
+    game = game_of(rules, full_shoe(rules.deck_count))
+    where, chance = every_hand(game)
+    short = (game.hands.length <= 3) & (game.hands.total < 21)
+    views = enumerate_views(game, game.hands, game.legal)[short].ravel()
+    weights = chance[short].ravel()
+    cells = where[short].ravel() // LEGAL_SETS
+    offers = views[(views["up"] == ACE) & (views["length"] == 2)]
+    offers["legal"] = 1 << STAND | 1 << INSURANCE
+    shoes = [
+        _whole_shoe(rules, system, count + 0.5) for count in range(-_MAX_COUNT, _MAX_COUNT + 1)
+    ]
+    plays, insures = (np.stack([_ask(player, v, shoe) for shoe in shoes]) for v in (views, offers))
+    cell_of = {
+        (row_name(r), value_name(up)): r * 10 + up - 1 for r in SHOWN_ROWS for up in UP_CARDS
+    }
+    found = []
+    for index in count_strategy(rules, system).indices:
+        is_fallback = "," in index.hand and index.play in ("stand", "double")
+        if is_fallback or not index.above or index.count not in _COMMON_COUNTS:
+            continue
+        play = Action[index.play.upper()]
+        if play == INSURANCE:
+            frequency, made = 1.0, insures[..., INSURANCE].mean(axis=1) > 0.5
+        else:
+            here = (cells == cell_of[index.hand, index.up]) & (views["legal"] >> play & 1 == 1)
+            shares = np.einsum("chp,h->cp", plays[:, here], weights[here])
+            rivals = shares[:, HIT] if play == STAND else shares.sum(axis=1) - shares[:, play]
+            frequency, made = weights[here].sum(), shares[:, play] > rivals
+        count, above = threshold(made) or (None, False)
+        found.append(
+            (
+                -frequency,
+                LearnedIndex(
+                    index.hand, index.up, index.play, index.count, count if above else None
+                ),
+            )
+        )
+    return tuple(index for _, index in sorted(found, key=lambda pair: pair[0])[:_INDICES])
+
+
+def _whole_shoe(rules: Rules, system: CountSystem, true_count: float) -> Array:
+    """A typical shoe in whole cards, rounded in order of tag so that the count is kept."""
+    order = np.argsort(system.tags, kind="stable")
+    shoe = np.empty(10)
+    shoe[order] = np.diff(
+        np.rint(typical_shoe(rules, system, true_count)[order].cumsum()), prepend=0
+    )
+    return shoe
+
+
+def _ask(player: BoundPolicy, views: Array, shoe: Array) -> Array:
+    views["unseen"], views["dealt"] = shoe, player.rules.deck_count * DECK - shoe.sum() + 2
+    return player.chances(views)

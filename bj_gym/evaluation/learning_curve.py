@@ -1,0 +1,13 @@
+"""A grade that is quick enough for each point of a learning curve."""
+
+from bj_gym.evaluation.exact.grading import Grade, exact_grade
+from bj_gym.evaluation.shoes.grading import Effort, ShoeGrade, grade_shoes, read_survey
+from bj_gym.policy.bound import BoundPolicy
+
+
+def quick_grade(player: BoundPolicy, shoes: int, *, with_bets: bool) -> Grade | ShoeGrade:
+    """Exact for one round where that can be; or else through the same few shoes."""
+    exact = None if with_bets and len(player.bets) > 1 else exact_grade(player)
+    return exact or grade_shoes(
+        player, read_survey(player, None, 0, Effort(shoes=shoes, threads=1))
+    )

@@ -1,0 +1,1 @@
+"""Playing a policy in the engine, for real payouts."""

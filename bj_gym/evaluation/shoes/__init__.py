@@ -1,0 +1,1 @@
+"""Figures through whole shoes, from sampled rounds that are solved."""

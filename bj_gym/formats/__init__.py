@@ -1,0 +1,1 @@
+"""All that is parsed: charts, ramps, lists of indices, Q tables and replies."""

@@ -1,0 +1,96 @@
+"""Settles each policy's env, from what the user said and what the policy knows.
+
+One order of precedence holds for every argument of the env. The first that gives it wins:
+
+1. `rules` and `other_players`, as the user named them. `changes` go on top of the rules.
+2. The user's `env_kwargs`.
+3. The env of the `task` or the session, if there is one.
+4. What the policy knows: the env that it was trained in, or made for.
+5. The env's own defaults.
+
+A policy that is fixed to its observations skips the third. Beside others that are not, it takes
+only those of `env_kwargs` that set the table.
+
+The env's `bets` are the one menu. The user's `bets` are for what has no bets yet: a counting system
+or the perfect player is computed for them, and then knows them.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field, replace
+from typing import Any, TypeAlias
+
+from bj_gym._inputs.errors import InputError
+from bj_gym._inputs.values import as_int
+from bj_gym.config import MAX_SEATS, EnvConfig, read_config
+from bj_gym.counting import NO_COUNTING, Counting
+from bj_gym.policy.source import Source
+from bj_gym.pools import load_casinos
+from bj_gym.rules import Rules, RulesSource, load_rules
+from bj_gym.wagers import Bets
+
+EnvKwargs: TypeAlias = Mapping[str, Any] | None
+_OF_THE_TABLE = "shuffle", "other_players"
+
+
+@dataclass(frozen=True)
+class Terms:
+    """All that a user says about some policies, beside naming them. Nothing is checked yet."""
+
+    rules: RulesSource | Sequence[RulesSource] | None = None
+    env_kwargs: EnvKwargs = None
+    _: KW_ONLY
+    changes: Mapping[str, Any] = field(default_factory=dict)
+    other_players: object = 0
+    bets: Bets = None
+    counting: Counting = NO_COUNTING  # for a counting system that is given by name
+    task: Mapping[str, Any] = field(default_factory=dict)
+    deterministic: bool = True
+
+
+def settle_casinos(sources: Sequence[Source], terms: Terms) -> tuple[Rules, ...]:
+    """The rules, which all the policies share."""
+    asked = (terms.env_kwargs or {}).get("rules") if terms.rules is None else terms.rules
+    if asked is None:
+        known = {load_casinos(each.knows["rules"]) for each in sources if "rules" in each.knows}
+        if len(known) > 1:
+            raise InputError(
+                "these policies were made for different rules; name the rules to compare on"
+            )
+        asked = known.pop() if known else "stardust"
+    return tuple(load_rules(each, **terms.changes) for each in load_casinos(asked))
+
+
+def settle(sources: Sequence[Source], terms: Terms, rules: Rules) -> list[tuple[Source, EnvConfig]]:
+    """Each policy in one casino, with its env."""
+    if terms.counting.given and not any(source.takes_counting for source in sources):
+        flag = next(iter(terms.counting.given)).replace("_", "-")
+        raise InputError(f"--{flag} needs a counting system as the policy, such as hi-lo")
+    said, settled = _said(terms), []
+    of_the_table = {name: said[name] for name in _OF_THE_TABLE if name in said}
+    said_to_fixed = said if all(source.is_fixed for source in sources) else of_the_table
+    for source in sources:
+        if source.compute:
+            computed = source.compute(rules, _bets_to_choose(sources, terms), terms.counting)
+            source = replace(computed, name=source.name)
+        if source.is_fixed:
+            arguments = {**source.knows, **said_to_fixed}
+        else:
+            arguments = {**source.knows, **terms.task, **said}
+        settled.append((source, read_config(arguments | {"rules": rules})))
+    return settled
+
+
+def _said(terms: Terms) -> dict[str, Any]:
+    said = dict(terms.env_kwargs or {})
+    given = terms.other_players, said.get("other_players", 0)
+    others = {as_int("other_players", each, 0, MAX_SEATS - 1) for each in given} - {0}
+    if len(others) > 1:
+        raise InputError("other_players is given twice, here and in env_kwargs; keep one")
+    return said | ({"other_players": others.pop()} if others else {})
+
+
+def _bets_to_choose(sources: Sequence[Source], terms: Terms) -> Bets:
+    """The user's; or the env's; or, to match it, those of the first agent that has any."""
+    envs = terms.env_kwargs or {}, terms.task, *(s.knows for s in sources if s.is_fixed)
+    offers = terms.bets, *(env.get("bets") for env in envs)
+    return next((offer for offer in offers if offer is not None), None)

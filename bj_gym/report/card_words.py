@@ -1,0 +1,76 @@
+"""The words on a player's card: the table, the count and the indices, to follow to the letter."""
+
+from collections.abc import Iterable, Sequence
+from fractions import Fraction
+
+from bj_gym._system.frames import Rows
+from bj_gym.cards import RANKS, value_name
+from bj_gym.charts.cells import SHOWN_ROWS, UP_CARDS, row_name
+from bj_gym.charts.html import MEANINGS, Codes
+from bj_gym.charts.index import Index
+from bj_gym.rules import Rules
+from bj_gym.strategy.chart import basic_strategy
+from bj_gym.strategy.counter import CountStrategy
+
+HOW_TO_READ = (
+    "Take the first play that is allowed and due: surrender, split, double, stand, or else hit. "
+    "A play with an index is due at those counts and no others; any other, as the chart says. "
+    "A pair that is not split follows its total's indices, where it has none of its own."
+)
+_EARLIER = "R", "P", "D"
+
+
+def rules_in_words(rules: Rules) -> str:
+    wins, stake = Fraction(rules.blackjack_pays).limit_denominator(100).as_integer_ratio()
+    facts = [
+        "1 deck" if rules.decks == 1 else f"{rules.decks} decks",
+        f"dealer {'hits' if rules.hit_soft_17 else 'stands on'} soft 17",
+        f"blackjack pays {wins}:{stake}",
+    ]
+    return ", ".join(facts)
+
+
+def table_in_words(rules: Rules) -> str:
+    """With the rules that a chart depends on most."""
+    doubles = "double after split" if rules.double_after_split else "no double after split"
+    surrender = "no" if rules.surrender == "none" else rules.surrender
+    return f"{rules_in_words(rules)}, {doubles}, {surrender} surrender"
+
+
+def tags_in_words(tags: Sequence[float]) -> str:
+    return "Tags: " + ", ".join(f"{value_name(up)} {tags[up - 1]:+g}" for up in UP_CARDS)
+
+
+def play_in_words(index: Index, indices: Iterable[Index], codes: Codes) -> str:
+    """An index's play, with the plays that can come before it in that cell."""
+    if index.play == "insurance":
+        return index.play
+    row = next(row for row in SHOWN_ROWS if row_name(row) == index.hand)
+    in_cell = {MEANINGS[letter] for letter in codes[row, RANKS.index(index.up) + 1].upper()}
+    in_cell |= {each.play for each in indices if (each.hand, each.up) == (index.hand, index.up)}
+    order = [MEANINGS[letter] for letter in _EARLIER] + ["stand"]
+    earlier = [play for play in order[: order.index(index.play)] if play in in_cell]
+    return f"{index.play}, unless you {' or '.join(earlier)}" if earlier else index.play
+
+
+def index_rows(indices: Sequence[Index], codes: Codes) -> Rows:
+    """Every index, with a row for each hand and play."""
+    order = ["any", *map(row_name, SHOWN_ROWS)]
+    ups = list(map(value_name, UP_CARDS))
+    rows: dict[tuple[str, str], list[str]] = {}
+    for index in sorted(indices, key=lambda each: (order.index(each.hand), ups.index(each.up))):
+        text = f"{index.up}:{index.count:+d}{'' if index.above else ' or less'}"
+        rows.setdefault((index.hand, play_in_words(index, indices, codes)), []).append(text)
+    body = [[*key, ", ".join(texts)] for key, texts in rows.items()]
+    return [["hand", "play", "up card:from this count"], *body]
+
+
+def card_lines(rules: Rules, counter: CountStrategy | None) -> list[str]:
+    """What a picture of a chart has beneath it."""
+    lines = [table_in_words(rules)]
+    if counter:
+        rows = index_rows(counter.indices, basic_strategy(rules).codes())[1:]
+        lines += [tags_in_words(counter.system.tags), counter.table.describe(rules.min_bet)]
+        lines += [HOW_TO_READ, "Indices, as up card:count from which to play"]
+        lines += [f"{hand} {play}: {counts}" for hand, play, counts in rows]
+    return list(filter(None, lines))

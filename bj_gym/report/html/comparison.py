@@ -1,0 +1,116 @@
+"""The HTML report of a comparison."""
+
+import base64
+from collections.abc import Iterator, Sequence
+
+from bj_gym._system.extras import require
+from bj_gym._system.frames import html_table, html_text
+from bj_gym.charts.html import MEANINGS, chart_html
+from bj_gym.evaluation.comparison import Comparison, Entry
+from bj_gym.evaluation.exact.played_chart import DARKEST_COST, FAINTEST_COST, Cell
+from bj_gym.report.html.page import html_page
+from bj_gym.report.plots.pictures import comparison_pictures
+from bj_gym.report.rows import (
+    check_title,
+    count_rows,
+    edge_rows,
+    money_rows,
+    remarks,
+    seed_rows,
+    shoe_rows,
+    standing_key,
+    standing_rows,
+)
+from bj_gym.rules import rules_name
+from bj_gym.strategy.chart import basic_strategy
+
+
+def report_html(comparisons: Sequence[Comparison]) -> str:
+    require("train", "matplotlib")
+    body = "\n".join(part for comparison in comparisons for part in _section(comparison))
+    return html_page("bj-gym comparison", body)
+
+
+def _section(comparison: Comparison) -> Iterator[str]:
+    from bj_gym.report.plots.canvas import as_file
+
+    pictures = comparison_pictures(comparison)
+
+    def picture(name: str) -> str:
+        data = base64.b64encode(as_file(pictures[name], ".svg")).decode()
+        return f'<img alt="A plot of {name}" src="data:image/svg+xml;base64,{data}">'
+
+    entries, basic = comparison.entries, basic_strategy(comparison.rules)
+    yield f"<h2>{html_text(rules_name(comparison.rules))}</h2>"
+    yield html_table(standing_rows(comparison))
+    yield f"<p><b>{html_text(comparison.verdict)}</b></p>"
+    yield f"<p>{'<br>'.join(map(html_text, standing_key(comparison)))}</p>"
+    if comparison.seeds:
+        yield html_table(seed_rows(comparison))
+    yield picture("leads")
+    yield f"<h3>{check_title(comparison)}</h3>"
+    yield f"<p>Seed {comparison.seed}; {comparison.other_players} other players.</p>"
+    yield html_table(edge_rows(comparison))
+    yield html_table(money_rows([(entry.name, entry.simulation) for entry in entries]))
+    yield f"<p>{'<br>'.join(map(html_text, remarks(comparison)))}</p>"
+    if shoe_grades := [entry.shoe_grade for entry in entries if entry.shoe_grade]:
+        yield "<h3>Against the ceiling</h3><p>The ceiling is what a player who remembers every "
+        yield "card wins on the same shoes. The last three columns are what is lost of it.</p>"
+        yield html_table(shoe_rows(shoe_grades)) + picture("ceiling")
+    if "regret" in pictures:
+        yield "<h3>Regret while training</h3>" + picture("regret")
+    if bettors := [entry for entry in entries if entry.paths]:
+        yield "<h3>Bets</h3>" + picture("bets")
+        yield "<h3>Indices</h3><p>The floored true count from which each play is made. A dash "
+        yield "means that the play does not begin as the count rises.</p>" + _indices(bettors)
+        yield '<h3>Bankrolls</h3><div class="row">'
+        yield from (picture(name) for name in pictures if name.startswith("bankroll"))
+        yield "</div>"
+    key = ", ".join(f"{code} {name}" for code, name in MEANINGS.items())
+    yield (
+        f"<h3>Charts and mistakes</h3><p>{key}. A policy's cell shows its commonest first play off "
+        "a fresh shoe. It is outlined where basic strategy differs, and shaded by what mistakes on "
+        f"such hands cost, from {100 * FAINTEST_COST:.5f}% to {100 * DARKEST_COST:g}% a round.</p>"
+    )
+    advice = chart_html("basic strategy", basic.codes())
+    for entry in entries:
+        yield _details(entry, advice)
+
+
+def _details(entry: Entry, advice: str) -> str:
+    if entry.grade is None:
+        return ""
+    styles = {place: _cost_style(cell) for place, cell in entry.grade.chart.by_place().items()}
+    chart = chart_html(entry.name, entry.grade.chart.codes(), styles)
+    mistakes = "".join(f"<li>{html_text(str(mistake))}</li>" for mistake in entry.grade.mistakes)
+    hints = "".join(f"<p>{html_text(hint)}</p>" for hint in entry.grade.hints)
+    return (
+        f"<details{' open' if entry.training else ''}><summary>{html_text(entry.name)}</summary>"
+        f'<div class="row">{chart}{advice}<div><b>Costliest mistakes</b>'
+        f"<ol>{mistakes}</ol><details><summary>By true count</summary>"
+        f"{html_table(count_rows(entry.simulation))}</details></div></div>{hints}</details>"
+    )
+
+
+def _indices(entries: list[Entry]) -> str:
+    """A table for each set of generated indices, as each counting system has its own."""
+    groups: dict[tuple[tuple[str, str, str], ...], list[Entry]] = {}
+    for entry in entries:
+        plays = tuple((f"{i.hand} v {i.up}", i.play, f"{i.generated:+d}") for i in entry.indices)
+        groups.setdefault(plays, []).append(entry)
+    tables = []
+    for plays, group in groups.items():
+        rows = [["hand", "play", "generated", *(entry.name for entry in group)]]
+        for place, play in enumerate(plays):
+            learned = (entry.indices[place].learned for entry in group)
+            rows.append([*play, *("-" if count is None else f"{count:+d}" for count in learned)])
+        tables.append(html_table(rows))
+    return "".join(tables)
+
+
+def _cost_style(cell: Cell) -> str:
+    differs = "" if cell.played == cell.advised else 'class="differs" '
+    return (
+        f'{differs}style="background:rgba(225,40,40,{0.85 * cell.shade:.2f})" '
+        f'title="costs {100 * cell.cost:.5f}% a round"'
+    )

@@ -1,0 +1,72 @@
+"""A plan as words and rows of text, which the terminal and the page both show."""
+
+from bj_gym._system.frames import Rows
+from bj_gym.bankroll.planning import Plan
+from bj_gym.evaluation.results import Z95
+from bj_gym.report.card_words import play_in_words, table_in_words, tags_in_words
+from bj_gym.report.rows import dollars, roughly, with_interval
+from bj_gym.strategy.chart import basic_strategy
+from bj_gym.wagers import money
+
+INDICES_PRICED = 10
+
+
+def plan_title(plan: Plan, casino: str) -> str:
+    player = plan.count or f"a flat bet of ${money(plan.ramp[0])}"
+    return f"{player} on {casino}, with ${plan.bankroll:,.0f}"
+
+
+def plan_words(plan: Plan) -> list[str]:
+    tags = tags_in_words(plan.tags) if plan.tags else ""
+    ramp = f"In minimum bets of ${money(plan.rules.min_bet)}: {plan.counting}" if plan.count else ""
+    return list(filter(None, [table_in_words(plan.rules), tags, ramp, plan.note]))
+
+
+def plan_tables(plan: Plan) -> list[Rows]:
+    trip = f"{plan.hours:,g} hours"
+    figures = [
+        [f"at {plan.rounds_per_hour:,g} rounds an hour", ""],
+        [
+            "win an hour" if plan.win_per_hour > 0 else "cost an hour",
+            dollars(abs(plan.win_per_hour), plan.win_stderr),
+        ],
+        ["SD an hour", f"${roughly(plan.sd_per_hour, 3)}"],
+        [f"ahead after {trip}", f"{plan.chance_ahead:.0%}"],
+        [f"broke within {trip}", _chance(plan.trip_risk)],
+    ]
+    if plan.goal:
+        goal = plan.goal
+        chance = with_interval(goal.chance, goal.stderr, 1) if goal.stderr else f"{goal.chance:.2%}"
+        figures.append(
+            [f"reaching ${money(goal.money)} in {goal.rounds:,} rounds", chance.lstrip("+")]
+        )
+    if plan.n0 and plan.score:
+        hours = roughly(plan.n0 / plan.rounds_per_hour)
+        error = Z95 * plan.win_stderr / plan.win_per_hour
+        low, high = (min(plan.risk_of_ruin ** (1 + side * error), 1) for side in (1, -1))
+        figures += [
+            ["broke ever", f"{_chance(plan.risk_of_ruin)} ({_chance(low)} to {_chance(high)})"],
+            ["N0", f"about {roughly(plan.n0)} rounds, {hours} hours"],
+            ["SCORE", f"about {roughly(plan.score)}"],
+        ]
+    if not plan.count:
+        costs = [[rule, dollars(cost)] for rule, cost in plan.rule_costs.items()]
+        return [figures, [["rule", "costs an hour"], *costs]]
+    ramp = [
+        [f"from {count:+d}" if place else "below these", f"${money(bet)}"]
+        for place, (count, bet) in enumerate(plan.ramp.items())
+    ]
+    known, codes = [index for index, _ in plan.indices], basic_strategy(plan.rules).codes()
+    indices = [
+        [f"{i.hand} v {i.up}", play_in_words(i, known, codes), i.counts, f"${roughly(value)}"]
+        for i, value in plan.indices[:INDICES_PRICED]
+    ]
+    return [
+        figures,
+        [["count", "bet"], *ramp],
+        [["best indices", "play", "at", "an hour, about"], *indices],
+    ]
+
+
+def _chance(chance: float) -> str:
+    return "under 0.01%" if chance < 1e-4 else f"{roughly(100 * chance)}%"

@@ -1,0 +1,121 @@
+"""Pictures for print. Each is a matplotlib figure, whose `savefig` writes SVG, PDF or PNG."""
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from bj_gym._inputs.errors import InputError
+from bj_gym._system.extras import require
+from bj_gym.evaluation.card_weights import CardWeights, card_weights
+from bj_gym.evaluation.comparison import Comparison
+from bj_gym.evaluation.exact.grading import Grade, grade
+from bj_gym.evaluation.shoes.grading import ShoeGrade, grade_shoe
+from bj_gym.loading.binding import bind
+from bj_gym.loading.settling import Terms
+from bj_gym.loading.sources import PolicySource
+from bj_gym.policy.bound import BoundPolicy
+from bj_gym.rules import RulesSource, load_rules, rules_name
+from bj_gym.strategy.chart import basic_strategy
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+def plot_chart(policy: Grade | PolicySource, rules: RulesSource | None = None) -> "Figure":
+    """Draw a policy's chart, with each cell shaded by what its mistakes cost.
+
+    Arguments:
+        policy: a memoryless policy, or its `Grade`.
+        rules: a casino's name, a rules file, a mapping or a `Rules`. If None, the policy's own, or
+            else stardust.
+
+    Returns:
+        A matplotlib figure, whose `savefig` writes SVG, PDF or PNG.
+    """
+    require("train", "matplotlib")
+    from bj_gym.report.plots.chart import chart
+
+    if isinstance(policy, Grade) and rules is not None and load_rules(rules) != policy.rules:
+        raise InputError("that grade is for other rules; give the policy itself, or no rules")
+    found = policy if isinstance(policy, Grade) else grade(policy, rules)
+    shades = {place: cell.shade for place, cell in found.chart.by_place().items()}
+    title = f"{found.policy} on {rules_name(found.rules)}: regret {found.regret:.4%}"
+    return chart(title, found.chart.codes("*"), shades)
+
+
+def plot_regret(runs: Mapping[str, Any], rules: RulesSource = "stardust") -> "Figure":
+    """Draw learning curves: each seed's, and their geometric mean with its interval.
+
+    Arguments:
+        runs: for each name, a `RegretCallback`, a loaded run or a history of (steps, regret); or a
+            list of these, one for each seed.
+        rules: those under which basic strategy's regret is drawn beside the curves.
+
+    Returns:
+        A matplotlib figure, whose `savefig` writes SVG, PDF or PNG.
+    """
+    require("train", "matplotlib")
+    from bj_gym.report.plots import results as plots
+
+    def curve(run: Any) -> "plots.Curve":
+        if isinstance(getattr(run, "training", None), dict):
+            return plots.curve_of(run.training)
+        return list(getattr(run, "history", run))
+
+    def is_one(given: Any) -> bool:
+        return not isinstance(given, Sequence) or bool(
+            given and isinstance(given[0], Sequence) and np.ndim(given[0]) == 1
+        )
+
+    groups = {
+        name: list(map(curve, [given] if is_one(given) else given)) for name, given in runs.items()
+    }
+    return plots.regret_curves(groups, grade("basic", rules).regret)
+
+
+def comparison_pictures(comparison: Comparison) -> dict[str, "Figure"]:
+    """The report's pictures, by name; there are only those that its policies give."""
+    from bj_gym.report.plots import results as plots
+
+    entries = comparison.entries
+    pictures = {"leads": plots.leads(entries)}
+    if grades := [entry.shoe_grade for entry in entries if entry.shoe_grade]:
+        pictures["ceiling"] = plots.against_ceiling(grades)
+    if trained := [(e.name, e.training) for e in entries if e.training and e.training["curve"]]:
+        basic_regret = comparison.optimal_ev - basic_strategy(comparison.rules).ev
+        pictures["regret"] = plots.regret_curves(plots.curves_by_settings(trained), basic_regret)
+    if bettors := [entry for entry in entries if entry.paths]:
+        pictures["bets"] = plots.bets_by_count(bettors)
+    for place, entry in enumerate(entries):
+        if entry.paths:
+            pictures[f"bankroll-{place}"] = plots.bankroll(entry.name, entry.paths)
+    return pictures
+
+
+def plot_card_weights(policy: PolicySource, rules: RulesSource | None = None) -> "Figure":
+    """Draw what a policy counts, how a card's weight fades with age, and its losses by depth.
+
+    Arguments:
+        policy: one that `card_weights` takes.
+        rules: a casino's name, a rules file, a mapping or a `Rules`. If None, the policy's own, or
+            else stardust.
+
+    Returns:
+        A matplotlib figure, whose `savefig` writes SVG, PDF or PNG.
+    """
+    player = bind(policy, Terms(rules))
+    return counting_picture(player, card_weights(player), seed=0)
+
+
+def counting_picture(player: BoundPolicy, weights: CardWeights, seed: int) -> "Figure":
+    require("train", "matplotlib")
+    from bj_gym.report.plots import results as plots
+
+    return plots.what_it_counts(weights, grade_shoe(player, seed=seed, shoes=4096))
+
+
+def ceiling_picture(found: ShoeGrade) -> "Figure":
+    from bj_gym.report.plots import results as plots
+
+    return plots.against_ceiling([found])

@@ -1,0 +1,81 @@
+"""A chart, and a counting system's indices, for the terminal."""
+
+from itertools import chain
+
+import numpy as np
+from rich.console import Group
+from rich.table import Table
+from rich.text import Text
+
+from bj_gym.cards import value_name
+from bj_gym.charts.cells import UP_CARDS
+from bj_gym.charts.html import BLOCKS, COLOURS, FALLBACKS, MEANINGS, Codes, blocks_in, row_label
+from bj_gym.evaluation.results import Z95
+from bj_gym.report.card_words import HOW_TO_READ, index_rows
+from bj_gym.report.terminal.tables import heading, table
+from bj_gym.strategy.chart import basic_strategy
+from bj_gym.strategy.counter import CountStrategy
+
+
+def counting_text(strategy: CountStrategy) -> Group:
+    system, taken = strategy.system, strategy.table.count or strategy.system
+    name = "running count" if taken.true_count == "running" else "true count"
+    first = next((c for c, edge in strategy.edges.items() if edge > 0 and name != "true count"), 1)
+    counts = [count for count in strategy.edges if -3 <= count - first <= 5]
+    how = f"An index is a whole {name}. {HOW_TO_READ}"
+    found = strategy.measured()
+    alone = np.eye(len(found.edges)) / np.maximum(found.frequency, 1e-12)
+    errors = dict(zip(strategy.edges, map(found.stderr, alone), strict=True))
+    if taken.tags != system.tags:
+        how += "\nThe count is first rid of this system's drift: see docs/counting.md."
+    return Group(
+        heading(f"{system.name} indices"),
+        Text(how, "dim"),
+        table(index_rows(strategy.indices, basic_strategy(strategy.rules).codes()), numbers=False),
+        Text(),
+        table(
+            [
+                [name, *(f"{count:+d}" for count in counts)],
+                ["edge %", *(f"{100 * strategy.edges[count]:+.2f}" for count in counts)],
+                ["+/- (95%)", *(f"{100 * Z95 * errors[count]:.2f}" for count in counts)],
+                ["bet", *(f"{round(strategy.ramp[count], 2):g}" for count in counts)],
+            ]
+        ),
+        Text(strategy.table.describe(strategy.rules.min_bet), "dim"),
+        Text(),
+        table(
+            [
+                ["card", *map(value_name, range(1, 11))],
+                ["tag", *(f"{tag:g}" for tag in system.tags)],
+                ["removal %", *(f"{100 * effect:+.2f}" for effect in strategy.effects_of_removal)],
+            ]
+        ),
+        Text(
+            f"\nBetting correlation {strategy.betting_correlation:.3f} in the standard "
+            f"one-deck game ({strategy.betting_correlation_here:.3f} on these rules)\n"
+            f"Insurance correlation {strategy.insurance_correlation:.3f}"
+        ),
+    )
+
+
+def chart_text(codes: Codes, note: str = FALLBACKS) -> Group:
+    """The chart in 80 columns. A code that ends in `*` is marked out."""
+
+    def block(kind: str) -> list[Text]:
+        lines = [Text(f"{kind:<5}" + "".join(f" {value_name(up)} " for up in UP_CARDS), "bold")]
+        for row in BLOCKS[kind]:
+            line = Text.assemble((f"{row_label(row):>4} ", "bold"))
+            for up in UP_CARDS:
+                code = codes[row, up]
+                style = "bold grey93 on red3" if "*" in code else f"grey0 on {COLOURS[code[0]]}"
+                line.append(f" {code:<2}", style)
+            lines.append(line)
+        return lines
+
+    key = Text(" ").join(
+        Text(f" {c} {name} ", f"grey0 on {COLOURS[c]}") for c, name in MEANINGS.items()
+    )
+    grid = Table.grid(padding=(0, 4))
+    left, *right = map(block, blocks_in(codes))
+    grid.add_row(Group(*left), Group(*chain(*right)))
+    return Group(grid, key, Text(note, "dim"))

@@ -1,0 +1,185 @@
+"""Results for the terminal."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from rich.console import Group
+from rich.padding import Padding
+from rich.text import Text
+
+from bj_gym._system.console import printable
+from bj_gym.bankroll.planning import Plan
+from bj_gym.benchmark.scoring import Score
+from bj_gym.cards import value_name
+from bj_gym.charts.cells import UP_CARDS
+from bj_gym.evaluation.card_weights import CardWeights
+from bj_gym.evaluation.comparison import Comparison
+from bj_gym.evaluation.exact.grading import Grade, Grades
+from bj_gym.evaluation.rollout.summary import Simulation
+from bj_gym.evaluation.shoes.grading import Ceiling, ShoeGrade
+from bj_gym.report.plan_rows import INDICES_PRICED, plan_tables, plan_title, plan_words
+from bj_gym.report.rows import (
+    check_title,
+    count_rows,
+    depth_rows,
+    edge_rows,
+    loss_rows,
+    money_rows,
+    percent,
+    remarks,
+    seed_rows,
+    shoe_rows,
+    standing_key,
+    standing_rows,
+    with_interval,
+)
+from bj_gym.report.terminal.charts import chart_text
+from bj_gym.report.terminal.tables import heading, table
+from bj_gym.rules import rules_name
+
+
+def simulation_text(result: Simulation) -> Group:
+    return Group(
+        heading(f"{result.policy}: {result.rounds:,} rounds"),
+        Text(printable(result.conditions), "dim"),
+        Text(f"Edge {with_interval(result.ev, result.stderr)} of a minimum bet a round (95%)\n"),
+        table(money_rows([(result.policy, result)])),
+        Text(),
+        table(count_rows(result)),
+    )
+
+
+def comparison_text(comparison: Comparison) -> Group:
+    entries = comparison.entries
+    shoe_grades = [entry.shoe_grade for entry in entries if entry.shoe_grade]
+    money = money_rows([(entry.name, entry.simulation) for entry in entries])
+    return Group(
+        heading(rules_name(comparison.rules)),
+        table(standing_rows(comparison)),
+        Text(),
+        heading(comparison.verdict),
+        *(Text(line, "dim") for line in standing_key(comparison)),
+        *([Group(Text(), table(seed_rows(comparison)))] if comparison.seeds else []),
+        *([Group(Text(), table(shoe_rows(shoe_grades)))] if shoe_grades else []),
+        Text(),
+        heading(check_title(comparison)),
+        table(edge_rows(comparison)),
+        *([Group(Text(), table(money))] if any(entry.paths for entry in entries) else []),
+        *(Text(printable(line), "dim") for line in ["", *remarks(comparison)]),
+    )
+
+
+def grade_text(grade: Grade) -> Group:
+    """A policy's chart, with the cells that differ from basic strategy marked, and its mistakes."""
+    codes = grade.chart.codes("*")
+    differing = sum("*" in code for code in codes.values())
+    return Group(
+        heading(f"{grade.policy}: one round"),
+        Text(printable(grade.conditions), "dim"),
+        Text(
+            f"Edge {percent(grade.ev, 5)}, regret {percent(grade.regret, 5).lstrip('+')} of a bet"
+        ),
+        *(Text(warning.capitalize(), "yellow") for warning in grade.warnings),
+        chart_text(codes, f"* differs from basic strategy: {differing} of {len(codes)} cells\n"),
+        heading("Costliest mistakes"),
+        *(Text(f"  {mistake}") for mistake in grade.mistakes[:5]),
+        *([Text(), heading("What to try, if it is learning")] if grade.hints else []),
+        *(Padding(Text(hint), (0, 0, 0, 2), expand=False) for hint in grade.hints),
+    )
+
+
+def ceiling_text(result: Ceiling) -> Group:
+    bets = ",".join(f"{bet:g}" for bet in result.bets)
+    if isinstance(result, ShoeGrade):
+        top, conditions = (result.ceiling, result.ceiling_stderr), result.conditions
+    else:
+        top, conditions = (result.ev, result.stderr), rules_name(result.rules)
+    lines = [
+        heading(f"{result.policy}: whole shoes, bets of {bets}, {result.rounds:,} rounds"),
+        Text(printable(conditions), "dim"),
+        Text(f"The ceiling is {with_interval(*top)} of a minimum bet a round (95%)"),
+    ]
+    if not result.exact:
+        lines.append(Text(f"Approximate: {result.note}.", "yellow"))
+    if result.interrupted:
+        lines.append(Text("Stopped early: this is the estimate so far.", "yellow"))
+    return Group(*lines)
+
+
+def shoe_grade_text(grade: ShoeGrade) -> Group:
+    return Group(
+        ceiling_text(grade),
+        Text(
+            f"Regret {with_interval(grade.regret, grade.regret_stderr).lstrip('+')}, lost "
+            "as follows\n"
+        ),
+        table(shoe_rows([grade])),
+        Text(),
+        heading("Costliest mistakes"),
+        *(Text(f"  {mistake}") for mistake in grade.mistakes[:5]),
+        Text(),
+        table(loss_rows(grade)),
+        Text(),
+        table(depth_rows(grade)),
+    )
+
+
+def score_text(found: Score) -> Group:
+    figure = (
+        with_interval(found.score, found.stderr, 1) if found.stderr else percent(found.score, 4)
+    )
+    return Group(
+        heading(f"{found.policy} on {found.task}: {found.measure} {figure.lstrip('+')}"),
+        *(Text(f"Note: {note}.", "yellow") for note in found.notes),
+    )
+
+
+def grades_text(grades: Grades) -> Group:
+    rows = [
+        [rules_name(g.rules), percent(g.ev, 4), percent(g.regret, 4).lstrip("+")] for g in grades
+    ]
+    return Group(
+        heading(f"{grades[0].policy} in {len(grades)} casinos: mean regret {grades.regret:.4%}"),
+        table([["rules", "edge", "regret"], *rows]),
+    )
+
+
+def marks_text(rows: Sequence[Mapping[str, Any]]) -> Group:
+    lines, rules = [["file", "regret", "status", "remark"]], defaultdict(list)
+    for row in rows:
+        status, regret = row["status"], ""
+        if status == "graded":
+            regret = f"{row['regret']:.4%}"
+            rules[row["rules"]].append(row["file"])
+            if row["passed"] is not None:
+                status = "passed" if row["passed"] else "failed"
+        lines.append([row["file"], regret, status, row["remark"]])
+    notes = [f"Graded on {name}." for name in rules]
+    if len(rules) > 1:
+        notes = [f"Graded on {name}: {', '.join(files)}." for name, files in rules.items()]
+        notes.append("Each file has its own rules. To hold all to the same, give --rules.")
+    return Group(table(lines, numbers=False), *(Text(printable(line), "dim") for line in notes))
+
+
+def weights_text(found: CardWeights) -> Group:
+    def row(name: str, figures: Sequence[float]) -> list[str]:
+        return [name, *(f"{100 * figures[up - 1]:+.2f}" for up in UP_CARDS)]
+
+    header = ["card", *map(value_name, UP_CARDS)]
+    ages = [["cards since", *(f"{each.age:.0f}" for each in found.by_age)]]
+    ages.append(["strength", *(f"{each.strength:.2f}" for each in found.by_age)])
+    return Group(
+        heading(f"{found.policy}: what a card does to the next round, with one deck left"),
+        table([header, row("weight %", found.weights), row("true %", found.effects_of_removal)]),
+        Text(f"\nThe correlation is {found.correlation:.3f}.\n"),
+        table(ages),
+    )
+
+
+def plan_text(plan: Plan, casino: str) -> Group:
+    tables = (part for rows in plan_tables(plan) for part in (Text(), table(rows, numbers=False)))
+    words = plan_words(plan)
+    if len(plan.indices) > INDICES_PRICED:
+        words.append(f"It plays {len(plan.indices)} indices; --out plan.html lists them all.")
+    return Group(heading(plan_title(plan, casino)), *(Text(line, "dim") for line in words), *tables)

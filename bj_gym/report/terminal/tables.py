@@ -1,0 +1,30 @@
+"""Plain tables for the terminal."""
+
+from rich import box
+from rich.table import Table
+from rich.text import Text
+
+from bj_gym._system.console import has_unicode, printable
+from bj_gym._system.frames import Rows
+
+
+def table(rows: Rows, *, numbers: bool = True) -> Table:
+    result = Table(
+        box=box.SIMPLE_HEAD if has_unicode() else box.ASCII2,
+        show_edge=False,
+        pad_edge=False,
+        collapse_padding=True,
+    )
+    for place, title in enumerate(rows[0]):
+        result.add_column(
+            Text("\n".join(map(printable, title.split("\n")))),
+            justify="right" if place and numbers else "left",
+            overflow="fold",
+        )
+    for row in rows[1:]:
+        result.add_row(*(Text(printable(cell)) for cell in row))
+    return result
+
+
+def heading(text: str) -> Text:
+    return Text(printable(text), "bold")
