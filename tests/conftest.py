@@ -27,12 +27,17 @@ settings.load_profile("seeded")
 
 
 def pytest_addoption(parser):
-    parser.addoption("--full", action="store_true", help="check every outside figure, not a sample")
+    parser.addoption("--slow", action="store_true", help="run the slow tests, and not the quick")
+    parser.addoption("--full", action="store_true", help="run every test, at its full size")
 
 
 def pytest_collection_modifyitems(config, items):
+    def is_wanted(item):
+        is_slow = item.get_closest_marker("slow") is not None
+        return not item.get_closest_marker("full") and is_slow == config.getoption("--slow")
+
     if not config.getoption("--full"):
-        items[:] = [item for item in items if not item.get_closest_marker("full")]
+        items[:] = filter(is_wanted, items)
 
 
 @pytest.fixture

@@ -71,7 +71,7 @@ def program_results():
         "chart.csv": bj_gym.grade(STORED / "chart.csv", "horseshoe").ev,
         "counter.json": bj_gym.simulate(STORED / "counter.json", rounds=100_000).ev,
         "counter.csv": len(bj_gym.count_strategy(indices=STORED / "counter.csv").indices),
-        "per_hand": bj_gym.simulate(cautious, rounds=5000, seed=3).ev,
+        "per_hand": bj_gym.simulate(cautious, rounds=5000, seed=3, deterministic=False).ev,
         "table": bj_gym.grade(table).ev,
         "values": bj_gym.policy_values("mimic", "sutton-barto").v[16, 10, 0],
         "probe": bj_gym.probe("basic", "T 6", "T", true_count=2, shoes=20).values[0],

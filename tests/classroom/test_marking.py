@@ -1,0 +1,73 @@
+"""Marking a class's files."""
+
+import csv
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import bj_gym
+from bj_gym import (
+    grade,
+)
+
+HITS_BELOW = (
+    "import bj_gym\npolicy = bj_gym.per_hand(lambda hand: int(hand.total < {} and 'hit' in "
+    "hand.legal))\n"
+)
+
+ACCIDENTS = {
+    "raises.py": ("def policy(seen): return {}['hit']", "error", "raises.py, line 1: KeyError"),
+    "forever.py": ("while True: print('thinking')", "timeout", "more than"),
+    "exits.py": ("import sys; sys.exit(0)", "error", "SystemExit"),
+    "vanishes.py": ("import os; os._exit(0)", "error", "ended with the code 0"),
+    "prints.py": (HITS_BELOW.format(17) + "print('{1}')", "graded", "should"),
+    "=cmd.py": (HITS_BELOW.format(12), "graded", "should"),
+}
+
+
+@pytest.mark.parametrize("good", [0, pytest.param(24, marks=pytest.mark.slow)])
+def test_every_submission_gets_its_row(cli, tmp_path, monkeypatch, good):
+    monkeypatch.chdir(tmp_path)
+    files = ACCIDENTS | {
+        f"s{n}.py": (HITS_BELOW.format(17), "graded", "should") for n in range(good)
+    }
+    for name, (code, _, _) in files.items():
+        Path(name).write_text(code)
+    cli(
+        "grade",
+        *files,
+        "--set",
+        "max_hands=1",
+        "--time-limit",
+        25,
+        "--pass-mark",
+        "6%",
+        "--out",
+        "marks.csv",
+    )
+    rows = list(csv.DictReader(Path("marks.csv").read_text("utf-8-sig").splitlines()))
+    assert [row["file"] for row in rows] == [name.replace("=", "'=") for name in files]
+    exact = grade("mimic", bj_gym.load_rules(max_hands=1)).regret
+    for row, (code, status, remark) in zip(rows, files.values(), strict=True):
+        assert (row["status"], remark in row["remark"], row["passed"]) == (
+            status,
+            True,
+            str("< 17" in code),
+        )
+        assert "< 17" not in code or float(row["regret"]) == exact
+
+
+def test_a_file_has_one_figure_alone_and_in_a_class_and_may_load_what_lies_beside_it(cli, tmp_path):
+    np.save(tmp_path / "q.npy", np.arange(32)[:, None, None] < np.full((32, 11, 2), 17))
+    (tmp_path / "q.py").write_text("import numpy\npolicy = numpy.load('q.npy')")
+    alone = json.loads(cli("grade", tmp_path / "q.py", "--json"))
+    (marked,) = json.loads(cli("grade", tmp_path / "*.py", "--json"))
+    assert marked["regret"] == alone["regret"] == pytest.approx(0.032739, abs=1e-6)
+    assert (marked["agreement"], marked["weighted_agreement"]) == (
+        alone["agreement"],
+        alone["weighted_agreement"],
+    )
+    assert "Graded on caesars" in cli("grade", tmp_path / "*.py", "--rules", "caesars")
+    assert "no file matches" in cli("grade", tmp_path / "*.txt", status=2)

@@ -1,0 +1,83 @@
+"""A full disk or a signal in `record`: one line, and nothing left half done."""
+
+import resource
+import signal
+import subprocess
+import sys
+import time
+
+import minari
+import numpy as np
+import pytest
+
+COMMAND = [sys.executable, "-m", "bj_gym"]
+
+
+@pytest.fixture
+def datasets(tmp_path, monkeypatch):
+    monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path / "minari"))
+    return tmp_path / "minari"
+
+
+def messages(stderr):
+    return [line for line in stderr.splitlines() if "compiling" not in line and "%" not in line]
+
+
+def wait_for(is_so):
+    for _ in range(3000):
+        if is_so():
+            return
+        time.sleep(0.02)
+    raise TimeoutError
+
+
+def test_a_full_disk_leaves_no_dataset_and_the_command_can_be_run_again(cli, datasets):
+    def limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (200_000, 200_000))
+
+    arguments = ["record", "mimic", "--shoes", "40"]
+    done = subprocess.run([*COMMAND, *arguments], preexec_fn=limit, capture_output=True, text=True)
+    (line,) = messages(done.stderr)
+    assert (done.returncode, list(datasets.iterdir())) == (2, [])
+    assert "cannot write the dataset" in line
+    assert "Recorded 40 shoes" in cli(*arguments)
+    assert "two letters" in cli(*arguments, "--dataset", "a/x-v0", status=2)
+    assert list(minari.list_local_datasets()) == ["blackjack/mimic-v0"]
+
+
+def test_a_signal_while_a_dataset_is_written_leaves_none(datasets):
+    with subprocess.Popen([*COMMAND, "record", "mimic"], stderr=subprocess.PIPE, text=True) as run:
+        wait_for(lambda: list(datasets.glob(".*/**/*.hdf5")))
+        run.send_signal(signal.SIGTERM)
+        assert messages(run.stderr.read()) == ["bj-gym: stopped; nothing was recorded"]
+    assert (run.returncode, list(datasets.iterdir())) == (130, [])
+
+
+def test_a_record_uses_every_env_argument(cli, datasets):
+    def recorded(name, *flags):
+        cli("record", "hi-lo", "--shoes", 3, "--dataset", f"{name}-v0", *flags)
+        return minari.load_dataset(f"{name}-v0")
+
+    plain = recorded("plain")
+    rounds = recorded("rounds", "--env", "episode=round", "--env", "reward=expected")
+    assert (plain.total_episodes, rounds.total_steps) == (3, plain.total_steps)
+    assert rounds.total_episodes > 100
+    assert any((episode.rewards % 0.5).any() for episode in rounds)
+    assert recorded("crowd", "--env", "other_players=3").total_steps < plain.total_steps / 2
+
+
+def test_a_recorded_policy_is_shown_its_bankroll(cli, datasets, tmp_path):
+    (tmp_path / "bold.py").write_text("def policy(seen): return 6 + (seen[:, -1] < 1)")
+    flags = "--env", "bankroll=50", "--env", "bets=1,2", "--shoes", 4
+    cli("record", tmp_path / "bold.py", *flags)
+    for episode in minari.load_dataset("blackjack/bold-v0"):
+        seen, bets = episode.observations[:-1], episode.actions >= 6
+        meant = 6 + ((seen[:, -1] < 1) & (seen[:, -2] > 0))
+        assert np.array_equal(episode.actions[bets], meant[bets])
+
+
+def test_the_datasets_folder_may_be_relative(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("MINARI_DATASETS_PATH", "logs")
+    assert "Recorded 2 shoes" in cli("record", "basic", "--shoes", 2)
+    assert minari.load_dataset("blackjack/basic-v0").total_episodes == 2

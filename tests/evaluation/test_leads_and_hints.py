@@ -1,0 +1,129 @@
+"""A comparison says how each player stands against basic strategy, and a grade what to try."""
+
+import json
+import math
+import re
+from html import unescape
+
+import gymnasium as gym
+import numpy as np
+import pytest
+from stable_baselines3 import PPO
+
+import bj_gym
+from bj_gym import Action
+from bj_gym.evaluation.leads import Lead, verdict
+from playing import PLAY
+
+SMALL = {"decks": 2, "max_hands": 2}
+
+
+def like_basic(change):
+    """Basic strategy, but for what `change` makes of its plays."""
+    basic = bj_gym.basic_strategy(SMALL)
+    return lambda seen: change(basic.predict(seen)[0], seen)
+
+
+def never_splits(plays, seen):
+    return np.where(plays == Action.SPLIT, Action.HIT, plays)
+
+
+def lead_of(policy, rules, rounds=20_000, **options):
+    return bj_gym.compare([policy], rules, rounds, **options).entries[0].over_basic
+
+
+def test_where_every_round_is_dealt_afresh_the_lead_is_exact():
+    rules = SMALL | {"penetration": 0}
+    gap = bj_gym.grade("mimic", rules).ev - bj_gym.grade("basic", rules).ev
+    assert lead_of("mimic", rules, 100) == Lead.of(gap, 0, "exact")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("policy", "rules", "others"),
+    [
+        ("never-bust", SMALL, 0),
+        ("hi-lo", {"decks": 2, "max_hands": 2, "peek": "ace", "surrender": "early"}, 2),
+    ],
+)
+def test_valued_decisions_agree_with_real_money_and_have_far_less_noise(policy, rules, others):
+    found = bj_gym.compare(["basic", policy], rules, 2 * 10**6, other_players=others).entries[1]
+    quiet, money = found.over_basic, found.lead
+    assert quiet.method == "valued decisions"
+    assert abs(quiet.ev - money.ev) < 3 * math.hypot(quiet.stderr, money.stderr)
+    assert quiet.stderr < money.stderr
+
+
+@pytest.mark.slow
+def test_a_bettors_lead_is_from_solved_shoes_and_agrees_with_real_money():
+    rules = {"decks": 4, "max_hands": 1}
+    counter = bj_gym.count_strategy(rules, ramp={1: 4, 3: 8})
+    lead = lead_of(counter, rules, 100_000)
+    own, basic = (bj_gym.simulate(each, rules, 2 * 10**7) for each in (counter, "basic"))
+    assert lead.method == "solved shoes"
+    assert abs(lead.ev - own.ev + basic.ev) < 3 * math.hypot(lead.stderr, own.stderr, basic.stderr)
+
+
+def test_where_decisions_cannot_be_valued_the_lead_is_in_real_money():
+    assert lead_of("mimic", "horseshoe", 2000, other_players=2).method == "real money"
+
+
+@pytest.mark.parametrize(
+    ("leads", "sentence"),
+    [
+        ({"ppo": (0.001, 1e-4)}, "ppo beats basic strategy by 0.100% of a bet a round."),
+        ({"ppo": (-0.002, 0)}, "Basic strategy beats ppo by 0.200% of a bet a round."),
+        (
+            {"ppo": (1e-4, 1e-4)},
+            "The gap between ppo and basic strategy is within its error, 0.020% of a bet a round.",
+        ),
+        (
+            {"ppo": (0.001, 3e-4), "dqn": (0.0015, 4e-4)},
+            "The gap between dqn and ppo is within its error, 0.098% of a bet a round; "
+            "dqn beats basic strategy by 0.150%.",
+        ),
+        ({"ppo": (0.1, math.inf)}, "There is too little to tell ppo from basic strategy."),
+    ],
+)
+def test_the_verdict_names_a_winner_only_beyond_the_error(leads, sentence):
+    assert verdict({name: Lead.of(*lead, "") for name, lead in leads.items()}) == sentence
+
+
+def test_evaluate_takes_several_runs_and_the_page_says_what_the_terminal_does(cli, run, tmp_path):
+    page, data = tmp_path / "report.html", tmp_path / "report.json"
+    printed = cli("evaluate", run, "mimic", "--rounds", 5000, "--out", page, "--out", data)
+    result, words = json.loads(data.read_text()), " ".join(printed.split())
+    shown = " ".join(unescape(re.sub("<[^>]*>", " ", page.read_text())).split()).replace("±", "+/-")
+    assert [entry["name"] for entry in result["entries"]] == ["basic", "run", "mimic"]
+    assert result["verdict"] in words and result["verdict"] in shown
+    for line in printed.splitlines()[3:6]:
+        assert " ".join(line.split()) in shown
+    assert f"{result['entries'][1]['grade']['regret']:.4%}" in printed.splitlines()[4]
+
+
+def test_an_untrained_model_gets_hints_and_a_good_one_none(cli, tmp_path):
+    model = PPO("MlpPolicy", gym.make(PLAY), seed=0)
+    model.save(tmp_path / "new.zip")
+    hints = bj_gym.grade(model).hints
+    assert any("MaskablePPO" in hint for hint in hints)
+    assert " ".join(hints) in " ".join(cli("grade", tmp_path / "new.zip").split())
+    assert bj_gym.grade("pretrained-ppo").hints == bj_gym.grade("basic", {"decks": 1}).hints == ()
+
+
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [
+        (never_splits, "given up splitting,"),
+        (lambda plays, seen: np.where((plays == 1) & (seen[:, 29] > 0), 5, plays), "MaskablePPO"),
+        (lambda plays, seen: np.where(seen[:, 18] > 0, 0, plays), "soft hands"),
+        (lambda plays, seen: np.where(seen[:, 9] > 0, 1, plays), "common hands"),
+    ],
+)
+def test_a_hint_follows_from_the_fault(change, words):
+    assert words in bj_gym.grade(like_basic(change), SMALL).hints[0]
+
+
+def test_an_illegal_action_where_it_should_stand_anyway_gets_no_hint():
+    harmless = like_basic(lambda plays, seen: np.where(plays == 0, 3 * (seen[:, 33] == 0), plays))
+    found = bj_gym.grade(harmless, SMALL)
+    assert (found.illegal_rate > 0.2, found.hints) == (True, ())

@@ -1,0 +1,54 @@
+"""What results say of themselves."""
+
+import json
+import re
+
+import gymnasium as gym
+import pytest
+
+import bj_gym
+from bj_gym import (
+    basic_strategy,
+    compare,
+    grade,
+)
+from bj_gym.formats.q_tables import STATES
+from places import ROOT
+from playing import PLAY
+
+
+def test_saved_results_name_the_version_and_the_env(cli):
+    for command in (["grade", "mimic"], ["simulate", "--rounds", 99]):
+        found = json.loads(cli(*command, "--env", "count=zen", "--json"))
+        assert (found["version"], found["env_id"]) == (bj_gym.__version__, PLAY)
+        assert (
+            gym.make(found["env_id"], **found["env_kwargs"]).unwrapped.env_kwargs["count"] == "zen"
+        )
+    for name in ("CITATION.cff", "pyproject.toml"):
+        assert re.search(f"version\\W+{bj_gym.__version__}", (ROOT / name).read_text())
+
+
+def test_results_are_frames_and_charts_are_coloured(tmp_path):
+    result = compare(["basic", "mimic"], rounds=1000)
+    graded = result.entries[1].grade
+    assert result.to_frame().loc["mimic", "regret"] == graded.regret
+    assert graded.mistakes.to_frame().loc[0, "played"] == graded.mistakes[0].played.name.lower()
+    assert result.entries[0].simulation.by_count.to_frame()["frequency"].sum() == pytest.approx(1)
+    assert (len(graded.chart.to_frame()), basic_strategy().to_frame().loc["soft 18", "6"]) == (
+        340,
+        "Ds",
+    )
+    assert 'background:#87d787;color:#111;text-align:center">Ds<' in basic_strategy()._repr_html_()
+    assert ">H*<" in graded.chart._repr_html_()
+
+
+def test_results_on_the_textbook_game_speak_of_it_alone(cli):
+    found = grade({state: int(state[0] < 17) for state in STATES})
+    assert "count=" not in found.conditions + grade("mimic", "sutton-barto").conditions
+    assert {cell.hand_type for cell in found.chart} == {"hard", "soft"}
+    assert "pair" not in cli("chart", "--rules", "sutton-barto") + found.chart._repr_html_()
+    assert "pair" in cli("chart")
+
+
+def test_the_two_agreements_have_two_labels(cli):
+    assert "weighted" in cli("compare", "basic", "mimic", "--rounds", 100)

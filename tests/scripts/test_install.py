@@ -1,0 +1,39 @@
+"""A wheel and a git URL install into a new environment, and work outside the checkout."""
+
+import subprocess
+import sys
+
+import pytest
+
+from places import ROOT
+
+pytestmark = pytest.mark.full
+
+
+def installed(folder, requirement):
+    """A function that runs a command of a new environment, in its own folder."""
+    subprocess.run([sys.executable, "-m", "venv", folder / "venv"], check=True)
+
+    def run(program, *arguments):
+        command = [folder / "venv" / "bin" / program, *arguments]
+        return subprocess.run(command, cwd=folder, capture_output=True, text=True, input="")
+
+    done = run("pip", "install", "--constraint", ROOT / "constraints.txt", requirement)
+    assert done.returncode == 0, done.stderr
+    return run
+
+
+def test_from_a_git_url_with_no_extra(tmp_path):
+    run = installed(tmp_path, f"bj-gym @ git+file://localhost{ROOT}")  # Older pips need a host.
+    assert "-0.33027%" in run("bj-gym", "solve").stdout
+    assert "[train]" in run("bj-gym", "grade", "pretrained-ppo").stderr
+
+
+def test_from_a_wheel_the_readme_and_the_trained_agents_work(tmp_path):
+    command = [sys.executable, "-m", "pip", "wheel", "--no-deps", "--wheel-dir", tmp_path, ROOT]
+    subprocess.run(command, check=True)
+    run = installed(tmp_path, f"{next(tmp_path.glob('*.whl'))}[train]")
+    example = (ROOT / "README.md").read_text().split("```python\n")[1].split("```")[0]
+    assert "measure='regret'" in run("python", "-c", example).stdout
+    for agent in ("pretrained-ppo", "pretrained-dqn", "pretrained-counter"):
+        assert "Rounds played: 5" in run("bj-gym", "play", "--agent", agent, "--rounds", "5").stdout
