@@ -61,6 +61,20 @@ class EnvConfig:
         return rules.infinite or not (rules.penetration or self.other_players or shows_burn)
 
     @property
+    def hides_cards(self) -> bool:
+        """Whether other players hold cards face down, of which their plays give hints."""
+        return bool(self.other_players) and any(
+            not (rules.face_up or rules.infinite) for rules in self.casinos
+        )
+
+    def check_hides_no_cards(self, what: str) -> None:
+        if self.hides_cards:
+            raise InputError(
+                f"{what} cannot allow for what other players' plays tell of their face-down cards; "
+                "use simulate, or set face_up=true"
+            )
+
+    @property
     def decks(self) -> int:
         """The most of any casino."""
         return max(each.deck_count for each in self.casinos)
@@ -129,6 +143,8 @@ _READERS: dict[str, Reader] = {
     "render_mode": _render_mode,
 }
 PLAY_ARGUMENTS = ("rules", *_READERS)
+SHAPING = "observation", "count", "composition", "show_cards", "observe_rules", "bets"
+"""The arguments that give an observation its columns, and the columns their meaning."""
 BETTING_ARGUMENTS = ("bets", "bankroll", "utility", "goal", "rounds")
 
 

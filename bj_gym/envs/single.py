@@ -128,6 +128,7 @@ class BlackjackEnv(HasConfig, DealsFromGenerator, gymnasium.Env[Observation, int
         """
         if not self._seeded:
             raise errors.reset_needed()
+        self.config.check_hides_no_cards("resample")
         twin = copy.copy(self)  # `__setstate__` gives it arrays of its own.
         redeal(twin._tables[0], None if seed is None else as_seed(seed))
         twin._np_random, twin._np_random_seed = np.random.default_rng(seed), -1

@@ -53,7 +53,7 @@ def lead_over_basic(player: BoundPolicy, graded: Grade | None, trial: Trial) -> 
         return Lead.of(0, 0, "exact")
     if is_flat and graded and graded.exact and config.deals_afresh:
         return Lead.of(graded.ev - grade_round(basic).ev, 0, "exact")
-    if any(approximations(config, (1,))):
+    if config.hides_cards or any(approximations(config, (1,))):
         _, lead = play_paired(player, basic, trial)
         assert lead
         return Lead.of(lead.ev, lead.stderr, "real money")

@@ -212,7 +212,10 @@ class Session(ABC):
         return seen
 
     def _values(self, views: Array) -> PlayValues:
-        return play_values(self.rules, self._as_seen(views))
+        table = self.table.state
+        found, own = play_values(self.rules, self._as_seen(views)), self._viewers(int(table.turn))
+        is_hinted = any(table.seats[place].down[0] for place in set(range(table.turn)) - set(own))
+        return found._replace(exact=found.exact and not is_hinted)
 
     def _advise(self, views: Array) -> None:
         (values, exact), before_peek = self._values(views), self.table.state.phase != PLAYING
@@ -224,7 +227,11 @@ class Session(ABC):
         )
         self.screen.say(
             f"Advice: {play_name(best, before_peek)}, {aside}. "
-            + ("With the cards still unseen:" if exact else "Not exact, as few cards are left:"),
+            + (
+                "With the cards still unseen:"
+                if exact
+                else "Not exact, as cards are few or face down:"
+            ),
             "green",
         )
         self.screen.say(

@@ -128,12 +128,12 @@ def test_action_values_are_the_mean_payout_over_resampled_copies(rules, up, acti
 
 @pytest.mark.parametrize(
     ("others", "cards"),
-    [(0, ["Th Ks 6d 5c", "Th Ks 6d 9c"]), (1, ["9s Th Ks 9h 6d 5c", "Td Th Ks 8c 6d 7c"])],
+    [(0, ["Th Ks 6d 5c", "Th Ks 6d 9c"]), (1, ["9s Th Ks 9h 6d 5c", "9s Th Ks 9h 6d 7c"])],
 )
 def test_envs_that_differ_only_in_unseen_cards_give_the_same_copy(others, cards):
     twins = []
     for seed, stacked in enumerate(cards):
-        env = gym.make(PLAY, rules="caesars", other_players=others, episode="shoe")
+        env = gym.make(PLAY, rules={"decks": 2}, other_players=others, episode="shoe")
         play(stacked, env=env, seed=seed)
         twins.append(env.unwrapped.resample(7))
     for _ in range(8):

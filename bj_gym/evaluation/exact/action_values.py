@@ -48,6 +48,7 @@ def action_values(env: Any) -> dict[int, float] | Array:
 
 
 def values_at(config: EnvConfig, tables: Array, views: Array) -> Array:
+    config.check_hides_no_cards("action values")
     if config.utility != "linear":
         raise InputError(
             f"action values are mean profits, which utility={config.utility!r} does not pay; "

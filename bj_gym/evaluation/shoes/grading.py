@@ -262,6 +262,7 @@ class Effort(NamedTuple):
 
 def read_survey(player: BoundPolicy, bets: Bets, seed: object, effort: Effort) -> Survey:
     sizes = player.bets if bets is None else read_bets(bets, player.rules, or_zero=True)
+    player.config.check_hides_no_cards("an estimate through whole shoes")
     check_sitting_out(sizes, player.config.seats)
     if effort.precision is not None and effort.shoes is not None:
         raise InputError("give a precision to reach, or a number of shoes to play, but not both")
@@ -304,7 +305,5 @@ def approximations(config: EnvConfig, bets: Sequence[float]) -> Iterator[str]:
         yield "at this penetration the shoe can run out within a round"
     if not 0 < rules.max_hands <= MOST_HANDS:
         yield f"resplits are followed to {MOST_HANDS} hands"
-    if seats > 1 and not rules.face_up:
-        yield "what other players' plays tell of their face-down cards is left out"
     if seats > 1 and len(set(bets)) > 1:
         yield "the best bet is chosen as if no other player's cards would be seen"
