@@ -34,7 +34,8 @@ PLAY_OF = np.array(
 )
 """[order, legal set]: the play that is made."""
 _SETS = np.arange(LEGAL_SETS)
-_INCLUDES = (_SETS[:, None] & _SETS) == _SETS
+_INCLUDES = ((_SETS[:, None] & _SETS) == _SETS) & (_SETS[:, None] & 1 == _SETS & 1)
+"""[legal set, fewer plays]. A hand that may hit never loses that play alone."""
 
 UP_CARDS = (2, 3, 4, 5, 6, 7, 8, 9, 10, 1)
 SHOWN_ROWS = {
