@@ -32,10 +32,22 @@ STATES = [(total, up, soft) for total, soft in _HANDS for up in range(1, 11)]
 """Those in which there is something to decide."""
 
 
-def read_q_table(entries: Mapping[Any, Any] | Array) -> Array:
-    """For each of `STATES`, its numbers for standing and for hitting."""
+def read_q_table(entries: Mapping[Any, Any] | Array) -> tuple[Array, bool]:
+    """For each of `STATES`, its numbers for standing and for hitting; and whether any were filled.
+
+    The book leaves out the totals below 12, on which no card can bust. So those hit, in a table
+    that has none of them, or has them as an array or a `defaultdict` began.
+    """
+    is_array = isinstance(entries, np.ndarray)
     found = _read_array(entries) if isinstance(entries, np.ndarray) else _read_mapping(entries)
-    return np.array([read_entry(found[state], state) for state in STATES])
+    low = np.array([total < 12 for total, _, _ in STATES])
+    rows = np.array([read_entry(found.get(state, HIT), state) for state in STATES])
+    is_missing, first = any(state not in found for state in STATES), rows[0]
+    could_be_a_start = first[STAND] == first[HIT] or (is_array and np.ndim(found[STATES[0]]) == 0)
+    is_untouched = (rows[low] == first).all() and (rows != first).any() and could_be_a_start
+    if is_untouched := bool(is_untouched and first[STAND] >= first[HIT]):
+        rows[low] = np.eye(2)[HIT]
+    return rows, is_missing or is_untouched
 
 
 def _read_array(entries: Array) -> dict[TextbookState, Any]:
@@ -79,20 +91,19 @@ def _read_mapping(entries: Mapping[Any, Any]) -> dict[TextbookState, Any]:
     if found and by_action:
         raise InputError("some of this Q table's keys have an action, and some have none")
     new = getattr(entries, "default_factory", None)
+    has_low_totals = any(total < 12 for total, _, _ in [*found, *by_action])
     for state in STATES:
+        if state[0] < 12 and entries and not has_low_totals:
+            continue
         if by_action and new:
             found[state] = {STAND: new(), HIT: new()} | by_action[state]
         elif state in by_action:
             found[state] = by_action[state]
-        elif state not in found:
-            found[state] = new() if new else _left_out(state)
+        elif new and state not in found:
+            found[state] = new()
+        elif state[0] >= 12 and state not in found:
+            raise InputError(f"the Q table has nothing for the state {state}")
     return found
-
-
-def _left_out(state: TextbookState) -> int:
-    if state[0] >= 12:
-        raise InputError(f"the Q table has nothing for the state {state}")
-    return HIT  # The book leaves out these totals, on which no card can bust.
 
 
 def _read_key(key: Any) -> tuple[TextbookState, int | None]:

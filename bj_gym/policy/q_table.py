@@ -26,10 +26,12 @@ def from_q_table(
     entries: Mapping[Any, Any] | Array, config: EnvConfig, deterministic: bool
 ) -> BoundPolicy:
     """It takes the larger of two entries, and stands on a tie, as `argmax` does."""
-    rows = read_q_table(entries)
+    rows, was_filled = read_q_table(entries)
     are_chances = (rows >= 0).all() and np.allclose(rows.sum(axis=1), 1, atol=1e-4)
     hits = rows[:, HIT] / rows.sum(axis=1) if are_chances else rows.argmax(axis=1)
-    return from_hit_chances(hits, "Q table", config, deterministic)
+    policy = from_hit_chances(hits, "Q table", config, deterministic)
+    filled = "; it leaves totals below 12 untouched, so they hit" if was_filled else ""
+    return replace(policy, sees=policy.sees + filled)
 
 
 def from_hit_chances(hits: Array, name: str, config: EnvConfig, deterministic: bool) -> BoundPolicy:

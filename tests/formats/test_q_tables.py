@@ -1,11 +1,12 @@
 """Q tables, as students keep and save them."""
 
 import json
+from collections import defaultdict
 
 import numpy as np
 import pytest
 
-from bj_gym import grade
+from bj_gym import Action, grade, policy_values
 from bj_gym.formats.q_tables import STATES
 
 HITS_BELOW_17 = -0.075852
@@ -124,3 +125,23 @@ def test_broken_json_is_called_that(tmp_path, text):
     (tmp_path / "q.json").write_text(text)
     with pytest.raises(ValueError, match=r"not valid JSON.*line 1"):
         grade(tmp_path / "q.json")
+
+
+@pytest.mark.parametrize("start", [0.0, 1.5])
+def test_totals_below_12_that_are_untouched_hit_and_the_result_says_so(start):
+    best = {
+        state: [values[0], values[1]]
+        for state, values in policy_values("basic", "sutton-barto").q.items()
+        if state[0] >= 12 and len(values) == 2
+    }
+    array = np.full((32, 11, 2, 2), start)
+    for state, values in best.items():
+        array[state] = values
+    full = {state: array[state] for state in STATES if state[0] >= 12}
+    for table in (full, array, array.argmax(axis=-1), defaultdict(lambda: [start] * 2, best)):
+        found = grade(table)
+        assert (found.regret, "untouched" in found.conditions) == (
+            pytest.approx(0, abs=1e-12),
+            True,
+        )
+    assert grade(np.zeros((32, 11, 2), int)).collapsed_to == Action.STAND
