@@ -2,7 +2,6 @@
 
 import re
 import statistics
-import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -131,7 +130,7 @@ def load_count(source: CountSource) -> CountSystem:
         tags = tuple(map(_read_tag, as_list("count", source)))
         if len(tags) != 10:
             raise InputError(f"count needs ten tags, ace to ten, but got {len(tags)}")
-        _warn_of_book_order(tags)
+        _refuse_book_order(tags)
     return CountSystem(",".join(f"{tag:g}" for tag in tags), tags)
 
 
@@ -153,7 +152,7 @@ def _tags_by_card(items: Iterable[tuple[Any, Any]]) -> tuple[float, ...]:
     return tuple(tags[value] for value in range(ACE, TEN + 1))
 
 
-def _warn_of_book_order(tags: tuple[float, ...]) -> None:
+def _refuse_book_order(tags: tuple[float, ...]) -> None:
     """Books list the tags from 2 to ten, and then the ace."""
     if len(set(tags)) == 1:
         return
@@ -162,10 +161,9 @@ def _warn_of_book_order(tags: tuple[float, ...]) -> None:
     as_given, as_in_books = (statistics.correlation(_by_card(t), usual) for t in (tags, moved))
     if as_in_books > max(as_given + 0.1, 0.8):
         by_card = ",".join(f"{value_name(v)}:{tag:g}" for v, tag in enumerate(moved, ACE))
-        warnings.warn(
+        raise InputError(
             "ten bare tags are read from the ace to the ten, but these look as if they end with "
-            f"the ace; if so, give them by card: {by_card}",
-            stacklevel=1,
+            f"the ace; give them by card, as in {by_card}"
         )
 
 

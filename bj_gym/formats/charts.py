@@ -17,7 +17,7 @@ from bj_gym.actions import DOUBLE, HIT, SPLIT, STAND, SURRENDER
 from bj_gym.cards import ACE, value_name
 from bj_gym.charts.cells import ORDERS, UP_CARDS
 from bj_gym.formats.labels import Hand, hand_name, hands_in, up_card
-from bj_gym.formats.small_table import Line, SmallTable, kind_of_hand
+from bj_gym.formats.small_table import Line, SmallTable, heading_of, is_remark
 from bj_gym.situations import ROWS, row_of
 
 _WORDS = {
@@ -33,6 +33,11 @@ _LAYOUT = (
 )
 _ROWS = {"hard": range(4, 22), "soft": range(12, 22), "pair": range(1, 11)}
 _SURRENDER_BLOCK = "surrender"
+_OTHERS = {
+    "lists indices, not a chart; write the chart as .json": {"play", "count", "above"},
+    "is a Q table, not a chart; save it as .npy, .npz or .json": {"state", "stand", "hit"},
+}
+"""Other tables, by the names in their headers."""
 
 
 class ChartFile:
@@ -48,29 +53,13 @@ class ChartFile:
             self._read_json(text)
             return
         table = SmallTable(path, text, _LAYOUT)
-        if not self._read_records(table):
-            self._read_grid(table)
+        table.lines = list(map(_parted_by_spaces, table.lines))
+        self._read_lines(table)
         self._check_any()
         rows = Counter(kind for kind, _ in {hand for hand, _ in self._cells})
         table.tell(
             f"a chart of {rows['hard']} hard totals, {rows['soft']} soft, {rows['pair']} pairs"
         )
-
-    def _read_records(self, table: SmallTable) -> bool:
-        """A line for each cell, as we write it. False if the file is not such."""
-        for place, header in enumerate(table.lines):
-            names = list(map(slug, header.cells))
-            if {"play", "count", "above"} <= set(names):
-                raise InputError(
-                    f"{self.path} lists indices, not a chart; write the chart as .json"
-                )
-            if set(map(slug, _RECORD)) <= set(names):
-                self.written = {}
-                for number, cells in table.lines[place + 1 :]:
-                    if any(cells[1:]) and list(map(slug, cells)) != names:
-                        self._read_record(f"line {number}", dict(zip(names, cells, strict=False)))
-                return True
-        return False
 
     @property
     def env_kwargs(self) -> dict[str, Any]:
@@ -93,10 +82,6 @@ class ChartFile:
                     plays += (STAND if by_total[0] == last[0] and by_total >= last else HIT,)
                 if (hand, up) in self._surrenders and SURRENDER not in plays:
                     plays = (SURRENDER, *plays)
-                if plays not in ORDERS:
-                    raise self._bad_cell(
-                        hand, up, "gives its plays in an order that cannot be kept"
-                    )
                 orders[_row(hand), up - 1] = ORDERS.index(plays)
         return orders
 
@@ -114,9 +99,13 @@ class ChartFile:
             raise InputError(
                 f"{self.path}, near {self._cells[near][1]}: {_name(hand, up)} is missing; {_LAYOUT}"
             )
-        code = self._cells[hand, up][0].lower()
+        code, where = self._cells[hand, up]
+        return self._code(where, hand, up, code, double_after_split)
+
+    def _code(self, where: str, hand: Hand, up: int, code: str, das: bool) -> tuple[int, ...]:
+        cell = f"{self.path}, {where}: {_name(hand, up)}"
         if not code:
-            raise self._bad_cell(hand, up, "is missing")
+            raise InputError(f"{cell} is missing")
         words = [
             w
             for w in re.findall("[a-z]+|[^ /,-]", code.replace(" down", ""))
@@ -126,31 +115,32 @@ class ChartFile:
         if all(word in _WORDS for word in words) and (len(words) == 1 or len(letters) > len(words)):
             plays = tuple(_WORDS[word] for word in words)
         elif letters in ("n", "no", "yn"):
-            plays = (SPLIT,) if letters == "yn" and double_after_split else ()
+            plays = (SPLIT,) if letters == "yn" and das else ()
         elif letters == "rpn":
-            plays = (SPLIT,) if double_after_split else (SURRENDER, SPLIT)
+            plays = (SPLIT,) if das else (SURRENDER, SPLIT)
         elif letters and re.fullmatch("r?p?d?[hs]?", letters):
             # By custom, Ph splits only where a split hand may double.
-            if not double_after_split and not letters.endswith("p"):
-                letters = letters.replace("p", "")
-            plays = tuple(_WORDS[letter] for letter in letters)
+            is_kept = das or letters.endswith("p")
+            plays = tuple(_WORDS[letter] for letter in letters if is_kept or letter != "p")
         else:
-            raise self._bad_cell(hand, up, "is not a known code; use H, S, P, Dh, Ds, Rh, Rs or Rp")
-        if kind != "pair" and (not plays or SPLIT in plays):
-            raise self._bad_cell(hand, up, "is for pairs alone")
+            why = ", as programs number the plays in different ways" * code.isdigit()
+            raise InputError(
+                f"{cell}, {shown(code.upper())}, is not a known code{why}; "
+                "use H, S, P, Dh, Ds, Rh, Rs or Rp"
+            )
+        if hand[0] != "pair" and (not plays or SPLIT in plays):
+            raise InputError(f"{cell}, {shown(code.upper())}, is for pairs alone")
+        if not any(plays == tuple(play for play in order if play in plays) for order in ORDERS):
+            raise InputError(f"{cell}, {shown(code)}, gives plays in an order that cannot be kept")
         return plays
 
-    def _bad_cell(self, hand: Hand, up: int, fault: str) -> InputError:
-        code, where = self._cells[hand, up]
-        quoted = f", {shown(code)}," if code else ""
-        return InputError(f"{self.path}, {where}: {_name(hand, up)}{quoted} {fault}")
-
     def _put(self, where: str, hand: Hand, up: int, code: str) -> None:
+        self._code(where, hand, up, code, True)
         other, there = self._cells.setdefault((hand, up), (code, where))
-        if other.lower() != code.lower():
+        if other != code:
             raise InputError(
-                f"{self.path}, {where}: {_name(hand, up)} is {shown(code)}, "
-                f"but {there} also gives it as {shown(other)}"
+                f"{self.path}, {where}: {_name(hand, up)} is {shown(code.upper())}, "
+                f"but {there} also gives it as {shown(other.upper())}"
             )
 
     def _read_json(self, text: str) -> None:
@@ -175,59 +165,68 @@ class ChartFile:
             raise InputError(f"{self.path}, {where}: cannot read {shown(f'{kind} {label} v {up}')}")
         self._put(where, hands[0], value, code)
 
-    def _read_grid(self, table: SmallTable) -> None:
+    def _read_lines(self, table: SmallTable) -> None:
+        """A row for each hand, under the up cards; or a line for each cell, as we write it."""
         columns: dict[int, int] = {}
+        names: list[str] = []
         kind = "hard"
         for line in table.lines:
             ups = {place: up for place, cell in enumerate(line.cells) if (up := up_card(cell))}
-            if len(set(ups.values())) >= 9 or len(ups) > 5:
-                columns = ups
-                kind = kind_of_hand(" ".join(line.cells[: min(ups)])) or kind
-                continue
-            kind, label = _kind_and_label(line, columns, kind)
-            hands = hands_in(label, "hard" if kind == _SURRENDER_BLOCK else kind)
-            if not columns and re.fullmatch(
-                r"n\d+", label.lower()
-            ):  # This layout never has a header.
-                columns = dict(enumerate(UP_CARDS, line.cells.index(line.filled[0]) + 1))
-            has_plays = sum(cell.lower() in _WORDS for cell in line.cells) > 4
-            if hands and columns:
-                self._read_row(table, line, hands, columns, kind)
-            elif hands and len(line.filled) > 1:
-                raise table.refusal(line, "a row of the dealer's up cards must come first")
-            elif has_plays or (columns and len(line.filled) > 5):
-                raise table.refusal(line, f"{shown(label)} is not a known hand")
-            else:  # A heading may say what the rows under it are.
-                kind = kind_of_hand(line.filled[0]) or kind
-                table.pass_over(line)
+            if other := next((k for k in _OTHERS if _OTHERS[k] <= set(line.cells)), None):
+                raise InputError(f"{self.path} {other}")
+            if set(map(slug, _RECORD)) == set(map(slug, line.filled)):
+                names, self.written = list(map(slug, line.cells)), {}
+            elif names and len(line.filled) == len(_RECORD):
+                self._read_record(f"line {line.number}", dict(zip(names, line.cells, strict=False)))
+            elif len(set(ups.values())) >= 9:
+                columns, (kind, labels) = ups, _beside(line, ups, kind)
+                if not all(is_remark(re.sub("up ?card", "", label)) for label in labels):
+                    raise table.unread(line)
+            elif (heading := heading_of(line.cells)) and (self._cells or not table.is_title(line)):
+                kind = heading
+            elif not (heading or table.is_title(line)):
+                if not columns and re.fullmatch(r"n\d+", line.filled[0]):  # This has no header.
+                    columns = dict(enumerate(UP_CARDS, line.cells.index(line.filled[0]) + 1))
+                kind = self._read_row(table, line, columns, kind)
 
-    def _read_row(
-        self, table: SmallTable, line: Line, hands: list[Hand], columns: dict[int, int], kind: str
-    ) -> None:
-        if any(cell.lower() in _WORDS for cell in line.cells[max(columns) + 1 :]):
-            raise table.refusal(line, "there are more plays than up cards")
-        is_block = kind == _SURRENDER_BLOCK and all((hand, ACE) in self._cells for hand in hands)
+    def _read_row(self, table: SmallTable, line: Line, columns: dict[int, int], kind: str) -> str:
+        kind, labels = _beside(line, columns, kind)
+        label, *rest = labels or [""]
+        hands = hands_in(label, "hard" if kind == _SURRENDER_BLOCK else kind)
+        if not hands and not line.filled[1:]:
+            raise table.unread(line)
+        if not hands:
+            raise table.refusal(line, f"{shown(label)} is not a known hand")
+        if not columns:
+            raise table.refusal(line, "a row of the dealer's up cards must come first")
+        if not all(map(is_remark, rest)):
+            raise table.refusal(line, "there are more plays or numbers than up cards")
+        is_block = kind == _SURRENDER_BLOCK
+        if is_block and not all((hand, ACE) in self._cells for hand in hands):
+            raise table.refusal(line, "a block of surrenders must follow the rows that it changes")
         for hand, (place, up) in product(hands, columns.items()):
-            code = line.cell(place)
-            if not is_block:
-                self._put(f"line {line.number}", hand, up, code)
-            elif _WORDS.get(code.lower()) == SURRENDER or code.lower() in ("y", "yes"):
+            code = "".join(line.cells[place : place + 1])
+            if is_block and (_WORDS.get(code) == SURRENDER or code in ("y", "yes")):
                 self._surrenders.add((hand, up))
-            elif code.lower() not in ("", "n", "no", "-"):
+            elif not (is_block and code in ("", "n", "no", "-")):
                 self._put(f"line {line.number}", hand, up, code)
+        return kind
 
     def _check_any(self) -> None:
         if not self._cells:
             raise InputError(f"{self.path} holds no chart; {_LAYOUT}")
 
 
-def _kind_and_label(line: Line, columns: Collection[int], kind: str) -> tuple[str, str]:
-    """A cell beside the plays may say what kind of hand the row is."""
-    beside = [cell for place, cell in enumerate(line.cells) if cell and place not in columns]
-    for cell in beside if len(beside) > 1 else ():
-        if re.fullmatch(r"(hard|soft|pair|split)s?( totals?| hands?)?", cell.lower()):
-            return kind_of_hand(cell) or kind, next((c for c in beside if c != cell), cell)
-    return kind, line.filled[0]
+def _parted_by_spaces(line: Line) -> Line:
+    words = line.filled[0].split() if len(line.filled) == 1 else []
+    return line._replace(cells=[" ".join(words[:-10]), *words[-10:]]) if words[9:] else line
+
+
+def _beside(line: Line, columns: Collection[int], kind: str) -> tuple[str, list[str]]:
+    """The cells beside the up cards' columns, less one that says what kind of hand the row is."""
+    cells = [cell for place, cell in enumerate(line.cells) if cell and place not in columns]
+    heading = next((cell for cell in cells if heading_of([cell])), "")
+    return heading_of([heading]) or kind, [cell for cell in cells if cell != heading]
 
 
 def _row(hand: Hand) -> int:

@@ -8,10 +8,11 @@ from typing import NamedTuple
 
 from bj_gym._inputs.errors import InputError, shown
 from bj_gym._inputs.files import read_text
-from bj_gym.cards import ACE, parse_cards, value_name
+from bj_gym.cards import ACE, value_name
 from bj_gym.charts.cells import SHOWN_ROWS, row_name
 from bj_gym.charts.index import Index
-from bj_gym.formats.small_table import Line, SmallTable, column_roles, kind_of_hand
+from bj_gym.formats.labels import card_value, hand_name
+from bj_gym.formats.small_table import SmallTable, heading_of
 
 _LAYOUT = (
     "write an index a line, as in 16vT stand 0, with the count from which to stand, double, "
@@ -20,54 +21,46 @@ _LAYOUT = (
 _NEAR = 2
 """An entry with no play is for the index of its hand that is computed this near to its count."""
 
-_REWORDED = {
-    r"^\d+[.)] ": "",  # its place in a list
-    r"true count|running count|\b(tc|rc|count|index|at|from|if|when|is|take|any a|any)\b": " ",
-    r"\btc(?=[+<>=\d-])": " ",
-    r">=|=>|\b(or|and) (more|higher|above|greater|up|over)\b|\btrue\b|(?<=\d)\+": " MORE ",
-    r"<=|=<|\b(or|and) (less|lower|below|under)\b|\bfalse\b|(?<=\d)-(?!\w)": " LESS ",
-    r"->|[,;|\"=:@()/]|(?<=[a\d])-(?=[a\d]+ ?v)": " ",
-    r">|\b(above|over)\b": " ABOVE ",
-    r"<|\b(below|under)\b": " BELOW ",
-    r"(?<=\d)\.0+\b": "",
-    r"(?<![a-z])(versus|against|vs\.?)|(?<=[\d atjqk])v\.?(?=[\d atjqk])": " v ",
-    r"\b(?:pair of )?(10|[2-9]|ten|ace)'?s\b|\bpair(?: of)? (10|[2-9at])\b": r"\1\2 \1\2",
-    r"\bace\b": "a",
-    r"\b(ten|jack|queen|king)\b|\b[jqk]\b": "t",
-    r"\b[tjqk]{2}\b": "t t",
-    r"\bh(?=\d)": "hard ",
-    r"\bs(?=\d)": "soft ",
-}
 _PLAYS = {
-    "insurance": "ins|insure|insurance",
-    "surrender": "r[hs]?|sur|surr|surrender",
-    "split": "p|sp|split",
-    "double": "double down|d[hs]?|dd|dbl|double",
-    "stand": "s|stay|stand",
-    "hit": "h|hit",
+    "surrender": "surrender|surr?|r[hs]?",
+    "split": "split|sp|p",
+    "double": "double(?: down)?|dbl|d[dhs]?",
+    "stand": "stand|stay|s",
+    "hit": "hit|h",
 }
 """Of two that an entry names, as in Double/Hit, its count is that of the earlier here."""
-_CARD = "(?:10|[a2-9t])"
-_ENTRY = re.compile(
-    rf"(?:(?P<kind>hard|soft)? ?(?P<total>1\d|20|[5-9])|(?P<first>{_CARD}) ?(?P<second>{_CARD}))"
-    rf" (?:v )?(?P<up>{_CARD}|11)(?: (?P<count>[+-]?\d{{1,3}}))?"
+_PLAY = f"(?:{'|'.join(_PLAYS.values())})"
+_CARD = "(?:10|[2-9]|ace|ten|jack|queen|king|[atjqk])"
+_CELL = re.compile(
+    r"(?:- |\d+[.)] )?(?:(?P<insures>(?:take )?ins(?:urance|ure)?\b|any a insurance)"
+    rf"|(?:(?P<kind>hard|soft|h|s)? ?(?P<total>1\d|20|[5-9])|pair(?: of)? (?P<pair>{_CARD})'?s?"
+    rf"|(?P<pairs>{_CARD})'?s|(?P<first>{_CARD})[ ,/-]?(?P<second>{_CARD}))"
+    rf"(?: ?(?:versus|against|vs?\.?) ?| )(?P<up>11|{_CARD})(?![\w.]| v))"
 )
-_INSURANCE = re.compile(r"(?:v )?(?:a)? ?(?P<count>[+-]?\d{1,3})?")
-_HAS_CELL = re.compile(
-    r"(?:\d|\b[atjqk]{1,2}|\ds|\b(?:ace|ten)s?) ?(?:vs?\.?|versus|against) ?[\dajqkt]"
-    r"|\bins(?:ur\w+)?\b"
-)
-_ROLES = {
-    "other": r"^(#|no\.?|rank|order)$|\b(notes?|gain|value|ev|basic|bs|below|otherwise|default)\b",
-    "side": r"^(above|direction|operator|comparison|sign)$",
-    "kind": r"\b(type|kind|category)\b",
-    "hand": r"\b(player|your|you)|^hand\b(?!.*dealer)",
-    "up": r"^(dealer|up|vs?\b)",
-    "play": r"\b(play|action|decision|deviation|move|strategy|departure)\b",
-    "count": r"\b(index|indices|[tr]c|count|threshold)\b",
-    "cell": r"\b(hand|total|situation)\b",
+_WORDS = {
+    "other_play": r"\((?:hit|stand) (?:below|otherwise)\)",
+    "play": rf"\b{_PLAY}(?: ?/ ?{_PLAY})?\b",
+    "filler": r"(?:true|running) count|\b(?:[tr]c(?![a-z])|(?:count|index|at|from|if|when|is)\b)",
+    "more": r">=|=>|\b(?:or|and) (?:more|higher|above|greater|up|over)\b|\btrue\b|(?<=\d)\+",
+    "less": r"<=|=<|\b(?:or|and) (?:less|lower|below|under)\b|\bfalse\b|(?<=\d)-(?![\d>])",
+    "gap": r"->|[ ,=:@()]",
+    "above": r">|\b(?:above|over)\b",
+    "below": r"<|\b(?:below|under)\b",
+    "count": r"[+-]?\d{1,3}(?:\.0+)?(?![\d.])",
+    "unknown": ".",
 }
-_ORDER = "kind", "hand", "cell", "up", "play", "side", "count"
+_WORD = re.compile("|".join(f"(?P<{name}>{pattern})" for name, pattern in _WORDS.items()))
+_ROLES = {
+    "figure": r"^(#|no\.?|rank|order|gain|value|ev)$",
+    "other play": r"^(basic|bs|below|otherwise|default)( play| strategy| action)?$",
+    "side": r"^(above|direction|operator|comparison|sign)$",
+    "kind": r"\b(hand )?(type|kind|category)\b",
+    "hand": r"\b(player|your|you)('s)?( hand| total)?\b|^(hand|total|situation)\b",
+    "up card": r"^(dealer('s)? ?)?up ?(card)?$|^(dealer|vs?\b)",
+    "play": r"\b(play|action|decision|deviation|move|strategy|departure)\b",
+    "count": r"\b(index|indices|[tr]c|(true |running )?count|threshold)\b",
+}
+_ORDER = "kind", "hand", "up card", "play", "side", "count"
 
 
 class Entry(NamedTuple):
@@ -75,96 +68,75 @@ class Entry(NamedTuple):
     up: str
     play: str | None
     number: int | None  # the count
-    side: str | None  # "MORE" or "LESS", where it says which
+    side: str | None  # "more" or "less", where it says which
 
 
-def read_index_file(path: str | os.PathLike[str], computed: Sequence[Index]) -> list[Index]:
+def read_index_file(
+    path: str | os.PathLike[str], computed: Sequence[Index], is_running: bool = False
+) -> list[Index]:
     table, found = SmallTable(path, read_text(path), _LAYOUT), dict[tuple[str, ...], Index]()
-    columns: dict[str, list[int]] = {}
     heading = None
-    for line in table.lines:
-        text = table.text_of(line).lower()
-        if not _may_be_an_entry(text):
-            roles = column_roles(line, _ROLES)
-            if len(roles) > 1 and "count" in roles:
-                columns = _checked_header(table, line, roles)
-            else:
-                heading = kind_of_hand(re.sub(r"fab(ulous)? ?4", "", text))
-                table.pass_over(line)
+    for line, cells in table.entries(_ROLES, ({"count"}, {"hand", "play"})):
+        if kind := heading_of(line.cells):
+            heading = kind
             continue
-        if columns and len(line.filled) > 1:
-            text = " ".join(line.cell(at) for role in _ORDER for at in columns.get(role, ()))
-        for part in text.split(";") if len(_HAS_CELL.findall(text)) > 1 else [text]:
+        if not re.fullmatch(f"{_PLAY}?", cells.get("other play", "")):
+            raise table.unread(line)
+        parts = [cells[role] for role in _ORDER if cells.get(role)] or line.filled
+        table.check_count(f"{table.header.get('count')} {' '.join(parts)}", is_running)
+        # Several entries may share a line, and a cell may hold a part of one.
+        several = [part.strip() for part in line.text.lower().split(";")]
+        for text in several if all(map(_CELL.match, several[1:] or [""])) else [" ".join(parts)]:
             try:
-                index = _index_of(parse_entry(part, heading), computed)
+                index = _index_of(parse_entry(text, heading), computed)
             except InputError as error:
-                raise table.refusal(line, f"{shown(part.strip())} {error}") from None
+                raise table.refusal(line, f"{shown(text)} {error}") from None
             if found.setdefault((index.hand, index.up, index.play), index) != index:
-                raise table.refusal(line, f"{shown(part.strip())} is given twice, and differs")
+                raise table.refusal(line, f"{shown(text)} is given twice, and differs")
     if not found:
         raise table.refusal(None, "it has no indices")
     table.tell(f"{len(found)} indices: {'; '.join(map(str, found.values()))}")
     return list(found.values())
 
 
-def _checked_header(
-    table: SmallTable, line: Line, roles: dict[str, list[int]]
-) -> dict[str, list[int]]:
-    """A column that may bear on an entry is never dropped: it is read with the plays."""
-    if len(roles["count"]) > 1:
-        raise table.refusal(line, "this header has several columns of counts")
-    named = {place for places in roles.values() for place in places}
-    unnamed = [place for place, cell in enumerate(line.cells) if cell and place not in named]
-    return roles | {"play": sorted([*roles.get("play", ()), *unnamed])}
-
-
-def _may_be_an_entry(text: str) -> bool:
-    if re.search(r"\d", text) is None:  # Only an index that is left to be computed has no digit.
-        return bool(
-            re.fullmatch(r"\W*(take )?ins(ure|urance)?\W*|\W*[atjqk].? ?[atjqk] ?v.*", text)
-        )
-    text = re.sub(r"\d+[ -]?decks?|\b[hs]17\b|^(illustrious|fab|top|sweet) ?\d+", "", text)
-    starts_with_hand = re.match(r"\W*((hard|soft|pair)\W*|[hs])?(\d|[atjqk]\W?[\datjqk]\b)", text)
-    ends_with_count = re.search(r"[,;:=] ?[+-]?\d+\W*$|[+-]\d", text)
-    return bool(_HAS_CELL.search(text) or starts_with_hand or ends_with_count)
-
-
 def parse_entry(text: str, heading: str | None = None) -> Entry:
     """`heading` is the kind of hand, or the surrender, that the entry stands under."""
-    text = text.lower().strip()
-    for pattern, replacement in _REWORDED.items():
-        text = re.sub(pattern, replacement, text)
-    plays = []
-    for play, words in _PLAYS.items():
-        text, times = re.subn(rf"\b({words})\b", " ", text)
-        plays += [play] if times else []
-    sides = set(re.findall("MORE|LESS|ABOVE|BELOW", text))
-    text = " ".join(re.sub("[A-Z]", "", text).split())
-    match = (_INSURANCE if "insurance" in plays else _ENTRY).fullmatch(text)
+    cell = _CELL.match(text)
+    words = [(word.lastgroup, word[0]) for word in _WORD.finditer(text, cell.end() if cell else 0)]
+    plays, counts, others = (
+        [w for k, w in words if k == x] for x in ("play", "count", "other_play")
+    )
+    sides = [kind for kind, _ in words if kind in ("more", "less", "above", "below")]
     # Three bare numbers such as 10 10 5 may be a total and its index, or a pair and an up card.
-    if not match or len(sides) > 1 or (not plays and re.fullmatch(r"(\d+) \1 \d+", text)):
-        raise InputError("cannot be read")
-    side = sides.pop() if sides else None
-    count = None if match["count"] is None else int(match["count"])
-    if count is not None and side in ("ABOVE", "BELOW"):
-        count, side = (count + 1, "MORE") if side == "ABOVE" else (count - 1, "LESS")
-    if "insurance" in plays:
+    is_unclear = re.fullmatch(r"(\d+) \1 \d+", text) or "unknown" in dict(words)
+    if not cell or is_unclear or plays[1:] or counts[1:] or (sides + others)[1:]:
+        raise InputError("cannot be read (a title or a remark may go after a #)")
+    count, side = int(float(counts[0])) if counts else None, sides[0] if sides else None
+    if count is not None and side in ("above", "below"):
+        count, side = (count + 1, "more") if side == "above" else (count - 1, "less")
+    named = (
+        p for p, spelled in _PLAYS.items() if plays and re.search(rf"\b({spelled})\b", plays[0])
+    )
+    play = next(named, "surrender" if heading == "surrender" else None)
+    if (side and count is None) or (cell["insures"] and plays) or f"({play} " in "".join(others):
+        raise InputError("cannot be read; give one play, and the count from which it is made")
+    if cell["insures"]:
         return Entry("any", "A", "insurance", count, side)
-    if heading == "surrender" and not plays:
-        plays = ["surrender"]
-    up = {"10": "T", "11": "A"}.get(match["up"], match["up"].upper())
-    hand = _hand_of(match, "pair" if "split" in plays else heading)
-    return Entry(hand, up, plays[0] if plays else None, count, side)
+    hand = _hand_of(cell, "pair" if play == "split" else heading)
+    return Entry(hand, value_name(card_value(cell["up"])), play, count, side)
 
 
-def _hand_of(match: re.Match[str], heading: str | None) -> str:
-    if match["total"] == "20" and match["kind"] != "soft" and heading != "soft":
-        return "T,T"  # No other hard 20 has an index.
-    if match["total"]:
-        return f"{match['kind'] or ('soft' if heading == 'soft' else 'hard')} {match['total']}"
-    first, second = (card.value for card in parse_cards([match["first"], match["second"]]))
+def _hand_of(cell: re.Match[str], heading: str | None) -> str:
+    if cell["total"]:
+        is_soft = (cell["kind"] or heading) in ("s", "soft")
+        if cell["total"] == "20" and not is_soft:
+            return "T,T"  # No other hard 20 has an index.
+        return f"{'soft' if is_soft else 'hard'} {cell['total']}"
+    first, second = (
+        card_value(cell["pair"] or cell["pairs"] or cell[x]) for x in ("first", "second")
+    )
     if first == second:
-        return f"{value_name(first)},{value_name(second)}"
+        return hand_name(("pair", first))
     return f"soft {10 + first + second}" if ACE in (first, second) else "two cards"
 
 
@@ -179,17 +151,17 @@ def _index_of(entry: Entry, computed: Sequence[Index]) -> Index:
     stands_instead = play == "stand" and in_cell and all(i.play != "stand" for i in in_cell)
     passes_up = play == "hit" or (stands_instead and not hand.startswith("hard"))
     if play and not passes_up and count is not None:
-        return Index(hand, up, play, count, side != "LESS")
+        return Index(hand, up, play, count, side != "less")
     index = _only_fit(in_cell, None if passes_up else play, count)
     if count is None:
         return index
-    if passes_up and side == "MORE":
+    if passes_up and side == "more":
         if index.above:
             raise InputError(f"goes against the count: that hand should {index.play} as it rises")
         return replace(index, count=count - 1)
-    if side == "LESS" and (passes_up or index.above):  # It gives the last count of the other play.
+    if side == "less" and (passes_up or index.above):  # It gives the last count of the other play.
         return replace(index, count=count + 1, above=True)
-    return replace(index, count=count, above=side != "LESS")
+    return replace(index, count=count, above=side != "less")
 
 
 def _only_fit(in_cell: list[Index], play: str | None, count: int | None) -> Index:

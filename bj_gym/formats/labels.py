@@ -17,10 +17,12 @@ _VALUES = {
     **{"11": 1, "face": 10},
 }
 
+card_value = _VALUES.__getitem__
+
 
 def up_card(label: str) -> int | None:
     """The value of `7`, `Two`, `vs 9` or `10/J/Q/K`."""
-    text = re.sub(r"^(dealer|vs?\.?|d)[ _]?(?=\w)|\.0+$", "", label.lower())
+    text = re.sub(r"^(dealer|vs?\.?|d)[ _]?(?=\w)|\.0+$", "", label)
     values = {_VALUES.get(word) for word in re.split(r" or |[ /,-]+", text)}
     return values.pop() if len(values) == 1 else None
 
@@ -32,7 +34,7 @@ def hand_name(hand: Hand) -> str:
 
 def hands_in(label: str, kind: str) -> list[Hand]:
     """The rows of a label under a heading of this kind: `A,7`, `88`, `13-16`, `17+`."""
-    text = re.sub(r"\b(ace|ten)(?=s?\b)", lambda word: word[0][0], label[:60].lower())
+    text = re.sub(r"\b(ace|ten)(?=s?\b)", lambda word: word[0][0], label)
     text = re.sub(rf"(?<=\w) ?[:/+&] ?(?={_CARD}$)|[\s,'_]|\.0+$", "", text)
     if re.fullmatch(rf"a-{_CARD}|{_CARD}-\2", text):
         text = text.replace("-", "")
@@ -51,7 +53,7 @@ def hands_in(label: str, kind: str) -> list[Hand]:
 
 
 def _hand(text: str, kind: str) -> Hand | None:
-    if match := re.fullmatch(rf"(?:pair)?{_CARD}\1", text):
+    if match := re.fullmatch(rf"(?:pair)?(11|{_CARD})\1", text):
         return "pair", _VALUES[match[1]]
     if match := re.fullmatch(f"(?:soft)?a{_CARD}|{_CARD}a", text):
         return "soft", 11 + _VALUES[match[1] or match[2]]

@@ -1,5 +1,6 @@
 """A ramp as people give it: a mapping, text such as `2:2,3:4`, or a file."""
 
+import json
 import os
 import re
 from collections.abc import Iterator, Mapping
@@ -8,8 +9,9 @@ from typing import NamedTuple
 
 from bj_gym._inputs.errors import InputError, shown
 from bj_gym._inputs.files import read_text
+from bj_gym._inputs.settings import each_key_once
 from bj_gym._inputs.values import as_float, as_int
-from bj_gym.formats.small_table import Line, SmallTable, column_roles, plain
+from bj_gym.formats.small_table import Line, SmallTable, plain
 from bj_gym.rules import Rules
 from bj_gym.wagers import money
 
@@ -19,23 +21,25 @@ _LAYOUT = f"{_FORM}; in a file, the header count,bet and then lines such as 2,4"
 _LOWEST = -99
 
 _WHOLE = r"[+-]?\d{1,3}(?:\.0+)?"
-_COUNT_WORD = r"(?:[tr]c|(?:true |running )?count)"
+_COUNT_WORD = r"(?:[tr]c|(?:true ?|running )?counts?|true)"
 _COUNT = (
     rf"(?:{_COUNT_WORD} ?)?(?P<sign><=|>=|<|>|=)? ?(?P<count>{_WHOLE})"
     rf"(?P<side>\+| ?(?:or|and) (?:more|higher|above|up|over|less|lower|below|under)"
     rf"|(?: to |-)(?P<last>{_WHOLE}))?"
 )
-_AWAY = r"sit ?-?out|wong ?-?out|leave|no bet"
-_BET = rf"(?P<away>{_AWAY})|(?P<money>\$ ?)?(?P<bet>-?\d+(?:\.\d+)?)(?P<unit> ?(?:x|u|units?|\$))?"
-_STEP = re.compile(rf"(?<![\w.+-]){_COUNT} ?(?:->|[:=]) ?(?:{_BET})(?![\w.:])")
-_ROW = re.compile(rf"{_COUNT} (?:{_BET})")
+_BET = (
+    r"(?P<away>sit ?-?out|wong ?-?out|leave|no bet)|(?P<least>(?:table )?min(?:imum)?(?: bet)?)"
+    r"|(?P<money>\$ ?)?(?P<bet>-?\d+(?:\.\d+)?)(?P<unit> ?(?:x|u|units?|\$))?"
+)
+_STEP = re.compile(rf"(?<![\w.+-]){_COUNT} ?(?:->|[:=]) ?(?:{_BET})(?![\w.:$])")
+_ROW = re.compile(rf"{_COUNT}[ |](?:{_BET})")
+_TWO_CELLS = re.compile(rf"((?:bet|unit|wager)[\w ]*?) ({_COUNT_WORD})|([\d+$.-]+) ([\d+$.-]+)")
+_MONEY = r"\$|\b(dollars?|euros?|pounds?|money|usd|eur|gbp)\b"
 _ROLES = {
-    "other": r"edge|advantage|freq|note|comment|\bev\b|%",
+    "figure": r"\b(edge|advantage|frequency|ev)\b|%",
     "spots": r"\b(hands|spots)\b",
-    "count": r"\b([tr]c|count|counts|true|truecount)\b",
-    "units": r"\b(units?|multiple|multiplier)\b",
-    "money": r"\$|dollar|money|usd",
-    "bet": r"\b(bets?|betsize|wager|stake|size|amount)\b",
+    "count": rf"\b{_COUNT_WORD}\b",
+    "bet": rf"\b(bets?|betsize|wager|stake|size|amount|units?|multiple|multiplier)\b|{_MONEY}",
 }
 
 
@@ -43,25 +47,23 @@ class _Step(NamedTuple):
     first: int  # the count from which it holds
     last: int | None  # where it says so
     bet: object
-    is_money: bool = False
+    unit: str  # "$" for money, "x" for minimum bets, and "" where it does not say
 
 
-def read_ramp(source: RampSource, rules: Rules) -> dict[int, float]:
+def read_ramp(source: RampSource, rules: Rules, is_running: bool = False) -> dict[int, float]:
     """Counts and their bets, in minimum bets."""
     if isinstance(source, Mapping):
         return _checked([_given_step(*each) for each in source.items()], rules)
     if not isinstance(source, str | os.PathLike):
         raise InputError(f"{_FORM}, not {shown(source)}")
     if not (os.path.isfile(source) or re.search(r"\.[a-z]+$", str(source))):  # noqa: PTH113
-        steps = _steps_in(plain(str(source)[:10_000]))
-        if steps is None:
+        steps = _steps_in(plain(str(source)).lower(), "x") if len(str(source)) < 10_000 else []
+        if not steps:
             raise InputError(f"{_FORM}, not {shown(source)}; a list to choose from is bets")
         return _checked(steps, rules)
     text = read_text(source)
-    if text.lstrip().startswith("{"):  # A JSON object is steps in quotes and braces.
-        text = re.sub(r'^\s*\{\s*"ramp"\s*:|["{}]', "", text)
-    table = SmallTable(source, text, _LAYOUT)
-    steps = list(_read_lines(table))
+    table = SmallTable(source, _json_steps(source, text) if "{" in text[:9] else text, _LAYOUT)
+    steps = list(_read_lines(table, is_running))
     try:
         ramp = _checked(steps, rules)
     except InputError as error:
@@ -72,106 +74,76 @@ def read_ramp(source: RampSource, rules: Rules) -> dict[int, float]:
 
 
 def _given_step(count: object, bet: object) -> _Step:
-    is_money = isinstance(bet, str) and bet.startswith("$")
     first = as_int("a ramp's count", count, -999, 999)
-    return _Step(first, None, str(bet)[1:] if is_money else bet, is_money)
+    if isinstance(bet, str) and bet.startswith("$"):
+        return _Step(first, None, bet[1:], "$")
+    return _Step(first, None, bet, "x")
 
 
-def _read_lines(table: SmallTable) -> Iterator[_Step]:
-    columns: dict[str, int] = {}
-    begun = False
-    for line in _turned_if_sideways(table.lines):
-        text = table.text_of(line).lower()
-        steps = _steps_in(text) or _row_steps(line, columns)
-        if steps:
-            if line.cell(columns.get("spots")) not in ("", "1"):
-                raise table.refusal(line, "a player has one spot here")
-            begun = True
-            yield from steps
-        elif header := _header(table, line):
-            columns = header
-        elif _may_be_a_step(line, text, begun):
-            raise table.refusal(line, f"cannot read {shown(table.text_of(line))}")
-        else:
-            table.pass_over(line)
+def _json_steps(path: object, text: str) -> str:
+    try:
+        stored = json.loads(text, object_pairs_hook=each_key_once)
+        steps = stored["ramp"] if list(stored) == ["ramp"] else stored
+        return "\n".join(f"{count}|{json.dumps(bet)}" for count, bet in steps.items())
+    except (ValueError, TypeError, AttributeError, RecursionError) as error:
+        raise InputError(f'{path} is not a JSON object such as {{"2": 4}}: {error}') from None
 
 
-def _turned_if_sideways(lines: list[Line]) -> list[Line]:
-    """A line of counts over a line of bets, as lines of one each."""
-    if len(lines) < 2 or len(lines[-1].filled) < 3:
-        return lines
-    (number, upper), (_, lower) = lines[-2:]
-    columns = [Line(number, list(pair)) for pair in zip_longest(upper, lower, fillvalue="")]
-    first, *rest = [column for column in columns if column.filled]
-    is_header = len(column_roles(first, _ROLES)) == 2 and not re.search(r"\d", "".join(first.cells))
-    return [*lines[:-2], first, *rest] if is_header else lines
+def _read_lines(table: SmallTable, is_running: bool) -> Iterator[_Step]:
+    table.lines = list(_in_columns(table.lines))
+    for line, cells in table.entries(_ROLES, ({"count"}, {"bet"})):
+        if cells.get("spots", "") not in ("", "1"):
+            raise table.refusal(line, "a player has one spot here")
+        row = "|".join([cells.get("count", ""), cells.get("bet", "")] if cells else line.filled)
+        row, heading = re.sub(r"^- (?=[a-z<>+])", "", row), table.header.get("bet", "")
+        table.check_count(f"{table.header.get('count')} {row}", is_running)
+        unit = "$" if re.search(_MONEY, heading) else "x" * bool(re.search("unit|multi", heading))
+        if "$" in unit + row:  # Its commas part thousands, and any other is a decimal point.
+            row = re.sub(r"(?<=\d),(?=\d{3}\b)", "", row)
+        match = _ROW.fullmatch(re.sub(r"(?<=\d),(?=\d\d?( ?[$xu].*)?$)", ".", row))
+        steps = [_step_of(match, unit)] if match else _steps_in(row.replace("|", ","), unit)
+        if not steps:
+            raise table.unread(line)
+        yield from steps
 
 
-def _header(table: SmallTable, line: Line) -> dict[str, int]:
-    roles = column_roles(line, _ROLES)
-    if len(line.filled) < 2 or any(re.fullmatch(_BET, cell) for cell in line.filled):
-        return {}
-    kind = next((role for role in ("units", "money", "bet") if role in roles), None)
-    if len(line.filled) == 2 and len(roles) == 1 and (kind or "count" in roles):
-        (named, *_), *_ = roles.values()  # The other column is the other thing.
-        others = [place for place, cell in enumerate(line.cells) if cell and place != named]
-        roles["count" if kind else "bet"], kind = others, kind or "bet"
-    if not (kind and "count" in roles):
-        return {}
-    if len(roles[kind]) > 1 or len(roles["count"]) > 1:
-        raise table.refusal(line, "this header has several columns of counts or of bets")
-    found = {"count": roles["count"][0], "money" if kind == "money" else "bet": roles[kind][0]}
-    return found | ({"spots": roles["spots"][0]} if "spots" in roles else {})
+def _in_columns(lines: list[Line]) -> Iterator[Line]:
+    """A line of counts over a line of bets, as lines of one each; and `bet count`, as two cells."""
+    firsts = "|".join(line.filled[0] for line in lines[-2:] if line.filled[2:])
+    if re.fullmatch(rf"{_COUNT_WORD}\|(bet|unit|wager).*", firsts):
+        pairs = zip_longest(lines[-2].cells, lines[-1].cells, fillvalue="")
+        lines = [*lines[:-2], *(lines[-2]._replace(cells=list(x)) for x in pairs if any(x))]
+    for line in lines:
+        words = _TWO_CELLS.fullmatch("|".join(line.filled))
+        yield line._replace(cells=list(filter(None, words.groups()))) if words else line
 
 
-def _row_steps(line: Line, columns: Mapping[str, int]) -> list[_Step]:
-    if columns and len(line.filled) > 1:
-        cells = [line.cell(columns["count"]), line.cell(columns.get("bet", columns.get("money")))]
-    else:
-        cells = line.filled
-    if any(re.fullmatch(_BET, cell) for cell in cells[2:]):
-        return []
-    text = " ".join(cells[:2]).lower()
-    is_money = "money" in columns or "$" in text
-    if is_money:
-        text = re.sub(r"(?<=\d),(?=\d{3}\b)", "", text)
-    match = _ROW.fullmatch(re.sub(r"(?<=\d),(?=\d\d?$)", ".", text))  # a decimal comma
-    return [_step_of(match, is_money)] if match else []
+def _steps_in(text: str, unit: str) -> list[_Step]:
+    """Empty unless it is nothing but steps."""
+    is_whole = not _STEP.sub("", text).strip(",;{} \t\n")
+    return [_step_of(match, unit) for match in _STEP.finditer(text)] if is_whole else []
 
 
-def _may_be_a_step(line: Line, text: str, begun: bool) -> bool:
-    if re.search(_AWAY, text) or (begun and re.search(r"\d", text)):
-        return True
-    if len(line.filled) > 1 and any(re.fullmatch(_BET, cell) for cell in line.filled):
-        return True
-    text = re.sub(r"(?:spread\D{0,6})\d+\D{1,4}\d+|\d+\D{1,4}\d+ (?:bet )?spread", "", text)
-    text = re.sub(r"\d+[ -]?decks?|[hs]17|soft 17|\b(3:2|6:5)\b(?= blackjack| bj)", "", text)
-    return bool(_STEP.search(text) or re.search(rf"^\W*\d|\b{_COUNT_WORD}\W{{0,4}}\d", text))
-
-
-def _steps_in(text: str) -> list[_Step] | None:
-    """None unless it is nothing but steps."""
-    text = text.lower()
-    if _STEP.sub("", text).strip(",;{} \t\n"):
-        return None
-    return [_step_of(match, False) for match in _STEP.finditer(text)]
-
-
-def _step_of(match: re.Match[str], is_money: bool) -> _Step:
-    count, sign = int(float(match["count"])), match["sign"] or ""
-    bet = 0 if match["away"] else match["bet"]
-    is_money = is_money or bool(match["money"]) or "$" in (match["unit"] or "")
-    if "<" in sign or re.search("less|lower|below|under", match["side"] or ""):
-        return _Step(min(_LOWEST, count - 1), count - 1 if sign == "<" else count, bet, is_money)
+def _step_of(match: re.Match[str], unit: str) -> _Step:
+    count, signs = int(float(match["count"])), f"{match['sign']} {match['side']}"
+    bet = 0 if match["away"] else 1 if match["least"] else match["bet"]
+    if marks := f"{match['money'] or ''}{match['unit'] or ''}{'x' * (bet in (0, 1))}":
+        unit = "$" if "$" in marks else "x"
+    if match["sign"] not in (None, "=") and match["side"]:
+        raise InputError(f"{shown(match[0])} gives a count two directions; keep one")
+    if re.search("<|less|lower|below|under", signs):
+        return _Step(min(_LOWEST, count - 1), count - (match["sign"] == "<"), bet, unit)
     if match["last"]:
         first, last = sorted((count, int(float(match["last"]))))
-        return _Step(first, last, bet, is_money)
-    return _Step(count + 1 if sign == ">" else count, None, bet, is_money)
+        return _Step(first, last, bet, unit)
+    return _Step(count + (match["sign"] == ">"), None, bet, unit)
 
 
 def _checked(steps: list[_Step], rules: Rules) -> dict[int, float]:
     if not steps:
         raise InputError(f"{_FORM}, but this one is empty")
+    if {"$", ""} <= {step.unit for step in steps if step.bet != "0"}:
+        raise InputError("some of the ramp's bets are money, and some do not say; write $20 or 2x")
     ramp: dict[int, float] = {}
     steps = sorted(dict.fromkeys(steps), key=lambda step: step.first)
     for step, later in zip_longest(steps, steps[1:]):
@@ -180,9 +152,7 @@ def _checked(steps: list[_Step], rules: Rules) -> dict[int, float]:
         bet = _read_bet(step, rules)
         if step.last is not None and bet != 1 and later and later.first > step.last + 1:
             raise InputError(f"the ramp has no bet for the count {step.last + 1:+d}")
-        if step.first > _LOWEST or step.last is None:
-            ramp[step.first] = bet
-        elif bet == 1 and (not later or later.first > step.last):
+        if step.first <= _LOWEST and step.last is not None and bet == 1:
             ramp[step.last] = bet  # The minimum holds below the first count anyway.
         else:
             ramp[step.first] = bet
@@ -190,7 +160,7 @@ def _checked(steps: list[_Step], rules: Rules) -> dict[int, float]:
 
 
 def _read_bet(step: _Step, rules: Rules) -> float:
-    unit, kind = (rules.min_bet, "money") if step.is_money else (1, "minimum bets")
+    unit, kind = (rules.min_bet, "money") if step.unit == "$" else (1, "minimum bets")
     name = f"the ramp's bet at {step.first:+d}, in {kind} within the table's limits,"
     most = unit * rules.max_bet / rules.min_bet
     sits_out = as_float(name, step.bet, 0, most) == 0

@@ -171,8 +171,9 @@ def count_strategy(
         raise InputError("kelly sizes a menu of bets; give them too, as in bets=(1, 2, 4, 8)")
     bankroll = None if kelly is None else as_float("the Kelly bankroll", kelly, 1, 1e12)
     sizes = (1.0,) if bets is None else read_bets(bets, loaded)
-    steps = None if ramp is None else read_ramp(ramp, loaded)
     taken = system.as_taken(true_count, rounding)
+    is_running = taken.true_count == "running"
+    steps = None if ramp is None else read_ramp(ramp, loaded, is_running)
     for_bets = None if side_count is None else _with_side_count(loaded, taken, side_count)
 
     def knowing(known: Sequence[Index]) -> CountStrategy:
@@ -186,7 +187,7 @@ def count_strategy(
     computed = analyse(loaded, taken).indices
     most = number_of_indices(indices)
     if most is None:
-        return knowing(chosen_indices(cast(str, indices), computed))
+        return knowing(chosen_indices(cast(str, indices), computed, is_running))
     return knowing(list(knowing(computed).index_values())[:most])
 
 

@@ -17,13 +17,15 @@ _SETS = {
 """The cells of Don Schlesinger's Illustrious 18 and Fab 4. Their numbers are computed."""
 
 
-def chosen_indices(source: str | os.PathLike[str], computed: Sequence[Index]) -> list[Index]:
+def chosen_indices(
+    source: str | os.PathLike[str], computed: Sequence[Index], is_running: bool
+) -> list[Index]:
     """`all`, `none`, named sets joined by `+`, or a file."""
     names = [slug(name) for name in str(source).split("+")]
     if isinstance(source, str) and set(names) <= {"all", "none", *_SETS}:
         entries = (entry for name in names if name in _SETS for entry in _SETS[name].split("; "))
-        cells = {parse_entry(entry)[:3] for entry in entries}
+        cells = {parse_entry(entry.lower())[:3] for entry in entries}
         return [i for i in computed if "all" in names or (i.hand, i.up, i.play) in cells]
     if re.fullmatch(r"[\w+ -]*", str(source)) and not os.path.exists(source):  # noqa: PTH110
         raise unknown("set of indices, or file,", source, ["all", "none", *_SETS])
-    return read_index_file(source, computed)
+    return read_index_file(source, computed, is_running)

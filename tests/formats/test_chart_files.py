@@ -62,7 +62,7 @@ def test_bare_and_conditional_codes(card):
         ("12,H,H,H", "12,H,P,H", "line 9: .* for pairs alone"),
         ("12,H,H,H", "12,H,H,H,H", "line 9: there are more plays"),
         ("A4,H,H,Dh,Dh,Dh,H,H,H,H,H\n", "", "near line 19: soft 15 v 2 is missing"),
-        ("\n88,", "\n8-Aug,", "line 32: '8-Aug' is not a known hand"),
+        ("\n88,", "\n8-Aug,", "line 32: '8-aug' is not a known hand"),
         ("\n13,", "\n12,", "line 10: hard 12 v 2 is 'S', but line 9"),
         (",2,3,4,5,6,7,8,9,T,A\n", "", "line 1: a row of the dealer's up cards"),
         (CARD, "", "holds no chart; a chart has a line of up cards"),

@@ -2,7 +2,6 @@
 
 import json
 import math
-import warnings
 
 import numpy as np
 import pytest
@@ -168,7 +167,7 @@ def test_a_pair_that_is_played_as_a_total_has_that_totals_index():
     assert count_strategy().advise_at(0, "8 8", "9") == Action.SPLIT
 
 
-def test_tags_may_be_given_by_card_and_the_books_order_gets_a_warning():
+def test_tags_may_be_given_by_card_and_the_books_order_is_refused():
     by_card = {"A": -1, "2-6": 1, "7-9": 0, 10: -1, "K": -1}
     for source in (by_card, "2-6:+1, 7-9:0, T-A:-1", "A=-1 2-6=1 7-9=0 10=-1"):
         assert load_count(source).tags == HI_LO.tags
@@ -176,7 +175,6 @@ def test_tags_may_be_given_by_card_and_the_books_order_gets_a_warning():
     with pytest.raises(ValueError, match="no tag for 7, 8, 9"):
         load_count("2-6:1,T-A:-1")
     for system in SYSTEMS.values():
-        with pytest.warns(UserWarning, match="give them by card"):
+        with pytest.raises(ValueError, match="give them by card"):
             load_count([*system.tags[1:], system.tags[0]])
-        with warnings.catch_warnings(action="error"):
-            load_count(system.tags)
+        assert load_count(system.tags).tags == system.tags
