@@ -13,7 +13,7 @@ from bj_agents.registry import new_learners
 from bj_agents.runs import Run
 from bj_gym._compiled.records import Array
 from bj_gym._inputs.errors import InputError
-from bj_gym.config import EnvConfig, read_config
+from bj_gym.config import SHAPING, EnvConfig, read_config
 from bj_gym.observation.encoding import Encoding, Observation, encoding_of
 from bj_gym.policy.bound import BoundPolicy
 from bj_gym.policy.observing import from_observations
@@ -22,8 +22,6 @@ from bj_gym.policy.source import Source
 from bj_gym.policy.viewing import from_table
 
 SHIPPED = Path(__file__).with_name("pretrained")
-_SHAPING = "observation", "count", "composition", "show_cards", "observe_rules", "bets"
-"""The env arguments that give an observation its columns, and the columns their meaning."""
 
 
 class Agent:
@@ -50,7 +48,7 @@ class Agent:
             is_fixed=True,
             reference=reference if settings.reads_engine else "",
             steps=self._learner.env_steps,
-            trained_in=replace(self.config, reward=settings.reward),
+            trained_in=(replace(self.config, reward=settings.reward),),
             run=self.training,
             worth=self.worth,
         )
@@ -86,7 +84,7 @@ class Agent:
         return from_observations(self._answer, self.name, self.config)
 
     def _bound_to(self, config: EnvConfig, deterministic: bool) -> BoundPolicy:
-        for name in _SHAPING:
+        for name in SHAPING:
             own, asked = self.config.kwargs.get(name), config.kwargs.get(name)
             if own != asked:
                 raise InputError(

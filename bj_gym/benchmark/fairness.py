@@ -39,10 +39,10 @@ def notes_on(player: BoundPolicy, task: Task) -> Iterator[str]:
             f"it was trained for more than the task's {task.steps:,} steps: "
             f"about {source.steps:,}, bets included"
         )
-    if source.trained_in is None:
+    if not source.trained_in:
         yield "the env that it was trained in cannot be seen, so its reward is not checked"
-    else:
-        yield from _differences(source.trained_in, read_config(task.env_kwargs))
+    wanted = read_config(task.env_kwargs)
+    yield from dict.fromkeys(x for own in source.trained_in for x in _differences(own, wanted))
 
 
 def _differences(own: EnvConfig, task: EnvConfig) -> Iterator[str]:

@@ -43,7 +43,7 @@ POLICY_HELP = (
     "basic, composition, mimic, never-bust, random, perfect, a counting system such as "
     "hi-lo, ten tags, pretrained-ppo, -dqn or -counter, a run folder, a chart file, "
     "an SB3 .zip, or file.py:name. "
-    "The last two run code."
+    "The last runs code."
 )
 Seed = Annotated[str, option("--seed", metavar="N", help="The same seed gives the same result.")]
 Json = Annotated[bool, option("--json", help="Print the result as JSON, and nothing else.")]

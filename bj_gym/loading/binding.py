@@ -18,7 +18,7 @@ def load_policy(source: PolicySource, env_kwargs: EnvKwargs = None) -> BoundPoli
     Arguments:
         source: a built-in's name, a strategy, a run or its folder, an SB3 model or its .zip, a
             chart file, a Q table, a function, anything with `predict`, `file.py:name` or
-            `module:name`. Loading a .zip or Python code runs what is in it.
+            `module:name`. Loading Python code runs it.
         env_kwargs: the env arguments that shape its observations, where it does not know them.
 
     Returns:

@@ -2,15 +2,26 @@
 
 import sys
 import traceback
+from collections.abc import Callable
 from contextlib import chdir
-from importlib import import_module
-from importlib.util import module_from_spec, spec_from_file_location
+from dataclasses import replace
+from functools import partial
+from importlib import import_module, invalidate_caches
+from importlib.util import find_spec, module_from_spec, spec_from_file_location
 from pathlib import Path
+from pkgutil import iter_modules
 from types import ModuleType
+from typing import Any, TypeVar
 
 from bj_gym._inputs.errors import InputError
+from bj_gym.config import EnvConfig
+from bj_gym.policy.bound import BoundPolicy
+from bj_gym.policy.source import Source
 
+T = TypeVar("T")
 _USERS_FILES: set[str] = set()
+_SHARED = {"__main__", "bj_gym", "bj_agents", "gymnasium", "numba", "numpy", "torch"}
+"""These stay the process's own, whatever lies beside a file."""
 
 
 def is_source(text: str) -> bool:
@@ -19,11 +30,15 @@ def is_source(text: str) -> bool:
     return text.endswith(".py") or (name.isidentifier() and (is_module or where.endswith(".py")))
 
 
-def load_source(text: str) -> object:
+def python_source(text: str, read: Callable[[object], Source]) -> Source:
     """What `file.py:name`, `module:name` or a bare `file.py`, which means its `policy`, names."""
     where, name = (text, "policy") if text.endswith(".py") else text.rsplit(":", 1)
+    path = Path(where).expanduser().resolve() if where.endswith(".py") else None
+    if path and not path.is_file():
+        raise InputError(f"there is no file {where}")
+    home = _Home(path.parent) if path else None
     try:
-        module = _run_file(Path(where).expanduser()) if where.endswith(".py") else _import(where)
+        module = home.call(_run_file, path) if home else _import(where)
     except InputError:
         raise
     except (Exception, SystemExit) as error:
@@ -31,7 +46,49 @@ def load_source(text: str) -> object:
         raise InputError(f"cannot load {cause}") from error
     if name not in vars(module):
         raise InputError(f"{where} has nothing named {name!r}; write {where}:NAME")
-    return vars(module)[name]
+    source = home.keeping(home.call(read, vars(module)[name])) if home else read(vars(module)[name])
+    return replace(source, name=Path(where).stem if text.endswith(".py") else name)
+
+
+class _Home:
+    """A file's folder. Whenever its code runs, that is the working folder, and has its helpers."""
+
+    def __init__(self, folder: Path) -> None:
+        invalidate_caches()
+        plain_folders = {p.name for p in folder.iterdir() if p.name.isidentifier() and p.is_dir()}
+        names = {module.name for module in iter_modules([str(folder)])}
+        names |= {name for name in plain_folders - sys.modules.keys() if not find_spec(name)}
+        self._folder, self._names = folder, names - sys.stdlib_module_names - _SHARED
+        self._helpers: dict[str, ModuleType] = {}
+
+    def call(self, function: Callable[..., T], *arguments: Any) -> T:
+        others = self._swap(self._helpers)
+        sys.path.insert(0, str(self._folder))
+        try:
+            with chdir(self._folder):
+                return function(*arguments)
+        finally:
+            sys.path.remove(str(self._folder))
+            self._helpers = self._swap(others)
+
+    def keeping(self, source: Source) -> Source:
+        """A source whose policy is made and asked at home."""
+
+        def make(config: EnvConfig, deterministic: bool) -> BoundPolicy:
+            assert source.make
+            made = self.call(source.make, config, deterministic)
+            decide, label = partial(self.call, made.decide), partial(self.call, made.label)
+            return replace(made, decide=decide, label=label)
+
+        worth = source.worth and partial(self.call, source.worth)
+        return replace(source, make=make, worth=worth) if source.make else source
+
+    def _swap(self, modules: dict[str, ModuleType]) -> dict[str, ModuleType]:
+        """Put these in the place of those that go by our helpers' names, and return those."""
+        names = [name for name in sys.modules if name.partition(".")[0] in self._names]
+        before = {name: sys.modules.pop(name) for name in names}
+        sys.modules.update(modules)
+        return before
 
 
 def blame(error: BaseException) -> str | None:
@@ -44,33 +101,18 @@ def blame(error: BaseException) -> str | None:
 
 
 def _run_file(path: Path) -> ModuleType:
-    if not path.is_file():
-        raise InputError(f"there is no file {path}")
-    path = path.resolve()
     _USERS_FILES.add(str(path))
     spec = spec_from_file_location(f"_policy_{len(_USERS_FILES)}", path)
     assert spec
     sys.modules[spec.name] = module = module_from_spec(spec)
-    _search_too(path.parent)
     # Not `exec_module`, whose cached bytecode can miss an edit within the same second.
-    code = compile(path.read_bytes(), str(path), "exec")
-    try:
-        exec(code, vars(module))
-    except FileNotFoundError:  # It may load a file that lies beside it.
-        if Path.cwd() == path.parent:
-            raise
-        with chdir(path.parent):
-            exec(code, vars(module))
+    exec(compile(path.read_bytes(), str(path), "exec"), vars(module))
     return module
 
 
 def _import(name: str) -> ModuleType:
-    _search_too(Path.cwd())
+    if str(Path.cwd()) not in sys.path:
+        sys.path.append(str(Path.cwd()))
     module = import_module(name)
     _USERS_FILES.add(str(module.__file__))
     return module
-
-
-def _search_too(folder: Path) -> None:
-    if str(folder) not in sys.path:
-        sys.path.append(str(folder))

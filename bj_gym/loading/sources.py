@@ -22,12 +22,13 @@ from bj_gym.loading.built_in import (
     chart_source,
     counter_source,
 )
-from bj_gym.loading.python_file import is_source, load_source
+from bj_gym.loading.python_file import is_source, python_source
 from bj_gym.policy.predictor import from_function, from_predictor
 from bj_gym.policy.protocol import Policy
 from bj_gym.policy.q_table import TEXTBOOK, from_q_table
-from bj_gym.policy.sb3.model import is_sb3, load_zip, model_source
+from bj_gym.policy.sb3.model import is_sb3, model_source
 from bj_gym.policy.sb3.textbook import reads_textbook_states, textbook_source
+from bj_gym.policy.sb3.zip_file import load_zip
 from bj_gym.policy.source import Source, name_of
 
 PRETRAINED = "pretrained-ppo", "pretrained-dqn", "pretrained-counter"
@@ -74,8 +75,7 @@ def _read_name(given: str | os.PathLike[str]) -> Source:
     if are_tags(text) and not exists:
         return counter_source(load_count(text))
     if is_source(text) and not path.is_dir():
-        name = path.stem if text.endswith(".py") else text.rpartition(":")[2]
-        return replace(read_source(load_source(text)), name=name)
+        return python_source(text, read_source)
     if text in PRETRAINED:
         return _read_run(text)
     if not exists and not path.suffix and path.name == text:

@@ -23,6 +23,7 @@ from bj_gym.observation.features import (
     Scaled,
     rule_numbers,
 )
+from bj_gym.observation.stamp import stamped
 from bj_gym.observation.vector import USUAL, Layout, write_rest, write_vectors
 from bj_gym.true_count import counts, new_counter
 from bj_gym.view import View, legal_masks
@@ -84,6 +85,9 @@ class Encoding:
 
     def space(self) -> spaces.Space[Any]:
         """A new one each time, since a space has a seed."""
+        return stamped(self._bare_space(), self.config)
+
+    def _bare_space(self) -> spaces.Space[Any]:
         shown = self._shown(self.form)
         if self.form == "dict":
             parts = {f.name: self._part_space(f) for f in shown if not f.mask}
@@ -103,7 +107,7 @@ class Encoding:
 
     @cached_property
     def _space(self) -> spaces.Space[Any]:
-        return self.space()
+        return self._bare_space()
 
     def values(self, views: Array) -> Values:
         """The features that this form shows, as they are."""

@@ -31,7 +31,7 @@ class Source:
     takes_counting: bool = False  # a counting system, whose options are still open
     reference: str = ""  # why it can be no entry of the benchmark
     steps: int | None = None  # that it learned from, if known
-    trained_in: EnvConfig | None = None
+    trained_in: tuple[EnvConfig, ...] = ()  # the envs that it is known to have learned in
     run: dict[str, Any] | None = None  # a run folder's record of its training
     worth: Callable[[Observation, State], tuple[Array, State]] | None = None  # of a round
 

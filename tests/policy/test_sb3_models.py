@@ -120,9 +120,9 @@ def test_a_flattened_model_is_given_flattened_observations(form, tmp_path):
     assert grade(tmp_path / "m.zip", QUICK, env_kwargs={"observation": form}) == grade(model)
 
 
-def test_an_env_in_other_processes_gets_a_warning_and_once_closed_advice():
+def test_an_env_in_other_processes_is_refused_behind_a_wrapper_and_once_closed():
     model = ppo(SubprocVecEnv([lambda: Swaps(make())], "fork"))
-    with pytest.warns(UserWarning, match="cannot be copied.*Swaps"):
+    with pytest.raises(ValueError, match=r"cannot be copied.*Swaps"):
         load_policy(model)
     model.env.close()
     with pytest.raises(ValueError, match=r"is closed.*model\.policy"):

@@ -1,20 +1,17 @@
 """A Stable-Baselines3 model: live, saved, or its policy network alone."""
 
-import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from bj_gym._compiled.records import Array
 from bj_gym._inputs.errors import InputError
-from bj_gym._system.extras import require
-from bj_gym.config import EnvConfig
+from bj_gym.config import SHAPING, EnvConfig
 from bj_gym.observation.encoding import Encoding, Observation, encoding_of
+from bj_gym.observation.stamp import config_on
 from bj_gym.policy.bound import BoundPolicy
 from bj_gym.policy.observing import from_observations
 from bj_gym.policy.predictor import arguments_of
@@ -24,91 +21,57 @@ from bj_gym.policy.sb3.wrappers import check_wrappers
 from bj_gym.policy.source import Source, name_of
 
 
-@dataclass(frozen=True)
-class SavedModel:
-    """What a .zip holds, under the names that a live model has for it."""
-
-    name: str
-    policy: Any
-    _last_obs: Observation
-    _last_original_obs: Observation
-    num_timesteps: int | None
-
-
 def is_sb3(source: object) -> bool:
     return hasattr(getattr(source, "policy", source), "obs_to_tensor")
 
 
-def load_zip(path: Path) -> SavedModel:
-    """A saved model of any algorithm. This runs the pickled code in the file."""
-    require("train", "stable_baselines3")
-    import torch
-    from stable_baselines3.common.save_util import load_from_zip_file
-
-    try:
-        data, weights, _ = load_from_zip_file(path, device="cpu")
-        assert data, "it has no data"
-        kind, options = data["policy_class"], dict(data["policy_kwargs"])
-        arguments = [data["observation_space"], data["action_space"]]
-        if not issubclass(kind, _ars_policy()):
-            arguments.append(lambda _: 0.0)  # the learning rate
-        with torch.random.fork_rng(devices=[]):  # Its first weights are drawn, and then replaced.
-            net = kind(*arguments, **options)
-        net.load_state_dict(weights["policy"])
-    except Exception as error:  # zip, pickle and torch each fail in their own way
-        raise InputError(
-            f"cannot read {path} as an SB3 model ({' '.join(str(error).split())[:160]}); "
-            "load it with its own algorithm's load, and give the model"
-        ) from None
-    kept = (data.get(name) for name in ("_last_obs", "_last_original_obs", "num_timesteps"))
-    return SavedModel(path.stem, net, *kept)
-
-
-def _ars_policy() -> Any:
-    """The one kind that has no optimiser. A file that holds it has imported its module."""
-    return getattr(sys.modules.get("sb3_contrib.ars.policies"), "ARSPolicy", ())
-
-
 def model_source(model: Any) -> Source:
-    knows, env = _env_kwargs_of(model), getattr(model, "env", None)
+    """A model is judged in the env that it holds; or else in the one that it learned in."""
+    held, first = _config_held(model), config_on(getattr(model, "policy", model).observation_space)
+    for name in SHAPING:
+        if held and first and held.kwargs.get(name) != first.kwargs.get(name):
+            raise InputError(
+                f"{name_of(model)} learned with {name}={first.kwargs.get(name)!r}, but holds "
+                f"an env with {held.kwargs.get(name)!r}; load it with no env, or give model.policy"
+            )
+    own = held or first
     return Source(
         name_of(model),
         partial(_bind, model),
-        knows=knows,
-        is_fixed=bool(knows),
+        knows=own.kwargs if own else {},
+        is_fixed=own is not None,
         steps=getattr(model, "num_timesteps", None),
-        trained_in=env.get_attr("config")[0] if env and env.has_attr("config") else None,
+        trained_in=tuple(dict.fromkeys(filter(None, (first, held)))),
     )
 
 
-def _env_kwargs_of(model: Any) -> dict[str, Any]:
+def _config_held(model: Any) -> EnvConfig | None:
     """Of the env that a model holds, if that is one of ours."""
     env = getattr(model, "env", None)
     try:
         if env is None or not env.has_attr("env_kwargs"):
-            return {}
-        first, *others = env.get_attr("env_kwargs")
+            return None
+        first, *others = env.get_attr("config")
     except (EOFError, OSError):
         raise InputError(
             f"the env of {name_of(model)} is closed, so it cannot say what the model reads; "
-            "give model.policy with env_kwargs, or grade the model before closing its env"
+            "give model.policy, or grade the model before closing its env"
         ) from None
-    if any(other != first for other in others):
+    if any(other.kwargs != first.kwargs for other in others):
         raise InputError(f"the envs of {name_of(model)} differ; give model.policy, and env_kwargs")
-    return dict(first)
+    return cast(EnvConfig, first)
 
 
 def _bind(model: Any, config: EnvConfig, deterministic: bool) -> BoundPolicy:
     """We flatten and normalise observations as its env did. Any other change is refused."""
     net, encoding, name = getattr(model, "policy", model), encoding_of(config), name_of(model)
     env = getattr(model, "env", None)
-    check_spaces(net, encoding, name, exactly=env is None)
-    normalizer = None
-    if env is None:
-        check_unscaled(model, encoding, name)
-    else:
-        normalizer = model.get_vec_normalize_env()
+    check_spaces(net, encoding, name, exactly=env is None and not config_on(net.observation_space))
+    normalizer = None if env is None else model.get_vec_normalize_env()
+    if env is not None:
         check_wrappers(model, encoding, name)
+    if normalizer is None:
+        check_unscaled(model, encoding, name)
     takes_masks = "action_masks" in arguments_of(net)
     inputs = partial(
         as_inputs, ours=encoding.space(), theirs=net.observation_space, normalizer=normalizer

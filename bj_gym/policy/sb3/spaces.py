@@ -12,6 +12,7 @@ from bj_gym._inputs.errors import InputError
 from bj_gym.cards import DECK
 from bj_gym.config import EnvConfig
 from bj_gym.observation.encoding import Encoding, Observation, encoding_of
+from bj_gym.observation.stamp import config_on
 from bj_gym.policy.predictor import check_outline
 from bj_gym.rules import MAX_DECKS, Rules
 
@@ -19,7 +20,7 @@ WAY_OUT = "wrap it in a function that does the same to observations and actions,
 
 
 def check_spaces(net: Any, encoding: Encoding, name: str, *, exactly: bool) -> None:
-    """Without an env to try, bounds must fit too: they tell apart features of one width."""
+    """Where it cannot say its env, bounds must fit too: they tell apart features of one width."""
     space, ours = net.observation_space, encoding.space()
     if not _is_flattened(ours, space):
         check_outline(space, ours)
@@ -71,10 +72,17 @@ def flattened(space: spaces.Space[Any], batch: Observation) -> Array:
 
 
 def check_unscaled(model: Any, encoding: Encoding, name: str) -> None:
-    """Refuse a model without an env, whose last observations no env of ours could have given."""
-    last = getattr(model, "_last_obs", None)
-    had_normalizer = getattr(model, "_last_original_obs", None) is not None
-    if had_normalizer if last is None else not _could_be_ours(last, encoding):
+    """Refuse a model whose last observations no env of ours could have given."""
+    net = getattr(model, "policy", model)
+    last, first = getattr(model, "_last_obs", None), config_on(net.observation_space)
+    if (
+        last is None
+    ):  # Loading drops them. An on-policy learner kept these under VecNormalize alone.
+        is_on_policy = hasattr(net, "get_distribution")
+        is_scaled = is_on_policy and getattr(model, "_last_original_obs", None) is not None
+    else:
+        is_scaled = not _could_be_ours(last, encoding_of(first) if first else encoding)
+    if is_scaled:
         raise InputError(
             f"{name} was trained on observations that a wrapper had changed; if that was "
             "VecNormalize, load the model with env=VecNormalize.load(...), and give that; "

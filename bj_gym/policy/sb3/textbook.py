@@ -1,4 +1,4 @@
-"""An SB3 model of the textbook env, or of `Blackjack-v1`, behind `FlattenObservation`."""
+"""An SB3 model of the textbook env, or of `Blackjack-v1`, flattened or as a `MultiDiscrete`."""
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -12,7 +12,7 @@ from bj_gym._compiled.records import Array
 from bj_gym._inputs.errors import InputError
 from bj_gym.actions import HIT
 from bj_gym.config import EnvConfig
-from bj_gym.formats.q_tables import STATES, TextbookState
+from bj_gym.formats.q_tables import STATES
 from bj_gym.policy.bound import BoundPolicy
 from bj_gym.policy.q_table import from_hit_chances
 from bj_gym.policy.sb3.model import left_as_it_is
@@ -22,13 +22,14 @@ from bj_gym.policy.source import Source, name_of
 from bj_gym.rules import Rules, load_rules, textbook_rules
 
 _SIZES = np.array([32, 11, 2])
+_STATES = spaces.MultiDiscrete(_SIZES)
 _STEPS = 200
 
 
 def reads_textbook_states(model: Any) -> bool:
     net = getattr(model, "policy", model)
-    is_flat = net.observation_space.shape == (_SIZES.sum(),)
-    return bool(is_flat and net.action_space == spaces.Discrete(2))
+    fits = net.observation_space.shape == (_SIZES.sum(),) or net.observation_space == _STATES
+    return bool(fits and net.action_space == spaces.Discrete(2))
 
 
 def textbook_source(model: Any) -> Source:
@@ -47,10 +48,12 @@ def _rules_of(model: Any) -> Rules:
 
 
 def _bind(model: Any, config: EnvConfig, deterministic: bool) -> BoundPolicy:
-    net, name, inputs = getattr(model, "policy", model), name_of(model), _flattened(STATES)
+    net, name = getattr(model, "policy", model), name_of(model)
+    inputs = _inputs(STATES, net.observation_space)
     if getattr(model, "env", None) is None:
         last = getattr(model, "_last_obs", None)
-        if last is not None and not (np.isin(last, (0, 1)).all() and (last.sum(axis=1) == 3).all()):
+        possible = _inputs(list(np.ndindex(*_SIZES)), net.observation_space)
+        if last is not None and not {*map(tuple, last)} <= {*map(tuple, possible)}:
             raise InputError(f"{name} was trained on changed observations; {WAY_OUT}, as per_state")
     else:
         try_wrappers(model, name, _first_difference, flattening=True)
@@ -67,8 +70,8 @@ def _bind(model: Any, config: EnvConfig, deterministic: bool) -> BoundPolicy:
     return from_hit_chances(hits, name, config, deterministic)
 
 
-def _flattened(states: Sequence[TextbookState]) -> Array:
-    return flattened(spaces.MultiDiscrete(_SIZES), np.array(states, int))
+def _inputs(states: Sequence[Any], space: spaces.Space[Any]) -> Array:
+    return np.array(states, int) if space == _STATES else flattened(_STATES, np.array(states, int))
 
 
 def _first_difference(env: Any, bare: list[Any]) -> str | None:
@@ -88,7 +91,7 @@ def _first_difference(env: Any, bare: list[Any]) -> str | None:
     env.seed(0)
     seen, normalizer = env.reset(), normalizer_in(env)
     for actions in np.random.default_rng(0).integers(2, size=(_STEPS, len(bare))):
-        ours = _flattened(states)
+        ours = _inputs(states, env.observation_space)
         if not np.allclose(seen, normalizer.normalize_obs(ours) if normalizer else ours, atol=1e-5):
             return "observations"
         seen = env.step(actions)[0]

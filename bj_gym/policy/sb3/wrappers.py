@@ -1,7 +1,6 @@
 """Tries a copy of a live model's env, to see that its wrappers change nothing that we do not."""
 
 import copy
-import warnings
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from typing import Any
@@ -83,10 +82,9 @@ def _judge_by_kind(env: Any, name: str, suspects: str) -> None:
                 f"followed; {WAY_OUT}"
             )
     if suspects:
-        warnings.warn(
-            f"the env of {name} cannot be copied and tried, so it is judged as if these changed "
-            f"no observation, mask or action: {suspects}",
-            stacklevel=2,
+        raise InputError(
+            f"the env of {name} cannot be copied and tried, so what {suspects} may do is unknown; "
+            f"if no observation, mask or action is changed, give model.policy; otherwise {WAY_OUT}"
         )
 
 

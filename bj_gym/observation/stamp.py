@@ -1,0 +1,37 @@
+"""An observation space says which env it is from, so that a model that keeps it says so too."""
+
+import json
+from dataclasses import asdict
+from functools import lru_cache
+from typing import Any
+
+from gymnasium import spaces
+
+from bj_gym._inputs.errors import InputError
+from bj_gym.config import EnvConfig, read_config
+
+_FORMAT, _ATTRIBUTE = 1, "bj_gym_env"
+
+
+def stamped(space: spaces.Space[Any], config: EnvConfig) -> spaces.Space[Any]:
+    """The stamp is plain text, and no part of the space's equality."""
+    setattr(space, _ATTRIBUTE, _stamp(config))
+    return space
+
+
+@lru_cache(maxsize=64)
+def _stamp(config: EnvConfig) -> str:
+    return json.dumps({"format": _FORMAT, "env_kwargs": config.all_kwargs}, default=asdict)
+
+
+def config_on(space: spaces.Space[Any]) -> EnvConfig | None:
+    """None for a space that is not ours, or is older than stamps."""
+    if not hasattr(space, _ATTRIBUTE):
+        return None
+    try:
+        stamp = json.loads(getattr(space, _ATTRIBUTE))
+        if stamp["format"] > _FORMAT:
+            raise InputError("it is from a later bj-gym, so upgrade")
+        return read_config(stamp["env_kwargs"])
+    except (ValueError, TypeError, LookupError) as error:
+        raise InputError(f"cannot read which env this model learned in: {error}") from None
