@@ -9,6 +9,7 @@ import numpy as np
 from gymnasium import spaces
 
 from bj_gym._compiled.records import Array
+from bj_gym._inputs.errors import UnknownArgumentError
 from bj_gym._inputs.values import as_seed
 from bj_gym.config import check_arguments
 from bj_gym.engine.shoe import value_of
@@ -51,6 +52,11 @@ class TextbookEnv(DealsFromGenerator, gymnasium.Env[TextbookState, int]):
         render_mode: str | None = None,
         **unknown: Any,
     ) -> None:
+        if "autoreset_mode" in unknown:
+            raise UnknownArgumentError(
+                "the textbook env is vectorised by Gymnasium, so give make_vec "
+                'vector_kwargs={"autoreset_mode": gymnasium.vector.AutoresetMode.SAME_STEP}'
+            )
         check_arguments(unknown, ("rules", "sab", "natural", "reward", "render_mode"))
         self._rules, self.sab, self.natural = textbook_rules(rules, sab, natural), sab, natural
         two_plays = load_rules(

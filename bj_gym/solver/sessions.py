@@ -15,8 +15,14 @@ from bj_gym.solver.outcomes import RoundTree, results, round_tree
 
 MOST_WORK = 2 * 10**9
 """Hands x up cards x sums of money x bets x rounds: a minute or two."""
+_WORK_A_ROUND = 300_000
+"""What any round costs, however few its states."""
 _CELLS_AT_ONCE = 2**19
 _RUINED = 0.01
+
+
+class TooLargeError(InputError):
+    """A session that would take too long to solve."""
 
 
 class Stakes(NamedTuple):
@@ -60,12 +66,12 @@ class Session:
         """Each bet that can be placed, with each sum."""
 
     def check_size(self, tree: RoundTree) -> None:
-        work = self._sums * len(self.bets) * self.rounds * len(tree.hands) * 10
+        work = self.rounds * (self._sums * len(self.bets) * len(tree.hands) * 10 + _WORK_A_ROUND)
         if work > MOST_WORK:
-            raise InputError(
-                f"this session is too large to solve: {self._sums:,.0f} sums of money in steps of "
+            raise TooLargeError(
+                f"it is too large to solve: {self._sums:,.0f} sums of money in steps of "
                 f"{self.unit:g}, {len(self.bets)} bets and {self.rounds:,} rounds are "
-                f"{work / MOST_WORK:,.1f} times the limit; use fewer, or infinite decks"
+                f"{work / MOST_WORK:,.1f} times the limit"
             )
 
     def induct(self, value_of_bets: Callable[[int, Array], Array]) -> Array:

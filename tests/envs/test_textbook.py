@@ -219,3 +219,10 @@ def test_one_program_wins_the_exact_value_in_either_env(env_id, natural):
 def test_transitions_are_refused_where_the_state_is_not_markov():
     with pytest.raises(ValueError, match="infinite decks"):
         gym.make(TEXTBOOK, rules="stardust").unwrapped.P  # noqa: B018
+
+
+def test_make_vec_says_where_the_autoreset_mode_goes():
+    with pytest.raises(ValueError, match="vector_kwargs"):
+        gym.make_vec(TEXTBOOK, 2, autoreset_mode="same-step")
+    same_step = {"autoreset_mode": gym.vector.AutoresetMode.SAME_STEP}
+    assert gym.make_vec(TEXTBOOK, 2, vector_kwargs=same_step).metadata.items() >= same_step.items()

@@ -87,10 +87,26 @@ def test_a_session_goes_on_through_shuffles_and_shows_the_rounds_left():
     [
         ({"goal": 20}, "needs a bankroll below it"),
         ({"env_kwargs": {"episode": "round"}}, "leave episode out"),
-        ({"bankroll": 10**6, "goal": 10**7, "rounds": 10**4}, "too large to solve"),
+        ({"bankroll": 10**6, "goal": 10**7, "rounds": 10**6}, "from 1 to 100,000"),
         ({"goal": None}, "needs a goal"),
     ],
 )
 def test_a_session_that_makes_no_sense_is_refused(changes, message):
     with pytest.raises(ValueError, match=message):
         grade_session("basic", INFINITE, **GOAL | changes)
+
+
+@pytest.mark.parametrize(
+    ("rules", "session"),
+    [
+        (INFINITE, {"bankroll": 2, "goal": 3, "bets": (1,), "rounds": 50_000}),
+        ({"base": "csm", "max_hands": 1}, {"bankroll": 100, "goal": 200, "rounds": 100}),
+    ],
+)
+def test_a_session_that_is_too_large_to_solve_is_simulated(rules, session):
+    found = grade_session("basic", rules, sessions=500, **session)
+    assert (found.exact, "too large to solve" in found.note, found.stderr > 0) == (
+        False,
+        True,
+        True,
+    )
