@@ -2,6 +2,7 @@
 from .actions import Action as Action
 from .bankroll.planning import plan as plan
 from .benchmark.scoring import score as score
+from .datasets.reply_reward import reply_reward as reply_reward
 from .datasets.shoes import record as record
 from .envs.multiseat import table_env as table_env
 from .envs.text import TextWrapper as TextWrapper

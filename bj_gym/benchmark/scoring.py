@@ -10,6 +10,7 @@ from bj_gym.benchmark.fairness import check_fit, notes_on
 from bj_gym.benchmark.tasks import TASKS, task_name
 from bj_gym.config import read_config
 from bj_gym.evaluation.exact.grading import Grades, exact_grade
+from bj_gym.evaluation.results import unread_note
 from bj_gym.evaluation.sessions import session_grade
 from bj_gym.evaluation.shoes.grading import Effort, ShoeGrade, grade_shoes, read_survey
 from bj_gym.evaluation.shoes.sampling import Survey
@@ -38,6 +39,7 @@ class Score:
         score: that figure, as a fraction.
         stderr: its standard error; 0 where it is exact.
         notes: why it may not be a fair entry.
+        unread_replies: how many replies of a `per_prompt` policy were not read.
         grade: the whole result behind the score.
     """
 
@@ -49,6 +51,7 @@ class Score:
     notes: list[str]
     env_id: str
     env_kwargs: dict[str, Any]
+    unread_replies: int = 0
     version: str = __version__
     grade: Any = field(default=None, repr=False)
 
@@ -96,13 +99,15 @@ def score(
         found = grades if grades[1:] else grades[0]
         stderr = math.hypot(*(getattr(each, "regret_stderr", 0) for each in grades)) / len(grades)
         measure, figure = "regret", grades.regret
+    replies = [was_read for each in players for was_read in each.replies]
     return Score(
         task=name,
         policy=player.name,
         measure=measure,
         score=figure,
         stderr=stderr,
-        notes=list(notes_on(player, TASKS[name])),
+        notes=[*notes_on(player, TASKS[name]), *([unread_note(replies)] if replies else [])],
+        unread_replies=len(replies) - sum(replies),
         env_id=config.env_id,
         env_kwargs=dict(arguments),
         grade=found,

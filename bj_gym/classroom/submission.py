@@ -6,7 +6,6 @@ import os
 import pickle
 import signal
 import sys
-from pathlib import Path
 from typing import Any
 
 from bj_gym._inputs.errors import InputError
@@ -29,10 +28,6 @@ def main() -> None:
 
 
 def _row(file: str, terms: Terms) -> dict[str, Any]:
-    path = Path(file.rpartition(".py")[0] + ".py")
-    if path.is_file():
-        file = str(Path(file).absolute())
-        os.chdir(path.parent)
     try:
         found = grade_round(bind(file, terms))
     except BaseException as error:
@@ -41,7 +36,9 @@ def _row(file: str, terms: Terms) -> dict[str, Any]:
     names = "regret", "ev", "agreement", "weighted_agreement", "env_id"
     return {name: getattr(found, name) for name in names} | {
         "status": "graded",
-        "remark": "; ".join([*found.warnings, *map(str, found.mistakes[:1])]),
+        "remark": "; ".join(
+            filter(None, [found.unread, *found.warnings, *map(str, found.mistakes[:1])])
+        ),
         "env_kwargs": found.env_kwargs | {"rules": rules_name(found.rules)},
         "rules": rules_name(found.rules),
     }

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from bj_gym._inputs.files import check_outputs
+from bj_gym._system.progress import progress_bar
 from bj_gym.cli.options import (
     Bets,
     Others,
@@ -34,7 +35,8 @@ def record(
         ),
     ] = None,
     shoes: Annotated[
-        str | None, option("--shoes", metavar="N", help="Shoes to record.  [default: 1000]")
+        str | None,
+        option("--shoes", metavar="N", help="Shoes to record; if not given, 1,000 episodes."),
     ] = None,
     epsilon: Annotated[
         str | None, option("--epsilon", metavar="CHANCE", help="Of a random legal action.")
@@ -56,7 +58,7 @@ def record(
     """Record a policy's play as a Minari dataset; or its prompts, with each reply's value."""
     from bj_gym.datasets.prompts import prompt_lines
     from bj_gym.datasets.shoes import Recording, record_shoes
-    from bj_gym.loading.binding import bind, bind_with_bets
+    from bj_gym.loading.binding import bind_in_casinos, bind_with_bets
 
     terms = replace(terms, bets=bets, other_players=other_players, counting=counting)
     if prompts:
@@ -72,19 +74,19 @@ def record(
         refuse_unused("is for a dataset; prompts are worked out exactly", **unused)
         check_outputs([prompts], (".jsonl",), [terms, policy, counting])
         with saying_if_stopped("nothing was recorded"), prints_aside():
-            lines = prompt_lines(bind(policy, terms))
+            players, lines = bind_in_casinos(policy, terms), []
+            with counting_rounds(len(players), "solving") as progress:
+                for player in players:
+                    lines += prompt_lines(player)
+                    progress(1)
         save([prompts], {".jsonl": lambda: "\n".join(lines) + "\n"})
         print(f"Recorded {len(lines):,} prompts. Their values are the solver's knowledge.")
         return
-    how = Recording.read(shoes or 1000, seed, values, epsilon or 0)
-    with (
-        saying_if_stopped("nothing was recorded"),
-        prints_aside(),
-        counting_rounds(how.shoes, "recording") as progress,
-    ):
+    how = Recording.read(shoes, seed, values, epsilon or 0)
+    with saying_if_stopped("nothing was recorded"), prints_aside():
         player = bind_with_bets(policy, terms)
         name = dataset or f"blackjack/{re.sub('[^A-Za-z0-9_-]', '_', player.name)}-v0"
-        made = record_shoes(player, terms, name, how, progress)
-    print(
-        f"Recorded {how.shoes:,} shoes, {made.total_steps:,} steps: minari.load_dataset({name!r})"
-    )
+        with progress_bar("recording") as progress:
+            made = record_shoes(player, terms, name, how, progress)
+    size = f"{how.shoes:,} shoes" if how.shoes else f"{made.total_episodes:,} episodes"
+    print(f"Recorded {size}, {made.total_steps:,} steps: minari.load_dataset({name!r})")

@@ -1,5 +1,6 @@
 """Whole shoes of a policy's play, as a Minari dataset."""
 
+import math
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -8,6 +9,7 @@ from typing import Any, Self
 import numpy as np
 
 from bj_gym._compiled.records import Array
+from bj_gym._inputs.errors import InputError
 from bj_gym._inputs.values import as_float, as_int
 from bj_gym._system.version import __version__
 from bj_gym.config import EnvConfig, read_config
@@ -15,8 +17,10 @@ from bj_gym.datasets.storage import Contents, check_free, store
 from bj_gym.envs.batch import Batch, Outcome
 from bj_gym.evaluation.exact.action_values import values_at
 from bj_gym.evaluation.exact.grading import grade_round
-from bj_gym.evaluation.results import read_seed
+from bj_gym.evaluation.results import FEWEST, read_seed, unread_note
 from bj_gym.evaluation.rollout.episodes import episode_rewards, episode_steps
+from bj_gym.evaluation.rollout.lockstep import rounds_a_shoe
+from bj_gym.evaluation.sessions import session_grade
 from bj_gym.loading.binding import bind, bind_with_bets
 from bj_gym.loading.settling import EnvKwargs, Terms
 from bj_gym.loading.sources import PolicySource
@@ -28,20 +32,20 @@ from bj_gym.solver.solution import solve
 from bj_gym.view import legal_masks
 from bj_gym.wagers import Bets
 
-_TABLES = 256
+_TABLES, _USUAL_EPISODES, _MOST_EPISODES = 256, 1000, 100_000
 Episode = dict[str, Any]
 
 
 @dataclass(frozen=True)
 class Recording:
-    shoes: int
+    shoes: int | None
     seed: int
     with_values: bool
     epsilon: float
 
     @classmethod
     def read(cls, shoes: object, seed: object, values: bool, epsilon: object) -> Self:
-        count = as_int("shoes", shoes, 1, 100_000)
+        count = None if shoes is None else as_int("shoes", shoes, 1, _MOST_EPISODES)
         return cls(count, read_seed(seed), values, as_float("epsilon", epsilon, 0, 1))
 
 
@@ -50,7 +54,7 @@ def record(
     dataset_id: str,
     rules: RulesSource | None = None,
     *,
-    shoes: int = 1000,
+    shoes: int | None = None,
     epsilon: float = 0.0,
     values: bool = False,
     seed: int | None = 0,
@@ -70,7 +74,8 @@ def record(
         dataset_id: its name in Minari, such as "blackjack/mine-v0".
         rules: a casino's name, a rules file, a mapping or a `Rules`. If None, the policy's own, or
             else stardust.
-        shoes: how many to play, up to 100,000.
+        shoes: how many to play; if None, enough for about 1,000 episodes. There may be 100,000
+            episodes, of which each takes 20 kB or more.
         epsilon: the chance of a random legal action in place of the policy's.
         values: True adds `action_values` to each step's info.
         seed: the same seed gives the same result; None draws one.
@@ -95,7 +100,7 @@ def record_shoes(
     terms: Terms,
     dataset_id: str,
     how: Recording,
-    progress: Callable[[int], object],
+    progress: Callable[[float], object],
 ) -> Any:
     """An episode is a shoe, unless `terms` ask for rounds or the decks are infinite."""
     check_free(dataset_id)
@@ -105,21 +110,35 @@ def record_shoes(
     if not config.rounds:
         config = read_config(player.env_kwargs | {"episode": episode})
     rng, episodes = np.random.default_rng(how.seed), []
-    for start in range(0, how.shoes, _TABLES):
-        batch = Batch(config, min(_TABLES, how.shoes - start))
+    shoes = _shoes_to_play(config, how.shoes)
+    for start in range(0, shoes, _TABLES):
+        batch = Batch(config, min(_TABLES, shoes - start))
         episodes += _play_shoes(player, batch, how, rng)
-        progress(len(batch.tables))
+        progress(min(start + _TABLES, shoes) / shoes)
     about = _reference_scores(config, rng) | {
         "algorithm_name": player.name,
-        "description": f"Shoes from {config.env_id}, by bj-gym {__version__}, seed {how.seed}.",
+        "description": f"Shoes from {config.env_id}, by bj-gym {__version__}, seed {how.seed}."
+        + (f" {unread_note(player.replies)}." if player.replies else ""),
+        "requirements": [f"bj-gym>={__version__}"],
     }
     return store(Contents(dataset_id, episodes, config.env_id, config.all_kwargs, about))
+
+
+def _shoes_to_play(config: EnvConfig, asked: int | None) -> int:
+    each = math.ceil(rounds_a_shoe(config)) if config.episode == "round" else 1
+    if asked and asked * each > _MOST_EPISODES:
+        raise InputError(
+            f"{asked:,} shoes have about {asked * each:,} rounds, and a dataset may have "
+            f"{_MOST_EPISODES:,} episodes; record fewer, or leave an episode a shoe"
+        )
+    return asked or math.ceil(_USUAL_EPISODES / each)
 
 
 def _reference_scores(config: EnvConfig, rng: np.random.Generator) -> dict[str, Any]:
     """The mean return of an episode at the smallest bet: of random play, and of the best.
 
-    For a round both are exact. For longer episodes they are simulated, with basic strategy as best.
+    For a round both are exact. Longer episodes are simulated with basic strategy as the best, but
+    for a session that can be solved.
     """
     terms = Terms(config.rules, config.all_kwargs)
     worst, best = bind("random", terms), bind("basic", terms)
@@ -131,7 +150,11 @@ def _reference_scores(config: EnvConfig, rng: np.random.Generator) -> dict[str, 
         low, high = bet * grade_round(worst).ev, bet * solve(config.rules).ev
     else:
         steady = replace(config, reward="expected") if config.utility == "linear" else config
+        if config.utility == "goal":  # The smallest bet may never get there.
+            best = replace(best, own_bets=(max(config.bets),))
         low, high = (episode_rewards(p, Batch(steady, 2048), rng).mean() for p in (worst, best))
+        if config.rounds:
+            high = session_grade(best, config, FEWEST).best or high
     return {"ref_min_score": float(low), "ref_max_score": float(high)} if high > low else {}
 
 

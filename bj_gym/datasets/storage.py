@@ -6,15 +6,20 @@ HDF5 crashes on a full disk, so another process writes it, in a hidden folder th
 import os
 import pickle
 import re
+import shutil
 import subprocess
 import sys
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import gymnasium
+from filelock import FileLock
 
 from bj_gym._inputs.errors import InputError, shown
+from bj_gym._inputs.files import PARTIAL
 from bj_gym._system.extras import require
 
 _ROOT = "MINARI_DATASETS_PATH"
@@ -52,7 +57,7 @@ def store(contents: Contents) -> Any:
     import minari
 
     root, name = minari.storage.get_dataset_path(), Path(contents.dataset_id)
-    with tempfile.TemporaryDirectory(".partial", ".bj-gym-", root) as stage:
+    with _stage_in(root) as stage:
         done = subprocess.run(
             [sys.executable, "-P", "-c", f"import {__name__} as storage; storage.write()"],
             input=pickle.dumps(contents),
@@ -65,6 +70,19 @@ def store(contents: Contents) -> Any:
         new = next(part for part in (*name.parents[::-1], name) if not (root / part).exists())
         Path(stage, new).rename(root / new)
     return minari.load_dataset(contents.dataset_id)
+
+
+@contextmanager
+def _stage_in(root: Path) -> Iterator[str]:
+    """A hidden folder, locked while it is in use. Those that a kill has left behind are removed."""
+    for lock in root.glob(f"{PARTIAL}/.lock"):
+        with suppress(OSError), FileLock(lock).acquire(blocking=False):
+            shutil.rmtree(lock.parent)
+    with (
+        tempfile.TemporaryDirectory(".partial", ".bj-gym-", root) as stage,
+        FileLock(Path(stage, ".lock")),
+    ):
+        yield stage
 
 
 def _cause(done: "subprocess.CompletedProcess[bytes]") -> str:

@@ -1,16 +1,19 @@
 """`TextWrapper`: the env in words."""
 
 import string
+from collections.abc import Sequence
+from functools import partial
 from typing import Any, SupportsFloat
 
 import gymnasium
 from gymnasium import spaces
 from gymnasium.utils import RecordConstructorArgs
+from gymnasium.vector.utils import read_from_shared_memory
 
 from bj_gym._inputs.errors import InputError, shown
 from bj_gym.actions import STAND
 from bj_gym.envs.single import BlackjackEnv
-from bj_gym.formats.replies import play_named
+from bj_gym.formats.replies import UNREAD_COST, play_named
 from bj_gym.observation.encoding import Observation
 from bj_gym.observation.prompts import prompt_for
 
@@ -18,11 +21,38 @@ _LONGEST = 100_000
 _OVER = "The game is over."
 
 
+class AnyText(spaces.Text):
+    """It holds text in any script. Its `charset` is for samples, and for shared memory."""
+
+    def contains(self, x: Any) -> bool:
+        return isinstance(x, str) and self.min_length <= len(x) <= self.max_length
+
+
+@read_from_shared_memory.register(AnyText)
+class _SharedTexts(Sequence[str]):
+    """An async vector env reads its shared memory once, and then copies that at every step.
+
+    For arrays that is a live view. Gymnasium's texts are not, so these are read at each use.
+    """
+
+    def __init__(self, space: AnyText, shared_memory: Any, n: int = 1) -> None:
+        self._read = partial(read_from_shared_memory.dispatch(spaces.Text), space, shared_memory, n)
+
+    def __len__(self) -> int:
+        return len(self._read())
+
+    def __getitem__(self, place: Any) -> Any:
+        return self._read()[place]
+
+    def __deepcopy__(self, memo: object) -> Any:
+        return self._read()
+
+
 class TextWrapper(gymnasium.Wrapper[Any, Any, Any, Any], RecordConstructorArgs):
     """Observations are the prompts that a `per_prompt` policy gets, and actions are its replies.
 
-    A reply that names no legal play, or several, stands, and `info["unread_reply"]` is then True.
-    Rewards are the env's own.
+    Rewards are the env's own. But a reply that is not read stands and costs a bet, and
+    `info["unread_reply"]` is then True.
 
     Arguments:
         env: `CasinoBlackjack-v0`, with any arguments, or a task that has no bets.
@@ -35,8 +65,8 @@ class TextWrapper(gymnasium.Wrapper[Any, Any, Any, Any], RecordConstructorArgs):
         RecordConstructorArgs.__init__(self)
         super().__init__(env)
         self._game = game
-        self.observation_space = spaces.Text(2000, charset=string.printable)
-        self.action_space = spaces.Text(_LONGEST, min_length=0, charset=string.printable)
+        self.observation_space = AnyText(2000, charset=string.printable)
+        self.action_space = AnyText(_LONGEST, min_length=0, charset=string.printable)
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -52,6 +82,7 @@ class TextWrapper(gymnasium.Wrapper[Any, Any, Any, Any], RecordConstructorArgs):
         play = play_named(action, int(self._game.views()["legal"][0]))
         _, reward, done, truncated, info = self.env.step(STAND if play is None else play)
         info["unread_reply"] = play is None
+        reward = float(reward) - (UNREAD_COST if play is None else 0)
         return _OVER if done else self._prompt(), reward, done, truncated, info
 
     def _prompt(self) -> str:

@@ -1,5 +1,6 @@
 """What every result says of itself."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any
 
@@ -31,7 +32,7 @@ class Result:
         remembers: whether the policy has a memory.
         sees: what it was shown, if not that env's observations.
         prompts: how many a `per_prompt` policy was asked.
-        unread_replies: how many of its replies named no legal play, or several.
+        unread_replies: how many of its replies stated no legal play in a form that is read.
         version: bj-gym's.
     """
 
@@ -47,6 +48,15 @@ class Result:
     version: str = field(compare=False, default=__version__)
 
     @property
+    def unread(self) -> str:
+        """For a `per_prompt` policy, how many of its replies were not read."""
+        return _unread(self.prompts, self.unread_replies) if self.prompts else ""
+
+    @property
+    def _and_unread(self) -> str:
+        return f", {self.unread!r}" if self.prompts else ""
+
+    @property
     def conditions(self) -> str:
         """The rules and the observations, in a few words."""
         left_out = ["rules", "observation"]
@@ -57,15 +67,21 @@ class Result:
             if name not in left_out and (value or name == "count"):
                 seen.append(f"{name}={value}")
         sees = self.sees or ", ".join(seen)
-        if self.prompts:
-            sees = f"{self.prompts:,} prompts; {self.unread_replies:,} replies named no legal play"
-            sees += ", or several"
+        sees = self.unread or sees
         parts = rules_name(self.rules), sees, self.counting
         return "; ".join(filter(None, parts))
 
     def _repr_html_(self) -> str:
         own = {each.name: getattr(self, each.name) for each in fields(self) if each.compare}
         return fields_html(own, f"{self.policy}: {self.conditions}")
+
+
+def _unread(prompts: int, unread: int) -> str:
+    return f"{unread:,} of its {prompts:,} replies to prompts were unread, and stand"
+
+
+def unread_note(were_read: Sequence[bool]) -> str:
+    return _unread(len(were_read), len(were_read) - sum(were_read))
 
 
 def about(player: BoundPolicy, *, alone: bool = False) -> dict[str, Any]:

@@ -21,7 +21,7 @@ from bj_gym.loading.settling import EnvKwargs, Terms
 from bj_gym.loading.sources import PolicySource, read_source
 from bj_gym.policy.bound import BoundPolicy
 from bj_gym.rules import RulesSource
-from bj_gym.solver.sessions import Session
+from bj_gym.solver.sessions import Session, TooLargeError
 from bj_gym.strategy.session_player import SessionPlayer
 from bj_gym.wagers import DEFAULT_BETS, Bets
 
@@ -65,7 +65,7 @@ class SessionGrade(Result):
     def __repr__(self) -> str:
         best = "None" if self.best is None else f"{self.best:.6f}"
         how = "exact" if self.exact else f"stderr={self.stderr:.6f}, note={self.note!r}"
-        return f"SessionGrade(value={self.value:.6f}, best={best}, {how})"
+        return f"SessionGrade(value={self.value:.6f}, best={best}, {how}{self._and_unread})"
 
 
 def grade_session(
@@ -139,13 +139,14 @@ def session_grade(
     player.check_never_sits_out()
     note, best_policy, with_best_bets, stderr = _why_unsolved(config), None, None, 0.0
     if not note:
-        session = Session(config)
         try:
-            graded = SessionValues(player, session)
+            best_policy = SessionPlayer(Session(config))
+            graded = SessionValues(player, best_policy.session)
             value, with_best_bets = graded.value(), graded.with_best_bets
+        except TooLargeError as error:
+            note = str(error)
         except UngradableError:
             note = "the policy has a memory, or plays at random"
-        best_policy = SessionPlayer(session)
     if note:
         value, stderr, count = _simulated(player, config, sessions, read_seed(seed))
         note = f"{count:,} sessions are simulated, since {note}"

@@ -1,37 +1,70 @@
-"""Which play a language model's reply names."""
+"""Which play a language model's reply names: by a stated form, and never by spotting a word."""
 
+import json
 import re
+from contextlib import suppress
 
 from bj_gym.actions import Action
 
-_WORDS = {
-    Action.STAND: r"stand(?:s|ing)?|stay(?:s|ing)?|stick(?:s|ing)?|declin(?:e|es|ing)",
-    Action.HIT: r"hit(?:s|ting)?",
-    Action.DOUBLE: r"doubl(?:e|es|ing)",
-    Action.SPLIT: r"split(?:s|ting)?",
-    Action.SURRENDER: r"surrender(?:s|ing)?",
-    Action.INSURANCE: r"insur(?:e|es|ing|ance)",
+UNREAD_COST = 1.0
+"""In bets: what a reply that cannot be read is charged, where replies are rewarded."""
+_END_OF_THOUGHT = re.compile(
+    r"</(?:think|thinking|reasoning)>|\[/think\]|assistant ?final|<\|channel\|>final", re.IGNORECASE
+)
+_THOUGHT = re.compile(
+    r"(?i:<(?:think|thinking|reasoning)>|\[think\]|<\|channel\|>analysis)|^analysis[^\sa-z:]"
+)
+_TOKEN = re.compile(r"<\|\w{1,30}\|>|</s>|[*`]|\\(?:text|textbf|mathrm)(?=\{)")
+_MARKED = re.compile(
+    r"(?=(?:answer|action)\"? ?: ?\n?(?P<line>[^\n]{0,99})"
+    r"|<(?:answer|action)>(?P<tag>[^<]{0,99})<|\\boxed\{(?P<box>[^}]{0,99})\}"
+    r"|\[(?P<bare>[^\]]{1,40})\]|\{(?P<braces>[^}]{1,40})\})"
+)
+_LEAD_IN = (
+    r"(?:i|we|you)(?:'d|'ll| would| will| should| choose to| want to| am going to)?|let's"
+    r"|(?:my|the)(?: best| correct| optimal| final)? (?:action|answer|choice|play|move) is(?: to)?"
+)
+_STATEMENTS = {
+    "stand": r"(?:stand|stay|stick)(?:ing)?",
+    "hit": r"hit(?:ting| me)?",
+    "double": r"doubl(?:e|ing)(?: down)?",
+    "split": r"split(?:ting)?",
+    "surrender": r"surrender(?:ing)?",
+    "insurance": r"insure|(?:(?:take|buy)(?: the)? )?insurance",
+    "decline": r"(?:no|(?:decline|refuse|skip|pass on)(?: the)?) insurance|decline"
+    r"|insurance:? (?:no|declined)",
 }
-_DENIAL = r"(?:\b(?:no|not|never|cannot|avoid|without|than|instead of)|n't)(?: \w+){0,3}? "
-_DECLINES = re.compile(rf"(?:{_DENIAL}|\b(?:decline|refuse|skip) (?:the )?)insur\w+")
-_DENIES = re.compile(rf"{_DENIAL}(?:{'|'.join(_WORDS.values())})\b")
-_MARKED = re.compile(r"<(?:action|answer)>([^<>]*)</|\[([^\[\]]*)\]|\\boxed\{([^{}]*)\}")
+_STATEMENT = re.compile(
+    rf"(?:(?:{_LEAD_IN}):? )?(?:{'|'.join(f'(?P<{play}>{x})' for play, x in _STATEMENTS.items())})"
+    r"(?: is best|,? please|,? thanks| here)?"
+)
 
 
 def play_named(reply: str, legal: int) -> Action | None:
-    """None unless the reply names one play, and that is legal.
-
-    Where plays are marked, as in `<action>hit</action>` or `[hit]`, the rest is not read.
-    """
-    text = " ".join(reply.rpartition("</think>")[2].lower().replace("\u2019", "'").split())
-    text = text.replace("_", " ")
-    marked = " ; ".join("".join(parts) for parts in _MARKED.findall(text))
-    text = _DECLINES.sub(" decline", marked if _plays_in(marked) else text)
-    plays = _plays_in(text)
-    if len(plays) != 1 or _DENIES.search(text) or not legal >> plays[0] & 1:
+    """None unless its last marked answer, or else the whole of it, states one legal play."""
+    answer = _END_OF_THOUGHT.split(reply.strip())[-1]
+    if _THOUGHT.search(answer):
         return None
-    return plays[0]
+    name = _stated(_marked(re.sub(r"[ \t\r]+", " ", _TOKEN.sub("", answer).lower()).strip()))
+    if name == "decline":
+        return Action.STAND if legal >> Action.INSURANCE & 1 else None
+    return Action[name.upper()] if name and legal >> Action[name.upper()] & 1 else None
 
 
-def _plays_in(text: str) -> list[Action]:
-    return [play for play, words in _WORDS.items() if re.search(rf"\b(?:{words})\b", text)]
+def _marked(text: str) -> str:
+    """Its last marked answer; or the whole text. Brackets mark one only if they hold a play."""
+    with suppress(ValueError, LookupError, TypeError, RecursionError):
+        return str(json.loads(text.removeprefix("json"))["action"])
+    for mark in reversed(list(_MARKED.finditer(text))):
+        kind, found = mark.lastgroup, mark[mark.lastgroup or 0]
+        if kind == "line" and (quoted := re.match(r'"([^"]*)" ?(?:[,}]|$)', found)):
+            return quoted[1]
+        if kind not in ("bare", "braces") or _stated(found):
+            return found
+    return text
+
+
+def _stated(text: str) -> str | None:
+    words = text.replace("\u2019", "'").replace("_", " ").strip(" \n.!\"'[]{}\u201c\u201d")
+    match = _STATEMENT.fullmatch(words)
+    return match.lastgroup if match else None

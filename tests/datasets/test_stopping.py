@@ -6,9 +6,13 @@ import subprocess
 import sys
 import time
 
+import gymnasium as gym
 import minari
 import numpy as np
 import pytest
+from filelock import FileLock
+
+import bj_gym
 
 COMMAND = [sys.executable, "-m", "bj_gym"]
 
@@ -81,3 +85,33 @@ def test_the_datasets_folder_may_be_relative(cli, tmp_path, monkeypatch):
     monkeypatch.setenv("MINARI_DATASETS_PATH", "logs")
     assert "Recorded 2 shoes" in cli("record", "basic", "--shoes", 2)
     assert minari.load_dataset("blackjack/basic-v0").total_episodes == 2
+
+
+def test_what_a_kill_left_behind_is_removed_and_another_writers_folder_is_not(cli, datasets):
+    left, busy = (datasets / f".bj-gym-{name}.partial" for name in ("left", "busy"))
+    for folder in (left, busy):
+        (folder / "blackjack").mkdir(parents=True)
+        (folder / ".lock").touch()
+    with FileLock(busy / ".lock"):
+        cli("record", "mimic", "--shoes", 1)
+    assert (left.exists(), busy.exists()) == (False, True)
+
+
+@pytest.mark.slow
+def test_episodes_of_one_round_are_about_1000_and_too_many_are_refused_at_once(cli, datasets):
+    assert "100,000 episodes" in cli(
+        "record", "mimic", "--env=episode=round", "--shoes=3000", status=2
+    )
+    cli("record", "mimic", "--env=episode=round")
+    assert 900 < minari.load_dataset("blackjack/mimic-v0").total_episodes < 1200
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("changes", "best"), [({}, 0.4395), ({"rules": {"decks": 2}}, 0.35)])
+def test_a_dataset_of_sessions_has_reference_scores_and_names_bj_gym(datasets, changes, best):
+    arguments = gym.spec("bj_gym/goal-v0").kwargs | changes
+    stored = bj_gym.record(
+        "basic", "blackjack/goal-v0", shoes=2, env_kwargs=arguments
+    ).storage.metadata
+    assert (stored["ref_min_score"], stored["ref_max_score"]) == pytest.approx((0, best), abs=0.04)
+    assert stored["requirements"] == [f"bj-gym>={bj_gym.__version__}"]

@@ -1,8 +1,10 @@
 """A language model's replies."""
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
-from bj_gym import Action
+from bj_gym import Action, reply_reward
 from bj_gym.formats.replies import play_named
 
 
@@ -19,7 +21,31 @@ from bj_gym.formats.replies import play_named
         ("No insurance, thanks", "STAND"),
         ("Take insurance", "INSURANCE"),
         ("hit, stand", None),
-        ("[hit] [stand]", None),
+        ("[hit] [stand]", "STAND"),
+        ("Insurance: no", "STAND"),
+        ("Insurance declined", "STAND"),
+        ("I'll pass on insurance.", "STAND"),
+        ("Insurance? Never.", None),
+        ("Hitting is too risky.", None),
+        ("Doubling would be a mistake", None),
+        ("Surrender? No, play on.", None),
+        ("<think>Should I double here? Let me", None),
+        ("<think>Perhaps [hit], or", None),
+        ("analysisTwelve is too low to double on.assistantfinalhit", "HIT"),
+        ("analysisThe answer: hit", None),
+        (
+            "<|channel|>analysis<|message|>Stand?<|end|><|start|>assistant<|channel|>final"
+            "<|message|>hit<|return|>",
+            "HIT",
+        ),
+        ("The dealer stands on soft 17.\nAnswer: hit", "HIT"),
+        ("Analysis: never hit 17.\n\n**Final answer:** Stand.", "STAND"),
+        ("Standing loses more. My action is {Hit}.", "HIT"),
+        ("So it is \\boxed{\\text{double}}", "DOUBLE"),
+        ('{"reason": "standing loses", "action": "hit"}', "HIT"),
+        ('```json\n{"action": "stand", "why": "not [hit]"}\n```', "STAND"),
+        ("[hit]\nAnswer: it depends", None),
+        ("Answer: hit or stand", None),
         ("Don't hit", None),
         ("Split, or else hit", None),
         ("split", None),
@@ -29,3 +55,30 @@ from bj_gym.formats.replies import play_named
 )
 def test_replies_are_read_and_never_guessed_at(reply, play):
     assert play_named(reply, 0b100111) == (play and Action[play])
+
+
+def test_declining_insurance_is_no_stand_where_none_is_offered():
+    assert play_named("No insurance", 0b11) is None
+
+
+WORDS = ["hit", "stand ", "not", "[split]", "Answer: ", "{", "<action>", '"', "\n", "</think>", " "]
+
+
+@given(
+    st.lists(st.sampled_from(WORDS) | st.text(max_size=5)).map("".join),
+    st.sampled_from(["\nAnswer: {}", "<answer>{}</answer>", "[{}]", "\\boxed{{{}}}", " {{{}}}."]),
+    st.sampled_from(Action),
+)
+def test_a_marked_answer_is_read_whatever_reasoning_comes_before_it(reasoning, form, play):
+    assert play_named(f"So {reasoning}{form.format(play.name.title())}", 63) == play
+
+
+def test_a_replys_reward_is_its_value_less_the_best_and_an_unread_one_gets_least():
+    values = {"stand": -0.5, "hit": -0.25, "double": -1.0, "split": None}
+    chat = [{"role": "user", "content": "stand"}, {"role": "assistant", "content": "Answer: hit"}]
+    replies = ["Stand.", chat, "double", "split", "Who knows?"]
+    rewards = reply_reward(completions=replies, values=[values] * 5, prompts=[""] * 5)
+    assert rewards == [-0.25, 0, -0.75, -1.75, -1.75]
+    for completions, columns in ((["hit"], []), ([3], [values]), (["hit"], [{"fold": 0}])):
+        with pytest.raises(ValueError, match=r"values|completion"):
+            reply_reward(completions, columns)

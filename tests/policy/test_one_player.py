@@ -8,7 +8,7 @@ import gymnasium as gym
 import minari
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 import bj_gym
@@ -144,7 +144,7 @@ def of_kind(kind, limits, wanted, menu, rules):
 
 
 @pytest.mark.slow
-@settings(max_examples=12)
+@settings(max_examples=12, phases=[Phase.generate])  # Shrinking would take minutes.
 @given(
     st.sampled_from(["function", "per_hand", "table", "ramp"]),
     st.lists(st.integers(1, 9), min_size=2, max_size=4, unique=True),

@@ -4,6 +4,7 @@ import json
 import re
 
 import gymnasium as gym
+import numpy as np
 import pytest
 
 from bj_gym import (
@@ -11,10 +12,15 @@ from bj_gym import (
     TextWrapper,
     basic_strategy,
     grade,
+    grade_session,
+    load_policy,
     per_prompt,
+    return_distribution,
+    score,
     solve,
 )
 from bj_gym._compiled.records import new_records
+from bj_gym.datasets.prompts import prompt_lines
 from bj_gym.view import View
 from playing import BETTING, PLAY
 
@@ -54,7 +60,7 @@ def test_no_policy_is_asked_more_than_1100_prompts_and_unread_replies_are_counte
     assert (found.ev, found.prompts <= 1100) == (pytest.approx(grade("random").ev), True)
     mute = grade(per_prompt(lambda prompts: ["Hit or stand?"] * len(prompts)))
     assert mute.unread_replies == mute.prompts > 0
-    assert (mute.collapsed_to, "named no legal play" in repr(mute)) == (Action.STAND, True)
+    assert (mute.collapsed_to, "were unread" in repr(mute)) == (Action.STAND, True)
 
 
 def test_the_wrapper_pays_what_the_chart_wins_on_the_same_cards():
@@ -105,8 +111,75 @@ def test_recorded_prompts_have_each_replys_value_and_add_up_to_the_regret(cli, t
         total = int(re.search(r"is \w+ (\d+)", row["prompt"])[1])
         played = "hit" if total < 17 and "hit" in row["values"] else "stand"
         lost += row["frequency"] * (row["values"][row["best"]] - row["values"][played])
-        if "a pair of 8s. The dealer shows a 9" in row["prompt"]:
+        if "a pair of 8s. The dealer shows a 9" in row["prompt"] and row["frequency"]:
             assert row["values"]["split"] == pytest.approx(solve(rules).values("8 8", "9")[3])
     assert lost == pytest.approx(grade("mimic", rules).regret, abs=1e-9)
     assert "solver" in rows[0]["note"]
     assert "is for a dataset" in cli("record", "mimic", "--prompts=p.jsonl", "--shoes=3", status=2)
+
+
+def test_every_result_says_how_many_replies_were_unread():
+    mute, rules = per_prompt(lambda prompts: ["Hm."] * len(prompts)), "sutton-barto"
+    session = grade_session(mute, rules, bankroll=2, goal=3, rounds=2)
+    for found in (
+        return_distribution(mute, rules),
+        session,
+        grade(mute, [rules]),
+        score("goal", mute),
+    ):
+        assert found.unread_replies > 100
+        assert re.search(
+            rf"{found.unread_replies} of its|replies={found.unread_replies}", repr(found)
+        )
+
+
+def test_an_unread_reply_costs_a_bet_in_the_wrapper():
+    env, rewards = TextWrapper(gym.make(PLAY)), []
+    for reply in ("\u201cStand\u201d", "Stand \u2014 or not"):
+        assert reply in env.action_space
+        env.reset(options={"cards": "T 9 T 9"})
+        rewards.append(env.step(reply)[1])
+    assert rewards == [1, 0]
+
+
+def test_an_async_vector_env_gives_each_prompt():
+    makers = [lambda: TextWrapper(gym.make(PLAY))] * 2
+    apart, together = (
+        gym.vector.AsyncVectorEnv(makers, context="fork"),
+        gym.vector.SyncVectorEnv(makers),
+    )
+    try:
+        assert apart.reset(seed=0)[0] == together.reset(seed=0)[0]
+        assert apart.step(("hit", "stand"))[0] == together.step(("hit", "stand"))[0]
+    finally:
+        apart.close()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "rules",
+    [
+        "stardust",
+        "sutton-barto",
+        {"decks": 1, "surrender": "early", "insurance": False, "max_hands": 2},
+        {"decks": 2, "peek": "ace", "hit_split_aces": True, "charlie": 5, "max_hands": 3},
+        {"decks": 2, "peek": "never", "resplit_aces": True, "double_any_cards": True},
+    ],
+    ids=str,
+)
+def test_a_file_of_prompts_has_every_one_that_is_asked(rules):
+    rows = list(map(json.loads, prompt_lines(load_policy("basic", {"rules": rules}))))
+    by_prompt = {row["prompt"]: row for row in rows}
+    assert (
+        grade(per_prompt(lambda asked: [by_prompt[p]["best"] for p in asked]), rules).regret < 0.005
+    )
+    env, rng, forced = TextWrapper(gym.make(PLAY, rules=rules)), np.random.default_rng(0), []
+    env.reset(seed=0)
+    for _ in range(5000):
+        (prompt, _), done = env.reset(), False
+        while not done:
+            values = by_prompt[prompt]["values"]
+            prompt, reward, done, _, _ = env.step(list(values)[rng.integers(len(values))])
+            if len(values) == 1:
+                forced.append(reward - values["stand"])
+    assert abs(sum(forced)) <= 4 * np.sqrt(np.square(forced).sum()) + 1e-9

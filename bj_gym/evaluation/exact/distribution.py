@@ -94,7 +94,8 @@ class Distribution(Result):
 
     def __repr__(self) -> str:
         how = "exact" if self.exact else f"sampled, stderr={self.mean_stderr:.6f}"
-        return f"Distribution(mean={self.mean:.6f}, variance={self.variance:.4f}, {how})"
+        figures = f"mean={self.mean:.6f}, variance={self.variance:.4f}"
+        return f"Distribution({figures}, {how}{self._and_unread})"
 
     def _repr_html_(self) -> str:
         columns = zip(self.returns, self.probs, self.stderr, strict=True)

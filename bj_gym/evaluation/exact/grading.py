@@ -91,8 +91,14 @@ class Grades(Records[Grade]):
     def regret(self) -> float:
         return statistics.fmean(each.regret for each in self)
 
+    @property
+    def unread_replies(self) -> int:
+        return sum(each.unread_replies for each in self)
+
     def __repr__(self) -> str:
-        return f"Grades({len(self)} casinos, mean ev={self.ev:.6f}, mean regret={self.regret:.6f})"
+        figures = f"mean ev={self.ev:.6f}, mean regret={self.regret:.6f}"
+        unread = f", unread_replies={self.unread_replies}" if self[0].prompts else ""
+        return f"Grades({len(self)} casinos, {figures}{unread})"
 
     def _repr_html_(self) -> str:
         rows = [{"rules": rules_name(g.rules), "ev": g.ev, "regret": g.regret} for g in self]

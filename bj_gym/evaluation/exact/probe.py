@@ -44,7 +44,9 @@ class Probe(Result):
         values = ", ".join(
             f"{Action(a).name.lower()} {value:+.4f}" for a, value in self.values.items()
         )
-        return f"Probe({self.action.name.lower()}, cost={self.cost:.4f}; {values})"
+        return (
+            f"Probe({self.action.name.lower()}, cost={self.cost:.4f}; {values}{self._and_unread})"
+        )
 
 
 def probe(

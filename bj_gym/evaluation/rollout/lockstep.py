@@ -6,6 +6,7 @@ import numpy as np
 
 from bj_gym._compiled.records import Array, copy_records, new_records
 from bj_gym._inputs.errors import InputError
+from bj_gym.config import EnvConfig
 from bj_gym.engine.state import new_tables, seed_tables
 from bj_gym.envs.tables import others_plays
 from bj_gym.evaluation.rollout.kernels import advance, open_rounds, stagger
@@ -14,6 +15,12 @@ from bj_gym.view import View
 from bj_gym.wagers import check_sitting_out
 
 _CARDS_A_HAND = 2.7
+
+
+def rounds_a_shoe(config: EnvConfig) -> float:
+    """About how many."""
+    cut = int(new_tables(config.dealt[0])[0].rules.cut)
+    return cut / (_CARDS_A_HAND * (config.seats + 1)) + 0.5
 
 
 class Played(NamedTuple):
@@ -53,6 +60,7 @@ class Lockstep:
         self._memory = player.new_memory(count)
         if staggered and not self._memory:
             stagger(self.tables)
+        self._rounds_a_shoe = rounds_a_shoe(config)
         self._whole_shoe, self._sees_bets = config.whole_shoe, bool(config.bets)
         self.before_deal = new_records(View, count)
         self._others, self._seat = others_plays(config), seats - 1
@@ -65,8 +73,7 @@ class Lockstep:
         A policy with memory must meet each shoe from its first card, so its tables cannot start at
         different depths. They play their way there instead.
         """
-        cards_a_round, count = _CARDS_A_HAND * (self._seat + 2), len(self.tables)
-        a_shoe = self.tables[0].rules.cut / cards_a_round + 0.5 if self._memory else 0
+        count, a_shoe = len(self.tables), self._rounds_a_shoe if self._memory else 0
         return np.asarray(np.arange(count) * a_shoe / count, int)
 
     def open(self) -> None:

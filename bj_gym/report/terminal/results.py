@@ -142,6 +142,7 @@ def grades_text(grades: Grades) -> Group:
     return Group(
         heading(f"{grades[0].policy} in {len(grades)} casinos: mean regret {grades.regret:.4%}"),
         table([["rules", "edge", "regret"], *rows]),
+        *([f"{grades.unread_replies:,} replies were unread."] if grades[0].prompts else []),
     )
 
 

@@ -50,7 +50,7 @@ def session_text(found: SessionGrade) -> Group:
     goal = f" to {session['goal']:g}" if "goal" in session else ""
     return Group(
         heading(f"From {session['bankroll']:g}{goal}, in {session['rounds']:,} rounds"),
-        Text(rules_name(found.rules), "dim"),
+        Text("; ".join(filter(None, (rules_name(found.rules), found.unread))), "dim"),
         table(rows),
         Text("Exact." if found.exact else f"Not exact: {found.note}.", "dim"),
     )
