@@ -35,6 +35,10 @@ OURS: dict[tuple[str, str], dict[str, Any]] = {
     ("count", "tabular"): read_config_file("configs/counter_tabular.toml"),
     ("memory", "recurrent"): {},
     ("memory", "linear"): read_config_file("configs/counter_memory.toml"),
+    ("memory-payout", "counter"): {},
+    ("memory-payout", "counter-1e7"): {"algorithm": "counter", "steps": 1e7},
+    ("memory-short", "counter"): {"rules": TASKS["memory-short"].env_kwargs["rules"]},
+    ("memory-long", "counter"): {"rules": TASKS["memory-long"].env_kwargs["rules"]},
     ("memory-payout", "recurrent"): {"reward": "payout"},
     ("memory-payout", "linear"): {"reward": "payout", "show_cards": True, "bets": (1, 2, 4, 8)},
     ("memory-short", "recurrent"): {
@@ -56,7 +60,7 @@ def train_ours(task: str, name: str, seed: int, folder: Path) -> None:
             if not copy.exists():
                 shutil.copytree(run, copy)
 
-    settings: dict[str, Any] = OURS[task, name] | {"algorithm": name, "seed": seed}
+    settings: dict[str, Any] = {"algorithm": name, "seed": seed} | OURS[task, name]
     bj_agents.train(out=run, resume=True, progress=copy_at_milestones, **settings)
 
 

@@ -107,7 +107,7 @@ class Agent:
         """What it expects a unit bet on the next round to win, for a batch; and its next state."""
         if not hasattr(self._learner, "worth") or not self.config.bets:
             raise InputError(
-                f"{self.name} has no worth for a round; recurrent and linear agents that bet do"
+                f"{self.name} has no worth for a round; counter, recurrent and linear ones do"
             )
         return self._learner.worth(self._encoding.as_batch(observations)[0], state)  # type: ignore[no-any-return]
 

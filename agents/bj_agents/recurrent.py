@@ -3,19 +3,18 @@
 It meets the game through `gymnasium.make_vec` alone. docs/counting-net.md lists what is built in.
 """
 
-import io
 from collections.abc import Callable
 from itertools import pairwise
 from pathlib import Path
-from typing import Any, BinaryIO, NamedTuple
+from typing import NamedTuple
 
-import gymnasium
 import numpy as np
 import torch
 from torch import nn
 
 from bj_agents.settings import RecurrentSettings
-from bj_agents.torch_tools import MeanWeights, check_finite, seeded, torch_threads
+from bj_agents.shoe_learner import Env, ShoeLearner, as_tensors, forget_slowly
+from bj_agents.torch_tools import MeanWeights, seeded, torch_threads
 from bj_gym._compiled.records import Array
 from bj_gym.actions import HIT, INSURANCE, PLAYS, SPLIT, STAND, SURRENDER
 from bj_gym.policy.protocol import State
@@ -42,11 +41,8 @@ class CountingNet(nn.Module):
             layers += [nn.Linear(inputs, outputs), nn.ReLU()]
         last = nn.Linear(widths[-1], PLAYS * (1 + settings.shoe_features))
         self.hand = nn.Sequential(*layers, last)
-        with torch.no_grad():  # The gates begin by taking in little, and forgetting slowly.
-            gates = self.memory.get_parameter("bias_ih_l0").view(4, units)
-            gates[0], gates[1] = -2, torch.empty(units).uniform_(100, 3000).log()
-            self.memory.get_parameter("bias_hh_l0").zero_()
-            self.memory.get_parameter("weight_hh_l0").mul_(0.1)
+        forget_slowly(self.memory)
+        with torch.no_grad():
             last.weight.mul_(0.1)
             last.bias.mul_(0.1)
 
@@ -74,24 +70,14 @@ class Shoes(NamedTuple):
     is_lesson: Array  # whether the step is learned from
 
 
-class RecurrentLearner:
-    file_name = "model.npz"
-    policy_table = None
+class RecurrentLearner(ShoeLearner):
+    net: CountingNet
 
     def __init__(self, settings: RecurrentSettings) -> None:
-        self.settings, self.total_steps, self.steps = settings, settings.steps, 0
-        self._layout = self._make_env(1).unwrapped.layout  # type: ignore[attr-defined]
-        self._bets = np.array(settings.bets)
+        super().__init__(settings)
+        self.settings = settings
         with seeded(settings.seed):
             self.net = CountingNet(settings)
-
-    @property
-    def env_steps(self) -> int:
-        return self.steps
-
-    def _make_env(self, tables: int) -> gymnasium.vector.VectorEnv[Array, Array, Array]:
-        arguments: dict[str, Any] = self.settings.env_kwargs | {"reward": self.settings.reward}
-        return gymnasium.make_vec("CasinoBlackjackBetting-v0", tables, **arguments)
 
     def learn(self, tick: Callable[[], None], log_folder: Path) -> None:
         settings, env = self.settings, self._make_env(self.settings.n_envs)
@@ -111,43 +97,30 @@ class RecurrentLearner:
                     self._fit(Shoes(*(column[:, tables] for column in shoes)), optimizer)
         mean.swap_in(self.steps)
 
-    def _play_shoes(
-        self, env: gymnasium.vector.VectorEnv[Array, Array, Array], rng: np.random.Generator
-    ) -> Shoes:
-        """One shoe at each table, always at the smallest bet: a round's worth is in proportion."""
-        observations, _ = env.reset(seed=int(rng.integers(2**63)))
-        in_shoe, in_split = np.ones(env.num_envs, bool), np.zeros(env.num_envs, bool)
-        state, log = None, []
-        while in_shoe.any():
+    def _play_shoes(self, env: Env, rng: np.random.Generator) -> Shoes:
+        """One shoe at each table."""
+        state, splitting, log = None, np.zeros(env.num_envs, bool), []
+
+        def choose(observations: Array) -> Array:
+            nonlocal state, splitting
             legal, hands = self._read_hands(observations)
             shown, is_bet = observations[:, self._layout["shown"]], ~legal[:, STAND]
-            values, state = self._values(shown, hands, state)
-            values = np.where(legal, values, -np.inf)
-            in_split &= ~is_bet
+            values, state = self._net_values(shown, hands, state)
+            values, in_split = np.where(legal, values, -np.inf), splitting & ~is_bet
             # Split hands are paid together, so they play their best and teach only their split.
             plays = np.where(in_split, values.argmax(axis=1), self._explore(values, legal, rng))
-            actions = np.where(is_bet, PLAYS + self._bets.argmin(), plays)
-            observations, rewards, ends, _, _ = env.step(actions)
-            self.steps += env.num_envs
-            rewards = rewards / self._bets.min()
-            best = values.max(axis=1)
-            log.append((shown, hands, plays, rewards, best, is_bet, in_split, in_shoe))
-            in_split, in_shoe = in_split | (plays == SPLIT), in_shoe & ~ends
-        shown, hands, plays, targets, best, is_bet, in_split, in_shoe = map(
-            np.stack, zip(*log, strict=True)
-        )
+            log.append((shown, hands, plays, values.max(axis=1), is_bet, in_split))
+            splitting = in_split | (plays == SPLIT)
+            return plays
+
+        targets, ends = map(np.stack, zip(*self._shoe_steps(env, rng, choose), strict=True))
+        shown, hands, plays, best, is_bet, in_split = map(np.stack, zip(*log, strict=True))
+        in_shoe = ends.cumsum(axis=0) == ends
         for step in range(len(log) - 2, -1, -1):
             later = np.where(in_split[step + 1], targets[step + 1], best[step + 1])
             goes_on = in_shoe[step + 1] & ~is_bet[step + 1]  # No value passes between rounds.
             targets[step] += np.where(goes_on, later, 0)
         return Shoes(shown, hands, plays, targets.astype(np.float32), in_shoe & ~in_split)
-
-    def _explore(self, values: Array, legal: Array, rng: np.random.Generator) -> Array:
-        """Mostly a draw from a softmax of the values, so that close plays get most trials."""
-        noise = -np.log(rng.standard_exponential(values.shape, np.float32) + 1e-30)
-        at_random = rng.random((len(values), 1)) < self.settings.epsilon
-        scores = np.where(legal & at_random, 0, values / self.settings.exploration_temperature)
-        return np.asarray((scores + noise).argmax(axis=1))
 
     def _fit(self, shoes: Shoes, optimizer: torch.optim.Optimizer) -> None:
         """One gradient step, back through every card of some shoes."""
@@ -164,8 +137,7 @@ class RecurrentLearner:
 
     def _read_hands(self, observations: Array) -> tuple[Array, Array]:
         """The legal plays; and what the net sees of each hand, as the bits of one number."""
-        layout = self._layout
-        legal = observations[:, layout["legal_plays"]] > 0
+        layout, legal = self._layout, self._legal(observations)
         bits = [observations[:, layout[name]] for name in ("total", "soft", "pair", "up_card")]
         has_drawn = observations[:, layout["cards"]] > 0.25
         is_offer = legal[:, SURRENDER] & ~legal[:, HIT]  # of early surrender
@@ -173,43 +145,13 @@ class RecurrentLearner:
         bits += [has_drawn, legal[:, INSURANCE], is_offer, has_no_choice]
         return legal, (np.column_stack(bits) @ 2.0 ** np.arange(_HAND_BITS)).astype(np.int64)
 
+    def _values(self, observations: Array, state: State) -> tuple[Array, State]:
+        _, hands = self._read_hands(observations)
+        return self._net_values(observations[:, self._layout["shown"]], hands, state)
+
     @torch.no_grad()
-    def _values(self, shown: Array, hands: Array, state: State) -> tuple[Array, State]:
-        """[table, play], after one more step."""
-        before = None if state is None else tuple(torch.from_numpy(part) for part in state)
-        features, after = self.net.features(torch.tensor(shown[None]), before)
+    def _net_values(self, shown: Array, hands: Array, state: State) -> tuple[Array, State]:
+        features, after = self.net.features(torch.tensor(shown[None]), as_tensors(state))
         weights, places = self.net.weights(hands)
         values = (weights.index_select(0, places) * features[0, :, None]).sum(dim=2)
         return values.numpy(), tuple(part.numpy() for part in after)
-
-    @torch_threads(1)
-    def worth(self, observations: Array, state: State) -> tuple[Array, State]:
-        """What a unit bet on the next round wins, after the cards in these observations."""
-        no_hands = np.zeros(len(observations), np.int64)
-        values, state = self._values(observations[:, self._layout["shown"]], no_hands, state)
-        return values[:, STAND], state
-
-    @torch_threads(1)
-    def action_probs(
-        self, observations: Array, state: State, deterministic: bool
-    ) -> tuple[Array, State]:
-        legal, hands = self._read_hands(observations)
-        values, state = self._values(observations[:, self._layout["shown"]], hands, state)
-        bets = np.where(values[:, STAND] > 0, self._bets.argmax(), self._bets.argmin())
-        plays = np.where(legal, values, -np.inf).argmax(axis=1)
-        actions = np.where(legal[:, STAND], plays, PLAYS + bets)
-        return np.eye(PLAYS + len(self._bets))[actions], state
-
-    def save(self) -> bytes:
-        check_finite(self.net)
-        file = io.BytesIO()
-        weights = {name: each.numpy() for name, each in self.net.state_dict().items()}
-        np.savez_compressed(file, steps=self.steps, **weights)
-        return file.getvalue()
-
-    def restore(self, file: BinaryIO) -> None:
-        with np.load(file) as stored:
-            names = self.net.state_dict()
-            self.net.load_state_dict({name: torch.from_numpy(stored[name]) for name in names})
-            self.steps = int(stored["steps"])
-        check_finite(self.net)

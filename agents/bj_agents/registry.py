@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from bj_agents.learner import Learner
 from bj_agents.settings import (
+    CounterSettings,
     DQNSettings,
     LinearSettings,
     PPOSettings,
@@ -36,6 +37,7 @@ ALGORITHMS = {
     "tabular": Algorithm(TabularSettings, ("tabular:TabularLearner",)),
     "linear": Algorithm(LinearSettings, ("linear:LinearLearner",)),
     "recurrent": Algorithm(RecurrentSettings, ("recurrent:RecurrentLearner",), ("torch",)),
+    "counter": Algorithm(CounterSettings, ("counter:CounterLearner",), ("torch",)),
 }
 
 

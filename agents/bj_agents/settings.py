@@ -250,35 +250,60 @@ class LinearSettings(Settings):
 
 
 @dataclass(frozen=True)
-class RecurrentSettings(Settings):
-    """The defaults are the benchmark's `memory` task."""
+class ShoeSettings(Settings):
+    """The settings of the learners that bet and play from the cards as they come."""
 
-    algorithm = "recurrent"
-
-    steps: int = setting(240_000_000, _STEPS, "env steps to learn from, bets included")
     count: None = setting(None, _count, "the count in view, or none")
     bets: tuple[float, ...] = setting(DEFAULT_BETS, lambda _, v: v, "the bets to choose among")
     memory_units: int = setting(32, whole(1, 1024), "the size of the LSTM")
-    shoe_features: int = setting(16, whole(1, 256), "the numbers that are read from the LSTM")
-    net_arch: tuple[int, ...] = setting((96, 96), _widths, "widths of the hand's ReLU layers")
     n_envs: int = setting(1024, whole(1, 16_384), "tables; a rollout is one shoe at each")
-    batch_size: int = setting(128, whole(1, 4096), "shoes in a gradient step")
-    learning_rate: float = setting(4e-3, _RATE, "at the start; falls to 0")
     epsilon: float = setting(0.05, number(0, 1), "the chance of a random legal action")
     exploration_temperature: float = setting(
         0.15, number(1e-6, 10), "of the softmax over values by which it otherwise plays"
     )
-    average_fraction: float = setting(0.3, number(0, 1), _AVERAGED)
     threads: int = setting(1, whole(1, 256), "torch threads; the result can depend on them")
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.count or self.composition or not self.bets or not isinstance(self.rules, Rules):
             raise InputError(
-                "recurrent learns to bet and play in one casino, from the cards alone: "
+                f"{self.algorithm} learns to bet and play in one casino, from the cards alone: "
                 "it needs bets, and takes no count or composition"
             )
 
     @property
     def play_arguments(self) -> dict[str, Any]:
         return super().play_arguments | {"show_cards": True, "episode": "shoe"}
+
+
+@dataclass(frozen=True)
+class RecurrentSettings(ShoeSettings):
+    """The defaults are the benchmark's `memory` task."""
+
+    algorithm = "recurrent"
+
+    steps: int = setting(240_000_000, _STEPS, "env steps to learn from, bets included")
+    shoe_features: int = setting(16, whole(1, 256), "the numbers that are read from the LSTM")
+    net_arch: tuple[int, ...] = setting((96, 96), _widths, "widths of the hand's ReLU layers")
+    batch_size: int = setting(128, whole(1, 4096), "shoes in a gradient step")
+    learning_rate: float = setting(4e-3, _RATE, "at the start; falls to 0")
+    average_fraction: float = setting(0.3, number(0, 1), _AVERAGED)
+
+
+@dataclass(frozen=True)
+class CounterSettings(ShoeSettings):
+    """The defaults are the benchmark's `memory-payout` task."""
+
+    algorithm = "counter"
+
+    steps: int = setting(100_000_000, _STEPS, "env steps to learn from, bets included")
+    reward: str = setting("payout", one_of("payout"), "the reward to learn from")
+    n_envs: int = setting(2048, whole(1, 16_384), "tables; a rollout is one shoe at each")
+    batch_size: int = setting(64, whole(1, 4096), "shoes in a gradient step")
+    learning_rate: float = setting(0.01, _RATE, "at the start; falls to 0")
+    memory_updates: int = setting(3000, _STEPS, "the most gradient steps that the LSTM takes")
+    horizon: int = setting(20, whole(1, 1000), "the steps ahead whose cards the LSTM predicts")
+
+    def check_trainable(self) -> None:
+        super().check_trainable()
+        as_int("steps, which all n_envs tables take together,", self.steps, self.n_envs, 10**12)

@@ -50,7 +50,7 @@ def train(
     """Train an agent into a run folder. Ctrl-C saves a checkpoint, and then is raised.
 
     Arguments:
-        algorithm: "ppo", "dqn", "recurrent", "tabular" or "linear".
+        algorithm: "ppo", "dqn", "counter", "recurrent", "tabular" or "linear".
         out: the run folder.
         resume: True goes on with a run that is there, from its last checkpoint and under its own
             settings.

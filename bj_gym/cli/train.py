@@ -20,7 +20,7 @@ def train(
     algorithm: Annotated[
         str | None,
         typer.Argument(
-            help="ppo, dqn, recurrent, tabular or linear; --config or --resume may name it.",
+            help="ppo, dqn, counter, recurrent, tabular or linear; or as in --config or --resume.",
             show_default=False,
         ),
     ] = None,
@@ -38,7 +38,7 @@ def train(
         str | None, option("--steps", metavar="N", help="Decisions to learn from.")
     ] = None,
     reward: Annotated[
-        str | None, option("--reward", metavar="KIND", help="expected (the default) or payout.")
+        str | None, option("--reward", metavar="KIND", help="expected or payout.")
     ] = None,
     count: Annotated[
         str | None, option("--count", metavar="SYSTEM", help="The count in view, or none.")
@@ -74,7 +74,9 @@ def train(
     stored = Run.open(out).settings if resume and out and holds_run(out) else None
     named = algorithm or given.get("algorithm") or (stored and stored.algorithm)
     if not named:
-        raise InputError("name the algorithm: bj-gym train ppo, dqn, recurrent, tabular or linear")
+        raise InputError(
+            "name the algorithm: bj-gym train ppo, dqn, counter, recurrent, tabular or linear"
+        )
     kind = read_algorithm(named)
     flags = {
         "rules": rules,

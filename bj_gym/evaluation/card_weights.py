@@ -68,7 +68,8 @@ def card_weights(
 
     Arguments:
         policy: one that bets and has a method `worth(observations, state)`, which returns what it
-            expects the next round to win, and its next state. Recurrent and linear agents have one.
+            expects the next round to win, and its next state. Our agents that are shown the
+            cards have one.
         rules: a casino's name, a rules file, a mapping or a `Rules`. If None, the policy's own, or
             else stardust.
         shoes: how many to play, from 30 to 10,000.

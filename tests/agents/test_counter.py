@@ -1,66 +1,39 @@
-"""The net that counts, and the agents that come trained."""
+"""The trained counter, and the agents that come trained."""
 
 import math
-import signal
 from importlib.util import find_spec
 
+import gymnasium as gym
 import numpy as np
 import pytest
 
 import bj_agents
-from bj_agents.agent import SHIPPED, Agent
-from bj_agents.recurrent import RecurrentLearner
-from bj_agents.registry import make_settings
-from bj_agents.runs import Run
-from bj_gym import card_weights, grade, grade_shoe, plot_card_weights, simulate
+from bj_agents import counter
+from bj_agents.agent import SHIPPED
+from bj_gym import Action, card_weights, grade, grade_shoe, plot_card_weights, simulate, solve
 from bj_gym.benchmark.tasks import TASKS
-from bj_gym.config import read_config
+from bj_gym.cards import full_shoe
 from bj_gym.loading.sources import PRETRAINED
 
 COUNTER = "pretrained-counter"
 
-SMALL = {"decks": 4, "penetration": 0.5, "max_hands": 1}
 
-QUICK = {"rules": SMALL, "n_envs": 32, "batch_size": 8, "grades": 1}
-
-
-def test_with_no_arguments_it_trains_on_the_memory_task():
-    settings = make_settings("recurrent", {})
-    own = read_config(settings.env_kwargs | {"reward": settings.reward})
-    assert own == read_config(TASKS["memory"].env_kwargs)
-    with pytest.raises(ValueError, match="from the cards alone"):
-        make_settings("recurrent", {"count": "hi-lo"})
-
-
-def test_a_run_learns_stops_resumes_and_loads(tmp_path):
-    def stop(status):
-        if status.steps > 50_000:
-            signal.raise_signal(signal.SIGINT)
-
-    with pytest.raises(KeyboardInterrupt):
-        bj_agents.train("recurrent", tmp_path, steps=200_000, progress=stop, **QUICK)
-    assert 50_000 < bj_agents.load(tmp_path).training["env_steps"] < 60_000
-    (point,) = bj_agents.train("recurrent", tmp_path, resume=True).training["curve"]
-    assert point["regret"] == grade_shoe(tmp_path, shoes=256).regret
-    assert grade_shoe(tmp_path, shoes=256).playing_loss < grade("mimic", SMALL).regret
-
-
-def test_a_seed_repeats(tmp_path):
-    first, again, other = (
-        card_weights(
-            bj_agents.train("recurrent", tmp_path / name, steps=1, seed=seed, **QUICK), shoes=30
-        )
-        for name, seed in (("a", 0), ("b", 0), ("c", 1))
-    )
-    assert first.weights == again.weights != other.weights
-
-
-@pytest.mark.parametrize("seed", range(3))
-def test_an_untrained_net_does_not_count(tmp_path, seed):
-    settings = make_settings("recurrent", {"seed": seed})
-    found = card_weights(Agent(Run(tmp_path, settings), RecurrentLearner(settings)), shoes=60)
-    print(found)
-    assert found.correlation < 0.8
+@pytest.mark.parametrize(
+    ("hand", "up", "play"),
+    [("T 6", "T", "hit"), ("T 3", "2", "stand"), ("6 5", "7", "double"), ("8 8", "9", "split")],
+)
+def test_its_values_and_slopes_are_the_solvers(hand, up, play):
+    agent, action = bj_agents.load(COUNTER), Action[play.upper()]
+    seen, _ = gym.make("CasinoBlackjack-v0").reset(options={"hand": hand, "up": up})
+    (state,) = agent._learner._states(seen[None])
+    value, *slopes = agent._learner.net.table[counter._CELL[state, action]].tolist()
+    full = np.array(full_shoe(6))
+    true = solve("stardust").values(hand, up)[action]
+    assert value == pytest.approx(true, abs=0.02)
+    for card in (4, 9):  # with eight fives or eight tens fewer
+        shoe = full - 8 * (np.arange(10) == card)
+        moved = solve("stardust", shoe.tolist()).values(hand, up)[action] - true
+        assert slopes @ (shoe / shoe.sum() - full / 312) == pytest.approx(moved, rel=0.2, abs=0.004)
 
 
 def test_the_trained_nets_card_weights_are_the_effects_of_removal(cli):

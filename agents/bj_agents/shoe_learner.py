@@ -1,0 +1,116 @@
+"""What the learners share that are shown the cards: their memory, their env and their file."""
+
+import io
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from typing import Any, BinaryIO
+
+import gymnasium
+import numpy as np
+import torch
+from torch import nn
+
+from bj_agents.settings import ShoeSettings
+from bj_agents.torch_tools import check_finite, torch_threads
+from bj_gym._compiled.records import Array
+from bj_gym.actions import PLAYS, STAND
+from bj_gym.policy.protocol import State
+
+Env = gymnasium.vector.VectorEnv[Array, Array, Array]
+
+
+def forget_slowly(memory: nn.LSTM) -> None:
+    """The gates begin by taking in little, and keeping it for 100 to 3,000 steps."""
+    with torch.no_grad():
+        gates = memory.get_parameter("bias_ih_l0").view(4, memory.hidden_size)
+        gates[0], gates[1] = -2, torch.empty(memory.hidden_size).uniform_(100, 3000).log()
+        memory.get_parameter("bias_hh_l0").zero_()
+        memory.get_parameter("weight_hh_l0").mul_(0.1)
+
+
+def as_tensors(state: State) -> tuple[torch.Tensor, ...] | None:
+    return None if state is None else tuple(map(torch.from_numpy, state))
+
+
+class ShoeLearner(ABC):
+    """It meets the game through `gymnasium.make_vec` alone."""
+
+    file_name = "model.npz"
+    policy_table = None
+    net: nn.Module
+
+    def __init__(self, settings: ShoeSettings) -> None:
+        self._settings, self.total_steps, self.steps = settings, settings.steps, 0
+        self._layout = self._make_env(1).unwrapped.layout  # type: ignore[attr-defined]
+        self._bets = np.array(settings.bets)
+
+    @property
+    def env_steps(self) -> int:
+        return self.steps
+
+    @abstractmethod
+    def _values(self, observations: Array, state: State) -> tuple[Array, State]:
+        """[table, play], after one more step. Before the deal, standing has the round's worth."""
+
+    def _make_env(self, tables: int) -> Env:
+        arguments: dict[str, Any] = self._settings.env_kwargs | {"reward": self._settings.reward}
+        return gymnasium.make_vec("CasinoBlackjackBetting-v0", tables, **arguments)
+
+    def _legal(self, observations: Array) -> Array:
+        return np.asarray(observations[:, self._layout["legal_plays"]] > 0)
+
+    def _shoe_steps(
+        self, env: Env, rng: np.random.Generator, choose: Callable[[Array], Array]
+    ) -> Iterator[tuple[Array, Array]]:
+        """Plays until every table has ended a shoe. Yields each step's rewards, and its ends.
+
+        The bet is always the smallest, since a round's win is in proportion to it.
+        """
+        observations, _ = env.reset(seed=int(rng.integers(2**63)))
+        in_first_shoe = np.ones(env.num_envs, bool)
+        while in_first_shoe.any():
+            plays, may_stand = choose(observations), self._legal(observations)[:, STAND]
+            actions = np.where(may_stand, plays, PLAYS + self._bets.argmin())
+            observations, rewards, ends, _, _ = env.step(actions)
+            self.steps += env.num_envs
+            in_first_shoe &= ~ends
+            yield rewards / self._bets.min(), ends
+
+    def _explore(self, values: Array, legal: Array, rng: np.random.Generator) -> Array:
+        """Mostly a draw from a softmax of the values, so that close plays get most trials."""
+        noise = -np.log(rng.standard_exponential(values.shape, np.float32) + 1e-30)
+        at_random = rng.random((len(values), 1)) < self._settings.epsilon
+        scores = np.where(legal & at_random, 0, values / self._settings.exploration_temperature)
+        return np.asarray((scores + noise).argmax(axis=1))
+
+    @torch_threads(1)
+    def worth(self, observations: Array, state: State) -> tuple[Array, State]:
+        """What a unit bet on the next round wins, after the cards in these observations."""
+        no_hand = np.zeros_like(observations)
+        no_hand[:, self._layout["shown"]] = observations[:, self._layout["shown"]]
+        values, state = self._values(no_hand, state)
+        return values[:, STAND], state
+
+    @torch_threads(1)
+    def action_probs(
+        self, observations: Array, state: State, deterministic: bool
+    ) -> tuple[Array, State]:
+        legal, (values, state) = self._legal(observations), self._values(observations, state)
+        bets = np.where(values[:, STAND] > 0, self._bets.argmax(), self._bets.argmin())
+        plays = np.where(legal, values, -np.inf).argmax(axis=1)
+        actions = np.where(legal[:, STAND], plays, PLAYS + bets)
+        return np.eye(PLAYS + len(self._bets))[actions], state
+
+    def save(self, **more: Array) -> bytes:
+        check_finite(self.net)
+        file = io.BytesIO()
+        weights = {name: each.numpy() for name, each in self.net.state_dict().items()}
+        np.savez_compressed(file, steps=self.steps, **weights, **more)
+        return file.getvalue()
+
+    def restore(self, file: BinaryIO) -> None:
+        with np.load(file) as stored:
+            names = self.net.state_dict()
+            self.net.load_state_dict({name: torch.from_numpy(stored[name]) for name in names})
+            self.steps = int(stored["steps"])
+        check_finite(self.net)
