@@ -6,33 +6,22 @@ import typer
 
 from bj_gym._inputs.files import check_outputs
 from bj_gym._system.signals import INTERRUPTED
-from bj_gym.cli.options import (
-    Bets,
-    Json,
-    Others,
-    Precision,
-    ResultFile,
-    RulesOption,
-    Seed,
-    SetOption,
-    Shoes,
-    Threads,
-    chosen_rules,
-)
+from bj_gym.cli import flags
+from bj_gym.cli.options import chosen_rules
 from bj_gym.cli.output import deliver, falling_error
 
 
 def ceiling(
-    rules: RulesOption = None,
-    changes: SetOption = None,
-    bets: Bets = None,
-    precision: Precision = None,
-    shoes: Shoes = None,
-    other_players: Others = "0",
-    seed: Seed = "0",
-    threads: Threads = None,
-    out: ResultFile = None,
-    as_json: Json = False,
+    rules: flags.RulesOption = None,
+    changes: flags.SetOption = None,
+    bets: flags.Bets = None,
+    precision: flags.Precision = None,
+    shoes: flags.Shoes = None,
+    other_players: flags.Others = "0",
+    seed: flags.Seed = "0",
+    threads: flags.Threads = None,
+    out: flags.ResultFile = None,
+    as_json: flags.Json = False,
 ) -> None:
     """Estimate what a player who remembers every card wins."""
     from bj_gym.evaluation.shoes import grading

@@ -7,26 +7,17 @@ from typing import Annotated, Any
 from bj_gym._inputs.errors import InputError
 from bj_gym._inputs.files import check_outputs
 from bj_gym._system.version import __version__
-from bj_gym.cli.options import (
-    Bets,
-    Json,
-    Kelly,
-    RulesOption,
-    SetOption,
-    casino_name,
-    chosen_rules,
-    option,
-    refuse_unused,
-    with_counting,
-)
+from bj_gym.cli import flags
+from bj_gym.cli.flags import option
+from bj_gym.cli.options import casino_name, chosen_rules, refuse_unused, with_counting
 from bj_gym.cli.output import PICTURE_SUFFIXES, deliver, picture_makers
 from bj_gym.counting import NO_COUNTING, Counting
 
 
 @with_counting
 def chart(
-    rules: RulesOption = None,
-    changes: SetOption = None,
+    rules: flags.RulesOption = None,
+    changes: flags.SetOption = None,
     count: Annotated[
         str | None,
         option(
@@ -35,8 +26,8 @@ def chart(
             help="Add the indices of a counting system, or of ten tags.",
         ),
     ] = None,
-    bets: Bets = None,
-    kelly: Kelly = False,
+    bets: flags.Bets = None,
+    kelly: flags.Kelly = False,
     bankroll: Annotated[
         str | None,
         option("--bankroll", metavar="N", help="In minimum bets, for --kelly.  [default: 1000]"),
@@ -47,7 +38,7 @@ def chart(
             "--out", metavar="FILE", help="Write .csv, .json, .png, .svg or .pdf; may be repeated."
         ),
     ] = None,
-    as_json: Json = False,
+    as_json: flags.Json = False,
     counting: Counting = NO_COUNTING,
 ) -> None:
     """Show the best basic-strategy chart for any rules."""

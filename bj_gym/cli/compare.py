@@ -8,22 +8,9 @@ import typer
 
 from bj_gym._inputs.files import check_outputs
 from bj_gym._system.extras import require
-from bj_gym.cli.options import (
-    POLICY_HELP,
-    Bankroll,
-    Bets,
-    Json,
-    Others,
-    Precision,
-    Rounds,
-    Seed,
-    Shoes,
-    WholeShoe,
-    matching_files,
-    option,
-    with_counting,
-    with_terms,
-)
+from bj_gym.cli import flags
+from bj_gym.cli.flags import option
+from bj_gym.cli.options import matching_files, with_counting, with_terms
 from bj_gym.cli.output import (
     PICTURE_SUFFIXES,
     counting_rounds,
@@ -55,21 +42,21 @@ def compare(
     policies: Annotated[
         list[str],
         typer.Argument(
-            help=f"Each is paired with the first: {POLICY_HELP} "
+            help=f"Each is paired with the first: {flags.POLICY_HELP} "
             "NAME=A,B,C is one algorithm's seeds.",
             show_default=False,
         ),
     ],
-    rounds: Rounds = "5e5",
-    seed: Seed = "0",
-    bets: Bets = None,
-    bankroll: Bankroll = "1000",
-    other_players: Others = "0",
-    whole_shoe: WholeShoe = False,
-    precision: Precision = None,
-    shoes: Shoes = None,
+    rounds: flags.Rounds = "5e5",
+    seed: flags.Seed = "0",
+    bets: flags.Bets = None,
+    bankroll: flags.Bankroll = "1000",
+    other_players: flags.Others = "0",
+    whole_shoe: flags.WholeShoe = False,
+    precision: flags.Precision = None,
+    shoes: flags.Shoes = None,
     out: Report = None,
-    as_json: Json = False,
+    as_json: flags.Json = False,
     counting: Counting = NO_COUNTING,
     *,
     terms: "Terms",

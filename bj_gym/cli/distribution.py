@@ -3,7 +3,9 @@
 from typing import TYPE_CHECKING, Annotated
 
 from bj_gym._inputs.files import check_outputs
-from bj_gym.cli.options import Json, PictureFile, Policy, Seed, option, with_terms
+from bj_gym.cli import flags
+from bj_gym.cli.flags import option
+from bj_gym.cli.options import with_terms
 from bj_gym.cli.output import PICTURE_SUFFIXES, deliver, picture_makers, prints_aside
 
 if TYPE_CHECKING:
@@ -12,7 +14,7 @@ if TYPE_CHECKING:
 
 @with_terms
 def distribution(
-    policy: Policy = "basic",
+    policy: flags.Policy = "basic",
     hand: Annotated[
         str | None, option("--hand", metavar="CARDS", help="Start from a hand, such as '8 8'.")
     ] = None,
@@ -23,9 +25,9 @@ def distribution(
     samples: Annotated[
         str, option("--samples", metavar="N", help="Of splits from a real shoe.")
     ] = "4e5",
-    seed: Seed = "0",
-    out: PictureFile = None,
-    as_json: Json = False,
+    seed: flags.Seed = "0",
+    out: flags.PictureFile = None,
+    as_json: flags.Json = False,
     *,
     terms: "Terms",
 ) -> None:

@@ -9,14 +9,9 @@ import typer
 
 from bj_gym._inputs.errors import InputError
 from bj_gym._inputs.values import as_choice, as_int, as_seed
-from bj_gym.cli.options import (
-    RulesOption,
-    SetOption,
-    chosen_rules,
-    option,
-    refuse_unused,
-    with_counting,
-)
+from bj_gym.cli import flags
+from bj_gym.cli.flags import option
+from bj_gym.cli.options import chosen_rules, refuse_unused, with_counting
 from bj_gym.cli.output import saying_if_stopped
 from bj_gym.counting import NO_COUNTING, Counting, load_count
 
@@ -45,8 +40,8 @@ _DRILLS = tuple(_USES)
 @with_counting
 def drill(
     kind: Annotated[str, typer.Argument(help=f"{', '.join(_DRILLS)}.")] = "chart",
-    rules: RulesOption = None,
-    changes: SetOption = None,
+    rules: flags.RulesOption = None,
+    changes: flags.SetOption = None,
     count: Annotated[
         str | None, option("--count", metavar="SYSTEM", help="The counting system; else hi-lo.")
     ] = None,

@@ -7,21 +7,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from bj_gym._system.progress import note
+from bj_gym.cli import flags
 from bj_gym.cli.compare import Report, check_reports, publish
-from bj_gym.cli.options import (
-    Bankroll,
-    Json,
-    Others,
-    Rounds,
-    Seed,
-    matching_files,
-    with_terms,
-)
-from bj_gym.cli.output import (
-    counting_rounds,
-    prints_aside,
-    show,
-)
+from bj_gym.cli.options import matching_files, with_terms
+from bj_gym.cli.output import counting_rounds, prints_aside, show
 
 if TYPE_CHECKING:
     from bj_gym.loading.settling import Terms
@@ -32,12 +21,12 @@ def evaluate(
     runs: Annotated[
         list[str], typer.Argument(help="Run folders, or any other policies.", show_default=False)
     ],
-    rounds: Rounds = "5e5",
-    seed: Seed = "0",
-    bankroll: Bankroll = "1000",
-    other_players: Others = "0",
+    rounds: flags.Rounds = "5e5",
+    seed: flags.Seed = "0",
+    bankroll: flags.Bankroll = "1000",
+    other_players: flags.Others = "0",
     out: Report = None,
-    as_json: Json = False,
+    as_json: flags.Json = False,
     *,
     terms: "Terms",
 ) -> None:

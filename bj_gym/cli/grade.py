@@ -12,21 +12,9 @@ from bj_gym._inputs.values import as_float
 from bj_gym._system.progress import note
 from bj_gym._system.signals import INTERRUPTED
 from bj_gym._system.threads import read_threads
-from bj_gym.cli.options import (
-    POLICY_HELP,
-    Bets,
-    Json,
-    Others,
-    Precision,
-    Seed,
-    Shoes,
-    Threads,
-    WholeShoe,
-    matching_files,
-    option,
-    with_counting,
-    with_terms,
-)
+from bj_gym.cli import flags
+from bj_gym.cli.flags import option
+from bj_gym.cli.options import matching_files, with_counting, with_terms
 from bj_gym.cli.output import (
     PICTURE_SUFFIXES,
     counting_rounds,
@@ -49,16 +37,16 @@ def grade(
     policies: Annotated[
         list[str],
         typer.Argument(
-            help=f"{POLICY_HELP} Several are graded apart, as a class.", show_default=False
+            help=f"{flags.POLICY_HELP} Several are graded apart, as a class.", show_default=False
         ),
     ],
-    whole_shoe: WholeShoe = False,
-    bets: Bets = None,
-    precision: Precision = None,
-    shoes: Shoes = None,
-    other_players: Others = "0",
-    seed: Seed = "0",
-    threads: Threads = None,
+    whole_shoe: flags.WholeShoe = False,
+    bets: flags.Bets = None,
+    precision: flags.Precision = None,
+    shoes: flags.Shoes = None,
+    other_players: flags.Others = "0",
+    seed: flags.Seed = "0",
+    threads: flags.Threads = None,
     time_limit: Annotated[
         str | None,
         option("--time-limit", metavar="SECONDS", help="For each file of a class.  [default: 60]"),
@@ -75,7 +63,7 @@ def grade(
             help="Write .json, a picture (.svg, .pdf, .png), or a class's marks (.csv).",
         ),
     ] = None,
-    as_json: Json = False,
+    as_json: flags.Json = False,
     counting: Counting = NO_COUNTING,
     *,
     terms: "Terms",

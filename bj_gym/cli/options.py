@@ -1,4 +1,4 @@
-"""Options that several commands share. They arrive as text, for the library's readers to check."""
+"""What the shared flags come to: rules, terms, a counter's options, and files."""
 
 import glob
 import inspect
@@ -10,88 +10,15 @@ from inspect import Parameter
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-import typer
-
 from bj_gym._inputs.errors import InputError, shown, slug
+from bj_gym.cli import flags
+from bj_gym.cli.flags import option
 from bj_gym.counting import Counting
 from bj_gym.rules import SHORT_NAMES, Rules, RulesSource, load_rules, rule_changes, rules_name
 
 if TYPE_CHECKING:
     from bj_gym.loading.settling import Terms
 
-
-def option(*names: str, metavar: str | None = None, help: str) -> Any:
-    return typer.Option(*names, metavar=metavar, help=help)
-
-
-RulesOption = Annotated[
-    str | None, option("--rules", metavar="CASINO|FILE", help="A casino, or a TOML or JSON file.")
-]
-SetOption = Annotated[
-    list[str] | None,
-    option("--set", metavar="FIELD=VALUE", help="Change one rule; may be repeated."),
-]
-Env = Annotated[
-    list[str] | None,
-    option(
-        "--env",
-        metavar="KEY=VALUE",
-        help="An env argument that shapes a policy's observations; may be repeated.",
-    ),
-]
-POLICY_HELP = (
-    "basic, composition, mimic, never-bust, random, perfect, a counting system such as "
-    "hi-lo, ten tags, pretrained-ppo, -dqn or -counter, a run folder, a chart file, "
-    "an SB3 .zip, or file.py:name. "
-    "The last runs code."
-)
-Seed = Annotated[str, option("--seed", metavar="N", help="The same seed gives the same result.")]
-Json = Annotated[bool, option("--json", help="Print the result as JSON, and nothing else.")]
-Rounds = Annotated[str, option("--rounds", metavar="N", help="Rounds to simulate.")]
-Bets = Annotated[
-    str | None,
-    option(
-        "--bets",
-        metavar="1,2,4,8",
-        help="A menu, in minimum bets, from which a counter takes the best. See also --ramp.",
-    ),
-]
-ResultFile = Annotated[
-    list[Path] | None, option("--out", metavar="FILE", help="Write the result as .json.")
-]
-PictureFile = Annotated[
-    list[Path] | None,
-    option("--out", metavar="FILE", help="Write .json, or a picture (.svg, .pdf, .png)."),
-]
-WholeShoe = Annotated[
-    bool, option("--whole-shoe", help="Measure against the ceiling, through whole shoes.")
-]
-Precision = Annotated[
-    str | None,
-    option(
-        "--precision", metavar="ERROR", help="The standard error to reach, such as 0.02% or 0.0002."
-    ),
-]
-Shoes = Annotated[
-    str | None, option("--shoes", metavar="N", help="Shoes to play, in place of a --precision.")
-]
-Threads = Annotated[str | None, option("--threads", metavar="N", help="All cores if not given.")]
-Others = Annotated[
-    str, option("--other-players", metavar="N", help="Basic-strategy players, 0 to 6.")
-]
-Bankroll = Annotated[
-    str,
-    option("--bankroll", metavar="N", help="In minimum bets, for the risk of ruin and --kelly."),
-]
-Kelly = Annotated[
-    bool, option("--kelly", help="Size --bets by the Kelly criterion for --bankroll.")
-]
-
-
-Stochastic = Annotated[
-    bool, option("--stochastic", help="Play by a policy's chances, and not its likeliest action.")
-]
-Policy = Annotated[str, typer.Argument(help=POLICY_HELP)]
 Command = Callable[..., None]
 
 
@@ -99,18 +26,18 @@ def _text(flag: str, form: str, meaning: str) -> Any:
     return Annotated[str | None, option(flag, metavar=form, help=meaning)]
 
 
-def _sharing(name: str, make: Callable[..., object], **flags: Any) -> Callable[[Command], Command]:
+def _sharing(name: str, make: Callable[..., object], **shared: Any) -> Callable[[Command], Command]:
     """Gives a command some flags, which arrive made into its one argument `name`."""
 
     def decorate(command: Command) -> Command:
         @wraps(command)
         def run(**given: Any) -> None:
-            made = make(**{flag: given.pop(flag) for flag in flags})
+            made = make(**{flag: given.pop(flag) for flag in shared})
             command(**given, **{name: made})
 
         own = [p for p in inspect.signature(command).parameters.values() if p.name != name]
-        for flag, annotation in flags.items():
-            default = False if annotation is Stochastic else None
+        for flag, annotation in shared.items():
+            default = False if annotation is flags.Stochastic else None
             own.append(
                 Parameter(flag, Parameter.KEYWORD_ONLY, default=default, annotation=annotation)
             )
@@ -159,9 +86,9 @@ def matching_files(names: list[str]) -> list[str]:
     return found
 
 
-def refuse_unused(why: str, **flags: object) -> None:
+def refuse_unused(why: str, **given: object) -> None:
     """Refuse any of these flags that was given."""
-    for name, value in flags.items():
+    for name, value in given.items():
         if value is not None and value is not False:
             raise InputError(f"--{name.replace('_', '-')} {why}")
 
@@ -179,8 +106,14 @@ def terms_of(
 
 
 with_terms = _sharing(
-    "terms", terms_of, rules=RulesOption, changes=SetOption, env=Env, stochastic=Stochastic
+    "terms",
+    terms_of,
+    rules=flags.RulesOption,
+    changes=flags.SetOption,
+    env=flags.Env,
+    stochastic=flags.Stochastic,
 )
+
 with_counting = _sharing(
     "counting",
     Counting,

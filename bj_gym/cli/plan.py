@@ -6,15 +6,9 @@ from typing import Annotated, Any
 import typer
 
 from bj_gym._inputs.files import check_outputs
-from bj_gym.cli.options import (
-    Json,
-    RulesOption,
-    SetOption,
-    casino_name,
-    chosen_rules,
-    option,
-    with_counting,
-)
+from bj_gym.cli import flags
+from bj_gym.cli.flags import option
+from bj_gym.cli.options import casino_name, chosen_rules, with_counting
 from bj_gym.cli.output import deliver
 from bj_gym.counting import NO_COUNTING, Counting
 
@@ -22,8 +16,8 @@ from bj_gym.counting import NO_COUNTING, Counting
 @with_counting
 def plan(
     bankroll: Annotated[str, typer.Argument(help="In money.", show_default=False)],
-    rules: RulesOption = None,
-    changes: SetOption = None,
+    rules: flags.RulesOption = None,
+    changes: flags.SetOption = None,
     count: Annotated[
         str | None, option("--count", metavar="SYSTEM", help="A flat bet if not given.")
     ] = None,
@@ -53,7 +47,7 @@ def plan(
     out: Annotated[
         list[Path] | None, option("--out", metavar="FILE", help="Write .html to print, or .json.")
     ] = None,
-    as_json: Json = False,
+    as_json: flags.Json = False,
     counting: Counting = NO_COUNTING,
 ) -> None:
     """Give a bankroll's cost or win an hour, its risk, and a counter's best ramp."""

@@ -7,6 +7,8 @@ import typer
 
 from bj_gym._inputs.errors import InputError, shown
 from bj_gym._inputs.values import as_bool, as_int
+from bj_gym.cli import flags
+from bj_gym.cli.flags import option
 from bj_gym.cli.game_options import (
     MAX_MONEY,
     Coaching,
@@ -21,16 +23,7 @@ from bj_gym.cli.game_options import (
     refuse_table_keys,
     title_of,
 )
-from bj_gym.cli.options import (
-    Env,
-    RulesOption,
-    SetOption,
-    chosen_rules,
-    option,
-    refuse_unused,
-    terms_of,
-    with_counting,
-)
+from bj_gym.cli.options import chosen_rules, refuse_unused, terms_of, with_counting
 from bj_gym.counting import NO_COUNTING, Counting
 from bj_gym.rules import MAX_DECKS, Rules, load_rules
 
@@ -97,13 +90,13 @@ def play(
     show_shoe: Annotated[
         str | None, _flag("-s", "--show-shoe", "0|1", "Show how much of the shoe is left.")
     ] = None,
-    rules: RulesOption = None,
-    changes: SetOption = None,
+    rules: flags.RulesOption = None,
+    changes: flags.SetOption = None,
     agent: Annotated[
         str | None, option("--agent", metavar="POLICY", help="Watch an agent, or any policy, play.")
     ] = None,
     fast: Annotated[bool, option("--fast", help="No pauses.")] = False,
-    env: Env = None,
+    env: flags.Env = None,
     coach: Coaching = False,
     standard: Standard = None,
     quiz: Quiz = None,
@@ -132,13 +125,15 @@ def play(
     except InputError as error:
         raise InputError(f"{error} ({usage()})") from None
     base = chosen_rules(None, changes, base)
-    flags: dict[str, Any] = {}
+    changed: dict[str, Any] = {}
     if min_bet is not None:
-        flags["min_bet"] = as_int("-m (--min-bet)", min_bet, 1, base.max_bet)
+        changed["min_bet"] = as_int("-m (--min-bet)", min_bet, 1, base.max_bet)
     if decks is not None:
-        flags["decks"] = as_int("-n (--decks)", decks, 1, MAX_DECKS)
+        changed["decks"] = as_int("-n (--decks)", decks, 1, MAX_DECKS)
     if percent is not None:
-        flags["penetration"] = as_int("-p (--penetration)", percent.removesuffix("%"), 0, 99) / 100
+        changed["penetration"] = (
+            as_int("-p (--penetration)", percent.removesuffix("%"), 0, 99) / 100
+        )
     for flag, bit, field, off, on in (
         (
             "-t (--peek-tens)",
@@ -154,8 +149,8 @@ def play(
         ("-c (--show-burn)", show_burn, "show_burn", False, True),
     ):
         if bit is not None:
-            flags[field] = on if _bit(flag, bit) else off
-    chosen = load_rules(base, **flags)
+            changed[field] = on if _bit(flag, bit) else off
+    chosen = load_rules(base, **changed)
 
     from bj_gym.terminal.layout import Picture
     from bj_gym.terminal.people import read_amount

@@ -7,16 +7,9 @@ from typing import TYPE_CHECKING, Annotated
 
 from bj_gym._inputs.files import check_outputs
 from bj_gym._system.progress import progress_bar
-from bj_gym.cli.options import (
-    Bets,
-    Others,
-    Policy,
-    Seed,
-    option,
-    refuse_unused,
-    with_counting,
-    with_terms,
-)
+from bj_gym.cli import flags
+from bj_gym.cli.flags import option
+from bj_gym.cli.options import refuse_unused, with_counting, with_terms
 from bj_gym.cli.output import counting_rounds, prints_aside, save, saying_if_stopped
 from bj_gym.counting import NO_COUNTING, Counting
 
@@ -27,7 +20,7 @@ if TYPE_CHECKING:
 @with_terms
 @with_counting
 def record(
-    policy: Policy,
+    policy: flags.Policy,
     dataset: Annotated[
         str | None,
         option(
@@ -48,9 +41,9 @@ def record(
     values: Annotated[
         bool, option("--values", help="Add each step's exact action values.")
     ] = False,
-    bets: Bets = None,
-    other_players: Others = "0",
-    seed: Seed = "0",
+    bets: flags.Bets = None,
+    other_players: flags.Others = "0",
+    seed: flags.Seed = "0",
     counting: Counting = NO_COUNTING,
     *,
     terms: "Terms",
@@ -87,6 +80,6 @@ def record(
         player = bind_with_bets(policy, terms)
         name = dataset or f"blackjack/{re.sub('[^A-Za-z0-9_-]', '_', player.name)}-v0"
         with progress_bar("recording") as progress:
-            made = record_shoes(player, terms, name, how, progress)
+            made = record_shoes(player, terms, name, how, lambda done: progress(done, ""))
     size = f"{how.shoes:,} shoes" if how.shoes else f"{made.total_episodes:,} episodes"
     print(f"Recorded {size}, {made.total_steps:,} steps: minari.load_dataset({name!r})")

@@ -10,7 +10,9 @@ import typer
 from bj_gym._inputs.errors import InputError
 from bj_gym._inputs.files import check_outputs
 from bj_gym._inputs.settings import FORMAT
-from bj_gym.cli.options import Json, RulesOption, SetOption, chosen_rules, option
+from bj_gym.cli import flags
+from bj_gym.cli.flags import option
+from bj_gym.cli.options import chosen_rules
 from bj_gym.cli.output import deliver
 from bj_gym.rules import casinos
 
@@ -19,12 +21,12 @@ def rules(
     casino: Annotated[
         str | None, typer.Argument(help="A casino or a rules file.", show_default=False)
     ] = None,
-    rules: RulesOption = None,
-    changes: SetOption = None,
+    rules: flags.RulesOption = None,
+    changes: flags.SetOption = None,
     out: Annotated[
         Path | None, option("--out", metavar="FILE", help="Write the rules as .toml or .json.")
     ] = None,
-    as_json: Json = False,
+    as_json: flags.Json = False,
 ) -> None:
     """List the casinos, or show one set of rules."""
     if casino and rules:

@@ -6,16 +6,16 @@ import typer
 
 from bj_gym._inputs.files import check_outputs
 from bj_gym.benchmark.tasks import TASKS
-from bj_gym.cli.options import Json, Policy, ResultFile, Stochastic
+from bj_gym.cli import flags
 from bj_gym.cli.output import deliver, falling_error, prints_aside
 
 
 def score(
     task: Annotated[str, typer.Argument(help=f"{', '.join(TASKS)}.", show_default=False)],
-    policy: Policy,
-    stochastic: Stochastic = False,
-    out: ResultFile = None,
-    as_json: Json = False,
+    policy: flags.Policy,
+    stochastic: flags.Stochastic = False,
+    out: flags.ResultFile = None,
+    as_json: flags.Json = False,
 ) -> None:
     """Score a policy on a task of the benchmark."""
     from bj_gym.benchmark import scoring

@@ -3,7 +3,9 @@
 from typing import TYPE_CHECKING, Annotated
 
 from bj_gym._inputs.files import check_outputs
-from bj_gym.cli.options import Json, PictureFile, Policy, Seed, option, with_terms
+from bj_gym.cli import flags
+from bj_gym.cli.flags import option
+from bj_gym.cli.options import with_terms
 from bj_gym.cli.output import PICTURE_SUFFIXES, deliver, picture_makers, prints_aside
 
 if TYPE_CHECKING:
@@ -12,7 +14,7 @@ if TYPE_CHECKING:
 
 @with_terms
 def session(
-    policy: Policy = "basic",
+    policy: flags.Policy = "basic",
     bankroll: Annotated[
         str | None, option("--bankroll", metavar="N", help="At the start, in minimum bets.")
     ] = None,
@@ -27,9 +29,9 @@ def session(
     sessions: Annotated[
         str | None, option("--sessions", metavar="N", help="To simulate, where none is exact.")
     ] = None,
-    seed: Seed = "0",
-    out: PictureFile = None,
-    as_json: Json = False,
+    seed: flags.Seed = "0",
+    out: flags.PictureFile = None,
+    as_json: flags.Json = False,
     *,
     terms: "Terms",
 ) -> None:

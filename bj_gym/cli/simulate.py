@@ -5,21 +5,9 @@ from typing import TYPE_CHECKING, Annotated
 
 from bj_gym._inputs.errors import InputError
 from bj_gym._inputs.files import check_outputs
-from bj_gym.cli.options import (
-    POLICY_HELP,
-    Bankroll,
-    Bets,
-    Json,
-    Kelly,
-    Others,
-    ResultFile,
-    Rounds,
-    Seed,
-    Threads,
-    option,
-    with_counting,
-    with_terms,
-)
+from bj_gym.cli import flags
+from bj_gym.cli.flags import option
+from bj_gym.cli.options import with_counting, with_terms
 from bj_gym.cli.output import counting_rounds, deliver, prints_aside
 from bj_gym.counting import NO_COUNTING, Counting
 
@@ -30,16 +18,16 @@ if TYPE_CHECKING:
 @with_terms
 @with_counting
 def simulate(
-    policy: Annotated[str, option("--policy", metavar="POLICY", help=POLICY_HELP)] = "basic",
-    rounds: Rounds = "1e7",
-    seed: Seed = "0",
-    threads: Threads = None,
-    bets: Bets = None,
-    kelly: Kelly = False,
-    bankroll: Bankroll = "1000",
-    other_players: Others = "0",
-    out: ResultFile = None,
-    as_json: Json = False,
+    policy: Annotated[str, option("--policy", metavar="POLICY", help=flags.POLICY_HELP)] = "basic",
+    rounds: flags.Rounds = "1e7",
+    seed: flags.Seed = "0",
+    threads: flags.Threads = None,
+    bets: flags.Bets = None,
+    kelly: flags.Kelly = False,
+    bankroll: flags.Bankroll = "1000",
+    other_players: flags.Others = "0",
+    out: flags.ResultFile = None,
+    as_json: flags.Json = False,
     counting: Counting = NO_COUNTING,
     *,
     terms: "Terms",

@@ -4,14 +4,16 @@ from typing import Annotated
 
 from bj_gym._inputs.errors import InputError
 from bj_gym._system.version import __version__
-from bj_gym.cli.options import Json, RulesOption, SetOption, chosen_rules, option
+from bj_gym.cli import flags
+from bj_gym.cli.flags import option
+from bj_gym.cli.options import chosen_rules
 from bj_gym.cli.output import deliver
 from bj_gym.rules import rules_name
 
 
 def solve(
-    rules: RulesOption = None,
-    changes: SetOption = None,
+    rules: flags.RulesOption = None,
+    changes: flags.SetOption = None,
     shoe: Annotated[
         str | None,
         option("--shoe", metavar="COUNTS", help="Ten counts, ace to ten, before the deal."),
@@ -21,7 +23,7 @@ def solve(
         option("--hand", metavar="CARDS", help="Value each play of a hand, such as 'T 6'."),
     ] = None,
     up: Annotated[str | None, option("--up", metavar="CARD", help="The dealer's up card.")] = None,
-    as_json: Json = False,
+    as_json: flags.Json = False,
 ) -> None:
     """Compute the exact value of a round, or of each play of a hand."""
     chosen = chosen_rules(rules, changes)

@@ -8,8 +8,9 @@ import typer
 from bj_gym._inputs.files import check_outputs
 from bj_gym._system.extras import require
 from bj_gym._system.progress import note
+from bj_gym.cli import flags
 from bj_gym.cli.compare import publish
-from bj_gym.cli.options import Json, option
+from bj_gym.cli.flags import option
 from bj_gym.cli.output import counting_rounds
 
 
@@ -31,7 +32,7 @@ def sweep(
         str | None,
         option("--ray-address", metavar="ADDRESS", help="Train on this Ray cluster instead."),
     ] = None,
-    as_json: Json = False,
+    as_json: flags.Json = False,
 ) -> None:
     """Train casinos x algorithms x seeds, and compare the runs."""
     from bj_agents.sweep import Sweep

@@ -4,6 +4,8 @@ from dataclasses import replace
 from typing import Annotated, Any
 
 from bj_gym._inputs.values import as_float, as_int
+from bj_gym.cli import flags
+from bj_gym.cli.flags import option
 from bj_gym.cli.game_options import (
     MAX_MONEY,
     Coaching,
@@ -18,16 +20,7 @@ from bj_gym.cli.game_options import (
     refuse_table_keys,
     title_of,
 )
-from bj_gym.cli.options import (
-    Env,
-    RulesOption,
-    SetOption,
-    chosen_rules,
-    option,
-    refuse_unused,
-    terms_of,
-    with_counting,
-)
+from bj_gym.cli.options import chosen_rules, refuse_unused, terms_of, with_counting
 from bj_gym.cli.output import show
 from bj_gym.counting import NO_COUNTING, Counting
 from bj_gym.rules import MAX_DECKS, load_rules, rules_name
@@ -87,9 +80,9 @@ def table(
         list[str] | None,
         option("--agent", metavar="POLICY", help="Seat an agent, or any policy; may be repeated."),
     ] = None,
-    rules: RulesOption = None,
-    changes: SetOption = None,
-    env: Env = None,
+    rules: flags.RulesOption = None,
+    changes: flags.SetOption = None,
+    env: flags.Env = None,
     coach: Coaching = False,
     standard: Standard = None,
     quiz: Quiz = None,
@@ -105,11 +98,11 @@ def table(
     terms = terms_of(None, None, env)
     refuse_table_keys({**(terms.env_kwargs or {}), "rules": terms.rules})
     base = chosen_rules(rules, changes, "johann")
-    flags: dict[str, Any] = {}
+    changed: dict[str, Any] = {}
     if decks is not None:
-        flags["decks"] = as_int("-d (--decks)", decks, 2, MAX_DECKS)
+        changed["decks"] = as_int("-d (--decks)", decks, 2, MAX_DECKS)
     if shuffle_point is not None:
-        flags["penetration"] = round(
+        changed["penetration"] = round(
             1 - as_float("-S (--shuffle-point)", shuffle_point, 0.01, 1), 9
         )
     for given, field, value in (
@@ -118,8 +111,8 @@ def table(
         (hit_soft_17, "hit_soft_17", True),
     ):
         if given:
-            flags[field] = value
-    chosen = load_rules(base, **flags)
+            changed[field] = value
+    chosen = load_rules(base, **changed)
 
     from bj_gym.loading.binding import bind
     from bj_gym.report.terminal.charts import chart_text

@@ -11,7 +11,9 @@ import typer
 from bj_gym._inputs.errors import InputError
 from bj_gym._system.console import printable
 from bj_gym._system.progress import note, progress_bar
-from bj_gym.cli.options import Json, RulesOption, assignments, option
+from bj_gym.cli import flags
+from bj_gym.cli.flags import option
+from bj_gym.cli.options import assignments
 from bj_gym.cli.output import deliver
 from bj_gym.rules import Rules, load_rules, rule_changes, rules_name
 
@@ -28,7 +30,7 @@ def train(
         Path | None,
         option("--config", metavar="FILE", help="Settings as TOML; flags override them."),
     ] = None,
-    rules: RulesOption = None,
+    rules: flags.RulesOption = None,
     changes: Annotated[
         list[str] | None,
         option("--set", metavar="FIELD=VALUE", help="Change one rule or setting; may be repeated."),
@@ -62,7 +64,7 @@ def train(
         bool, option("--resume", help="Go on from the run's last checkpoint.")
     ] = False,
     overwrite: Annotated[bool, option("--overwrite", help="Replace a run that is there.")] = False,
-    as_json: Json = False,
+    as_json: flags.Json = False,
 ) -> None:
     """Train an agent, and write its run folder."""
     from bj_agents.registry import make_settings, read_algorithm, read_config_file, spelled
@@ -78,7 +80,7 @@ def train(
             "name the algorithm: bj-gym train ppo, dqn, counter, recurrent, tabular or linear"
         )
     kind = read_algorithm(named)
-    flags = {
+    named_flags = {
         "rules": rules,
         "seed": seed,
         "steps": steps,
@@ -89,7 +91,9 @@ def train(
     }
     new_rules, setting_changes = _sorted(assignments(changes), kind)
     given = (
-        spelled(kind, given) | {k: v for k, v in flags.items() if v is not None} | setting_changes
+        spelled(kind, given)
+        | {k: v for k, v in named_flags.items() if v is not None}
+        | setting_changes
     )
     if new_rules:
         given["rules"] = load_rules(

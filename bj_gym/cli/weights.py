@@ -6,7 +6,9 @@ import typer
 
 from bj_gym._inputs.files import check_outputs
 from bj_gym._inputs.values import as_seed
-from bj_gym.cli.options import Json, PictureFile, Seed, option, with_terms
+from bj_gym.cli import flags
+from bj_gym.cli.flags import option
+from bj_gym.cli.options import with_terms
 from bj_gym.cli.output import PICTURE_SUFFIXES, deliver, picture_makers, prints_aside
 
 if TYPE_CHECKING:
@@ -21,9 +23,9 @@ def weights(
     shoes: Annotated[
         str, option("--shoes", metavar="N", help="Shoes to change a card in.")
     ] = "512",
-    seed: Seed = "0",
-    out: PictureFile = None,
-    as_json: Json = False,
+    seed: flags.Seed = "0",
+    out: flags.PictureFile = None,
+    as_json: flags.Json = False,
     *,
     terms: "Terms",
 ) -> None:
