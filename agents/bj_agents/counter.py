@@ -11,7 +11,7 @@ It meets the game through `gymnasium.make_vec` alone. docs/counting-net.md lists
 from collections.abc import Callable
 from itertools import islice
 from pathlib import Path
-from typing import BinaryIO, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 import torch
@@ -264,7 +264,7 @@ class CounterLearner(ShoeLearner):
         values[bets, STAND] += (shift[bets] @ net.changes.T).relu().sum(dim=1)
         return values.numpy(), tuple(part.numpy() for part in after)
 
-    def save(self, **more: Array) -> bytes:
+    def save(self, **more: Any) -> bytes:
         """The tallies are kept only for going on."""
         self._sum_up()
         tallies = self._tallies if self.steps < self.total_steps else Tallies()

@@ -101,7 +101,7 @@ class ShoeLearner(ABC):
         actions = np.where(legal[:, STAND], plays, PLAYS + bets)
         return np.eye(PLAYS + len(self._bets))[actions], state
 
-    def save(self, **more: Array) -> bytes:
+    def save(self, **more: Any) -> bytes:
         check_finite(self.net)
         file = io.BytesIO()
         weights = {name: each.numpy() for name, each in self.net.state_dict().items()}

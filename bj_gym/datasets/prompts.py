@@ -37,7 +37,7 @@ def prompt_lines(player: BoundPolicy) -> list[str]:
     _, firsts, places = np.unique(situation_codes(views), True, True)
     often = np.bincount(places, frequency)
     means = np.stack([np.bincount(places, weights * column) for column in values.T], axis=1)
-    means /= np.bincount(places, weights)[:, None]
+    means = means / np.bincount(places, weights)[:, None]
     lines = []
     for place in np.argsort(-often, kind="stable"):
         view = views[firsts[place]]

@@ -6,11 +6,7 @@ import re
 import numpy as np
 import pytest
 
-from bj_gym import (
-    count_strategy,
-    load_rules,
-    plan,
-)
+from bj_gym import count_strategy, load_rules, plan
 from bj_gym.bankroll.planning import moments
 from bj_gym.evaluation.rollout.lockstep import Lockstep
 from bj_gym.loading.binding import bind

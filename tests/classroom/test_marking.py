@@ -8,9 +8,7 @@ import numpy as np
 import pytest
 
 import bj_gym
-from bj_gym import (
-    grade,
-)
+from bj_gym import grade
 
 HITS_BELOW = (
     "import bj_gym\npolicy = bj_gym.per_hand(lambda hand: int(hand.total < {} and 'hit' in "

@@ -19,12 +19,7 @@ from PIL import Image
 
 from bj_agents.registry import make_settings, read_config_file
 from bj_agents.sweep import Sweep
-from bj_gym import (
-    grade,
-    load_rules,
-    simulate,
-    solve,
-)
+from bj_gym import grade, load_rules, simulate, solve
 from bj_gym.cli import app
 from places import ROOT
 from playing import PLAY

@@ -15,10 +15,7 @@ from hypothesis import strategies as st
 from stable_baselines3.common.env_checker import check_env as sb3_check_env
 
 import bj_agents
-from bj_gym import (
-    Action,
-    Rules,
-)
+from bj_gym import Action, Rules
 from bj_gym.config import FORMS
 from bj_gym.observation.encoding import row_of_batch
 from bj_gym.rules import casinos

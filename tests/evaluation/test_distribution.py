@@ -8,12 +8,7 @@ import gymnasium as gym
 import numpy as np
 import pytest
 
-from bj_gym import (
-    Action,
-    grade,
-    return_distribution,
-    solve,
-)
+from bj_gym import Action, grade, return_distribution, solve
 from places import DATA
 from playing import PLAY
 from random_games import SEEN, random_chart, random_rules

@@ -9,15 +9,7 @@ import gymnasium as gym
 import numpy as np
 import pytest
 
-from bj_gym import (
-    Action,
-    action_values,
-    grade,
-    grade_shoe,
-    probe,
-    simulate,
-    solve,
-)
+from bj_gym import Action, action_values, grade, grade_shoe, probe, simulate, solve
 from playing import PLAY
 from random_games import CASES, SEEN, random_chart, random_rules
 

@@ -17,9 +17,7 @@ import typer
 import bj_agents
 import bj_gym
 from bj_agents.registry import ALGORITHMS
-from bj_gym import (
-    Rules,
-)
+from bj_gym import Rules
 from bj_gym.benchmark.tasks import TASKS
 from bj_gym.cli import app
 from bj_gym.config import BETTING_ARGUMENTS, PLAY_ARGUMENTS, read_config

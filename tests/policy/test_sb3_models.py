@@ -21,12 +21,7 @@ from stable_baselines3.common.vec_env import (
 )
 
 import bj_agents
-from bj_gym import (
-    grade,
-    load_policy,
-    score,
-    simulate,
-)
+from bj_gym import grade, load_policy, score, simulate
 from bj_gym.observation.encoding import row_of_batch
 from playing import BETTING, PLAY
 

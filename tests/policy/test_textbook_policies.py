@@ -1,7 +1,5 @@
 """Functions and models that were made for Gymnasium's `Blackjack-v1`."""
 
-import json
-
 import gymnasium as gym
 import numpy as np
 import pytest
@@ -29,16 +27,6 @@ def test_per_state_takes_actions_and_chances():
     ):
         with pytest.raises(ValueError, match=message):
             grade(per_state(function))
-
-
-def save(path, content):
-    if path.suffix == ".json":
-        path.write_text(json.dumps(content))
-    elif path.suffix == ".npz":
-        np.savez(path, **content)
-    else:
-        np.save(path, content)
-    return path
 
 
 @pytest.mark.parametrize("env_id", [TEXTBOOK, "Blackjack-v1"])

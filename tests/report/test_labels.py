@@ -7,11 +7,7 @@ import gymnasium as gym
 import pytest
 
 import bj_gym
-from bj_gym import (
-    basic_strategy,
-    compare,
-    grade,
-)
+from bj_gym import basic_strategy, compare, grade
 from bj_gym.formats.q_tables import STATES
 from places import ROOT
 from playing import PLAY

@@ -90,7 +90,7 @@ def test_the_best_ramp_jumps_where_the_edge_turns_and_the_kelly_ramp_climbs():
     assert [kelly.ramp[count] for count in (0, 2, 3, 6)] == [1, 2, 4, 8]
 
 
-@pytest.mark.slow
+@pytest.mark.full
 @pytest.mark.parametrize("rules", ["horseshoe", "caesars", "stardust", "atlantic-city"])
 def test_the_edge_at_each_common_count_is_what_its_rounds_win(rules):
     strategy = count_strategy(rules, bets=(1, 8))

@@ -9,7 +9,7 @@ from bj_gym.charts.cells import SHOWN_ROWS, row_name
 from bj_gym.counting import SYSTEMS
 from bj_gym.situations import LEGAL_SETS
 from bj_gym.solver.game import Game
-from bj_gym.strategy.chart import every_hand
+from bj_gym.strategy.chart import basic_strategy, every_hand
 from bj_gym.strategy.indices import typical_shoe
 
 ROWS = {row_name(row): row for row in SHOWN_ROWS}
@@ -30,12 +30,16 @@ def test_every_index_agrees_with_the_solver_on_both_sides_of_its_count(name, dec
     most = counter.table.max_count
     shoes = np.linspace(-1.3, 1.3, 22) * most  # others than those that the indices come from
     games = [Game(rules, typical_shoe(rules, system, count)) for count in shoes]
-    where, chance = every_hand(Game(rules, np.array(full_shoe(decks))))
+    fresh = Game(rules, np.array(full_shoe(decks)))
+    where, drawing = every_hand(fresh)
+    by_chart = np.eye(6)[basic_strategy(rules).table.plays[0, where]]
+    chance = fresh.hand_values.visit_probs(fresh.start, by_chart) + 1e-3 * drawing
     for index in (each for each in counter.indices if each.play != "insurance"):
         up, play = RANKS.index(index.up), Action[index.play.upper()]
         is_open = where[:, up] % LEGAL_SETS * 2 + 1 >> play & 1
         hands = np.flatnonzero((where[:, up] // LEGAL_SETS == ROWS[index.hand] * 10 + up) & is_open)
-        weights = chance[hands, up] * (1 + 9 * (games[0].hands.length[hands] == 2))
+        made = counter.table.plays[index.count + most, where[hands, up]]
+        weights = chance[hands, up] * np.where(np.isin(made, ORDER[: ORDER.index(play)]), 1e-9, 1)
         # As when the plays that come before it are not allowed.
         rivals = [p for p in ORDER[ORDER.index(play) + 1 :] if where[hands[0], up] * 2 + 1 >> p & 1]
         seen, gains = [], []
