@@ -71,6 +71,7 @@ def test_a_wrapper_that_cannot_be_followed_is_refused():
 @pytest.mark.parametrize("algorithm", [PPO, DQN])
 def test_a_zip_grades_as_its_model_does(cli, tmp_path, algorithm):
     model = algorithm("MlpPolicy", gym.make(PLAY, count=None), seed=0)
+    del model.observation_space.bj_gym_env  # as before models carried their env
     model.save(tmp_path / "m.zip")
     assert "env_kwargs" in cli("grade", tmp_path / "m.zip", status=2)
     printed = json.loads(cli("grade", tmp_path / "m.zip", "--env", "count=none", "--json"))

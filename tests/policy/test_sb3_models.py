@@ -167,9 +167,13 @@ def test_grading_leaves_a_model_as_it_was(layer):
 def test_a_model_is_not_scored_on_features_that_it_never_saw(tmp_path):
     composed = ppo(make(BETTING, count=None, composition=True))
     composed.save(tmp_path / "m.zip")
+    older = ppo(make(BETTING, count=None, composition=True))
+    del older.observation_space.bj_gym_env
+    older.save(tmp_path / "old.zip")
     for task, model, message in (
         ("memory", composed, "composition=True"),
-        ("memory", tmp_path / "m.zip", "other bounds"),
+        ("memory", tmp_path / "m.zip", "composition=True"),
+        ("memory", tmp_path / "old.zip", "other bounds"),
         ("play", ppo(make(count="zen")), "count='zen'"),
     ):
         with pytest.raises(ValueError, match=message):
@@ -183,7 +187,8 @@ def test_a_result_says_how_long_a_memory_lasted(tmp_path):
     model = RecurrentPPO("MlpLstmPolicy", make(episode="shoe"), policy_kwargs=options)
     model.save(tmp_path / "m.zip")
     assert "episode=shoe" in simulate(model, rounds=50).conditions
-    assert "episode=round" in simulate(tmp_path / "m.zip", rounds=50).conditions
+    assert "episode=shoe" in simulate(tmp_path / "m.zip", rounds=50).conditions
+    assert "episode=round" in simulate(model, rounds=50, env_kwargs={"episode": "round"}).conditions
 
 
 def test_a_saved_ars_model_grades_as_the_live_one(tmp_path):

@@ -42,7 +42,7 @@ def test_the_mean_bet_at_each_count_is_as_typed(cli):
     assert "ramp 1 ($10), 2 ($20) from +1, 3 ($30) from +2, 6.5 ($65) from +4" in text
     assert "ramp 1, 8 from" in simulate("hi-lo", rounds=10, bets=(1, 2, 4, 8)).conditions
     assert "needs a counting system" in cli("simulate", "--ramp", "1:2", status=2)
-    assert "not both" in cli(*arguments, "--bets", "1,2", status=2)
+    assert "without a ramp" in cli(*arguments, "--bets", "1,2", status=2)
 
 
 def test_with_no_indices_play_is_basic_strategys():
