@@ -8,6 +8,7 @@ from stable_baselines3.common.callbacks import BaseCallback
 
 from bj_gym._inputs.values import as_int
 from bj_gym.evaluation.learning_curve import quick_grade
+from bj_gym.evaluation.shoes.limits import check_solvable
 from bj_gym.loading.binding import bind_in_casinos
 from bj_gym.loading.settling import Terms
 from bj_gym.policy.bound import BoundPolicy
@@ -54,7 +55,9 @@ class RegretCallback(BaseCallback):
 
     def _on_training_start(self) -> None:
         self._last = self.model.num_timesteps
-        self._players()  # Whatever cannot be graded is refused before any training is lost.
+        for player in self._players():  # What cannot be graded is refused before training is lost.
+            if player.remembers or len(player.bets) > 1:
+                check_solvable(player.config)
 
     def _players(self) -> list[BoundPolicy]:
         return bind_in_casinos(self.model, Terms(self._rules, self._env_kwargs))

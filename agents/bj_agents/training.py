@@ -17,6 +17,7 @@ from bj_gym._inputs.errors import InputError
 from bj_gym._system.extras import require
 from bj_gym._system.signals import on_stop_signals
 from bj_gym.evaluation.learning_curve import quick_grade
+from bj_gym.evaluation.shoes.limits import runs_dry
 from bj_gym.loading.binding import bind_in_casinos
 from bj_gym.loading.settling import Terms
 
@@ -135,6 +136,8 @@ class _Trainer:
         """For the record alone: nothing here reaches the learner or picks a model."""
         steps, casinos = self._player.steps, self._agent.config.casinos[:_CASINOS_GRADED]
         players = bind_in_casinos(self._agent, Terms(casinos))
+        if players[0].remembers and runs_dry(players[0].config):
+            return  # Such a table has no grade, so the run has no curve.
         regret = fmean(quick_grade(each, _SHOES_GRADED, with_bets=False).regret for each in players)
         self._run.curve.append(Point(steps, time.monotonic() - self._began, regret))
         self._writer.add_scalar("grade/regret", regret, steps)

@@ -13,6 +13,7 @@ from bj_gym.evaluation.results import FEWEST, Z95
 from bj_gym.evaluation.rollout.lockstep import Lockstep, Steps
 from bj_gym.evaluation.rollout.simulation import Trial, play_paired
 from bj_gym.evaluation.shoes.grading import Effort, approximations, grade_shoes, read_survey
+from bj_gym.evaluation.shoes.limits import runs_dry
 from bj_gym.policy.bound import BoundPolicy
 from bj_gym.solver.decision import decision_values
 from bj_gym.strategy.chart import basic_strategy
@@ -53,7 +54,7 @@ def lead_over_basic(player: BoundPolicy, graded: Grade | None, trial: Trial) -> 
         return Lead.of(0, 0, "exact")
     if is_flat and graded and graded.exact and config.deals_afresh:
         return Lead.of(graded.ev - grade_round(basic).ev, 0, "exact")
-    if config.hides_cards or any(approximations(config, (1,))):
+    if config.hides_cards or runs_dry(config) or any(approximations(config, (1,))):
         _, lead = play_paired(player, basic, trial)
         assert lead
         return Lead.of(lead.ev, lead.stderr, "real money")

@@ -10,6 +10,7 @@ from sb3_contrib import RecurrentPPO
 from stable_baselines3 import PPO
 
 import bj_agents
+import bj_gym
 from bj_gym import Action, ceiling, grade, grade_shoe, load_rules, simulate, solve
 from bj_gym.evaluation.rollout.lockstep import Lockstep
 from bj_gym.evaluation.shoes.control_variate import Richness
@@ -158,12 +159,25 @@ def test_a_seed_gives_one_result_on_any_threads_and_ctrl_c_the_estimate_so_far()
 
 @pytest.mark.parametrize(
     ("changes", "note"),
-    [({"decks": 1, "penetration": 0.98}, "can run out"), ({"decks": "inf"}, "")],
+    [
+        ({"max_hands": 0}, "resplits"),
+        ({"decks": 1, "penetration": 0.75}, ""),
+        ({"decks": "inf"}, ""),
+    ],
 )
 def test_rules_that_make_it_approximate_are_named(changes, note):
     found = grade_shoe("basic", load_rules(SMALL, **changes), shoes=2000)
     assert note in found.note
     assert (found.exact, abs(found.ev) < 0.02) == (not note, True)
+
+
+@pytest.mark.parametrize(("penetration", "others"), [(0.98, 0), (0.75, 3)])
+def test_a_shoe_that_often_runs_out_within_a_round_is_left_to_real_money(penetration, others):
+    rules = load_rules(decks=1, penetration=penetration, max_hands=1)
+    with pytest.raises(ValueError, match=r"often runs out.*use simulate"):
+        grade_shoe("basic", rules, other_players=others)
+    result = bj_gym.compare(["mimic"], rules, 1000, other_players=others)
+    assert result.entries[0].over_basic.method == "real money"
 
 
 def test_the_commands_and_the_report(cli, tmp_path):

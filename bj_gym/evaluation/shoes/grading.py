@@ -12,11 +12,11 @@ from bj_gym._inputs.errors import InputError
 from bj_gym._inputs.values import as_float, as_int
 from bj_gym._system.frames import Records
 from bj_gym._system.threads import read_threads
-from bj_gym.cards import full_shoe
 from bj_gym.config import EnvConfig
 from bj_gym.engine.tally import MAX_TALLIED
 from bj_gym.evaluation.mistakes import Mistake
 from bj_gym.evaluation.results import Z95, Result, about, read_seed
+from bj_gym.evaluation.shoes.limits import check_solvable
 from bj_gym.evaluation.shoes.sampling import DEPTHS, ShoeSampler, Survey
 from bj_gym.evaluation.shoes.totals import (
     IN_BETTING,
@@ -33,7 +33,6 @@ from bj_gym.loading.settling import EnvKwargs, Terms
 from bj_gym.loading.sources import PolicySource
 from bj_gym.policy.bound import BoundPolicy
 from bj_gym.rules import Rules, RulesSource
-from bj_gym.solver.game import may_run_out
 from bj_gym.solver.splits import MOST_HANDS
 from bj_gym.wagers import Bets, check_sitting_out, read_bets
 
@@ -262,7 +261,7 @@ class Effort(NamedTuple):
 
 def read_survey(player: BoundPolicy, bets: Bets, seed: object, effort: Effort) -> Survey:
     sizes = player.bets if bets is None else read_bets(bets, player.rules, or_zero=True)
-    player.config.check_hides_no_cards("an estimate through whole shoes")
+    check_solvable(player.config)
     check_sitting_out(sizes, player.config.seats)
     if effort.precision is not None and effort.shoes is not None:
         raise InputError("give a precision to reach, or a number of shoes to play, but not both")
@@ -300,9 +299,6 @@ def _headline(
 
 def approximations(config: EnvConfig, bets: Sequence[float]) -> Iterator[str]:
     (rules,), seats = config.dealt, config.seats
-    last_shoe = (1 - rules.penetration) * np.array(full_shoe(rules.deck_count))
-    if not rules.infinite and may_run_out(last_shoe, seats + 1):
-        yield "at this penetration the shoe can run out within a round"
     if not 0 < rules.max_hands <= MOST_HANDS:
         yield f"resplits are followed to {MOST_HANDS} hands"
     if seats > 1 and len(set(bets)) > 1:
