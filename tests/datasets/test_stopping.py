@@ -107,9 +107,13 @@ def test_episodes_of_one_round_are_about_1000_and_too_many_are_refused_at_once(c
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("changes", "best"), [({}, 0.4395), ({"rules": {"decks": 2}}, 0.35)])
-def test_a_dataset_of_sessions_has_reference_scores_and_names_bj_gym(datasets, changes, best):
+@pytest.mark.parametrize("changes", [{}, {"rules": {"decks": 2}}])
+def test_a_dataset_of_sessions_has_reference_scores_and_names_bj_gym(datasets, changes):
     arguments = gym.spec("bj_gym/goal-v0").kwargs | changes
+    best = 0.4395
+    if changes:  # It cannot be solved, so the best is basic strategy at the largest bet.
+        bold = bj_gym.count_strategy(arguments["rules"], ramp={-11: 8}, indices="none")
+        best = bj_gym.grade_session(bold, **arguments, sessions=20_000).value
     stored = bj_gym.record(
         "basic", "blackjack/goal-v0", shoes=2, env_kwargs=arguments
     ).storage.metadata

@@ -109,6 +109,6 @@ def test_insurance_tells_nothing_of_a_hole_card_that_came_from_the_discards():
         _, reward, done, _, _ = env.step(INSURANCE if offered else STAND)
         if offered and not done:
             found += 1
-            assert reward == 0
+            assert reward == -8 / 256  # the advance, which is the same from every shoe
         if done:
             env.reset()

@@ -100,7 +100,7 @@ def test_a_session_that_makes_no_sense_is_refused(changes, message):
     ("rules", "session"),
     [
         (INFINITE, {"bankroll": 2, "goal": 3, "bets": (1,), "rounds": 50_000}),
-        ({"base": "csm", "max_hands": 1}, {"bankroll": 100, "goal": 200, "rounds": 100}),
+        ({"csm": True, "max_hands": 1}, {"bankroll": 100, "goal": 200, "rounds": 100}),
     ],
 )
 def test_a_session_that_is_too_large_to_solve_is_simulated(rules, session):
