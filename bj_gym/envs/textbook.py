@@ -11,7 +11,7 @@ from gymnasium import spaces
 from bj_gym._compiled.records import Array
 from bj_gym._inputs.errors import UnknownArgumentError
 from bj_gym._inputs.values import as_seed
-from bj_gym.config import check_arguments
+from bj_gym.config import EnvConfig, check_arguments
 from bj_gym.engine.shoe import value_of
 from bj_gym.engine.state import DEALER
 from bj_gym.envs import errors
@@ -70,6 +70,11 @@ class TextbookEnv(DealsFromGenerator, gymnasium.Env[TextbookState, int]):
     @property
     def rules(self) -> Rules:
         return self._rules
+
+    @property
+    def config(self) -> EnvConfig:
+        """Of the casino env inside, in which only hitting and standing are allowed."""
+        return self._game.config
 
     @property
     def P(self) -> dict[int, dict[int, list[Transition]]]:

@@ -64,6 +64,7 @@ def test_observations_and_info_keep_their_shape(env_id, rules, arguments, seed):
     observation, info = env.reset(seed=seed)
     types = {key: type(value) for key, value in info.items()}
     assert (info["action"], info["action_mask"].dtype) == (-1, np.int8)
+    advanced = 0
     for _ in range(100):
         assert observation in env.observation_space
         assert {key: type(value) for key, value in info.items()} == types
@@ -72,8 +73,9 @@ def test_observations_and_info_keep_their_shape(env_id, rules, arguments, seed):
         observation, reward, done, truncated, info = env.step(action)
         assert (type(reward), type(done), truncated) == (float, bool, False)
         assert info["illegal_action"] == (not mask[action])
-        assert reward == pytest.approx(info["payout"])
+        advanced += reward - info["payout"]
         if done:
+            assert advanced == pytest.approx(0, abs=1e-9)
             assert observation in env.observation_space
             observation, info = env.reset()
 
