@@ -14,6 +14,7 @@ from bj_gym import Action, basic_strategy, grade, load_policy, per_hand, score, 
 from bj_gym._inputs.errors import InputError
 from bj_gym.benchmark.fairness import notes_on
 from bj_gym.benchmark.tasks import TASKS
+from places import DATA
 from playing import PLAY
 from recording import STORED
 
@@ -130,7 +131,8 @@ def test_the_notes_say_what_is_unfair_and_what_cannot_be_seen(tabular_run, count
     model.save(tmp_path / "model.zip")
     assert "more than the task's" in notes("play", model)
     assert "more than the task's" in notes("play", tmp_path / "model.zip")
-    assert "its reward is not checked" in notes("play", tmp_path / "model.zip")
+    assert "on the expected reward" in notes("play-payout", tmp_path / "model.zip")
+    assert "its reward is not checked" in notes("play", DATA / "release-3" / "stock-ppo.zip")
     assert "cannot be seen" in notes("play", lambda seen: seen[:, 31])
     assert "unseen cards" in notes("memory", per_hand(lambda hand: 0))
     assert "reads the engine" in score("play", tabular_run).notes[0]  # It sees less: that is fair.
