@@ -8,10 +8,10 @@ import signal
 import sys
 from typing import Any
 
+from bj_gym._inputs.blame import blame
 from bj_gym._inputs.errors import InputError
 from bj_gym.evaluation.exact.grading import grade_round
 from bj_gym.loading.binding import bind
-from bj_gym.loading.python_file import blame
 from bj_gym.loading.settling import Terms
 from bj_gym.rules import rules_name
 

@@ -12,12 +12,12 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
+from bj_gym._inputs.blame import blame
 from bj_gym._inputs.errors import InputError
 from bj_gym._system.signals import INTERRUPTED, on_stop_signals
 from bj_gym._system.version import __version__
 from bj_gym.cli.output import showing_notes
 from bj_gym.cli.play import usage
-from bj_gym.loading.python_file import blame
 
 BAD_INPUT = 2
 

@@ -1,7 +1,6 @@
 """A policy in a user's Python file or module. Loading it runs that code."""
 
 import sys
-import traceback
 from collections.abc import Callable
 from contextlib import chdir
 from dataclasses import replace
@@ -13,13 +12,14 @@ from pkgutil import iter_modules
 from types import ModuleType
 from typing import Any, TypeVar
 
+from bj_gym._inputs.blame import USERS_FILES, blame
 from bj_gym._inputs.errors import InputError
 from bj_gym.config import EnvConfig
 from bj_gym.policy.bound import BoundPolicy
 from bj_gym.policy.source import Source
 
 T = TypeVar("T")
-_USERS_FILES: set[str] = set()
+
 _SHARED = {"__main__", "bj_gym", "bj_agents", "gymnasium", "numba", "numpy", "torch"}
 """These stay the process's own, whatever lies beside a file."""
 
@@ -91,18 +91,9 @@ class _Home:
         return before
 
 
-def blame(error: BaseException) -> str | None:
-    """An error in one line, with its place, if it came through a user's code."""
-    frames = [f for f in traceback.extract_tb(error.__traceback__) if f.filename in _USERS_FILES]
-    if not frames:
-        return None
-    where = f"{Path(frames[-1].filename).name}, line {frames[-1].lineno}"
-    return f"{where}: {type(error).__name__}: {error}"
-
-
 def _run_file(path: Path) -> ModuleType:
-    _USERS_FILES.add(str(path))
-    spec = spec_from_file_location(f"_policy_{len(_USERS_FILES)}", path)
+    USERS_FILES.add(str(path))
+    spec = spec_from_file_location(f"_policy_{len(USERS_FILES)}", path)
     assert spec
     sys.modules[spec.name] = module = module_from_spec(spec)
     # Not `exec_module`, whose cached bytecode can miss an edit within the same second.
@@ -114,5 +105,5 @@ def _import(name: str) -> ModuleType:
     if str(Path.cwd()) not in sys.path:
         sys.path.append(str(Path.cwd()))
     module = import_module(name)
-    _USERS_FILES.add(str(module.__file__))
+    USERS_FILES.add(str(module.__file__))
     return module
