@@ -37,16 +37,20 @@ class Agent:
     @property
     def policy_source(self) -> Source:
         settings = self._run.settings
-        reference = (
-            "a reference: its learner reads the engine, and not only the task's observations"
-        )
+        reference = ""
+        if settings.reads_engine:
+            reference = (
+                "a reference: its learner reads the engine, and not only the task's observations"
+            )
+        elif getattr(settings, "memory", None) == "sum":
+            reference = "a reference: the sum of the cards is built into its memory"
         return Source(
             self.name,
             self._bound_to,
             # Whom it trained beside is no part of a policy.
             knows=self.env_kwargs | {"other_players": 0},
             is_fixed=True,
-            reference=reference if settings.reads_engine else "",
+            reference=reference,
             steps=self._learner.env_steps,
             trained_in=(replace(self.config, reward=settings.reward),),
             run=self.training,
@@ -121,18 +125,19 @@ class Agent:
         return self._learner.action_probs(self._encoding.as_batch(observations)[0], None, False)[0]
 
 
-def load(run_dir: str | os.PathLike[str]) -> Agent:
+def load(run_dir: str | os.PathLike[str], *, memory: str | type | None = None) -> Agent:
     """Open a trained agent. This reads weights only, and runs no pickled code.
 
     Arguments:
         run_dir: a run folder, or "pretrained-ppo", "pretrained-dqn" or "pretrained-counter".
+        memory: for a run with your own cell, its class or its place, such as "cell.py:Cell".
 
     Returns:
         The `Agent`; of an unfinished run, as at its last checkpoint.
     """
     is_shipped = run_dir in os.listdir(SHIPPED) and not Path(run_dir).exists()  # noqa: PTH208
     run = Run.open(SHIPPED / run_dir if is_shipped else run_dir)
-    learners = new_learners(run.settings)
+    learners = new_learners(run.settings, memory)
     if not all(run.restore(learner) for learner in learners):
         raise InputError(
             f"the run {run.folder} has no model yet; go on with "

@@ -8,11 +8,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from bj_agents.budget import BudgetedEnv
 from bj_agents.learner import PLAYS_A_ROUND
 from bj_agents.networks import NetLearner
 from bj_agents.ppo import PPOLearner, actor_probs, new_model
 from bj_agents.settings import PPOSettings
-from bj_agents.vec_env import BlackjackVecEnv
 from bj_gym._compiled.records import Array
 from bj_gym.actions import PLAYS, STAND
 from bj_gym.config import read_config
@@ -24,25 +24,24 @@ _NO_CLIPPING = 100.0
 """A bet's luck is a hundred times its edge, so clipping acts on luck, and against large bets."""
 
 
-class BetsOnly(BlackjackVecEnv):
+class BetsOnly(BudgetedEnv):
     """The betting env with a round to a step. Its observations begin with the player's."""
 
     def __init__(self, settings: PPOSettings, player: PPOLearner) -> None:
-        own = {"bets": settings.bets, "reward": settings.reward, "episode": "round"}
-        super().__init__(read_config(settings.play_arguments | own), settings.n_envs, False)
+        super().__init__(settings, bets=True)
         self._player = player
         self.play_size = encoding_of(read_config(settings.play_arguments)).size
 
     def _play(self, actions: Array) -> Outcome:
-        outcome = self.batch.step(actions)
-        rewards, playing = outcome.rewards, ~outcome.done
-        while playing.any():
+        outcome = super()._play(actions)
+        rewards, done = outcome.rewards, outcome.done
+        while (playing := ~done & (outcome.info["action_mask"][:, STAND] > 0)).any():
             hands = outcome.observations[playing, : self.play_size]
             probs, _ = self._player.action_probs(hands, None, True)
-            outcome = self.batch.step_some(probs.argmax(axis=1), playing)
+            outcome = self._play_some(probs.argmax(axis=1), playing)
             rewards += outcome.rewards
-            playing &= ~outcome.done
-        return outcome._replace(rewards=rewards, done=~playing)
+            done = done | playing & outcome.done
+        return outcome._replace(rewards=rewards, done=done)
 
 
 class BetLearner(NetLearner):
@@ -58,7 +57,8 @@ class BetLearner(NetLearner):
 
     @property
     def env_steps(self) -> int:
-        return self._player.env_steps + round(self.steps * (1 + PLAYS_A_ROUND))
+        own = self.steps if self.settings.task else round(self.steps * (1 + PLAYS_A_ROUND))
+        return self._player.env_steps + own
 
     def before_update(self, share_left: float) -> None:
         self.model.ent_coef = self.settings.bet_ent_coef * share_left  # type: ignore[attr-defined]

@@ -2,14 +2,13 @@
 
 1. What does each card do when it is dealt? That needs no memory. Each play's results are tallied
    with the cards that followed, which gives its value, and how that moves with each card's share.
-2. Which cards are coming? An LSTM learns to predict them from those that it has been shown.
+2. Which cards are coming? A memory learns to predict them from those that it has been shown.
 
 A play is then worth its value, plus its slopes times how far the coming cards are from the usual.
 It meets the game through `gymnasium.make_vec` alone. docs/counting-net.md lists what is built in.
 """
 
 from collections.abc import Callable
-from itertools import islice
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
@@ -17,8 +16,9 @@ import numpy as np
 import torch
 from torch import nn
 
+from bj_agents.memory import INPUTS, Cell
 from bj_agents.settings import CounterSettings
-from bj_agents.shoe_learner import Env, ShoeLearner, as_tensors, forget_slowly
+from bj_agents.shoe_learner import Env, ShoeLearner
 from bj_agents.torch_tools import seeded, torch_threads
 from bj_gym._compiled.records import Array
 from bj_gym.actions import HIT, INSURANCE, PLAYS, SPLIT, STAND, SURRENDER
@@ -159,10 +159,9 @@ class CardNet(nn.Module):
     table: torch.Tensor
     changes: torch.Tensor
 
-    def __init__(self, units: int) -> None:
+    def __init__(self, cell: Cell, units: int) -> None:
         super().__init__()
-        self.memory, self.cards = nn.LSTM(10, units), nn.Linear(units, 10)
-        forget_slowly(self.memory)
+        self.memory, self.cards = cell(INPUTS, units), nn.Linear(units, 10)
         self.register_buffer("usual", torch.full((10,), 0.1))
         self.register_buffer("table", torch.zeros(_CELLS, 11))
         self.register_buffer("changes", torch.zeros(_CLOSE_PLAYS, 11))
@@ -178,12 +177,11 @@ class CardNet(nn.Module):
 class CounterLearner(ShoeLearner):
     net: CardNet
 
-    def __init__(self, settings: CounterSettings) -> None:
-        super().__init__(settings)
+    def __init__(self, settings: CounterSettings, memory: Any = None) -> None:
+        super().__init__(settings, memory)
         self.settings, self._tallies, self._summed_at = settings, Tallies(), 0
-        self.total_steps -= settings.steps % settings.n_envs  # So the budget is never passed.
         with seeded(settings.seed):
-            self.net = CardNet(settings.memory_units)
+            self.net = CardNet(self._cell, settings.memory_units)
         layout = self._layout
         self._state_weights = np.zeros(layout["legal_plays"].stop, np.float32)
         self._state_weights[layout["total"]] = np.arange(1, 19) * 22 * _LEGAL_SETS
@@ -224,8 +222,7 @@ class CounterLearner(ShoeLearner):
             log.append((states, waiting[:, 0], shown, plays))
             return plays
 
-        left = (self.total_steps - self.steps) // env.num_envs
-        results = list(islice(self._shoe_steps(env, rng, choose), left))
+        results = list(self._shoe_steps(env, rng, choose))
         return Shoes(*map(np.stack, (*zip(*log, strict=True), *zip(*results, strict=True))))
 
     def _states(self, observations: Array) -> Array:
@@ -256,13 +253,13 @@ class CounterLearner(ShoeLearner):
         self._sum_up()
         net, states = self.net, self._states(observations)
         shown = torch.tensor(observations[None, :, self._layout["shown"]])
-        chances, after = net(shown, as_tensors(state))
+        chances, after = net(shown, self._state_layout.unpack(state))
         shift = nn.functional.pad(chances[0].exp() - net.usual, (1, 0), value=1.0)
         values = (net.table[_CELL[states]] @ shift[:, :, None])[..., 0]
         # A round is also worth what is gained where these cards change the best play.
         bets = torch.from_numpy(np.flatnonzero(states == 0))
         values[bets, STAND] += (shift[bets] @ net.changes.T).relu().sum(dim=1)
-        return values.numpy(), tuple(part.numpy() for part in after)
+        return values.numpy(), self._state_layout.pack(after)
 
     def save(self, **more: Any) -> bytes:
         """The tallies are kept only for going on."""

@@ -6,6 +6,7 @@ import torch
 from stable_baselines3 import DQN
 from stable_baselines3.dqn.policies import DQNPolicy, QNetwork
 
+from bj_agents.budget import BudgetedEnv
 from bj_agents.networks import (
     ILLEGAL,
     LEGAL_PLAYS,
@@ -18,7 +19,6 @@ from bj_agents.networks import (
 )
 from bj_agents.settings import DQNSettings
 from bj_agents.torch_tools import seeded, torch_threads
-from bj_agents.vec_env import make_vec_env
 from bj_gym._compiled.records import Array
 from bj_gym.policy.protocol import State
 
@@ -98,9 +98,7 @@ class DQNLearner(NetLearner):
     log_interval = None  # SB3 counts episodes here, of which every step ends hundreds.
 
     def __init__(self, settings: DQNSettings) -> None:
-        env = make_vec_env(
-            settings.n_envs, infos=False, reward=settings.reward, **settings.play_arguments
-        )
+        env = BudgetedEnv(settings, bets=False)
         interval = max(settings.target_update_interval, settings.n_envs)
         # The maximum of a noisy target is too high, so under an average it follows by degrees.
         lag = interval // settings.n_envs if settings.average_fraction else 1

@@ -4,7 +4,7 @@ import io
 import json
 import zipfile
 from collections.abc import Callable
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -17,6 +17,7 @@ from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import configure
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 
+from bj_agents.budget import BudgetedEnv, OutOfStepsError
 from bj_agents.learner import Tick
 from bj_agents.settings import NetSettings
 from bj_agents.torch_tools import MeanWeights, check_finite, seeded, torch_threads
@@ -89,14 +90,15 @@ class SkipsInfos:
 
 
 class _BetweenUpdates(BaseCallback):
-    def __init__(self, call: Callable[[], None]) -> None:
+    def __init__(self, call: Callable[[], None], each_step: Callable[[], None]) -> None:
         super().__init__()
-        self._call = call
+        self._call, self._each_step = call, each_step
 
     def _on_rollout_start(self) -> None:
         self._call()
 
     def _on_step(self) -> bool:
+        self._each_step()
         return True
 
 
@@ -129,24 +131,39 @@ class NetLearner:
             tick()
             mean.swap_out()
 
+        env = self.model.env
+        assert isinstance(env, BudgetedEnv)
+        if self._settings.task:
+            env.steps, env.budget = self.steps, self.total_steps
+
+        def count_steps() -> None:
+            """On a task, steps are the env's own, which may be more than the learner's."""
+            if self._settings.task:
+                self.model.num_timesteps = env.steps
+
         # A resumed run must not be dealt the cards that it began with.
         stream = [self._settings.seed, self.steps, *self.file_name.encode()]
         seed = int(np.random.SeedSequence(stream).generate_state(1)[0])
-        assert self.model.env
-        self.model.env.seed(seed)
+        env.seed(seed)
         logger = configure(str(log_folder), ["tensorboard"])
         self.model.set_logger(logger)
         torch.set_flush_denormal(True)  # Arithmetic on chances that have all but vanished is slow.
         try:
-            with closing(logger), seeded(seed), torch_threads(self._settings.threads):
+            with (
+                closing(logger),
+                seeded(seed),
+                torch_threads(self._settings.threads),
+                suppress(OutOfStepsError),
+            ):
                 self.model.learn(
                     self.total_steps - self.steps,
-                    _BetweenUpdates(between_updates),
+                    _BetweenUpdates(between_updates, count_steps),
                     log_interval=self.log_interval,  # type: ignore[arg-type]
                     reset_num_timesteps=False,
                 )
         finally:
             torch.set_flush_denormal(False)
+        count_steps()
         mean.swap_in(self.steps)
 
     def before_update(self, share_left: float) -> None:

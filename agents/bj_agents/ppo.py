@@ -7,8 +7,8 @@ import torch
 from sb3_contrib import MaskablePPO
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3 import PPO
-from stable_baselines3.common.vec_env import VecEnv
 
+from bj_agents.budget import BudgetedEnv, PlaysOnly
 from bj_agents.networks import (
     ILLEGAL,
     LEGAL_PLAYS,
@@ -21,7 +21,6 @@ from bj_agents.networks import (
 )
 from bj_agents.settings import PPOSettings
 from bj_agents.torch_tools import seeded, torch_threads
-from bj_agents.vec_env import make_vec_env
 from bj_gym._compiled.records import Array
 from bj_gym.actions import PLAYS, STAND
 from bj_gym.policy.protocol import State
@@ -36,8 +35,17 @@ class LeanPolicy(MaskableActorCriticPolicy):
 
     action_net: torch.nn.Linear
 
+    def __init__(self, *arguments: Any, bets_end: int | None = None, **options: Any) -> None:
+        """`bets_end` is the column after the legal bets, if they are not the last."""
+        super().__init__(*arguments, **options)
+        self._bets_end = bets_end
+
+    def _get_constructor_parameters(self) -> dict[str, Any]:
+        return super()._get_constructor_parameters() | {"bets_end": self._bets_end}
+
     def _legal(self, obs: torch.Tensor) -> torch.Tensor:
-        bets = obs[:, obs.shape[1] - (self.action_net.out_features - PLAYS) :]
+        end = self._bets_end or obs.shape[1]
+        bets = obs[:, end - (self.action_net.out_features - PLAYS) : end]
         return torch.cat([obs[:, LEGAL_PLAYS], bets], dim=1)
 
     def _evaluate(self, obs: Any) -> tuple[torch.Tensor, torch.Tensor]:
@@ -72,9 +80,12 @@ class LeanPPO(SkipsInfos, MaskablePPO):
 
 
 def new_model(
-    settings: PPOSettings, env: VecEnv, *, mask: bool, gamma: float, clip_range: float = 0.2
+    settings: PPOSettings, env: BudgetedEnv, *, mask: bool, gamma: float, clip_range: float = 0.2
 ) -> PPO | MaskablePPO:
     algorithm, policy = (LeanPPO, LeanPolicy) if mask else (PPO, "MlpPolicy")
+    arguments = net_arguments(settings) | {"optimizer_kwargs": {"eps": 1e-5, "fused": True}}
+    if settings.session:
+        arguments["bets_end"] = env.encoding.columns("legal_bets").stop
     with seeded(settings.seed):
         model: PPO | MaskablePPO = algorithm(
             policy,  # type: ignore[arg-type]
@@ -86,8 +97,7 @@ def new_model(
             gamma=gamma,
             clip_range=clip_range,
             gae_lambda=settings.gae_lambda,
-            policy_kwargs=net_arguments(settings)
-            | {"optimizer_kwargs": {"eps": 1e-5, "fused": True}},
+            policy_kwargs=arguments,
             device="cpu",
         )
     return model
@@ -105,18 +115,21 @@ def actor_probs(model: Any, observations: Array, legal: Array | None, determinis
 
 
 class PPOLearner(NetLearner):
-    """Learns play at a unit bet. Much entropy at first keeps rare plays, such as splits, alive."""
+    """Learns play at a unit bet; in a session, bets too.
+
+    Much entropy at first keeps rare plays, such as splits, alive.
+    """
 
     model: PPO | MaskablePPO
 
     def __init__(self, settings: PPOSettings) -> None:
-        env = make_vec_env(
-            settings.n_envs, infos=False, reward=settings.reward, **settings.play_arguments
-        )
-        super().__init__(
-            new_model(settings, env, mask=settings.mask, gamma=1), settings, settings.steps
-        )
-        self.settings = settings
+        env: BudgetedEnv
+        if settings.task and settings.bets and not settings.session:
+            env, steps = PlaysOnly(settings), settings.steps - settings.bet_steps
+        else:
+            env, steps = BudgetedEnv(settings, bets=bool(settings.session)), settings.steps
+        super().__init__(new_model(settings, env, mask=settings.mask, gamma=1), settings, steps)
+        self.settings, self._encoding = settings, env.encoding
 
     def before_update(self, share_left: float) -> None:
         self.model.ent_coef = self.settings.ent_coef * share_left**self.settings.ent_power
@@ -125,6 +138,8 @@ class PPOLearner(NetLearner):
         self, observations: Array, state: State, deterministic: bool
     ) -> tuple[Array, State]:
         legal = observations[:, LEGAL_PLAYS]
+        if self.settings.session:
+            legal = self._encoding.masks_in(observations).astype(np.float32)
         if self.settings.mask:
             return actor_probs(self.model, observations, legal, deterministic), None
         # To the stock PPO, an illegal action is another name for standing.

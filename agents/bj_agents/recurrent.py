@@ -6,14 +6,15 @@ It meets the game through `gymnasium.make_vec` alone. docs/counting-net.md lists
 from collections.abc import Callable
 from itertools import pairwise
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from torch import nn
 
+from bj_agents.memory import INPUTS, Cell
 from bj_agents.settings import RecurrentSettings
-from bj_agents.shoe_learner import Env, ShoeLearner, as_tensors, forget_slowly
+from bj_agents.shoe_learner import Env, ShoeLearner
 from bj_agents.torch_tools import MeanWeights, seeded, torch_threads
 from bj_gym._compiled.records import Array
 from bj_gym.actions import HIT, INSURANCE, PLAYS, SPLIT, STAND, SURRENDER
@@ -24,24 +25,23 @@ _LONGEST_GRADIENT = 0.1
 
 
 class CountingNet(nn.Module):
-    """An LSTM reads the cards that are shown, and another net says what they mean for the hand.
+    """A memory reads the cards that are shown, and another net says what they mean for the hand.
 
     The value of a play is the product of the two: the hand's weights for that play, times the
     features of the shoe. Before the deal there is no hand, and the value of standing is the worth
     of the coming round.
     """
 
-    def __init__(self, settings: RecurrentSettings) -> None:
+    def __init__(self, settings: RecurrentSettings, cell: Cell) -> None:
         super().__init__()
         units = settings.memory_units
-        self.memory = nn.LSTM(10, units)
+        self.memory = cell(INPUTS, units)
         self.shoe = nn.Linear(units, settings.shoe_features)
         widths, layers = [_HAND_BITS, *settings.net_arch], list[nn.Module]()
         for inputs, outputs in pairwise(widths):
             layers += [nn.Linear(inputs, outputs), nn.ReLU()]
         last = nn.Linear(widths[-1], PLAYS * (1 + settings.shoe_features))
         self.hand = nn.Sequential(*layers, last)
-        forget_slowly(self.memory)
         with torch.no_grad():
             last.weight.mul_(0.1)
             last.bias.mul_(0.1)
@@ -73,11 +73,11 @@ class Shoes(NamedTuple):
 class RecurrentLearner(ShoeLearner):
     net: CountingNet
 
-    def __init__(self, settings: RecurrentSettings) -> None:
-        super().__init__(settings)
+    def __init__(self, settings: RecurrentSettings, memory: Any = None) -> None:
+        super().__init__(settings, memory)
         self.settings = settings
         with seeded(settings.seed):
-            self.net = CountingNet(settings)
+            self.net = CountingNet(settings, self._cell)
 
     def learn(self, tick: Callable[[], None], log_folder: Path) -> None:
         settings, env = self.settings, self._make_env(self.settings.n_envs)
@@ -120,10 +120,14 @@ class RecurrentLearner(ShoeLearner):
             later = np.where(in_split[step + 1], targets[step + 1], best[step + 1])
             goes_on = in_shoe[step + 1] & ~is_bet[step + 1]  # No value passes between rounds.
             targets[step] += np.where(goes_on, later, 0)
-        return Shoes(shown, hands, plays, targets.astype(np.float32), in_shoe & ~in_split)
+        is_lesson = in_shoe & ~in_split
+        is_lesson[-1] &= ends[-1]  # The budget may have ended within a round.
+        return Shoes(shown, hands, plays, targets.astype(np.float32), is_lesson)
 
     def _fit(self, shoes: Shoes, optimizer: torch.optim.Optimizer) -> None:
         """One gradient step, back through every card of some shoes."""
+        if not shoes.is_lesson.any():
+            return
         lessons = torch.from_numpy(np.flatnonzero(shoes.is_lesson))
         features = self.net.features(torch.from_numpy(shoes.shown))[0].flatten(0, 1)
         weights, places = self.net.weights(shoes.hands[shoes.is_lesson])
@@ -151,7 +155,9 @@ class RecurrentLearner(ShoeLearner):
 
     @torch.no_grad()
     def _net_values(self, shown: Array, hands: Array, state: State) -> tuple[Array, State]:
-        features, after = self.net.features(torch.tensor(shown[None]), as_tensors(state))
+        features, after = self.net.features(
+            torch.tensor(shown[None]), self._state_layout.unpack(state)
+        )
         weights, places = self.net.weights(hands)
         values = (weights.index_select(0, places) * features[0, :, None]).sum(dim=2)
-        return values.numpy(), tuple(part.numpy() for part in after)
+        return values.numpy(), self._state_layout.pack(after)

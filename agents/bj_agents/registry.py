@@ -15,8 +15,10 @@ from bj_agents.settings import (
     PPOSettings,
     RecurrentSettings,
     Settings,
+    ShoeSettings,
     TabularSettings,
 )
+from bj_agents.task_settings import task_settings
 from bj_gym._inputs.errors import InputError
 from bj_gym._inputs.settings import read_settings
 from bj_gym._inputs.values import as_choice, known_keys
@@ -41,14 +43,18 @@ ALGORITHMS = {
 }
 
 
-def new_learners(settings: Settings) -> list[Learner]:
+def new_learners(settings: Settings, memory: Any = None) -> list[Learner]:
     """The stages of a run, in order. They are imported here, so that no run waits for another's."""
     algorithm = ALGORITHMS[settings.algorithm]
     require("train", *algorithm.needs)
-    learners: list[Learner] = []
-    for stage in algorithm.stages[: None if settings.bets else 1]:
-        learners.append(pkgutil.resolve_name(f"bj_agents.{stage}")(settings, *learners[-1:]))
-    return learners
+    first, *later = (pkgutil.resolve_name(f"bj_agents.{stage}") for stage in algorithm.stages)
+    if isinstance(settings, ShoeSettings):
+        return [first(settings, memory)]
+    if memory is not None:
+        raise InputError(f"{settings.algorithm} takes no memory; recurrent and counter do")
+    player = first(settings)
+    bets_apart = settings.bets and not settings.session
+    return [player, *(stage(settings, player) for stage in later if bets_apart)]
 
 
 def setting_names(algorithm: str) -> list[str]:
@@ -71,7 +77,8 @@ def make_settings(algorithm: str, given: Mapping[str, Any]) -> Settings:
     values = spelled(algorithm, given)
     if (meant := read_algorithm(values.pop("algorithm", algorithm))) != algorithm:
         raise InputError(f"these settings are for {meant}, not {algorithm}")
-    return ALGORITHMS[algorithm].settings(**values)
+    kind = ALGORITHMS[algorithm].settings
+    return kind(**values) if values.get("task") is None else task_settings(kind, values)
 
 
 def stored_settings(stored: Mapping[str, Any]) -> Settings:

@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 from bj_gym._inputs.errors import InputError, slug
 from bj_gym._inputs.values import (
     as_bool,
+    as_choice,
     as_int,
     as_list,
     check_fields,
@@ -14,6 +15,7 @@ from bj_gym._inputs.values import (
     setting,
     whole,
 )
+from bj_gym.benchmark.tasks import TASKS, task_name
 from bj_gym.config import MAX_SEATS
 from bj_gym.counting import load_count
 from bj_gym.pools import load_casinos
@@ -25,9 +27,31 @@ _ENVS = whole(1, 65_536)
 _BATCH = whole(2, 2**20)
 _RATE = number(1e-9, 1)
 _AVERAGED = "the agent has the mean weights of this last share of steps"
+_ALL_TABLES = "steps, which all n_envs tables take together,"
 MAX_ROLLOUT = 2**23
 MAX_ACTIVATIONS = 2**28
 """Of one batch through a net: with their gradients, a few gigabytes."""
+
+
+MEMORIES = "lstm", "gru", "diagonal", "sum", "none"
+OWN_CELL = "own "
+"""With its class's name, this is all that a run stores of a user's cell."""
+
+
+def memory_name(name: str, value: Any) -> str:
+    if isinstance(value, type):
+        return OWN_CELL + value.__name__
+    if not isinstance(value, str) or value.endswith(".py"):
+        raise InputError(
+            f"{name} is {', '.join(MEMORIES)}, a cell's class, or its place, such as cell.py:Cell"
+        )
+    if ":" in value:
+        return OWN_CELL + value.rpartition(":")[2]
+    return value if value.startswith(OWN_CELL) else as_choice(name, value, MEMORIES)
+
+
+def _task(name: str, value: Any) -> str | None:
+    return None if value is None else task_name(value)
 
 
 def _count(name: str, value: Any) -> str | tuple[float, ...] | None:
@@ -57,6 +81,7 @@ class Settings:
     if_not_stored: ClassVar[dict[str, Any]] = {}
     """What a run was trained with that is older than one of the settings."""
 
+    task: str | None = setting(None, _task, "a task of the benchmark, which sets the env")
     rules: Rules | tuple[Rules, ...] = setting(
         "stardust",
         _casinos,
@@ -86,7 +111,7 @@ class Settings:
 
     def check_trainable(self) -> None:
         """Refuse what cannot be learned from. Stored runs are not held to this, and still open."""
-        if self.bets:
+        if self.bets and not self.session:
             self.casino.need_a_shoe("learning to bet")
         if self.count:
             load_count(self.count).check_tags(floored=self.observation == "discrete")
@@ -104,7 +129,14 @@ class Settings:
 
     @property
     def env_kwargs(self) -> dict[str, Any]:
-        return self.play_arguments | ({"bets": self.bets} if self.bets else {})
+        return self.play_arguments | ({"bets": self.bets} if self.bets else {}) | self.session
+
+    @property
+    def session(self) -> dict[str, Any]:
+        """The bankroll, goal and rounds of a task that has them."""
+        arguments = TASKS[self.task].env_kwargs if self.task else {}
+        names = "bankroll", "goal", "rounds", "utility"
+        return {name: arguments[name] for name in names if name in arguments}
 
     def to_dict(self) -> dict[str, Any]:
         return {"algorithm": self.algorithm, **asdict(self)}
@@ -116,6 +148,7 @@ class NetSettings(Settings):
 
     if_not_stored: ClassVar[dict[str, Any]] = {"average_fraction": 0}
 
+    n_envs: int = setting(4096, _ENVS, "tables")
     net_arch: tuple[int, ...] = setting((64, 64), _widths, "widths of the ReLU layers")
     threads: int = setting(1, whole(1, 256), "torch threads; the result can depend on them")
     average_fraction: float = setting(0.6, number(0, 1), _AVERAGED)
@@ -141,7 +174,6 @@ class PPOSettings(NetSettings):
 
     steps: int = setting(72_000_000, _STEPS, "decisions to learn play from")
     mask: bool = setting(True, as_bool, "MaskablePPO; false is the stock PPO")
-    n_envs: int = setting(4096, _ENVS, "tables")
     n_steps: int = setting(8, whole(2, 4096), "steps per table in a rollout")
     batch_size: int = setting(4096, _BATCH, "steps in a gradient step")
     n_epochs: int = setting(1, whole(1, 100), "passes over a rollout")
@@ -161,6 +193,13 @@ class PPOSettings(NetSettings):
     def check_trainable(self) -> None:
         super().check_trainable()
         rollout = self.n_envs * self.n_steps
+        if self.session and not self.mask:
+            raise InputError(f"the task {self.task} needs masks; leave mask out")
+        if self.task:  # A budget is never passed, so it must hold some whole rollouts.
+            bets = self.bet_steps if self.bets and not self.session else 0
+            as_int("steps, less any bet_steps,", self.steps - bets, 4 * rollout, 10**12)
+            if bets:
+                as_int("bet_steps", bets, 4 * rollout, 10**12)
         self._check_batch("batch_size", min(self.batch_size, rollout))
         self._check_batch("n_envs", self.n_envs)
         if rollout % self.batch_size == 1 and (self.mask or self.bets):
@@ -198,6 +237,8 @@ class DQNSettings(NetSettings):
 
     def check_trainable(self) -> None:
         super().check_trainable()
+        if self.task:
+            as_int(_ALL_TABLES, self.steps, 2 * self.n_envs, 10**12)
         self._check_batch("batch_size", self.batch_size)
         self._check_batch("n_envs", self.n_envs)
 
@@ -255,7 +296,8 @@ class ShoeSettings(Settings):
 
     count: None = setting(None, _count, "the count in view, or none")
     bets: tuple[float, ...] = setting(DEFAULT_BETS, lambda _, v: v, "the bets to choose among")
-    memory_units: int = setting(32, whole(1, 1024), "the size of the LSTM")
+    memory: str = setting("lstm", memory_name, "lstm, gru, diagonal, sum, none or FILE.py:CLASS")
+    memory_units: int = setting(32, whole(1, 1024), "the size of the memory")
     n_envs: int = setting(1024, whole(1, 16_384), "tables; a rollout is one shoe at each")
     epsilon: float = setting(0.05, number(0, 1), "the chance of a random legal action")
     exploration_temperature: float = setting(
@@ -283,11 +325,16 @@ class RecurrentSettings(ShoeSettings):
     algorithm = "recurrent"
 
     steps: int = setting(240_000_000, _STEPS, "env steps to learn from, bets included")
-    shoe_features: int = setting(16, whole(1, 256), "the numbers that are read from the LSTM")
+    shoe_features: int = setting(16, whole(1, 256), "the numbers that are read from the memory")
     net_arch: tuple[int, ...] = setting((96, 96), _widths, "widths of the hand's ReLU layers")
     batch_size: int = setting(128, whole(1, 4096), "shoes in a gradient step")
     learning_rate: float = setting(4e-3, _RATE, "at the start; falls to 0")
     average_fraction: float = setting(0.3, number(0, 1), _AVERAGED)
+
+    def check_trainable(self) -> None:
+        super().check_trainable()
+        if self.task:
+            as_int(_ALL_TABLES, self.steps, self.n_envs, 10**12)
 
 
 @dataclass(frozen=True)
@@ -301,9 +348,9 @@ class CounterSettings(ShoeSettings):
     n_envs: int = setting(2048, whole(1, 16_384), "tables; a rollout is one shoe at each")
     batch_size: int = setting(64, whole(1, 4096), "shoes in a gradient step")
     learning_rate: float = setting(0.01, _RATE, "at the start; falls to 0")
-    memory_updates: int = setting(3000, _STEPS, "the most gradient steps that the LSTM takes")
-    horizon: int = setting(20, whole(1, 1000), "the steps ahead whose cards the LSTM predicts")
+    memory_updates: int = setting(3000, _STEPS, "the most gradient steps that the memory takes")
+    horizon: int = setting(20, whole(1, 1000), "the steps ahead whose cards the memory predicts")
 
     def check_trainable(self) -> None:
         super().check_trainable()
-        as_int("steps, which all n_envs tables take together,", self.steps, self.n_envs, 10**12)
+        as_int(_ALL_TABLES, self.steps, self.n_envs, 10**12)

@@ -10,6 +10,7 @@ import numpy as np
 import torch
 from torch import nn
 
+from bj_agents.memory import StateLayout, find_cell
 from bj_agents.settings import ShoeSettings
 from bj_agents.torch_tools import check_finite, torch_threads
 from bj_gym._compiled.records import Array
@@ -19,19 +20,6 @@ from bj_gym.policy.protocol import State
 Env = gymnasium.vector.VectorEnv[Array, Array, Array]
 
 
-def forget_slowly(memory: nn.LSTM) -> None:
-    """The gates begin by taking in little, and keeping it for 100 to 3,000 steps."""
-    with torch.no_grad():
-        gates = memory.get_parameter("bias_ih_l0").view(4, memory.hidden_size)
-        gates[0], gates[1] = -2, torch.empty(memory.hidden_size).uniform_(100, 3000).log()
-        memory.get_parameter("bias_hh_l0").zero_()
-        memory.get_parameter("weight_hh_l0").mul_(0.1)
-
-
-def as_tensors(state: State) -> tuple[torch.Tensor, ...] | None:
-    return None if state is None else tuple(map(torch.from_numpy, state))
-
-
 class ShoeLearner(ABC):
     """It meets the game through `gymnasium.make_vec` alone."""
 
@@ -39,8 +27,12 @@ class ShoeLearner(ABC):
     policy_table = None
     net: nn.Module
 
-    def __init__(self, settings: ShoeSettings) -> None:
-        self._settings, self.total_steps, self.steps = settings, settings.steps, 0
+    def __init__(self, settings: ShoeSettings, memory: Any) -> None:
+        self._settings, self.steps = settings, 0
+        # All tables step together, and a budget is never passed.
+        self.total_steps = max(settings.steps // settings.n_envs, 1) * settings.n_envs
+        self._cell = find_cell(settings, memory)
+        self._state_layout = StateLayout(self._cell, settings.memory_units)
         self._layout = self._make_env(1).unwrapped.layout  # type: ignore[attr-defined]
         self._bets = np.array(settings.bets)
 
@@ -62,13 +54,13 @@ class ShoeLearner(ABC):
     def _shoe_steps(
         self, env: Env, rng: np.random.Generator, choose: Callable[[Array], Array]
     ) -> Iterator[tuple[Array, Array]]:
-        """Plays until every table has ended a shoe. Yields each step's rewards, and its ends.
+        """Plays until every table has ended a shoe, or the budget. Yields rewards, and ends.
 
         The bet is always the smallest, since a round's win is in proportion to it.
         """
         observations, _ = env.reset(seed=int(rng.integers(2**63)))
         in_first_shoe = np.ones(env.num_envs, bool)
-        while in_first_shoe.any():
+        while in_first_shoe.any() and self.steps < self.total_steps:
             plays, may_stand = choose(observations), self._legal(observations)[:, STAND]
             actions = np.where(may_stand, plays, PLAYS + self._bets.argmin())
             observations, rewards, ends, _, _ = env.step(actions)

@@ -12,7 +12,7 @@ from typing import Any
 from bj_agents.agent import load
 from bj_agents.registry import ALGORITHMS, beside, make_settings, read_algorithm, spelled
 from bj_agents.runs import Run, holds_run
-from bj_agents.settings import Settings
+from bj_agents.settings import OWN_CELL, Settings
 from bj_agents.workers import check_ray, train_locally, train_on_ray
 from bj_gym._inputs.errors import InputError
 from bj_gym._inputs.settings import read_settings
@@ -20,7 +20,7 @@ from bj_gym._inputs.values import as_int, as_list, known_keys
 from bj_gym._system.threads import cores
 from bj_gym.evaluation.comparison import ROUNDS, Comparison, compare
 from bj_gym.evaluation.rollout.simulation import Progress, read_rounds
-from bj_gym.rules import load_rules, rules_name
+from bj_gym.rules import load_rules, nearest_casino
 
 MAX_RUNS = 10_000
 
@@ -49,13 +49,17 @@ class Sweep:
         seen: Counter[str] = Counter()
         jobs, own = {}, {a: _table(given, "settings", a) | _table(given, a, a) for a in axes[1]}
         for rules in axes[0]:
-            casino = rules_name(rules).split(",")[0]
+            casino = nearest_casino(rules)
             seen[casino] += 1
             if seen[casino] > 1:
                 casino += f"_{seen[casino]}"
             for algorithm, seed in product(*axes[1:]):
                 settings = make_settings(algorithm, own[algorithm] | {"rules": rules, "seed": seed})
                 settings.check_trainable()
+                if getattr(settings, "memory", "").startswith(OWN_CELL):
+                    raise InputError(
+                        "a sweep takes the built-in memories; train your own by itself"
+                    )
                 jobs[f"{casino}-{algorithm}-{settings.seed}"] = settings
         return cls(jobs, own, read_rounds(given.get("rounds", ROUNDS)))
 
@@ -124,6 +128,8 @@ def _table(given: Mapping[str, Any], name: str, algorithm: str) -> dict[str, Any
     settings = spelled(algorithm, table)
     if settings.keys() & {"rules", "seed"}:
         raise InputError(f"[{name}] cannot set rules or seed; list casinos and seeds at the top")
+    if "task" in settings:
+        raise InputError("a sweep compares runs in casinos; for a task, use bj-gym train --task")
     return settings
 
 

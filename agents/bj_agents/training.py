@@ -11,19 +11,18 @@ from typing import Any, NamedTuple
 
 from bj_agents.agent import Agent
 from bj_agents.learner import Learner
-from bj_agents.registry import make_settings, new_learners
+from bj_agents.registry import make_settings, new_learners, spelled
 from bj_agents.runs import LOGS, Point, Run, holds_run, locked
 from bj_gym._inputs.errors import InputError
 from bj_gym._system.extras import require
 from bj_gym._system.signals import on_stop_signals
 from bj_gym.evaluation.learning_curve import quick_grade
+from bj_gym.evaluation.sessions import session_grade
 from bj_gym.evaluation.shoes.limits import runs_dry
 from bj_gym.loading.binding import bind_in_casinos
 from bj_gym.loading.settling import Terms
 
 _CASINOS_GRADED, _SHOES_GRADED = 3, 256
-MILESTONES = 10**6, 10**7, 10**8
-"""A checkpoint is written on passing each, for the benchmark's scores along the way."""
 
 
 class Status(NamedTuple):
@@ -58,6 +57,8 @@ def train(
         overwrite: True replaces a run that is there.
         progress: called between updates, with the steps so far and the latest regret.
         **settings: any of the algorithm's settings, such as `rules`, `seed` and `steps`.
+            `task` trains in a benchmark task's own env, for no more than `steps`. `memory` is the
+            cell of `recurrent` or `counter`: a built-in's name, a class, or "cell.py:Cell".
 
     Returns:
         The trained `Agent`.
@@ -75,7 +76,7 @@ def train(
         wanted = make_settings(algorithm, settings)
         wanted.check_trainable()
         Run.check_place(folder, overwrite)
-    learners = new_learners(wanted)
+    learners = new_learners(wanted, spelled(algorithm, settings).get("memory"))
     with locked(folder):
         run = Run.open(folder) if resume else Run.create(folder, wanted, overwrite)
         run.check_settings(algorithm, wanted.to_dict())
@@ -96,7 +97,7 @@ class _Trainer:
         self._agent = Agent(run, self._player, bets=len(learners) == 1)
         self._writer = Writer(str(run.folder / LOGS))
         self._stop = threading.Event()
-        self._saved, self._saved_steps = time.monotonic(), self._player.steps
+        self._saved = time.monotonic()
         self._began = self._saved - run.seconds
 
     def train(self) -> None:
@@ -127,7 +128,6 @@ class _Trainer:
         if player.steps // interval > (run.curve[-1].steps if run.curve else 0) // interval:
             self._grade()
         is_due = time.monotonic() - self._saved >= run.settings.checkpoint_seconds
-        is_due |= any(self._saved_steps < steps <= player.steps for steps in MILESTONES)
         if player.steps and is_due:
             self._save()
         self._report()
@@ -138,14 +138,19 @@ class _Trainer:
         players = bind_in_casinos(self._agent, Terms(casinos))
         if players[0].remembers and runs_dry(players[0].config):
             return  # Such a table has no grade, so the run has no curve.
-        regret = fmean(quick_grade(each, _SHOES_GRADED, with_bets=False).regret for each in players)
+        if self._agent.config.rounds:
+            regret = session_grade(players[0], self._agent.config).regret
+            assert regret is not None
+        else:
+            grades = (quick_grade(each, _SHOES_GRADED, with_bets=False) for each in players)
+            regret = fmean(each.regret for each in grades)
         self._run.curve.append(Point(steps, time.monotonic() - self._began, regret))
         self._writer.add_scalar("grade/regret", regret, steps)
 
     def _save(self) -> None:
         self._run.seconds = time.monotonic() - self._began
         self._run.checkpoint(self._learners)
-        self._saved, self._saved_steps = time.monotonic(), self._player.steps
+        self._saved = time.monotonic()
 
     def _report(self) -> None:
         if self._progress:

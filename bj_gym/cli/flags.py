@@ -90,6 +90,14 @@ Kelly = Annotated[
 ]
 
 
+Memory = Annotated[
+    str | None,
+    option(
+        "--memory",
+        metavar="CELL",
+        help="lstm, gru, diagonal, sum, none, or your own FILE.py:CLASS.",
+    ),
+]
 Stochastic = Annotated[
     bool, option("--stochastic", help="Play by a policy's chances, and not its likeliest action.")
 ]

@@ -15,7 +15,7 @@ from bj_gym.cli import flags
 from bj_gym.cli.flags import option
 from bj_gym.cli.options import assignments
 from bj_gym.cli.output import deliver
-from bj_gym.rules import Rules, load_rules, rule_changes, rules_name
+from bj_gym.rules import Rules, load_rules, nearest_casino, rule_changes
 
 
 def train(
@@ -30,6 +30,10 @@ def train(
         Path | None,
         option("--config", metavar="FILE", help="Settings as TOML; flags override them."),
     ] = None,
+    task: Annotated[
+        str | None, option("--task", metavar="TASK", help="Train in the env of a benchmark task.")
+    ] = None,
+    memory: flags.Memory = None,
     rules: flags.RulesOption = None,
     changes: Annotated[
         list[str] | None,
@@ -57,7 +61,7 @@ def train(
         option(
             "--out",
             metavar="FOLDER",
-            help="The run folder; runs/CASINO-ALGORITHM-SEED if not given.",
+            help="The run folder; runs/CASINO-ALGORITHM-SEED, or by its task, if not given.",
         ),
     ] = None,
     resume: Annotated[
@@ -81,6 +85,8 @@ def train(
         )
     kind = read_algorithm(named)
     named_flags = {
+        "task": task,
+        "memory": memory,
         "rules": rules,
         "seed": seed,
         "steps": steps,
@@ -101,10 +107,11 @@ def train(
         )
     settings = make_settings(kind, given)
     given.pop("algorithm", None)
-    casino = rules_name(settings.casino).split(",")[0]
-    folder = out or Path(
-        "runs", f"{config.stem if config else casino + '-' + kind}-{settings.seed}"
-    )
+    cell = getattr(settings, "memory", "").split()[-1:] if "memory" in given else []
+    name = "-".join([settings.task or nearest_casino(settings.casino), kind, *cell])
+    folder = out or Path("runs", f"{config.stem if config else name}-{settings.seed}")
+    own = given.get("memory", "")
+    own_cell = f" --memory {shlex.quote(own)}" if ":" in own else ""
     quoted = shlex.quote(os.fspath(folder))
     if resume and not holds_run(folder) and not given and out:
         Run.open(folder)
@@ -120,14 +127,18 @@ def train(
                 kind, folder, resume=resume, overwrite=overwrite, progress=report, **given
             )
         except SavedAndStopped:
-            note(f"Saved. To go on: bj-gym train {kind} --resume --out {quoted}")
+            note(f"Saved. To go on: bj-gym train {kind} --resume --out {quoted}{own_cell}")
             raise
     record = agent.training
     ends = "".join(f", to a regret of {point['regret']:.4%}" for point in record["curve"][-1:])
     lines = [f"Trained in {record['seconds']:.0f} s{ends}."]
+    task = record["settings"]["task"]
+    next_step = f"bj-gym score {task} {quoted}{own_cell}" if task else f"bj-gym evaluate {quoted}"
+    if own_cell and not task:
+        next_step = f"bj_agents.load({os.fspath(folder)!r}, memory={own!r})"
     if agent.tags:
         lines.append(f"Its tags, ace to ten: {' '.join(f'{tag:.1f}' for tag in agent.tags)}")
-    lines.append(printable(f"Next: bj-gym evaluate {quoted}"))
+    lines.append(printable(f"Next: {next_step}"))
     deliver({"run": str(folder), **record}, "\n".join(lines), None, as_json)
 
 

@@ -1,27 +1,14 @@
 """A policy in a user's Python file or module. Loading it runs that code."""
 
-import sys
 from collections.abc import Callable
-from contextlib import chdir
 from dataclasses import replace
 from functools import partial
-from importlib import import_module, invalidate_caches
-from importlib.util import find_spec, module_from_spec, spec_from_file_location
 from pathlib import Path
-from pkgutil import iter_modules
-from types import ModuleType
-from typing import Any, TypeVar
 
-from bj_gym._inputs.blame import USERS_FILES, blame
-from bj_gym._inputs.errors import InputError
+from bj_gym._inputs.users_code import Home, find_object
 from bj_gym.config import EnvConfig
 from bj_gym.policy.bound import BoundPolicy
 from bj_gym.policy.source import Source
-
-T = TypeVar("T")
-
-_SHARED = {"__main__", "bj_gym", "bj_agents", "gymnasium", "numba", "numpy", "torch"}
-"""These stay the process's own, whatever lies beside a file."""
 
 
 def is_source(text: str) -> bool:
@@ -33,77 +20,19 @@ def is_source(text: str) -> bool:
 def python_source(text: str, read: Callable[[object], Source]) -> Source:
     """What `file.py:name`, `module:name` or a bare `file.py`, which means its `policy`, names."""
     where, name = (text, "policy") if text.endswith(".py") else text.rsplit(":", 1)
-    path = Path(where).expanduser().resolve() if where.endswith(".py") else None
-    if path and not path.is_file():
-        raise InputError(f"there is no file {where}")
-    home = _Home(path.parent) if path else None
-    try:
-        module = home.call(_run_file, path) if home else _import(where)
-    except InputError:
-        raise
-    except (Exception, SystemExit) as error:
-        cause = blame(error) or f"{where}: {type(error).__name__}: {error}"
-        raise InputError(f"cannot load {cause}") from error
-    if name not in vars(module):
-        raise InputError(f"{where} has nothing named {name!r}; write {where}:NAME")
-    source = home.keeping(home.call(read, vars(module)[name])) if home else read(vars(module)[name])
+    thing, home = find_object(where, name)
+    source = _at_home(home.call(read, thing), home) if home else read(thing)
     return replace(source, name=Path(where).stem if text.endswith(".py") else name)
 
 
-class _Home:
-    """A file's folder. Whenever its code runs, that is the working folder, and has its helpers."""
+def _at_home(source: Source, home: Home) -> Source:
+    """A source whose policy is made and asked in its own folder."""
 
-    def __init__(self, folder: Path) -> None:
-        invalidate_caches()
-        plain_folders = {p.name for p in folder.iterdir() if p.name.isidentifier() and p.is_dir()}
-        names = {module.name for module in iter_modules([str(folder)])}
-        names |= {name for name in plain_folders - sys.modules.keys() if not find_spec(name)}
-        self._folder, self._names = folder, names - sys.stdlib_module_names - _SHARED
-        self._helpers: dict[str, ModuleType] = {}
+    def make(config: EnvConfig, deterministic: bool) -> BoundPolicy:
+        assert source.make
+        made = home.call(source.make, config, deterministic)
+        decide, label = partial(home.call, made.decide), partial(home.call, made.label)
+        return replace(made, decide=decide, label=label)
 
-    def call(self, function: Callable[..., T], *arguments: Any) -> T:
-        others = self._swap(self._helpers)
-        sys.path.insert(0, str(self._folder))
-        try:
-            with chdir(self._folder):
-                return function(*arguments)
-        finally:
-            sys.path.remove(str(self._folder))
-            self._helpers = self._swap(others)
-
-    def keeping(self, source: Source) -> Source:
-        """A source whose policy is made and asked at home."""
-
-        def make(config: EnvConfig, deterministic: bool) -> BoundPolicy:
-            assert source.make
-            made = self.call(source.make, config, deterministic)
-            decide, label = partial(self.call, made.decide), partial(self.call, made.label)
-            return replace(made, decide=decide, label=label)
-
-        worth = source.worth and partial(self.call, source.worth)
-        return replace(source, make=make, worth=worth) if source.make else source
-
-    def _swap(self, modules: dict[str, ModuleType]) -> dict[str, ModuleType]:
-        """Put these in the place of those that go by our helpers' names, and return those."""
-        names = [name for name in sys.modules if name.partition(".")[0] in self._names]
-        before = {name: sys.modules.pop(name) for name in names}
-        sys.modules.update(modules)
-        return before
-
-
-def _run_file(path: Path) -> ModuleType:
-    USERS_FILES.add(str(path))
-    spec = spec_from_file_location(f"_policy_{len(USERS_FILES)}", path)
-    assert spec
-    sys.modules[spec.name] = module = module_from_spec(spec)
-    # Not `exec_module`, whose cached bytecode can miss an edit within the same second.
-    exec(compile(path.read_bytes(), str(path), "exec"), vars(module))
-    return module
-
-
-def _import(name: str) -> ModuleType:
-    if str(Path.cwd()) not in sys.path:
-        sys.path.append(str(Path.cwd()))
-    module = import_module(name)
-    USERS_FILES.add(str(module.__file__))
-    return module
+    worth = source.worth and partial(home.call, source.worth)
+    return replace(source, make=make, worth=worth) if source.make else source

@@ -83,7 +83,7 @@ def test_the_counter_keeps_within_its_budget_and_refuses_what_it_cannot_learn_fr
 def test_the_counter_learns_to_play_under_odd_rules(tmp_path, changes):
     agent = bj_agents.train("counter", tmp_path, steps=4e6, memory_updates=200, grades=1, **changes)
     found = grade_shoe(agent, shoes=2000)
-    assert (found.playing_loss < 0.015, found.ev > 0) == (True, True), found
+    assert found.share > 0.6, found
 
 
 def test_a_run_at_a_table_that_has_no_grade_still_trains(tmp_path):

@@ -1,0 +1,116 @@
+"""Finds the cell that `memory=` names, checks it, and carries its state for a policy."""
+
+from collections.abc import Callable
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from bj_agents.cells import CELLS, Tensors
+from bj_agents.settings import OWN_CELL, ShoeSettings, memory_name
+from bj_gym._inputs.blame import blame
+from bj_gym._inputs.errors import InputError
+from bj_gym._inputs.users_code import find_object
+from bj_gym.policy.protocol import State
+
+Cell = Callable[[int, int], nn.Module]
+INPUTS = 10
+_STEPS, _TABLES = 7, 5
+
+
+def find_cell(settings: ShoeSettings, given: Any) -> Cell:
+    """Code is imported only from `given`, which is what the user has just said."""
+    name = settings.memory
+    if given is not None and memory_name("memory", given) != name:
+        raise InputError(f"this run's memory is {name}, not {memory_name('memory', given)}")
+    if name in CELLS:
+        return CELLS[name]
+    if given is None or given == name:
+        own = name.removeprefix(OWN_CELL)
+        raise InputError(
+            f"this run's memory is your own cell, and a run never imports code by itself; "
+            f'name it, as in bj_agents.load(run, memory="cell.py:{own}") or --memory cell.py:{own}'
+        )
+    cell = find_object(*given.rsplit(":", 1))[0] if isinstance(given, str) else given
+    if not (isinstance(cell, type) and issubclass(cell, nn.Module)):
+        raise InputError(f"memory {given} must be a subclass of torch.nn.Module")
+    return cell
+
+
+class StateLayout:
+    """A policy's state is arrays of [1, table, number], whatever shapes the cell's own has."""
+
+    def __init__(self, cell: Cell, units: int) -> None:
+        """Refuses a cell that would not play as it was trained."""
+        name = getattr(cell, "__name__", "the cell")
+        try:
+            with torch.no_grad(), torch.random.fork_rng(devices=[]):
+                self._measure(cell(INPUTS, units), units)
+        except InputError as error:
+            raise InputError(f"the memory {name} {error}") from None
+        except Exception as error:
+            cause = blame(error) or f"{type(error).__name__}: {error}"
+            raise InputError(
+                f"the memory {name} fails as {name}(inputs, units).forward(shown, state), with "
+                f"shown of shape [step, table, input]: {cause}"
+            ) from error
+
+    def unpack(self, state: State) -> Tensors | None:
+        if state is None:
+            return None
+        return tuple(
+            torch.from_numpy(part).reshape(part.shape[1], *shape).movedim(0, axis).contiguous()
+            for part, (axis, shape) in zip(state, self._parts, strict=True)
+        )
+
+    def pack(self, state: Tensors) -> State:
+        parts = zip(state, self._parts, strict=True)
+        arrays = (part.movedim(at, 0).reshape(1, part.shape[at], -1) for part, (at, _) in parts)
+        return tuple(part.numpy() for part in arrays) or None
+
+    def _measure(self, cell: nn.Module, units: int) -> None:
+        shown = torch.randint(3, (_STEPS, _TABLES, INPUTS), generator=torch.Generator()).float()
+        whole, state = _call(cell, shown, None, units)
+        first, single = _call(cell, shown[:1, :1], None, units)
+        self._parts = []
+        for many, one in zip(state, single, strict=True):
+            sizes = list(zip(many.shape, one.shape, strict=True))
+            if [each for each in sizes if each[0] != each[1]] != [(_TABLES, 1)]:
+                raise InputError(
+                    f"has a state of shape {list(many.shape)} after {_STEPS} steps at {_TABLES} "
+                    "tables; it needs one axis for the tables, and none that grows with the steps"
+                )
+            axis = sizes.index((_TABLES, 1))
+            self._parts.append((axis, many.movedim(axis, 0).shape[1:]))
+        steps = [first]
+        for step in shown[1:, :1].split(1):  # type: ignore[no-untyped-call]
+            outputs, single = _call(cell, step, self.unpack(self.pack(single)), units)
+            steps.append(outputs)
+        if not torch.allclose(torch.cat(steps), whole[:, :1], atol=1e-3, rtol=1e-3):
+            raise InputError(
+                "gives other outputs for one table a step at a time than for a batch at once; "
+                "it must go on from its state, and not look ahead, mix tables or draw at random"
+            )
+        zeros = tuple(map(torch.zeros_like, state))
+        if not torch.allclose(_call(cell, shown, zeros, units)[0], whole, atol=1e-3, rtol=1e-3):
+            raise InputError(
+                "must take a state of zeros as it takes None, since a shuffle sets it to zeros"
+            )
+
+
+def _call(
+    cell: nn.Module, shown: Tensor, state: Tensors | None, units: int
+) -> tuple[Tensor, Tensors]:
+    answer = cell(shown, state)
+    if not (isinstance(answer, tuple) and len(answer) == 2 and isinstance(answer[0], Tensor)):
+        raise InputError("must return two things: a tensor of outputs, and its next state")
+    outputs, after = answer
+    wanted = [*shown.shape[:2], units]
+    if list(outputs.shape) != wanted or outputs.dtype != shown.dtype:
+        raise InputError(
+            f"returns {outputs.dtype} outputs of shape {list(outputs.shape)}, where "
+            f"[step, table, unit] is {wanted}, in {shown.dtype}"
+        )
+    if not (isinstance(after, tuple) and all(isinstance(part, Tensor) for part in after)):
+        raise InputError("must return its state as a tuple of tensors, such as (hidden,)")
+    return outputs, after

@@ -1,0 +1,84 @@
+"""An object in a user's Python file or module. Loading it runs that code."""
+
+import sys
+from collections.abc import Callable
+from contextlib import chdir
+from importlib import import_module, invalidate_caches
+from importlib.util import find_spec, module_from_spec, spec_from_file_location
+from pathlib import Path
+from pkgutil import iter_modules
+from types import ModuleType
+from typing import Any, TypeVar
+
+from bj_gym._inputs.blame import USERS_FILES, blame
+from bj_gym._inputs.errors import InputError
+
+T = TypeVar("T")
+
+_SHARED = {"__main__", "bj_gym", "bj_agents", "gymnasium", "numba", "numpy", "torch"}
+"""These stay the process's own, whatever lies beside a file."""
+
+
+def find_object(where: str, name: str) -> "tuple[Any, Home | None]":
+    """What is called `name` in a file or a module; and a file's home."""
+    path = Path(where).expanduser().resolve() if where.endswith(".py") else None
+    if path and not path.is_file():
+        raise InputError(f"there is no file {where}")
+    home = Home(path.parent) if path else None
+    try:
+        module = home.call(_run_file, path) if home else _import(where)
+    except InputError:
+        raise
+    except (Exception, SystemExit) as error:
+        cause = blame(error) or f"{where}: {type(error).__name__}: {error}"
+        raise InputError(f"cannot load {cause}") from error
+    if name not in vars(module):
+        raise InputError(f"{where} has nothing named {name!r}; write {where}:NAME")
+    return vars(module)[name], home
+
+
+class Home:
+    """A file's folder. Whenever its code runs, that is the working folder, and has its helpers."""
+
+    def __init__(self, folder: Path) -> None:
+        invalidate_caches()
+        plain_folders = {p.name for p in folder.iterdir() if p.name.isidentifier() and p.is_dir()}
+        names = {module.name for module in iter_modules([str(folder)])}
+        names |= {name for name in plain_folders - sys.modules.keys() if not find_spec(name)}
+        self._folder, self._names = folder, names - sys.stdlib_module_names - _SHARED
+        self._helpers: dict[str, ModuleType] = {}
+
+    def call(self, function: Callable[..., T], *arguments: Any) -> T:
+        others = self._swap(self._helpers)
+        sys.path.insert(0, str(self._folder))
+        try:
+            with chdir(self._folder):
+                return function(*arguments)
+        finally:
+            sys.path.remove(str(self._folder))
+            self._helpers = self._swap(others)
+
+    def _swap(self, modules: dict[str, ModuleType]) -> dict[str, ModuleType]:
+        """Put these in the place of those that go by our helpers' names, and return those."""
+        names = [name for name in sys.modules if name.partition(".")[0] in self._names]
+        before = {name: sys.modules.pop(name) for name in names}
+        sys.modules.update(modules)
+        return before
+
+
+def _run_file(path: Path) -> ModuleType:
+    USERS_FILES.add(str(path))
+    spec = spec_from_file_location(f"_policy_{len(USERS_FILES)}", path)
+    assert spec
+    sys.modules[spec.name] = module = module_from_spec(spec)
+    # Not `exec_module`, whose cached bytecode can miss an edit within the same second.
+    exec(compile(path.read_bytes(), str(path), "exec"), vars(module))
+    return module
+
+
+def _import(name: str) -> ModuleType:
+    if str(Path.cwd()) not in sys.path:
+        sys.path.append(str(Path.cwd()))
+    module = import_module(name)
+    USERS_FILES.add(str(module.__file__))
+    return module
