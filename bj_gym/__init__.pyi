@@ -1,6 +1,7 @@
 # The public names. Each is imported at its first use, as numba and torch take long.
 from .actions import Action as Action
 from .bankroll.planning import plan as plan
+from .benchmark.baselines import baselines as baselines
 from .benchmark.scoring import score as score
 from .datasets.reply_reward import reply_reward as reply_reward
 from .datasets.shoes import record as record

@@ -1,6 +1,6 @@
 """Whether a policy fits a task, and what stands between it and a fair entry."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from bj_gym._inputs.errors import InputError
 from bj_gym.benchmark.tasks import Task
@@ -23,6 +23,15 @@ def check_fit(player: BoundPolicy, task: EnvConfig) -> None:
                 f"{player.name} was trained with {name}={own!r}, but this task has "
                 f"{name}={shows or None!r}; train it in the task's env, or use grade or grade_shoe"
             )
+
+
+def check_distinct(players: Sequence[BoundPolicy]) -> None:
+    """Refuse a run that is listed twice, as it would narrow the seeds' spread."""
+    if not players:
+        raise InputError("the list of policies is empty")
+    runs = [player.source.run["settings"] for player in players if player.source.run]
+    if any(run in runs[:place] for place, run in enumerate(runs)):
+        raise InputError("two of these runs have the same settings and seed; list each seed once")
 
 
 def notes_on(player: BoundPolicy, task: Task) -> Iterator[str]:

@@ -1,16 +1,20 @@
 """`score`: what a policy's mean reward in a task's env comes to, beside the best."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from bj_gym._inputs.errors import InputError
+from bj_gym._inputs.values import as_int
 from bj_gym._system.frames import fields_html
 from bj_gym._system.version import __version__
-from bj_gym.benchmark.fairness import check_fit, notes_on
+from bj_gym.benchmark.fairness import check_distinct, check_fit, notes_on
+from bj_gym.benchmark.seeds import mean_of_seeds
 from bj_gym.benchmark.tasks import TASKS, task_name
 from bj_gym.config import read_config
 from bj_gym.evaluation.exact.grading import Grades, exact_grade
-from bj_gym.evaluation.results import unread_note
+from bj_gym.evaluation.results import Z95, unread_note
 from bj_gym.evaluation.sessions import session_grade
 from bj_gym.evaluation.shoes.grading import Effort, ShoeGrade, grade_shoes, read_survey
 from bj_gym.evaluation.shoes.sampling import Survey
@@ -25,6 +29,7 @@ _SHARE_ERROR = 0.0025
 """So that the 95% interval is within half a percent of the ceiling."""
 _REGRET_ERROR, _RELATIVE_ERROR = 2e-4, 0.03
 """A sampled regret's standard error is within the larger: in bets, or as a share of itself."""
+_FEWEST_SHOES = 256
 _ROUNDS_CHECKED = 2**15
 _SPLITS_AFRESH = 5e-5
 """Sampled and exact values treat split hands differently, by less than this."""
@@ -36,11 +41,13 @@ class Score:
 
     Attributes:
         measure: "regret" or "chance given up", of which less is better; or "share of the ceiling".
-        score: that figure, as a fraction.
-        stderr: its standard error; 0 where it is exact.
+        score: that figure, as a fraction. Of several runs, their mean.
+        stderr: its standard error; 0 where it is exact. Of several, it has the seeds' spread too.
+        interval: its 95% interval.
         notes: why it may not be a fair entry.
         unread_replies: how many replies of a `per_prompt` policy were not read.
-        grade: the whole result behind the score.
+        each: of several runs, their own scores.
+        grade: of one policy, the whole result behind the score.
     """
 
     task: str
@@ -48,11 +55,13 @@ class Score:
     measure: str
     score: float
     stderr: float
+    interval: tuple[float, float]
     notes: list[str]
     env_id: str
     env_kwargs: dict[str, Any]
     unread_replies: int = 0
     version: str = __version__
+    each: "tuple[Score, ...]" = field(default=(), repr=False)
     grade: Any = field(default=None, repr=False)
 
     def _repr_html_(self) -> str:
@@ -62,16 +71,19 @@ class Score:
 
 def score(
     task: str,
-    policy: PolicySource,
+    policy: PolicySource | Sequence[PolicySource],
     *,
+    shoes: int | None = None,
     deterministic: bool = True,
     progress: ShoeProgress | None = None,
 ) -> Score:
-    """Score a policy on a task of the benchmark.
+    """Score a policy, or the runs of several seeds, on a task of the benchmark.
 
     Arguments:
         task: its name or its env id, such as "memory" or "bj_gym/memory-v0".
-        policy: whatever `load_policy` takes. It may read less than the task shows, but not more.
+        policy: whatever `load_policy` takes, or a list of such. It may read less than the task
+            shows, but not more.
+        shoes: for a share of the ceiling, how many to play: a quicker, rougher score.
         deterministic: False plays by the policy's chances, and not by its likeliest action.
         progress: called with the share of the work that is done, and the standard error so far.
 
@@ -81,18 +93,53 @@ def score(
     name = task_name(task)
     arguments = TASKS[name].env_kwargs
     config = read_config(arguments)
+    if shoes is not None and (config.rounds or not config.bets):
+        raise InputError(f"{name} is not scored through whole shoes; leave shoes out")
+    if shoes is not None:
+        shoes = as_int("shoes", shoes, _FEWEST_SHOES, 10**9)
     rules = "test-pool" if name == "casinos" else config.rules
     table = {"shuffle": config.shuffle, "other_players": 0}
     terms = Terms(rules, table, task=arguments, deterministic=deterministic)
-    players = bind_in_casinos(policy, terms)
-    check_fit(player := players[0], config)
+    is_list = isinstance(policy, list | tuple)
+    policies: Any = policy if is_list else [policy]
+    runs = [bind_in_casinos(each, terms) for each in policies]
+    for players in runs:
+        check_fit(players[0], config)
+    check_distinct([players[0] for players in runs])
+    each = tuple(_score_one(name, players, shoes, progress) for players in runs)
+    return _mean_of(each) if is_list else each[0]
+
+
+def _mean_of(each: tuple[Score, ...]) -> Score:
+    mean, stderr, interval = mean_of_seeds([(one.score, one.stderr) for one in each])
+    return replace(
+        each[0],
+        policy=", ".join(one.policy for one in each),
+        score=mean,
+        stderr=stderr,
+        interval=interval,
+        notes=list(dict.fromkeys(note for one in each for note in one.notes)),
+        unread_replies=sum(one.unread_replies for one in each),
+        each=each,
+        grade=None,
+    )
+
+
+def _score_one(
+    name: str, players: Sequence[BoundPolicy], shoes: int | None, progress: ShoeProgress | None
+) -> Score:
+    arguments, player = TASKS[name].env_kwargs, players[0]
+    config = read_config(arguments)
     found: Any
     if config.rounds:
         found = session_grade(player, config, seed=SEED)
         measure, figure, stderr = "chance given up", found.regret, found.stderr
     elif config.bets:
         survey = read_survey(player, config.bets, SEED, Effort(precision=1e-4))
-        found = _to_the_end(player, replace(survey, share_precision=_SHARE_ERROR), progress)
+        effort: Any = {"shoes": shoes} if shoes else {"share_precision": _SHARE_ERROR}
+        found = _to_the_end(player, replace(survey, **effort), progress)
+        if found.share is None:
+            raise InputError(f"{shoes} shoes are too few to measure the ceiling; play more")
         measure, figure, stderr = "share of the ceiling", found.share, found.share_stderr
     else:
         grades = Grades(map(_round_grade, players))
@@ -106,6 +153,7 @@ def score(
         measure=measure,
         score=figure,
         stderr=stderr,
+        interval=(figure - Z95 * stderr, figure + Z95 * stderr),
         notes=[*notes_on(player, TASKS[name]), *([unread_note(replies)] if replies else [])],
         unread_replies=len(replies) - sum(replies),
         env_id=config.env_id,

@@ -1,27 +1,41 @@
 """`score`."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from bj_gym._inputs.files import check_outputs
 from bj_gym.benchmark.tasks import TASKS
 from bj_gym.cli import flags
+from bj_gym.cli.options import matching_files
 from bj_gym.cli.output import deliver, falling_error, prints_aside
 
 
 def score(
     task: Annotated[str, typer.Argument(help=f"{', '.join(TASKS)}.", show_default=False)],
-    policy: flags.Policy,
+    policies: Annotated[
+        list[str],
+        typer.Argument(
+            help=f"{flags.POLICY_HELP} Several are a learner's seeds.", show_default=False
+        ),
+    ],
+    shoes: flags.Shoes = None,
+    memory: flags.Memory = None,
     stochastic: flags.Stochastic = False,
     out: flags.ResultFile = None,
     as_json: flags.Json = False,
 ) -> None:
-    """Score a policy on a task of the benchmark."""
+    """Score a policy, or several seeds, on a task of the benchmark."""
     from bj_gym.benchmark import scoring
     from bj_gym.report.terminal.results import score_text
 
-    check_outputs(out or (), (".json",), [policy])
+    runs: list[Any] = matching_files(policies)
+    check_outputs(out or (), (".json",), [runs])
     with prints_aside(), falling_error() as progress:
-        found = scoring.score(task, policy, deterministic=not stochastic, progress=progress)
+        if memory is not None:
+            from bj_agents.agent import load
+
+            runs = [load(run, memory=memory) for run in runs]
+        options: dict[str, Any] = {"shoes": shoes, "deterministic": not stochastic}
+        found = scoring.score(task, runs if runs[1:] else runs[0], progress=progress, **options)
     deliver(found, score_text(found), out, as_json)

@@ -118,6 +118,7 @@ SAMPLES = {
     "--indices": "none",
     "--kelly": "0.3",
     "--late-surrender": "0",
+    "--memory": "gru",
     "--min-bet": "5",
     "--name": "Bob",
     "--other-players": "2",
@@ -157,6 +158,7 @@ SAMPLES = {
     "--side-count": "aces",
     "--standard": "chart",
     "--steps": "9999",
+    "--task": "play",
     "--threads": "1",
     "--time-limit": "99",
     "--true-count": "whole-deck",
@@ -203,6 +205,11 @@ REASONS = {
     ("--side-count", "drill"): "every drill refuses it",
     ("--side-count", "record hi-lo --rules quick.toml --bets"): "here it always bets the most",
     ("--set", "distribution --rules"): "the sample is about naturals, and the hand is a pair",
+    (
+        "--task, --memory",
+        ("train tabular", "score play"),
+    ): "test_cells.py uses them where they apply",
+    ("--shoes", "score play"): "test_cells.py scores a task that has shoes",
     ("--no-mask", "train tabular"): "only the nets take it; test_learners.py trains one so",
     ("--true-count", "drill indices"): "only a running count has other indices",
     ("--coach", UNSTACKED): "--standard turns the coach on too",
@@ -213,9 +220,6 @@ REASONS = {
     ("--seed", "grade mimic --rules quick.toml --pass-mark"): "marks are exact",
     ("--env goal, --env rounds, --env bankroll", "session"): "the flag of that name comes first",
     ("--resume, --overwrite", "train"): "they say what to do with a run that is there already",
-    ("--kelly", "chart --rules quick.toml --count hi-lo --json"): (
-        "the default bankroll allows the largest bet"
-    ),
 }
 """Why a flag may change nothing: by the flags, and the start of the cases that it holds for."""
 

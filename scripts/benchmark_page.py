@@ -1,0 +1,203 @@
+"""Writes the benchmark page's tables and curves, and the README's results, from the baselines."""
+
+import math
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from itertools import combinations
+from pathlib import Path
+from statistics import fmean
+
+import bj_gym
+from bj_gym.benchmark.baselines import Baseline
+from bj_gym.benchmark.seeds import Mean, mean_of_seeds
+from bj_gym.benchmark.tasks import TASKS
+
+ROOT = Path(__file__).resolve().parents[1]
+BUDGETS = 10**6, 10**7, 10**8
+QUICK = "play-payout", "goal", "memory-short", "memory"
+HAND, CARDS = "its hand and the Hi-Lo count", "its hand, and the cards as they come"
+README = [
+    ("play", HAND, "expected"),
+    ("play-payout", HAND, "payout"),
+    ("memory-payout", CARDS, "payout"),
+    ("memory", CARDS, "expected"),
+    ("goal", "its hand, money and rounds left", "1 at the goal"),
+]
+
+RUNS: dict[tuple[str, str, int], list[Baseline]] = defaultdict(list)
+for each in bj_gym.baselines():
+    RUNS[each.task, each.learner, each.budget].append(each)
+
+
+def is_share(task: str) -> bool:
+    return task == "count" or task.startswith("memory")
+
+
+def measure(task: str) -> str:
+    return (
+        "share of the ceiling"
+        if is_share(task)
+        else "chance given up"
+        if task == "goal"
+        else "regret"
+    )
+
+
+def mean(runs: Sequence[Baseline]) -> Mean:
+    return mean_of_seeds([(run.score, run.stderr) for run in runs])
+
+
+def percent(task: str, figure: float) -> str:
+    return f"{100 * figure:.{1 if is_share(task) else 2 if task == 'goal' else 4}f}"
+
+
+def with_interval(runs: Sequence[Baseline]) -> str:
+    if not runs:
+        return ""
+    task, found = runs[0].task, mean(runs)
+    half = found.interval[1] - found.score
+    return percent(task, found.score) + (f"±{percent(task, half)}" if half else "")
+
+
+def steps(budget: int) -> str:
+    return f"{budget:.2g}".replace("e+0", "e")
+
+
+def groups(task: str, *, learned: bool) -> list[list[Baseline]]:
+    """The task's rows by learner and budget, best first."""
+    found = [
+        runs for key, runs in RUNS.items() if key[0] == task and bool(key[2]) == learned and runs
+    ]
+    return sorted(found, key=lambda runs: mean(runs).score, reverse=is_share(task))
+
+
+def best_entry(task: str, budget: int | None = None) -> list[Baseline]:
+    entries = (runs for runs in groups(task, learned=True) if runs[0].kind == "entry")
+    return next((runs for runs in entries if budget in (None, runs[0].budget)), [])
+
+
+def best_reference(task: str) -> str:
+    (row,) = groups(task, learned=False)[0]
+    return f"{row.learner} {percent(task, row.score)}"
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    lines = ["| " + " | ".join(cells) + " |" for cells in (header, *rows)]
+    return "\n".join([lines[0], "|---" * len(header) + "|", *lines[1:]])
+
+
+def headline() -> str:
+    rows = []
+    for task in TASKS:
+        best = [best_entry(task, budget) for budget in BUDGETS]
+        arrow = "↑" if is_share(task) else "↓"
+        scores = (with_interval(runs) for runs in best)
+        rows.append([f"`{task}`", f"{measure(task)} {arrow}", *scores, best_reference(task)])
+    return table(["task", "score", *map(steps, BUDGETS), "best reference"], rows)
+
+
+def results() -> str:
+    rows, references = [], []
+    for task in TASKS:
+        learners = dict.fromkeys(runs[0].learner for runs in groups(task, learned=True))
+        for place, learner in enumerate(learners):
+            own = {key[2]: runs for key, runs in RUNS.items() if key[:2] == (task, learner)}
+            cells = [with_interval(own.pop(budget, [])) for budget in BUDGETS]
+            longer = [f"{with_interval(runs)} ({steps(budget)})" for budget, runs in own.items()]
+            cells[-1] = "; ".join(filter(None, [cells[-1], *longer]))
+            is_entry = RUNS[task, learner, BUDGETS[0]][0].kind == "entry"
+            name = learner if is_entry else f"{learner} (reference)"
+            rows.append(["" if place else f"`{task}`", name, *cells])
+        others = [
+            f"{r.learner} {percent(task, r.score)}" for (r,) in groups(task, learned=False)[1:]
+        ]
+        references += [f"`{task}` {', '.join(others)}"] if others else []
+    others_line = f"The weaker references are: {'; '.join(references)}."
+    return f"{table(['task', 'learner', *map(steps, BUDGETS)], rows)}\n\n{others_line}"
+
+
+def differ(one: Sequence[Baseline], other: Sequence[Baseline]) -> bool:
+    """By more than the 95% error of their gap."""
+    first, second = mean(one), mean(other)
+    errors = first.interval[1] - first.score, second.interval[1] - second.score
+    return abs(first.score - second.score) > math.hypot(*errors)
+
+
+def cells() -> str:
+    found = {
+        runs[0].learner.partition("-")[2] or "lstm": runs
+        for runs in groups("memory-short", learned=True)
+        if runs[0].budget == 10**7
+    }
+    pairs = {(a, b): differ(found[a], found[b]) for a, b in combinations(found, 2)}
+    beats = {a: [f"`{b}`" for b in found if pairs.get((a, b))] for a in found}
+    ahead = "; ".join(f"`{a}` beats {', '.join(lower)}" for a, lower in beats.items() if lower)
+    level = "; ".join(f"`{a}` and `{b}`" for (a, b), is_apart in pairs.items() if not is_apart)
+    return (
+        f"On `memory-short` at 1e7 steps, these differ by more than their errors: {ahead}. "
+        f"These do not: {level or 'no pair'}."
+    )
+
+
+def quick() -> str:
+    usual = [RUNS[task, "recurrent" if is_share(task) else "ppo", 10**7] for task in QUICK]
+    minutes = sum(run.seconds for runs in usual for run in runs) / 60
+    return f"With `ppo` and `recurrent`, those twelve runs take {minutes:.0f} minutes of one core."
+
+
+def readme() -> str:
+    rows = []
+    for task, sees, reward in README:
+        runs = best_entry(task)
+        minutes = fmean(run.seconds for run in runs) / 60
+        agent = f"{runs[0].learner}, {steps(runs[0].budget)} steps, {minutes:.0f} min"
+        seeds = ", ".join(percent(task, run.score) for run in runs)
+        rows.append(
+            [f"`{task}`", agent, sees, reward, f"{measure(task)} {seeds}", best_reference(task)]
+        )
+    return table(["task", "agent", "it sees", "reward", "seeds 0, 1 and 2, %", "baseline, %"], rows)
+
+
+PARTS: dict[str, Callable[[], str]] = {
+    part.__name__: part for part in (headline, results, cells, quick, readme)
+}
+MARKED = re.compile(r"<!-- (\w+) -->\n.*?<!-- end -->", re.DOTALL)
+PAGES = ROOT / "docs" / "benchmark.md", ROOT / "README.md"
+
+
+def filled(text: str) -> str:
+    return MARKED.sub(lambda at: f"<!-- {at[1]} -->\n\n{PARTS[at[1]]()}\n\n<!-- end -->", text)
+
+
+def draw_curves(path: Path) -> None:
+    from bj_gym.report.plots.canvas import Picture
+
+    figure = Picture((11, 9))
+    colours = {name: f"C{at}" for at, name in enumerate(sorted({k[1] for k in RUNS if k[2]}))}
+    for axes, task in zip(figure.subplots(3, 3).flat, TASKS, strict=True):
+        for learner, colour in colours.items():
+            curve = sorted((k[2], runs) for k, runs in RUNS.items() if k[:2] == (task, learner))
+            if curve:
+                budgets = [budget for budget, _ in curve]
+                scores = [[100 * run.score for run in runs] for _, runs in curve]
+                axes.plot(
+                    budgets, list(map(fmean, scores)), "o-", color=colour, label=learner, ms=4
+                )
+                low, high = list(map(min, scores)), list(map(max, scores))
+                axes.fill_between(budgets, low, high, color=colour, alpha=0.2, linewidth=0)
+        (reference,) = groups(task, learned=False)[0]
+        axes.axhline(100 * reference.score, color="grey", linestyle="--", label=reference.learner)
+        axes.set(title=task, xlabel="steps", xscale="log", ylabel=f"{measure(task)}, %")
+        if not is_share(task):
+            axes.set_yscale("log")
+            axes.yaxis.set_major_formatter("{x:g}")
+        axes.spines[["top", "right"]].set_visible(False)
+        axes.legend(frameon=False, fontsize="small")
+    figure.savefig(path, dpi=90)
+
+
+if __name__ == "__main__":
+    for page in PAGES:
+        page.write_text(filled(page.read_text("utf-8")), "utf-8")
+    draw_curves(ROOT / "docs" / "curves.png")
