@@ -140,7 +140,7 @@ def _mark(
     files: list[str], terms: "Terms", scheme: "Scheme", out: list[Path], as_json: bool
 ) -> None:
     from bj_gym.classroom.marking import NOT_GRADED, mark_all
-    from bj_gym.report.data_files import as_csv
+    from bj_gym.report.marks import marks_csv
     from bj_gym.report.terminal.results import marks_text
 
     with (
@@ -149,8 +149,7 @@ def _mark(
     ):
         rows = mark_all(files, terms, scheme, progress)
     left = sum(row["status"] == NOT_GRADED for row in rows)
-    # With the byte-order mark, spreadsheets read names in any script.
-    makers = {".csv": lambda: "\ufeff" + as_csv(rows)}
+    makers = {".csv": lambda: marks_csv(rows)}
     try:
         deliver(rows, marks_text(rows), out if left < len(rows) else None, as_json, makers)
     except OSError as error:

@@ -21,6 +21,8 @@ class Mistake:
         best: the best play.
         cost: what it gives up, in bets a round.
         frequency: how many times a round it is made.
+        state: for a policy of the textbook's states, its (total, up card, usable ace). All the
+            hands of that state are then summed, and `hand` is a total, such as "hard 11".
     """
 
     hand: str
@@ -30,6 +32,7 @@ class Mistake:
     best: Action
     cost: float
     frequency: float
+    state: tuple[int, int, int] | None = None
 
     def __str__(self) -> str:
         does, should = DOES[self.played], self.best.name.lower()
@@ -39,4 +42,5 @@ class Mistake:
             does, should = "declines", "insure"
         where = " after a split" if self.after_split else ""
         cost = np.format_float_positional(100 * self.cost, 2, fractional=False, trim="-")
-        return f"{self.hand} v {self.up}{where}: {does}, should {should}, {cost}% a round"
+        name = self.state or f"{self.hand} v {self.up}{where}"
+        return f"{name}: {does}, should {should}, {cost}% a round"

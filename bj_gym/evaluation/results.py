@@ -62,7 +62,7 @@ class Result:
         left_out = ["rules", "observation"]
         if not self.remembers:
             left_out.append("episode")
-        seen = [f"{self.env_kwargs['observation']} observations"]
+        seen = [f"{self.env_kwargs.get('observation')} observations"]
         for name, value in self.env_kwargs.items():
             if name not in left_out and (value or name == "count"):
                 seen.append(f"{name}={value}")
@@ -87,11 +87,14 @@ def unread_note(were_read: Sequence[bool]) -> str:
 def about(player: BoundPolicy, *, alone: bool = False) -> dict[str, Any]:
     """The fields of a `Result`. An exact one is for a player `alone`."""
     others = 0 if alone else player.config.other_players
+    env_id, arguments = player.env_id, player.config.kwargs | {"other_players": others}
+    if alone and player.textbook_ace:
+        env_id, arguments = "TextbookBlackjack-v0", {"rules": player.rules}
     return {
         "policy": player.name,
         "rules": player.rules,
-        "env_id": player.env_id,
-        "env_kwargs": player.config.kwargs | {"other_players": others},
+        "env_id": env_id,
+        "env_kwargs": arguments,
         "counting": player.table.describe(player.rules.min_bet) if player.table else "",
         "remembers": player.remembers,
         "sees": player.sees,

@@ -32,14 +32,14 @@ STATES = [(total, up, soft) for total, soft in _HANDS for up in range(1, 11)]
 """Those in which there is something to decide."""
 
 
-def read_q_table(entries: Mapping[Any, Any] | Array) -> tuple[Array, bool]:
-    """For each of `STATES`, its numbers for standing and for hitting; and whether any were filled.
+def read_q_table(entries: Mapping[Any, Any] | Array) -> tuple[Array, bool, int]:
+    """For each of `STATES`, its numbers to stand and to hit; whether any were filled; and its ace.
 
     The book leaves out the totals below 12, on which no card can bust. So those hit, in a table
     that has none of them, or has them as an array or a `defaultdict` began.
     """
     is_array = isinstance(entries, np.ndarray)
-    found = _read_array(entries) if isinstance(entries, np.ndarray) else _read_mapping(entries)
+    found, ace = _read_array(entries) if isinstance(entries, np.ndarray) else _read_mapping(entries)
     low = np.array([total < 12 for total, _, _ in STATES])
     rows = np.array([read_entry(found.get(state, HIT), state) for state in STATES])
     is_missing, first = any(state not in found for state in STATES), rows[0]
@@ -47,10 +47,10 @@ def read_q_table(entries: Mapping[Any, Any] | Array) -> tuple[Array, bool]:
     is_untouched = (rows[low] == first).all() and (rows != first).any() and could_be_a_start
     if is_untouched := bool(is_untouched and first[STAND] >= first[HIT]):
         rows[low] = np.eye(2)[HIT]
-    return rows, is_missing or is_untouched
+    return rows, is_missing or is_untouched, ace
 
 
-def _read_array(entries: Array) -> dict[TextbookState, Any]:
+def _read_array(entries: Array) -> tuple[dict[TextbookState, Any], int]:
     shape = entries.shape
     if shape[1:] not in ((11, 2), (11, 2, 2), (12, 2), (12, 2, 2)) or shape[0] < 22:
         raise InputError(
@@ -62,7 +62,7 @@ def _read_array(entries: Array) -> dict[TextbookState, Any]:
     ace = _ace_among(used)
     return {
         (total, up, soft): entries[total, up if up > 1 else ace, soft] for total, up, soft in STATES
-    }
+    }, ace
 
 
 def _ace_among(ups: Collection[int]) -> int:
@@ -75,11 +75,11 @@ def _ace_among(ups: Collection[int]) -> int:
     return 11 if 11 in ups else ACE
 
 
-def _read_mapping(entries: Mapping[Any, Any]) -> dict[TextbookState, Any]:
+def _read_mapping(entries: Mapping[Any, Any]) -> tuple[dict[TextbookState, Any], int]:
     found: dict[TextbookState, Any] = {}
     by_action: dict[TextbookState, dict[Any, Any]] = defaultdict(dict)
     read = [(*_read_key(key), entry) for key, entry in entries.items()]
-    _ace_among({up for (_, up, _), *_ in read})
+    ace = _ace_among({up for (_, up, _), *_ in read})
     if len({each[:2] for each in read}) < len(read):
         raise InputError("two of this Q table's keys stand for one state; keep one")
     for (total, up, soft), action, entry in read:
@@ -103,7 +103,7 @@ def _read_mapping(entries: Mapping[Any, Any]) -> dict[TextbookState, Any]:
             found[state] = new()
         elif state[0] >= 12 and state not in found:
             raise InputError(f"the Q table has nothing for the state {state}")
-    return found
+    return found, ace
 
 
 def _read_key(key: Any) -> tuple[TextbookState, int | None]:
@@ -138,7 +138,12 @@ def read_entry(entry: Any, state: TextbookState) -> Array:
     elif isinstance(entry, str):
         entry = _ACTIONS.get(entry.lower())
     found = np.asarray(entry)
-    if found.dtype.kind in "fiub" and not np.isnan(found).any():
+    if found.dtype.kind == "f" and np.isnan(found).any():
+        raise InputError(
+            f"the Q table holds NaN for the state {state}. That often comes from dividing by a "
+            "count of 0 visits, or from a step size above 1"
+        )
+    if found.dtype.kind in "fiub":
         if found.shape == (2,):
             return found.astype(float)
         if not found.shape and found.item() in (STAND, HIT):

@@ -59,6 +59,7 @@ class BoundPolicy:
     count: CountSystem | None = None  # that it bets by
     replies: Sequence[bool] = ()  # to the prompts so far: whether each was read
     sees: str = ""  # for results to print, where the config's observations would mislead
+    textbook_ace: int = 0  # if it reads the textbook's states: its number for the dealer's ace
     cost: int = NET_COST  # for speed alone
     table: PolicyTable | None = None  # likewise: it lets compiled code play
     _rng: np.random.Generator = field(default_factory=lambda: np.random.default_rng(0))

@@ -26,12 +26,12 @@ def from_q_table(
     entries: Mapping[Any, Any] | Array, config: EnvConfig, deterministic: bool
 ) -> BoundPolicy:
     """It takes the larger of two entries, and stands on a tie, as `argmax` does."""
-    rows, was_filled = read_q_table(entries)
+    rows, was_filled, ace = read_q_table(entries)
     are_chances = (rows >= 0).all() and np.allclose(rows.sum(axis=1), 1, atol=1e-4)
     hits = rows[:, HIT] / rows.sum(axis=1) if are_chances else rows.argmax(axis=1)
     policy = from_hit_chances(hits, "Q table", config, deterministic)
     filled = "; it leaves totals below 12 untouched, so they hit" if was_filled else ""
-    return replace(policy, sees=policy.sees + filled)
+    return replace(policy, sees=policy.sees + filled, textbook_ace=ace)
 
 
 def from_hit_chances(hits: Array, name: str, config: EnvConfig, deterministic: bool) -> BoundPolicy:
@@ -43,7 +43,7 @@ def from_hit_chances(hits: Array, name: str, config: EnvConfig, deterministic: b
         orders = np.where(plays, ORDERS.index((HIT,)), ORDERS.index((STAND,)))
         quick = from_table(PolicyTable(plays_of(orders)[None]), name, config)
         policy = replace(quick, label=policy.label)
-    return replace(policy, sees="states of (total, up card, usable ace)")
+    return replace(policy, sees="states of (total, up card, usable ace)", textbook_ace=ACE)
 
 
 def _by_cell(hits: Array) -> Array:

@@ -44,6 +44,10 @@ def chart_rows(codes: Codes) -> list[dict[str, Any]]:
     ]
 
 
+class Percent(float):
+    """In a CSV file it is written as on the screen, which a spreadsheet reads as its number."""
+
+
 def as_csv(rows: list[dict[str, Any]]) -> str:
     text = io.StringIO()
     writer = csv.DictWriter(text, list(rows[0]) if rows else [], lineterminator="\n")
@@ -54,6 +58,8 @@ def as_csv(rows: list[dict[str, Any]]) -> str:
 
 def _cell(value: object) -> object:
     """Text that a spreadsheet would take for a formula gets a quote before it."""
+    if isinstance(value, Percent):
+        return f"{value:.4%}"
     if isinstance(value, dict):
         return json.dumps(value)
     if isinstance(value, str):

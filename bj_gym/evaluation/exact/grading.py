@@ -1,7 +1,7 @@
 """`grade`: exactly how far a policy is from optimal, and where."""
 
 import statistics
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import overload
@@ -11,7 +11,7 @@ import numpy as np
 from bj_gym._compiled.records import Array
 from bj_gym._system.frames import Records, records_html
 from bj_gym.actions import INSURANCE, PLAYS, STAND, Action
-from bj_gym.cards import value_name
+from bj_gym.cards import ACE, value_name
 from bj_gym.evaluation.exact.chances import UngradableError, repeatable
 from bj_gym.evaluation.exact.hints import hints_for
 from bj_gym.evaluation.exact.played_chart import PlayedChart, played_cells
@@ -178,7 +178,7 @@ def grade_round(player: BoundPolicy, shoe: Sequence[int] | None = None) -> Grade
         regret=game.ev - ev,
         agreement=float(agrees[opening].mean()) if opening.any() else None,
         weighted_agreement=float(np.average(agrees, weights=met.frequency)) if len(rows) else None,
-        mistakes=Records(_mistakes(met, best, costs)),
+        mistakes=Records(_mistakes(met, best, costs, player.textbook_ace)),
         chart=PlayedChart(c for c in cells if player.rules.has_pairs or c.hand_type != "pair"),
         illegal_rate=float(met.frequency @ illegal / (met.frequency.sum() or 1)),
         collapsed_to=_collapse(
@@ -204,9 +204,11 @@ def _collapse(made: Array, advised: Array) -> Action | None:
     return Action(int(made.argmax())) if is_one_play else None
 
 
-def _mistakes(met: Decisions, best: Array, costs: Array) -> tuple[Mistake, ...]:
+def _mistakes(met: Decisions, best: Array, costs: Array, ace: int) -> Iterator[Mistake]:
+    """By the very cards held; or given the policy's number for an `ace`, by textbook state."""
     row, played = np.nonzero(costs > 0)
-    parts = met.place[row], met.views["up"][row], met.after_split[row], played, best[row]
+    hands = 2 * met.views["total"].astype(int) + met.views["soft"] if ace else met.place
+    parts = hands[row], met.views["up"][row], met.after_split[row], played, best[row]
     shape = len(all_hands()), 11, 2, PLAYS, PLAYS
     kinds, kind = np.unique(np.ravel_multi_index(parts, shape), return_inverse=True)
     cost = np.bincount(kind, costs[row, played])
@@ -214,10 +216,20 @@ def _mistakes(met: Decisions, best: Array, costs: Array) -> tuple[Mistake, ...]:
     order = np.argsort(-cost, kind="stable")[: np.count_nonzero(cost > _SMALLEST_COST)]
     columns = (*np.unravel_index(kinds[order], shape), cost[order], frequency[order])
     names, actions = _hand_names(), list(Action)
-    return tuple(
-        Mistake(names[place], value_name(up), bool(split), actions[did], actions[should], *rest)
-        for place, up, split, did, should, *rest in zip(*(c.tolist() for c in columns), strict=True)
-    )
+    for hand, up, split, did, should, lost, often in zip(
+        *(c.tolist() for c in columns), strict=True
+    ):
+        total, soft = divmod(hand, 2)
+        yield Mistake(
+            hand=f"{'soft' if soft else 'hard'} {total}" if ace else names[hand],
+            up=value_name(up),
+            after_split=bool(split),
+            played=actions[did],
+            best=actions[should],
+            cost=lost,
+            frequency=often,
+            state=(total, ace if up == ACE else up, soft) if ace else None,
+        )
 
 
 @cache
