@@ -56,6 +56,7 @@ class TableGame(Session):
             )
         super().__init__(options, picture, alone=False)
         self._company = company
+        self._on_all_spots: Fraction | None = None  # the bet of the person who is being asked
         self._agents = [Person(agent.name, company.pot, agent) for agent in company.agents]
 
     def seat_people(self) -> None:
@@ -73,7 +74,11 @@ class TableGame(Session):
             self._seat(name, spots)
         self.picture.spots += map(Spot, self._agents)
         if not self._all_robots():
-            self.screen.notify("At this table s splits. A full stop stands, and a comma hits.", "")
+            keys = "At this table s splits. A full stop stands, and a comma hits."
+            owners = [spot.owner for spot in self.picture.spots if not spot.owner.robot]
+            if any(owners.count(owner) > 1 for owner in owners):
+                keys += " A bet such as `5 all` goes on all your spots."
+            self.screen.notify(keys, "")
 
     def ask_cut(self) -> int:
         cards = self.picture.shoe_cards
@@ -99,6 +104,7 @@ class TableGame(Session):
                 and not person.robot
                 and self._offer_same(f"{person.name}, same bets again on all your spots?")
             )
+            self._on_all_spots = None
             for number, spot in enumerate(spots, 1):
                 most = in_cents(min(left, Fraction(self.rules.max_bet)))
                 if most >= self.rules.min_bet:
@@ -130,16 +136,21 @@ class TableGame(Session):
         elif person.robot:
             wanted = _auto_bet(spot) or self._company.first_bet
         else:
-            wanted = spot.bet if same and spot.bet and spot.bet <= most else None
+            again = spot.bet if same else self._on_all_spots
+            wanted = again if again and again <= most else None
         return self._ask_bet(spot, who, most) if wanted is None else min(wanted, most)
 
     def _ask_bet(self, spot: Spot, who: str, most: Fraction) -> Fraction:
         last, least = spot.bet, self.rules.min_bet
 
         def read(text: str) -> Fraction:
-            if last and (share := _SHORTCUTS.get(text.lower() or " ")):
-                text = money(in_cents(last * share))
-            return read_amount("A bet", text, least, most)
+            amount = text.lower().removesuffix("all") or text
+            is_for_all = len(amount) < len(text)
+            if last and (share := _SHORTCUTS.get(amount or " ")):
+                amount = money(in_cents(last * share))
+            bet = read_amount("A bet", amount.strip(), least, most)
+            self._on_all_spots = bet if is_for_all else None
+            return bet
 
         words = {" ": f"space {money(last or most)}", "d": "d double", "h": "h half"}
         offers = [

@@ -136,6 +136,12 @@ def test_same_bets_are_offered_to_all_and_then_to_each(game):
     assert "bets again" not in game(cards, "|1|2|..", names=names)
 
 
+def test_one_amount_goes_on_all_of_a_players_spots(game):
+    cards, names = "T T 9 K K 9 " * 2, ["Ann:2"]
+    assert nets(game(cards, "|5 all|..|1|2|..", names=names)) == ["+13"]
+    assert nets(game(cards, "|1|2|..|n|n|4 ALL|..", "-b", names=names)) == ["+11"]
+
+
 def test_fast_flags_drop_the_pauses(cli, monkeypatch):
     monkeypatch.setenv("TTY_COMPATIBLE", "1")
     monkeypatch.setenv("TERM", "xterm")
