@@ -2,20 +2,21 @@
 
 from enum import IntEnum
 
-STAND, HIT, DOUBLE, SPLIT, SURRENDER, INSURANCE = range(6)
-PLAYS = 6
-"""How many plays there are. In the betting env, action `PLAYS + i` places bet `i`."""
-
 
 class Action(IntEnum):
     """A play. `STAND` also declines insurance."""
 
-    STAND = STAND
-    HIT = HIT
-    DOUBLE = DOUBLE
-    SPLIT = SPLIT
-    SURRENDER = SURRENDER
-    INSURANCE = INSURANCE
+    STAND = 0
+    HIT = 1
+    DOUBLE = 2
+    SPLIT = 3
+    SURRENDER = 4
+    INSURANCE = 5
+
+
+STAND, HIT, DOUBLE, SPLIT, SURRENDER, INSURANCE = map(int, Action)
+PLAYS = len(Action)
+"""How many plays there are. In the betting env, action `PLAYS + i` places bet `i`."""
 
 
 def actions_in(legal: int) -> list[Action]:

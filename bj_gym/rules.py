@@ -3,7 +3,7 @@
 import os
 import tomllib
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass, fields, replace
 from functools import cache
 from pathlib import Path
 from typing import Any, Literal
@@ -125,6 +125,9 @@ RulesSource = str | os.PathLike[str] | Mapping[str, Any] | Rules
 _FIELDS = tuple(rule.name for rule in fields(Rules))
 
 
+_ORIGIN = "_origin"
+
+
 @dataclass(frozen=True)
 class Casino:
     """A preset: its names, what its rules rest on, and the rules."""
@@ -142,8 +145,9 @@ def casinos() -> dict[str, Casino]:
     for path in sorted(Path(__file__).with_name("casinos").glob("*.toml")):
         settings = tomllib.loads(path.read_text("utf-8"))
         about, _ = settings.pop("about"), settings.pop("format")
+        rules = _named(Rules(**settings), path.stem)
         found[path.stem] = Casino(
-            about["title"], tuple(about.get("aliases", ())), about["basis"], Rules(**settings)
+            about["title"], tuple(about.get("aliases", ())), about["basis"], rules
         )
     return found
 
@@ -168,7 +172,7 @@ def load_rules(source: RulesSource = "stardust", **overrides: Any) -> Rules:
     elif isinstance(source, os.PathLike) or (isinstance(source, str) and _is_path(source)):
         settings = read_settings(source)
         try:
-            rules = _from_mapping(settings)
+            rules = _named(_from_mapping(settings), Path(source).stem)
         except InputError as error:
             raise InputError(f"{source}: {error}") from None
     elif isinstance(source, str):
@@ -179,7 +183,7 @@ def load_rules(source: RulesSource = "stardust", **overrides: Any) -> Rules:
         )
     if not overrides:
         return rules
-    return Rules(**asdict(rules) | rule_changes(overrides))
+    return _changed(rules, rule_changes(overrides))
 
 
 def textbook_rules(source: RulesSource, sab: object, natural: object) -> Rules:
@@ -205,14 +209,33 @@ def rule_changes(
 
 
 def rules_name(rules: Rules) -> str:
-    """The nearest preset's name, with any differences: `stardust, decks=2`."""
-    mine = asdict(rules)
-    options = [
-        [name, *(f"{k}={v}".lower() for k, v in mine.items() if getattr(casino.rules, k) != v)]
-        for name, casino in sorted(casinos().items(), key=lambda item: item[0] != "stardust")
-    ]
-    nearest = min(options, key=len)
-    return ", ".join(nearest)
+    """The name that the user gave, with any changes: `stardust, decks=2`."""
+    same = ((name, rules) for name, casino in casinos().items() if casino.rules == rules)
+    name, base = vars(rules).get(_ORIGIN) or next(same, ("default rules", Rules()))
+    return ", ".join([name, *_changes(base, rules)])
+
+
+def nearest_casino(rules: Rules) -> str:
+    """For the names of run folders, by which a stopped run is found again."""
+    names = sorted(casinos(), key=lambda name: name != "stardust")
+    return min(names, key=lambda name: len(_changes(casinos()[name].rules, rules)))
+
+
+def _changes(base: Rules, rules: Rules) -> list[str]:
+    return [f"{k}={v}".lower() for k, v in asdict(rules).items() if getattr(base, k) != v]
+
+
+def _named(rules: Rules, name: str) -> Rules:
+    """A copy that remembers its name. That is no field, so it changes no comparison or file."""
+    named = replace(rules)
+    vars(named)[_ORIGIN] = name, replace(rules)
+    return named
+
+
+def _changed(rules: Rules, changes: Mapping[str, Any]) -> Rules:
+    changed = Rules(**asdict(rules) | dict(changes))
+    vars(changed)[_ORIGIN] = vars(rules).get(_ORIGIN)
+    return changed
 
 
 def _preset(name: str) -> Rules | None:
@@ -236,7 +259,7 @@ def _from_mapping(given: Mapping[str, Any]) -> Rules:
     base = _preset(name)
     if base is None:
         raise unknown("casino", name, casinos())
-    return Rules(**asdict(base) | settings)
+    return _changed(base, settings)
 
 
 def read_shoe(shoe: Sequence[int] | str | None, rules: Rules) -> tuple[int, ...]:

@@ -23,3 +23,8 @@ def has_unicode() -> bool:
 def printable(text: str) -> str:
     """Text with no control codes in it."""
     return "".join(letter if letter.isprintable() else "?" for letter in text)
+
+
+def counted(number: float, noun: str) -> str:
+    """`1 deck`, `1.5 decks`."""
+    return f"{number:,.12g} {noun}{'' if number == 1 else 's'}"

@@ -27,6 +27,7 @@ from bj_gym.wagers import money
 
 DEFAULT_RISK = 0.05
 _MOST_PASSES = 3
+_MINIMUMS = 10_000, 5000, 2000, 1000, 500, 300, 200, 100, 50, 25, 20, 15, 10, 5, 3, 2, 1
 _RAREST = 0.003
 """The highest counts share one bet, until together they begin this share of the rounds."""
 _KINDER: dict[str, object] = {
@@ -61,7 +62,7 @@ class Plan:
         chance_ahead: the chance of being ahead after `hours`.
         indices: each index, with about what it alone adds in an hour.
         rule_costs: at a flat bet, what each rule costs in an hour.
-        note: says so if no ramp is within the risk.
+        note: what to change if no ramp is within the risk; at a flat bet, what the cut card costs.
         goal: the `chance` of the goal and its `stderr`, if there is one.
     """
 
@@ -173,11 +174,23 @@ def plan(
     if found.risk_of_ruin <= allowed * (1 + 1e-9):
         return found
     needed = trip.bankroll * math.log(allowed) / math.log(found.risk_of_ruin)
+    fits = _minimum_that_fits(counter.measured(), limits, has_chip=chip is not None)
+    other = f", or a table minimum of ${fits:,}" if fits else "; no lower table minimum is enough"
     return replace(
         found,
         note=f"This is the safest ramp for this bankroll. A risk of {100 * allowed:.3g}% needs a "
-        f"bankroll of about ${float(f'{needed:.2g}'):,.0f}.",
+        f"bankroll of about ${float(f'{needed:.2g}'):,.0f}{other}.",
     )
+
+
+def _minimum_that_fits(found: Measured, limits: "Limits", *, has_chip: bool) -> int | None:
+    """The highest of the usual minimums at which some ramp is within the risk."""
+    for least in (each for each in _MINIMUMS if each < limits.least):
+        lower = limits._replace(least=least, chip=limits.chip if has_chip else least)
+        win, variance = moments(found, best_chips(found, lower))
+        if -2 * win * limits.bankroll / variance <= math.log(limits.risk):
+            return least
+    return None
 
 
 def _session(trip: "_Trip", goal: object, rounds: object) -> dict[str, Any] | None:
@@ -336,10 +349,14 @@ class _Trip:
 def _flat_plan(trip: _Trip, bet: float) -> Plan:
     rules, basic = trip.rules, basic_strategy(trip.rules)
     edge, variance = basic.ev, simulate(basic, rounds=10**6).variance
-    hourly, stderr = bet * trip.rounds_per_hour, 0.0
-    if rules.penetration and not rules.infinite:  # The cut card costs a little more.
+    hourly, stderr, note = bet * trip.rounds_per_hour, 0.0, ""
+    if rules.penetration and not rules.infinite:
         found = measure(rules, basic.table, np.array([edge]), 10**7)
         (edge,), stderr = found.edges, found.stderr(np.array([hourly]))
+        note = (
+            f"The edge here is {edge:+.2%}, and the chart's {basic.ev:+.2%} is for a fresh shoe. "
+            "Dealing to a cut card costs a little, as a shoe that is poor in tens has more rounds."
+        )
     costs = {}
     for name, kinder in _KINDER.items():
         with suppress(InputError):  # Some rules cannot go together.
@@ -350,4 +367,5 @@ def _flat_plan(trip: _Trip, bet: float) -> Plan:
         trip.outcome(edge * bet, variance * bet**2, {0: bet}),
         rule_costs=dict(sorted(costs.items(), key=lambda item: -item[1])),
         win_stderr=stderr,
+        note=note,
     )

@@ -9,9 +9,10 @@ from bj_gym._inputs.files import check_outputs
 from bj_gym._system.version import __version__
 from bj_gym.cli import flags
 from bj_gym.cli.flags import option
-from bj_gym.cli.options import casino_name, chosen_rules, refuse_unused, with_counting
+from bj_gym.cli.options import chosen_rules, refuse_unused, with_counting
 from bj_gym.cli.output import PICTURE_SUFFIXES, deliver, picture_makers
 from bj_gym.counting import NO_COUNTING, Counting
+from bj_gym.rules import rules_name
 
 
 @with_counting
@@ -68,13 +69,13 @@ def chart(
         counter = count_strategy(
             chosen,
             count,
-            bets=sizes if bets is None and counting.ramp is None else bets,
+            bets=sizes if kelly and bets is None and counting.ramp is None else bets,
             kelly=(bankroll or 1000) if kelly else None,
             **counting.given,
         )
     basic = basic_strategy(chosen)
     codes, beneath = shown_codes(basic.codes(), chosen), card_lines(chosen, counter)
-    title = f"Basic strategy for {casino_name(rules, changes, chosen)}: edge {basic.ev:+.3%}"
+    title = f"Basic strategy for {rules_name(chosen)}: edge {basic.ev:+.3%}"
     result: dict[str, Any] = {
         "version": __version__,
         "env_id": "CasinoBlackjack-v0",

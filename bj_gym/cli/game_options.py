@@ -6,9 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 from bj_gym._inputs.errors import InputError
 from bj_gym._inputs.values import as_choice, as_int, as_seed
 from bj_gym.cli.flags import option
-from bj_gym.cli.options import casino_name
 from bj_gym.counting import HI_LO, Counting, load_count
-from bj_gym.rules import Rules
+from bj_gym.rules import Rules, rules_name
 
 if TYPE_CHECKING:
     from bj_gym.terminal.coach import Coach
@@ -54,10 +53,10 @@ def refuse_table_keys(env_kwargs: Mapping[str, Any]) -> None:
             raise InputError(f"the game's own flags set the table, so leave out --env {key}")
 
 
-def title_of(source: str | None, base: Rules, rules: Rules) -> str:
+def title_of(base: Rules, rules: Rules) -> str:
     from bj_gym.report.card_words import rules_in_words
 
-    name = casino_name(source, None, base).split(",")[0]
+    name = rules_name(base).split(",")[0]
     return f"{name.upper()}   {rules_in_words(rules)}"
 
 

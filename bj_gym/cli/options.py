@@ -7,14 +7,13 @@ import re
 from collections.abc import Callable
 from functools import wraps
 from inspect import Parameter
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from bj_gym._inputs.errors import InputError, shown, slug
 from bj_gym.cli import flags
 from bj_gym.cli.flags import option
 from bj_gym.counting import Counting
-from bj_gym.rules import SHORT_NAMES, Rules, RulesSource, load_rules, rule_changes, rules_name
+from bj_gym.rules import SHORT_NAMES, Rules, RulesSource, load_rules, rule_changes
 
 if TYPE_CHECKING:
     from bj_gym.loading.settling import Terms
@@ -63,13 +62,6 @@ def chosen_rules(
 ) -> Rules:
     rules = load_rules(default if source is None else source)
     return load_rules(rules, **rule_changes(assignments(changes)))
-
-
-def casino_name(source: str | None, changes: list[str] | None, rules: Rules) -> str:
-    """For a title. A rules file goes by its own name, and not by the nearest casino's."""
-    if source and Path(source).expanduser().is_file():
-        return ", ".join([Path(source).stem, *(changes or ())])
-    return rules_name(rules)
 
 
 def matching_files(names: list[str]) -> list[str]:

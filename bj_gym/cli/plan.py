@@ -8,7 +8,7 @@ import typer
 from bj_gym._inputs.files import check_outputs
 from bj_gym.cli import flags
 from bj_gym.cli.flags import option
-from bj_gym.cli.options import casino_name, chosen_rules, with_counting
+from bj_gym.cli.options import chosen_rules, with_counting
 from bj_gym.cli.output import deliver
 from bj_gym.counting import NO_COUNTING, Counting
 
@@ -69,5 +69,4 @@ def plan(
     }
     chosen = chosen_rules(rules, changes)
     found = planning.plan(rules=chosen, count=count, **text, **counting.given)
-    name = casino_name(rules, changes, chosen)
-    deliver(found, plan_text(found, name), out, as_json, {".html": lambda: plan_html(found, name)})
+    deliver(found, plan_text(found), out, as_json, {".html": lambda: plan_html(found)})

@@ -160,7 +160,7 @@ def play(
         "-b (--bankroll)", DEFAULT_BANKROLL if bankroll is None else bankroll, 0, MAX_MONEY
     )
     picture = Picture(
-        title_of(casino or rules, base, chosen),
+        title_of(base, chosen),
         show_shoe is None or _bit("-s (--show-shoe)", show_shoe),
     )
     teacher = coach_of(coach, standard, quiz, count, counting)

@@ -141,7 +141,7 @@ def table(
     if advice:
         show(f"Advice for {rules_name(chosen)}", chart_text(basic_strategy(chosen).codes()))
     else:
-        print(*TableGame(options, Picture(title_of(rules, base, chosen)), company).run(), sep="\n")
+        print(*TableGame(options, Picture(title_of(base, chosen)), company).run(), sep="\n")
 
 
 def _name_and_spots(text: str, most: int) -> tuple[str, int]:

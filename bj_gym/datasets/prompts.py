@@ -36,8 +36,8 @@ def prompt_lines(player: BoundPolicy) -> list[str]:
     views, values, frequency, weights = _with_forced_steps(game, views, values, frequency, weights)
     _, firsts, places = np.unique(situation_codes(views), True, True)
     often = np.bincount(places, frequency)
-    means = np.stack([np.bincount(places, weights * column) for column in values.T], axis=1)
-    means = means / np.bincount(places, weights)[:, None]
+    sums = np.stack([np.bincount(places, weights * column) for column in values.T], axis=1)
+    means = sums / np.bincount(places, weights)[:, None]
     lines = []
     for place in np.argsort(-often, kind="stable"):
         view = views[firsts[place]]

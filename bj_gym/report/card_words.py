@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
 
+from bj_gym._system.console import counted
 from bj_gym._system.frames import Rows
 from bj_gym.cards import RANKS, value_name
 from bj_gym.charts.cells import SHOWN_ROWS, UP_CARDS, row_name
@@ -18,12 +19,30 @@ HOW_TO_READ = (
     "A pair that is not split follows its total's indices, where it has none of its own."
 )
 _EARLIER = "R", "P", "D"
+_PEEKS = {
+    "always": "dealer peeks",
+    "ace": "dealer peeks under an ace only, and a blackjack takes only the first bet",
+    "never": "no peek, and a blackjack takes all bets",
+}
+_DOUBLES = {
+    "any": "double any two cards",
+    "9-11": "double on hard 9 to 11",
+    "10-11": "double on hard 10 or 11",
+    "soft-or-11": "double on soft hands or 11 or less",
+    "none": "no doubling",
+}
+_SURRENDERS = {
+    "none": "no surrender",
+    "late": "late surrender",
+    "early": "early surrender",
+    "early-ten": "early surrender except against an ace",
+}
 
 
 def rules_in_words(rules: Rules) -> str:
     wins, stake = Fraction(rules.blackjack_pays).limit_denominator(100).as_integer_ratio()
     facts = [
-        "1 deck" if rules.decks == 1 else f"{rules.decks} decks",
+        "infinite decks" if rules.infinite else counted(rules.deck_count, "deck"),
         f"dealer {'hits' if rules.hit_soft_17 else 'stands on'} soft 17",
         f"blackjack pays {wins}:{stake}",
     ]
@@ -31,10 +50,34 @@ def rules_in_words(rules: Rules) -> str:
 
 
 def table_in_words(rules: Rules) -> str:
-    """With the rules that a chart depends on most."""
-    doubles = "double after split" if rules.double_after_split else "no double after split"
-    surrender = "no" if rules.surrender == "none" else rules.surrender
-    return f"{rules_in_words(rules)}, {doubles}, {surrender} surrender"
+    """Every rule that a chart, an index or an edge rests on."""
+    facts = [rules_in_words(rules), _PEEKS[rules.peek], _DOUBLES[rules.double_on]]
+    if rules.double_on != "none":
+        facts.append(f"{_no(rules.double_after_split)}double after split")
+        facts += ["double on three or more cards"] * rules.double_any_cards
+    if rules.max_hands == 1:
+        facts.append("no splits")
+    else:
+        facts += [
+            f"split {'any two tens' if rules.split_by == 'value' else 'tens of one rank only'}",
+            f"split to {rules.max_hands or 'any number of'} hands",
+            f"{_no(rules.resplit_aces)}resplitting aces",
+            f"{_no(rules.hit_split_aces)}hitting split aces",
+        ]
+    facts += [_SURRENDERS[rules.surrender], f"{_no(rules.insurance)}insurance"]
+    facts += [f"{rules.charlie} cards without a bust win"] * bool(rules.charlie)
+    facts += ["the dealer's blackjack only ties 21"] * (not rules.natural_beats_21)
+    facts += ["your blackjack only ties 21"] * (not rules.player_natural_beats_21)
+    facts += ["21 may be hit"] * (not rules.stand_on_21)
+    if not rules.infinite:
+        dealt = f"{100 * rules.penetration:g}% penetration"
+        facts.append(dealt if rules.penetration else "a shuffle after every round")
+        facts.append(f"{counted(rules.burn_cards, 'card')} burned{' face up' * rules.show_burn}")
+    return ", ".join(facts) + "."
+
+
+def _no(is_allowed: bool) -> str:
+    return "" if is_allowed else "no "
 
 
 def tags_in_words(tags: Sequence[float]) -> str:

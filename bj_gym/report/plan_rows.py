@@ -1,31 +1,34 @@
 """A plan as words and rows of text, which the terminal and the page both show."""
 
+from bj_gym._system.console import counted
 from bj_gym._system.frames import Rows
 from bj_gym.bankroll.planning import Plan
 from bj_gym.evaluation.results import Z95
 from bj_gym.report.card_words import play_in_words, table_in_words, tags_in_words
 from bj_gym.report.rows import dollars, roughly, with_interval
+from bj_gym.rules import rules_name
 from bj_gym.strategy.chart import basic_strategy
 from bj_gym.wagers import money
 
 INDICES_PRICED = 10
 
 
-def plan_title(plan: Plan, casino: str) -> str:
+def plan_title(plan: Plan) -> str:
     player = plan.count or f"a flat bet of ${money(plan.ramp[0])}"
-    return f"{player} on {casino}, with ${plan.bankroll:,.0f}"
+    return f"{player} on {rules_name(plan.rules)}, with ${plan.bankroll:,.0f}"
 
 
 def plan_words(plan: Plan) -> list[str]:
     tags = tags_in_words(plan.tags) if plan.tags else ""
     ramp = f"In minimum bets of ${money(plan.rules.min_bet)}: {plan.counting}" if plan.count else ""
-    return list(filter(None, [table_in_words(plan.rules), tags, ramp, plan.note]))
+    limits = f"Bets are ${plan.rules.min_bet:,} to ${plan.rules.max_bet:,}, and you play alone."
+    return list(filter(None, [f"{table_in_words(plan.rules)} {limits}", tags, ramp, plan.note]))
 
 
 def plan_tables(plan: Plan) -> list[Rows]:
-    trip = f"{plan.hours:,g} hours"
+    trip = counted(plan.hours, "hour")
     figures = [
-        [f"at {plan.rounds_per_hour:,g} rounds an hour", ""],
+        [f"at {counted(plan.rounds_per_hour, 'round')} an hour", ""],
         [
             "win an hour" if plan.win_per_hour > 0 else "cost an hour",
             dollars(abs(plan.win_per_hour), plan.win_stderr),
@@ -38,7 +41,10 @@ def plan_tables(plan: Plan) -> list[Rows]:
         goal = plan.goal
         chance = with_interval(goal.chance, goal.stderr, 1) if goal.stderr else f"{goal.chance:.2%}"
         figures.append(
-            [f"reaching ${money(goal.money)} in {goal.rounds:,} rounds", chance.lstrip("+")]
+            [
+                f"reaching ${money(goal.money)} in {counted(goal.rounds, 'round')}",
+                chance.lstrip("+"),
+            ]
         )
     if plan.n0 and plan.score:
         hours = roughly(plan.n0 / plan.rounds_per_hour)

@@ -15,6 +15,7 @@ from bj_gym._inputs.errors import InputError
 from bj_gym._inputs.files import write_file
 from bj_gym._inputs.settings import FORMAT, read_settings
 from bj_gym._inputs.values import as_choice, as_float, as_int
+from bj_gym._system.console import counted
 from bj_gym.cards import DECK, PER_DECK, value_name
 from bj_gym.charts.cells import SHOWN_ROWS, row_name
 from bj_gym.charts.index import Index
@@ -83,7 +84,7 @@ def true_count_cards(counter: CountStrategy, *, bets: bool) -> Iterator[Card]:
         for running in range(round(drift) - 2 * halves, round(drift) + 3 * halves + 1):
             found = Counts(running - drift, (running - drift) * DECK / cards, 0, cards, None)
             true = math.floor(taken_count(record, found) + 1e-9)
-            asked = f"Running count {running:+d}, {halves / 2:g} decks left:"
+            asked = f"Running count {running:+d}, {counted(halves / 2, 'deck')} left:"
             if not bets:
                 yield Card(f"{asked} true count?", true)
             elif true in counter.ramp:
@@ -106,7 +107,10 @@ class Progress:
             stored = read_settings(path)
             if set(stored) != {"misses"} or not isinstance(stored["misses"], dict):
                 raise InputError("it holds something else")
-            self.misses = {k: as_int(k, n, 1, _MOST_MISSES) for k, n in stored["misses"].items()}
+            self.misses = {
+                question.replace(", 1 decks", ", 1 deck"): as_int(question, misses, 1, _MOST_MISSES)
+                for question, misses in stored["misses"].items()  # 0.2.0 wrote "1 decks".
+            }
         except InputError as error:
             raise InputError(
                 f"the progress file {path} is damaged ({error}). It is left as it is: "

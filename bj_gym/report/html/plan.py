@@ -25,7 +25,7 @@ td { padding: 0 8px }
 </style>"""
 
 
-def plan_html(plan: Plan, casino: str) -> str:
+def plan_html(plan: Plan) -> str:
     codes = basic_strategy(plan.rules).codes()
     first, second, *rest = map(html_table, plan_tables(plan))
     row = f"{chart_html('Basic strategy', codes)}<div>{first}{second}{_KEY}</div>{''.join(rest)}"
@@ -37,4 +37,4 @@ def plan_html(plan: Plan, casino: str) -> str:
         lines = "<br>".join(f"<b>{hand}</b> {play}: {counts}" for hand, play, counts in rows)
         body += f"<p>Indices, as up card:count from which to play. {HOW_TO_READ}</p>"
         body += f'<div class="indices">{lines}</div>'
-    return html_page(plan_title(plan, casino), body)
+    return html_page(plan_title(plan), body)

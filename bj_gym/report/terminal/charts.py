@@ -26,8 +26,9 @@ def counting_text(strategy: CountStrategy) -> Group:
     found = strategy.measured()
     alone = np.eye(len(found.edges)) / np.maximum(found.frequency, 1e-12)
     errors = dict(zip(strategy.edges, map(found.stderr, alone), strict=True))
+    bets = ["bet", *(f"{round(strategy.ramp[count], 2):g}" for count in counts)]
     if taken.tags != system.tags:
-        how += "\nThe count is first rid of this system's drift: see docs/counting.md."
+        how += "\nThe count is first rid of this system's drift: see docs/methods.md."
     return Group(
         heading(f"{system.name} indices"),
         Text(how, "dim"),
@@ -38,7 +39,7 @@ def counting_text(strategy: CountStrategy) -> Group:
                 [name, *(f"{count:+d}" for count in counts)],
                 ["edge %", *(f"{100 * strategy.edges[count]:+.2f}" for count in counts)],
                 ["+/- (95%)", *(f"{100 * Z95 * errors[count]:.2f}" for count in counts)],
-                ["bet", *(f"{round(strategy.ramp[count], 2):g}" for count in counts)],
+                *([bets] if strategy.table.bets != (1,) else []),
             ]
         ),
         Text(strategy.table.describe(strategy.rules.min_bet), "dim"),

@@ -8,7 +8,7 @@ from rich.console import Group
 from rich.padding import Padding
 from rich.text import Text
 
-from bj_gym._system.console import printable
+from bj_gym._system.console import counted, printable
 from bj_gym.bankroll.planning import Plan
 from bj_gym.benchmark.scoring import Score
 from bj_gym.cards import value_name
@@ -16,8 +16,10 @@ from bj_gym.charts.cells import UP_CARDS
 from bj_gym.evaluation.card_weights import CardWeights
 from bj_gym.evaluation.comparison import Comparison
 from bj_gym.evaluation.exact.grading import Grade, Grades
+from bj_gym.evaluation.results import Z95
 from bj_gym.evaluation.rollout.summary import Simulation
 from bj_gym.evaluation.shoes.grading import Ceiling, ShoeGrade
+from bj_gym.report.marks import verdict_of
 from bj_gym.report.plan_rows import INDICES_PRICED, plan_tables, plan_title, plan_words
 from bj_gym.report.rows import (
     check_title,
@@ -41,7 +43,7 @@ from bj_gym.rules import rules_name
 
 def simulation_text(result: Simulation) -> Group:
     return Group(
-        heading(f"{result.policy}: {result.rounds:,} rounds"),
+        heading(f"{result.policy}: {counted(result.rounds, 'round')}"),
         Text(printable(result.conditions), "dim"),
         Text(f"Edge {with_interval(result.ev, result.stderr)} of a minimum bet a round (95%)\n"),
         table(money_rows([(result.policy, result)])),
@@ -126,11 +128,14 @@ def shoe_grade_text(grade: ShoeGrade) -> Group:
 
 
 def score_text(found: Score) -> Group:
-    figure = (
-        with_interval(found.score, found.stderr, 1) if found.stderr else percent(found.score, 4)
-    )
+    def figure(one: Score) -> str:
+        half = (one.interval[1] - one.score) / Z95
+        return (with_interval(one.score, half, 1) if half else percent(one.score, 4)).lstrip("+")
+
+    who = f"The mean of {len(found.each)} runs" if found.each else found.policy
     return Group(
-        heading(f"{found.policy} on {found.task}: {found.measure} {figure.lstrip('+')}"),
+        heading(f"{who} on {found.task}: {found.measure} {figure(found)}"),
+        *(Text(printable(f"  {one.policy}: {figure(one)}")) for one in found.each),
         *(Text(f"Note: {note}.", "yellow") for note in found.notes),
     )
 
@@ -149,13 +154,11 @@ def grades_text(grades: Grades) -> Group:
 def marks_text(rows: Sequence[Mapping[str, Any]]) -> Group:
     lines, rules = [["file", "regret", "status", "remark"]], defaultdict(list)
     for row in rows:
-        status, regret = row["status"], ""
-        if status == "graded":
+        regret = ""
+        if row["status"] == "graded":
             regret = f"{row['regret']:.4%}"
             rules[row["rules"]].append(row["file"])
-            if row["passed"] is not None:
-                status = "passed" if row["passed"] else "failed"
-        lines.append([row["file"], regret, status, row["remark"]])
+        lines.append([row["file"], regret, verdict_of(row), row["remark"]])
     notes = [f"Graded on {name}." for name in rules]
     if len(rules) > 1:
         notes = [f"Graded on {name}: {', '.join(files)}." for name, files in rules.items()]
@@ -178,9 +181,9 @@ def weights_text(found: CardWeights) -> Group:
     )
 
 
-def plan_text(plan: Plan, casino: str) -> Group:
+def plan_text(plan: Plan) -> Group:
     tables = (part for rows in plan_tables(plan) for part in (Text(), table(rows, numbers=False)))
     words = plan_words(plan)
     if len(plan.indices) > INDICES_PRICED:
         words.append(f"It plays {len(plan.indices)} indices; --out plan.html lists them all.")
-    return Group(heading(plan_title(plan, casino)), *(Text(line, "dim") for line in words), *tables)
+    return Group(heading(plan_title(plan)), *(Text(line, "dim") for line in words), *tables)

@@ -3,7 +3,7 @@
 from rich.console import Group
 from rich.text import Text
 
-from bj_gym._system.console import printable
+from bj_gym._system.console import counted, printable
 from bj_gym.evaluation.exact.distribution import Distribution
 from bj_gym.evaluation.results import Z95
 from bj_gym.evaluation.sessions import SessionGrade
@@ -49,7 +49,7 @@ def session_text(found: SessionGrade) -> Group:
         rows.append(["the best bets and plays", figure(found.best)])
     goal = f" to {session['goal']:g}" if "goal" in session else ""
     return Group(
-        heading(f"From {session['bankroll']:g}{goal}, in {session['rounds']:,} rounds"),
+        heading(f"From {session['bankroll']:g}{goal}, in {counted(session['rounds'], 'round')}"),
         Text("; ".join(filter(None, (rules_name(found.rules), found.unread))), "dim"),
         table(rows),
         Text("Exact." if found.exact else f"Not exact: {found.note}.", "dim"),

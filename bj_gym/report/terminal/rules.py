@@ -27,5 +27,6 @@ def rules_text(rules: Rules) -> Group:
     rows = [
         [f.name, str(getattr(rules, f.name)).lower(), f.metadata["meaning"]] for f in fields(rules)
     ]
-    basis = [f"\n{casinos()[name].title}. {casinos()[name].basis}"] if name in casinos() else []
+    known = casinos().get(name)
+    basis = [f"\n{known.title}. {known.basis}"] if known and known.rules == rules else []
     return Group(heading(name), table([["rule", "value", "meaning"], *rows], numbers=False), *basis)
