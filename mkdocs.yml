@@ -1,10 +1,5 @@
 site_name: bj-gym
 site_description: Casino blackjack for reinforcement learning, with an exact solver
-strict: true
-validation:
-  omitted_files: warn
-  unrecognized_links: warn
-  anchors: warn
 
 theme:
   name: material
@@ -48,29 +43,30 @@ plugins:
 nav:
   - Home: index.md
   - install.md
-  - For researchers:
+  - Train and compare:
       - tutorial.md
-      - benchmark.md
-      - counting-net.md
       - training.md
       - evaluation.md
+      - "Notebook: a first agent": notebooks/first-agent.md
+  - Research:
+      - benchmark.md
+      - counting-net.md
+      - "Notebook: what it learned": notebooks/counting-net.md
       - risk.md
       - language-models.md
-      - datasets.md
       - recipes.md
-  - For teachers:
+  - Teach:
       - lesson.md
-      - classroom.md
       - assignment.md
-  - For players:
+      - classroom.md
+  - Play:
       - players.md
-      - counting.md
       - games.md
   - Reference:
       - env.md
       - rules.md
       - policies.md
-      - files.md
+      - settings.md
       - cli.md
       - api.md
       - methods.md

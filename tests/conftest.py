@@ -29,6 +29,7 @@ settings.load_profile("seeded")
 def pytest_addoption(parser):
     parser.addoption("--slow", action="store_true", help="run the slow tests, and not the quick")
     parser.addoption("--full", action="store_true", help="run every test, at its full size")
+    parser.addoption("--rewrite", action="store_true", help="store what the examples print")
 
 
 def pytest_collection_modifyitems(config, items):

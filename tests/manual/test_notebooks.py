@@ -15,12 +15,24 @@ from places import ROOT
 NOTEBOOKS = sorted((ROOT / "docs" / "notebooks").glob("*.ipynb"))
 
 
+def kinds_of_output(notebook):
+    return [
+        sorted(kind for output in cell.get("outputs", ()) for kind in output.get("data", ()))
+        for cell in notebook.cells
+    ]
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
-def test_a_notebook_runs_and_shows_tables_and_pictures(path, tmp_path):
-    notebook = nbformat.read(path, 4)
-    NotebookClient(notebook, resources={"metadata": {"path": tmp_path}}).execute()
-    outputs = [output for cell in notebook.cells for output in cell.get("outputs", ())]
-    assert {"text/html", "image/png"} <= {kind for o in outputs for kind in o.get("data", ())}
+def test_a_notebook_runs_and_is_stored_with_its_tables_and_pictures(path, tmp_path, request):
+    notebook, resources = nbformat.read(path, 4), {"metadata": {"path": tmp_path}}
+    NotebookClient(notebook, resources=resources, record_timing=False).execute()
+    if request.config.getoption("--rewrite"):
+        for cell in (cell for cell in notebook.cells if cell.cell_type == "code"):
+            cell.outputs = [each for each in cell.outputs if each.get("name") != "stderr"]
+        nbformat.write(notebook, path)
+    assert kinds_of_output(nbformat.read(path, 4)) == kinds_of_output(notebook)
+    assert {"text/html", "image/png"} <= {k for kinds in kinds_of_output(notebook) for k in kinds}
 
 
 def shown(thing):

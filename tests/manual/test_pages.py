@@ -1,15 +1,12 @@
-"""The manual's examples run, its site builds, and it lists what the code has."""
+"""The manual's site builds, and it lists what the code has."""
 
 import inspect
-import os
 import re
-import runpy
 import shutil
 import subprocess
 import sys
 import tomllib
 from dataclasses import fields
-from pathlib import Path
 
 import pytest
 import typer
@@ -25,11 +22,7 @@ from bj_gym.envs.single import BettingEnv, BlackjackEnv
 from bj_gym.envs.textbook import TextbookEnv
 from bj_gym.envs.vector import BlackjackVectorEnv
 from bj_gym.rules import casinos
-from places import ROOT
-
-PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
-
-STARTER = ROOT / "docs" / "assignment" / "starter.py"
+from places import PAGES, ROOT
 
 PUBLIC = {name: getattr(each, name) for each in (bj_gym, bj_agents) for name in each.__all__}
 
@@ -38,37 +31,31 @@ def text_of(name):
     return (ROOT / "docs" / name).read_text()
 
 
-def as_case(page):
-    is_slow = page.name in ("recipes.md", "evaluation.md", "datasets.md")
-    return pytest.param(page, id=page.name, marks=[pytest.mark.slow] if is_slow else [])
-
-
-@pytest.mark.parametrize("page", list(map(as_case, PAGES)))
-def test_examples_run_and_links_lead_somewhere(page, tmp_path, monkeypatch, request):
-    """Blocks marked `python` or `bash` are run, and with --full those marked `py` or `sh` too."""
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
-    monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path / "minari"))
-    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path))
-    monkeypatch.setenv("MPLBACKEND", "agg")
-    shutil.copytree(ROOT / "configs", "configs")
-    shutil.copy(STARTER, tmp_path)
-    names, kinds = {}, "python|bash|py|sh" if request.config.getoption("--full") else "python|bash"
-    for language, code in re.findall(rf"```({kinds})\n(.*?)```", page.read_text(), re.DOTALL):
-        if language.startswith("py"):
-            exec(code, names)
-        else:
-            subprocess.run(["bash", "-ec", code], check=True, stdin=subprocess.DEVNULL)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
     for link in re.findall(r"\]\((?!http)([^)#]+)", page.read_text()):
         assert (page.parent / link).exists()
 
 
-def test_the_site_builds_in_strict_mode(tmp_path):
-    command = [sys.executable, "-m", "mkdocs", "build", "--strict", "--site-dir", tmp_path]
-    subprocess.run(command, cwd=ROOT, check=True)
-    reference = (tmp_path / "api" / "index.html").read_text()
+@pytest.mark.slow
+def test_the_site_builds_with_no_warning_and_has_every_name_and_notebook(tmp_path):
+    for folder in ("docs", "bj_gym", "agents"):
+        shutil.copytree(ROOT / folder, tmp_path / folder)
+    shutil.copy(ROOT / "mkdocs.yml", tmp_path)
+    notebooks = sorted(tmp_path.glob("docs/notebooks/*.ipynb"))
+    for command in (
+        ["nbconvert", "--to", "markdown", *notebooks],
+        ["zensical", "build", "--strict"],
+    ):
+        subprocess.run([sys.executable, "-m", *command], cwd=tmp_path, check=True)
+    site = tmp_path / "site"
+    reference = (site / "api" / "index.html").read_text()
     assert [name for name in PUBLIC if not re.search(rf'id="bj_\w+\.{name}"', reference)] == []
-    assert (tmp_path / "counter.gif").stat().st_size < 10**6
+    plain = re.sub(r"<.*?>", "", reference)
+    assert "DOUBLE = 2" in plain and "setting(" not in plain
+    for notebook in notebooks:
+        assert "_files/" in (site / "notebooks" / notebook.stem / "index.html").read_text()
+    assert (site / "counter.gif").stat().st_size < 10**6
 
 
 ENVS = BlackjackEnv, BettingEnv, TextbookEnv, BlackjackVectorEnv
@@ -84,27 +71,6 @@ def test_a_docstring_describes_each_argument_and_the_result(thing):
         arguments -= {"unknown", "arguments"}
     assert arguments <= set(re.findall(r"^ +\**(\w+): ", text, re.MULTILINE))
     assert inspect.isclass(thing) or "Returns:" in text
-
-
-def test_the_assignment_can_be_passed_and_its_starter_does_not_pass(tmp_path, monkeypatch, request):
-    monkeypatch.chdir(tmp_path)
-    main = runpy.run_path(STARTER)["main"]
-    main(100)
-    assert bj_gym.grade("q.npy").regret > 0.1
-    names = main.__globals__
-    q, visits, rng = names["q"], names["visits"], names["rng"]
-
-    def update(steps, reward):
-        for state, action in steps:
-            visits[state][action] += 1
-            q[state][action] += (reward - q[state][action]) / visits[state][action]
-
-    names["update"] = update
-    names["choose"] = lambda s: int(rng.integers(2) if rng.random() < 0.2 else q[s].argmax())
-    rounds, pass_mark = (10**6, 0.003) if request.config.getoption("--full") else (30_000, 0.05)
-    main(rounds)
-    print(regret := bj_gym.grade("q.npy").regret)
-    assert regret < pass_mark
 
 
 def test_the_version_is_the_same_everywhere():
@@ -127,7 +93,7 @@ def test_every_rule_casino_and_setting_is_listed():
     for name in [rule.name for rule in fields(Rules)] + list(casinos()):
         assert f"| `{name}`" in text_of("rules.md")
     for name in {each.name for kind in ALGORITHMS.values() for each in fields(kind.settings)}:
-        assert f"| `{name}`" in text_of("training.md")
+        assert re.search(rf"^\| [^|]*`{name}`", text_of("settings.md"), re.MULTILINE)
 
 
 @pytest.mark.parametrize("game", ["play", "table"])

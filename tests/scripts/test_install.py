@@ -1,5 +1,6 @@
 """A wheel and a git URL install into a new environment, and work outside the checkout."""
 
+import re
 import subprocess
 import sys
 
@@ -23,17 +24,27 @@ def installed(folder, requirement):
     return run
 
 
-def test_from_a_git_url_with_no_extra(tmp_path):
+def check_the_readme_and_the_tutorial(run):
+    for page in ("README.md", "docs/tutorial.md"):
+        blocks = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
+        done = run("python", "-c", "\n".join(blocks))
+        assert done.returncode == 0 and "regret" in done.stdout, done.stderr
+
+
+def test_from_a_git_url_with_no_extra_and_then_with_one(tmp_path):
     run = installed(tmp_path, f"bj-gym @ git+file://localhost{ROOT}")  # Older pips need a host.
     assert "-0.33027%" in run("bj-gym", "solve").stdout
     assert "[train]" in run("bj-gym", "grade", "pretrained-ppo").stderr
+    url = f"bj-gym[train] @ git+file://localhost{ROOT}"
+    assert run("pip", "install", "--constraint", ROOT / "constraints.txt", url).returncode == 0
+    check_the_readme_and_the_tutorial(run)
 
 
 def test_from_a_wheel_the_readme_and_the_trained_agents_work(tmp_path):
     command = [sys.executable, "-m", "pip", "wheel", "--no-deps", "--wheel-dir", tmp_path, ROOT]
     subprocess.run(command, check=True)
     run = installed(tmp_path, f"{next(tmp_path.glob('*.whl'))}[train]")
-    example = (ROOT / "README.md").read_text().split("```python\n")[1].split("```")[0]
-    assert "measure='regret'" in run("python", "-c", example).stdout
+    check_the_readme_and_the_tutorial(run)
+    assert run("python", "-c", "import bj_gym; print(bj_gym.baselines()[0].task)").stdout
     for agent in ("pretrained-ppo", "pretrained-dqn", "pretrained-counter"):
         assert "Rounds played: 5" in run("bj-gym", "play", "--agent", agent, "--rounds", "5").stdout
