@@ -50,11 +50,11 @@ def test_every_submission_gets_its_row(cli, tmp_path, monkeypatch, good):
     exact = grade("mimic", bj_gym.load_rules(max_hands=1)).regret
     for row, (code, status, remark) in zip(rows, files.values(), strict=True):
         assert (row["status"], remark in row["remark"], row["passed"]) == (
-            status,
+            {"graded": "passed" if "< 17" in code else "failed"}.get(status, status),
             True,
             str("< 17" in code),
         )
-        assert "< 17" not in code or float(row["regret"]) == exact
+        assert "< 17" not in code or row["regret"] == f"{exact:.4%}"
 
 
 def test_a_file_has_one_figure_alone_and_in_a_class_and_may_load_what_lies_beside_it(cli, tmp_path):
