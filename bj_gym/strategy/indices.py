@@ -12,7 +12,7 @@ import numpy as np
 
 from bj_gym._compiled.records import Array
 from bj_gym._inputs.values import as_int
-from bj_gym.actions import DOUBLE, INSURANCE, PLAYS, SPLIT, STAND, SURRENDER, Action
+from bj_gym.actions import DOUBLE, HIT, INSURANCE, PLAYS, SPLIT, STAND, SURRENDER, Action
 from bj_gym.cards import ACE, DECK, RANKS, value_name
 from bj_gym.charts.cells import (
     ORDERS,
@@ -142,9 +142,22 @@ def analyse(rules: Rules, system: CountSystem) -> Analysis:
                 middles, means[:, 0], means[:, 1 + play]
             )
     insures = gains[:, INSURANCE_SITUATION, INSURANCE] > 0
-    orders = np.stack([best_orders(bucket, bucket) for bucket in gains])
+    orders = np.stack([_orders(bucket) for bucket in gains])
     typical_edges = np.interp(middles, grid, edges)
     return Analysis(_list_indices(orders, insures), gains.astype(np.float32), typical_edges)
+
+
+def _orders(gains: Array) -> Array:
+    """One bucket's best orders, with no double, split or surrender that a hit or a stand beats.
+
+    A poor surrender might otherwise be chosen just so that hands of three cards can stand.
+    """
+    cells = gains.reshape(-1, LEGAL_SETS, PLAYS).copy()
+    for play in (DOUBLE, SPLIT, SURRENDER):
+        is_allowed = (2 * np.arange(LEGAL_SETS) + 1) >> play & 1
+        sums = is_allowed @ cells
+        cells[sums[:, play] < sums[:, [STAND, HIT]].max(axis=1), :, play] = -1
+    return best_orders(cells, cells)
 
 
 def _middles(rules: Rules, system: CountSystem, spread: float) -> Array:
