@@ -65,7 +65,8 @@ def task_settings(kind: type[Settings], given: Mapping[str, Any]) -> Settings:
     whole_env: dict[str, Any] = {"reward": config.reward, "shuffle": config.shuffle, "bets": None}
     whole_env |= {"observe_rules": False, "other_players": 0} | config.kwargs
     names = {each.name for each in fields(kind)}
-    env = {name: value for name, value in whole_env.items() if name in names} | {"task": task}
+    env = {name: value for name, value in whole_env.items() if name in names}
+    env["task"] = task
     steps = as_int(f"steps, on the task {task},", given.get("steps", kind.steps), 1, most)
     settings = kind(**env | _tuned(algorithm, task, steps) | dict(given))
     wanted = kind(**env)
@@ -90,4 +91,6 @@ def _tuned(algorithm: str, task: str, steps: int) -> dict[str, Any]:
     if task == "goal":
         tuned |= {"learning_rate": 6e-3, "rate_power": 1, "ent_coef": 0.03, "gae_lambda": 0.5}
         tuned["average_fraction"] = 0.3
+    if task == "goal" and nearest > 1e6:
+        tuned |= {"learning_rate": 0.012, "n_steps": 16, "gae_lambda": 0.85}
     return tuned
