@@ -62,11 +62,9 @@ def test_legal_plays(cards, actions, rules, legal):
 
 def test_each_part_is_paid_at_the_step_that_settles_it():
     assert play("T A 9 8", "insurance stand").rewards == [-0.5, 0]
-    assert play("T A 9 K", "insurance stand", peek="never").rewards == [
-        -9 / 256,
-        9 / 256,
-    ]  # an advance
-    assert play("T A 9 8", "insurance stand", peek="never").rewards == [0, -0.5]
+    advance = -9 / 256  # With no peek, insurance is still open when the player stands.
+    assert play("T A 9 K", "insurance stand", peek="never").rewards == [advance, -advance]
+    assert play("T A 9 8", "insurance stand", peek="never").rewards == [advance, -0.5 - advance]
     assert play("8 7 8 T 7 T T", "split hit stand").rewards == [0, -1, 1]
     assert play("8 T 8 A 7 T T", "split hit stand", peek="ace").rewards == [0, 0, -1]
 

@@ -3,6 +3,7 @@
 import json
 import re
 from dataclasses import fields
+from xml.etree import ElementTree
 
 import pytest
 
@@ -42,7 +43,8 @@ def test_changed_rules_keep_the_name_that_was_given(tmp_path, cli):
 def test_a_card_has_a_ramp_only_if_one_is_asked_for(cli, tmp_path):
     for flags in ([], ["--bets", "1,6"]):
         said = cli("chart", "--count", "hi-lo", *flags, "--out", tmp_path / "card.svg")
-        for text in (" ".join(said.split()), (tmp_path / "card.svg").read_text()):
+        drawn = "".join(ElementTree.parse(tmp_path / "card.svg").getroot().itertext())
+        for text in (" ".join(said.split()), " ".join(drawn.split())):
             assert ("ramp 1" in text) == bool(flags)
             assert "one rank only" in text and "75% penetration" in text
 
