@@ -115,6 +115,7 @@ def test_a_wrong_cell_is_refused_before_training(forward, cause, tmp_path):
     assert not (tmp_path / "run").exists()
 
 
+@pytest.mark.slow
 def test_a_memory_is_refused_where_it_would_be_dropped(tabular_run, tmp_path, cli):
     with pytest.raises(InputError, match="takes no memory"):
         bj_agents.load(tabular_run, memory="gru")

@@ -18,6 +18,7 @@ from bj_gym.loading.sources import PRETRAINED
 COUNTER = "pretrained-counter"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("hand", "up", "play"),
     [("T 6", "T", "hit"), ("T 3", "2", "stand"), ("6 5", "7", "double"), ("8 8", "9", "split")],
@@ -36,6 +37,7 @@ def test_its_values_and_slopes_are_the_solvers(hand, up, play):
         assert slopes @ (shoe / shoe.sum() - full / 312) == pytest.approx(moved, rel=0.2, abs=0.004)
 
 
+@pytest.mark.slow
 def test_the_trained_nets_card_weights_are_the_effects_of_removal(cli):
     found = card_weights(COUNTER)
     assert found.correlation > 0.97
@@ -45,6 +47,7 @@ def test_the_trained_nets_card_weights_are_the_effects_of_removal(cli):
     assert "no worth" in cli("weights", "hi-lo", status=2)
 
 
+@pytest.mark.slow
 def test_card_weights_find_the_tags_and_the_fading_of_a_known_counter():
     class Forgetful:
         env_kwargs = TASKS["memory"].env_kwargs
@@ -65,17 +68,20 @@ def test_card_weights_find_the_tags_and_the_fading_of_a_known_counter():
     assert len(plot_card_weights(COUNTER).axes) == 3
 
 
+@pytest.mark.slow
 def test_its_win_in_real_money_agrees_with_its_grade_and_beats_hi_lo():
     graded, played = grade_shoe(COUNTER, shoes=4096), simulate(COUNTER, rounds=10**6)
     assert graded.ev == pytest.approx(played.ev, abs=3 * math.hypot(graded.stderr, played.stderr))
     assert graded.share > grade_shoe("hi-lo", bets=(1, 8), shoes=4096).share + 0.1
 
 
+@pytest.mark.slow
 def test_with_a_shuffle_after_every_round_it_does_not_win():
     found = grade_shoe(COUNTER, env_kwargs={"shuffle": "round"}, shoes=20_000)
     assert found.interval[1] < 0
 
 
+@pytest.mark.slow
 def test_with_its_state_wiped_at_every_round_it_is_no_better_than_no_memory():
     class Wiped:
         agent = bj_agents.load(COUNTER)
@@ -90,11 +96,13 @@ def test_with_its_state_wiped_at_every_round_it_is_no_better_than_no_memory():
     assert wiped.ev < basic.ev + 3 * math.hypot(wiped.stderr, basic.stderr) < 0
 
 
+@pytest.mark.slow
 def test_it_can_be_watched_at_the_table(cli):
     text = cli("play", "--agent", COUNTER, "--fast", "--rounds", 120, "--seed", 0)
     assert ("$8" in text, "Rounds played: 120" in text) == (True, True)
 
 
+@pytest.mark.slow
 def test_the_trained_agents_are_small_and_good(cli, monkeypatch):
     assert sorted(path.name for path in SHIPPED.iterdir()) == sorted(PRETRAINED)
     assert sum(path.stat().st_size for path in SHIPPED.rglob("*")) < 2 * 10**6

@@ -40,6 +40,7 @@ def test_unmodified_sb3_learns_on_a_plain_env(algorithm, steps, options):
     assert callback.history[-1][1] == grade(model).regret < 0.13  # Always standing loses 0.155.
 
 
+@pytest.mark.slow
 def test_sb3s_own_vec_env_helper_works_and_a_model_is_graded_as_it_samples():
     model = MaskablePPO("MlpPolicy", make_vec_env(PLAY, 2), seed=0, device="cpu")
     assert grade(model, deterministic=False).ev == pytest.approx(grade("random").ev, abs=0.01)
@@ -47,6 +48,7 @@ def test_sb3s_own_vec_env_helper_works_and_a_model_is_graded_as_it_samples():
         grade(model, env_kwargs={"count": None})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("algorithm", "settings", "regret"),
     [
@@ -78,6 +80,7 @@ def check_plays_legally(agent):
             observation, _ = env.reset()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("algorithm", ["ppo", "dqn", "tabular"])
 def test_a_seed_repeats(tmp_path, algorithm):
     settings = {"steps": 20_000} | ({"grades": 1} if algorithm == "tabular" else SMALL)
@@ -141,6 +144,7 @@ def test_the_tabular_learner_learns_and_its_table_is_what_it_predicts(tabular_ru
     check_plays_legally(agent)
 
 
+@pytest.mark.slow
 def test_the_tabular_counter_learns_to_bet_the_count(counter_run):
     agent = bj_agents.load(counter_run)
     result = simulate(agent, rounds=4_000_000, seed=99)

@@ -1,12 +1,14 @@
 """Learners that are shown the cards, or several casinos."""
 
 import numpy as np
+import pytest
 
 import bj_agents
 from bj_gym import grade, load_rules, simulate
 from bj_gym.counting import HI_LO
 
 
+@pytest.mark.slow
 def test_an_agent_that_is_shown_only_cards_learns_to_count_them(tmp_path):
     agents = [
         bj_agents.train(

@@ -159,6 +159,7 @@ def test_a_second_trainer_is_refused(tmp_path):
     assert refusals
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "command",
     [

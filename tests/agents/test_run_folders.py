@@ -59,6 +59,7 @@ def test_nothing_is_overwritten_unasked(run, tmp_path):
     assert (run / "notes.txt").read_text() == "mine"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("algorithm", TINY)
 def test_ctrl_c_saves_and_a_resumed_run_goes_on_from_there(tmp_path, algorithm):
     steps, seen = 1_000_000 if algorithm == "tabular" else 20_480, []
@@ -81,6 +82,7 @@ def test_ctrl_c_saves_and_a_resumed_run_goes_on_from_there(tmp_path, algorithm):
     assert agent.training["finished"]
 
 
+@pytest.mark.slow
 def test_a_run_killed_in_mid_checkpoint_resumes(tmp_path):
     assert (
         subprocess.run([sys.executable, "-c", DIES_WHILE_SAVING, tmp_path]).returncode

@@ -54,6 +54,7 @@ def test_the_composition_scaling_follows_a_model_to_its_device():
     assert not scaling.state_dict()
 
 
+@pytest.mark.slow
 def test_the_regret_callback_grades_a_second_learn_too():
     model = PPO("MlpPolicy", bj_agents.make_vec_env(64, seed=0), n_steps=4, n_epochs=1, seed=0)
     callback = bj_agents.RegretCallback(every=256)

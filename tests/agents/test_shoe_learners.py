@@ -31,6 +31,7 @@ def test_with_no_arguments_it_trains_on_its_task(learner, task):
         make_settings(learner, {"count": "hi-lo"})
 
 
+@pytest.mark.slow
 @BOTH
 def test_a_run_learns_stops_resumes_and_loads(tmp_path, learner):
     def stop(status):
@@ -45,6 +46,7 @@ def test_a_run_learns_stops_resumes_and_loads(tmp_path, learner):
     assert grade_shoe(tmp_path, shoes=256).playing_loss < grade("mimic", SMALL).regret
 
 
+@pytest.mark.slow
 @BOTH
 def test_a_seed_repeats(tmp_path, learner):
     first, again, other = (

@@ -31,6 +31,7 @@ def config(tmp_path):
     return tmp_path / "sweep.toml"
 
 
+@pytest.mark.slow
 def test_a_failed_run_stops_no_other_and_a_restart_skips_finished_ones(cli, config, tmp_path):
     out = tmp_path / "out"
     blocked = out / "european-tabular-1"
@@ -119,6 +120,7 @@ def test_a_bad_config_is_refused_before_any_training(cli, config, tmp_path, old,
     assert not (tmp_path / "out").exists()
 
 
+@pytest.mark.slow
 def test_a_restart_with_other_settings_or_a_damaged_run_keeps_the_report(cli, config, tmp_path):
     config.write_text(CONFIG.replace(', "european"', "").replace("0, 1", "0"))
     cli("sweep", config, "--out", tmp_path / "out")
@@ -130,6 +132,7 @@ def test_a_restart_with_other_settings_or_a_damaged_run_keeps_the_report(cli, co
     assert (tmp_path / "out" / "report.json").read_text() == report
 
 
+@pytest.mark.slow
 def test_sigterm_makes_the_workers_save_and_stop(config, tmp_path):
     config.write_text("algorithms = ['tabular']\n[tabular]\nsteps = 2e8\ngrades = 1000")
     run = tmp_path / "out" / "stardust-tabular-0"

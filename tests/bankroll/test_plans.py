@@ -13,6 +13,7 @@ from bj_gym.loading.binding import bind
 from bj_gym.loading.settling import Terms
 
 
+@pytest.mark.slow
 def test_no_ramp_a_chip_away_is_better_at_the_same_risk(cli, tmp_path):
     rules = load_rules("stardust", min_bet=10, max_bet=500)
     found, counter = plan(20_000, rules, "hi-lo", chip=5, risk=0.05), count_strategy(rules)
@@ -99,6 +100,7 @@ def test_a_plan_gives_its_error_and_for_a_small_bankroll_the_safest_ramp(cli, tm
 INFINITE = {"decks": "inf", "max_hands": 1, "insurance": False}
 
 
+@pytest.mark.slow
 def test_a_plan_gives_the_chance_of_a_goal_with_the_players_bets(cli):
     rules = load_rules(INFINITE, min_bet=5)
     assert plan(100, rules, bet=40, goal=200, rounds=10).goal.chance == pytest.approx(0.3531187163)

@@ -81,6 +81,7 @@ def spoils_later_split_hands(seen):
     return np.where((others > 1) & (seen[:, 37] == 0), Action.HIT, good)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "policy", ["basic", STORED / "dqn", stands_after_the_first_round, spoils_later_split_hands]
 )
@@ -112,6 +113,7 @@ def test_the_value_behind_a_share_is_the_envs_mean_reward(task, policy):
     assert found.grade.ev == pytest.approx(mean, abs=3.5 * math.hypot(error, found.grade.stderr))
 
 
+@pytest.mark.slow
 def test_a_score_has_its_grade_and_a_task_the_nearest_name(cli):
     reference = json.loads(cli("score", "bj_gym/play-payout-v0", "basic", "--json"))
     assert reference["score"] == reference["grade"]["regret"] == grade("basic").regret

@@ -25,6 +25,7 @@ ACCIDENTS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("good", [0, pytest.param(24, marks=pytest.mark.slow)])
 def test_every_submission_gets_its_row(cli, tmp_path, monkeypatch, good):
     monkeypatch.chdir(tmp_path)
@@ -57,6 +58,7 @@ def test_every_submission_gets_its_row(cli, tmp_path, monkeypatch, good):
         assert "< 17" not in code or row["regret"] == f"{exact:.4%}"
 
 
+@pytest.mark.slow
 def test_a_file_has_one_figure_alone_and_in_a_class_and_may_load_what_lies_beside_it(cli, tmp_path):
     np.save(tmp_path / "q.npy", np.arange(32)[:, None, None] < np.full((32, 11, 2), 17))
     (tmp_path / "q.py").write_text("import numpy\npolicy = numpy.load('q.npy')")

@@ -24,6 +24,7 @@ def wait_for(is_so):
     raise TimeoutError
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGHUP])
 def test_stopping_a_class_keeps_the_finished_marks_and_leaves_no_child(tmp_path, stop):
     (tmp_path / "loops.py").write_text(LOOPS)

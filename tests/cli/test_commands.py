@@ -91,6 +91,7 @@ def test_solve_and_simulate_print_the_python_result(cli):
     assert "SCORE" in cli("simulate", "--rounds", 1000)
 
 
+@pytest.mark.slow
 def test_train_takes_a_config_under_flags_and_evaluate_marks_differences(cli, tmp_path):
     (tmp_path / "mine.toml").write_text("decks = 2")
     (tmp_path / "run.toml").write_bytes(
@@ -118,6 +119,7 @@ def test_train_takes_a_config_under_flags_and_evaluate_marks_differences(cli, tm
     assert text.count("*") - 1 == int(text.split("differs from basic strategy: ")[1].split()[0]) > 0
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("error")
 def test_the_report_is_self_contained_and_names_stay_text(cli, counter_run, tmp_path):
     run = shutil.copytree(counter_run, tmp_path / "<script>[red]$x^$\x1b[2J\u65e5\u672c")
@@ -216,6 +218,7 @@ def test_help_imports_nothing_heavy():
     assert b"simulate" in subprocess.check_output([sys.executable, "-c", code])
 
 
+@pytest.mark.slow
 def test_ctrl_c_stops_a_simulation_quietly():
     code = "import sys, bj_gym.cli, bj_gym.cli.output as o;"
     code += "o._LOG_SECONDS = 0; sys.exit(bj_gym.cli.main())"
@@ -232,6 +235,7 @@ def test_ctrl_c_stops_a_simulation_quietly():
     assert process.returncode == 130
 
 
+@pytest.mark.slow
 def test_it_runs_with_nowhere_to_keep_compiled_code():
     nowhere = dict.fromkeys(("XDG_CACHE_HOME", "NUMBA_CACHE_DIR"), os.devnull)
     done = subprocess.run(
@@ -244,6 +248,7 @@ def test_it_runs_with_nowhere_to_keep_compiled_code():
     assert done.stderr == ""  # The wait is explained at a terminal alone.
 
 
+@pytest.mark.slow
 def test_a_damaged_cache_is_compiled_again(tmp_path):
     command, environment = (
         [sys.executable, "-m", "bj_gym", "solve"],
@@ -282,6 +287,7 @@ def test_an_escape_code_in_a_runs_name_stays_text(cli, tmp_path):
     assert ("a?[2Jb" in text, "\x1b" in text) == (True, False)
 
 
+@pytest.mark.slow
 def test_what_the_docs_allow_is_not_refused(cli):
     assert "in 32 casinos" in cli("grade", "mimic", "--rules", "test-pool", "--set", "max_hands=1")
     marks = json.loads(cli("grade", "hi-lo", "zen", "--ramp", "2:2", "--indices", "none", "--json"))

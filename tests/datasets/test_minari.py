@@ -10,6 +10,7 @@ from bj_gym import grade, load_policy, record, solve
 from bj_gym.observation.encoding import row_of_batch
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "flags", [["basic", "--values"], ["hi-lo", "--bets", "1,8", "--env", "observation=dict"]]
 )
@@ -35,6 +36,7 @@ def datasets(tmp_path, monkeypatch):
     monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path))
 
 
+@pytest.mark.slow
 def test_importance_sampling_recovers_another_policys_exact_value(datasets):
     fresh = {"shuffle": "round", "reward": "expected"}
     log = record("mimic", "logs/mimic-v0", shoes=1200, epsilon=0.6, env_kwargs=fresh)

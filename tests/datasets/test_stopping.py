@@ -35,6 +35,7 @@ def wait_for(is_so):
     raise TimeoutError
 
 
+@pytest.mark.slow
 def test_a_full_disk_leaves_no_dataset_and_the_command_can_be_run_again(cli, datasets):
     def limit():
         resource.setrlimit(resource.RLIMIT_FSIZE, (200_000, 200_000))
@@ -49,6 +50,7 @@ def test_a_full_disk_leaves_no_dataset_and_the_command_can_be_run_again(cli, dat
     assert list(minari.list_local_datasets()) == ["blackjack/mimic-v0"]
 
 
+@pytest.mark.slow
 def test_a_signal_while_a_dataset_is_written_leaves_none(datasets):
     with subprocess.Popen([*COMMAND, "record", "mimic"], stderr=subprocess.PIPE, text=True) as run:
         wait_for(lambda: list(datasets.glob(".*/**/*.hdf5")))
@@ -57,6 +59,7 @@ def test_a_signal_while_a_dataset_is_written_leaves_none(datasets):
     assert (run.returncode, list(datasets.iterdir())) == (130, [])
 
 
+@pytest.mark.slow
 def test_a_record_uses_every_env_argument(cli, datasets):
     def recorded(name, *flags):
         cli("record", "hi-lo", "--shoes", 3, "--dataset", f"{name}-v0", *flags)

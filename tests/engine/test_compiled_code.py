@@ -78,6 +78,7 @@ def test_every_place_of_an_observation_is_written(count):
         assert np.array_equal(dirty, observations)
 
 
+@pytest.mark.slow
 def test_the_env_plays_the_same_with_the_jit_off():
     digests = [
         subprocess.check_output(
@@ -111,6 +112,7 @@ def test_a_reset_mask_restarts_the_marked_tables_alone():
     assert env.step([0, 0, 0])[2].tolist() == [True, False, True]
 
 
+@pytest.mark.slow
 def test_an_edit_to_a_learners_kernel_is_compiled_afresh_and_the_engine_is_kept(tmp_path):
     package = shutil.copytree(Path(bj_agents.__file__).parent, tmp_path / "bj_agents")
     code = """
@@ -137,6 +139,7 @@ def test_an_untried_numba_gets_its_own_compiler(monkeypatch):
         assert takes_shortcut() == expected
 
 
+@pytest.mark.slow
 def test_an_edit_to_anything_that_is_compiled_in_is_compiled_afresh(tmp_path):
     package = shutil.copytree(Path(bj_gym.__file__).parent, tmp_path / "bj_gym")
     command = [

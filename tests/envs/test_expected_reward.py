@@ -44,6 +44,7 @@ def by_count(seen):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("rules", "others"),
     [

@@ -19,6 +19,7 @@ from playing import BETTING, CHOICES, PLAY, any_rules, play, rules_from, same, s
 MEMORY = {"show_cards": True, "episode": "shoe", "count": None, "observation": "dict"}
 
 
+@pytest.mark.slow
 @settings(max_examples=30)
 @given(
     any_rules,

@@ -47,6 +47,7 @@ def test_the_env_has_the_spaces_and_types_of_gymnasiums():
     assert ours.step(np.True_) == ((31, 5, 0), -1, True, False, {})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["random", "basic"])
 def test_a_policy_wins_the_same_in_gymnasiums_env_and_in_ours(name, request):
     rounds = 10**6 if request.config.getoption("--full") else 20_000
@@ -199,6 +200,7 @@ def test_solve_and_value_iteration_give_the_best_value_of_each_game(arguments, b
     assert [env.states[state] for state in env.natural_states] == [(21, u, 1) for u in range(1, 11)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("natural", [False, True])
 @pytest.mark.parametrize("env_id", [TEXTBOOK, "Blackjack-v1"])
 def test_one_program_wins_the_exact_value_in_either_env(env_id, natural):

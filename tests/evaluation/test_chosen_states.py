@@ -26,6 +26,7 @@ def test_16_stands_against_a_ten_at_plus_4_and_hits_at_minus_2(count, stands):
     assert (answer.action, answer.cost == 0) == (Action.STAND, stands)
 
 
+@pytest.mark.slow
 def test_a_drawn_shoe_is_like_those_that_reach_the_count_by_chance():
     env = gym.make_vec(PLAY, 2000, rules="caesars")
     found = []
@@ -105,6 +106,7 @@ def test_action_values_are_solves_on_a_fresh_shoe(rules):
         assert action_values(env) == pytest.approx(solve(rules).values(hand, up), abs=1e-9)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("rules", "up", "action"),
     [("horseshoe", "T", "hit"), ("ballys", "T", "double"), ("horseshoe", "A", "insurance")],

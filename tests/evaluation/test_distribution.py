@@ -14,6 +14,7 @@ from playing import PLAY
 from random_games import SEEN, random_chart, random_rules
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("hands", ["2", "4"])
 def test_distributions_match_the_outside_figures(hands):
     with (DATA / "distribution.csv").open() as file:
@@ -43,6 +44,7 @@ def payouts(policy, rules, rounds=60):
     return np.concatenate(found).round(9)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("case", range(12))
 def test_an_exact_distribution_has_the_grades_mean_and_fits_the_envs_payouts(case):
     rng = np.random.default_rng(case)

@@ -89,6 +89,7 @@ def test_the_verdict_names_a_winner_only_beyond_the_error(leads, sentence):
     assert verdict({name: Lead.of(*lead, "") for name, lead in leads.items()}) == sentence
 
 
+@pytest.mark.slow
 def test_evaluate_takes_several_runs_and_the_page_says_what_the_terminal_does(cli, run, tmp_path):
     page, data = tmp_path / "report.html", tmp_path / "report.json"
     printed = cli("evaluate", run, "mimic", "--rounds", 5000, "--out", page, "--out", data)
@@ -101,6 +102,7 @@ def test_evaluate_takes_several_runs_and_the_page_says_what_the_terminal_does(cl
     assert f"{result['entries'][1]['grade']['regret']:.4%}" in printed.splitlines()[4]
 
 
+@pytest.mark.slow
 def test_an_untrained_model_gets_hints_and_a_good_one_none(cli, tmp_path):
     model = PPO("MlpPolicy", gym.make(PLAY), seed=0)
     model.save(tmp_path / "new.zip")

@@ -24,6 +24,7 @@ def mean_reward(policy, rules, seed, reward):
     return sums.mean() / 100, sums.std() / 100 / math.sqrt(2048)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("case", CASES)
 def test_four_ways_to_a_policys_value(case):
     rng = np.random.default_rng(case)

@@ -15,6 +15,7 @@ def test_the_interval_over_seeds_is_students():
         )
 
 
+@pytest.mark.slow
 def test_a_list_is_one_algorithms_seeds(cli):
     result = compare({"basic": "basic", "naive": ["mimic", "never-bust"]}, rounds=2000)
     (seeds,) = result.seeds

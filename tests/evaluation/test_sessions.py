@@ -15,6 +15,7 @@ INFINITE = {"decks": "inf", "max_hands": 1, "insurance": False}
 GOAL = {"bankroll": 20, "goal": 40, "rounds": 10}
 
 
+@pytest.mark.slow
 def test_the_three_chances_of_the_goal_task():
     found = grade_session("basic", INFINITE, **GOAL, bets=(1, 2, 4, 8))
     bold = grade_session("basic", INFINITE, **GOAL, bets=(8,))
@@ -41,6 +42,7 @@ def test_the_best_policy_reaches_the_best_value_from_observations():
     assert found.best == mean_reward(lambda _, seen: best.predict(seen)[0], best.env_kwargs)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("case", range(6))
 def test_sessions_under_odd_rules_are_what_the_env_pays(case):
     rng = np.random.default_rng(case)

@@ -56,6 +56,7 @@ def test_memory_does_not_grow_with_the_rounds():
     assert peaks[2] < 2 * peaks[1]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("policy", ["mimic", "random"])
 def test_the_standard_error_matches_the_scatter_over_seeds(policy):
     results = [simulate(policy, "horseshoe", 5001, seed) for seed in range(100)]
@@ -71,6 +72,7 @@ def test_other_players_leave_the_edge_alone():
     assert crowded.ev != simulate("basic", FRESH, 3_000_000).ev
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "policy",
     ["random", "never-bust", first_legal(Action.INSURANCE, Action.SPLIT, Action.HIT, Action.STAND)],
@@ -135,6 +137,7 @@ def test_an_illegal_action_is_graded_as_the_stand_that_it_plays():
     assert grade(insures, {"insurance": False}).ev == grade(stands, {"insurance": False}).ev
 
 
+@pytest.mark.slow
 def test_pairing_shrinks_the_error_of_a_difference():
     result = compare(["basic", "basic", "composition", "mimic"], FRESH, 300_000)
     first, twin, close, poor = result.entries

@@ -17,6 +17,7 @@ def splits(value, resplits=True):
     return policy
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("value", "resplits"), [(10, True), (5, True), (8, False)])
 def test_a_resplit_is_charged_once(value, resplits):
     terms = {"rules": {"decks": "inf"}, "env_kwargs": {"observation": "dict"}}

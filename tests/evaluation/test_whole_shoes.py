@@ -62,6 +62,7 @@ def test_one_decision_has_the_values_of_a_whole_solve(rules, seed):
         assert found == pytest.approx(wanted, abs=1e-9)
 
 
+@pytest.mark.slow
 def test_the_best_value_includes_insurance_where_it_pays():
     shoe = np.array([8] * 9 + [60])
     assert best_values(FRESH, shoe[None])[0] == pytest.approx(
@@ -73,6 +74,7 @@ def test_the_best_value_includes_insurance_where_it_pays():
     assert best_values(FRESH, shoe[None])[0] > solve(FRESH, shoe).ev + 0.005
 
 
+@pytest.mark.slow
 def test_off_fresh_shoes_it_agrees_with_grade():
     found, exact = grade_shoe("never-bust", FRESH, precision=2e-3), grade("never-bust", FRESH)
     assert found.ceiling == pytest.approx(solve(FRESH).ev)
@@ -80,6 +82,7 @@ def test_off_fresh_shoes_it_agrees_with_grade():
     assert sum(mistake.cost for mistake in found.mistakes) == pytest.approx(found.regret)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("policy", "others"),
     [
@@ -102,6 +105,7 @@ def test_it_agrees_with_real_money_and_its_losses_add_up(policy, others):
     assert ("no other player's cards" in found.note, found.exact) == (others > 0, not others)
 
 
+@pytest.mark.slow
 def test_the_perfect_player_has_no_regret_and_wins_the_ceiling():
     found = grade_shoe("perfect", SMALL, BETS, shoes=256)
     assert found.regret == 0
@@ -109,6 +113,7 @@ def test_the_perfect_player_has_no_regret_and_wins_the_ceiling():
     assert simulate("perfect", SMALL, 300, bets=BETS).mean_bet > 1
 
 
+@pytest.mark.slow
 def test_a_budget_of_shoes_takes_the_place_of_a_precision():
     few, more = (grade_shoe("basic", SMALL, BETS, shoes=count) for count in (200, 9000))
     assert more.rounds / few.rounds == pytest.approx(45, rel=0.03)
@@ -157,6 +162,7 @@ def test_a_seed_gives_one_result_on_any_threads_and_ctrl_c_the_estimate_so_far()
     assert (first.interrupted, first.stderr < 1e-3) == (True, True)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("changes", "note"),
     [
@@ -180,6 +186,7 @@ def test_a_shoe_that_often_runs_out_within_a_round_is_left_to_real_money(penetra
     assert result.entries[0].over_basic.method == "real money"
 
 
+@pytest.mark.slow
 def test_the_commands_and_the_report(cli, tmp_path):
     flags = (
         "--set",

@@ -21,6 +21,7 @@ def card(tmp_path):
     return plays
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("path", sorted(CHARTS.iterdir()), ids=lambda path: path.stem)
 def test_one_card_in_five_layouts_has_one_value(path):
     assert grade(str(path)).ev == pytest.approx(-0.003567822525, abs=1e-9)

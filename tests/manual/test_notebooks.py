@@ -39,6 +39,7 @@ def shown(thing):
     return DisplayFormatter().format(thing)[0]
 
 
+@pytest.mark.slow
 def test_results_are_tables_of_their_figures_and_names_stay_text():
     def stands(hand):
         return "stand"
@@ -70,5 +71,6 @@ def test_the_table_is_a_picture_once_it_is_dealt(env_id):
     assert Image.open(io.BytesIO(env._repr_png_())).size == (800, 480)
 
 
+@pytest.mark.slow
 def test_a_figure_shows_without_pyplot():
     assert "image/png" in shown(bj_gym.plot_chart("basic"))

@@ -41,6 +41,7 @@ def policy(hand):
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "make",
     [lambda: bj_agents.make_vec_env(8, **ZEN), lambda: make_vec_env(PLAY, 8, env_kwargs=ZEN)],
@@ -78,6 +79,7 @@ def test_a_zip_grades_as_its_model_does(cli, tmp_path, algorithm):
     assert (printed["ev"], printed["env_kwargs"]["count"]) == (grade(model).ev, None)
 
 
+@pytest.mark.slow
 def test_recurrent_ppo_is_simulated_with_its_state_and_not_graded():
     model = RecurrentPPO(
         "MlpLstmPolicy",
@@ -155,6 +157,7 @@ def test_a_fault_in_a_users_file_gets_one_line(cli, tmp_path, code, message):
     assert message in cli("grade", tmp_path / "mine.py", status=2)
 
 
+@pytest.mark.slow
 def test_per_hand_takes_chances_and_sees_the_shoe():
     hands = []
 
@@ -181,6 +184,7 @@ def test_grade_refuses_samples_and_tells_of_illegal_actions_and_collapse():
     assert grade("never-bust").warnings == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("form", FORMS)
 @pytest.mark.parametrize("env_id", [PLAY, BETTING])
 def test_a_strategy_labels_stored_observations_as_it_plays(form, env_id):

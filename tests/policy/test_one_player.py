@@ -102,6 +102,7 @@ SIXTY_FORTY = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", SIXTY_FORTY)
 def test_chances_are_played_only_where_they_are_asked_for(kind):
     policy, rules = SIXTY_FORTY[kind], "sutton-barto"

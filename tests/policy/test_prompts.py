@@ -51,6 +51,7 @@ def test_answers_by_a_chart_get_that_charts_value_from_few_prompts_each_asked_on
     assert (len(prompts), max(map(len, asked))) == (found.prompts, 50)
 
 
+@pytest.mark.slow
 def test_no_policy_is_asked_more_than_1100_prompts_and_unread_replies_are_counted():
     def evenly(prompt):
         names = re.search(r"Legal plays: (.*)\.", prompt)[1].split(", ")

@@ -67,6 +67,7 @@ def test_a_zip_may_have_any_stock_part_and_none_of_its_own(tmp_path):
         load_policy(path)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("count", "form"), [("ko", "vector"), ("zen", "dict")])
 def test_a_saved_model_is_judged_in_the_env_that_it_learned_in(tmp_path, count, form):
     arguments = {"rules": QUICK, "count": count, "observation": form}

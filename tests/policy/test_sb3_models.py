@@ -83,6 +83,7 @@ def test_a_wrapper_that_changes_the_game_is_named(wrap, message):
         grade(MaskablePPO("MlpPolicy", wrap(make())))
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("error:the env of")
 @pytest.mark.parametrize(
     "wrap",
@@ -102,6 +103,7 @@ def test_a_wrapper_that_leaves_the_game_alone_passes_and_is_not_disturbed(wrap, 
     assert before == (bare.unwrapped.views().tobytes(), [p.read_text() for p in tmp_path.iterdir()])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("form", ["dict", "discrete"])
 def test_a_flattened_model_is_given_flattened_observations(form, tmp_path):
     env = make(observation=form)

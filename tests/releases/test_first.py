@@ -27,11 +27,13 @@ def test_an_env_has_the_same_spaces_cards_observations_and_rewards(name):
         np.testing.assert_allclose(rows, stored[name], rtol=0, atol=1e-12)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", RUNS)
 def test_a_stored_run_plays_as_it_did(name):
     assert run_results(name) == pytest.approx(RECORD["runs"][name], abs=1e-9)
 
 
+@pytest.mark.slow
 def test_a_stored_run_goes_on_under_its_own_settings_whatever_the_defaults_are_now(tmp_path, cli):
     run = shutil.copytree(STORED / "dqn", tmp_path / "out" / "stardust-dqn-0")
     record = json.loads((run / "run.json").read_text())
@@ -46,6 +48,7 @@ def test_a_stored_run_goes_on_under_its_own_settings_whatever_the_defaults_are_n
     assert training["settings"]["rate_power"] == 3
 
 
+@pytest.mark.slow
 def test_programs_get_the_same_figures():
     assert program_results() == pytest.approx(RECORD["programs"], abs=1e-12)
 

@@ -28,6 +28,7 @@ def test_a_stored_run_plays_as_it_did(name):
     assert run_results(name) == pytest.approx(RECORD["runs"][name], abs=1e-9)
 
 
+@pytest.mark.slow
 def test_programs_and_their_files_get_the_same_figures():
     assert program_results() == pytest.approx(RECORD["programs"], abs=1e-12)
 

@@ -16,6 +16,7 @@ def test_curves_of_callbacks_and_histories_plot_alike():
     assert (list(lines[" mine, 2 seeds"]), list(lines[" one"])) == (pytest.approx([20, 2]), [10, 1])
 
 
+@pytest.mark.slow
 def test_every_picture_comes_as_svg_and_pdf(cli, tmp_path):
     for command, written in (
         (["chart"], "a"),
@@ -32,6 +33,7 @@ def test_every_picture_comes_as_svg_and_pdf(cli, tmp_path):
     assert len(colours[0]) == 1 < len(colours[1])
 
 
+@pytest.mark.slow
 def test_a_picture_of_a_counters_chart_has_its_indices_and_ramp(cli, tmp_path):
     flags = (
         "--set",

@@ -37,6 +37,7 @@ def reckless(rules):
     return TableStrategy("reckless", rules, PolicyTable(plays[None]))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("changes", MIXES, ids=range(len(MIXES)))
 def test_simulated_and_exact_values_agree(changes):
     rules = load_rules(changes, penetration=0)
@@ -45,6 +46,7 @@ def test_simulated_and_exact_values_agree(changes):
         assert result.ev == pytest.approx(grade(policy, rules).ev, abs=4 * result.stderr)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("changes", MIXES[:3], ids=range(3))
 def test_best_play_earns_what_solve_says(changes):
     rules = load_rules(changes, penetration=0)
@@ -110,6 +112,7 @@ def by_waiting(seen):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("changes", "ranks", "policy"),
     [
@@ -223,6 +226,7 @@ def test_every_rule_that_moves_a_rounds_value_is_enumerated():
     assert {case[0] for case in WHERE_A_RULE_SHOWS} == CHOICES.keys() - NO_BEARING_ON_A_ROUNDS_VALUE
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("rule", "value", "ranks", "policy"),
     WHERE_A_RULE_SHOWS,

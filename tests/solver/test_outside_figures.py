@@ -117,6 +117,7 @@ def chart_policy(chart):
     return policy
 
 
+@pytest.mark.slow
 def test_chart(chart_ev_row):
     rules, value = rules_of(chart_ev_row), float(chart_ev_row["ev"])
     published, ours = published_chart(rules), basic_strategy(rules)
@@ -132,6 +133,7 @@ def test_chart(chart_ev_row):
             assert theirs.ev <= grade(chart_policy(mine), rules, env_kwargs=DICT).ev + 1e-12, cell
 
 
+@pytest.mark.slow
 def test_cut_card(cut_card_row, request):
     """The cut card costs 0.02 to 0.06 points, so the edge is measured with the luck taken out."""
     rules = load_rules(rules_of(cut_card_row), penetration=0.75)

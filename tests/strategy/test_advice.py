@@ -1,6 +1,7 @@
 """A strategy's advice for one hand."""
 
 import gymnasium as gym
+import pytest
 from hypothesis import given, settings
 
 from bj_gym import Action, basic_strategy, composition_strategy
@@ -26,6 +27,7 @@ def test_composition_dependent_advice_looks_at_the_cards():
     )
 
 
+@pytest.mark.slow
 @settings(max_examples=4)
 @given(all_rules)
 def test_advice_is_always_legal_in_the_engine(rules):

@@ -49,6 +49,7 @@ def test_hi_lo_indices_are_within_a_point_of_the_published_ones(surrender, publi
         assert abs(mine[tuple(cell)] - int(count)) <= 1, cell
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "name",
     [
@@ -103,6 +104,7 @@ def test_the_edge_at_each_common_count_is_what_its_rounds_win(rules):
             assert strategy.edges[row.true_count] == pytest.approx(row.edge, abs=room)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rules", ["modern-strip", "horseshoe"])
 def test_the_strategy_is_the_chart_and_its_listed_indices(rules):
     strategy, chart = count_strategy(rules), basic_strategy(rules)
@@ -140,6 +142,7 @@ def test_a_counter_places_its_own_bet_in_an_env_or_says_that_it_cannot():
         count_strategy(bets=(1, 12)).act(env)
 
 
+@pytest.mark.slow
 def test_reading_indices_off_a_player_recovers_the_generated_ones():
     (entry,) = compare(["hi-lo"], rounds=100_000, bets=BETS).entries
     assert len(entry.indices) == 24

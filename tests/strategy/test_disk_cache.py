@@ -25,6 +25,7 @@ def noise():
     return {"numbers": np.random.default_rng().random(1000)}
 
 
+@pytest.mark.slow
 def test_a_seed_gives_one_grade_with_or_without_the_cache(tables, monkeypatch):
     monkeypatch.setattr(estimates, "_MODELS", {})
     first = grade_shoe("basic", SMALL, (1, 8), shoes=100)

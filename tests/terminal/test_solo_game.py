@@ -173,6 +173,7 @@ def test_quit_rounds_and_the_end_of_input_give_a_summary(game):
     assert ("does not count" in unfinished, net(unfinished)) == (True, "+0")
 
 
+@pytest.mark.slow
 def test_an_agent_plays_and_bets_and_a_seed_repeats(cli, counter_run):
     texts = [
         cli(
@@ -195,6 +196,7 @@ def test_an_agent_plays_and_bets_and_a_seed_repeats(cli, counter_run):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("plain", [False, True])
 def test_in_a_terminal_keys_need_no_enter_and_ctrl_c_gives_a_summary(plain):
     ours, theirs = os.openpty()
