@@ -60,6 +60,7 @@ _ROLES = {
     "play": r"\b(play|action|decision|deviation|move|strategy|departure)\b",
     "count": r"\b(index|indices|[tr]c|(true |running )?count|threshold)\b",
 }
+_ACCOUNTANTS_MINUS = re.compile(r"\([1-9]\d*\)|[1-9]\d*-")
 _ORDER = "kind", "hand", "up card", "play", "side", "count"
 
 
@@ -82,6 +83,9 @@ def read_index_file(
             continue
         if not re.fullmatch(f"{_PLAY}?", cells.get("other play", "")):
             raise table.unread(line)
+        if _ACCOUNTANTS_MINUS.fullmatch(cells.get("count", "")):
+            fault = f"{shown(cells['count'])} may be a negative count; write -2, or 2 or less"
+            raise table.refusal(line, fault)
         parts = [cells[role] for role in _ORDER if cells.get(role)] or line.filled
         table.check_count(f"{table.header.get('count')} {' '.join(parts)}", is_running)
         # Several entries may share a line, and a cell may hold a part of one.
