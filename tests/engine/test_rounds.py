@@ -66,7 +66,10 @@ def test_each_part_is_paid_at_the_step_that_settles_it():
     assert play("T A 9 K", "insurance stand", peek="never").rewards == [advance, -advance]
     assert play("T A 9 8", "insurance stand", peek="never").rewards == [advance, -0.5 - advance]
     assert play("8 7 8 T 7 T T", "split hit stand").rewards == [0, -1, 1]
-    assert play("8 T 8 A 7 T T", "split hit stand", peek="ace").rewards == [0, 0, -1]
+    # A natural may yet give the split's bet back, so the bust is an advance and not yet money.
+    assert play("8 T 8 A 7 T T", "split hit stand", peek="ace").rewards == [0, -1, 0]
+    assert play("8 T 8 A 7 T T", "split hit", peek="ace").info["payout"] == 0
+    assert play("8 T 8 A 7 T T", "split hit stand", peek="ace").info["payout"] == -1
 
 
 def test_with_no_peek_a_natural_voids_a_surrender_and_beats_a_charlie():
