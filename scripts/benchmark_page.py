@@ -8,6 +8,8 @@ from itertools import combinations
 from pathlib import Path
 from statistics import fmean
 
+from matplotlib.ticker import LogLocator
+
 import bj_gym
 from bj_gym.benchmark.baselines import Baseline
 from bj_gym.benchmark.seeds import Mean, mean_of_seeds
@@ -49,7 +51,7 @@ def mean(runs: Sequence[Baseline]) -> Mean:
 
 
 def percent(task: str, figure: float) -> str:
-    return f"{100 * figure:.{1 if is_share(task) else 2 if task == 'goal' else 4}f}"
+    return f"{100 * figure:z.{1 if is_share(task) else 2 if task == 'goal' else 4}f}"
 
 
 def with_interval(runs: Sequence[Baseline]) -> str:
@@ -124,20 +126,24 @@ def differ(one: Sequence[Baseline], other: Sequence[Baseline]) -> bool:
     return abs(first.score - second.score) > math.hypot(*errors)
 
 
-def cells() -> str:
+def gaps(task: str) -> str:
+    """Which memories beat which, at 1e7 steps."""
     found = {
-        runs[0].learner.partition("-")[2] or "lstm": runs
-        for runs in groups("memory-short", learned=True)
+        f"`{runs[0].learner.partition('-')[2] or 'lstm'}`": runs
+        for runs in groups(task, learned=True)
         if runs[0].budget == 10**7
     }
-    pairs = {(a, b): differ(found[a], found[b]) for a, b in combinations(found, 2)}
-    beats = {a: [f"`{b}`" for b in found if pairs.get((a, b))] for a in found}
-    ahead = "; ".join(f"`{a}` beats {', '.join(lower)}" for a, lower in beats.items() if lower)
-    level = "; ".join(f"`{a}` and `{b}`" for (a, b), is_apart in pairs.items() if not is_apart)
-    return (
-        f"On `memory-short` at 1e7 steps, these differ by more than their errors: {ahead}. "
-        f"These do not: {level or 'no pair'}."
-    )
+    beaten_by = defaultdict(list)
+    for better, worse in combinations(found, 2):
+        if differ(found[better], found[worse]):
+            beaten_by[worse].append(better)
+    said = (f"{worse} is behind {', '.join(better)}" for worse, better in beaten_by.items())
+    return "; ".join(said) or "no two differ"
+
+
+def cells() -> str:
+    tasks = "memory-short", "memory", "memory-long"
+    return "\n".join(f"- On `{task}`, {gaps(task)}." for task in tasks)
 
 
 def quick() -> str:
@@ -191,9 +197,11 @@ def draw_curves(path: Path) -> None:
         axes.set(title=task, xlabel="steps", xscale="log", ylabel=f"{measure(task)}, %")
         if not is_share(task):
             axes.set_yscale("log")
+            axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
             axes.yaxis.set_major_formatter("{x:g}")
+            axes.yaxis.set_minor_formatter("")
         axes.spines[["top", "right"]].set_visible(False)
-        axes.legend(frameon=False, fontsize="small")
+        axes.legend(edgecolor="none", fontsize="small")
     figure.savefig(path, dpi=90)
 
 
