@@ -78,7 +78,8 @@ def record_dataset(name):
 
 
 def program_results():
-    ramp = bj_gym.count_strategy(SMALL, ramp={1: 2, 3: 4})
+    # With that release's own indices, since a few of them were wrong and are now corrected.
+    ramp = bj_gym.count_strategy(SMALL, ramp={1: 2, 3: 4}, indices=STORED / "indices.txt")
     shoe = bj_gym.grade_shoe(ramp, shoes=500)
     long_session = SESSION | {"rules": SMALL, "sessions": 2000}
     return {
@@ -104,6 +105,8 @@ if __name__ == "__main__":
     for name, kind in MODELS.items():
         env, net = gym.make("CasinoBlackjack-v0"), {"net_arch": [8]}
         kind("MlpPolicy", env, policy_kwargs=net, seed=0).learn(500).save(STORED / name)
+    indices = bj_gym.count_strategy(SMALL).indices
+    (STORED / "indices.txt").write_text("".join(f"{index}\n" for index in indices))
     main(["record", "basic", "--rules", "sutton-barto", "--prompts", str(STORED / "prompts.jsonl")])
     os.environ["MINARI_DATASETS_PATH"] = str(STORED / "minari")
     record_dataset("blackjack/hi-lo-v0")
