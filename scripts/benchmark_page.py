@@ -59,7 +59,7 @@ def with_interval(runs: Sequence[Baseline]) -> str:
         return ""
     task, found = runs[0].task, mean(runs)
     half = found.interval[1] - found.score
-    return percent(task, found.score) + (f"±{percent(task, half)}" if half else "")
+    return percent(task, found.score) + (f" ±{percent(task, half)}" if half else "")
 
 
 def steps(budget: int) -> str:
