@@ -49,15 +49,11 @@ class Job(NamedTuple):
     seed: int | None
 
 
-def counts_cards(task: str) -> bool:
-    return task == "count" or task.startswith("memory")
-
-
 def jobs() -> Iterator[Job]:
     """The quickest come first."""
     for task in TASKS:
         yield Job(task, "basic", 0, None)
-        if counts_cards(task):
+        if TASKS[task].is_share:
             yield Job(task, "hi-lo", 0, None)
     yield from (Job(task, "hi-opt-2-aces", 0, None) for task in ("memory", "memory-payout"))
     yield Job("casinos", "stardust-chart", 0, None)
@@ -100,7 +96,7 @@ def computed(name: str) -> Any:
 
 def make_row(job: Job, run: Path) -> Baseline:
     policy, seconds = train(job, run) if job.budget else (computed(job.learner), 0.0)
-    scored = bj_gym.score(job.task, policy, shoes=SHOES if counts_cards(job.task) else None)
+    scored = bj_gym.score(job.task, policy, shoes=SHOES if TASKS[job.task].is_share else None)
     if job.learner == "basic-best-bets":
         scored = replace(scored, score=scored.grade.best - scored.grade.with_best_bets)
     is_reference = any(note.startswith("a reference") for note in scored.notes)

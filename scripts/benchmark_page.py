@@ -32,26 +32,12 @@ for each in bj_gym.baselines():
     RUNS[each.task, each.learner, each.budget].append(each)
 
 
-def is_share(task: str) -> bool:
-    return task == "count" or task.startswith("memory")
-
-
-def measure(task: str) -> str:
-    return (
-        "share of the ceiling"
-        if is_share(task)
-        else "chance given up"
-        if task == "goal"
-        else "regret"
-    )
-
-
 def mean(runs: Sequence[Baseline]) -> Mean:
     return mean_of_seeds([(run.score, run.stderr) for run in runs])
 
 
 def percent(task: str, figure: float) -> str:
-    return f"{100 * figure:z.{1 if is_share(task) else 2 if task == 'goal' else 4}f}"
+    return f"{100 * figure:z.{1 if TASKS[task].is_share else 2 if task == 'goal' else 4}f}"
 
 
 def with_interval(runs: Sequence[Baseline]) -> str:
@@ -71,7 +57,7 @@ def groups(task: str, *, learned: bool) -> list[list[Baseline]]:
     found = [
         runs for key, runs in RUNS.items() if key[0] == task and bool(key[2]) == learned and runs
     ]
-    return sorted(found, key=lambda runs: mean(runs).score, reverse=is_share(task))
+    return sorted(found, key=lambda runs: mean(runs).score, reverse=TASKS[task].is_share)
 
 
 def best_entry(task: str, budget: int | None = None) -> list[Baseline]:
@@ -93,9 +79,9 @@ def headline() -> str:
     rows = []
     for task in TASKS:
         best = [best_entry(task, budget) for budget in BUDGETS]
-        arrow = "↑" if is_share(task) else "↓"
+        arrow = "↑" if TASKS[task].is_share else "↓"
         scores = (with_interval(runs) for runs in best)
-        rows.append([f"`{task}`", f"{measure(task)} {arrow}", *scores, best_reference(task)])
+        rows.append([f"`{task}`", f"{TASKS[task].measure} {arrow}", *scores, best_reference(task)])
     return table(["task", "score", *map(steps, BUDGETS), "best reference"], rows)
 
 
@@ -147,7 +133,7 @@ def cells() -> str:
 
 
 def quick() -> str:
-    usual = [RUNS[task, "recurrent" if is_share(task) else "ppo", 10**7] for task in QUICK]
+    usual = [RUNS[task, "recurrent" if TASKS[task].is_share else "ppo", 10**7] for task in QUICK]
     minutes = sum(run.seconds for runs in usual for run in runs) / 60
     return f"With `ppo` and `recurrent`, those twelve runs take {minutes:.0f} minutes of one core."
 
@@ -160,7 +146,14 @@ def readme() -> str:
         agent = f"{runs[0].learner}, {steps(runs[0].budget)} steps, {minutes:.0f} min"
         seeds = ", ".join(percent(task, run.score) for run in runs)
         rows.append(
-            [f"`{task}`", agent, sees, reward, f"{measure(task)} {seeds}", best_reference(task)]
+            [
+                f"`{task}`",
+                agent,
+                sees,
+                reward,
+                f"{TASKS[task].measure} {seeds}",
+                best_reference(task),
+            ]
         )
     return table(["task", "agent", "it sees", "reward", "seeds 0, 1 and 2, %", "baseline, %"], rows)
 
@@ -194,8 +187,8 @@ def draw_curves(path: Path) -> None:
                 axes.fill_between(budgets, low, high, color=colour, alpha=0.2, linewidth=0)
         (reference,) = groups(task, learned=False)[0]
         axes.axhline(100 * reference.score, color="grey", linestyle="--", label=reference.learner)
-        axes.set(title=task, xlabel="steps", xscale="log", ylabel=f"{measure(task)}, %")
-        if not is_share(task):
+        axes.set(title=task, xlabel="steps", xscale="log", ylabel=f"{TASKS[task].measure}, %")
+        if not TASKS[task].is_share:
             axes.set_yscale("log")
             axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
             axes.yaxis.set_major_formatter("{x:g}")

@@ -11,7 +11,7 @@ from bj_gym._system.frames import fields_html
 from bj_gym._system.version import __version__
 from bj_gym.benchmark.fairness import check_distinct, check_fit, notes_on
 from bj_gym.benchmark.seeds import mean_of_seeds
-from bj_gym.benchmark.tasks import TASKS, task_name
+from bj_gym.benchmark.tasks import GIVEN_UP, SHARE, TASKS, task_name
 from bj_gym.config import read_config
 from bj_gym.evaluation.exact.grading import Grades, exact_grade
 from bj_gym.evaluation.results import Z95, unread_note
@@ -93,7 +93,7 @@ def score(
     name = task_name(task)
     arguments = TASKS[name].env_kwargs
     config = read_config(arguments)
-    if shoes is not None and (config.rounds or not config.bets):
+    if shoes is not None and not TASKS[name].is_share:
         raise InputError(f"{name} is not scored through whole shoes; leave shoes out")
     if shoes is not None:
         shoes = as_int("shoes", shoes, _FEWEST_SHOES, 10**9)
@@ -129,23 +129,23 @@ def _score_one(
     name: str, players: Sequence[BoundPolicy], shoes: int | None, progress: ShoeProgress | None
 ) -> Score:
     arguments, player = TASKS[name].env_kwargs, players[0]
-    config = read_config(arguments)
+    config, measure = read_config(arguments), TASKS[name].measure
     found: Any
-    if config.rounds:
+    if measure == GIVEN_UP:
         found = session_grade(player, config, seed=SEED)
-        measure, figure, stderr = "chance given up", found.regret, found.stderr
-    elif config.bets:
+        figure, stderr = found.regret, found.stderr
+    elif measure == SHARE:
         survey = read_survey(player, config.bets, SEED, Effort(precision=1e-4))
         effort: Any = {"shoes": shoes} if shoes else {"share_precision": _SHARE_ERROR}
         found = _to_the_end(player, replace(survey, **effort), progress)
         if found.share is None:
             raise InputError(f"{shoes} shoes are too few to measure the ceiling; play more")
-        measure, figure, stderr = "share of the ceiling", found.share, found.share_stderr
+        figure, stderr = found.share, found.share_stderr
     else:
         grades = Grades(map(_round_grade, players))
         found = grades if grades[1:] else grades[0]
         stderr = math.hypot(*(getattr(each, "regret_stderr", 0) for each in grades)) / len(grades)
-        measure, figure = "regret", grades.regret
+        figure = grades.regret
     replies = [was_read for each in players for was_read in each.replies]
     return Score(
         task=name,

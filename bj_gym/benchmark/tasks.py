@@ -8,10 +8,23 @@ import gymnasium
 from bj_gym._inputs.errors import slug, unknown
 from bj_gym.wagers import env_id_for
 
+REGRET, SHARE, GIVEN_UP = "regret", "share of the ceiling", "chance given up"
+
 
 class Task(NamedTuple):
     env_kwargs: dict[str, Any]
     steps: int  # the budget: every call of `step` counts, at every table
+
+    @property
+    def measure(self) -> str:
+        if "goal" in self.env_kwargs:
+            return GIVEN_UP
+        return SHARE if "bets" in self.env_kwargs else REGRET
+
+    @property
+    def is_share(self) -> bool:
+        """Whether it is scored through whole shoes, and more is better."""
+        return self.measure == SHARE
 
 
 _PLAY: dict[str, Any] = {"rules": "stardust", "reward": "expected", "shuffle": "round"}
