@@ -32,6 +32,12 @@ def test_each_task_is_an_id_that_passes_the_checker_and_trains_a_stock_model(nam
     assert many.unwrapped.layout == env.unwrapped.layout
 
 
+def test_each_task_has_the_measure_that_the_manual_gives_it():
+    regrets = dict.fromkeys(["play", "play-payout", "casinos"], "regret")
+    wanted = dict.fromkeys(TASKS, "share of the ceiling") | regrets | {"goal": "chance given up"}
+    assert {name: task.measure for name, task in TASKS.items()} == wanted
+
+
 @pytest.mark.parametrize("form", ["vector", "discrete", "dict"])
 def test_the_layout_names_every_place_once(form):
     env = gym.make("bj_gym/memory-v0", observation=form)
