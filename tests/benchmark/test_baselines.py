@@ -9,6 +9,7 @@ from collections import defaultdict
 import pytest
 
 import bj_agents
+from bj_agents.settings import RecurrentSettings
 from bj_agents.task_settings import LEARNERS
 from bj_gym import baselines, score
 from bj_gym._inputs.errors import InputError
@@ -28,6 +29,8 @@ def test_every_learner_has_three_seeds_at_each_budget_and_keeps_to_it():
     for task, learners in LEARNERS.items():
         assert {(task, name, steps) for name in learners for steps in (1e6, 1e7)} <= seeds.keys()
         assert any((own, steps) == (task, 1e8) for own, _, steps in seeds)
+    for task in ("memory", "memory-payout"):
+        assert (task, "recurrent", RecurrentSettings.steps) in seeds
 
 
 def test_the_rows_are_versioned_and_make_a_frame():
