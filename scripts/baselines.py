@@ -29,16 +29,16 @@ from bj_gym.benchmark.tasks import TASKS
 FOLDER = Path("runs/baselines")
 SEEDS = 0, 1, 2
 SHOES = 16_384
-BEST = {
-    "play": "dqn",
-    "play-payout": "dqn",
-    "casinos": "dqn",
-    "count": "ppo",
-    "memory-short": "recurrent-diagonal",
-    "memory": "recurrent-diagonal",
-    "memory-long": "recurrent-diagonal",
-    "memory-payout": "counter",
-    "goal": "ppo",
+BEST = {  # the learners that are also run for 1e8 steps
+    "play": ("ppo", "dqn"),
+    "play-payout": ("ppo", "dqn"),
+    "casinos": ("dqn",),
+    "count": ("ppo",),
+    "memory-short": ("recurrent-diagonal",),
+    "memory": ("recurrent-diagonal",),
+    "memory-long": ("recurrent-diagonal",),
+    "memory-payout": ("counter",),
+    "goal": ("ppo",),
 }
 
 
@@ -60,11 +60,11 @@ def jobs() -> Iterator[Job]:
     yield Job("goal", "basic-best-bets", 0, None)
     runs = []
     for budget, task in product((10**6, 10**7), TASKS):
-        learners = [*LEARNERS[task], BEST[task]]
+        learners = [*LEARNERS[task], *BEST[task]]
         if task == "memory-short":
             learners += [f"recurrent-{memory}" for memory in MEMORIES[1:]]
         runs += [(task, learner, budget) for learner in dict.fromkeys(learners)]
-    runs += [(task, learner, 10**8) for task, learner in BEST.items()]
+    runs += [(task, learner, 10**8) for task in TASKS for learner in BEST[task]]
     runs += [(task, "recurrent", RecurrentSettings.steps) for task in ("memory", "memory-payout")]
     yield from (Job(task, name, budget, seed) for task, name, budget in runs for seed in SEEDS)
 
