@@ -37,7 +37,7 @@ def mean(runs: Sequence[Baseline]) -> Mean:
 
 
 def percent(task: str, figure: float) -> str:
-    return f"{100 * figure:z.{1 if TASKS[task].is_share else 2 if task == 'goal' else 4}f}"
+    return f"{100 * figure:z.{TASKS[task].digits}f}"
 
 
 def with_interval(runs: Sequence[Baseline]) -> str:

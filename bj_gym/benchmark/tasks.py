@@ -26,6 +26,11 @@ class Task(NamedTuple):
         """Whether it is scored through whole shoes, and more is better."""
         return self.measure == SHARE
 
+    @property
+    def digits(self) -> int:
+        """The decimals of a percent that tell good scores apart."""
+        return {REGRET: 4, GIVEN_UP: 2, SHARE: 1}[self.measure]
+
 
 _PLAY: dict[str, Any] = {"rules": "stardust", "reward": "expected", "shuffle": "round"}
 _COUNT: dict[str, Any] = {"rules": "stardust", "reward": "expected", "bets": (1, 2, 4, 8)}

@@ -62,6 +62,14 @@ def test_several_policies_have_their_mean_and_students_interval(cli):
     assert "never-bust: " in cli("score", "play", *names)
 
 
+def test_the_mean_of_small_regrets_is_not_printed_as_zero(cli):
+    names = ["basic", "pretrained-ppo"]
+    found = score("play", names)
+    assert 0 < found.score < 0.0005
+    half = found.interval[1] - found.score
+    assert f"regret {found.score:.4%} +/- {100 * half:.4f}" in cli("score", "play", *names)
+
+
 def test_sampling_errors_do_not_average_out_over_seeds():
     assert mean_of_seeds([(0.5, 0.02)] * 3).stderr == pytest.approx(0.02)
 

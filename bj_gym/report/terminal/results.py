@@ -11,6 +11,7 @@ from rich.text import Text
 from bj_gym._system.console import counted, printable
 from bj_gym.bankroll.planning import Plan
 from bj_gym.benchmark.scoring import Score
+from bj_gym.benchmark.tasks import TASKS
 from bj_gym.cards import value_name
 from bj_gym.charts.cells import UP_CARDS
 from bj_gym.evaluation.card_weights import CardWeights
@@ -130,7 +131,9 @@ def shoe_grade_text(grade: ShoeGrade) -> Group:
 def score_text(found: Score) -> Group:
     def figure(one: Score) -> str:
         half = (one.interval[1] - one.score) / Z95
-        return (with_interval(one.score, half, 1) if half else percent(one.score, 4)).lstrip("+")
+        digits = TASKS[one.task].digits
+        text = with_interval(one.score, half, digits) if half else percent(one.score, 4)
+        return text.lstrip("+")
 
     who = f"The mean of {len(found.each)} runs" if found.each else found.policy
     return Group(
