@@ -135,7 +135,12 @@ def cells() -> str:
 def quick() -> str:
     usual = [RUNS[task, "recurrent" if TASKS[task].is_share else "ppo", 10**7] for task in QUICK]
     minutes = sum(run.seconds for runs in usual for run in runs) / 60
-    return f"With `ppo` and `recurrent`, those twelve runs take {minutes:.0f} minutes of one core."
+    return f"With `ppo` and `recurrent`, the twelve trained in {minutes:.0f} minutes of one core."
+
+
+def cost() -> str:
+    hours = sum(run.seconds for runs in RUNS.values() for run in runs) / 3600
+    return f"The rows' `seconds` add up to {hours:.0f} hours of training. Scoring is extra."
 
 
 def readme() -> str:
@@ -159,7 +164,7 @@ def readme() -> str:
 
 
 PARTS: dict[str, Callable[[], str]] = {
-    part.__name__: part for part in (headline, results, cells, quick, readme)
+    part.__name__: part for part in (headline, results, cells, quick, cost, readme)
 }
 MARKED = re.compile(r"<!-- (\w+) -->\n.*?<!-- end -->", re.DOTALL)
 PAGES = ROOT / "docs" / "benchmark.md", ROOT / "README.md"
