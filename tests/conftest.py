@@ -7,10 +7,13 @@ os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
 os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"  # On any system, this keeps Ray on loopback.
 
 import io
+import random
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
+import torch
 from hypothesis import HealthCheck, settings
 
 from bj_gym.cli import main
@@ -30,6 +33,20 @@ def pytest_addoption(parser):
     parser.addoption("--slow", action="store_true", help="run the slow tests, and not the quick")
     parser.addoption("--full", action="store_true", help="run every test, at its full size")
     parser.addoption("--rewrite", action="store_true", help="store what the examples print")
+    parser.addoption("--entropy", type=int, default=0, help="the seed of all that has no seed")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_call(item):
+    """What a test leaves unseeded draws the same on every run, whichever tests came before."""
+    seed = item.config.getoption("--entropy")
+    np.random.bit_generator.randbits = random.Random(seed).getrandbits  # Where NumPy gets entropy.
+    np.random.seed(seed)  # noqa: NPY002
+    random.seed(seed)
+    torch.manual_seed(seed)
+
+
+pytest_runtest_setup = pytest_runtest_call  # For the fixtures.
 
 
 def pytest_collection_modifyitems(config, items):

@@ -136,9 +136,8 @@ def test_a_per_hand_function_in_a_file_is_a_policy_everywhere(cli, tmp_path, mon
         assert json.loads(cli("grade", source, "--json"))["ev"] == grade("mimic").ev
     printed = json.loads(cli("compare", "mimic", "my_mimic:policy", "--rounds", 2000, "--json"))
     assert printed["entries"][1]["lead"]["ev"] == 0
-    assert "my_mimic: stand" in cli(
-        "play", "--agent", "my_mimic.py", "--rounds", 5, "--env", "count=zen"
-    )
+    flags = ("--cards", "T 9 8 T", "--rounds", 1, "--env", "count=zen")
+    assert "my_mimic: stand" in cli("play", "--agent", "my_mimic.py", *flags)
 
 
 @pytest.mark.parametrize(
