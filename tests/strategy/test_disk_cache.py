@@ -52,7 +52,11 @@ def test_no_change_of_a_rule_a_tag_or_an_index_is_answered_from_an_old_table(tab
     assert edges(load_rules(SMALL, min_bet=25)) == found[0]
 
 
-@pytest.mark.parametrize("damage", [lambda b: b[:99], lambda b: b[:2000] + b"?" + b[2001:], bytes])
+def with_a_bit_flipped(content):
+    return content[:2000] + bytes([content[2000] ^ 1]) + content[2001:]
+
+
+@pytest.mark.parametrize("damage", [lambda content: content[:99], with_a_bit_flipped, bytes])
 def test_a_damaged_or_outdated_table_is_made_again(tables, monkeypatch, damage):
     first = kept("q", noise)["numbers"]
     assert (kept("q", noise)["numbers"] == first).all()
