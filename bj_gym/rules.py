@@ -210,13 +210,30 @@ def rule_changes(
 
 def rules_name(rules: Rules) -> str:
     """The name that the user gave, with any changes: `stardust, decks=2`."""
-    same = ((name, rules) for name, casino in casinos().items() if casino.rules == rules)
-    name, base = vars(rules).get(_ORIGIN) or next(same, ("default rules", Rules()))
+    name, base = _origin(rules)
     return ", ".join([name, *_changes(base, rules)])
 
 
+def _origin(rules: Rules) -> tuple[str, Rules]:
+    same = ((name, rules) for name, casino in casinos().items() if casino.rules == rules)
+    return vars(rules).get(_ORIGIN) or next(same, ("default rules", Rules()))
+
+
+def origin_of(rules: Rules) -> dict[str, Any]:
+    """The casino or file that these rules are named after, as plain data."""
+    name, base = _origin(rules)
+    return {"name": name, "rules": asdict(base)}
+
+
+def with_origin(rules: Rules, origin: Mapping[str, Any] | None) -> Rules:
+    """A copy that is named after what `origin_of` gave, or else after the nearest casino."""
+    if origin is None:
+        return _changed(load_rules(nearest_casino(rules)), asdict(rules))
+    return _changed(_named(load_rules(origin["rules"]), str(origin["name"])), asdict(rules))
+
+
 def nearest_casino(rules: Rules) -> str:
-    """For the names of run folders, by which a stopped run is found again."""
+    """The preset from which the rules differ least."""
     names = sorted(casinos(), key=lambda name: name != "stardust")
     return min(names, key=lambda name: len(_changes(casinos()[name].rules, rules)))
 

@@ -20,8 +20,8 @@ from filelock import FileLock, Timeout
 
 import bj_agents
 import bj_gym
-from bj_agents.settings import MEMORIES, RecurrentSettings
-from bj_agents.task_settings import LEARNERS
+from bj_agents.memory.cells import CELLS
+from bj_agents.runs.tuning import TUNED
 from bj_gym._inputs.files import write_file
 from bj_gym.benchmark.baselines import DATA, Baseline, read_rows, rows_as_json
 from bj_gym.benchmark.tasks import TASKS
@@ -60,12 +60,14 @@ def jobs() -> Iterator[Job]:
     yield Job("goal", "basic-best-bets", 0, None)
     runs = []
     for budget, task in product((10**6, 10**7), TASKS):
-        learners = [*LEARNERS[task], *BEST[task]]
+        learners = [*TASKS[task].learners, *BEST[task]]
         if task == "memory-short":
-            learners += [f"recurrent-{memory}" for memory in MEMORIES[1:]]
+            learners += [f"recurrent-{memory}" for memory in list(CELLS)[1:]]
         runs += [(task, learner, budget) for learner in dict.fromkeys(learners)]
     runs += [(task, learner, 10**8) for task in TASKS for learner in BEST[task]]
-    runs += [(task, "recurrent", RecurrentSettings.steps) for task in ("memory", "memory-payout")]
+    runs += [
+        (task, "recurrent", TUNED["recurrent"]["steps"]) for task in ("memory", "memory-payout")
+    ]
     yield from (Job(task, name, budget, seed) for task, name, budget in runs for seed in SEEDS)
 
 
@@ -75,6 +77,7 @@ def train(job: Job, run: Path) -> tuple[Any, float]:
     began = time.process_time() - (float(clock.read_bytes()) if clock.exists() else 0)
     algorithm, _, memory = job.learner.partition("-")
     settings: dict[str, Any] = {"task": job.task, "steps": job.budget, "seed": job.seed}
+    settings["grades"] = 4  # Their time is part of a row's seconds.
     if memory:
         settings["memory"] = memory
     try:

@@ -1,9 +1,8 @@
 """Writes the benchmark page's tables and curves, and the README's results, from the baselines."""
 
 import math
-import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from itertools import combinations
 from pathlib import Path
 from statistics import fmean
@@ -14,6 +13,7 @@ import bj_gym
 from bj_gym.benchmark.baselines import Baseline
 from bj_gym.benchmark.seeds import Mean, mean_of_seeds
 from bj_gym.benchmark.tasks import TASKS
+from markdown_table import fill_marked, table
 
 ROOT = Path(__file__).resolve().parents[1]
 BUDGETS = 10**6, 10**7, 10**8
@@ -68,11 +68,6 @@ def best_entry(task: str, budget: int | None = None) -> list[Baseline]:
 def best_reference(task: str) -> str:
     (row,) = groups(task, learned=False)[0]
     return f"{row.learner} {percent(task, row.score)}"
-
-
-def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    lines = ["| " + " | ".join(cells) + " |" for cells in (header, *rows)]
-    return "\n".join([lines[0], "|---" * len(header) + "|", *lines[1:]])
 
 
 def headline() -> str:
@@ -166,12 +161,11 @@ def readme() -> str:
 PARTS: dict[str, Callable[[], str]] = {
     part.__name__: part for part in (headline, results, cells, quick, cost, readme)
 }
-MARKED = re.compile(r"<!-- (\w+) -->\n.*?<!-- end -->", re.DOTALL)
 PAGES = ROOT / "docs" / "benchmark.md", ROOT / "README.md"
 
 
 def filled(text: str) -> str:
-    return MARKED.sub(lambda at: f"<!-- {at[1]} -->\n\n{PARTS[at[1]]()}\n\n<!-- end -->", text)
+    return fill_marked(text, lambda name: PARTS[name]())
 
 
 def draw_curves(path: Path) -> None:

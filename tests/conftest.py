@@ -93,7 +93,7 @@ def counter_run(tmp_path_factory):
 
     folder = tmp_path_factory.mktemp("runs") / "counter"
     bj_agents.train(
-        "tabular", folder, steps=8_000_000, grades=2, count="hi-lo", bets=(1, 8), rules="caesars"
+        "tabular", folder, steps=14_000_000, grades=2, count="hi-lo", bets=(1, 8), rules="caesars"
     )
     return folder
 

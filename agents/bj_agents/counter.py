@@ -9,6 +9,7 @@ It meets the game through `gymnasium.make_vec` alone. docs/counting-net.md lists
 """
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
@@ -16,11 +17,12 @@ import numpy as np
 import torch
 from torch import nn
 
-from bj_agents.memory import INPUTS, Cell
-from bj_agents.settings import CounterSettings
-from bj_agents.shoe_learner import Env, ShoeLearner
-from bj_agents.torch_tools import seeded, torch_threads
+from bj_agents.base.settings import STEPS, tuned
+from bj_agents.base.torch_tools import seeded, torch_threads
+from bj_agents.memory.checks import INPUTS, Cell
+from bj_agents.memory.learner import Env, ShoeLearner, ShoeSettings
 from bj_gym._compiled.records import Array
+from bj_gym._inputs.values import one_of, setting, whole
 from bj_gym.actions import HIT, INSURANCE, PLAYS, SPLIT, STAND, SURRENDER
 from bj_gym.policy.protocol import State
 
@@ -42,6 +44,15 @@ _UNFINISHED = 6
 """The last steps of a rollout are not tallied, as their rounds may not have ended."""
 _SWEEPS, _CLOSE_PLAYS = 16, 256
 _STEPS_AN_UPDATE, _LONGEST_GRADIENT = 3000, 0.01
+
+
+@dataclass(frozen=True, kw_only=True)
+class CounterSettings(ShoeSettings):
+    algorithm = "counter"
+
+    reward: str = setting("payout", one_of("payout"), "it learns from payouts alone")
+    memory_updates: int = tuned(STEPS, "the most gradient steps; it takes one per 3,000 env steps")
+    horizon: int = tuned(whole(1, 1000), "the steps ahead whose cards the cell predicts")
 
 
 class Shoes(NamedTuple):

@@ -1,28 +1,38 @@
 """SB3's DQN, held to legal actions and given a squared loss."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import torch
 from stable_baselines3 import DQN
 from stable_baselines3.dqn.policies import DQNPolicy, QNetwork
 
-from bj_agents.budget import BudgetedEnv
-from bj_agents.networks import (
-    ILLEGAL,
-    LEGAL_PLAYS,
-    DecaySchedule,
-    NetLearner,
-    SkipsInfos,
-    gumbel_like,
-    net_arguments,
-    one_hot_best,
-)
-from bj_agents.settings import DQNSettings
-from bj_agents.torch_tools import seeded, torch_threads
+from bj_agents.base.settings import STEPS, check_budget, tuned
+from bj_agents.base.torch_tools import seeded, torch_threads
+from bj_agents.networks import ILLEGAL, LEGAL_PLAYS, DecaySchedule, gumbel_like, one_hot_best
+from bj_agents.sb3.budget import BudgetedEnv
+from bj_agents.sb3.learner import MAX_STORED_STEPS, NetLearner, NetSettings, SkipsInfos
 from bj_gym._compiled.records import Array
+from bj_gym._inputs.values import number, whole
 from bj_gym.policy.protocol import State
 
 _LOG_EVERY = 500
+
+
+@dataclass(frozen=True, kw_only=True)
+class DQNSettings(NetSettings):
+    algorithm = "dqn"
+
+    buffer_size: int = tuned(whole(1, MAX_STORED_STEPS), "the steps in the replay buffer")
+    target_update_interval: int = tuned(STEPS, "the steps by which the target network lags")
+    exploration_fraction: float = tuned(number(1e-9, 1), "the share of steps where epsilon falls")
+    exploration_final_eps: float = tuned(number(0, 1), "epsilon from then on")
+    exploration_temperature: float = tuned(number(0, 10), "the temperature of softmax exploration")
+
+    def check_trainable(self) -> None:
+        super().check_trainable()
+        check_budget(self.steps, self.n_envs, "one step at each of n_envs tables", "n_envs")
+        self._check_memory(batch_size=self.batch_size, n_envs=self.n_envs)
 
 
 class LegalQNetwork(QNetwork):
@@ -98,7 +108,7 @@ class DQNLearner(NetLearner):
     log_interval = None  # SB3 counts episodes here, of which every step ends hundreds.
 
     def __init__(self, settings: DQNSettings) -> None:
-        env = BudgetedEnv(settings, bets=False)
+        env = BudgetedEnv(settings.env_config, settings.n_envs)
         interval = max(settings.target_update_interval, settings.n_envs)
         # The maximum of a noisy target is too high, so under an average it follows by degrees.
         lag = interval // settings.n_envs if settings.average_fraction else 1
@@ -117,7 +127,7 @@ class DQNLearner(NetLearner):
                 tau=1 / lag,
                 exploration_fraction=settings.exploration_fraction,
                 exploration_final_eps=settings.exploration_final_eps,
-                policy_kwargs=net_arguments(settings) | {"optimizer_kwargs": {"fused": True}},
+                policy_kwargs=settings.policy_kwargs | {"optimizer_kwargs": {"fused": True}},
                 device="cpu",
             )
         model.exploration_temperature = settings.exploration_temperature

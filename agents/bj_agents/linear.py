@@ -4,16 +4,39 @@ It reads the composition; or with `show_cards`, the sum of the cards shown since
 is all that it remembers. Training takes that sum from the engine, where it is kept anyway.
 """
 
+from dataclasses import dataclass
+
 import numpy as np
 
-from bj_agents.q_learning import SHOE_FEATURES, VISITS, WEIGHTS, QLearner, fill_features
-from bj_agents.settings import LinearSettings
+from bj_agents.base.q_learning import (
+    SHOE_FEATURES,
+    VISITS,
+    WEIGHTS,
+    QLearner,
+    QSettings,
+    fill_features,
+)
 from bj_gym._compiled.jit import entry
 from bj_gym._compiled.records import Array
+from bj_gym._inputs.errors import InputError
+from bj_gym._inputs.values import as_bool, setting
 from bj_gym.cards import full_shoe
 from bj_gym.observation.encoding import hand_views
 from bj_gym.policy.protocol import State
 from bj_gym.situations import situations
+
+
+@dataclass(frozen=True, kw_only=True)
+class LinearSettings(QSettings):
+    algorithm = "linear"
+
+    composition: bool = setting(False, as_bool, "observe the composition of the unseen cards")
+    show_cards: bool = setting(False, as_bool, "observe the cards as they come, and sum them")
+
+    def check_trainable(self) -> None:
+        if self.composition == self.show_cards:
+            raise InputError("linear learns from either composition or show_cards; set one of them")
+        self.env_config.rules.need_a_shoe("the linear learner")
 
 
 class LinearLearner(QLearner):
@@ -22,10 +45,10 @@ class LinearLearner(QLearner):
 
     def __init__(self, settings: LinearSettings) -> None:
         super().__init__(settings)
-        self._full = np.array(full_shoe(settings.casino.deck_count))
+        self._full = np.array(full_shoe(self._config.rules.deck_count))
         # A share's variance is in proportion to this, over the depths that are dealt.
         cards, shares = self._full.sum(), self._full / self._full.sum()
-        left = cards - np.linspace(3, max(settings.casino.penetration * cards, 3), 50).clip(
+        left = cards - np.linspace(3, max(self._config.rules.penetration * cards, 3), 50).clip(
             max=cards - 5
         )
         self._scales = (shares * (1 - shares) * np.mean(1 / left - 1 / cards)) ** -0.5

@@ -1,5 +1,6 @@
 """PPO: sb3-contrib's MaskablePPO, or SB3's stock PPO."""
 
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -8,22 +9,71 @@ from sb3_contrib import MaskablePPO
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3 import PPO
 
-from bj_agents.budget import BudgetedEnv, PlaysOnly
-from bj_agents.networks import (
-    ILLEGAL,
-    LEGAL_PLAYS,
-    DecaySchedule,
-    NetLearner,
-    SkipsInfos,
-    gumbel_like,
-    net_arguments,
-    one_hot_best,
-)
-from bj_agents.settings import PPOSettings
-from bj_agents.torch_tools import seeded, torch_threads
+from bj_agents.base.settings import RATE, STEPS, SizeError, bets_setting, check_budget, tuned
+from bj_agents.base.torch_tools import seeded, torch_threads
+from bj_agents.networks import ILLEGAL, LEGAL_PLAYS, DecaySchedule, gumbel_like, one_hot_best
+from bj_agents.sb3.budget import BudgetedEnv, PlaysOnly
+from bj_agents.sb3.learner import MAX_STORED_STEPS, NetLearner, NetSettings, SkipsInfos
 from bj_gym._compiled.records import Array
+from bj_gym._inputs.errors import InputError
+from bj_gym._inputs.values import as_bool, number, one_of, optional, setting, whole
 from bj_gym.actions import PLAYS, STAND
+from bj_gym.config import MAX_BANKROLL, MAX_SESSION, UTILITIES, read_config
+from bj_gym.envs.batch import Outcome
+from bj_gym.observation.encoding import encoding_of
 from bj_gym.policy.protocol import State
+
+_MONEY = optional(number(1, MAX_BANKROLL))
+_ENV_STEPS_PER_ROUND = 4
+"""More than a round takes on average, with its bet."""
+_NO_CLIPPING = 100.0
+"""A bet's luck is a hundred times its edge, so clipping acts on luck, and against large bets."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class PPOSettings(NetSettings):
+    algorithm = "ppo"
+
+    bets: tuple[float, ...] | None = bets_setting(None)
+    rounds: int | None = setting(None, optional(whole(1, MAX_SESSION)), "a session's length")
+    bankroll: float | None = setting(None, _MONEY, "the money that a session starts with")
+    goal: float | None = setting(None, _MONEY, "the money at which a session is won")
+    utility: str = setting("linear", one_of(*UTILITIES), "what a session's reward measures")
+    mask: bool = setting(True, as_bool, "train MaskablePPO; false trains SB3's stock PPO")
+    n_steps: int = tuned(whole(2, 4096), "the steps at each table in a rollout")
+    n_epochs: int = tuned(whole(1, 100), "the passes over a rollout")
+    gae_lambda: float = tuned(number(0, 1), "the lambda of generalised advantage estimation")
+    ent_coef: float = tuned(number(0, 10), "the entropy bonus at the start; it falls to 0")
+    ent_power: float = tuned(number(0, 10), "the bonus is scaled by (share of steps left) ^ this")
+    bet_steps: int = tuned(STEPS, "with bets, the part of the budget that trains the betting net")
+    bet_learning_rate: float = tuned(RATE, "the betting net's `learning_rate`")
+    bet_ent_coef: float = tuned(number(0, 10), "the betting net's `ent_coef`")
+
+    @property
+    def has_bet_stage(self) -> bool:
+        """Whether a second net learns the bets. In a session, one net learns bets and play."""
+        return bool(self.bets and not self.rounds)
+
+    def check_trainable(self) -> None:
+        is_session = self.rounds or self.bankroll or self.goal or self.utility != "linear"
+        if is_session and not (self.bets and self.rounds and self.bankroll and self.mask):
+            raise InputError("a session needs masks, bets, a bankroll and a number of rounds")
+        super().check_trainable()
+        rollout, sizes = self.n_envs * self.n_steps, ("n_envs", "n_steps")
+        if rollout > MAX_STORED_STEPS:
+            raise SizeError(f"n_envs x n_steps may be at most {MAX_STORED_STEPS:,}", *sizes)
+        check_budget(self.steps, rollout, "a rollout of n_envs x n_steps", *sizes)
+        if self.has_bet_stage:
+            if self.bet_steps >= self.steps:
+                raise InputError("bet_steps is a part of steps, and must leave some to learn play")
+            shorter = min(self.bet_steps, self.steps - self.bet_steps)
+            needs = "in bet_steps and in the rest of steps, a rollout of n_envs x n_steps rounds"
+            check_budget(shorter, _ENV_STEPS_PER_ROUND * rollout, needs, *sizes)
+        self._check_memory(batch_size=min(self.batch_size, rollout), n_envs=self.n_envs)
+        if rollout % self.batch_size == 1 and (self.mask or self.bets):
+            cause = "leaves a last batch of one step, whose advantage cannot be normalised"
+            message = f"n_envs x n_steps is {rollout}, which {cause}; change batch_size"
+            raise SizeError(message, "batch_size", *sizes)
 
 
 class LeanPolicy(MaskableActorCriticPolicy):
@@ -83,8 +133,8 @@ def new_model(
     settings: PPOSettings, env: BudgetedEnv, *, mask: bool, gamma: float, clip_range: float = 0.2
 ) -> PPO | MaskablePPO:
     algorithm, policy = (LeanPPO, LeanPolicy) if mask else (PPO, "MlpPolicy")
-    arguments = net_arguments(settings) | {"optimizer_kwargs": {"eps": 1e-5, "fused": True}}
-    if settings.session:
+    arguments = settings.policy_kwargs | {"optimizer_kwargs": {"eps": 1e-5, "fused": True}}
+    if settings.rounds:
         arguments["bets_end"] = env.encoding.columns("legal_bets").stop
     with seeded(settings.seed):
         model: PPO | MaskablePPO = algorithm(
@@ -124,10 +174,11 @@ class PPOLearner(NetLearner):
 
     def __init__(self, settings: PPOSettings) -> None:
         env: BudgetedEnv
-        if settings.task and settings.bets and not settings.session:
-            env, steps = PlaysOnly(settings), settings.steps - settings.bet_steps
+        if settings.has_bet_stage:
+            env = PlaysOnly(settings.env_config, settings.n_envs, read_config(settings.play_kwargs))
+            steps = settings.steps - settings.bet_steps
         else:
-            env, steps = BudgetedEnv(settings, bets=bool(settings.session)), settings.steps
+            env, steps = BudgetedEnv(settings.env_config, settings.n_envs), settings.steps
         super().__init__(new_model(settings, env, mask=settings.mask, gamma=1), settings, steps)
         self.settings, self._encoding = settings, env.encoding
 
@@ -138,7 +189,7 @@ class PPOLearner(NetLearner):
         self, observations: Array, state: State, deterministic: bool
     ) -> tuple[Array, State]:
         legal = observations[:, LEGAL_PLAYS]
-        if self.settings.session:
+        if self.settings.rounds:
             legal = self._encoding.masks_in(observations).astype(np.float32)
         if self.settings.mask:
             return actor_probs(self.model, observations, legal, deterministic), None
@@ -146,3 +197,59 @@ class PPOLearner(NetLearner):
         probs = actor_probs(self.model, observations, None, deterministic)
         probs[:, STAND] += (probs * (1 - legal)).sum(axis=1)
         return probs * legal, None
+
+
+class BetsOnly(BudgetedEnv):
+    """The betting env with a round to a step. Its observations begin with the player's."""
+
+    def __init__(self, settings: PPOSettings, player: PPOLearner) -> None:
+        super().__init__(settings.env_config, settings.n_envs)
+        self._player = player
+        self.play_size = encoding_of(read_config(settings.play_kwargs)).size
+
+    def _play(self, actions: Array) -> Outcome:
+        outcome = super()._play(actions)
+        rewards, done = outcome.rewards, outcome.done
+        while (playing := ~done & (outcome.info["action_mask"][:, STAND] > 0)).any():
+            if self.is_exhausted:
+                break
+            hands = outcome.observations[playing, : self.play_size]
+            probs, _ = self._player.action_probs(hands, None, True)
+            outcome = self._play_some(probs.argmax(axis=1), playing)
+            rewards += outcome.rewards
+            done = done | playing & outcome.done
+        return outcome._replace(rewards=rewards, done=done)
+
+
+class BetLearner(NetLearner):
+    """A second net that learns bets, one step a round, while the finished player plays the hands.
+
+    While play is still poor every bet loses, and a net that learns both settles on the minimum.
+    """
+
+    file_name = "bettor.zip"
+
+    def __init__(self, settings: PPOSettings, player: PPOLearner) -> None:
+        env = BetsOnly(settings, player)
+        own = replace(settings, learning_rate=settings.bet_learning_rate)
+        model = new_model(own, env, mask=True, gamma=0, clip_range=_NO_CLIPPING)
+        super().__init__(model, settings, settings.bet_steps)
+        self.settings, self._player, self._play_size = settings, player, env.play_size
+        self._encoding = env.encoding
+
+    def before_update(self, share_left: float) -> None:
+        self.model.ent_coef = self.settings.bet_ent_coef * share_left  # type: ignore[attr-defined]
+
+    def action_probs(
+        self, observations: Array, state: State, deterministic: bool
+    ) -> tuple[Array, State]:
+        """For the betting env: bets from this net, and plays from the player's."""
+        legal = self._encoding.masks_in(observations).astype(np.float32)
+        betting = legal[:, STAND] == 0
+        probs = np.zeros(legal.shape)
+        probs[betting] = actor_probs(
+            self.model, observations[betting], legal[betting], deterministic
+        )
+        hands = observations[~betting, : self._play_size]
+        probs[~betting, :PLAYS] = self._player.action_probs(hands, None, deterministic)[0]
+        return probs, None

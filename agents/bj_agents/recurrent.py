@@ -4,6 +4,7 @@ It meets the game through `gymnasium.make_vec` alone. docs/counting-net.md lists
 """
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,16 +13,26 @@ import numpy as np
 import torch
 from torch import nn
 
-from bj_agents.memory import INPUTS, Cell
-from bj_agents.settings import RecurrentSettings
-from bj_agents.shoe_learner import Env, ShoeLearner
-from bj_agents.torch_tools import MeanWeights, seeded, torch_threads
+from bj_agents.base.settings import read_widths, tuned
+from bj_agents.base.torch_tools import MeanWeights, seeded, torch_threads
+from bj_agents.memory.checks import INPUTS, Cell
+from bj_agents.memory.learner import Env, ShoeLearner, ShoeSettings
 from bj_gym._compiled.records import Array
+from bj_gym._inputs.values import number, whole
 from bj_gym.actions import HIT, INSURANCE, PLAYS, SPLIT, STAND, SURRENDER
 from bj_gym.policy.protocol import State
 
 _HAND_BITS = 34
 _LONGEST_GRADIENT = 0.1
+
+
+@dataclass(frozen=True, kw_only=True)
+class RecurrentSettings(ShoeSettings):
+    algorithm = "recurrent"
+
+    shoe_features: int = tuned(whole(1, 256), "the number of features that are read from the cell")
+    net_arch: tuple[int, ...] = tuned(read_widths, "the widths of the hand's ReLU layers")
+    average_fraction: float = tuned(number(0, 1), "the last share of steps to average weights over")
 
 
 class CountingNet(nn.Module):

@@ -4,15 +4,27 @@ A state is the hand's total, softness and pair, the up card, the legal plays and
 the floored true count.
 """
 
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
 import numpy as np
 
-from bj_agents.q_learning import VALUE, VISITS, QLearner
+from bj_agents.base.q_learning import VALUE, VISITS, QLearner, QSettings
+from bj_agents.base.settings import count_setting
 from bj_gym._compiled.records import Array
 from bj_gym.actions import INSURANCE, PLAYS, STAND
 from bj_gym.charts.table import PolicyTable
 from bj_gym.policy.protocol import State
 from bj_gym.situations import INSURANCE_SITUATION, LEGAL_SETS, SITUATIONS
 from bj_gym.view import legal_masks
+
+
+@dataclass(frozen=True, kw_only=True)
+class TabularSettings(QSettings):
+    algorithm = "tabular"
+    fixed_env: ClassVar[dict[str, Any]] = {"observation": "discrete"}
+
+    count: str | tuple[float, ...] | None = count_setting(None)
 
 
 class TabularLearner(QLearner):

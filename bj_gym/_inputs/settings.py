@@ -42,6 +42,12 @@ def read_settings(path: str | os.PathLike[str]) -> dict[str, Any]:
     return settings
 
 
+def resolve_path(config: str | os.PathLike[str], rules: Any) -> Any:
+    """The rules file of that name next to the config, if there is one; or else `rules` itself."""
+    near = Path(config).parent / str(rules).strip()
+    return near if near.suffix.lower() in (".toml", ".json") and os.path.isfile(near) else rules  # noqa: PTH113
+
+
 def _check_depth(value: object, room: int) -> None:
     if not room:
         raise InputError("it is nested too deeply")

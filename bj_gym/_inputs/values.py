@@ -117,6 +117,10 @@ def one_of(*choices: str) -> Reader:
     return partial(as_choice, choices=choices)
 
 
+def optional(read: Reader) -> Reader:
+    return lambda name, value: None if value is None else read(name, value)
+
+
 def setting(default: Any, read: Reader, meaning: str) -> Any:
     """A dataclass field that `check_fields` reads, and that help texts can explain."""
     return field(default=default, metadata={"read": read, "meaning": meaning})

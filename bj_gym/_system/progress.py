@@ -4,6 +4,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 
 _LOG_SECONDS = 10
 
@@ -17,13 +18,22 @@ def note(message: str) -> None:
 
 @contextmanager
 def progress_bar(title: str) -> Iterator[Callable[[float, str], None]]:
-    """Takes the share done and a remark. It is a bar on a terminal, and else an occasional line.
+    """Takes the share done and a remark."""
+    with progress_bars() as update:
+        yield partial(update, title)
 
-    Nothing is drawn until there is progress to show.
+
+@contextmanager
+def progress_bars() -> Iterator[Callable[[str, float, str], None]]:
+    """Takes a title, the share done and a remark, and shows each title's progress.
+
+    That is a bar on a terminal, and else an occasional line. Nothing is drawn until there is
+    progress to show.
     """
     from rich.progress import (
         BarColumn,
         Progress,
+        TaskID,
         TaskProgressColumn,
         TextColumn,
         TimeRemainingColumn,
@@ -31,12 +41,11 @@ def progress_bar(title: str) -> Iterator[Callable[[float, str], None]]:
 
     from bj_gym._system.console import new_console
 
-    console, logged = new_console(stderr=True), time.monotonic()
+    console, began, logged = new_console(stderr=True), time.monotonic(), dict[str, float]()
 
-    def log(share: float, remark: str) -> None:
-        nonlocal logged
-        if time.monotonic() - logged >= _LOG_SECONDS:
-            logged = time.monotonic()
+    def log(title: str, share: float, remark: str) -> None:
+        if time.monotonic() - logged.get(title, began) >= _LOG_SECONDS:
+            logged[title] = time.monotonic()
             note(f"{title}: {share:.0%} {remark}".rstrip())
 
     if not console.is_terminal:
@@ -44,7 +53,7 @@ def progress_bar(title: str) -> Iterator[Callable[[float, str], None]]:
         return
     columns = BarColumn(24), TaskProgressColumn(), TimeRemainingColumn()
     bar = Progress(
-        title,
+        TextColumn("{task.fields[title]}"),
         *columns,
         TextColumn("{task.description}"),
         console=console,
@@ -52,11 +61,13 @@ def progress_bar(title: str) -> Iterator[Callable[[float, str], None]]:
         refresh_per_second=4,
         redirect_stdout=False,
     )
-    task = bar.add_task("", total=1)
+    tasks: dict[str, TaskID] = {}
 
-    def draw(share: float, remark: str) -> None:
+    def draw(title: str, share: float, remark: str) -> None:
+        if title not in tasks:
+            tasks[title] = bar.add_task("", total=1, title=title)
         bar.start()
-        bar.update(task, completed=share, description=remark)
+        bar.update(tasks[title], completed=share, description=remark)
 
     try:
         yield draw

@@ -22,7 +22,7 @@ from bj_gym.cli.play import usage
 BAD_INPUT = 2
 
 _JOBS = {
-    "Train agents, and see how they stand": ("train", "evaluate", "compare", "sweep"),
+    "Train agents, and see how they stand": ("demo", "train", "evaluate", "compare", "sweep"),
     "Measure a policy": (
         "grade",
         "score",

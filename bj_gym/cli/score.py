@@ -33,7 +33,7 @@ def score(
     check_outputs(out or (), (".json",), [runs])
     with prints_aside(), falling_error() as progress:
         if memory is not None:
-            from bj_agents.agent import load
+            from bj_agents.runs.agent import load
 
             runs = [load(run, memory=memory) for run in runs]
         options: dict[str, Any] = {"shoes": shoes, "deterministic": not stochastic}

@@ -1,7 +1,8 @@
 """`sweep`."""
 
+from collections.abc import Collection
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -12,6 +13,10 @@ from bj_gym.cli import flags
 from bj_gym.cli.compare import publish
 from bj_gym.cli.flags import option
 from bj_gym.cli.output import counting_rounds
+
+if TYPE_CHECKING:
+    from bj_agents.sweeps.plan import Sweep
+    from bj_gym.evaluation.comparison import Comparison
 
 
 def sweep(
@@ -35,15 +40,17 @@ def sweep(
     as_json: flags.Json = False,
 ) -> None:
     """Train casinos x algorithms x seeds, and compare the runs."""
-    from bj_agents.sweep import Sweep
+    from bj_agents.sweeps.plan import Sweep
+    from bj_gym.evaluation.comparison import ROUNDS
+    from bj_gym.evaluation.rollout.simulation import read_rounds
 
     plan, folder = Sweep.read(config), out or Path("runs", config.stem)
+    rounds = ROUNDS if plan.rounds is None else read_rounds(plan.rounds)
     require("train", "matplotlib", "tensorboard")
     reports = [folder / "report.html", folder / "report.json"]
     check_outputs(reports, (".html", ".json"), [config])
     failures = plan.train(folder, workers, ray_address, note)
-    with counting_rounds(plan.rounds_in_all) as progress:
-        results = plan.compare(folder, failures, progress)
+    results = compare_runs(plan, folder, rounds, failures)
     if failures and any(map(Path.exists, reports)):
         note(f"the report in {folder} stays as it is until every run has finished")
         reports = []
@@ -51,3 +58,20 @@ def sweep(
     if failures:
         note(f"{len(failures)} of {len(plan.jobs)} runs failed: {', '.join(failures)}")
         raise typer.Exit(1)
+
+
+def compare_runs(
+    plan: "Sweep", folder: Path, rounds: int, failed: Collection[str] = ()
+) -> "list[Comparison]":
+    """A comparison for each of the sweep's casinos."""
+    from bj_agents.runs.agent import load
+    from bj_gym.evaluation.comparison import compare
+
+    casinos, results = dict.fromkeys(job.env_config.rules for job in plan.jobs.values()), []
+    with counting_rounds(rounds * (len(plan.jobs) + len(casinos))) as progress:
+        for rules in casinos:
+            names = [n for n, job in plan.jobs.items() if job.rules == rules and n not in failed]
+            agents = [load(folder / name) for name in names]
+            baseline = "hi-lo" if any("bets" in agent.env_kwargs for agent in agents) else "basic"
+            results.append(compare([baseline, *agents], rules, rounds, progress=progress))
+    return results

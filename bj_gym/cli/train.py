@@ -1,21 +1,31 @@
 """`train`."""
 
 import os
+import re
 import shlex
+import zlib
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from bj_gym._inputs.errors import InputError
+from bj_gym._inputs.errors import InputError, slug
+from bj_gym._inputs.settings import read_settings, resolve_path
 from bj_gym._system.console import printable
 from bj_gym._system.progress import note, progress_bar
 from bj_gym.cli import flags
 from bj_gym.cli.flags import option
 from bj_gym.cli.options import assignments
 from bj_gym.cli.output import deliver
-from bj_gym.rules import Rules, load_rules, nearest_casino, rule_changes
+from bj_gym.pools import load_casinos
+from bj_gym.rules import Rules, load_rules, rule_changes, rules_name
+
+if TYPE_CHECKING:
+    from bj_agents.base.settings import Settings
+    from bj_agents.runs.training import Status
+
+_LONGEST_RULES_LABEL = 60
 
 
 def train(
@@ -41,7 +51,7 @@ def train(
     ] = None,
     seed: Annotated[str | None, option("--seed", metavar="N", help="0 if not given.")] = None,
     steps: Annotated[
-        str | None, option("--steps", metavar="N", help="Decisions to learn from.")
+        str | None, option("--steps", metavar="N", help="The budget, in env steps.")
     ] = None,
     reward: Annotated[
         str | None, option("--reward", metavar="KIND", help="expected or payout.")
@@ -61,7 +71,7 @@ def train(
         option(
             "--out",
             metavar="FOLDER",
-            help="The run folder; runs/CASINO-ALGORITHM-SEED, or by its task, if not given.",
+            help="The run folder; runs/RULES-ALGORITHM-SEED, or by its task, if not given.",
         ),
     ] = None,
     resume: Annotated[
@@ -71,14 +81,16 @@ def train(
     as_json: flags.Json = False,
 ) -> None:
     """Train an agent, and write its run folder."""
-    from bj_agents.registry import make_settings, read_algorithm, read_config_file, spelled
-    from bj_agents.runs import Run, holds_run
-    from bj_agents.training import SavedAndStopped, Status
-    from bj_agents.training import train as train_agent
+    from bj_agents.runs.folder import Run, holds_run
+    from bj_agents.runs.migration import migrate_config
+    from bj_agents.runs.registry import make_settings, normalize_keys, read_algorithm
+    from bj_agents.runs.training import SavedAndStopped
+    from bj_agents.runs.training import train as train_agent
 
-    given = read_config_file(config) if config else {}
+    given = read_settings(config) if config else {}
     stored = Run.open(out).settings if resume and out and holds_run(out) else None
-    named = algorithm or given.get("algorithm") or (stored and stored.algorithm)
+    in_config = next((value for key, value in given.items() if slug(key) == "algorithm"), None)
+    named = algorithm or in_config or (stored and stored.algorithm)
     if not named:
         raise InputError(
             "name the algorithm: bj-gym train ppo, dqn, counter, recurrent, tabular or linear"
@@ -96,31 +108,26 @@ def train(
         "mask": False if no_mask else None,
     }
     new_rules, setting_changes = _sorted(assignments(changes), kind)
-    given = (
-        spelled(kind, given)
-        | {k: v for k, v in named_flags.items() if v is not None}
-        | setting_changes
-    )
+    given = migrate_config(kind, normalize_keys(kind, given))
+    if config and "rules" in given:
+        given["rules"] = resolve_path(config, given["rules"])
+    given |= {k: v for k, v in named_flags.items() if v is not None} | setting_changes
     if new_rules:
         given["rules"] = load_rules(
             given.get("rules", stored.rules if stored else "stardust"), **new_rules
         )
-    settings = make_settings(kind, given)
-    given.pop("algorithm", None)
-    cell = getattr(settings, "memory", "").split()[-1:] if "memory" in given else []
-    name = "-".join([settings.task or nearest_casino(settings.casino), kind, *cell])
-    folder = out or Path("runs", f"{config.stem if config else name}-{settings.seed}")
+    changes_rules = bool(rules or new_rules)
+    folder = out or _default_folder(make_settings(kind, given), given, config, changes_rules)
     own = given.get("memory", "")
-    own_cell = f" --memory {shlex.quote(own)}" if ":" in own else ""
+    own_cell = f" --memory {shlex.quote(own)}" if ":" in str(own) else ""
     quoted = shlex.quote(os.fspath(folder))
     if resume and not holds_run(folder) and not given and out:
         Run.open(folder)
 
     with progress_bar(f"training {kind}") as update:
 
-        def report(status: Status) -> None:
-            regret = "" if status.regret is None else f", regret {status.regret:.3%}"
-            update(status.steps / status.total_steps, f"{status.steps / 1e6:.1f}M steps{regret}")
+        def report(status: "Status") -> None:
+            update(*status_line(status))
 
         try:
             agent = train_agent(
@@ -142,9 +149,36 @@ def train(
     deliver({"run": str(folder), **record}, "\n".join(lines), None, as_json)
 
 
+def status_line(status: "Status") -> tuple[float, str]:
+    """The share of a run that is done, and a remark for its progress bar."""
+    regret = "" if status.regret is None else f", regret {status.regret:.3%}"
+    return status.steps / status.total_steps, f"{status.steps / 1e6:.1f}M steps{regret}"
+
+
+def _default_folder(
+    settings: "Settings", given: dict[str, Any], config: Path | None, changes_rules: bool
+) -> Path:
+    """A config's name stands for all that the config sets."""
+    if config:
+        parts = [config.stem, *([_rules_label(settings)] if changes_rules else [])]
+    else:
+        cell = vars(settings)["memory"].split()[-1:] if "memory" in given else []
+        parts = [settings.task or _rules_label(settings), settings.algorithm, *cell]
+    return Path("runs", "-".join([*parts, str(settings.seed)]))
+
+
+def _rules_label(settings: "Settings") -> str:
+    """Such as `stardust-hit_soft_17-true`. A long one ends in a checksum of the whole."""
+    names = " ".join(map(rules_name, load_casinos(settings.rules)))
+    label = re.sub(r"[^\w.]+", "-", names)
+    if len(label) <= _LONGEST_RULES_LABEL:
+        return label
+    return f"{label[: _LONGEST_RULES_LABEL // 2]}-{zlib.crc32(label.encode()):08x}"
+
+
 def _sorted(changes: dict[str, str], algorithm: str) -> tuple[dict[str, Any], dict[str, Any]]:
     """`--set` items, as rules and as training settings."""
-    from bj_agents.registry import setting_names
+    from bj_agents.runs.registry import setting_names
 
     rules = asdict(Rules())
     known = rule_changes(changes, setting_names(algorithm), f"rule or {algorithm} setting")

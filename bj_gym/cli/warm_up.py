@@ -11,8 +11,7 @@ def warm_up() -> None:
     import numpy as np
 
     import bj_gym
-    from bj_agents.linear import LinearLearner
-    from bj_agents.settings import LinearSettings
+    from bj_agents.runs.registry import make_settings, new_learners
     from bj_gym._compiled.cache import cache_folder
     from bj_gym.engine.live import LiveTable
 
@@ -26,7 +25,8 @@ def warm_up() -> None:
     bj_gym.compare(["basic", player], rounds=100)
     bj_gym.action_values(env)
     LiveTable(env.unwrapped.tables()[0]).views(0)  # type: ignore[attr-defined]
-    learner = LinearLearner(LinearSettings(rules=rules, steps=100, composition=True))
+    settings = make_settings("linear", {"rules": rules, "steps": 100, "composition": True})
+    (learner,) = new_learners(settings)
     learner.learn(lambda: None, Path())
     seen = gymnasium.make_vec("CasinoBlackjack-v0", 1, count=None, composition=True).reset()[0]
     learner.action_probs(seen, None, True)

@@ -101,6 +101,6 @@ def _read_file(path: Path, exists: bool) -> Source:
 
 
 def _read_run(folder: str | Path) -> Source:
-    from bj_agents.agent import load
+    from bj_agents.runs.agent import load
 
     return load(folder).policy_source

@@ -7,9 +7,8 @@ import torch
 from torch import nn
 
 import bj_agents
-from bj_agents.cells import CELLS
-from bj_agents.memory import StateLayout
-from bj_agents.settings import MEMORIES
+from bj_agents.memory.cells import CELLS
+from bj_agents.memory.checks import StateLayout
 from bj_gym import score
 from bj_gym._inputs.errors import InputError
 
@@ -36,7 +35,7 @@ class Window(torch.nn.Module):
 """
 
 
-@pytest.mark.parametrize("name", MEMORIES)
+@pytest.mark.parametrize("name", CELLS)
 def test_a_built_in_cell_passes_the_checks_and_all_but_none_remember(name):
     StateLayout(CELLS[name], 8)
     torch.manual_seed(0)

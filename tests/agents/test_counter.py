@@ -9,7 +9,7 @@ import pytest
 
 import bj_agents
 from bj_agents import counter
-from bj_agents.agent import SHIPPED
+from bj_agents.runs.agent import SHIPPED
 from bj_gym import Action, card_weights, grade, grade_shoe, plot_card_weights, simulate, solve
 from bj_gym.benchmark.tasks import TASKS
 from bj_gym.cards import full_shoe

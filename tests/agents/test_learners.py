@@ -10,11 +10,11 @@ from stable_baselines3 import DQN, PPO
 from stable_baselines3.common.env_util import make_vec_env
 
 import bj_agents
+from bj_agents.base.torch_tools import MeanWeights
 from bj_agents.dqn import DQNLearner
 from bj_agents.networks import LEGAL_PLAYS
 from bj_agents.ppo import LeanPolicy
-from bj_agents.settings import DQNSettings
-from bj_agents.torch_tools import MeanWeights
+from bj_agents.runs.registry import make_settings
 from bj_gym import grade, load_rules, simulate
 from playing import PLAY
 
@@ -126,7 +126,8 @@ def test_mean_weights_are_the_latest_and_then_the_mean_from_their_start():
     [(0, 0, [1, 0, 0]), (0, 0.1, [0.731, 0.269, 0]), (1, 0.1, [1 / 3] * 3)],
 )
 def test_dqn_tries_close_plays_most_and_illegal_ones_never(epsilon, temperature, shares):
-    model = DQNLearner(DQNSettings(exploration_temperature=temperature, buffer_size=1)).model
+    settings = make_settings("dqn", {"exploration_temperature": temperature, "buffer_size": 1})
+    model = DQNLearner(settings).model
     model._last_obs, model.exploration_rate = model.env.reset(), epsilon
     model._last_obs[:, LEGAL_PLAYS] = [1, 1, 1, 0, 0, 0]
     model.q_net.q_net[-1].weight.data[:] = 0
@@ -156,7 +157,9 @@ def test_the_tabular_counter_learns_to_bet_the_count(counter_run):
 @pytest.mark.slow
 def test_the_ppo_counter_learns_to_bet_from_the_composition(tmp_path):
     settings = {"rules": "horseshoe", "count": None, "composition": True, "bets": (1, 8)}
-    bj_agents.train("ppo", tmp_path / "run", steps=800_000, bet_steps=600_000, **SMALL, **settings)
+    bj_agents.train(
+        "ppo", tmp_path / "run", steps=2_800_000, bet_steps=1_400_000, **SMALL, **settings
+    )
     agent = bj_agents.load(tmp_path / "run")
     bets = {row.true_count: row.mean_bet for row in simulate(agent, rounds=200_000).by_count}
     assert bets[-8] < 2 < 6 < bets[9]

@@ -32,7 +32,7 @@ bj_agents.train("tabular", sys.argv[1], steps=1_000_000, checkpoint_seconds=0, g
 def test_a_run_records_how_it_was_made(run):
     stored = json.loads((run / "run.json").read_text())
     assert (stored["format"], stored["settings"]["seed"], stored["settings"]["rules"]["decks"]) == (
-        1,
+        2,
         0,
         6,
     )
@@ -106,7 +106,7 @@ def test_a_run_killed_in_mid_checkpoint_resumes(tmp_path):
         (lambda run: (run / "run.json").write_text("{"), "damaged: cannot read run.json"),
         (lambda run: (run / "run.json").write_text("[]"), "damaged: cannot read run.json"),
         (lambda run: (run / "run.json").write_text('{"format": 1}'), "lacks 'settings'"),
-        (lambda run: (run / "run.json").write_text('{"format": 2}'), "format 2.*upgrade"),
+        (lambda run: (run / "run.json").write_text('{"format": 3}'), "format 3.*upgrade"),
         (lambda run: (run / "model.npz").unlink(), "model.npz is missing"),
         (lambda run: (run / "model.npz").write_bytes(b"PK\3\4"), "damaged: cannot read model.npz"),
     ],

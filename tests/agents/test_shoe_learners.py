@@ -5,10 +5,10 @@ import signal
 import pytest
 
 import bj_agents
-from bj_agents.agent import Agent
 from bj_agents.recurrent import RecurrentLearner
-from bj_agents.registry import make_settings
-from bj_agents.runs import Run
+from bj_agents.runs.agent import Agent
+from bj_agents.runs.folder import Run
+from bj_agents.runs.registry import make_settings
 from bj_gym import card_weights, grade, grade_shoe
 from bj_gym.benchmark.tasks import TASKS
 from bj_gym.config import read_config
@@ -27,7 +27,7 @@ def test_with_no_arguments_it_trains_on_its_task(learner, task):
     settings = make_settings(learner, {})
     own = read_config(settings.env_kwargs | {"reward": settings.reward})
     assert own == read_config(TASKS[task].env_kwargs)
-    with pytest.raises(ValueError, match="from the cards alone"):
+    with pytest.raises(ValueError, match="takes no count"):
         make_settings(learner, {"count": "hi-lo"})
 
 
@@ -68,7 +68,7 @@ def test_an_untrained_net_does_not_count(tmp_path, seed):
 
 def test_the_counter_keeps_within_its_budget_and_refuses_what_it_cannot_learn_from(tmp_path):
     assert bj_agents.train("counter", tmp_path / "a", steps=70, **QUICK).training["env_steps"] == 64
-    for wrong, message in (({"steps": 31}, "from 32"), ({"reward": "expected"}, "'payout'")):
+    for wrong, message in (({"steps": 31}, "takes 32 steps"), ({"reward": "expected"}, "'payout'")):
         with pytest.raises(ValueError, match=message):
             bj_agents.train("counter", tmp_path / "b", **QUICK | wrong)
 

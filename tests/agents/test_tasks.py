@@ -5,36 +5,24 @@ import numpy as np
 import pytest
 
 import bj_agents
-from bj_agents.registry import ALGORITHMS, make_settings
-from bj_agents.task_settings import LEARNERS
-from bj_agents.training import SavedAndStopped
+from bj_agents.runs.registry import ALGORITHMS, make_settings
+from bj_agents.runs.training import SavedAndStopped
 from bj_gym import load_policy
 from bj_gym._inputs.errors import InputError
 from bj_gym.benchmark.fairness import check_fit, notes_on
 from bj_gym.benchmark.tasks import TASKS
-from bj_gym.envs.batch import Batch
 
+LEARNERS = {name: task.learners for name, task in TASKS.items()}
 PAIRS = [(task, learner) for task, learners in LEARNERS.items() for learner in learners]
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize(("task", "learner"), PAIRS)
-def test_each_step_is_in_the_tasks_env_and_counts(task, learner, tmp_path, monkeypatch):
-    own, taken = gym.make(f"bj_gym/{task}-v0").unwrapped.config, []
-
-    def counting(method):
-        def step(batch, actions, *others):
-            assert batch.config == own
-            taken.append(len(actions))
-            return method(batch, actions, *others)
-
-        return step
-
-    monkeypatch.setattr(Batch, "step", counting(Batch.step))
-    monkeypatch.setattr(Batch, "step_some", counting(Batch.step_some))
-    monkeypatch.setattr("bj_agents.training._Trainer._grade", lambda _: None)
+def test_each_step_is_in_the_tasks_env_and_counts(task, learner, tmp_path, env_steps):
+    own = gym.make(f"bj_gym/{task}-v0").unwrapped.config
     agent = bj_agents.train(learner, tmp_path, task=task, steps=9001, n_envs=32)
-    assert 8900 < sum(taken) == agent.training["env_steps"] <= 9001
+    assert all(config == own for config, _ in env_steps)
+    assert 8900 < sum(size for _, size in env_steps) == agent.training["env_steps"] <= 9001
     loaded = bj_agents.load(tmp_path)
     assert loaded.training == agent.training
     player = load_policy(loaded, {"rules": own.rules})
@@ -73,7 +61,7 @@ def test_a_learner_that_does_not_suit_is_refused_with_one_that_does(task):
     for learner in ALGORITHMS.keys() - LEARNERS[task]:
         with pytest.raises(InputError, match=f"does not suit.*train {LEARNERS[task][0]}"):
             make_settings(learner, {"task": task})
-    make_settings(LEARNERS[task][0], {"task": f"bj_gym/{task}-v0"}).check_trainable()
+    make_settings(LEARNERS[task][0], {"task": f"bj_gym/{task}-v0"})
 
 
 @pytest.mark.parametrize(
@@ -85,7 +73,7 @@ def test_a_learner_that_does_not_suit_is_refused_with_one_that_does(task):
         ("--task play --bets 1,2", "sets bets itself"),
         ("--task casinos --count zen", "sets count itself"),
         ("--task play --steps 2e8", "on the task play"),
-        ("--task play --steps 100", "steps"),
+        ("--task play --steps 100 --set n_envs=99", "the budget has 100"),
         ("--task goal --no-mask", "needs masks"),
         ("--task pley", "did you mean 'play'"),
         ("--memory gru", "memory"),

@@ -9,8 +9,7 @@ from collections import defaultdict
 import pytest
 
 import bj_agents
-from bj_agents.settings import RecurrentSettings
-from bj_agents.task_settings import LEARNERS
+from bj_agents.runs.tuning import TUNED
 from bj_gym import baselines, score
 from bj_gym._inputs.errors import InputError
 from bj_gym.benchmark.baselines import DATA, read_rows
@@ -26,11 +25,11 @@ def test_every_learner_has_three_seeds_at_each_budget_and_keeps_to_it():
         assert (row.kind == "entry") == (row.budget > 0 and row.learner != "recurrent-sum")
         seeds[row.task, row.learner, row.budget].append(row.seed)
     assert all(found == ([0, 1, 2] if key[2] else [None]) for key, found in seeds.items())
-    for task, learners in LEARNERS.items():
+    for task, (_, _, learners) in TASKS.items():
         assert {(task, name, steps) for name in learners for steps in (1e6, 1e7)} <= seeds.keys()
         assert any((own, steps) == (task, 1e8) for own, _, steps in seeds)
     for task in ("memory", "memory-payout"):
-        assert (task, "recurrent", RecurrentSettings.steps) in seeds
+        assert (task, "recurrent", TUNED["recurrent"]["steps"]) in seeds
 
 
 def test_the_rows_are_versioned_and_make_a_frame():

@@ -145,7 +145,7 @@ def test_the_notes_say_what_is_unfair_and_what_cannot_be_seen(tabular_run, count
     assert "unseen cards" in notes("memory", per_hand(lambda hand: 0))
     assert "reads the engine" in score("play", tabular_run).notes[0]  # It sees less: that is fair.
     assert "other rules" in notes("count", counter_run)
-    assert bj_agents.load(counter_run).training["env_steps"] == pytest.approx(1.76 * 8e6, rel=0.01)
+    assert bj_agents.load(counter_run).training["env_steps"] == 14_000_000
 
 
 def test_an_agent_that_saw_more_than_the_task_shows_is_refused(counter_run):

@@ -17,9 +17,10 @@ import pytest
 import typer
 from PIL import Image
 
-from bj_agents.registry import make_settings, read_config_file
-from bj_agents.sweep import Sweep
+from bj_agents.runs.registry import make_settings
+from bj_agents.sweeps.plan import Sweep
 from bj_gym import grade, load_rules, simulate, solve
+from bj_gym._inputs.settings import read_settings
 from bj_gym.cli import app
 from places import ROOT
 from playing import PLAY
@@ -170,15 +171,15 @@ def test_the_report_is_self_contained_and_names_stay_text(cli, counter_run, tmp_
         ("evaluate runs/nothing", "there is no run folder at runs/nothing"),
         ("compare basic runs/nothing", "there is no run folder"),
         ("train", "name the algorithm"),
-        ("train a2c", "'ppo', 'dqn', 'tabular'"),
+        ("train a2c", "'ppo', 'dqn', 'counter'"),
         ("train ppo --set n_envs=1e9", "from 1 to 65,536"),
         (
-            "train ppo --set n_envs=1 --set n_steps=129 --set batch_size=64 --steps 99",
+            "train ppo --set n_envs=1 --set n_steps=129 --set batch_size=64 --steps 999",
             "batch of one",
         ),
         ("train dqn --set batch_size=1048576 --set net_arch=4096", "batch_size x the widths"),
         ("train tabular --count .1,.1,.1,.1,.1,.1,.1,.1,.1,.1 --steps 99", "all alike"),
-        ("train dqn --bets 1,8", "learns play alone"),
+        ("train dqn --bets 1,8", "dqn takes no bets"),
         ("train ppo --resume --out runs/nothing", "there is no run folder"),
         ("train ppo --config nothing.toml", "cannot read nothing.toml"),
     ],
@@ -201,13 +202,13 @@ def test_every_config_reads(path):
     elif path.stem.startswith("rules"):
         assert load_rules(path) != load_rules()
     else:
-        given = read_config_file(path)
+        given = read_settings(path)
         assert make_settings(given["algorithm"], given).algorithm in path.read_text()
 
 
 def test_help_groups_the_commands_by_job_and_cuts_no_line_short(cli):
     text = cli("--help")
-    assert re.search(r"Train agents.*:\n  train .*\n  evaluate ", text)
+    assert re.search(r"Train agents.*:\n  demo .*\n  train .*\n  evaluate ", text)
     for command in typer.main.get_command(app).commands.values():
         assert f"{command.name} {command.help}" in " ".join(text.split())
 

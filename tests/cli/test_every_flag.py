@@ -56,6 +56,7 @@ CASES = [
     "session --rules quick.toml --bankroll 9 --goal 12 --rounds 5 --sessions 999 --json",
     "simulate --policy fussy.py --rules quick.toml --rounds 3000 --json",
     "simulate --policy hi-lo --rules quick.toml --ramp 1:40 --rounds 2e5 --json",
+    "demo --rules quick.toml --steps 2000 --json",
     "train tabular --rules quick.toml --steps 2e4 --set grades=1 --json",
     "evaluate mimic --rules quick.toml --rounds 999 --json",
     "compare mimic never-bust --rules quick.toml --rounds 999 --json",
@@ -219,6 +220,7 @@ REASONS = {
     ("--samples", "distribution fussy"): "it never splits, and only splits are sampled",
     ("--seed", "grade mimic --rules quick.toml --pass-mark"): "marks are exact",
     ("--env goal, --env rounds, --env bankroll", "session"): "the flag of that name comes first",
+    ("--out", "demo"): "it names the folder; test_tuning.py gives one",
     ("--resume, --overwrite", "train"): "they say what to do with a run that is there already",
 }
 """Why a flag may change nothing: by the flags, and the start of the cases that it holds for."""

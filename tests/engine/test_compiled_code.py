@@ -124,7 +124,7 @@ print(features[0, 10], cache_folder())
 """
     environment, found = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}, []
     for ending in ("squares / 10 - 1", "squares / 10 - 7"):
-        path = package / "q_learning.py"
+        path = package / "base" / "q_learning.py"
         path.write_text(path.read_text().replace("squares / 10 - 1", ending))
         command = [sys.executable, "-B", "-c", code]
         found.append(subprocess.check_output(command, cwd=tmp_path, env=environment).split())

@@ -13,7 +13,8 @@ import typer
 
 import bj_agents
 import bj_gym
-from bj_agents.registry import ALGORITHMS
+import settings_page
+from bj_agents.runs.registry import ALGORITHMS
 from bj_gym import Rules
 from bj_gym.benchmark.tasks import TASKS
 from bj_gym.cli import app
@@ -22,6 +23,7 @@ from bj_gym.envs.single import BettingEnv, BlackjackEnv
 from bj_gym.envs.textbook import TextbookEnv
 from bj_gym.envs.vector import BlackjackVectorEnv
 from bj_gym.rules import casinos
+from markdown_table import MARKED
 from places import PAGES, ROOT
 
 PUBLIC = {name: getattr(each, name) for each in (bj_gym, bj_agents) for name in each.__all__}
@@ -89,11 +91,15 @@ def test_every_command_task_and_env_argument_is_listed():
         assert [name for name in names if f" `{name}`" not in text_of(page)] == []
 
 
-def test_every_rule_casino_and_setting_is_listed():
+def test_every_rule_and_casino_is_listed():
     for name in [rule.name for rule in fields(Rules)] + list(casinos()):
         assert f"| `{name}`" in text_of("rules.md")
-    for name in {each.name for kind in ALGORITHMS.values() for each in fields(kind.settings)}:
-        assert re.search(rf"^\| [^|]*`{name}`", text_of("settings.md"), re.MULTILINE)
+
+
+def test_the_settings_page_is_made_from_the_learners_fields():
+    page = text_of("settings.md")
+    assert settings_page.filled(page) == page
+    assert MARKED.findall(page) == ["shared", *ALGORITHMS]
 
 
 @pytest.mark.parametrize("game", ["play", "table"])

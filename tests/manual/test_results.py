@@ -5,6 +5,7 @@ import runpy
 
 import pytest
 
+from markdown_table import MARKED
 from places import ROOT
 
 
@@ -16,11 +17,11 @@ def script():
 def test_the_tables_are_made_from_the_rows(script):
     texts = [page.read_text() for page in script["PAGES"]]
     assert list(map(script["filled"], texts)) == texts
-    assert set(script["MARKED"].findall("".join(texts))) == set(script["PARTS"])
+    assert set(MARKED.findall("".join(texts))) == set(script["PARTS"])
 
 
 def test_no_score_stands_outside_those_tables(script):
-    page, readme = (script["MARKED"].sub("", each.read_text()) for each in script["PAGES"])
+    page, readme = (MARKED.sub("", each.read_text()) for each in script["PAGES"])
     results = readme.split("## Results")[1].split("\n## ")[0]
     prose = re.sub(r"```.*?```", "", page + results, flags=re.DOTALL)
     # These are an interval's level, a penetration and a precision.

@@ -1,4 +1,4 @@
-"""Runs a sweep's training in other processes, here or on Ray."""
+"""Trains several runs in other processes, here or on Ray."""
 
 import logging
 import multiprocessing
@@ -6,24 +6,27 @@ import signal
 import socket
 import tempfile
 import threading
-from collections.abc import Generator, Mapping
+from collections.abc import Callable, Generator, Mapping
 from contextlib import suppress
 from multiprocessing.connection import Connection, wait
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-from bj_agents.runs import locked, replace_run, run_files
-from bj_agents.settings import Settings
-from bj_agents.training import train
+from bj_agents.base.settings import Settings
+from bj_agents.runs.folder import locked, replace_run, run_files
+from bj_agents.runs.training import Status, train
 from bj_gym._inputs.errors import InputError
 from bj_gym._system.extras import require
 
+RunProgress = Callable[[Path, Status], None]
 Outcomes = Generator[tuple[Path, str | None], None, None]
 """Each run's folder as it ends, with the cause if it failed."""
 
 
-def train_locally(jobs: Mapping[Path, Settings], workers: int) -> Outcomes:
+def train_locally(
+    jobs: Mapping[Path, Settings], workers: int, progress: RunProgress | None
+) -> Outcomes:
     """A process for each run, so that even a crash takes no other run with it."""
     context, waiting = multiprocessing.get_context("spawn"), list(jobs)
     running: dict[Any, tuple[Path, Any]] = {}
@@ -31,20 +34,19 @@ def train_locally(jobs: Mapping[Path, Settings], workers: int) -> Outcomes:
         while waiting or running:
             while waiting and len(running) < workers:
                 folder, (receiver, sender) = waiting.pop(0), context.Pipe()
-                process = context.Process(
-                    target=_local_job, args=(folder, jobs[folder].to_dict(), sender)
-                )
+                process = context.Process(target=_local_job, args=(folder, jobs[folder], sender))
                 process.start()
                 sender.close()
                 running[receiver] = folder, process
-            ended: list[Any] = wait(list(running))
-            for ready in ended:
-                folder, process = running.pop(ready)
-                process.join()
-                try:
-                    yield folder, ready.recv()
-                except (EOFError, ConnectionError):
-                    yield folder, f"its process died with the code {process.exitcode}"
+            for ready in wait(list(running)):
+                folder, process = running[ready]
+                message = _receive(ready, process)
+                if not isinstance(message, Status):
+                    del running[ready]
+                    process.join()
+                    yield folder, message
+                elif progress:
+                    progress(folder, message)
     finally:
         for receiver in running:
             receiver.close()  # A trainer saves and stops on this, on any system.
@@ -52,15 +54,26 @@ def train_locally(jobs: Mapping[Path, Settings], workers: int) -> Outcomes:
             process.join()
 
 
-def _local_job(folder: Path, settings: dict[str, Any], sender: Connection) -> None:
-    threading.Thread(target=_stop_when_closed, args=(sender,), daemon=True).start()
-    failure = None
+def _receive(receiver: Any, process: Any) -> Any:
+    """A run's `Status`; or, at its end, the cause if it failed."""
     try:
-        train(out=folder, resume=True, **settings)
+        return receiver.recv()
+    except (EOFError, ConnectionError):
+        process.join()
+        return f"its process died with the code {process.exitcode}"
+
+
+def _local_job(folder: Path, settings: Settings, sender: Connection) -> None:
+    def send(message: object) -> None:
+        with suppress(OSError):
+            sender.send(message)
+
+    threading.Thread(target=_stop_when_closed, args=(sender,), daemon=True).start()
+    try:
+        train(settings.algorithm, folder, resume=True, progress=send, **vars(settings))
+        send(None)
     except (Exception, KeyboardInterrupt) as error:
-        failure = _cause(error)
-    with suppress(OSError):
-        sender.send(failure)
+        send(_cause(error))
 
 
 def _stop_when_closed(connection: Connection) -> None:
@@ -87,9 +100,7 @@ def train_on_ray(jobs: Mapping[Path, Settings], address: str) -> Outcomes:
             )
         remote = ray.remote(_ray_job)
         running = {
-            remote.options(num_cpus=threads[folder]).remote(
-                settings.to_dict(), _pack(folder)
-            ): folder
+            remote.options(num_cpus=threads[folder]).remote(settings, _pack(folder)): folder
             for folder, settings in jobs.items()
         }
         while running:
@@ -125,11 +136,11 @@ def check_ray(address: str) -> None:
         raise InputError(f"cannot reach Ray at {address}: {error}") from None
 
 
-def _ray_job(settings: dict[str, Any], begun: dict[str, bytes]) -> dict[str, bytes]:
+def _ray_job(settings: Settings, begun: dict[str, bytes]) -> dict[str, bytes]:
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch, "run")
         _unpack(begun, folder)
-        train(out=folder, resume=True, **settings)
+        train(settings.algorithm, folder, resume=True, **vars(settings))
         return _pack(folder)
 
 

@@ -5,19 +5,20 @@ each of the shoe's features. Each hand is backed up by itself, and a split is wo
 """
 
 import io
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, BinaryIO
 
 import numpy as np
 
-from bj_agents.learner import PLAYS_A_ROUND, Tick
-from bj_agents.settings import LinearSettings, TabularSettings
+from bj_agents.base.learner import Tick
+from bj_agents.base.settings import Settings, bets_setting, tuned
 from bj_gym._compiled.jit import entry, inlined, kernel
 from bj_gym._compiled.records import Array, Int16, Int32, new_records
 from bj_gym._inputs.errors import InputError
+from bj_gym._inputs.values import number
 from bj_gym.actions import INSURANCE, PLAYS, SPLIT, STAND
 from bj_gym.cards import DECK, PER_DECK
-from bj_gym.config import read_config
 from bj_gym.engine.legal import ONLY_STAND, legal_actions
 from bj_gym.engine.others import play_others
 from bj_gym.engine.rounds import act, deal, open_round
@@ -38,6 +39,15 @@ SHOE_FEATURES = 11
 _SHARES = np.array(PER_DECK) / DECK
 
 
+@dataclass(frozen=True, kw_only=True)
+class QSettings(Settings):
+    reads_engine = True
+
+    bets: tuple[float, ...] | None = bets_setting(None)
+    epsilon: float = tuned(number(0, 1), "the probability of a random legal action")
+    recency: float = tuned(number(1, 100), "r, where the nth update has step size r / (n + r - 1)")
+
+
 class Step:
     features: Annotated[Array, float, SHOE_FEATURES]
     state: Int32
@@ -56,6 +66,8 @@ class Work:
     epsilon: float
     recency: float
     max_count: Int16
+    steps_per_bet: Int16  # 0 in the env without bets
+    steps_left: float
     trail: Annotated[list[Step], Step, MAX_CARDS]
     worth: Annotated[Array, float, MAX_HANDS]
 
@@ -180,7 +192,10 @@ def _back_up(table: Table, work: Work, plays: Array, length: int) -> float:
 def _learn(
     tables: Array, works: Array, values: tuple[Array, Array], bets: Array, others: Array, steps: int
 ) -> int:
-    """Learn from whole rounds until `steps` are taken. Returns how many were."""
+    """Learn from whole rounds until `steps` are taken. Returns how many were.
+
+    The budget cuts the last round short, and nothing is learned from that round.
+    """
     table, work, (plays, wagers), taken = tables[0], works[0], values, 0
     while taken < steps:
         open_round(table)
@@ -188,8 +203,10 @@ def _learn(
         row = wagers[_look(table, work, work.features)]
         bet = _choose(work, row, work.features, (1 << len(bets)) - 1)
         length = _play_round(table, work, plays, others)
+        taken += work.steps_per_bet + max(length, 1)
+        if taken > work.steps_left:
+            return int(work.steps_left)
         _update(work, row[bet], work.features, bets[bet] * _back_up(table, work, plays, length))
-        taken += max(length, 1)
     return taken
 
 
@@ -197,19 +214,15 @@ class QLearner:
     file_name = "model.npz"
     features = 0
 
-    def __init__(self, settings: TabularSettings | LinearSettings) -> None:
+    def __init__(self, settings: QSettings) -> None:
         self.settings, self.total_steps, self.steps = settings, settings.steps, 0
-        self._config = read_config(settings.env_kwargs | {"reward": settings.reward})
+        self._config = settings.env_config
         self._encoding, self._bets = encoding_of(self._config), settings.bets or (1.0,)
-        self._max_count = MAX_COUNT if settings.count else 0
+        self._max_count = MAX_COUNT if self._config.count else 0
         buckets = 2 * self._max_count + 1
         self._plays = np.zeros((2 * buckets * SITUATIONS, PLAYS, WEIGHTS + self.features))
         self._wagers = np.zeros((buckets, len(self._bets), WEIGHTS + self.features))
         self._scales = np.zeros(10)
-
-    @property
-    def env_steps(self) -> int:
-        return self.steps + (round(self.steps / PLAYS_A_ROUND) if self.settings.bets else 0)
 
     def learn(self, tick: Tick, log_folder: Path) -> None:
         settings, tables, works = self.settings, tables_for(self._config, 1), new_records(Work)
@@ -218,12 +231,13 @@ class QLearner:
         works["rng"] = np.random.SeedSequence([settings.seed, self.steps]).generate_state(
             4, np.uint64
         )
-        works["scales"] = self._scales
+        works["scales"], works["steps_per_bet"] = self._scales, bool(settings.bets)
         works["epsilon"], works["recency"] = settings.epsilon, settings.recency
         others = others_plays(self._config)
         values, bets = (self._plays, self._wagers), np.array(self._bets, float)
         while self.steps < self.total_steps:
             tick()
+            works["steps_left"] = self.total_steps - self.steps
             chunk = min(_CHUNK, self.total_steps - self.steps)
             self.steps += _learn(tables, works, values, bets, others, chunk)
 

@@ -1,53 +1,44 @@
-"""The VecEnv that our nets learn in. On a task, it takes no step past the budget."""
-
-import math
+"""The VecEnv that PPO and DQN learn in, which takes no step past the budget."""
 
 import numpy as np
 from gymnasium.spaces import Discrete
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvStepReturn
 
-from bj_agents.settings import NetSettings
-from bj_agents.vec_env import BlackjackVecEnv
+from bj_agents.sb3.vec_env import BlackjackVecEnv
 from bj_gym._compiled.records import Array
 from bj_gym.actions import PLAYS, STAND
-from bj_gym.config import read_config
+from bj_gym.config import EnvConfig
 from bj_gym.envs.batch import Outcome
 from bj_gym.observation.encoding import encoding_of
 
 
-class OutOfStepsError(Exception):
-    """Ends the training."""
-
-
 class BudgetedEnv(BlackjackVecEnv):
-    """It counts every step at every table, also those that a subclass takes for the learner."""
+    """Counts every step at every table, including those that a subclass takes for the learner.
 
-    def __init__(self, settings: NetSettings, *, bets: bool) -> None:
-        arguments = settings.env_kwargs if bets else settings.play_arguments
-        config = read_config(arguments | {"reward": settings.reward})
-        super().__init__(config, settings.n_envs, infos=False)
-        self.steps, self.budget = 0, math.inf
+    From the first step that does not fit in the budget, it is exhausted and its tables stand still.
+    """
+
+    def __init__(self, config: EnvConfig, count: int) -> None:
+        super().__init__(config, count, infos=False)
+        self.steps, self.budget, self.is_exhausted = 0, 0, False
 
     def _play(self, actions: Array) -> Outcome:
-        self._spend(len(actions))
-        return self.batch.step(actions)
+        return self._play_some(actions, np.full(self.num_envs, True))
 
     def _play_some(self, actions: Array, which: Array) -> Outcome:
-        self._spend(len(actions))
+        self.is_exhausted |= self.steps + len(actions) > self.budget
+        if self.is_exhausted:
+            actions, which = actions[:0], np.zeros_like(which)
+        self.steps += len(actions)
         return self.batch.step_some(actions, which)
-
-    def _spend(self, steps: int) -> None:
-        if self.steps + steps > self.budget:
-            raise OutOfStepsError
-        self.steps += steps
 
 
 class PlaysOnly(BudgetedEnv):
     """The betting env as the player of the hands meets it: the smallest bet is placed for it."""
 
-    def __init__(self, settings: NetSettings) -> None:
-        super().__init__(settings, bets=True)
-        plays = encoding_of(read_config(settings.play_arguments | {"reward": settings.reward}))
+    def __init__(self, config: EnvConfig, count: int, without_bets: EnvConfig) -> None:
+        super().__init__(config, count)
+        plays = encoding_of(without_bets)
         self.observation_space, self.action_space = plays.space(), Discrete(PLAYS)
         self._size, self._smallest = plays.size, PLAYS + int(np.argmin(self.config.bets))
 

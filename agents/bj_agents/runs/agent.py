@@ -1,16 +1,16 @@
 """A trained agent, as loaded from its run folder."""
 
 import os
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from bj_agents.learner import Learner
-from bj_agents.registry import new_learners
-from bj_agents.runs import Run
+from bj_agents.base.learner import Learner
+from bj_agents.runs.folder import Run
+from bj_agents.runs.registry import new_learners
 from bj_gym._compiled.records import Array
 from bj_gym._inputs.errors import InputError
 from bj_gym.config import SHAPING, EnvConfig, read_config
@@ -21,16 +21,17 @@ from bj_gym.policy.protocol import State
 from bj_gym.policy.source import Source
 from bj_gym.policy.viewing import from_table
 
-SHIPPED = Path(__file__).with_name("pretrained")
+SHIPPED = Path(__file__).parents[1] / "pretrained"
 
 
 class Agent:
     """Play it with `gym.make(agent.env_id, **agent.env_kwargs)` and `agent.predict`."""
 
-    def __init__(self, run: Run, learner: Learner, *, bets: bool = True) -> None:
-        self._run, self._learner = run, learner
+    def __init__(self, run: Run, *learners: Learner, bets: bool = True) -> None:
+        self._run, self._learner = run, learners[-1]
+        self._env_steps = sum(learner.steps for learner in learners)
         self.name = run.folder.resolve().name
-        self.env_kwargs = run.settings.env_kwargs if bets else run.settings.play_arguments
+        self.env_kwargs = run.settings.env_kwargs if bets else run.settings.play_kwargs
         self.config = read_config(self.env_kwargs)
         self.env_id, self._encoding = self.config.env_id, encoding_of(self.config)
 
@@ -51,8 +52,8 @@ class Agent:
             knows=self.env_kwargs | {"other_players": 0},
             is_fixed=True,
             reference=reference,
-            steps=self._learner.env_steps,
-            trained_in=(replace(self.config, reward=settings.reward),),
+            steps=self._env_steps,
+            trained_in=(settings.env_config,),
             run=self.training,
             worth=self.worth,
         )
@@ -65,7 +66,7 @@ class Agent:
             "settings": run.settings.to_dict(),
             "finished": run.finished,
             "seconds": run.seconds,
-            "env_steps": self._learner.env_steps,
+            "env_steps": self._env_steps,
             "curve": [asdict(point) for point in run.curve],
         }
 
@@ -118,7 +119,7 @@ class Agent:
     @property
     def tags(self) -> tuple[float, ...] | None:
         """Of a linear agent that bets: the count that it found, ace to ten."""
-        return getattr(self._learner, "tags", None) if self._run.settings.bets else None
+        return getattr(self._learner, "tags", None) if self.config.bets else None
 
     def action_probs(self, observations: Observation) -> Array:
         """[observation, action]: what `predict` samples from when it is not deterministic."""
@@ -143,4 +144,4 @@ def load(run_dir: str | os.PathLike[str], *, memory: str | type | None = None) -
             f"the run {run.folder} has no model yet; go on with "
             f"`bj-gym train {run.settings.algorithm} --resume --out {run.folder}`"
         )
-    return Agent(run, learners[-1])
+    return Agent(run, *learners)

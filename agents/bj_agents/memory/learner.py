@@ -1,23 +1,50 @@
-"""What the learners share that are shown the cards: their memory, their env and their file."""
+"""What the learners share that are shown the cards: their settings, env and file."""
 
 import io
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
-from typing import Any, BinaryIO
+from dataclasses import dataclass
+from typing import Any, BinaryIO, ClassVar
 
 import gymnasium
 import numpy as np
 import torch
 from torch import nn
 
-from bj_agents.memory import StateLayout, find_cell
-from bj_agents.settings import ShoeSettings
-from bj_agents.torch_tools import check_finite, torch_threads
+from bj_agents.base.settings import RATE, Settings, bets_setting, check_budget, tuned
+from bj_agents.base.torch_tools import check_finite, torch_threads
+from bj_agents.memory.checks import StateLayout, find_cell, memory_name
 from bj_gym._compiled.records import Array
+from bj_gym._inputs.errors import InputError
+from bj_gym._inputs.values import number, setting, whole
 from bj_gym.actions import PLAYS, STAND
 from bj_gym.policy.protocol import State
+from bj_gym.wagers import DEFAULT_BETS
 
 Env = gymnasium.vector.VectorEnv[Array, Array, Array]
+
+
+@dataclass(frozen=True, kw_only=True)
+class ShoeSettings(Settings):
+    """The settings of the learners that bet and play from the cards as they come."""
+
+    fixed_env: ClassVar[dict[str, Any]] = {"show_cards": True}
+
+    bets: tuple[float, ...] = bets_setting(DEFAULT_BETS)
+    memory: str = setting("lstm", memory_name, "the recurrent cell: a built-in, or FILE.py:CLASS")
+    threads: int = setting(1, whole(1, 256), "torch threads; the result can depend on them")
+    n_envs: int = tuned(whole(1, 16_384), "the number of tables; a rollout is a shoe at each")
+    batch_size: int = tuned(whole(1, 4096), "the shoes in a minibatch")
+    memory_units: int = tuned(whole(1, 1024), "the size of the recurrent cell")
+    learning_rate: float = tuned(RATE, "the learning rate at the start; it falls to 0")
+    epsilon: float = tuned(number(0, 1), "the probability of a random legal action")
+    exploration_temperature: float = tuned(number(1e-6, 10), "the softmax temperature")
+
+    def check_trainable(self) -> None:
+        super().check_trainable()
+        if not self.bets:
+            raise InputError(f"{self.algorithm} learns to bet as well as to play, and needs bets")
+        check_budget(self.steps, self.n_envs, "one step at each of n_envs tables", "n_envs")
 
 
 class ShoeLearner(ABC):
@@ -31,14 +58,10 @@ class ShoeLearner(ABC):
         self._settings, self.steps = settings, 0
         # All tables step together, and a budget is never passed.
         self.total_steps = max(settings.steps // settings.n_envs, 1) * settings.n_envs
-        self._cell = find_cell(settings, memory)
+        self._cell = find_cell(settings.memory, memory)
         self._state_layout = StateLayout(self._cell, settings.memory_units)
         self._layout = self._make_env(1).unwrapped.layout  # type: ignore[attr-defined]
         self._bets = np.array(settings.bets)
-
-    @property
-    def env_steps(self) -> int:
-        return self.steps
 
     @abstractmethod
     def _values(self, observations: Array, state: State) -> tuple[Array, State]:

@@ -6,21 +6,23 @@ import platform
 import shutil
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from functools import cache
 from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-from bj_agents.learner import Learner
-from bj_agents.registry import make_settings, read_algorithm, spelled, stored_settings
-from bj_agents.settings import Settings
+from bj_agents.base.learner import Learner
+from bj_agents.base.settings import Settings
+from bj_agents.runs.migration import migrate_record
+from bj_agents.runs.registry import normalize_keys, read_algorithm, settings_class
 from bj_gym._inputs.errors import InputError
 from bj_gym._inputs.files import PARTIAL, RUN_RECORD, write_file
 from bj_gym._inputs.values import as_bool, as_float, as_int
-from bj_gym.wagers import env_id_for
+from bj_gym._system.extras import MissingExtraError
+from bj_gym.rules import Rules, origin_of, with_origin
 
-FORMAT = 1
+FORMAT = 2
 LOGS = "tensorboard"
 LOCK = ".lock"
 _STAGE = ".replacement"
@@ -46,6 +48,8 @@ class Run:
     seconds: float = 0.0
     curve: list[Point] = field(default_factory=list)
     old_logs: list[Path] | None = None  # of a run that this one has yet to replace
+    budgets: dict[str, int] = field(default_factory=dict)  # see `migrate_record`
+    step_scales: dict[str, float] = field(default_factory=dict)
 
     @classmethod
     def create(cls, folder: Path, settings: Settings, overwrite: bool) -> "Run":
@@ -70,8 +74,8 @@ class Run:
             raise InputError(f"only a bj-gym run can be replaced, and {error}") from None
         if not overwrite:
             raise InputError(
-                f"{folder} already holds a run; use --resume to go on with it, "
-                "--overwrite to replace it, or another --out"
+                f"{folder} already holds a run; choose another --out, go on with that run with "
+                "--resume, or replace it with --overwrite"
             )
         return True
 
@@ -86,28 +90,37 @@ class Run:
             stored = json.loads((_home(path) / RUN_RECORD).read_text(encoding="utf-8-sig"))
             version = as_int("format", stored["format"], 1, 10**6)
             if version <= FORMAT:
-                return cls(
-                    path,
-                    stored_settings(stored["settings"]),
-                    as_bool("finished", stored["finished"]),
-                    as_float("seconds", stored["seconds"], 0, 1e12),
-                    [
-                        Point(int(p["steps"]), float(p["seconds"]), float(p["regret"]))
-                        for p in stored["curve"]
-                    ],
-                )
+                return cls._from_record(path, stored if version > 1 else migrate_record(stored))
+        except MissingExtraError:
+            raise
         except (ValueError, LookupError, TypeError, ArithmeticError, RecursionError) as error:
             raise _damaged(path / RUN_RECORD, error) from None
         raise InputError(
             f"{path} has run format {version}, but this bj-gym reads up to {FORMAT}; upgrade bj-gym"
         )
 
+    @classmethod
+    def _from_record(cls, folder: Path, record: Mapping[str, Any]) -> "Run":
+        algorithm, curve = read_algorithm(record["settings"]["algorithm"]), record["curve"]
+        settings = settings_class(algorithm)(**normalize_keys(algorithm, record["settings"]))
+        if isinstance(settings.rules, Rules):
+            settings = replace(settings, rules=with_origin(settings.rules, record.get("origin")))
+        return cls(
+            folder,
+            settings,
+            as_bool("finished", record["finished"]),
+            as_float("seconds", record["seconds"], 0, 1e12),
+            [Point(int(p["steps"]), float(p["seconds"]), float(p["regret"])) for p in curve],
+            budgets={name: int(steps) for name, steps in dict(record["budgets"]).items()},
+            step_scales=record.get("step_scales", {}),
+        )
+
     def check_settings(self, algorithm: str, given: Mapping[str, Any]) -> None:
         """Refuse other settings than the run's own. Those not given may have other defaults now."""
-        stored = self.settings.to_dict()
-        own = stored if read_algorithm(algorithm) == stored["algorithm"] else {}
-        wanted = make_settings(algorithm, own | spelled(algorithm, given))
-        for name, value in wanted.to_dict().items():
+        stored, wanted = self.settings.to_dict(), {"algorithm": read_algorithm(algorithm)}
+        if wanted["algorithm"] == stored["algorithm"]:
+            wanted = replace(self.settings, **normalize_keys(algorithm, given)).to_dict()
+        for name, value in wanted.items():
             if value != stored[name]:
                 was = "other rules" if name == "rules" else f"{name}={stored[name]}, not {value}"
                 raise InputError(f"{self.folder} was begun with {was}; a run keeps its settings")
@@ -116,10 +129,13 @@ class Run:
         write_file(self.folder / RUN_RECORD, self._record())
 
     def _record(self) -> bytes:
+        rules = self.settings.rules
         stored = {
             "format": FORMAT,
             "settings": self.settings.to_dict(),
-            "env_id": env_id_for(self.settings.bets),
+            "origin": origin_of(rules) if isinstance(rules, Rules) else None,
+            "budgets": self.budgets,
+            "env_id": self.settings.env_config.env_id,
             "versions": _versions(),
             "finished": self.finished,
             "seconds": self.seconds,
@@ -131,18 +147,19 @@ class Run:
         """Models go first and hold their own step counts, so a kill between two files is safe."""
         files = {learner.file_name: learner.save() for learner in learners}
         files[RUN_RECORD] = self._record()
-        if self.old_logs is None:
+        if self.old_logs is None and not self.step_scales:
             for name, content in files.items():
                 write_file(self.folder / name, content)
             return
-        replace_run(self.folder, files)
-        for path in self.old_logs:
+        replace_run(self.folder, files)  # The old record would misread the new models.
+        for path in self.old_logs or ():
             path.unlink(missing_ok=True)
-        self.old_logs = None
+        self.old_logs, self.step_scales = None, {}
 
     def restore(self, learner: Learner) -> bool:
         """Load a learner's checkpoint. False if the run has not reached one."""
         path = _home(self.folder) / learner.file_name
+        learner.total_steps = self.budgets.get(path.name, learner.total_steps)
         if not path.exists():
             if self.finished:
                 raise InputError(f"the run {self.folder} is damaged: {path.name} is missing")
@@ -152,6 +169,7 @@ class Run:
                 learner.restore(file)
         except Exception as error:  # zip, zlib, numpy and torch each fail in their own way
             raise _damaged(path, error) from None
+        learner.steps = round(learner.steps * self.step_scales.get(path.name, 1))
         return True
 
 

@@ -6,21 +6,34 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from bj_agents.cells import CELLS, Tensors
-from bj_agents.settings import OWN_CELL, ShoeSettings, memory_name
+from bj_agents.memory.cells import CELLS, Tensors
 from bj_gym._inputs.blame import blame
 from bj_gym._inputs.errors import InputError
 from bj_gym._inputs.users_code import find_object
+from bj_gym._inputs.values import as_choice
 from bj_gym.policy.protocol import State
 
 Cell = Callable[[int, int], nn.Module]
 INPUTS = 10
+OWN_CELL = "own "
+"""With its class's name, this is all that a run stores of a user's cell."""
 _STEPS, _TABLES = 7, 5
 
 
-def find_cell(settings: ShoeSettings, given: Any) -> Cell:
+def memory_name(name: str, value: Any) -> str:
+    if isinstance(value, type):
+        return OWN_CELL + value.__name__
+    if not isinstance(value, str) or value.endswith(".py"):
+        raise InputError(
+            f"{name} is {', '.join(CELLS)}, a cell's class, or its place, such as cell.py:Cell"
+        )
+    if ":" in value:
+        return OWN_CELL + value.rpartition(":")[2]
+    return value if value.startswith(OWN_CELL) else as_choice(name, value, tuple(CELLS))
+
+
+def find_cell(name: str, given: Any) -> Cell:
     """Code is imported only from `given`, which is what the user has just said."""
-    name = settings.memory
     if given is not None and memory_name("memory", given) != name:
         raise InputError(f"this run's memory is {name}, not {memory_name('memory', given)}")
     if name in CELLS:

@@ -9,10 +9,10 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any, NamedTuple
 
-from bj_agents.agent import Agent
-from bj_agents.learner import Learner
-from bj_agents.registry import make_settings, new_learners, spelled
-from bj_agents.runs import LOGS, Point, Run, holds_run, locked
+from bj_agents.base.learner import Learner
+from bj_agents.runs.agent import Agent
+from bj_agents.runs.folder import LOGS, Point, Run, holds_run, locked
+from bj_agents.runs.registry import make_settings, new_learners, normalize_keys
 from bj_gym._inputs.errors import InputError
 from bj_gym._system.extras import require
 from bj_gym._system.signals import on_stop_signals
@@ -57,8 +57,9 @@ def train(
         overwrite: True replaces a run that is there.
         progress: called between updates, with the steps so far and the latest regret.
         **settings: any of the algorithm's settings, such as `rules`, `seed` and `steps`.
-            `task` trains in a benchmark task's own env, for no more than `steps`. `memory` is the
-            cell of `recurrent` or `counter`: a built-in's name, a class, or "cell.py:Cell".
+            Hyperparameters that are not given are tuned for the budget of `steps`. `task` presets
+            a benchmark task's env. `memory` is the cell of `recurrent` or `counter`: a built-in's
+            name, a class, or "cell.py:Cell".
 
     Returns:
         The trained `Agent`.
@@ -74,9 +75,8 @@ def train(
         wanted = run.settings
     else:
         wanted = make_settings(algorithm, settings)
-        wanted.check_trainable()
         Run.check_place(folder, overwrite)
-    learners = new_learners(wanted, spelled(algorithm, settings).get("memory"))
+    learners = new_learners(wanted, normalize_keys(algorithm, settings).get("memory"))
     with locked(folder):
         run = Run.open(folder) if resume else Run.create(folder, wanted, overwrite)
         run.check_settings(algorithm, wanted.to_dict())
@@ -85,7 +85,7 @@ def train(
                 run.restore(learner)
         if not run.finished:
             _Trainer(run, learners, progress).train()
-    return Agent(run, learners[-1])
+    return Agent(run, *learners)
 
 
 class _Trainer:
@@ -105,10 +105,7 @@ class _Trainer:
         with closing(self._writer), on_stop_signals(self._stop.set):
             for learner in self._learners:
                 if learner.steps < learner.total_steps:
-                    learner.learn(
-                        self._tick,
-                        run.folder / LOGS / Path(learner.file_name).stem,
-                    )
+                    learner.learn(self._tick, run.folder / LOGS / Path(learner.file_name).stem)
                 if not run.curve or run.curve[-1].steps < self._player.steps:
                     self._grade()
                 self._save()
@@ -140,7 +137,8 @@ class _Trainer:
             return  # Such a table has no grade, so the run has no curve.
         if self._agent.config.rounds:
             regret = session_grade(players[0], self._agent.config).regret
-            assert regret is not None
+            if regret is None:
+                return  # The session is too large to solve.
         else:
             grades = (quick_grade(each, _SHOES_GRADED, with_bets=False) for each in players)
             regret = fmean(each.regret for each in grades)

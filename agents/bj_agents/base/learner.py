@@ -9,28 +9,19 @@ from bj_gym.charts.table import PolicyTable
 from bj_gym.policy.protocol import State
 
 Tick = Callable[[], None]
-PLAYS_A_ROUND = 1.32
-"""Measured on stardust. It turns a learner's own count of rounds or plays into env steps."""
 
 
 class Learner(Protocol):
     file_name: str
-    total_steps: int
+    steps: int  # the env steps that it has taken, bets included
+    total_steps: int  # its part of the run's budget
 
     @property
     def policy_table(self) -> PolicyTable | None:
         """What it plays, if that is a lookup table."""
 
-    @property
-    def steps(self) -> int:
-        """Steps learned from so far."""
-
-    @property
-    def env_steps(self) -> int:
-        """As the benchmark counts them: every bet and play, of this learner and any before it."""
-
     def learn(self, tick: Tick, log_folder: Path) -> None:
-        """Learn until `total_steps`, calling `tick` whenever the state is fit to save."""
+        """Learn within `total_steps`, calling `tick` whenever the state is fit to save."""
 
     def action_probs(
         self, observations: Array, state: State, deterministic: bool

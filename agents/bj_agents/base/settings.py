@@ -1,0 +1,135 @@
+"""The settings that every run has. Each learner adds its own, in its own file."""
+
+from dataclasses import MISSING, asdict, dataclass
+from typing import Any, ClassVar
+
+from bj_gym._inputs.errors import InputError, slug
+from bj_gym._inputs.values import (
+    Reader,
+    as_int,
+    as_list,
+    check_fields,
+    number,
+    one_of,
+    optional,
+    setting,
+    whole,
+)
+from bj_gym.benchmark.tasks import task_name
+from bj_gym.config import BETTING_ARGUMENTS, MAX_SEATS, PLAY_ARGUMENTS, EnvConfig, read_config
+from bj_gym.counting import load_count
+from bj_gym.pools import load_casinos
+from bj_gym.rules import Rules
+from bj_gym.wagers import read_bets
+
+STEPS = whole(1, 10**12)
+RATE = number(1e-9, 1)
+
+
+class SizeError(InputError):
+    """Sizes that do not fit together. Halving one of the settings in `names` may cure that."""
+
+    def __init__(self, message: str, *names: str) -> None:
+        super().__init__(message)
+        self.names = names
+
+
+def tuned(read: Reader, meaning: str) -> Any:
+    """A hyperparameter that has no default here, because `tuned.toml` gives its values."""
+    return setting(MISSING, read, meaning)
+
+
+def count_setting(default: str | None) -> Any:
+    return setting(default, _read_count, "the counting system whose count is observed, or none")
+
+
+def bets_setting(default: tuple[float, ...] | None) -> Any:
+    """Bets are read once the table's limits are known."""
+    return setting(default, lambda _, bets: bets, "the bets that it learns to choose among")
+
+
+def read_widths(name: str, value: Any) -> tuple[int, ...]:
+    widths = as_list(name, value)
+    as_int(f"the number of layers in {name}", len(widths), 1, 8)
+    return tuple(as_int(f"each width in {name}", width, 1, 4096) for width in widths)
+
+
+def _read_count(name: str, value: Any) -> str | tuple[float, ...] | None:
+    if value is None or value is False or slug(value) == "none":
+        return None
+    return load_count(value).source
+
+
+def _read_casinos(name: str, value: Any) -> Rules | tuple[Rules, ...]:
+    casinos = load_casinos(value)
+    return casinos if casinos[1:] else casinos[0]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    """A run's env, seed and budget."""
+
+    algorithm: ClassVar[str]
+    fixed_env: ClassVar[dict[str, Any]] = {}  # the env arguments that the learner always has
+    reads_engine: ClassVar[bool] = False
+    takes_several_casinos: ClassVar[bool] = False
+
+    task: str | None = setting(
+        None, optional(lambda _, name: task_name(name)), "a benchmark task, which presets the env"
+    )
+    rules: Rules | tuple[Rules, ...] = setting(
+        "stardust", _read_casinos, "a casino or rules file; for ppo and dqn, also a list or a pool"
+    )
+    seed: int = setting(0, whole(0, 2**32 - 1), "the same seed gives the same agent")
+    steps: int = tuned(STEPS, "the budget: env steps at all tables, bets included")
+    reward: str = setting("expected", one_of("expected", "payout"), "the reward to learn from")
+    other_players: int = setting(0, whole(0, MAX_SEATS - 1), "basic-strategy players at the table")
+    grades: int = setting(10, whole(1, 10_000), "the number of points on the regret curve")
+    checkpoint_seconds: float = setting(30.0, number(0, 86_400), "the time between checkpoints")
+
+    def __post_init__(self) -> None:
+        check_fields(self)
+        if not (isinstance(self.rules, Rules) or self.takes_several_casinos):
+            raise InputError(f"{self.algorithm} learns one casino; train ppo or dqn on several")
+        if (bets := vars(self).get("bets")) is not None:
+            casino = load_casinos(self.rules)[0]
+            object.__setattr__(self, "bets", read_bets(bets, casino))
+            if not vars(self).get("rounds"):
+                casino.need_a_shoe("learning to bet")
+
+    def check_trainable(self) -> None:
+        """Refuse what cannot be learned from. Stored runs are not held to this, and still open."""
+        config = self.env_config
+        if config.count:
+            config.count.check_tags(floored=config.observation == "discrete")
+
+    @property
+    def env_kwargs(self) -> dict[str, Any]:
+        """The arguments of the env that the trained agent plays in, for real payouts."""
+        arguments: dict[str, Any] = {"rules": self.rules, "observation": "vector", "count": None}
+        arguments |= {"composition": False, "other_players": self.other_players}
+        for name in (*PLAY_ARGUMENTS, *BETTING_ARGUMENTS):
+            value = vars(self).get(name)
+            if value and value != getattr(EnvConfig, name, None) and name != "reward":
+                arguments[name] = value
+        arguments |= self.fixed_env
+        return arguments | ({"episode": "shoe"} if "show_cards" in arguments else {})
+
+    @property
+    def play_kwargs(self) -> dict[str, Any]:
+        """`env_kwargs`, less those of betting."""
+        return {name: each for name, each in self.env_kwargs.items() if name in PLAY_ARGUMENTS}
+
+    @property
+    def env_config(self) -> EnvConfig:
+        """The env that it learns in."""
+        return read_config(self.env_kwargs | {"reward": self.reward})
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"algorithm": self.algorithm, **asdict(self)}
+
+
+def check_budget(budget: int, least: int, needs: str, *sizes: str) -> None:
+    """Refuse a budget that is too small for one update."""
+    if budget < least:
+        raise SizeError(f"{needs} takes {least:,} steps, but the budget has {budget:,}", *sizes)

@@ -1,0 +1,54 @@
+"""Chooses a run's hyperparameters from `tuned.toml`, by its learner, budget and kind of env."""
+
+import tomllib
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from math import log
+from pathlib import Path
+from typing import Any
+
+from bj_agents.base.settings import Settings, SizeError
+from bj_gym.config import EnvConfig
+
+TUNED = tomllib.loads((Path(__file__).parents[1] / "tuned.toml").read_text("utf-8"))
+_SMALLEST_SIZE = 2
+
+
+def tuned_settings(kind: type[Settings], given: Mapping[str, Any]) -> Settings:
+    """The settings in `given`, and tuned values for the rest, which shrink where they must."""
+    draft = kind(**_tuned_values(kind.algorithm, TUNED[kind.algorithm]["steps"], ()) | dict(given))
+    tuned = _tuned_values(kind.algorithm, draft.steps, _env_kinds(draft.env_config))
+    settings = kind(**tuned | dict(given))
+    while True:
+        try:
+            settings.check_trainable()
+            return settings
+        except SizeError as error:
+            sizes = {name: vars(settings)[name] for name in error.names if name not in given}
+            name = next((name for name in sizes if sizes[name] > _SMALLEST_SIZE), None)
+            if name is None:
+                raise
+            settings = replace(settings, **{name: sizes[name] // 2})
+
+
+def _env_kinds(config: EnvConfig) -> list[str]:
+    kinds = {
+        "payout": config.reward == "payout" and not config.rounds,
+        "casinos": len(config.casinos) > 1,
+        "bets": config.bets and not config.rounds,
+        "session": config.rounds,
+    }
+    return [kind for kind, applies in kinds.items() if applies]
+
+
+def _tuned_values(algorithm: str, steps: int, env_kinds: Iterable[str]) -> dict[str, Any]:
+    distances = [abs(log(budget / steps)) for budget in TUNED["budgets"]]
+    column, table = distances.index(min(distances)), TUNED[algorithm]
+    rows = {name: row for name, row in table.items() if not isinstance(row, dict)}
+    for kind in env_kinds:
+        rows |= table.get(kind, {})
+    values = {name: row[column] if isinstance(row, list) else row for name, row in rows.items()}
+    for name, value in values.items():
+        if str(value).endswith("%"):
+            values[name] = max(round(steps * float(value[:-1]) / 100), 1)
+    return values

@@ -1,0 +1,152 @@
+"""What the PPO and DQN learners share: their settings, and how an SB3 model is run and stored."""
+
+import io
+import json
+import zipfile
+from collections.abc import Callable
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+import torch
+from stable_baselines3.common.base_class import BaseAlgorithm
+from stable_baselines3.common.callbacks import BaseCallback
+from stable_baselines3.common.logger import configure
+
+from bj_agents.base.learner import Tick
+from bj_agents.base.settings import RATE, Settings, SizeError, count_setting, read_widths, tuned
+from bj_agents.base.torch_tools import MeanWeights, check_finite, seeded, torch_threads
+from bj_agents.networks import CentredShares
+from bj_agents.sb3.budget import BudgetedEnv
+from bj_gym._inputs.values import as_bool, number, one_of, setting, whole
+from bj_gym.config import read_config
+from bj_gym.observation.encoding import encoding_of
+
+MAX_STORED_STEPS = 2**23
+MAX_ACTIVATIONS = 2**28
+"""Of one batch through a net: with their gradients, a few gigabytes."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class NetSettings(Settings):
+    """The settings that PPO and DQN share, under SB3's names."""
+
+    takes_several_casinos = True
+
+    count: str | tuple[float, ...] | None = count_setting("hi-lo")
+    composition: bool = setting(False, as_bool, "observe the composition of the unseen cards")
+    observe_rules: bool = setting(False, as_bool, "observe the table's rules")
+    shuffle: str = setting("cut-card", one_of("cut-card", "round"), "when the shoe is shuffled")
+    threads: int = setting(1, whole(1, 256), "torch threads; the result can depend on them")
+    n_envs: int = tuned(whole(1, 65_536), "the number of tables that are played at once")
+    batch_size: int = tuned(whole(2, 2**20), "the steps in a minibatch")
+    net_arch: tuple[int, ...] = tuned(read_widths, "the widths of the ReLU layers")
+    learning_rate: float = tuned(RATE, "the learning rate at the start; it falls to 0")
+    rate_power: float = tuned(number(0, 10), "the rate is scaled by (share of steps left) ^ this")
+    average_fraction: float = tuned(number(0, 1), "the last share of steps to average weights over")
+
+    @property
+    def policy_kwargs(self) -> dict[str, Any]:
+        """SB3's argument of that name."""
+        arguments = {"net_arch": list(self.net_arch), "activation_fn": torch.nn.ReLU}
+        if self.composition:
+            start = encoding_of(read_config(self.play_kwargs)).columns("composition").start
+            arguments["features_extractor_class"] = CentredShares
+            arguments["features_extractor_kwargs"] = {"start": start}
+        return arguments
+
+    def _check_memory(self, **batches: int) -> None:
+        for name, size in batches.items():
+            if size * sum(self.net_arch) > MAX_ACTIVATIONS:
+                limit = f"may be at most {MAX_ACTIVATIONS:,}"
+                raise SizeError(f"{name} x the widths in net_arch {limit}; lower one", name)
+
+
+class SkipsInfos:
+    def _update_info_buffer(self, infos: Any, dones: Any = None) -> None:
+        """Our infos are empty, and SB3's look through them takes a tenth of the time."""
+
+
+class _WithinBudget(BaseCallback):
+    """Gives the model the env's count of steps, and stops it when the budget is spent."""
+
+    def __init__(self, env: BudgetedEnv, between_updates: Callable[[], None]) -> None:
+        super().__init__()
+        self._env, self._between_updates = env, between_updates
+
+    def _on_rollout_start(self) -> None:
+        self._between_updates()
+
+    def _on_step(self) -> bool:
+        self.model.num_timesteps = self._env.steps
+        return not self._env.is_exhausted
+
+
+class NetLearner:
+    """A `Learner` around an SB3 model."""
+
+    file_name = "model.zip"
+    policy_table = None
+    log_interval: int | None = 10
+
+    def __init__(self, model: BaseAlgorithm, settings: NetSettings, total_steps: int) -> None:
+        self.model, self.total_steps = model, total_steps
+        self._settings = settings
+
+    @property
+    def steps(self) -> int:
+        return self.model.num_timesteps
+
+    @steps.setter
+    def steps(self, steps: int) -> None:
+        self.model.num_timesteps = steps
+
+    def learn(self, tick: Tick, log_folder: Path) -> None:
+        start = (1 - self._settings.average_fraction) * self.total_steps
+        mean = MeanWeights(self.model.policy, start, self.steps)
+
+        def between_updates() -> None:
+            self.before_update(1 - self.steps / self.total_steps)
+            mean.swap_in(self.steps)
+            tick()
+            mean.swap_out()
+
+        env = self.model.env
+        assert isinstance(env, BudgetedEnv)
+        env.steps, env.budget = self.steps, self.total_steps
+        # A resumed run must not be dealt the cards that it began with.
+        stream = [self._settings.seed, self.steps, *self.file_name.encode()]
+        seed = int(np.random.SeedSequence(stream).generate_state(1)[0])
+        env.seed(seed)
+        logger = configure(str(log_folder), ["tensorboard"])
+        self.model.set_logger(logger)
+        torch.set_flush_denormal(True)  # Arithmetic on chances that have all but vanished is slow.
+        try:
+            with closing(logger), seeded(seed), torch_threads(self._settings.threads):
+                self.model.learn(
+                    self.total_steps - self.steps,
+                    _WithinBudget(env, between_updates),
+                    log_interval=self.log_interval,  # type: ignore[arg-type]
+                    reset_num_timesteps=False,
+                )
+        finally:
+            torch.set_flush_denormal(False)
+        mean.swap_in(self.steps)
+
+    def before_update(self, share_left: float) -> None:
+        """A place to follow schedules that SB3 lacks."""
+
+    def save(self) -> bytes:
+        check_finite(self.model.policy)
+        file = io.BytesIO()
+        self.model.save(file, exclude=["_last_obs", "_last_original_obs", "_last_episode_starts"])
+        return file.getvalue()
+
+    def restore(self, file: BinaryIO) -> None:
+        """Reads weights and the step count alone: no pickled code runs, and no class is pinned."""
+        with zipfile.ZipFile(file) as archive:
+            self.steps = int(json.loads(archive.read("data"))["num_timesteps"])
+        self.model.set_parameters(file, device="cpu")  # type: ignore[arg-type]
+        check_finite(self.model.policy)

@@ -1,0 +1,1 @@
+"""Sweeps: many runs, trained in other processes or on Ray."""

@@ -1,0 +1,127 @@
+"""Sweeps: a run for each casino, algorithm and seed, all trained in parallel."""
+
+import os
+from collections import Counter
+from collections.abc import Callable, Mapping
+from contextlib import closing
+from dataclasses import dataclass
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+from bj_agents.base.settings import Settings
+from bj_agents.runs.agent import load
+from bj_agents.runs.folder import Run, holds_run
+from bj_agents.runs.migration import migrate_config
+from bj_agents.runs.registry import ALGORITHMS, make_settings, normalize_keys, read_algorithm
+from bj_agents.sweeps.workers import RunProgress, check_ray, train_locally, train_on_ray
+from bj_gym._inputs.errors import InputError
+from bj_gym._inputs.settings import read_settings, resolve_path
+from bj_gym._inputs.values import as_int, as_list, known_keys
+from bj_gym._system.threads import cores
+from bj_gym.rules import load_rules, nearest_casino
+
+MAX_RUNS = 10_000
+
+
+@dataclass(frozen=True)
+class Sweep:
+    jobs: dict[str, Settings]  # by the name of the run's folder
+    given: dict[str, dict[str, Any]]  # the settings that the config names, by algorithm
+    rounds: object = None  # to simulate for each policy, as the config gives it
+
+    @classmethod
+    def read(cls, path: str | os.PathLike[str]) -> "Sweep":
+        keys = "casinos", "algorithms", "seeds", "rounds", "settings", *ALGORITHMS
+        given = known_keys("sweep setting", read_settings(path), keys)
+        casinos = given.get("casinos", "stardust")
+        casinos = casinos.split(",") if isinstance(casinos, str) else as_list("casinos", casinos)
+        algorithms = map(read_algorithm, as_list("algorithms", given.get("algorithms", ["ppo"])))
+        seeds = given.get("seeds", [0])
+        axes = (
+            list(dict.fromkeys(load_rules(resolve_path(path, casino)) for casino in casinos)),
+            list(dict.fromkeys(algorithms)),
+            [seeds] if isinstance(seeds, int) else as_list("seeds", seeds),
+        )
+        size = len(axes[0]) * len(axes[1]) * len(axes[2])
+        as_int("casinos x algorithms x seeds", size, 1, MAX_RUNS)
+        seen: Counter[str] = Counter()
+        jobs, own = {}, {algorithm: _settings_of(given, algorithm) for algorithm in axes[1]}
+        for rules in axes[0]:
+            casino = nearest_casino(rules)
+            seen[casino] += 1
+            if seen[casino] > 1:
+                casino += f"_{seen[casino]}"
+            for algorithm, seed in product(*axes[1:]):
+                settings = make_settings(algorithm, own[algorithm] | {"rules": rules, "seed": seed})
+                jobs[f"{casino}-{algorithm}-{settings.seed}"] = settings
+        return cls(jobs, own, given.get("rounds"))
+
+    def train(
+        self,
+        folder: Path,
+        workers: object,
+        ray_address: str | None,
+        say: Callable[[str], None],
+        progress: RunProgress | None = None,
+    ) -> dict[str, str]:
+        """Train what is not yet finished. Returns the cause of each failure, by run."""
+        count = cores() if workers is None else as_int("workers", workers, 1, 1024)
+        if ray_address:
+            check_ray(ray_address)
+        jobs = {name: self._as_begun(folder / name, job) for name, job in self.jobs.items()}
+        failures, pending = {}, {}
+
+        def report(run: Path, failure: str | None) -> None:
+            say(f"{run.name}: {f'failed: {failure}' if failure else 'finished'}")
+            if failure:
+                failures[run.name] = failure
+
+        for name, settings in jobs.items():
+            try:
+                if not holds_run(folder / name):
+                    Run.check_place(folder / name, overwrite=False)
+                # A damaged run fails to load here, and is then no failure of the whole report.
+                elif Run.open(folder / name).finished and load(folder / name):
+                    say(f"{name}: already finished")
+                    continue
+                pending[folder / name] = settings
+            except InputError as error:
+                report(folder / name, str(error))
+        if not pending:
+            return failures
+        say(f"training {len(pending)} of {len(self.jobs)} runs")
+        if ray_address:
+            outcomes = train_on_ray(pending, ray_address)
+        else:
+            outcomes = train_locally(pending, count, progress)
+        with closing(outcomes):
+            for run, failure in outcomes:
+                report(run, failure)
+        return failures
+
+    def _as_begun(self, folder: Path, job: Settings) -> Settings:
+        try:
+            run = Run.open(folder)
+        except InputError:
+            return job  # It is new, or else it will fail by itself.
+        given = self.given[job.algorithm] | {"rules": job.rules, "seed": job.seed}
+        run.check_settings(job.algorithm, given)
+        return run.settings
+
+
+def _settings_of(given: Mapping[str, Any], algorithm: str) -> dict[str, Any]:
+    """Those under [settings], and over them those under the algorithm's name."""
+    settings: dict[str, Any] = {}
+    for name in ("settings", algorithm):
+        table = given.get(name, {})
+        if not isinstance(table, Mapping):
+            raise InputError(f"{name} must be a table of settings, under a line [{name}]")
+        settings |= normalize_keys(algorithm, table)
+        if settings.keys() & {"rules", "seed"}:
+            raise InputError(f"[{name}] cannot set rules or seed; list casinos and seeds on top")
+    if settings.keys() & {"task", "rounds"}:
+        raise InputError("a sweep compares runs in casinos; for a task or session, use `train`")
+    if ":" in str(settings.get("memory")):
+        raise InputError("a sweep takes the built-in memories; train your own by itself")
+    return migrate_config(algorithm, settings)

@@ -1,0 +1,52 @@
+"""`demo`: the main job in one command."""
+
+import time
+from pathlib import Path
+from typing import Annotated
+
+from bj_gym._inputs.errors import InputError
+from bj_gym._system.progress import note, progress_bars
+from bj_gym.cli import flags
+from bj_gym.cli.compare import check_reports, publish
+from bj_gym.cli.flags import option
+from bj_gym.cli.options import chosen_rules
+from bj_gym.cli.sweep import compare_runs
+from bj_gym.cli.train import status_line
+
+_ALGORITHMS = "ppo", "dqn"
+_ROUNDS = 100_000
+
+
+def demo(
+    rules: flags.RulesOption = None,
+    steps: Annotated[
+        str, option("--steps", metavar="N", help="Each agent's budget, in env steps.")
+    ] = "4e6",
+    seed: flags.Seed = "0",
+    out: Annotated[
+        Path | None,
+        option("--out", metavar="FOLDER", help="For the runs and the report; a new one in runs/."),
+    ] = None,
+    as_json: flags.Json = False,
+) -> None:
+    """Train PPO and DQN, and compare them with basic strategy."""
+    from bj_agents.runs.registry import make_settings
+    from bj_agents.runs.training import Status
+    from bj_agents.sweeps.plan import Sweep
+
+    folder = out or Path("runs", time.strftime("demo-%Y%m%d-%H%M%S"))
+    given = {"rules": chosen_rules(rules, None), "steps": steps, "seed": seed}
+    jobs = {name: make_settings(name, given) for name in _ALGORITHMS}
+    plan, reports = Sweep(jobs, dict.fromkeys(jobs, given)), [folder / "report.html"]
+    check_reports(reports, [rules])
+    note(f"Training PPO and DQN side by side, for {jobs['ppo'].steps:,} steps each.")
+    with progress_bars() as update:
+
+        def report(run: Path, status: Status) -> None:
+            update(f"training {run.name}", *status_line(status))
+
+        failures = plan.train(folder, len(jobs), None, lambda _: None, report)
+    for name, cause in failures.items():
+        raise InputError(f"training {name} failed: {cause}")
+    (result,) = compare_runs(plan, folder, _ROUNDS)
+    publish([result], reports, as_json)
