@@ -33,7 +33,6 @@ def tuned_settings(kind: type[Settings], given: Mapping[str, Any]) -> Settings:
 
 def _env_kinds(config: EnvConfig) -> list[str]:
     kinds = {
-        "payout": config.reward == "payout" and not config.rounds,
         "casinos": len(config.casinos) > 1,
         "bets": config.bets and not config.rounds,
         "session": config.rounds,
