@@ -48,7 +48,7 @@ def budget_table(tuned: Mapping[str, Any]) -> str:
 def section(name: str) -> str:
     shared = fields(Settings)
     if name == "shared":
-        return field_table(shared, {})
+        return f"{field_table(shared, TUNED['all'])}\n\n{budget_table(TUNED['all'])}"
     own = [x for x in fields(settings_class(name)) if x not in shared or x.name == "steps"]
     return f"{field_table(own, TUNED[name])}\n\n{budget_table(TUNED[name])}".strip()
 

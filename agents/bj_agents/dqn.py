@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import torch
+from numpy.random import randint
 from stable_baselines3 import DQN
 from stable_baselines3.dqn.policies import DQNPolicy, QNetwork
 
@@ -84,15 +85,18 @@ class LegalDQN(SkipsInfos, DQN):
 
     def train(self, gradient_steps: int, batch_size: int = 100) -> None:
         """SB3's Huber loss pulls values toward the median return; a player needs the mean."""
-        assert self.replay_buffer is not None
+        buffer: Any = self.replay_buffer
         self._update_learning_rate(self.policy.optimizer)
         for _ in range(gradient_steps):
-            batch = self.replay_buffer.sample(batch_size)
+            # The buffer's own `sample` draws the same steps, but gathers them much more slowly.
+            times, tables = (randint(n, size=batch_size) for n in (buffer.size(), buffer.n_envs))
+            steps = times * buffer.n_envs + tables
+            targets, going_on = _take(buffer.rewards, steps), _take(buffer.dones, steps) == 0
             with torch.no_grad():
-                targets, going_on = batch.rewards[:, 0].clone(), batch.dones[:, 0] == 0
-                ahead = self.q_net_target(batch.next_observations[going_on]).amax(dim=1)
-                targets[going_on] += self.gamma * ahead
-            values = self.q_net(batch.observations).gather(1, batch.actions.long())[:, 0]
+                following = _take(buffer.next_observations, steps[going_on.numpy()])
+                targets[going_on] += self.gamma * self.q_net_target(following).amax(dim=1)
+            values = self.q_net(_take(buffer.observations, steps))
+            values = values.gather(1, _take(buffer.actions, steps).long())[:, 0]
             loss = torch.nn.functional.mse_loss(values, targets)
             self.policy.optimizer.zero_grad()
             loss.backward()  # type: ignore[no-untyped-call]
@@ -101,6 +105,10 @@ class LegalDQN(SkipsInfos, DQN):
             if self._n_updates % _LOG_EVERY == 0:
                 self.logger.record("train/loss", loss.item())
                 self.dump_logs()
+
+
+def _take(column: Array, steps: Array) -> torch.Tensor:
+    return torch.from_numpy(column.reshape(-1, *column.shape[2:]).take(steps, axis=0))
 
 
 class DQNLearner(NetLearner):

@@ -21,7 +21,7 @@ def demo(
     rules: flags.RulesOption = None,
     steps: Annotated[
         str, option("--steps", metavar="N", help="Each agent's budget, in env steps.")
-    ] = "4e6",
+    ] = "3e6",
     seed: flags.Seed = "0",
     out: Annotated[
         Path | None,

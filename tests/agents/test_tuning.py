@@ -20,7 +20,7 @@ from bj_gym.benchmark.tasks import TASKS
 def test_the_table_has_each_tuned_field_and_nothing_else(algorithm):
     names = {each.name for each in fields(settings_class(algorithm)) if each.default is MISSING}
     kinds = [row for row in TUNED[algorithm].values() if isinstance(row, dict)]
-    own = {name: row for name, row in TUNED[algorithm].items() if row not in kinds}
+    own = {name: row for name, row in (TUNED["all"] | TUNED[algorithm]).items() if row not in kinds}
     assert own.keys() == names
     for table in (own, *kinds):
         assert table.keys() <= names

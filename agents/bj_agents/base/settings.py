@@ -84,7 +84,7 @@ class Settings:
     steps: int = tuned(STEPS, "the budget: env steps at all tables, bets included")
     reward: str = setting("expected", one_of("expected", "payout"), "the reward to learn from")
     other_players: int = setting(0, whole(0, MAX_SEATS - 1), "basic-strategy players at the table")
-    grades: int = setting(10, whole(1, 10_000), "the number of points on the regret curve")
+    grades: int = tuned(whole(1, 10_000), "the number of points on the regret curve")
     checkpoint_seconds: float = setting(30.0, number(0, 86_400), "the time between checkpoints")
 
     def __post_init__(self) -> None:

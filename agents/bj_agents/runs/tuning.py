@@ -42,7 +42,7 @@ def _env_kinds(config: EnvConfig) -> list[str]:
 
 def _tuned_values(algorithm: str, steps: int, env_kinds: Iterable[str]) -> dict[str, Any]:
     distances = [abs(log(budget / steps)) for budget in TUNED["budgets"]]
-    column, table = distances.index(min(distances)), TUNED[algorithm]
+    column, table = distances.index(min(distances)), TUNED["all"] | TUNED[algorithm]
     rows = {name: row for name, row in table.items() if not isinstance(row, dict)}
     for kind in env_kinds:
         rows |= table.get(kind, {})
