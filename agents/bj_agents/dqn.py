@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import torch
-from numpy.random import randint
 from stable_baselines3 import DQN
 from stable_baselines3.dqn.policies import DQNPolicy, QNetwork
 
@@ -89,8 +89,8 @@ class LegalDQN(SkipsInfos, DQN):
         self._update_learning_rate(self.policy.optimizer)
         for _ in range(gradient_steps):
             # The buffer's own `sample` draws the same steps, but gathers them much more slowly.
-            times, tables = (randint(n, size=batch_size) for n in (buffer.size(), buffer.n_envs))
-            steps = times * buffer.n_envs + tables
+            steps = np.random.randint(buffer.size(), size=batch_size) * buffer.n_envs  # noqa: NPY002
+            steps += np.random.randint(buffer.n_envs, size=batch_size)  # noqa: NPY002
             targets, going_on = _take(buffer.rewards, steps), _take(buffer.dones, steps) == 0
             with torch.no_grad():
                 following = _take(buffer.next_observations, steps[going_on.numpy()])

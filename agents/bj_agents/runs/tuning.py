@@ -11,7 +11,6 @@ from bj_agents.base.settings import Settings, SizeError
 from bj_gym.config import EnvConfig
 
 TUNED = tomllib.loads((Path(__file__).parents[1] / "tuned.toml").read_text("utf-8"))
-_SMALLEST_SIZE = 2
 
 
 def tuned_settings(kind: type[Settings], given: Mapping[str, Any]) -> Settings:
@@ -25,7 +24,7 @@ def tuned_settings(kind: type[Settings], given: Mapping[str, Any]) -> Settings:
             return settings
         except SizeError as error:
             sizes = {name: vars(settings)[name] for name in error.names if name not in given}
-            name = next((name for name in sizes if sizes[name] > _SMALLEST_SIZE), None)
+            name = next((name for name in sizes if sizes[name] > 2), None)
             if name is None:
                 raise
             settings = replace(settings, **{name: sizes[name] // 2})
