@@ -2,9 +2,11 @@
 
 import json
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 
 from bj_gym.actions import Action
+from bj_gym.observation.prompts import ENDING
 
 UNREAD_COST = 1.0
 """In bets: what a reply that cannot be read is charged, where replies are rewarded."""
@@ -15,14 +17,22 @@ _THOUGHT = re.compile(
     r"(?i:<(?:think|thinking|reasoning)>|\[think\]|<\|channel\|>analysis)|^analysis[^\sa-z:]"
 )
 _TOKEN = re.compile(r"<\|\w{1,30}\|>|</s>|[*`]|\\(?:text|textbf|mathrm)(?=\{)")
-_MARKED = re.compile(
-    r"(?=(?:answer|action)\"? ?: ?\n?(?P<line>[^\n]{0,99})"
-    r"|<(?:answer|action)>(?P<tag>[^<]{0,99})<|\\boxed\{(?P<box>[^}]{0,99})\}"
-    r"|\[(?P<bare>[^\]]{1,40})\]|\{(?P<braces>[^}]{1,40})\})"
+_KEY = r"(?:final[ _])?(?:answer|action)"
+_KEYED_LINE = re.compile(
+    rf"^[#\- ]{{0,9}}(?:{_KEY}|\{{? ?\"{_KEY}\") ?:\s{{0,9}}"
+    rf"(?P<play>\"[^\"\n]{{0,99}}\"(?= ?[,}}])|.{{0,99}})",
+    re.MULTILINE,
 )
+_MARKUP = re.compile(
+    r"<(?:answer|action)>(?P<tag>[^<]{0,99})</\w*>?|\\boxed\{(?P<box>\{?[^{}]{0,99})\}+"
+    r"|\[(?P<bare>[^\[\]]{1,40})\]|\{(?P<braces>[^{}]{1,2000})\}"
+)
+_END_OF_SENTENCE = re.compile(r"(?<!^\d)[.!?]\s+|(?<![:,\s]) ?\n\s*", re.MULTILINE)
+_AROUND_MARKUP = " \n.!$\\()[]"
 _LEAD_IN = (
     r"(?:i|we|you)(?:'d|'ll| would| will| should| choose to| want to| am going to)?|let's"
-    r"|(?:my|the)(?: best| correct| optimal| final)? (?:action|answer|choice|play|move) is(?: to)?"
+    r"|(?:my|the)(?: best| correct| optimal| final)? (?:action|answer|choice|play|move)"
+    rf"(?: is(?: to)?)?|{_KEY}"
 )
 _STATEMENTS = {
     "stand": r"(?:stand|stay|stick)(?:ing)?",
@@ -41,8 +51,9 @@ _STATEMENT = re.compile(
 
 
 def play_named(reply: str, legal: int) -> Action | None:
-    """None unless its last marked answer, or else the whole of it, states one legal play."""
-    answer = _END_OF_THOUGHT.split(reply.strip())[-1]
+    """None unless the reply's last marked answer states one legal play."""
+    after_prompt = reply.split(ENDING, 1)[-1]  # Some pipelines echo the prompt before the reply.
+    answer = _END_OF_THOUGHT.split(after_prompt.strip())[-1]
     if _THOUGHT.search(answer):
         return None
     name = _stated(_marked(re.sub(r"[ \t\r]+", " ", _TOKEN.sub("", answer).lower()).strip()))
@@ -52,16 +63,33 @@ def play_named(reply: str, legal: int) -> Action | None:
 
 
 def _marked(text: str) -> str:
-    """Its last marked answer; or the whole text. Brackets mark one only if they hold a play."""
-    with suppress(ValueError, LookupError, TypeError, RecursionError):
-        return str(json.loads(text.removeprefix("json"))["action"])
-    for mark in reversed(list(_MARKED.finditer(text))):
-        kind, found = mark.lastgroup, mark[mark.lastgroup or 0]
-        if kind == "line" and (quoted := re.match(r'"([^"]*)" ?(?:[,}]|$)', found)):
-            return quoted[1]
-        if kind not in ("bare", "braces") or _stated(found):
-            return found
-    return text
+    """The last of its marked answers, or nothing. A whole last sentence is one if it is a play."""
+    if (in_json := _json_answer(text.removeprefix("json"))) is not None:
+        return in_json
+    last_sentence = " ".join(_END_OF_SENTENCE.split(text.rstrip(" \n.!"))[-1].split())
+    if _stated(last_sentence):
+        return last_sentence
+    marks = [(mark.start(), mark["play"]) for mark in _KEYED_LINE.finditer(text)]
+    return max([*marks, *_in_markup(text)], default=(0, ""))[1]
+
+
+def _in_markup(text: str) -> Iterator[tuple[int, str]]:
+    """The place and the contents of tags, boxes and brackets that begin a line or end the reply."""
+    end = len(text.rstrip(_AROUND_MARKUP))
+    for mark in _MARKUP.finditer(text):
+        before = ("\n" + text[max(mark.start() - 9, 0) : mark.start()])[-9:].rstrip(" $")
+        if before.endswith("\n") or mark.end() >= end:
+            inside = _json_answer(mark[0]) or mark[mark.lastgroup or 0]
+            if mark.lastgroup in ("tag", "box") or _stated(inside):
+                yield mark.end() - 1, inside
+
+
+def _json_answer(text: str) -> str | None:
+    """None unless the text is a JSON object."""
+    with suppress(ValueError, AttributeError, RecursionError):
+        answers = [value for key, value in json.loads(text).items() if re.fullmatch(_KEY, key)]
+        return str(answers[-1]) if answers else ""
+    return None
 
 
 def _stated(text: str) -> str | None:

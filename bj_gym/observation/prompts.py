@@ -11,11 +11,7 @@ from bj_gym.rules import Rules
 from bj_gym.view import View
 
 FORMAT = 2
-ENDINGS = {
-    1: "Answer with one legal play.",
-    2: 'End your reply with a line of "Answer:" and one legal play, such as "Answer: stand".',
-}
-"""The last line of a prompt, in each format of the files of prompts."""
+ENDING = 'End your reply with a line of "Answer:" and one legal play, such as "Answer: stand".'
 _CARDS = ["", "an ace", *(f"{'an' if n == 8 else 'a'} {n}" for n in range(2, 11))]
 _PEEKS = {
     "always": "The dealer checks for blackjack before you play.",
@@ -38,7 +34,7 @@ def situation_codes(views: Array) -> Array:
     )
 
 
-def prompt_for(rules: Rules, view: View, wording: int = FORMAT) -> str:
+def prompt_for(rules: Rules, view: View) -> str:
     hand = f"{'soft' if view.soft else 'hard'} {view.total}"
     if view.pair:
         hand += f", a pair of {'aces' if view.pair == ACE else f'{view.pair}s'}"
@@ -52,7 +48,7 @@ def prompt_for(rules: Rules, view: View, wording: int = FORMAT) -> str:
         f"You are playing blackjack. {_rules_in_words(rules)}\n"
         f"Your hand is {hand}. The dealer shows {_CARDS[view.up]}.{offer}\n"
         f"Legal plays: {', '.join(play.name.lower() for play in plays)}.\n"
-        f"{ENDINGS[wording]}"
+        f"{ENDING}"
     )
 
 

@@ -6,6 +6,9 @@ from hypothesis import strategies as st
 
 from bj_gym import Action, reply_reward
 from bj_gym.formats.replies import play_named
+from bj_gym.observation.prompts import ENDING
+
+PROMPT = f"Your hand is hard 16.\nLegal plays: stand, hit.\n{ENDING}"
 
 
 @pytest.mark.parametrize(
@@ -51,6 +54,29 @@ from bj_gym.formats.replies import play_named
         ("split", None),
         ("I understand the white chips", None),
         ("", None),
+        (f"{PROMPT}\nI have no idea", None),
+        (PROMPT, None),
+        (f"{PROMPT}Hit.", "HIT"),
+        (f"{PROMPT} Answer: hit", "HIT"),
+        ('I must end with a line such as "Answer: double", so let me', None),
+        ('The form is\n"Answer: double" and I', None),
+        ("I could write [double] or <action>hit</action> but", None),
+        ('{"answer": "hit", "worst_action": "double"}', "HIT"),
+        ('{"worst_action": "double"}', None),
+        ('{"other": {"action": "double"}}', None),
+        ('Here it is:\n{"final_answer": "hit", "worst action": "double"}', "HIT"),
+        ('{\n  "action": "hit",\n  "why": "it was cut', "HIT"),
+        ("Answer: hit\nAlternative action: double", "HIT"),
+        ("Answer: hit\nAlternative action:\ndouble", "HIT"),
+        ("Transaction: double", None),
+        ("Answer:\n\ndouble", "DOUBLE"),
+        ("### Answer:\n\ndouble\n\nThe dealer is weak.", "DOUBLE"),
+        ("The dealer may bust. My action is Stand.", "STAND"),
+        ("The dealer may bust. Answer: stand", "STAND"),
+        ("Hit. That is what a fool would do.", None),
+        ("The plays are\n1. stand\n2. hit", None),
+        ("<answer>hit</answer>\nI hope that helps.", "HIT"),
+        ("$$\\boxed{hit}$$", "HIT"),
     ],
 )
 def test_replies_are_read_and_never_guessed_at(reply, play):

@@ -184,3 +184,15 @@ def test_a_file_of_prompts_has_every_one_that_is_asked(rules):
             if len(values) == 1:
                 forced.append(reward - values["stand"])
     assert abs(sum(forced)) <= 4 * np.sqrt(np.square(forced).sum()) + 1e-9
+
+
+def test_a_key_error_in_the_users_function_is_reported_and_not_hidden():
+    asked = []
+
+    def looks_up(prompts):
+        asked.append(prompts)
+        return [{}[prompt] for prompt in prompts]
+
+    with pytest.raises(ValueError, match="looks_up raised KeyError"):
+        grade(per_prompt(looks_up), "sutton-barto")
+    assert len(asked) == 1

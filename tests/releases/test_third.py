@@ -62,8 +62,8 @@ def test_a_stored_dataset_opens_and_its_seed_records_it_again(tmp_path, monkeypa
 
 def test_replies_to_a_stored_prompts_file_grade():
     rows = map(json.loads, (STORED / "prompts.jsonl").read_text().splitlines())
-    best = {row["prompt"]: row["best"] for row in rows}
-    player = bj_gym.per_prompt(lambda prompts: [best[prompt] for prompt in prompts])
+    best = {row["prompt"].rpartition("\n")[0]: row["best"] for row in rows}  # CHANGELOG.md's step
+    player = bj_gym.per_prompt(lambda prompts: [best[x.rpartition("\n")[0]] for x in prompts])
     assert bj_gym.grade(player, "sutton-barto").regret == pytest.approx(0, abs=1e-12)
 
 
