@@ -15,11 +15,13 @@ from bj_gym._inputs.values import (
     as_int,
     as_list,
     check_fields,
+    in_money,
     known_keys,
     number,
     one_of,
     setting,
     whole,
+    yes_or_no,
 )
 from bj_gym.cards import ACE, TEN, full_shoe, value_name
 
@@ -37,14 +39,22 @@ SHORT_NAMES: dict[str, tuple[str, object, object]] = {
     "s17": ("hit_soft_17", False, True),
     "das": ("double_after_split", True, False),
     "ndas": ("double_after_split", False, True),
+    "hsa": ("hit_split_aces", True, False),
+    "nhsa": ("hit_split_aces", False, True),
+    "doa": ("double_on", "any", None),
+    "da2": ("double_on", "any", None),
+    "d9": ("double_on", "9-11", "any"),
+    "d10": ("double_on", "10-11", "any"),
+    "nrsa": ("resplit_aces", False, True),
     "rsa": ("resplit_aces", True, False),
     "ls": ("surrender", "late", "none"),
+    "ns": ("surrender", "none", "late"),
     "es": ("surrender", "early", "none"),
     "es10": ("surrender", "early-ten", "none"),
     "enhc": ("peek", "never", "always"),
     "csm": ("penetration", 0, None),
 }
-"""Players' names for rules: the field, and its value if yes and if no."""
+"""Players' names for rules: the field, and its value if yes and if no (None if unclear)."""
 
 
 def _decks(name: str, value: object) -> int | str:
@@ -66,24 +76,36 @@ class Rules:
         number(0, 1, below=True),
         "share dealt before a shuffle; 0 = every round",
     )
-    burn_cards: int = setting(1, whole(0, 26), "cards burned after each shuffle")
+    burn_cards: int = setting(1, yes_or_no(whole(0, 26), no=0), "cards burned after each shuffle")
     show_burn: bool = setting(False, as_bool, "burned cards are shown, and so counted")
     hit_soft_17: bool = setting(False, as_bool, "the dealer draws to a soft 17")
-    peek: str = setting("always", one_of(*PEEKS), "when the dealer checks for a natural")
+    peek: str = setting(
+        "always",
+        yes_or_no(one_of(*PEEKS), yes="always", no="never"),
+        "when the dealer checks for a natural",
+    )
     blackjack_pays: float = setting(1.5, number(1, 10), "what a natural wins")
     insurance: bool = setting(True, as_bool, "offered against an ace: half the bet, pays 2:1")
-    surrender: str = setting("late", one_of(*SURRENDERS), "give up two cards for half the bet")
-    double_on: str = setting("any", one_of(*DOUBLES), "the totals that may double")
+    surrender: str = setting(
+        "late",
+        yes_or_no(one_of(*SURRENDERS), yes="late", no="none"),
+        "give up two cards for half the bet",
+    )
+    double_on: str = setting(
+        "any", yes_or_no(one_of(*DOUBLES), yes="any", no="none"), "the totals that may double"
+    )
     double_after_split: bool = setting(True, as_bool, "a split hand may double")
     double_any_cards: bool = setting(False, as_bool, "three or more cards may double")
     split_by: str = setting("value", one_of("value", "rank"), "by rank, J Q is no pair")
     max_hands: int = setting(4, whole(0, MAX_HANDS), "hands a seat may split to; 0 = no limit")
     resplit_aces: bool = setting(False, as_bool, "split aces may be split again")
     hit_split_aces: bool = setting(False, as_bool, "split aces may draw")
-    charlie: int = setting(0, whole(0, 21), "this many cards without a bust win; 0 = off")
+    charlie: int = setting(
+        0, yes_or_no(whole(0, 21), no=0), "this many cards without a bust win; 0 = off"
+    )
     face_up: bool = setting(True, as_bool, "other seats' first two cards are seen")
-    min_bet: int = setting(1, whole(1, MAX_BET), "the table minimum")
-    max_bet: int = setting(1000, whole(1, MAX_BET), "the table maximum")
+    min_bet: int = setting(1, in_money(whole(1, MAX_BET)), "the table minimum")
+    max_bet: int = setting(1000, in_money(whole(1, MAX_BET)), "the table maximum")
     natural_beats_21: bool = setting(True, as_bool, "the dealer's natural beats a drawn 21")
     stand_on_21: bool = setting(True, as_bool, "a hand of 21 stands by itself")
     player_natural_beats_21: bool = setting(True, as_bool, "a player's natural beats a drawn 21")
@@ -198,13 +220,15 @@ def rule_changes(
     given: Mapping[str, Any], others: Iterable[str] = (), kind: str = "rule"
 ) -> dict[str, Any]:
     """`given`, under the names of the fields; it may also hold the names in `others`."""
-    changes = known_keys(kind, given, (*_FIELDS, *SHORT_NAMES, *others))
+    changes = known_keys(kind, given, (*_FIELDS, *others), SHORT_NAMES)
     for short in [name for name in changes if name in SHORT_NAMES]:
         name, if_yes, if_no = SHORT_NAMES[short]
         if name in changes:
             raise InputError(f"{short} sets {name}, which is then given twice; keep one")
         if (value := if_yes if as_bool(short, changes.pop(short)) else if_no) is not None:
             changes[name] = value
+        elif name == "double_on":
+            raise InputError(f"{short}=no does not say which totals may double; set double_on")
     return changes
 
 

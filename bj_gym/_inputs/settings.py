@@ -15,6 +15,7 @@ FORMAT = 1
 """The version of rules and config files. A file without a `format` key has version 1."""
 _DEEPEST = 20
 _BARE_VALUE = re.compile(r"""(\s*+[\w-]++\s*+=\s*+)([^\s"'\[{#\\][^"#\\]*+)(#.*)?""")
+_SPACED_KEY = re.compile(r"^[\w\s-]++(?==)")
 _DEEP_KEY = re.compile(rf"""(?:\.[ \t]*+[\w"'-]++[ \t]*+){{{_DEEPEST}}}""")
 
 
@@ -77,9 +78,19 @@ def _parse_toml(text: str) -> dict[str, Any]:
 
 
 def _quoted(line: str) -> str:
-    try:
-        tomllib.loads(line)
-    except tomllib.TOMLDecodeError:
-        if match := _BARE_VALUE.fullmatch(line):
-            return f'{match[1]}"{match[2].rstrip()}" {match[3] or ""}'
+    """The line with quotes around a bare value, and no spaces in its key, if it needs that."""
+    for mend in (_join_key, _quote_value):
+        try:
+            tomllib.loads(line)
+        except tomllib.TOMLDecodeError:
+            line = mend(line)
     return line
+
+
+def _join_key(line: str) -> str:
+    return _SPACED_KEY.sub(lambda key: "_".join(key[0].split()), line)
+
+
+def _quote_value(line: str) -> str:
+    match = _BARE_VALUE.fullmatch(line)
+    return f'{match[1]}"{match[2].rstrip()}" {match[3] or ""}' if match else line

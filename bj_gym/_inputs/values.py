@@ -6,7 +6,7 @@ what is allowed.
 
 import math
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import field, fields
 from functools import partial
 from itertools import islice
@@ -22,17 +22,20 @@ _TRUTH = {
     **dict.fromkeys(("true", "yes", "y", "on", "1"), True),
     **dict.fromkeys(("false", "no", "n", "off", "0"), False),
 }
+_MONEY = re.compile(r"[$\u20ac\xa3] ?((?:[1-9]\d{0,2}(?:,\d{3})+|\d+)(?:\.\d\d?)?)")
 _GROUPED = re.compile(r"[1-9]\d{0,2}(,\d{3}){2,}")
 
 
-def known_keys(kind: str, given: Mapping[Any, Any], known: Iterable[str]) -> dict[str, Any]:
-    """`given` with each key spelled as in `known`."""
-    names = {slug(name): name for name in known}
+def known_keys(
+    kind: str, given: Mapping[Any, Any], known: Collection[str], unoffered: Iterable[str] = ()
+) -> dict[str, Any]:
+    """`given` with each key spelled as in `known` or `unoffered`. Errors suggest only `known`."""
+    names = {slug(name): name for name in (*known, *unoffered)}
     result: dict[str, Any] = {}
     for key, value in given.items():
         name = names.get(slug(key))
         if name is None:
-            raise unknown(kind, key, names.values())
+            raise unknown(kind, key, known)
         if name in result:
             raise InputError(f"the {kind} {name!r} is given twice; keep one")
         result[name] = value
@@ -79,6 +82,12 @@ def as_int(name: str, value: object, low: int, high: int) -> int:
     return int(found)
 
 
+def without_currency(value: Any) -> Any:
+    """The number in a sum of money such as `"$1,000"`. Any other value is left as it is."""
+    match = isinstance(value, str) and _MONEY.fullmatch(value.strip())
+    return match[1].replace(",", "") if match else value
+
+
 def as_seed(value: object) -> int:
     return as_int("seed", value, 0, MAX_SEED)
 
@@ -111,6 +120,21 @@ def whole(low: int, high: int) -> Reader:
 
 def number(low: float, high: float, *, below: bool = False) -> Reader:
     return partial(as_float, low=low, high=high, below=below)
+
+
+def in_money(read: Reader) -> Reader:
+    return lambda name, value: read(name, without_currency(value))
+
+
+def yes_or_no(read: Reader, *, yes: object = None, no: object = None) -> Reader:
+    """`read`, but for the words yes and no, where those have a meaning."""
+
+    def read_either(name: str, value: object) -> Any:
+        truth = None if str(value).isdigit() else _TRUTH.get(slug(value))
+        meant = None if truth is None else yes if truth else no
+        return read(name, value if meant is None else meant)
+
+    return read_either
 
 
 def one_of(*choices: str) -> Reader:

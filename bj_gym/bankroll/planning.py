@@ -11,7 +11,7 @@ import numpy as np
 
 from bj_gym._compiled.records import Array
 from bj_gym._inputs.errors import InputError
-from bj_gym._inputs.values import as_float, as_int
+from bj_gym._inputs.values import as_float, as_int, without_currency
 from bj_gym._system.frames import fields_html
 from bj_gym._system.version import __version__
 from bj_gym.charts.index import Index
@@ -139,6 +139,7 @@ def plan(
         A `Plan`: the bets, the win or cost an hour, and the risks.
     """
     loaded = load_rules(rules)
+    bankroll, bet, chip, goal = map(without_currency, (bankroll, bet, chip, goal))
     least, most = loaded.min_bet, loaded.max_bet
     trip = _Trip(
         loaded,

@@ -110,7 +110,10 @@ with_counting = _sharing(
     "counting",
     Counting,
     ramp=_text(
-        "--ramp", "2:2,3:4", "The bet from each count up, in minimum bets or as $45; 0 sits out."
+        "--ramp",
+        "2:2,3:4",
+        "The bet from each count up, in minimum bets or, within single quotes, in money: '2:$45'. "
+        "0 sits out.",
     ),
     indices=_text(
         "--indices",

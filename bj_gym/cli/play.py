@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from bj_gym._inputs.errors import InputError, shown
-from bj_gym._inputs.values import as_bool, as_int
+from bj_gym._inputs.values import as_bool, as_int, without_currency
 from bj_gym.cli import flags
 from bj_gym.cli.flags import option
 from bj_gym.cli.game_options import (
@@ -127,7 +127,7 @@ def play(
     base = chosen_rules(None, changes, base)
     changed: dict[str, Any] = {}
     if min_bet is not None:
-        changed["min_bet"] = as_int("-m (--min-bet)", min_bet, 1, base.max_bet)
+        changed["min_bet"] = as_int("-m (--min-bet)", without_currency(min_bet), 1, base.max_bet)
     if decks is not None:
         changed["decks"] = as_int("-n (--decks)", decks, 1, MAX_DECKS)
     if percent is not None:

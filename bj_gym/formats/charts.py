@@ -16,8 +16,8 @@ from bj_gym._inputs.files import read_text
 from bj_gym.actions import DOUBLE, HIT, SPLIT, STAND, SURRENDER
 from bj_gym.cards import ACE, value_name
 from bj_gym.charts.cells import ORDERS, UP_CARDS
-from bj_gym.formats.labels import Hand, hand_name, hands_in, up_card
-from bj_gym.formats.small_table import Line, SmallTable, heading_of, is_remark
+from bj_gym.formats.labels import Hand, hand_name, hands_in, hands_with_totals, is_total_of, up_card
+from bj_gym.formats.small_table import Line, SmallTable, heading_of, names_hand_against_up_card
 from bj_gym.situations import ROWS, row_of
 
 _WORDS = {
@@ -33,6 +33,7 @@ _LAYOUT = (
 )
 _ROWS = {"hard": range(4, 22), "soft": range(12, 22), "pair": range(1, 11)}
 _SURRENDER_BLOCK = "surrender"
+_OF_A_RULE = re.compile(r"\d|\b(after|allowed|may|can|no|not|never|always|dealer)\b")
 _OTHERS = {
     "lists indices, not a chart; write the chart as .json": {"play", "count", "above"},
     "is a Q table, not a chart; save it as .npy, .npz or .json": {"state", "stand", "hit"},
@@ -174,33 +175,48 @@ class ChartFile:
             ups = {place: up for place, cell in enumerate(line.cells) if (up := up_card(cell))}
             if other := next((k for k in _OTHERS if _OTHERS[k] <= set(line.cells)), None):
                 raise InputError(f"{self.path} {other}")
-            if set(map(slug, _RECORD)) == set(map(slug, line.filled)):
+            if set(map(slug, _RECORD)) <= set(map(slug, line.filled)):
                 names, self.written = list(map(slug, line.cells)), {}
-            elif names and len(line.filled) == len(_RECORD):
+            elif names and len(line.filled) >= len(_RECORD):
                 self._read_record(f"line {line.number}", dict(zip(names, line.cells, strict=False)))
             elif len(set(ups.values())) >= 9:
                 columns, (kind, labels) = ups, _beside(line, ups, kind)
-                if not all(is_remark(re.sub("up ?card", "", label)) for label in labels):
-                    raise table.unread(line)
-            elif (heading := heading_of(line.cells)) and (self._cells or not table.is_title(line)):
-                kind = heading
-            elif not (heading or table.is_title(line)):
+                kind = self._read_prose(table, line, " ".join(labels), kind)
+            elif _is_row(line, columns, kind):
                 if not columns and re.fullmatch(r"n\d+", line.filled[0]):  # This has no header.
                     columns = dict(enumerate(UP_CARDS, line.cells.index(line.filled[0]) + 1))
                 kind = self._read_row(table, line, columns, kind)
+            else:
+                kind = self._read_prose(table, line, " ".join(line.filled), kind)
+                if not heading_of(line.cells):
+                    table.pass_over(line)
+
+    def _read_prose(self, table: SmallTable, line: Line, text: str, kind: str) -> str:
+        """A title, a heading or a remark. Returns the kind of the rows that follow it."""
+        if names_hand_against_up_card(text):
+            raise table.unread(line)
+        words = " ".join(re.sub(r"\([^()]*\)", "", text).split())
+        if not self._cells:  # A title may state a rule, as "Late surrender" does.
+            heading = heading_of([words])
+            return kind if heading in (None, _SURRENDER_BLOCK) else heading
+        named = {heading_of([word]) for word in re.findall("[a-z]+", words)} - {None}
+        is_heading = len(named) == 1 and not _OF_A_RULE.search(words)
+        return heading_of([words]) or (is_heading and named.pop()) or kind
 
     def _read_row(self, table: SmallTable, line: Line, columns: dict[int, int], kind: str) -> str:
         kind, labels = _beside(line, columns, kind)
-        label, *rest = labels or [""]
-        hands = hands_in(label, "hard" if kind == _SURRENDER_BLOCK else kind)
-        if not hands and not line.filled[1:]:
-            raise table.unread(line)
+        label, *notes = labels or [""]
+        hands = hands_with_totals(label, "hard" if kind == _SURRENDER_BLOCK else kind)
+        if hands is None:
+            raise table.refusal(line, f"the total in {shown(label)} is not that hand's")
         if not hands:
             raise table.refusal(line, f"{shown(label)} is not a known hand")
         if not columns:
             raise table.refusal(line, "a row of the dealer's up cards must come first")
-        if not all(map(is_remark, rest)):
+        if any(_is_code(x) or (x.isdigit() and not is_total_of(x, hands)) for x in notes):
             raise table.refusal(line, "there are more plays or numbers than up cards")
+        if any(names_hand_against_up_card(f"{hand_name(hands[0])} {x}") for x in (label, *notes)):
+            raise table.unread(line)
         is_block = kind == _SURRENDER_BLOCK
         if is_block and not all((hand, ACE) in self._cells for hand in hands):
             raise table.refusal(line, "a block of surrenders must follow the rows that it changes")
@@ -219,7 +235,25 @@ class ChartFile:
 
 def _parted_by_spaces(line: Line) -> Line:
     words = line.filled[0].split() if len(line.filled) == 1 else []
-    return line._replace(cells=[" ".join(words[:-10]), *words[-10:]]) if words[9:] else line
+    is_row = words[9:] and sum(bool(_is_code(x) or up_card(x)) for x in words[-10:]) > 7
+    return line._replace(cells=[" ".join(words[:-10]), *words[-10:]]) if is_row else line
+
+
+def _is_code(cell: str) -> bool:
+    words = re.findall("[a-z]+|[^ /,-]", cell)
+    return bool(words) and all(x in _WORDS or re.fullmatch("no?|r?p?d?[hs]?", x) for x in words)
+
+
+def _is_row(line: Line, columns: Collection[int], kind: str) -> bool:
+    """Whether it gives plays for a hand, known or not. A key to the codes, or a rule, does not."""
+    if not line.filled:
+        return False
+    first, *rest = line.filled
+    if hands_with_totals(first, "hard" if kind == _SURRENDER_BLOCK else kind) != []:
+        return bool(columns) or any(map(_is_code, rest))
+    plays = [cell for cell in rest if _is_code(cell)]
+    is_key = _is_code(first) or re.match("key|legend", first)
+    return len(rest) > 9 or (bool(plays) and not is_key and rest not in (["yes"], ["no"]))
 
 
 def _beside(line: Line, columns: Collection[int], kind: str) -> tuple[str, list[str]]:

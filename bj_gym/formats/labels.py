@@ -52,6 +52,28 @@ def hands_in(label: str, kind: str) -> list[Hand]:
     return []
 
 
+def hands_with_totals(label: str, kind: str) -> list[Hand] | None:
+    """As `hands_in`, where a total may be added: `A,2 (13)`, `13 (A,2)`. None if it disagrees."""
+    match = re.fullmatch(r"(.+?) ?\(([^()]*\d[^()]*|aa|tt|a,a|t,t)\)", label)
+    if not match:
+        return hands_in(re.sub(r"\([^()\d]*\)", "", label).strip(), kind)
+    for name, total in ((match[1], match[2]), (match[2], match[1])):
+        if (hands := hands_in(name, kind)) and is_total_of(total, hands):
+            return hands
+    return None if hands_in(match[1], kind) else []
+
+
+def is_total_of(text: str, hands: list[Hand]) -> bool:
+    """Whether text such as `13`, `soft 13` or `3 or 13` is these hands' totals."""
+    totals = set()
+    for kind, number in hands:
+        is_aces = (kind, number) == ("pair", 1)
+        total = 12 if is_aces else 2 * number if kind == "pair" else number
+        totals |= {total, total - 10} if is_aces or kind == "soft" else {total}
+    match = re.fullmatch(r"(?:(?:soft|hard|total) ?)?(\d+)(?: ?(?:/|-|or|to) ?(\d+))?", text)
+    return bool(match and {int(each) for each in match.groups() if each} <= totals)
+
+
 def _hand(text: str, kind: str) -> Hand | None:
     if match := re.fullmatch(rf"(?:pair)?(11|{_CARD})\1", text):
         return "pair", _VALUES[match[1]]

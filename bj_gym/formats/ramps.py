@@ -16,7 +16,7 @@ from bj_gym.rules import Rules
 from bj_gym.wagers import money
 
 RampSource = Mapping[int, float] | str | os.PathLike[str]
-_FORM = "a ramp gives each count its bet in minimum bets, as in 2:2,3:4; or in money, as in 2:$45"
+_FORM = "a ramp gives each count its bet in minimum bets, as in 2:2,3:4; or in money, as in '2:$45'"
 _LAYOUT = f"{_FORM}; in a file, the header count,bet and then lines such as 2,4"
 _LOWEST = -99
 

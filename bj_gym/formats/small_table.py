@@ -1,6 +1,6 @@
 """The one reader of small tables: charts, ramps and lists of indices.
 
-Every word is accounted for. A title or a remark is dropped only if it holds no number, play or
+In a ramp or a list of indices, a title or a remark is dropped only if it holds no number, play or
 direction. What a cell means is for the caller, which understands all of it or refuses it.
 """
 
@@ -23,6 +23,7 @@ _PLAIN = str.maketrans(
 )
 _COMMENT = re.compile(r"#(?! ?[,;|\t]|N/A\b|[A-Z/0]{3,7}[!?]).*")
 """A lone # heads a column of ranks, and #N/A or #REF! is a spreadsheet's broken cell."""
+_WHOLE_NUMBER = re.compile(r"(?<![\d.])(\d+)\.0+(?![\d.])")
 _NUMBERS = "zero|one|two|three|four|five|six|seven|eight|nine|ten|half|twice|plus|minus"
 _HAS_MEANING = re.compile(
     rf"[\d<>$%+]|(?<!['\w])(({_NUMBERS}|ace)s?|aa|tt|[hsdprny]|d[dhs]|r[hsp]|ph|ins|sur|yes"
@@ -38,6 +39,13 @@ _OF_A_TITLE = re.compile(
     r"|\b(h ?[=:] ?hit|s ?[=:] ?stand|d ?[=:] ?double|p ?[=:] ?split)"
 )
 """What a title may also say: the rules, the name of a list, a date, or the key to a chart."""
+_CARD = rf"(?:(?:1[01]|[2-9tjqk]|ace|jack|queen|king|face|{_NUMBERS}|sixe)s?\b|a\b(?! \w))"
+_AGAINST = re.compile(
+    r"(?:(?<![a-z])|(?<=aa|tt))(?:vs?\.? ?a\b|(?:vs?\.?|versus|against|facing|dealer|upcard)"
+    rf"(?:'s| (?:an?|the|dealer|shows?|showing|has|is|of))* ?{_CARD})"
+)
+_VERSION = re.compile(r"(?<=[a-z]{3} )v\d")
+_A_HAND = re.compile(rf"\d|\b(?:({_NUMBERS}|ace|sixe|pair)s?|aa|tt|eleven|twelve|\w+teen)\b")
 _HEADING = re.compile(
     r"(?:fab 4 |late |early )?(hard|soft|pair|split|surrender)s?"
     r"(?:ting)?(?: (?:totals?|hands?|splitting|pairs|indices|deviations))?:?"
@@ -60,7 +68,7 @@ class SmallTable:
     def __init__(self, path: str | os.PathLike[str], text: str, layout: str) -> None:
         """`layout` shows a form that works, for messages."""
         self._path, self._layout, self._titles = path, layout, list[int]()
-        numbered = enumerate(_COMMENT.sub("", plain(text)).split("\n"), 1)
+        numbered = enumerate(_WHOLE_NUMBER.sub(r"\1", _COMMENT.sub("", plain(text))).split("\n"), 1)
         lines = [Line(n, [], line) for n, line in numbered if line.strip('|:+=,;"\t -')]
         if len(lines) > _MOST_LINES:
             raise self.refusal(None, f"it has more than {_MOST_LINES:,} lines")
@@ -80,8 +88,11 @@ class SmallTable:
     def is_title(self, line: Line) -> bool:
         """If so it is passed over, and the user is told."""
         if found := is_remark(_OF_A_TITLE.sub("", " ".join(line.filled))):
-            self._titles.append(line.number)
+            self.pass_over(line)
         return found
+
+    def pass_over(self, line: Line) -> None:
+        self._titles.append(line.number)
 
     def entries(
         self, roles: Mapping[str, str], needed: tuple[set[str], ...]
@@ -155,6 +166,11 @@ def plain(text: str) -> str:
 
 def is_remark(text: str) -> bool:
     return not _HAS_MEANING.search(text)
+
+
+def names_hand_against_up_card(text: str) -> bool:
+    rest, up_cards = _AGAINST.subn(", ", _VERSION.sub("", text))
+    return bool(up_cards and _A_HAND.search(_OF_A_TITLE.sub("", rest)))
 
 
 def _split(line: Line, delimiter: str) -> Line:

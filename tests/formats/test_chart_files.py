@@ -47,6 +47,45 @@ def test_a_card_as_people_save_it_reads_like_a_clean_one(card, old, new, encodin
     assert (card(CARD.replace(old, new), encoding).table.plays == card(CARD).table.plays).all()
 
 
+PROSE = [
+    '"For shoe games where you may double after a split, and the dealer must stand on soft 17"',
+    "For games where you may double after a split, and the dealer must stand on all 17s",
+    "Never take insurance against an ace",
+    "My chart v2 for 6 decks or more, soft 17 stands",
+    "For play against a dealer who must stand on 17",
+    "Late surrender",
+    "Dh,Double if allowed; otherwise hit",
+    "Key:,H,Hit,S,Stand",
+    "Double after split,Yes",
+]
+
+
+@pytest.mark.parametrize("line", PROSE)
+def test_a_line_of_prose_is_skipped_above_or_below_a_chart(card, line):
+    for text in (f"{line}\n{CARD}", f"{CARD}\n{line}\n"):
+        assert (card(text).table.plays == card(CARD).table.plays).all()
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("\nA2,", '\n"A,2 (13)",'),
+        ("\nA2,", "\nA2 (3 or 13),"),
+        ("\nA7,", '\n"18 (A,7)",'),
+        ("\n88,", "\n8-8 (hard 16),"),
+        ("\nAA,", "\nAA (12),"),
+        ("\nAA,", "\nAA (always split),"),
+        ("\nA2,", "\nSoft hands with an ace (counted as 11)\n13,"),
+        (",2,3,4", "Your hard hand / dealer's up card,2,3,4"),
+        ("\n99,", ",Always split 8s\n99,"),
+        ("\n99,", ",16\n99,"),
+    ],
+)
+def test_totals_notes_and_wordy_headings_change_nothing(card, old, new):
+    assert old in CARD
+    assert (card(CARD.replace(old, new)).table.plays == card(CARD).table.plays).all()
+
+
 def test_bare_and_conditional_codes(card):
     bare = card(CARD.replace("Ds", "D").replace("17,S,S", "17,R,S"))
     assert bare.advise("A 3 4", "3") == bare.advise("T 4 3", "2") == Action.STAND
@@ -64,12 +103,15 @@ def test_bare_and_conditional_codes(card):
         ("12,H,H,H", "12,H,H,H,H", "line 9: there are more plays"),
         ("A4,H,H,Dh,Dh,Dh,H,H,H,H,H\n", "", "near line 19: soft 15 v 2 is missing"),
         ("\n88,", "\n8-Aug,", "line 32: '8-aug' is not a known hand"),
+        ("\nA2,", "\nA2 (14),", "the total in 'a2 .14.' is not that hand's"),
+        ("\n99,", ",18\n99,", "line 32: there are more plays or numbers"),
+        ("\n99,", ",surrender against an ace\n99,", "line 32: .* cannot be read"),
         ("\n13,", "\n12,", "line 10: hard 12 v 2 is 'S', but line 9"),
         (",2,3,4,5,6,7,8,9,T,A\n", "", "line 1: a row of the dealer's up cards"),
         (CARD, "", "holds no chart; a chart has a line of up cards"),
         (CARD, "hand_type,hand,up_card,action", "holds no chart"),
     ],
-    ids=range(10),
+    ids=range(13),
 )
 def test_a_fault_is_named_with_its_line(card, old, new, message):
     with pytest.raises(ValueError, match=message):

@@ -1,4 +1,4 @@
-"""A small table is read wholly or refused: no number, play or direction in it is ever dropped."""
+"""A small table is read wholly or refused: nothing that would change its play is ever dropped."""
 
 import json
 from contextlib import suppress
@@ -89,7 +89,7 @@ def test_an_ordinary_ramp_is_read(read, text, ramp):
         ("indices", "12v2 stand 3\nbut hit 13 there", "line 2"),
         ("chart", CARD + "Surrender 17 v A", "line 36"),
         ("chart", CARD + "Ace-Nine,,,,Ds,Ds", "line 36"),
-        ("chart", "Always hit a soft eighteen\n" + CARD, "line 1"),
+        ("chart", "Hit a soft eighteen against a nine\n" + CARD, "line 1"),
         ("chart", CARD.replace("H", "1").replace("S", "0"), "number the plays"),
         ("chart", 'state,stand,hit\n"(4, 1, 0)",0,1', "is a Q table"),
         ("chart", "junk\n" * 200_000, "more than 5,000 lines"),
@@ -182,7 +182,7 @@ def test_a_table_in_any_stated_layout_reads_back(read, table):
 
 
 @settings(max_examples=300)
-@given(TABLES, st.sampled_from(["37", "surrender", "or less", "below"]), st.data())
+@given(ramps() | index_lists(), st.sampled_from(["37", "surrender", "or less", "below"]), st.data())
 def test_with_a_number_a_play_or_a_direction_added_it_never_reads_as_before(
     read, table, word, data
 ):
@@ -195,6 +195,27 @@ def test_with_a_number_a_play_or_a_direction_added_it_never_reads_as_before(
         added = "\nsurrender 17\n"  # The word alone is a heading.
     with suppress(InputError):
         assert read(kind, text[:at] + added + text[at:]) != before
+
+
+@settings(max_examples=200)
+@given(charts(), st.sampled_from(["stand 12 v 2", "A7 vs. A", "split tens against a 6"]), st.data())
+def test_with_a_hand_against_an_up_card_added_a_chart_never_reads_as_before(
+    read, chart, words, data
+):
+    kind, text, _ = chart
+    before = read(kind, text)
+    gaps = [at for at in range(1, len(text) + 1) if not text[at - 1 : at + 1].isalnum()]
+    at = data.draw(st.sampled_from(gaps))
+    added = data.draw(st.sampled_from([" {} ", " ({}) ", "\n{}\n"])).format(words)
+    with suppress(InputError):
+        assert read(kind, text[:at] + added + text[at:]) != before
+
+
+def test_whole_numbers_may_have_a_decimal_point(read):
+    wanted = [Index("hard 16", "T", "stand", 0)]
+    assert read("indices", "hand,up,play,count\n16.0,10.0,stand,0.0") == wanted
+    assert read("indices", "16.0 v 10.0 stand 0.0") == wanted
+    assert read("ramp", "count,bet,hands\n2.0,4.0,1.0\n3.0,4.05,1.0") == {2: 4, 3: 4.05}
 
 
 PIECES = st.sampled_from(

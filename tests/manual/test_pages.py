@@ -124,3 +124,9 @@ def test_editors_see_every_public_name_and_env_argument():
         assert set(shown) == {*PLAY_ARGUMENTS, *more}
         assert read_config(shown) == read_config({}, betting=bool(more))
         assert all(f"{name}:" in BlackjackEnv.__doc__ + env.__doc__ for name in shown)
+
+
+def test_a_ramp_in_money_is_shown_in_quotes_that_keep_it_from_the_shell(cli):
+    texts = [cli("chart", "--help"), cli("chart", "--count=ko", "--ramp=x", status=2)]
+    for text in (*texts, text_of("policies.md")):
+        assert re.findall(r"(.)\d:\$\d", text) == ["'"]

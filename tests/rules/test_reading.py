@@ -141,3 +141,42 @@ def test_players_short_names_are_read_in_files_and_flags(tmp_path, cli):
         cli("rules", tmp_path / "mine.toml", "--set", "S17", "--set", "ls=yes", "--json")
     )
     assert load_rules(printed) == load_rules(wanted, hit_soft_17=False, surrender="late")
+
+
+@pytest.mark.parametrize(
+    ("line", "meant"),
+    [
+        ("surrender = no", {"surrender": "none"}),
+        ("surrender = false", {"surrender": "none"}),
+        ("peek = no", {"peek": "never"}),
+        ("charlie = off", {"charlie": 0}),
+        ("blackjack pays = 6:5", {"blackjack_pays": 1.2}),
+        ("  hit soft 17=true  # as on the Strip", {"hit_soft_17": True}),
+        ("min_bet=$25", {"min_bet": 25}),
+        ("Max bet = $2,000", {"max_bet": 2000}),
+        ("nrsa = yes", {"resplit_aces": False}),
+        ("nrsa = no", {"resplit_aces": True}),
+        ("hsa = yes", {"hit_split_aces": True}),
+        ("doa = yes", {"double_on": "any"}),
+        ("d10 = yes", {"double_on": "10-11"}),
+        ("d9 = yes", {"double_on": "9-11"}),
+    ],
+)
+def test_rules_are_read_as_players_write_them(tmp_path, line, meant):
+    (tmp_path / "mine.toml").write_text(line)
+    assert load_rules(tmp_path / "mine.toml") == Rules(**meant)
+
+
+def test_a_short_name_is_never_guessed_at():
+    with pytest.raises(ValueError, match="does not say which totals"):
+        load_rules(doa="no")
+    with pytest.raises(ValueError, match="unknown rule 'xrsa'") as refusal:
+        load_rules(xrsa="yes")
+    assert "'rsa'" not in str(refusal.value)
+
+
+def test_money_may_have_its_sign_and_a_number_of_bets_may_not(cli):
+    flags = "--set", "min_bet=$25", "--set", "doa", "--json"
+    signed = cli("plan", "$1,500", "--bet", "$50", *flags)
+    assert signed == cli("plan", 1500, "--bet", 50, *flags)
+    assert "bankroll" in cli("simulate", "--bankroll", "$500", status=2)
