@@ -36,7 +36,7 @@ def test_unmodified_sb3_learns_on_a_plain_env(algorithm, steps, options):
     model = algorithm("MlpPolicy", gym.make(PLAY), seed=0, device="cpu", **options)
     callback = bj_agents.RegretCallback("stardust", every=steps // 2)
     model.learn(steps, callback)
-    assert [point[0] for point in callback.history] == [steps // 2, steps, steps]
+    assert [point[0] for point in callback.history] == [steps // 2, steps]
     assert callback.history[-1][1] == grade(model).regret < 0.13  # Always standing loses 0.155.
 
 

@@ -60,7 +60,7 @@ def test_the_regret_callback_grades_a_second_learn_too():
     callback = bj_agents.RegretCallback(every=256)
     for _ in range(2):
         model.learn(512, callback)
-    assert [steps for steps, _ in callback.history] == [256, 512, 512] * 2
+    assert [steps for steps, _ in callback.history] == [256, 512] * 2
 
 
 def test_our_ppo_policy_takes_its_scores_off_the_device_first(tmp_path):

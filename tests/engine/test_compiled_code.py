@@ -149,15 +149,15 @@ def test_an_edit_to_anything_that_is_compiled_in_is_compiled_afresh(tmp_path):
     ]
     environment, folders = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}, []
     for name in (
-        "report/page",
+        "report/html/page",
         "engine/legal",
         "solver/dealer",
         "cards",
         "_compiled/records",
-        "report/text",
+        "report/rows",
     ):
-        with (package / f"{name}.py").open("a") as file:
-            file.write("# edited\n")
+        path = package / f"{name}.py"
+        path.write_text(path.read_text() + "# edited\n")
         folders.append(subprocess.check_output(command, cwd=tmp_path, env=environment))
     assert (len(set(folders)), folders[-2]) == (5, folders[-1])
 

@@ -44,7 +44,7 @@ def test_a_stored_run_goes_on_under_its_own_settings_whatever_the_defaults_are_n
     training = bj_agents.train("dqn", run, resume=True).training
     assert training["finished"]
     assert training["settings"]["average_fraction"] == 0
-    assert training["settings"].get("exploration_temperature", 0) == 0
+    assert training["settings"]["exploration_temperature"] == 0
     assert training["settings"]["rate_power"] == 3
 
 

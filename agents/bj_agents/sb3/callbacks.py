@@ -32,7 +32,7 @@ class RegretCallback(BaseCallback):
 
     Arguments:
         rules: one casino, or a list, over which the mean is taken; the model's own if None.
-        every: the steps between two grades. There is one more at the end.
+        every: the steps between two grades. The last is taken when training ends.
         env_kwargs: the env arguments that shape the model's observations; its own env's if None.
         shoes: how many a whole-shoe grade plays.
 
@@ -69,6 +69,8 @@ class RegretCallback(BaseCallback):
         return True
 
     def _on_training_end(self) -> None:
+        if self.history and self.history[-1][0] == self.num_timesteps:
+            self.history.pop()  # That grade came before the last update.
         self._grade()
         self.logger.dump(self.num_timesteps)
 
