@@ -1,13 +1,17 @@
 """The one way to read a text file and to write any file, and the check on where an output goes."""
 
+import glob
 import os
 import re
 import secrets
 import shutil
-from collections.abc import Iterable, Sequence
-from contextlib import suppress
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import is_dataclass
+from functools import cache
 from pathlib import Path
+from typing import Any
 
 from bj_gym._inputs.errors import InputError
 
@@ -16,6 +20,7 @@ _ENCODINGS = ["utf-8", "cp1252", "latin-1"]  # in order, unless a byte-order mar
 RUN_RECORD = "run.json"
 PARTIAL = ".bj-gym-*.partial"
 """A file while it is being written. Only a kill leaves one behind."""
+_files_read: list[set[str]] = []  # a set for each `recording_reads` that is under way
 
 
 def read_text(path: str | os.PathLike[str], most_bytes: int = MAX_FILE_BYTES) -> str:
@@ -55,9 +60,47 @@ def write_file(path: Path, content: str | bytes) -> None:
             partial.unlink()
 
 
+def file_identity(path: Path) -> tuple[int, int]:
+    """Equal for any two names of one file."""
+    status = path.stat()
+    return status.st_dev, status.st_ino
+
+
+@contextmanager
+def recording_reads() -> Iterator[None]:
+    """Note each file that is opened for reading, by our code or a user's, for `check_not_input`."""
+    _add_audit_hook()
+    _files_read.append(set())
+    try:
+        yield
+    finally:
+        _files_read.pop()
+
+
+@cache
+def _add_audit_hook() -> None:
+    def note_read(event: str, arguments: tuple[Any, ...]) -> None:
+        if event == "open" and _files_read and isinstance(arguments[0], str | os.PathLike):
+            path, _, flags = arguments
+            if not flags & os.O_WRONLY:
+                with suppress(OSError):
+                    _files_read[-1].add(os.path.abspath(path))  # noqa: PTH100
+
+    sys.addaudithook(note_read)
+
+
+def check_not_input(path: Path, named: Iterable[str] = ()) -> None:
+    """Refuse an output that is one of the files `named`, or one that has been read."""
+    for source in [*named, *(name for read in _files_read for name in tuple(read))]:
+        with suppress(OSError):
+            if path.samefile(source):
+                raise InputError(f"--out would replace the input {source}; choose another name")
+
+
 def check_outputs(paths: Iterable[Path], suffixes: Sequence[str], inputs: list[object]) -> None:
     """Check where results will go, before the work. `inputs` are whatever may name a file read."""
-    sources = [os.path.expanduser(name) for name in _names_in(inputs)]  # noqa: PTH111 - never raises
+    names = [os.path.expanduser(name) for name in _names_in(inputs)]  # noqa: PTH111 - never raises
+    sources = names + [match for name in names for match in glob.glob(name, recursive=True)]  # noqa: PTH207
     for path in paths:
         if path.suffix.lower() not in suffixes:
             raise InputError(f"--out must end in {' or '.join(suffixes)}, but is {path}")
@@ -65,10 +108,7 @@ def check_outputs(paths: Iterable[Path], suffixes: Sequence[str], inputs: list[o
             raise InputError(f"--out must be a file, but {path} is a folder")
         if path.resolve().name.lower() == RUN_RECORD:
             raise InputError(f"--out cannot be {path}: that name is kept for a run's record")
-        for source in sources:
-            with suppress(OSError):
-                if path.samefile(source):
-                    raise InputError(f"--out would replace the input {source}; choose another name")
+        check_not_input(path, sources)
         folder = next(parent for parent in path.resolve().parents if parent.exists())
         if not (folder.is_dir() and os.access(folder, os.W_OK)):
             raise InputError(f"cannot write {path}: {folder} is not a folder that may be written")

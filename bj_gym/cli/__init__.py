@@ -14,6 +14,7 @@ from typer.core import TyperGroup
 
 from bj_gym._inputs.blame import blame
 from bj_gym._inputs.errors import InputError
+from bj_gym._inputs.files import recording_reads
 from bj_gym._system.signals import INTERRUPTED, on_stop_signals
 from bj_gym._system.version import __version__
 from bj_gym.cli.output import showing_notes
@@ -77,7 +78,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         raise KeyboardInterrupt
 
     try:
-        with on_stop_signals(interrupt), showing_notes():
+        with on_stop_signals(interrupt), showing_notes(), recording_reads():
             status = int(app(arguments, "bj-gym", standalone_mode=False) or 0)
             sys.stdout.flush()
             return status

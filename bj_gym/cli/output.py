@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from bj_gym._inputs.files import write_file
+from bj_gym._inputs.files import check_not_input, write_file
 from bj_gym._system.extras import require
 from bj_gym._system.progress import note, progress_bar
 
@@ -88,7 +88,10 @@ def picture_makers(draw: Callable[[], Any]) -> Makers:
 
 def save(paths: Iterable[Path], makers: Makers) -> None:
     """Write each file as its suffix asks. Call it before printing, as a pipe may be closed."""
-    for path, content in [(path, makers[path.suffix.lower()]()) for path in paths]:
+    contents = {path: makers[path.suffix.lower()]() for path in paths}
+    for path in contents:
+        check_not_input(path)
+    for path, content in contents.items():
         write_file(path, content)
         note(f"wrote {path}")
 

@@ -73,6 +73,9 @@ def fill_the_disk(monkeypatch):
         "grade basic --env rules=mine.json --out mine.json",
         "evaluate run --env rules=mine.json --out mine.json",
         "compare cards=basic,card.json --out card.json",
+        "compare basic q=ca*.json --out card.json",
+        "grade loads.py --out mine.json",
+        "sweep sweep.toml --out .",
     ],
 )
 def test_no_output_replaces_an_input_or_a_runs_file(cli, run, tmp_path, monkeypatch, command):
@@ -82,6 +85,9 @@ def test_no_output_replaces_an_input_or_a_runs_file(cli, run, tmp_path, monkeypa
     Path("ramp.json").write_text("{2: 4, 3: 8}")
     cli("chart", "--out", "card.json")
     Path("link.json").symlink_to("run/run.json")
+    Path("loads.py").write_text("open('mine.json').close()\npolicy = 'mimic'")
+    Path("report.json").write_text('{"decks": 2}')
+    Path("sweep.toml").write_text("casinos = ['report.json']\nalgorithms = ['tabular']")
     before = contents(tmp_path)
     assert "--out" in cli(*command.split(), status=2)
     assert (contents(tmp_path), Path("new").exists()) == (before, False)
