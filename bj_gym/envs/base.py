@@ -28,6 +28,11 @@ class HasConfig:
         raise ReadOnlyError("an env keeps its rules; make another, with rules=...")
 
     @property
+    def bj_gym_config(self) -> EnvConfig:
+        """`config`, under a name that no wrapper's own attribute hides."""
+        return self.config
+
+    @property
     def layout(self) -> dict[str, slice]:
         """Where each feature is: `observation[layout["up_card"]]`. A dict's parts are whole."""
         return encoding_of(self.config).layout

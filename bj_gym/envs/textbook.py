@@ -72,6 +72,11 @@ class TextbookEnv(DealsFromGenerator, gymnasium.Env[TextbookState, int]):
         return self._rules
 
     @property
+    def bj_gym_rules(self) -> Rules:
+        """`rules`, under a name that no wrapper's own attribute hides."""
+        return self._rules
+
+    @property
     def config(self) -> EnvConfig:
         """Of the casino env inside, in which only hitting and standing are allowed."""
         return self._game.config

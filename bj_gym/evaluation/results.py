@@ -28,6 +28,7 @@ class Result:
         rules: those that it played under.
         env_id: the env whose observations it read.
         env_kwargs: that env's arguments.
+        env_reason: for an SB3 model, why it was graded in that env.
         counting: a counter's ramp, and how it takes the count.
         remembers: whether the policy has a memory.
         sees: what it was shown, if not that env's observations.
@@ -40,6 +41,7 @@ class Result:
     rules: Rules = field(compare=False)
     env_id: str = field(compare=False)
     env_kwargs: dict[str, Any] = field(compare=False)
+    env_reason: str = field(compare=False, default="")
     counting: str = field(compare=False, default="")
     remembers: bool = field(compare=False, default=False)
     sees: str = field(compare=False, default="")
@@ -68,7 +70,8 @@ class Result:
                 seen.append(f"{name}={value}")
         sees = self.sees or ", ".join(seen)
         sees = self.unread or sees
-        parts = rules_name(self.rules), sees, self.counting
+        reason = self.env_reason and f"graded in {self.env_reason}"
+        parts = rules_name(self.rules), sees, self.counting, reason
         return "; ".join(filter(None, parts))
 
     def _repr_html_(self) -> str:
@@ -95,6 +98,7 @@ def about(player: BoundPolicy, *, alone: bool = False) -> dict[str, Any]:
         "rules": player.rules,
         "env_id": env_id,
         "env_kwargs": arguments,
+        "env_reason": player.source.env_reason,
         "counting": player.table.describe(player.rules.min_bet) if player.table else "",
         "remembers": player.remembers,
         "sees": player.sees,

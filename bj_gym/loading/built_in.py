@@ -45,7 +45,7 @@ def built_in_source(name: str) -> Source:
             return _FLAT[name](rules).policy_source
         return PerfectPlayer(rules, None if bets is None else read_bets(bets, rules)).policy_source
 
-    return Source(name, compute=compute)
+    return Source(name, compute=compute, kind="built-in")
 
 
 def counter_source(system: CountSystem) -> Source:
@@ -53,11 +53,11 @@ def counter_source(system: CountSystem) -> Source:
         menu = bets if counting.ramp is None else None
         return count_strategy(rules, system, bets=menu, **counting.given).policy_source
 
-    return Source(system.name, compute=compute, takes_counting=True)
+    return Source(system.name, compute=compute, kind="built-in", takes_counting=True)
 
 
 def chart_source(chart: ChartFile) -> Source:
     def compute(rules: Rules, *_: object) -> Source:
         return card_strategy(chart, rules).policy_source
 
-    return Source(chart.path.stem, compute=compute, knows=chart.env_kwargs)
+    return Source(chart.path.stem, compute=compute, kind="chart", knows=chart.env_kwargs)

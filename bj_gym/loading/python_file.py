@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from bj_gym._inputs.files import file_identity
 from bj_gym._inputs.users_code import Home, find_object
 from bj_gym.config import EnvConfig
 from bj_gym.policy.bound import BoundPolicy
@@ -19,10 +20,18 @@ def is_source(text: str) -> bool:
 
 def python_source(text: str, read: Callable[[object], Source]) -> Source:
     """What `file.py:name`, `module:name` or a bare `file.py`, which means its `policy`, names."""
-    where, name = (text, "policy") if text.endswith(".py") else text.rsplit(":", 1)
+    where, name = split_source(text)
     thing, home = find_object(where, name)
     source = _at_home(home.call(read, thing), home) if home else read(thing)
+    if home and isinstance(source.identity, int):  # Each reading of a file makes new objects.
+        source = replace(source, identity=(file_identity(Path(where).expanduser()), name))
     return replace(source, name=Path(where).stem if text.endswith(".py") else name)
+
+
+def split_source(text: str) -> tuple[str, str]:
+    """The file or module, and the name within it."""
+    where, _, name = text.rpartition(":")
+    return (text, "policy") if text.endswith(".py") else (where, name)
 
 
 def _at_home(source: Source, home: Home) -> Source:

@@ -1,6 +1,7 @@
 """From whatever a user gives as a policy to its `Source`. Only here is a policy's kind tested."""
 
 import os
+import zipfile
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
@@ -11,7 +12,7 @@ import numpy as np
 
 from bj_gym._compiled.records import Array
 from bj_gym._inputs.errors import InputError, shown, unknown
-from bj_gym._inputs.files import RUN_RECORD
+from bj_gym._inputs.files import RUN_RECORD, file_identity
 from bj_gym.counting import are_tags, load_count
 from bj_gym.formats.charts import ChartFile
 from bj_gym.formats.q_table_files import json_table, load_array_file
@@ -38,6 +39,11 @@ PolicySource: TypeAlias = (
 
 
 def read_source(thing: Any) -> Source:
+    source = _read_thing(thing)
+    return replace(source, identity=source.identity or id(thing))
+
+
+def _read_thing(thing: Any) -> Source:
     if isinstance(thing, type):
         raise InputError(f"{thing.__name__} is a class; give an instance of it")
     # Our own strategies, agents, marked functions and bound policies have one.
@@ -46,7 +52,7 @@ def read_source(thing: Any) -> Source:
     if isinstance(thing, str | os.PathLike):
         return _read_name(thing)
     if isinstance(thing, Mapping | np.ndarray):
-        return Source("Q table", partial(from_q_table, thing), knows=TEXTBOOK)
+        return Source("Q table", partial(from_q_table, thing), kind="table", knows=TEXTBOOK)
     if is_sb3(thing):
         return textbook_source(thing) if reads_textbook_states(thing) else model_source(thing)
     if not (isinstance(thing, Policy) or callable(thing)):
@@ -76,11 +82,17 @@ def _read_name(given: str | os.PathLike[str]) -> Source:
         return counter_source(load_count(text))
     if is_source(text) and not path.is_dir():
         return python_source(text, read_source)
+    with_zip = Path(f"{path}.zip")
+    if os.path.isfile(with_zip) and not (os.path.isfile(path) or os.path.isfile(path / RUN_RECORD)):  # noqa: PTH113
+        path, exists = with_zip, True  # SB3 adds the suffix as it saves, and again as it loads.
     if text in PRETRAINED:
         return _read_run(text)
     if not exists and not path.suffix and path.name == text:
         raise unknown("policy or run folder", text, (*BUILT_IN, *PRETRAINED))
-    return _read_file(path, exists)
+    source = _read_file(path, exists)
+    if source.kind in ("table", "chart"):  # A model or a run is known by its contents.
+        source = replace(source, identity=file_identity(path))
+    return source
 
 
 def _read_file(path: Path, exists: bool) -> Source:
@@ -88,10 +100,15 @@ def _read_file(path: Path, exists: bool) -> Source:
         path = path.parent  # The run says what the model reads.
     if path.is_dir() or not (exists or path.suffix):
         return _read_run(path)
-    if path.suffix.lower() == ".zip":
-        return read_source(load_zip(path))
     if path.suffix.lower() in (".npy", ".npz"):
         return replace(read_source(load_array_file(path)), name=path.stem)
+    if path.suffix.lower() in (".pt", ".pth"):
+        raise InputError(
+            f"{path} holds weights without their network; load it yourself and give a function. "
+            "Mark that with per_state if it takes (total, up card, usable ace)"
+        )
+    if path.suffix.lower() == ".zip" or zipfile.is_zipfile(path):
+        return read_source(load_zip(path))
     if path.suffix.lower() in (".pkl", ".pickle"):
         raise InputError(f"opening {path} would run code; save the table as .npy, .npz or .json")
     table = json_table(path) if path.suffix.lower() == ".json" else None

@@ -73,7 +73,8 @@ def per_hand(function: Callable[[Hand], object]) -> Marked:
     """
     reference = "a per_hand function is shown the unseen cards, so it is a reference"
     return Marked(
-        function, Source(name_of(function), partial(_bind, function), reference=reference)
+        function,
+        Source(name_of(function), partial(_bind, function), kind="per_hand", reference=reference),
     )
 
 

@@ -15,7 +15,7 @@ from bj_gym.actions import PLAYS, STAND
 from bj_gym.config import EnvConfig
 from bj_gym.formats.replies import play_named
 from bj_gym.observation.encoding import Encoding, Observation, hand_views
-from bj_gym.observation.prompts import FORMAT, prompt_for, situation_codes
+from bj_gym.observation.prompts import prompt_for, situation_codes
 from bj_gym.policy.bound import BoundPolicy
 from bj_gym.policy.per_hand import read_answer
 from bj_gym.policy.source import Marked, Source, name_of
@@ -30,8 +30,8 @@ def per_prompt(function: Replier, batch_size: int = 32) -> Marked:
     """Make a policy of a function from a list of prompts to a reply for each.
 
     A prompt has the rules, the hand, the up card and the legal plays. Each different one is asked
-    once. A reply is read if its last marked answer, such as `Answer: hit`, or the whole of it
-    states one legal play. Any other stands, and the result counts it.
+    once. A reply is read if a line such as `Answer: hit`, or its whole last sentence, states one
+    legal play. Any other reply stands, and the result counts it.
 
     Arguments:
         function: each of its replies is text, or a mapping of the plays' names to their chances.
@@ -41,7 +41,8 @@ def per_prompt(function: Replier, batch_size: int = 32) -> Marked:
         A policy that bets the minimum. It can still be called as the function was.
     """
     size = as_int("batch_size", batch_size, 1, 10**6)
-    return Marked(function, Source(name_of(function), partial(_bind, function, size)))
+    source = Source(name_of(function), partial(_bind, function, size), kind="per_prompt")
+    return Marked(function, source)
 
 
 def _bind(function: Replier, size: int, config: EnvConfig, deterministic: bool) -> BoundPolicy:
@@ -55,7 +56,6 @@ class _Answers:
         self._function, self._name = function, name_of(function)
         self._batch_size, self._rules = batch_size, rules
         self._chances: dict[int, Array] = {}  # by situation
-        self._format = FORMAT
         self.was_read: list[bool] = []
 
     def label(self, observations: Observation, encoding: Encoding) -> Array:
@@ -74,16 +74,12 @@ class _Answers:
         return np.array([self._chances.get(code, stands) for code in codes])[places]
 
     def _ask(self, views: Array) -> list[Array]:
-        name, prompts = self._name, [prompt_for(self._rules, view, self._format) for view in views]
+        name, prompts = self._name, [prompt_for(self._rules, view) for view in views]
         try:
             given = self._function(prompts)
             is_list = isinstance(given, Iterable) and not isinstance(given, str | Mapping)
             replies = list(given) if is_list else None
         except Exception as error:
-            lacks_it = isinstance(error, KeyError) and error.args == (prompts[0],)
-            if lacks_it and not self.was_read and self._format > 1:
-                self._format -= 1  # Its replies may be stored by the prompts of an older file.
-                return self._ask(views)
             raise InputError(f"{name} raised {type(error).__name__}: {error}") from error
         if replies is None or len(replies) != len(prompts):
             got = shown(given) if replies is None else len(replies)

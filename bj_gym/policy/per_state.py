@@ -26,7 +26,8 @@ def per_state(function: Callable[[TextbookState], object]) -> Marked:
     Returns:
         A policy whose own rules are `sutton-barto`. It can still be called as the function was.
     """
-    return Marked(function, Source(name_of(function), partial(_bind, function), knows=TEXTBOOK))
+    source = Source(name_of(function), partial(_bind, function), kind="per_state", knows=TEXTBOOK)
+    return Marked(function, source)
 
 
 def _bind(function: PerState, config: EnvConfig, deterministic: bool) -> BoundPolicy:

@@ -1,7 +1,7 @@
 """A function of a batch of observations; or anything with some or all of SB3's `predict`."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from functools import partial
 from typing import Any
 
@@ -9,6 +9,7 @@ import numpy as np
 from gymnasium import spaces
 
 from bj_gym._compiled.records import Array
+from bj_gym._inputs.blame import blame
 from bj_gym._inputs.errors import InputError
 from bj_gym.config import EnvConfig
 from bj_gym.observation.encoding import Encoding, Observation, encoding_of
@@ -21,7 +22,15 @@ from bj_gym.policy.source import name_of
 def from_function(
     function: Callable[[Observation], object], config: EnvConfig, deterministic: bool
 ) -> BoundPolicy:
-    return from_observations(partial(_call, function), name_of(function), config)
+    name = name_of(function)
+    try:
+        return from_observations(partial(_call, function), name, config)
+    except Exception as error:  # It has just been asked for the first time.
+        cause = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
+        raise InputError(
+            f"{blame(error) or f'{name}: {cause}'}. A function is given a batch of observations; "
+            "mark it with per_state if it takes (total, up card, usable ace), or with per_hand"
+        ) from error
 
 
 def _call(function: Callable[[Observation], object], observations: Observation, *_: object) -> Any:
@@ -42,29 +51,38 @@ def from_predictor(policy: Policy, config: EnvConfig, deterministic: bool) -> Bo
     return from_observations(answer, name_of(policy), config)
 
 
-def arguments_of(policy: Policy) -> set[str]:
-    """Those that its `predict` has a place for."""
+def arguments_of(
+    policy: Policy, passed_on: Collection[str] = ("state", "episode_start", "deterministic")
+) -> set[str]:
+    """Those that its `predict` has a place for. Its `**kwargs` stand for those in `passed_on`."""
     parameters = inspect.signature(policy.predict).parameters
     takes_any = any(each.kind == each.VAR_KEYWORD for each in parameters.values())
-    return {*parameters, *(("state", "episode_start", "deterministic") if takes_any else ())}
+    return {*parameters, *(passed_on if takes_any else ())}
 
 
 def _predict(
+    policy: Policy, takes: set[str], observations: Observation, encoding: Encoding, *rest: Any
+) -> tuple[Any, State]:
+    masks = encoding.masks_in(observations) if "action_masks" in takes else None
+    return call_predict(policy, takes, observations, masks, *rest)
+
+
+def call_predict(
     policy: Policy,
     takes: set[str],
     observations: Observation,
-    encoding: Encoding,
+    masks: Array | None,
     state: State,
     starts: Array | None,
     deterministic: bool,
 ) -> tuple[Any, State]:
+    """Call `predict` with those of SB3's arguments that it `takes`."""
     options: dict[str, Any] = {
         "state": state,
         "episode_start": starts,
         "deterministic": deterministic,
+        "action_masks": masks,
     }
-    if "action_masks" in takes:
-        options["action_masks"] = encoding.masks_in(observations)
     taken = {name: value for name, value in options.items() if name in takes}
     return _with_state(policy.predict(observations, **taken))
 

@@ -1,8 +1,8 @@
 """`Source`: a policy as its user gave it, before it is bound to an env."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from bj_gym._compiled.records import Array
 from bj_gym.config import EnvConfig
@@ -15,6 +15,20 @@ from bj_gym.wagers import Bets
 if TYPE_CHECKING:
     from bj_gym.policy.bound import BoundPolicy
 
+Kind = Literal[
+    "built-in",
+    "chart",
+    "run",
+    "ppo",
+    "dqn",
+    "table",
+    "function",
+    "per_hand",
+    "per_state",
+    "per_prompt",
+]
+"""An SB3 model is "ppo" if it has a policy network, and "dqn" if it has a Q-network."""
+
 
 @dataclass(frozen=True)
 class Source:
@@ -25,6 +39,10 @@ class Source:
     """Binds it to an env. The flag is `deterministic`."""
     compute: "Callable[[Rules, Bets, Counting], Source] | None" = None
     """In place of `make`, for what is worked out for the table's rules and bets."""
+    kind: Kind = "function"
+    identity: Hashable = None  # equal in two sources only if they are the same file, object or seed
+    recipe: Mapping[str, Any] = field(default_factory=dict)  # what the seeds of one learner share
+    env_reason: str = ""  # for results to print: why it is graded in the env that `knows` gives
     knows: Mapping[str, Any] = field(default_factory=dict)  # the env arguments it was made for
     is_fixed: bool = False  # it reads the observations that `knows` gives, and no others
     is_computed: bool = False  # one of our strategies, and so not learned

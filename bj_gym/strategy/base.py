@@ -62,7 +62,12 @@ class Strategy(ABC):
     def policy_source(self) -> Source:
         reference = "a reference, which is not learned and does not read the task's observations"
         return Source(
-            self.name, self.bound_to, knows=self.env_kwargs, is_computed=True, reference=reference
+            self.name,
+            self.bound_to,
+            kind="built-in",
+            knows=self.env_kwargs,
+            is_computed=True,
+            reference=reference,
         )
 
     def bound_to(self, config: EnvConfig, deterministic: bool = True) -> BoundPolicy:

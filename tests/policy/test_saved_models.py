@@ -87,7 +87,7 @@ def test_a_model_that_is_given_an_env_with_another_count_is_refused(tmp_path):
     _, path = saved(PPO, gym.make(PLAY, count="ko"), tmp_path)
     model = PPO.load(path, env=gym.make(PLAY, count="ko"))
     model.env = make_vec_env(PLAY, 1)
-    with pytest.raises(ValueError, match="learned with count='ko', but holds an env with 'hi-lo'"):
+    with pytest.raises(ValueError, match="created with count='ko', but holds an env with 'hi-lo'"):
         load_policy(model)
 
 
@@ -104,8 +104,8 @@ def test_a_model_that_learned_under_vec_normalize_is_refused_without_it(tmp_path
 def test_a_model_keeps_its_note_on_the_reward_in_another_env(tmp_path, kind):
     _, path = saved(kind, gym.make("bj_gym/play-v0"), tmp_path)
     model = kind.load(path, env=gym.make("bj_gym/play-payout-v0"))
-    assert score("play-payout", model).notes == [
-        "it was trained on the expected reward, not on payouts"
+    assert score("play-payout", model).notes[1:] == [
+        "it has had an env with the expected reward, not with payouts"
     ]
 
 

@@ -122,7 +122,7 @@ def test_an_env_in_other_processes_is_refused_behind_a_wrapper_and_once_closed()
     with pytest.raises(ValueError, match=r"cannot be copied.*Swaps"):
         load_policy(model)
     model.env.close()
-    with pytest.raises(ValueError, match=r"is closed.*model\.policy"):
+    with pytest.raises(ValueError, match=r"is closed.*wrap it in a function"):
         grade(model)
 
 

@@ -45,11 +45,14 @@ class Agent:
             )
         elif getattr(settings, "memory", None) == "sum":
             reference = "a reference: the sum of the cards is built into its memory"
+        of_one_run = "seed", "grades", "checkpoint_seconds"
         return Source(
             self.name,
             self._bound_to,
-            # Whom it trained beside is no part of a policy.
-            knows=self.env_kwargs | {"other_players": 0},
+            kind="run",
+            identity=("seed", settings.seed),
+            recipe={k: v for k, v in settings.to_dict().items() if k not in of_one_run},
+            knows={k: v for k, v in self.env_kwargs.items() if k != "other_players"},
             is_fixed=True,
             reference=reference,
             steps=self._env_steps,

@@ -1,7 +1,6 @@
 """An SB3 model of the textbook env, or of `Blackjack-v1`, flattened or as a `MultiDiscrete`."""
 
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from functools import partial, wraps
 from typing import Any
 
@@ -15,8 +14,10 @@ from bj_gym.config import EnvConfig
 from bj_gym.formats.q_tables import STATES
 from bj_gym.policy.bound import BoundPolicy
 from bj_gym.policy.q_table import from_hit_chances
-from bj_gym.policy.sb3.model import left_as_it_is
-from bj_gym.policy.sb3.spaces import WAY_OUT, flattened
+from bj_gym.policy.sb3.asking import ask, network_of, predict_arguments, way_out
+from bj_gym.policy.sb3.model import HELD_ENV, NO_ENV, describe_model, env_attribute
+from bj_gym.policy.sb3.scaling import scaled_error, was_normalized
+from bj_gym.policy.sb3.spaces import flattened
 from bj_gym.policy.sb3.wrappers import normalizer_in, try_wrappers
 from bj_gym.policy.source import Source, name_of
 from bj_gym.rules import Rules, load_rules, textbook_rules
@@ -24,50 +25,56 @@ from bj_gym.rules import Rules, load_rules, textbook_rules
 _SIZES = np.array([32, 11, 2])
 _STATES = spaces.MultiDiscrete(_SIZES)
 _STEPS = 200
+_AS_PER_STATE = ". For the textbook's states, mark the function with per_state"
 
 
 def reads_textbook_states(model: Any) -> bool:
-    net = getattr(model, "policy", model)
+    net = network_of(model)
     fits = net.observation_space.shape == (_SIZES.sum(),) or net.observation_space == _STATES
     return bool(fits and net.action_space == spaces.Discrete(2))
 
 
 def textbook_source(model: Any) -> Source:
-    knows, steps = {"rules": _rules_of(model)}, getattr(model, "num_timesteps", None)
-    return Source(name_of(model), partial(_bind, model), knows=knows, steps=steps)
+    rules = _rules_held(model)
+    knows = {"rules": rules or load_rules("sutton-barto")}
+    return Source(
+        name_of(model),
+        partial(_bind, model),
+        knows=knows,
+        env_reason=HELD_ENV if rules else NO_ENV,
+        **describe_model(model, knows),
+    )
 
 
-def _rules_of(model: Any) -> Rules:
-    env = getattr(model, "env", None)
-    with suppress(EOFError, OSError):  # It may be closed.
-        if env is not None and env.has_attr("rules"):
-            return load_rules(env.get_attr("rules")[0])
-        if env is not None and env.has_attr("sab"):
-            return textbook_rules("sutton-barto", *(env.get_attr(a)[0] for a in ("sab", "natural")))
-    return load_rules("sutton-barto")
+def _rules_held(model: Any) -> Rules | None:
+    if ours := env_attribute(model, "bj_gym_rules"):
+        return load_rules(ours[0])
+    sab, natural = env_attribute(model, "sab"), env_attribute(model, "natural")
+    return textbook_rules("sutton-barto", sab[0], natural[0]) if sab and natural else None
 
 
 def _bind(model: Any, config: EnvConfig, deterministic: bool) -> BoundPolicy:
-    net, name = getattr(model, "policy", model), name_of(model)
-    inputs = _inputs(STATES, net.observation_space)
-    if getattr(model, "env", None) is None:
-        last = getattr(model, "_last_obs", None)
-        possible = _inputs(list(np.ndindex(*_SIZES)), net.observation_space)
-        if last is not None and not {*map(tuple, last)} <= {*map(tuple, possible)}:
-            raise InputError(f"{name} was trained on changed observations; {WAY_OUT}, as per_state")
-    else:
-        try_wrappers(model, name, _first_difference, flattening=True)
+    net, name, normalizer = network_of(model), name_of(model), None
+    if getattr(model, "env", None) is not None:
+        try_wrappers(model, _first_difference, flattening=True, more=_AS_PER_STATE)
         normalizer = model.get_vec_normalize_env()
-        inputs = inputs if normalizer is None else normalizer.normalize_obs(inputs)
+    if (normalizer is None or not normalizer.norm_obs) and _was_scaled(model):
+        raise scaled_error(model, _AS_PER_STATE)
     if hasattr(net, "lstm_actor"):
-        raise InputError(f"{name} has a memory, so it is no table of states; {WAY_OUT}")
-    with left_as_it_is(net):
-        if hasattr(net, "get_distribution"):
-            chances = net.get_distribution(net.obs_to_tensor(inputs)[0]).distribution.probs
-            hits = chances[:, HIT].detach().cpu().double().numpy()
-        else:
-            hits = net.predict(inputs, deterministic=True)[0]
+        raise InputError(f"{name} has a memory, so it is no table of states; {way_out(model)}")
+    inputs = _inputs(STATES, net.observation_space)
+    if normalizer is not None:
+        inputs = normalizer.normalize_obs(inputs)
+    answers = ask(model, predict_arguments(model), inputs, None, None, None, deterministic)[0]
+    hits = np.ravel(answers) if deterministic else answers[:, HIT]
     return from_hit_chances(hits, name, config, deterministic)
+
+
+def _was_scaled(model: Any) -> bool:
+    space, last = network_of(model).observation_space, getattr(model, "_last_obs", None)
+    if last is None:
+        return was_normalized(model, [-2, -1])  # Flattened, an ace is either usable or not.
+    return not {*map(tuple, last)} <= {*map(tuple, _inputs(list(np.ndindex(*_SIZES)), space))}
 
 
 def _inputs(states: Sequence[Any], space: spaces.Space[Any]) -> Array:

@@ -12,7 +12,9 @@ from bj_gym._compiled.records import Array, join_records
 from bj_gym._inputs.errors import InputError
 from bj_gym.actions import STAND
 from bj_gym.observation.encoding import Encoding, Observation, encoding_of
-from bj_gym.policy.sb3.spaces import WAY_OUT, as_inputs
+from bj_gym.policy.sb3.asking import way_out
+from bj_gym.policy.sb3.spaces import as_inputs
+from bj_gym.policy.source import name_of
 from bj_gym.view import as_played
 
 _STEPS, _FEWEST_CALLS = 400, 24
@@ -23,21 +25,27 @@ _USUAL = {
 """Left out of messages, as they are seldom the cause. Nothing is accepted for being here."""
 
 
-def check_wrappers(model: Any, encoding: Encoding, name: str) -> None:
-    bare = try_wrappers(model, name, lambda env, bare: _Trial(env, bare).first_difference())
+def check_wrappers(model: Any, encoding: Encoding) -> None:
+    bare = try_wrappers(model, lambda env, bare: _Trial(env, bare).first_difference())
     shown = encoding_of(bare[0].config).names if bare else encoding.names
     if shown != encoding.names:
         raise InputError(
-            f"{name} was trained to read {', '.join(set(shown) - set(encoding.names))}, which "
-            "env_kwargs do not show; leave env_kwargs out"
+            f"{name_of(model)} was trained to read {', '.join(set(shown) - set(encoding.names))}, "
+            "which env_kwargs do not show; leave env_kwargs out"
         )
 
 
 def try_wrappers(
-    model: Any, name: str, trial: Callable[[Any, list[Any]], str | None], flattening: bool = False
+    model: Any,
+    trial: Callable[[Any, list[Any]], str | None],
+    flattening: bool = False,
+    more: str = "",
 ) -> list[Any]:
-    """`trial` plays a copy of the env, and names what differs. Returns the bare envs, if copied."""
-    layers = [model.env]
+    """`trial` plays a copy of the env, and names what differs. Returns the bare envs, if copied.
+
+    `more` is added to the advice of a refusal.
+    """
+    name, layers = name_of(model), [model.env]
     while "venv" in vars(layers[-1]):
         layers.append(layers[-1].venv)
     suspects = ", ".join(each for each in _wrapper_names(layers) if each not in _USUAL)
@@ -46,12 +54,12 @@ def try_wrappers(
         changed = trial(twin, bare)
     except Exception:  # Copying, and then running, a user's wrappers can fail in any way.
         if not (flattening and suspects == "FlattenObservation"):
-            _judge_by_kind(model.env, name, suspects)
+            _judge_by_kind(model, suspects, more)
         return []
     if changed:
         raise InputError(
             f"a wrapper of the env of {name} ({suspects or 'unknown'}) changes its {changed}, "
-            f"which cannot be followed; {WAY_OUT}"
+            f"which cannot be followed; {way_out(model)}{more}"
         )
     return bare
 
@@ -73,18 +81,19 @@ def _wrapper_names(layers: list[Any]) -> list[str]:
     return list(dict.fromkeys(names))
 
 
-def _judge_by_kind(env: Any, name: str, suspects: str) -> None:
+def _judge_by_kind(model: Any, suspects: str, more: str) -> None:
     """For an env that cannot be copied, such as one in other processes."""
+    env, name = model.env, name_of(model)
     for kind in (gymnasium.ObservationWrapper, gymnasium.ActionWrapper):
         if any(env.env_is_wrapped(kind)):
             raise InputError(
                 f"the env of {name} has an {kind.__name__} ({suspects}), which cannot be "
-                f"followed; {WAY_OUT}"
+                f"followed; {way_out(model)}{more}"
             )
     if suspects:
         raise InputError(
             f"the env of {name} cannot be copied and tried, so what {suspects} may do is unknown; "
-            f"if no observation, mask or action is changed, give model.policy; otherwise {WAY_OUT}"
+            f"{way_out(model)}{more}"
         )
 
 

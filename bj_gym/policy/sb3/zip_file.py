@@ -1,31 +1,57 @@
 """Opens an SB3 model's .zip without running what is in it.
 
-SB3 pickles a few objects. Here a pickle may name arrays, spaces and the stock parts of a net, and
-nothing else.
+SB3 pickles a few objects. Here a pickle may name only what is in a fixed list: arrays, spaces and
+the stock parts of a net. Nothing is imported for a name that is not listed.
 """
 
 import base64
 import io
 import json
 import pickle
-import pkgutil
 import zipfile
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
-
-from gymnasium import spaces
 
 from bj_gym._inputs.errors import InputError, shown
 from bj_gym._system.extras import require
 from bj_gym.observation.encoding import Observation
 
 _MOST_BYTES = 2**30
-_OF_ARRAYS = {"_frombuffer", "_reconstruct", "scalar", "dtype", "ndarray"}
-_OF_NETS = (
-    *("gymnasium.spaces.", "stable_baselines3.", "sb3_contrib.", "bj_agents."),
-    *("torch.nn.modules.activation", "torch.optim."),
-)
+_OPTIMIZER_FILE = "policy.optimizer.pth"
+_OPTIMIZERS = "ASGD Adadelta Adagrad Adam AdamW Adamax LBFGS NAdam RAdam RMSprop Rprop SGD"
+_ALLOWED = {
+    "collections": "OrderedDict",
+    "numpy": "dtype ndarray",
+    **dict.fromkeys(("numpy.core.multiarray", "numpy._core.multiarray"), "_reconstruct scalar"),
+    **dict.fromkeys(("numpy.core.numeric", "numpy._core.numeric"), "_frombuffer"),
+    "gymnasium.spaces.box": "Box",
+    "gymnasium.spaces.dict": "Dict",
+    "gymnasium.spaces.discrete": "Discrete",
+    "gymnasium.spaces.multi_binary": "MultiBinary",
+    "gymnasium.spaces.multi_discrete": "MultiDiscrete",
+    "stable_baselines3.common.policies": "ActorCriticPolicy MultiInputActorCriticPolicy",
+    "stable_baselines3.common.torch_layers": "FlattenExtractor CombinedExtractor",
+    "stable_baselines3.common.sb2_compat.rmsprop_tf_like": "RMSpropTFLike",
+    "stable_baselines3.dqn.policies": "DQNPolicy MultiInputPolicy",
+    "sb3_contrib.ars.policies": "ARSPolicy ARSLinearPolicy",
+    "sb3_contrib.qrdqn.policies": "QRDQNPolicy MultiInputPolicy",
+    "sb3_contrib.common.maskable.policies": "MaskableActorCriticPolicy "
+    "MaskableMultiInputActorCriticPolicy",
+    "sb3_contrib.common.recurrent.policies": "RecurrentActorCriticPolicy "
+    "RecurrentMultiInputActorCriticPolicy",
+    "bj_agents.ppo": "LeanPolicy",
+    "bj_agents.dqn": "LegalPolicy",
+    "bj_agents.networks": "CentredShares",
+    "torch.nn.modules.linear": "Identity",
+    "torch.nn.modules.activation": "CELU ELU GELU Hardshrink Hardsigmoid Hardswish Hardtanh "
+    "LeakyReLU LogSigmoid LogSoftmax Mish PReLU RReLU ReLU ReLU6 SELU SiLU Sigmoid Softmax "
+    "Softmin Softplus Softshrink Softsign Tanh Tanhshrink",
+    **{f"torch.optim.{name.lower()}": name for name in _OPTIMIZERS.split()},
+    "torch.optim.sparse_adam": "SparseAdam",
+    "torch.optim": "Adafactor Muon",
+}
+"""The names that a pickle may use, by module."""
 
 
 @dataclass(frozen=True)
@@ -37,6 +63,12 @@ class SavedModel:
     _last_obs: Observation
     _last_original_obs: Observation
     num_timesteps: int | None
+    seed: int | None
+    exploration_rate: float
+
+    @property
+    def predict(self) -> Any:
+        return self.policy.predict
 
 
 class _Unused:
@@ -50,18 +82,10 @@ class _Unused:
 
 class _Unpickler(pickle.Unpickler):
     def find_class(self, module: str, name: str) -> Any:
-        import torch
-
         if module.startswith("numpy.random."):
             return _Unused
-        is_array = module.partition(".")[0] == "numpy" and name in _OF_ARRAYS
-        if is_array or (module, name) == ("collections", "OrderedDict"):
+        if name in _ALLOWED.get(module, "").split():
             return super().find_class(module, name)
-        if module.startswith(_OF_NETS) and name.isidentifier() and "__" not in module:
-            found = pkgutil.resolve_name(f"{module}:{name}")
-            kinds = spaces.Space, torch.nn.Module, torch.optim.Optimizer
-            if isinstance(found, type) and issubclass(found, kinds):
-                return found
         raise InputError(f"it needs code of its own, {shown(f'{module}.{name}')}, which is not run")
 
 
@@ -75,24 +99,30 @@ def load_zip(path: Path) -> SavedModel:
             if sum(part.file_size for part in archive.infolist()) > _MOST_BYTES:
                 raise InputError(f"it unpacks to more than {_MOST_BYTES:,} bytes")
             data, stored = json.loads(archive.read("data")), io.BytesIO(archive.read("policy.pth"))
+            has_optimizer = _OPTIMIZER_FILE in archive.namelist()
+            optimizer = io.BytesIO(archive.read(_OPTIMIZER_FILE)) if has_optimizer else None
         kind, options, *arguments = (
             _unpacked(data[name])
             for name in ("policy_class", "policy_kwargs", "observation_space", "action_space")
         )
         if not kind.__module__.startswith("sb3_contrib.ars"):  # That alone has no optimiser.
-            arguments.append(lambda _: 0.0)  # the learning rate
+            arguments.append(lambda _: 1e-3)  # a learning rate, which is never used
         with torch.random.fork_rng(devices=[]):  # Its first weights are drawn, and then replaced.
             net = kind(*arguments, **options)
         net.load_state_dict(torch.load(stored, "cpu", weights_only=True))
-        kept = [
-            _unpacked(data.get(x)) for x in ("_last_obs", "_last_original_obs", "num_timesteps")
-        ]
+        last, original, steps, seed = (
+            _unpacked(data.get(name))
+            for name in ("_last_obs", "_last_original_obs", "num_timesteps", "seed")
+        )
+        epsilon = float(data.get("exploration_rate", 0))
+        if last is None and optimizer:  # It may show what the observations no longer can.
+            net.optimizer.load_state_dict(torch.load(optimizer, "cpu", weights_only=True))
     except Exception as error:  # zip, pickle and torch each fail in their own way
         raise InputError(
             f"cannot read {path} as an SB3 model ({' '.join(str(error).split())[:160]}); if you "
             "trust the file, load it with its own algorithm's load, and give the model"
         ) from None
-    return SavedModel(path.stem, net, *kept)
+    return SavedModel(path.name.removesuffix(".zip"), net, last, original, steps, seed, epsilon)
 
 
 def _unpacked(item: Any) -> Any:
