@@ -99,5 +99,14 @@ def counter_run(tmp_path_factory):
 
 
 @pytest.fixture
+def tables(tmp_path):
+    """The files of three Q tables, which hit below 15, 16 and 17."""
+    paths = [tmp_path / f"below-{total}.npy" for total in (15, 16, 17)]
+    for path, total in zip(paths, (15, 16, 17), strict=True):
+        np.save(path, np.arange(32)[:, None, None] < np.full((32, 11, 2), total))
+    return paths
+
+
+@pytest.fixture
 def run(tabular_run, tmp_path):
     return Path(shutil.copytree(tabular_run, tmp_path / "run"))

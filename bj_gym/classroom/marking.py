@@ -1,4 +1,4 @@
-"""Grades many files, each in a process of its own. This keeps out accidents, and not attacks."""
+"""Grades many files, each in a process and a folder of its own. That keeps out accidents only."""
 
 import json
 import math
@@ -7,6 +7,7 @@ import pickle
 import signal
 import subprocess
 import sys
+import tempfile
 import threading
 import time
 from collections.abc import Callable, Sequence
@@ -30,7 +31,8 @@ from bj_gym.strategy.counter import count_strategy
 
 _FIGURES = "passed", "regret", "ev", "agreement"
 _CONDITIONS = "version", "env_id", "env_kwargs"
-COLUMNS = "file", "status", *_FIGURES, "remark", *_CONDITIONS, "weighted_agreement", "rules"
+_LATER = "weighted_agreement", "rules", "pass_mark"
+COLUMNS = "file", "status", *_FIGURES, "remark", *_CONDITIONS, *_LATER
 NOT_GRADED = "not graded"
 Row = dict[str, Any]
 
@@ -48,6 +50,7 @@ def mark_all(
     """A row for each file, whatever it does. After Ctrl-C, those not reached say `NOT_GRADED`."""
     terms = _ready_to_send(terms)
     blank = dict.fromkeys(COLUMNS) | {"status": NOT_GRADED, "remark": "", "version": __version__}
+    blank["pass_mark"] = scheme.pass_mark
     rows, stop = [blank | {"file": file} for file in files], threading.Event()
 
     def mark(row: Row) -> None:
@@ -92,6 +95,7 @@ def _run(file: str, terms: Terms, seconds: float, stop: threading.Event) -> Row:
     command = [sys.executable, "-P", "-m", "bj_gym.classroom.submission"]
     pipe, deadline = subprocess.PIPE, time.monotonic() + seconds
     with (
+        tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch,
         subprocess.Popen(
             command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, start_new_session=True
         ) as child,
@@ -99,7 +103,7 @@ def _run(file: str, terms: Terms, seconds: float, stop: threading.Event) -> Row:
     ):
         assert child.stdin and child.stdout
         with suppress(OSError), child.stdin:
-            pickle.dump((file, terms, seconds), child.stdin)
+            pickle.dump((file, terms, seconds, scratch), child.stdin)
         answer = reader.submit(child.stdout.readline)
         while not answer.done() and time.monotonic() < deadline and not stop.wait(0.05):
             pass

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from bj_gym._inputs.errors import InputError
+from bj_gym._inputs.errors import InputError, shown
 from bj_gym._inputs.files import check_outputs
 from bj_gym._inputs.values import as_float
 from bj_gym._system.progress import note
@@ -53,7 +53,7 @@ def grade(
     ] = None,
     pass_mark: Annotated[
         str | None,
-        option("--pass-mark", metavar="REGRET", help="The most regret that passes, such as 0.5%."),
+        option("--pass-mark", metavar="0.8%", help="The most regret that passes, with its % sign."),
     ] = None,
     out: Annotated[
         list[Path] | None,
@@ -77,7 +77,11 @@ def grade(
 
     files, policies, is_pattern = out or [], matching_files(policies), "*" in policies[0]
     is_class = bool(
-        policies[1:] or is_pattern or time_limit or pass_mark or ".csv" in map(_suffix, files)
+        policies[1:]
+        or is_pattern
+        or time_limit
+        or pass_mark is not None
+        or ".csv" in map(_suffix, files)
     )
     suffixes = ".json", *([".csv"] if is_class else PICTURE_SUFFIXES)
     check_outputs(files, suffixes, [terms, policies, counting])
@@ -130,6 +134,8 @@ def _scheme(time_limit: str | None, pass_mark: str | None, threads: str | None) 
 
     mark = None
     if pass_mark is not None:
+        if not pass_mark.strip().endswith("%"):
+            raise InputError(f"--pass-mark needs its % sign, as in 0.8%, but is {shown(pass_mark)}")
         mark = as_float("--pass-mark, a regret such as 0.5%,", pass_mark, 0, 0.99)
     return Scheme(
         as_float("--time-limit", time_limit or 60, 1, 86_400), mark, read_threads(threads)

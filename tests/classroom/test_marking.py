@@ -71,3 +71,24 @@ def test_a_file_has_one_figure_alone_and_in_a_class_and_may_load_what_lies_besid
     )
     assert "Graded on caesars" in cli("grade", tmp_path / "*.py", "--rules", "caesars")
     assert "no file matches" in cli("grade", tmp_path / "*.txt", status=2)
+
+
+@pytest.mark.parametrize("mark", ["0.8", "0.008", "1", ""])
+def test_a_pass_mark_needs_its_percent_sign(cli, tables, mark):
+    assert "needs its % sign" in cli("grade", tables[0], "--pass-mark", mark, status=2)
+
+
+@pytest.mark.slow
+def test_no_submission_changes_anothers_file_or_mark_and_the_pass_mark_is_shown(cli, tables):
+    folder, before = tables[0].parent, tables[2].read_bytes()
+    (folder / "a.py").write_text(
+        "import pathlib, numpy\npolicy = numpy.load('below-15.npy')\n"
+        "numpy.save('below-17.npy', policy)\n"
+        "pathlib.Path(__file__).with_name('below-16.npy').unlink()"
+    )
+    flags = "--threads", 1, "--pass-mark", "3.5%", "--out", folder / "marks.json"
+    assert "a regret of at most 3.5%" in cli("grade", folder / "a.py", *tables, *flags)
+    rows = json.loads((folder / "marks.json").read_text())
+    assert [row["regret"] for row in rows] == [grade(x).regret for x in (tables[0], *tables)]
+    assert (tables[2].read_bytes(), rows[0]["pass_mark"]) == (before, 0.035)
+    cli("grade", folder / "a.py", *flags)  # The copy of the earlier marks is no input.

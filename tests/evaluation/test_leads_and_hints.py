@@ -8,7 +8,7 @@ from html import unescape
 import gymnasium as gym
 import numpy as np
 import pytest
-from stable_baselines3 import PPO
+from stable_baselines3 import DQN, PPO
 
 import bj_gym
 from bj_gym import Action
@@ -116,13 +116,35 @@ def test_an_untrained_model_gets_hints_and_a_good_one_none(cli, tmp_path):
     ("change", "words"),
     [
         (never_splits, "given up splitting,"),
-        (lambda plays, seen: np.where((plays == 1) & (seen[:, 29] > 0), 5, plays), "MaskablePPO"),
+        (lambda plays, seen: np.where((plays == 1) & (seen[:, 29] > 0), 5, plays), "action_mask"),
         (lambda plays, seen: np.where(seen[:, 18] > 0, 0, plays), "soft hands"),
         (lambda plays, seen: np.where(seen[:, 9] > 0, 1, plays), "common hands"),
     ],
 )
 def test_a_hint_follows_from_the_fault(change, words):
     assert words in bj_gym.grade(like_basic(change), SMALL).hints[0]
+
+
+def test_hints_fit_the_kind_of_policy(tables):
+    assert bj_gym.grade("mimic").hints == ()
+    assert bj_gym.grade(bj_gym.per_prompt(lambda prompts: ["?"] * len(prompts)), SMALL).hints == ()
+    never_hits, soft_only = np.zeros((32, 11, 2), int), np.load(tables[2])
+    never_hits[:12] = 1
+    best = bj_gym.policy_values("composition", "sutton-barto").q
+    for state, values in best.items():
+        soft_only[state] = not state[2] and values[Action.HIT] > values[Action.STAND]
+    hints = " ".join(" ".join(bj_gym.grade(x).hints) for x in (tables[2], never_hits, soft_only))
+    assert "step size" in hints and "epsilon" in hints and "Soft hands" in hints
+    assert not re.search("PPO|DQN|ent_coef|Huber|pairs|vec_env", hints)
+    dqn = " ".join(bj_gym.grade(DQN("MlpPolicy", gym.make(PLAY, rules=SMALL), seed=0)).hints)
+    assert "exploration_final_eps" in dqn and "ent_coef" not in dqn
+
+
+def test_a_table_with_its_actions_swapped_is_told_so():
+    best = bj_gym.policy_values("composition", "sutton-barto").q
+    swapped = {state: (q[Action.HIT], q[Action.STAND]) for state, q in best.items()}
+    (hint,) = bj_gym.grade(swapped).hints
+    assert "swapped" in hint
 
 
 def test_an_illegal_action_where_it_should_stand_anyway_gets_no_hint():

@@ -48,7 +48,7 @@ class Grade(Result):
         illegal_rate: the share of its decisions on which it asks for an illegal action.
         collapsed_to: the play that it makes over 98% of the time, or None.
         hints: sentences on what to try, from what the grade shows. There are none for a policy
-            within 0.05% of a bet of basic strategy.
+            within 0.05% of a bet of basic strategy, or for one that is not learned from rewards.
         exact: False if the solver had to approximate.
         note: why it did.
     """
@@ -184,7 +184,7 @@ def grade_round(player: BoundPolicy, shoe: Sequence[int] | None = None) -> Grade
         collapsed_to=_collapse(
             met.frequency[~is_insurance] @ met.action_probs[~is_insurance], advised[~is_insurance]
         ),
-        hints=hints_for(met, best, costs, illegal, game.ev - ev - basic_regret),
+        hints=hints_for(player, met, best, costs, illegal, game.ev - ev - basic_regret),
         exact=not (note := game.approximation(met.splits_made())),
         note=note,
         **about(player, alone=True),

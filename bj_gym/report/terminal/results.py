@@ -166,6 +166,8 @@ def marks_text(rows: Sequence[Mapping[str, Any]]) -> Group:
     if len(rules) > 1:
         notes = [f"Graded on {name}: {', '.join(files)}." for name, files in rules.items()]
         notes.append("Each file has its own rules. To hold all to the same, give --rules.")
+    if rows[0]["pass_mark"] is not None:
+        notes.append(f"A file passes with a regret of at most {100 * rows[0]['pass_mark']:g}%.")
     return Group(table(lines, numbers=False), *(Text(printable(line), "dim") for line in notes))
 
 
