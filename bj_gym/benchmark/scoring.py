@@ -9,12 +9,13 @@ from bj_gym._inputs.errors import InputError
 from bj_gym._inputs.values import as_int
 from bj_gym._system.frames import fields_html
 from bj_gym._system.version import __version__
-from bj_gym.benchmark.fairness import check_distinct, check_fit, notes_on
+from bj_gym.benchmark.fairness import check_fit, notes_on
 from bj_gym.benchmark.seeds import mean_of_seeds
 from bj_gym.benchmark.tasks import GIVEN_UP, SHARE, TASKS, task_name
 from bj_gym.config import read_config
 from bj_gym.evaluation.exact.grading import Grades, exact_grade
 from bj_gym.evaluation.results import Z95, unread_note
+from bj_gym.evaluation.seeds import check_seeds
 from bj_gym.evaluation.sessions import session_grade
 from bj_gym.evaluation.shoes.grading import Effort, ShoeGrade, grade_shoes, read_survey
 from bj_gym.evaluation.shoes.sampling import Survey
@@ -81,8 +82,8 @@ def score(
 
     Arguments:
         task: its name or its env id, such as "memory" or "bj_gym/memory-v0".
-        policy: whatever `load_policy` takes, or a list of such. It may read less than the task
-            shows, but not more.
+        policy: whatever `load_policy` takes, or a list of one learner's seeds. It may read less
+            than the task shows, but not more.
         shoes: for a share of the ceiling, how many to play: a quicker, rougher score.
         deterministic: False plays by the policy's chances, and not by its likeliest action.
         progress: called with the share of the work that is done, and the standard error so far.
@@ -102,10 +103,13 @@ def score(
     terms = Terms(rules, table, task=arguments, deterministic=deterministic)
     is_list = isinstance(policy, list | tuple)
     policies: Any = policy if is_list else [policy]
+    if not policies:
+        raise InputError("the list of policies is empty")
     runs = [bind_in_casinos(each, terms) for each in policies]
     for players in runs:
         check_fit(players[0], config)
-    check_distinct([players[0] for players in runs])
+    if is_list:
+        check_seeds([players[0].source for players in runs])
     each = tuple(_score_one(name, players, shoes, progress) for players in runs)
     return _mean_of(each) if is_list else each[0]
 

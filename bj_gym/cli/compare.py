@@ -51,7 +51,7 @@ def compare(
     seed: flags.Seed = "0",
     bets: flags.Bets = None,
     bankroll: flags.Bankroll = "1000",
-    other_players: flags.Others = "0",
+    other_players: flags.TableOthers = None,
     whole_shoe: flags.WholeShoe = False,
     precision: flags.Precision = None,
     shoes: flags.Shoes = None,

@@ -24,7 +24,7 @@ def evaluate(
     rounds: flags.Rounds = "5e5",
     seed: flags.Seed = "0",
     bankroll: flags.Bankroll = "1000",
-    other_players: flags.Others = "0",
+    other_players: flags.TableOthers = None,
     out: Report = None,
     as_json: flags.Json = False,
     *,

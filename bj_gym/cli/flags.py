@@ -80,6 +80,15 @@ Others = Annotated[
     str, option("--other-players", metavar="N", help="Basic-strategy players, 0 to 6.")
 ]
 
+TableOthers = Annotated[
+    str | None,
+    option(
+        "--other-players",
+        metavar="N",
+        help="Basic-strategy players, 0 to 6; as many as the agents trained with if not given.",
+    ),
+]
+
 Bankroll = Annotated[
     str,
     option("--bankroll", metavar="N", help="In minimum bets, for the risk of ruin and --kelly."),

@@ -1,18 +1,20 @@
-"""`compare`: several policies under one set of rules, graded and simulated."""
+"""`compare`: several policies at one table, graded and simulated."""
 
 import math
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
+from os import PathLike, fspath
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
-from bj_gym._inputs.errors import InputError
+from bj_gym._inputs.errors import InputError, slug
 from bj_gym._inputs.values import as_int
 from bj_gym._system.frames import Records, frame_of, records_html
 from bj_gym._system.version import __version__
+from bj_gym.config import read_config
 from bj_gym.evaluation.exact.grading import Grade, exact_grade
-from bj_gym.evaluation.leads import Lead, is_basic, lead_over_basic, verdict
+from bj_gym.evaluation.leads import BASIC, Lead, is_same_player, lead_over_basic, verdict
 from bj_gym.evaluation.learned_indices import LearnedIndex, learned_indices
 from bj_gym.evaluation.results import Z95
 from bj_gym.evaluation.rollout.bankroll_paths import Paths, bankroll_paths
@@ -24,7 +26,7 @@ from bj_gym.evaluation.rollout.simulation import (
     play_rounds,
 )
 from bj_gym.evaluation.rollout.summary import Simulation
-from bj_gym.evaluation.seeds import OverSeeds, over_seeds
+from bj_gym.evaluation.seeds import OverSeeds, check_seeds, over_seeds
 from bj_gym.evaluation.shoes.grading import Effort, ShoeGrade, grade_shoes, read_survey
 from bj_gym.evaluation.shoes.sampling import Survey
 from bj_gym.evaluation.shoes.totals import ShoeProgress
@@ -34,6 +36,7 @@ from bj_gym.loading.sources import PolicySource
 from bj_gym.policy.bound import BoundPolicy
 from bj_gym.rules import Rules, RulesSource, rules_name
 from bj_gym.solver.solution import solve
+from bj_gym.strategy.chart import basic_strategy
 from bj_gym.wagers import Bets, read_bets
 
 if TYPE_CHECKING:
@@ -49,11 +52,12 @@ class Entry:
     """One policy of a comparison.
 
     Attributes:
-        name: the policy's.
+        name: the policy's, with its position added if another entry has the same name.
         bets: those that it may place.
         over_basic: its `Lead` over basic strategy, with as little noise as its kind allows.
         simulation: what it won in real money.
-        lead: its `Lead` in real money over the first policy, on the same cards; None for the first.
+        lead: its `Lead` in real money over the first policy; None for the first. Both play
+            the same cards, unless the first has a memory.
         grade: with its costliest mistakes only; None where `grade` refuses the policy.
         training: a run's settings, seconds and regret curve.
         indices: for a policy that varies its bet, the counts at which its plays change.
@@ -92,6 +96,8 @@ class Comparison:
 
     Attributes:
         verdict: one sentence on who is best, or that the difference is within its error.
+        shuffle: when the shoe was shuffled, which like the rules was the same for every policy.
+        basic_bet: the flat bet of the basic-strategy player from whom `over_basic` is measured.
         optimal_ev: the value of perfect play in a round off a fresh shoe.
         entries: an `Entry` for each policy.
         seeds: for each list of policies, its `over_basic`, `ev`, `regret`, `lead` and
@@ -103,6 +109,8 @@ class Comparison:
     rounds: int
     seed: int
     other_players: int
+    shuffle: str
+    basic_bet: float
     verdict: str
     optimal_ev: float
     entries: tuple[Entry, ...]
@@ -150,7 +158,7 @@ def compare(
     env_kwargs: EnvKwargs = None,
     bets: Bets = None,
     deterministic: bool = True,
-    other_players: int = 0,
+    other_players: int | None = None,
     bankroll: float = DEFAULT_BANKROLL,
     progress: Progress | None = None,
     whole_shoe: bool = False,
@@ -159,19 +167,23 @@ def compare(
 ) -> Comparison:
     """Say how several policies stand against basic strategy, and which of them is best.
 
+    All play at one table. Its rules, shuffle and other players are those that you give; or else
+    those of the trained policies, if they agree. If they do not, the comparison is refused.
+
     Arguments:
         policies: a list of them, or a mapping from names to them. A list in the place of one policy
-            stands for one algorithm's seeds.
+            stands for one learner's seeds, which must be distinct, finished and otherwise alike.
         rules: a casino's name, a rules file, a mapping or a `Rules`. If None, the policies' own, or
             else stardust.
         rounds: how many each policy plays for real money, as a check. With fewer than about
             250,000, its lead over basic strategy is measured on fewer too.
         seed: the same seed gives the same result; None draws one.
         env_kwargs: the env arguments for the policies that do not know their own observations.
-        bets: for counting systems that are given by name; if None, those of the first agent that
-            has any.
+            Its `shuffle` holds for all.
+        bets: for counting systems that are given by name; if None, all those that the agents
+            may place.
         deterministic: False plays by the policy's chances, and not by its likeliest action.
-        other_players: 0 to 6 seats that play basic strategy before this one.
+        other_players: 0 to 6 seats that play basic strategy before each policy.
         bankroll: in minimum bets, for the risk of ruin and the bankroll's paths.
         progress: called with each number of rounds that is finished.
         whole_shoe: True adds each policy's `grade_shoe`.
@@ -194,7 +206,8 @@ def _contenders(policies: object) -> list[Contender]:
         policies = []
     named = policies.items() if isinstance(policies, Mapping) else ((None, p) for p in policies)
     contenders = []
-    for name, given in named:
+    for key, given in named:
+        name = None if key is None else str(key)
         if isinstance(given, str) or not isinstance(given, Sequence):
             contenders.append(Contender(name, [given]))
         else:
@@ -214,43 +227,50 @@ def run_comparison(
     shoe_progress: ShoeProgress | None = None,
 ) -> Comparison:
     """An `effort` asks for each policy's `grade_shoe` too."""
-    groups = _bound(contenders, terms)
-    first, *others = players = [player for group in groups for player in group.values()]
-    if first.remembers and others:
-        raise InputError(
-            f"{first.name} has a memory, so it cannot play copies of another policy's rounds; "
-            "put a policy without one first"
-        )
+    players = bind_together([source for each in contenders for source in each.sources], terms)
+    first, basic = players[0], _basic_player(players[0], terms)
     if not effort:
         check_bets_taken(players, terms)
+    groups = _named_groups(contenders, players, basic)
     offered = () if terms.bets is None else read_bets(terms.bets, first.rules)
     menu = sorted({*offered, *(bet for player in players for bet in player.bets)})
     ends = sorted({menu[0], menu[-1]})
     survey = read_survey(first, ends, trial.seed, effort) if effort else None
     entries: list[Entry] = []
-    for player in players:
-        entry = _entry(player, first if entries else None, trial, progress)
-        if survey:
-            entry = replace(entry, shoe_grade=_short_shoe_grade(player, survey, shoe_progress))
-        entries.append(entry)
-    seeds, standings, rest = [], {}, iter(entries)
-    for contender, group in zip(contenders, groups, strict=True):
-        own = list(islice(rest, len(group)))
+    seeds, standings = [], {}
+    for contender, (name, group) in zip(contenders, groups.items(), strict=True):
+        for player in group:
+            rival = (first, entries[0].simulation) if entries else None
+            entry = _entry(player, basic, rival, trial, progress)
+            if survey:
+                entry = replace(entry, shoe_grade=_short_shoe_grade(player, survey, shoe_progress))
+            entries.append(entry)
+        own = entries[-len(group) :]
         if contender.is_seeds:
-            seeds.append(_seeds(own[0].name.removesuffix(" 0"), own))
-            standings[seeds[-1].name] = _mean_lead(own)
-        elif not is_basic(group[own[0].name]):
-            standings[own[0].name] = own[0].over_basic
+            seeds.append(_seeds(name, own))
+            standings[name] = _mean_lead(own)
+        elif not is_same_player(group[0], basic):
+            standings[name] = own[0].over_basic
     return Comparison(
         rules=first.rules,
         rounds=trial.rounds,
         seed=trial.seed,
         other_players=first.config.other_players,
+        shuffle=first.config.shuffle,
+        basic_bet=basic.bets[0],
         verdict=verdict(standings),
         optimal_ev=solve(first.rules).ev,
         entries=tuple(entries),
         seeds=tuple(seeds),
     )
+
+
+def _basic_player(player: BoundPolicy, terms: Terms) -> BoundPolicy:
+    """The yardstick: the player that "basic" would be, if it were listed beside `player`."""
+    table = {name: getattr(player.config, name) for name in ("rules", "shuffle", "other_players")}
+    if bets := (terms.env_kwargs or {}).get("bets"):
+        table |= {"bets": bets, "episode": "round"}
+    return basic_strategy(player.rules).bound_to(read_config(table))
 
 
 def _mean_lead(entries: list[Entry]) -> Lead:
@@ -261,36 +281,73 @@ def _mean_lead(entries: list[Entry]) -> Lead:
     return Lead.of(spread.mean, math.hypot(of_seeds, of_cards), leads[0].method)
 
 
-def _bound(contenders: Sequence[Contender], terms: Terms) -> list[dict[str, BoundPolicy]]:
-    """Each contender's players, by name. Those who would share one go by their files."""
-    players = bind_together([source for each in contenders for source in each.sources], terms)
-    taken, rest, groups = Counter(player.name for player in players), iter(players), []
-    for name, sources, is_seeds in contenders:
-        own = list(islice(rest, len(sources)))
+def _named_groups(
+    contenders: Sequence[Contender], players: Sequence[BoundPolicy], basic: BoundPolicy
+) -> dict[str, list[BoundPolicy]]:
+    """Each contender's players. No two contenders, and no two players, have the same name."""
+    taken, rest = Counter(player.name for player in players), iter(players)
+    groups = [list(islice(rest, len(each.sources))) for each in contenders]
+    names: list[str] = []
+    for (name, sources, is_seeds), group in zip(contenders, groups, strict=True):
         if is_seeds:
-            names = [f"{name or own[0].name} {place}" for place in range(len(own))]
-        elif name is None and taken[own[0].name] > 1 and isinstance(sources[0], str):
-            names = [sources[0]]
-        else:
-            names = [name or own[0].name]
-        groups.append({n: replace(player, name=n) for n, player in zip(names, own, strict=True)})
-    return groups
+            check_seeds([player.source for player in group])
+        elif not name and taken[group[0].name] > 1 and isinstance(sources[0], str | PathLike):
+            name = fspath(sources[0])
+        name = name or group[0].name
+        poses_as_basic = slug(name) == slug(BASIC) and not is_same_player(group[0], basic)
+        names.append(f"{name} #{len(names) + 1}" if poses_as_basic else name)
+
+    def members(place: int) -> list[str]:
+        seeds = range(len(groups[place])) if contenders[place].is_seeds else ()
+        return [f"{names[place]} {seed}" for seed in seeds]
+
+    while True:
+        used = [[name, *members(place)] for place, name in enumerate(names)]
+        times = Counter(name for own in used for name in own)
+        clashing = [place for place, own in enumerate(used) if any(times[x] > 1 for x in own)]
+        if not clashing:
+            break
+        for place in clashing:
+            names[place] += f" #{place + 1}"
+    return {
+        name: [replace(p, name=n) for p, n in zip(group, members(place) or [name], strict=True)]
+        for place, (name, group) in enumerate(zip(names, groups, strict=True))
+    }
+
+
+def _real_money(
+    player: BoundPolicy,
+    rival: tuple[BoundPolicy, Simulation] | None,
+    trial: Trial,
+    progress: Progress | None,
+) -> tuple[Simulation, Lead | None]:
+    """What a player wins, and its lead over a rival who has already played."""
+    if rival is None:
+        return play_rounds(player, trial, progress), None
+    first, won = rival
+    if first.remembers:  # It must meet its own shoes whole, and cannot play copies of rounds.
+        own = play_rounds(player, trial, progress)
+        return own, Lead.of(own.ev - won.ev, math.hypot(own.stderr, won.stderr), "real money")
+    own, lead = play_paired(player, first, trial, progress)
+    assert lead
+    return own, Lead.of(lead.ev, lead.stderr, "real money")
 
 
 def _entry(
-    player: BoundPolicy, rival: BoundPolicy | None, trial: Trial, progress: Progress | None
+    player: BoundPolicy,
+    basic: BoundPolicy,
+    rival: tuple[BoundPolicy, Simulation] | None,
+    trial: Trial,
+    progress: Progress | None,
 ) -> Entry:
-    if rival:
-        own, lead = play_paired(player, rival, trial, progress)
-    else:
-        own, lead = play_rounds(player, trial, progress), None
+    own, lead = _real_money(player, rival, trial, progress)
     graded, varies = _short_grade(player), len(set(player.bets)) > 1
     return Entry(
         player.name,
         player.bets,
-        lead_over_basic(player, graded, trial),
+        lead_over_basic(player, basic, graded, trial),
         own,
-        Lead.of(lead.ev, lead.stderr, "real money") if lead else None,
+        lead,
         graded,
         player.source.run,
         learned_indices(player) if varies and graded else (),

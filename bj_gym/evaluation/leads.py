@@ -16,7 +16,6 @@ from bj_gym.evaluation.shoes.grading import Effort, approximations, grade_shoes,
 from bj_gym.evaluation.shoes.limits import runs_dry
 from bj_gym.policy.bound import BoundPolicy
 from bj_gym.solver.decision import decision_values
-from bj_gym.strategy.chart import basic_strategy
 
 BASIC = "basic strategy"
 _MOST_TABLES, _ROUNDS_A_TABLE, _MOST_SHOES = 2048, 64, 4096
@@ -42,23 +41,25 @@ class Lead:
         return cls(ev, stderr, (ev - Z95 * stderr, ev + Z95 * stderr), method)
 
 
-def is_basic(player: BoundPolicy) -> bool:
-    return player.table is basic_strategy(player.rules).table
+def is_same_player(player: BoundPolicy, basic: BoundPolicy) -> bool:
+    return player.table is basic.table and player.bets == basic.bets
 
 
-def lead_over_basic(player: BoundPolicy, graded: Grade | None, trial: Trial) -> Lead:
-    """At the player's own table, where basic strategy bets the minimum."""
-    config, is_flat = player.config, set(player.bets) == {1}
-    basic = basic_strategy(player.rules).bound_to(config)
-    if is_basic(player):
+def lead_over_basic(
+    player: BoundPolicy, basic: BoundPolicy, graded: Grade | None, trial: Trial
+) -> Lead:
+    """The lead over `basic`, which is basic strategy at the same table, with a flat bet."""
+    config, (bet,) = player.config, basic.bets
+    bets_alike = set(player.bets) == {bet}
+    if is_same_player(player, basic):
         return Lead.of(0, 0, "exact")
-    if is_flat and graded and graded.exact and config.deals_afresh:
-        return Lead.of(graded.ev - grade_round(basic).ev, 0, "exact")
+    if bets_alike and graded and graded.exact and config.deals_afresh:
+        return Lead.of(bet * (graded.ev - grade_round(basic).ev), 0, "exact")
     if config.hides_cards or runs_dry(config) or any(approximations(config, (1,))):
         _, lead = play_paired(player, basic, trial)
         assert lead
         return Lead.of(lead.ev, lead.stderr, "real money")
-    if is_flat:
+    if bets_alike:
         return _by_valued_decisions(player, basic, trial)
     return _by_solved_shoes(player, basic, trial)
 
@@ -85,7 +86,7 @@ def _by_valued_decisions(player: BoundPolicy, basic: BoundPolicy, trial: Trial) 
     at, actions, signs = map(np.concatenate, columns)
     values = decision_values(player.rules, join_records(views), trial.threads)
     losses = np.nanmax(values, axis=1) - values[np.arange(len(at)), actions]
-    by_table = np.bincount(at, signs * losses, tables) / _ROUNDS_A_TABLE
+    by_table = basic.bets[0] * np.bincount(at, signs * losses, tables) / _ROUNDS_A_TABLE
     stderr = by_table.std(ddof=1) / math.sqrt(tables)
     return Lead.of(float(by_table.mean()), float(stderr), "valued decisions")
 
@@ -110,11 +111,11 @@ def _by_solved_shoes(player: BoundPolicy, basic: BoundPolicy, trial: Trial) -> L
 
 
 def verdict(leads: Mapping[str, Lead]) -> str:
-    """One sentence on who is best, of these players and basic strategy."""
+    """One sentence on who is best, of basic strategy and these players, who have other names."""
     leads = {**leads, BASIC: Lead.of(0, 0, "exact")}
     if len(leads) == 1:
         return "Only basic strategy was played."
-    best, second, *_ = sorted(leads, key=lambda name: -leads[name].ev)
+    best, second, *_ = sorted(leads, key=lambda name: (-leads[name].ev, -leads[name].stderr, name))
 
     def against(name: str, unit: str) -> str:
         gap = leads[best].ev - leads[name].ev

@@ -1,4 +1,4 @@
-"""Figures over an algorithm's seeds."""
+"""Which policies may be averaged as one learner's seeds, and figures over such seeds."""
 
 import math
 from collections.abc import Sequence
@@ -7,12 +7,43 @@ from functools import cache
 
 import numpy as np
 
+from bj_gym._inputs.errors import InputError
+from bj_gym.policy.source import Source
+
 
 @dataclass(frozen=True)
 class OverSeeds:
     each: tuple[float, ...]
     mean: float
     interval: tuple[float, float]  # 95%, by Student's t; infinite for one seed
+
+
+def check_seeds(sources: Sequence[Source]) -> None:
+    """Refuse policies that are not distinct, finished seeds of one learner."""
+    first, identities = sources[0], set()
+    for source in sources:
+        if source.kind == "built-in" and sources[1:]:
+            fault = f"{source.name} is computed, and has no seeds"
+        elif source.run and not source.run["finished"]:
+            fault = f"{source.name} is unfinished"
+        elif difference := _difference(first, source):
+            fault = f"{first.name} and {source.name} differ in their {difference}"
+        elif source.identity in identities:
+            fault = f"{source.name} repeats a seed or a policy that is listed already"
+        else:
+            identities.add(source.identity)
+            continue
+        raise InputError(
+            f"{fault}; a list is averaged as the seeds of one learner, so list each seed once, "
+            "and give other policies separately"
+        )
+
+
+def _difference(one: Source, other: Source) -> str | None:
+    if one.kind != other.kind:
+        return "kind"
+    names = {**one.recipe, **other.recipe}
+    return next((name for name in names if one.recipe.get(name) != other.recipe.get(name)), None)
 
 
 def over_seeds(figures: Sequence[float]) -> OverSeeds:

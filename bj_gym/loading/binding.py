@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from bj_gym._inputs.errors import InputError
 from bj_gym.config import EnvConfig
-from bj_gym.loading.settling import EnvKwargs, Terms, settle, settle_casinos
+from bj_gym.loading.settling import EnvKwargs, Terms, at_one_table, settle, settle_casinos
 from bj_gym.loading.sources import PolicySource, read_source
 from bj_gym.policy.bound import BoundPolicy
 from bj_gym.policy.source import Source
@@ -28,7 +28,7 @@ def load_policy(source: PolicySource, env_kwargs: EnvKwargs = None) -> BoundPoli
 
 
 def bind(policy: PolicySource, terms: Terms) -> BoundPolicy:
-    return bind_together([policy], terms)[0]
+    return _in_one_casino([read_source(policy)], terms)[0]
 
 
 def bind_with_bets(policy: PolicySource, terms: Terms) -> BoundPolicy:
@@ -38,8 +38,12 @@ def bind_with_bets(policy: PolicySource, terms: Terms) -> BoundPolicy:
 
 
 def bind_together(policies: Sequence[PolicySource], terms: Terms) -> list[BoundPolicy]:
-    """Several policies, in one casino."""
+    """Several policies, at one table: its rules, shuffle and other players are the same for all."""
     sources = list(map(read_source, policies))
+    return _in_one_casino(sources, at_one_table(sources, terms))
+
+
+def _in_one_casino(sources: Sequence[Source], terms: Terms) -> list[BoundPolicy]:
     rules, *others = settle_casinos(sources, terms)
     if others:
         raise InputError("name one of the casinos to play in; only grade takes a list")

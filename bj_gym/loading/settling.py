@@ -9,7 +9,7 @@ One order of precedence holds for every argument of the env. The first that give
 5. The env's own defaults.
 
 A policy that is fixed to its observations skips the third. Beside others that are not, it takes
-only those of `env_kwargs` that set the table.
+only those of `env_kwargs` that set the table. In a comparison, all policies share one table.
 
 The env's `bets` are the one menu. The user's `bets` are for what has no bets yet: a counting system
 or the perfect player is computed for them, and then knows them.
@@ -29,7 +29,12 @@ from bj_gym.rules import Rules, RulesSource, load_rules
 from bj_gym.wagers import Bets
 
 EnvKwargs: TypeAlias = Mapping[str, Any] | None
-_OF_THE_TABLE = "shuffle", "other_players"
+_CHANGED = "the env that the arguments set, and for the rest "
+_OF_THE_TABLE = {
+    "shuffle": 'env_kwargs={"shuffle": "cut-card"}, or --env shuffle=cut-card',
+    "other_players": "other_players=0, or --other-players 0",
+}
+"""The arguments, besides the rules, that make a table; and how a user gives each."""
 
 
 @dataclass(frozen=True)
@@ -40,10 +45,11 @@ class Terms:
     env_kwargs: EnvKwargs = None
     _: KW_ONLY
     changes: Mapping[str, Any] = field(default_factory=dict)
-    other_players: object = 0
+    other_players: object = None
     bets: Bets = None
     counting: Counting = NO_COUNTING  # for a counting system that is given by name
     task: Mapping[str, Any] = field(default_factory=dict)
+    table: Mapping[str, Any] = field(default_factory=dict)  # see `at_one_table`
     deterministic: bool = True
 
 
@@ -60,6 +66,35 @@ def settle_casinos(sources: Sequence[Source], terms: Terms) -> tuple[Rules, ...]
     return tuple(load_rules(each, **terms.changes) for each in load_casinos(asked))
 
 
+def at_one_table(sources: Sequence[Source], terms: Terms) -> Terms:
+    """`terms`, with the shuffle and the other players that all these policies are to meet.
+
+    The user's arguments decide those. Otherwise the trained policies do, if they agree.
+    """
+    table = {name: value for name, value in _said(terms).items() if name in _OF_THE_TABLE}
+    if terms.other_players is not None:
+        table.setdefault("other_players", 0)
+    for name, example in _OF_THE_TABLE.items():
+        own = {_own_value(source, name) for source in sources} - {None}
+        if name not in table and len(own) > 1:
+            values = " and ".join(f"{name}={value}" for value in sorted(own))
+            raise InputError(
+                f"these policies were trained at different tables, with {values}; "
+                f"name the one to compare them at, as in {example}"
+            )
+        table.setdefault(name, own.pop() if own else getattr(EnvConfig, name))
+    return replace(terms, table=table)
+
+
+def _own_value(source: Source, name: str) -> Any:
+    """A policy's own shuffle or number of other players; None if it has no table of its own."""
+    if name in source.knows:
+        return getattr(read_config({name: source.knows[name]}), name)
+    if name == "shuffle":
+        return EnvConfig.shuffle if source.is_fixed else None
+    return source.trained_in[-1].other_players if source.trained_in else None
+
+
 def settle(sources: Sequence[Source], terms: Terms, rules: Rules) -> list[tuple[Source, EnvConfig]]:
     """Each policy in one casino, with its env."""
     if terms.counting.given and not any(source.takes_counting for source in sources):
@@ -71,18 +106,21 @@ def settle(sources: Sequence[Source], terms: Terms, rules: Rules) -> list[tuple[
     for source in sources:
         if source.compute:
             computed = source.compute(rules, _bets_to_choose(sources, terms), terms.counting)
-            source = replace(computed, name=source.name)
+            source = replace(computed, name=source.name, kind=source.kind, identity=source.identity)
         if source.is_fixed:
             arguments = {**source.knows, **said_to_fixed}
         else:
             arguments = {**source.knows, **terms.task, **said}
-        settled.append((source, read_config(arguments | {"rules": rules})))
+        config = read_config({**arguments, **terms.table, "rules": rules})
+        if source.env_reason and config.kwargs != read_config(source.knows).kwargs:
+            source = replace(source, env_reason=_CHANGED + source.env_reason.removeprefix(_CHANGED))
+        settled.append((source, config))
     return settled
 
 
 def _said(terms: Terms) -> dict[str, Any]:
     said = dict(terms.env_kwargs or {})
-    given = terms.other_players, said.get("other_players", 0)
+    given = terms.other_players or 0, said.get("other_players", 0)
     others = {as_int("other_players", each, 0, MAX_SEATS - 1) for each in given} - {0}
     if len(others) > 1:
         raise InputError("other_players is given twice, here and in env_kwargs; keep one")
@@ -90,7 +128,8 @@ def _said(terms: Terms) -> dict[str, Any]:
 
 
 def _bets_to_choose(sources: Sequence[Source], terms: Terms) -> Bets:
-    """The user's; or the env's; or, to match it, those of the first agent that has any."""
-    envs = terms.env_kwargs or {}, terms.task, *(s.knows for s in sources if s.is_fixed)
-    offers = terms.bets, *(env.get("bets") for env in envs)
-    return next((offer for offer in offers if offer is not None), None)
+    """The user's; or the env's; or, to match the agents, every bet that any of them may place."""
+    offers = terms.bets, (terms.env_kwargs or {}).get("bets"), terms.task.get("bets")
+    given = next((offer for offer in offers if offer is not None), None)
+    menus = [read_config(s.knows).bets for s in sources if s.is_fixed and s.knows.get("bets")]
+    return (sorted({bet for menu in menus for bet in menu}) or None) if given is None else given

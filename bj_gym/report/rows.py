@@ -44,7 +44,7 @@ def count_label(true_count: int) -> str:
 _METHODS = {
     "exact": "exact",
     "valued decisions": "from the exact values of both sides' decisions, on the same cards",
-    "solved shoes": "from solved shoes, with basic strategy at the minimum bet",
+    "solved shoes": "from solved shoes",
     "real money": "in real money, on the same cards",
 }
 
@@ -69,6 +69,8 @@ def standing_key(comparison: Comparison) -> list[str]:
     leads = [entry.over_basic for entry in comparison.entries]
     methods = dict.fromkeys(lead.method for lead in leads if lead.ev or lead.stderr) or ["exact"]
     return [
+        f"Table: shuffle={comparison.shuffle}, other_players={comparison.other_players}; "
+        f"basic strategy bets {comparison.basic_bet:g}.",
         "Regret: what it loses to perfect play in the first round of a shoe, exactly.",
         f"Lead: through whole shoes; {'; or '.join(_METHODS[method] for method in methods)}.",
         "Weighted agreement: the share of its decisions that are basic strategy's.",

@@ -15,6 +15,7 @@ from bj_gym._inputs.errors import InputError
 from bj_gym.benchmark.baselines import DATA, read_rows
 from bj_gym.benchmark.seeds import mean_of_seeds
 from bj_gym.benchmark.tasks import TASKS
+from places import DATA as DATA_FILES
 from places import ROOT
 
 
@@ -50,19 +51,20 @@ def test_the_script_makes_one_row_again_and_keeps_it(tmp_path):
     assert "no such row" in wrong.stderr
 
 
-def test_several_policies_have_their_mean_and_students_interval(cli):
-    names = ["basic", "mimic", "never-bust"]
+def test_several_policies_have_their_mean_and_students_interval(cli, tables):
+    names = tables
     found, alone = score("play", names), [score("play", name).score for name in names]
     assert [each.score for each in found.each] == alone
     assert found.score == pytest.approx(statistics.fmean(alone))
     assert found.stderr == pytest.approx(statistics.stdev(alone) / 3**0.5)
     assert found.interval[1] - found.score == pytest.approx(4.3027 * found.stderr, rel=1e-4)
     assert json.loads(cli("score", "play", *names, "--json"))["score"] == found.score
-    assert "never-bust: " in cli("score", "play", *names)
+    assert "below-17: " in cli("score", "play", *names)
 
 
-def test_the_mean_of_small_regrets_is_not_printed_as_zero(cli):
-    names = ["basic", "pretrained-ppo"]
+def test_the_mean_of_small_regrets_is_not_printed_as_zero(cli, tmp_path):
+    names = [tmp_path / "own.csv", DATA_FILES / "charts" / "letters.csv"]
+    cli("chart", "--out", names[0])
     found = score("play", names)
     assert 0 < found.score < 0.0005
     half = found.interval[1] - found.score

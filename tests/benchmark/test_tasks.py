@@ -133,15 +133,16 @@ def notes(task, policy):
 
 def test_the_notes_say_what_is_unfair_and_what_cannot_be_seen(tabular_run, counter_run, tmp_path):
     model = PPO("MlpPolicy", bj_agents.make_vec_env(2, **TASKS["play"].env_kwargs))
-    assert notes("play", model) == ""
-    assert notes("play-payout", model) == "it was trained on the expected reward, not on payouts"
+    unchecked = "only a run folder records its training"
+    assert notes("play", model).startswith(unchecked)
+    assert "an env with the expected reward, not with payouts" in notes("play-payout", model)
     model.num_timesteps = 10**8 + 1
     model.save(tmp_path / "model.zip")
     assert "more than the task's" in notes("play", model)
     assert "more than the task's" in notes("play", tmp_path / "model.zip")
-    assert "on the expected reward" in notes("play-payout", tmp_path / "model.zip")
-    assert "its reward is not checked" in notes("play", DATA / "release-3" / "stock-ppo.zip")
-    assert "cannot be seen" in notes("play", lambda seen: seen[:, 31])
+    assert "with the expected reward" in notes("play-payout", tmp_path / "model.zip")
+    assert unchecked in notes("play", DATA / "release-3" / "stock-ppo.zip")
+    assert unchecked in notes("play", lambda seen: seen[:, 31])
     assert "unseen cards" in notes("memory", per_hand(lambda hand: 0))
     assert "reads the engine" in score("play", tabular_run).notes[0]  # It sees less: that is fair.
     assert "other rules" in notes("count", counter_run)

@@ -49,7 +49,7 @@ def _section(comparison: Comparison) -> Iterator[str]:
         yield html_table(seed_rows(comparison))
     yield picture("leads")
     yield f"<h3>{check_title(comparison)}</h3>"
-    yield f"<p>Seed {comparison.seed}; {comparison.other_players} other players.</p>"
+    yield f"<p>Seed {comparison.seed}.</p>"
     yield html_table(edge_rows(comparison))
     yield html_table(money_rows([(entry.name, entry.simulation) for entry in entries]))
     yield f"<p>{'<br>'.join(map(html_text, remarks(comparison)))}</p>"

@@ -10,6 +10,7 @@ from bj_gym._system.extras import require
 from bj_gym.evaluation.card_weights import CardWeights, card_weights
 from bj_gym.evaluation.comparison import Comparison
 from bj_gym.evaluation.exact.grading import Grade, grade
+from bj_gym.evaluation.seeds import check_seeds
 from bj_gym.evaluation.shoes.grading import ShoeGrade, grade_shoe
 from bj_gym.loading.binding import bind
 from bj_gym.loading.settling import Terms
@@ -68,9 +69,12 @@ def plot_regret(runs: Mapping[str, Any], rules: RulesSource = "stardust") -> "Fi
             given and isinstance(given[0], Sequence) and np.ndim(given[0]) == 1
         )
 
-    groups = {
-        name: list(map(curve, [given] if is_one(given) else given)) for name, given in runs.items()
-    }
+    groups = {}
+    for name, given in runs.items():
+        seeds = [given] if is_one(given) else given
+        if seeds[1:] and all(hasattr(run, "policy_source") for run in seeds):
+            check_seeds([run.policy_source for run in seeds])
+        groups[name] = list(map(curve, seeds))
     return plots.regret_curves(groups, grade("basic", rules).regret)
 
 

@@ -43,10 +43,12 @@ Curve = Sequence[tuple[float, float]]
 
 
 def curves_by_settings(trained: Sequence[tuple[str, dict[str, Any]]]) -> dict[str, list[Curve]]:
-    """Runs' curves, with those together that differ only in their seed."""
+    """Runs' curves, with finished runs together if they differ only in their seed."""
     groups: dict[str, list[tuple[str, dict[str, Any]]]] = defaultdict(list)
     for name, training in trained:
-        groups[repr(training["settings"] | {"seed": 0})].append((name, training))
+        key = repr(training["settings"] | {"seed": 0}) if training["finished"] else name
+        if all(other["settings"] != training["settings"] for _, other in groups[key]):
+            groups[key].append((name, training))
     kinds = [
         "{algorithm}, {reward} reward".format(**runs[0][1]["settings"]) for runs in groups.values()
     ]
