@@ -12,6 +12,7 @@ from .evaluation.comparison import compare as compare
 from .evaluation.exact.action_values import action_values as action_values
 from .evaluation.exact.distribution import return_distribution as return_distribution
 from .evaluation.exact.grading import grade as grade
+from .evaluation.exact.ground_truth import ground_truth as ground_truth
 from .evaluation.exact.probe import probe as probe
 from .evaluation.exact.state_values import policy_values as policy_values
 from .evaluation.rollout.simulation import simulate as simulate
@@ -19,6 +20,7 @@ from .evaluation.sessions import grade_session as grade_session
 from .evaluation.shoes.grading import ceiling as ceiling
 from .evaluation.shoes.grading import grade_shoe as grade_shoe
 from .loading.binding import load_policy as load_policy
+from .policy.logits import from_logits as from_logits
 from .policy.per_hand import per_hand as per_hand
 from .policy.per_prompt import per_prompt as per_prompt
 from .policy.per_state import per_state as per_state
@@ -29,6 +31,7 @@ from .report.plots.pictures import plot_chart as plot_chart
 from .report.plots.pictures import plot_regret as plot_regret
 from .report.plots.risk import plot_distribution as plot_distribution
 from .report.plots.risk import plot_session as plot_session
+from .report.plots.scores import plot_scores as plot_scores
 from .rules import Rules as Rules
 from .rules import load_rules as load_rules
 from .solver.solution import solve as solve

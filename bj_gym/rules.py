@@ -216,6 +216,11 @@ def textbook_rules(source: RulesSource, sab: object, natural: object) -> Rules:
     return load_rules(source, player_natural_beats_21=False, blackjack_pays=1.5 if pays_more else 1)
 
 
+def hit_or_stand_rules(rules: Rules) -> Rules:
+    """The rules as the textbook env plays them, with no other plays and no insurance."""
+    return load_rules(rules, insurance=False, surrender="none", double_on="none", max_hands=1)
+
+
 def rule_changes(
     given: Mapping[str, Any], others: Iterable[str] = (), kind: str = "rule"
 ) -> dict[str, Any]:

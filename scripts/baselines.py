@@ -24,7 +24,7 @@ from bj_agents.memory.cells import CELLS
 from bj_agents.runs.tuning import TUNED
 from bj_gym._inputs.files import write_file
 from bj_gym.benchmark.baselines import DATA, Baseline, read_rows, rows_as_json
-from bj_gym.benchmark.tasks import TASKS
+from bj_gym.tasks import TASKS
 
 FOLDER = Path("runs/baselines")
 SEEDS = 0, 1, 2

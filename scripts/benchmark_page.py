@@ -7,12 +7,11 @@ from itertools import combinations
 from pathlib import Path
 from statistics import fmean
 
-from matplotlib.ticker import LogLocator
-
 import bj_gym
 from bj_gym.benchmark.baselines import Baseline
 from bj_gym.benchmark.seeds import Mean, mean_of_seeds
-from bj_gym.benchmark.tasks import TASKS
+from bj_gym.report.plots.scores import draw_baselines
+from bj_gym.tasks import TASKS
 from markdown_table import fill_marked, table
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -172,27 +171,8 @@ def draw_curves(path: Path) -> None:
     from bj_gym.report.plots.canvas import Picture
 
     figure = Picture((11, 9))
-    colours = {name: f"C{at}" for at, name in enumerate(sorted({k[1] for k in RUNS if k[2]}))}
     for axes, task in zip(figure.subplots(3, 3).flat, TASKS, strict=True):
-        for learner, colour in colours.items():
-            curve = sorted((k[2], runs) for k, runs in RUNS.items() if k[:2] == (task, learner))
-            if curve:
-                budgets = [budget for budget, _ in curve]
-                scores = [[100 * run.score for run in runs] for _, runs in curve]
-                axes.plot(
-                    budgets, list(map(fmean, scores)), "o-", color=colour, label=learner, ms=4
-                )
-                low, high = list(map(min, scores)), list(map(max, scores))
-                axes.fill_between(budgets, low, high, color=colour, alpha=0.2, linewidth=0)
-        (reference,) = groups(task, learned=False)[0]
-        axes.axhline(100 * reference.score, color="grey", linestyle="--", label=reference.learner)
-        axes.set(title=task, xlabel="steps", xscale="log", ylabel=f"{TASKS[task].measure}, %")
-        if not TASKS[task].is_share:
-            axes.set_yscale("log")
-            axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
-            axes.yaxis.set_major_formatter("{x:g}")
-            axes.yaxis.set_minor_formatter("")
-        axes.spines[["top", "right"]].set_visible(False)
+        draw_baselines(axes, task)
         axes.legend(edgecolor="none", fontsize="small")
     figure.savefig(path, dpi=90)
 

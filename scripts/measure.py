@@ -5,13 +5,14 @@ import os
 import platform
 import sys
 from collections.abc import Callable
+from functools import partial
 from importlib.util import find_spec
 from statistics import median
 from typing import Any
 
 import bj_gym
 import workloads as load
-from bj_gym.benchmark.tasks import TASKS
+from bj_gym.tasks import TASKS
 from markdown_table import header, row
 from take_turns import against
 
@@ -90,6 +91,16 @@ def evaluation(quick: bool) -> None:
         row(name, f"{1 / rate[name]:.3f}", f"{rate[GYMNASIUM] / rate[name]:,.0f}")
 
 
+def ground_truth() -> None:
+    header("a 64 x 64 net on stardust", "`grade`, s", "`ground_truth`, s", "ratio")
+    net = bj_gym.load_policy("pretrained-ppo")
+    for name, options in (("greedy", {}), ("sampling", {"deterministic": False})):
+        calls: Any = bj_gym.grade, bj_gym.ground_truth
+        rate = rates({x.__name__: once(partial(x, net, **options)) for x in calls}, 3)
+        seconds = [1 / each for each in rate.values()]
+        row(name, *(f"{each:.2f}" for each in (*seconds, seconds[1] / seconds[0])))
+
+
 def start_up(quick: bool) -> None:
     header("a new process", "seconds")
     warm = {"`bj-gym --help`": ("-m", "bj_gym", "--help"), "first step": ("-c", load.FIRST_STEP)}
@@ -106,6 +117,8 @@ def memory(quick: bool) -> None:
     for rounds in (10, 100):
         session = TASKS["goal"].env_kwargs | {"rounds": rounds}
         jobs[f"`grade_session`, {rounds} rounds"] = f"bj_gym.grade_session('basic', **{session})"
+    if find_spec("torch"):
+        jobs["`ground_truth`, a 64 x 64 net"] = "bj_gym.ground_truth('pretrained-ppo')"
     for name, code in jobs.items():
         row(name, f"{load.peak_megabytes(code):.0f}")
 
@@ -123,6 +136,8 @@ def main() -> None:
     vector_envs(1, (1, 16, 256, 1024, 4096, 16_384, 65_536))
     vector_envs(2, (4096, 16_384))
     evaluation(args.quick)
+    if find_spec("torch"):
+        ground_truth()
     start_up(args.quick)
     if sys.platform == "linux":
         memory(args.quick)

@@ -15,6 +15,7 @@ from bj_agents.sb3.budget import BudgetedEnv
 from bj_agents.sb3.learner import MAX_STORED_STEPS, NetLearner, NetSettings, SkipsInfos
 from bj_gym._compiled.records import Array
 from bj_gym._inputs.values import number, whole
+from bj_gym.actions import STAND
 from bj_gym.policy.protocol import State
 
 _LOG_EVERY = 500
@@ -148,6 +149,12 @@ class DQNLearner(NetLearner):
             return super().save()
         finally:
             self.model.exploration_rate = rate
+
+    @torch.no_grad()
+    @torch_threads(1)
+    def values(self, observations: Array) -> Array:
+        q = self.model.q_net(torch.tensor(observations)).numpy()
+        return np.asarray(np.where(observations[:, LEGAL_PLAYS] > 0, q, q[:, [STAND]]))
 
     @torch.no_grad()
     @torch_threads(1)

@@ -185,6 +185,11 @@ class PPOLearner(NetLearner):
     def before_update(self, share_left: float) -> None:
         self.model.ent_coef = self.settings.ent_coef * share_left**self.settings.ent_power
 
+    @torch.no_grad()
+    @torch_threads(1)
+    def values(self, observations: Array) -> Array:
+        return np.asarray(self.model.policy.predict_values(torch.tensor(observations))[:, 0])
+
     def action_probs(
         self, observations: Array, state: State, deterministic: bool
     ) -> tuple[Array, State]:

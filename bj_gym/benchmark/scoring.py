@@ -3,15 +3,14 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from bj_gym._inputs.errors import InputError
 from bj_gym._inputs.values import as_int
-from bj_gym._system.frames import fields_html
+from bj_gym._system.frames import fields_html, frame_of
 from bj_gym._system.version import __version__
 from bj_gym.benchmark.fairness import check_fit, notes_on
 from bj_gym.benchmark.seeds import mean_of_seeds
-from bj_gym.benchmark.tasks import GIVEN_UP, SHARE, TASKS, task_name
 from bj_gym.config import read_config
 from bj_gym.evaluation.exact.grading import Grades, exact_grade
 from bj_gym.evaluation.results import Z95, unread_note
@@ -22,8 +21,13 @@ from bj_gym.evaluation.shoes.sampling import Survey
 from bj_gym.evaluation.shoes.totals import ShoeProgress
 from bj_gym.loading.binding import bind_in_casinos
 from bj_gym.loading.settling import Terms
-from bj_gym.loading.sources import PolicySource
+from bj_gym.loading.sources import PolicySource, read_source
 from bj_gym.policy.bound import BoundPolicy
+from bj_gym.policy.source import Source
+from bj_gym.tasks import GIVEN_UP, SHARE, TASKS, task_name
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 SEED = 1000
 _SHARE_ERROR = 0.0025
@@ -45,6 +49,7 @@ class Score:
         score: that figure, as a fraction. Of several runs, their mean.
         stderr: its standard error; 0 where it is exact. Of several, it has the seeds' spread too.
         interval: its 95% interval.
+        steps: the env steps that it learned from, if they are known. Of several runs, the most.
         notes: why it may not be a fair entry.
         unread_replies: how many replies of a `per_prompt` policy were not read.
         each: of several runs, their own scores.
@@ -60,10 +65,20 @@ class Score:
     notes: list[str]
     env_id: str
     env_kwargs: dict[str, Any]
+    steps: int | None = None
     unread_replies: int = 0
     version: str = __version__
     each: "tuple[Score, ...]" = field(default=(), repr=False)
     grade: Any = field(default=None, repr=False)
+
+    def to_frame(self) -> "DataFrame":
+        """A row for each run, with columns named as in `baselines().to_frame()`."""
+        names = "steps", "score", "stderr", "version"
+        return frame_of(
+            {"task": self.task, "learner": self.policy}
+            | {name: getattr(one, name) for name in names}
+            for one in self.each or [self]
+        )
 
     def _repr_html_(self) -> str:
         figures = {self.measure: self.score, "stderr": self.stderr, "notes": self.notes}
@@ -74,6 +89,8 @@ def score(
     task: str,
     policy: PolicySource | Sequence[PolicySource],
     *,
+    name: str | None = None,
+    steps: int | None = None,
     shoes: int | None = None,
     deterministic: bool = True,
     progress: ShoeProgress | None = None,
@@ -84,6 +101,8 @@ def score(
         task: its name or its env id, such as "memory" or "bj_gym/memory-v0".
         policy: whatever `load_policy` takes, or a list of one learner's seeds. It may read less
             than the task shows, but not more.
+        name: what to call the learner, in the result and in `plot_scores`.
+        steps: the env steps that each seed learned from. A run folder and an SB3 model know theirs.
         shoes: for a share of the ceiling, how many to play: a quicker, rougher score.
         deterministic: False plays by the policy's chances, and not by its likeliest action.
         progress: called with the share of the work that is done, and the standard error so far.
@@ -91,27 +110,41 @@ def score(
     Returns:
         A `Score`, with notes on whatever may make it an unfair entry.
     """
-    name = task_name(task)
-    arguments = TASKS[name].env_kwargs
+    task = task_name(task)
+    arguments = TASKS[task].env_kwargs
     config = read_config(arguments)
-    if shoes is not None and not TASKS[name].is_share:
-        raise InputError(f"{name} is not scored through whole shoes; leave shoes out")
+    if shoes is not None and not TASKS[task].is_share:
+        raise InputError(f"{task} is not scored through whole shoes; leave shoes out")
     if shoes is not None:
         shoes = as_int("shoes", shoes, _FEWEST_SHOES, 10**9)
-    rules = "test-pool" if name == "casinos" else config.rules
     table = {"shuffle": config.shuffle, "other_players": 0}
-    terms = Terms(rules, table, task=arguments, deterministic=deterministic)
+    terms = Terms(TASKS[task].scored_rules, table, task=arguments, deterministic=deterministic)
     is_list = isinstance(policy, list | tuple)
     policies: Any = policy if is_list else [policy]
     if not policies:
         raise InputError("the list of policies is empty")
-    runs = [bind_in_casinos(each, terms) for each in policies]
+    runs = [bind_in_casinos(_with_steps(read_source(each), steps), terms) for each in policies]
     for players in runs:
         check_fit(players[0], config)
     if is_list:
         check_seeds([players[0].source for players in runs])
-    each = tuple(_score_one(name, players, shoes, progress) for players in runs)
-    return _mean_of(each) if is_list else each[0]
+    each = tuple(_score_one(task, players, shoes, progress) for players in runs)
+    found = _mean_of(each) if is_list else each[0]
+    return found if name is None else replace(found, policy=str(name))
+
+
+def _with_steps(source: Source, steps: object) -> Source:
+    """The policy, with the steps that its user says it took."""
+    if steps is None:
+        return source
+    given = as_int("steps", steps, 1, 10**15)
+    if source.kind == "built-in":
+        raise InputError(f"{source.name} is computed, and not learned; leave steps out")
+    if source.steps and given < source.steps:
+        raise InputError(
+            f"{source.name} records {source.steps:,} steps, which is more than {given:,}"
+        )
+    return replace(source, steps=given)
 
 
 def _mean_of(each: tuple[Score, ...]) -> Score:
@@ -122,6 +155,7 @@ def _mean_of(each: tuple[Score, ...]) -> Score:
         score=mean,
         stderr=stderr,
         interval=interval,
+        steps=max(one.steps or 0 for one in each) or None,
         notes=list(dict.fromkeys(note for one in each for note in one.notes)),
         unread_replies=sum(one.unread_replies for one in each),
         each=each,
@@ -160,6 +194,7 @@ def _score_one(
         interval=(figure - Z95 * stderr, figure + Z95 * stderr),
         notes=[*notes_on(player, TASKS[name]), *([unread_note(replies)] if replies else [])],
         unread_replies=len(replies) - sum(replies),
+        steps=player.source.steps,
         env_id=config.env_id,
         env_kwargs=dict(arguments),
         grade=found,

@@ -72,6 +72,7 @@ def grade(
     from bj_gym.evaluation.exact.grading import Grades, grade_round
     from bj_gym.evaluation.shoes.grading import Effort, grade_shoes, read_survey
     from bj_gym.loading.binding import bind_in_casinos
+    from bj_gym.loading.settling import with_task
     from bj_gym.report.plots.pictures import ceiling_picture, plot_chart
     from bj_gym.report.terminal.results import grade_text, grades_text, shoe_grade_text
 
@@ -94,7 +95,7 @@ def grade(
         _mark(policies, terms, _scheme(time_limit, pass_mark, threads), files, as_json)
         return
     with prints_aside():
-        player, *others = bind_in_casinos(policies[0], terms)
+        player, *others = bind_in_casinos(policies[0], terms if whole_shoe else with_task(terms))
     if others and whole_shoe:
         raise InputError("name one of the casinos to play in; --whole-shoe takes no list")
     if others:

@@ -5,10 +5,10 @@ from typing import Annotated, Any
 import typer
 
 from bj_gym._inputs.files import check_outputs
-from bj_gym.benchmark.tasks import TASKS
 from bj_gym.cli import flags
 from bj_gym.cli.options import matching_files
 from bj_gym.cli.output import deliver, falling_error, prints_aside
+from bj_gym.tasks import TASKS
 
 
 def score(

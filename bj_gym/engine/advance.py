@@ -30,6 +30,12 @@ def fresh_odds(rules: Rules) -> Array:
     return _fresh_odds(Rules(decks=rules.decks, hit_soft_17=rules.hit_soft_17))
 
 
+def insurance_advance(rules: Rules) -> float:
+    """The advance on insurance, in bets."""
+    natural = float(fresh_odds(rules)[ACE - 1, OUTCOMES - 1])
+    return float(np.rint(_STEPS * insurance_payoff(natural)) / _STEPS)
+
+
 @lru_cache
 def _fresh_odds(rules: Rules) -> Array:
     odds = np.zeros((TEN, OUTCOMES))

@@ -18,7 +18,7 @@ from bj_gym.envs import errors
 from bj_gym.envs.base import METADATA, DealsFromGenerator, shoe_seed
 from bj_gym.envs.single import BlackjackEnv
 from bj_gym.formats.q_tables import TextbookState
-from bj_gym.rules import Rules, RulesSource, load_rules, textbook_rules
+from bj_gym.rules import Rules, RulesSource, hit_or_stand_rules, textbook_rules
 from bj_gym.solver.transitions import Process, Transition, hit_or_stand
 
 
@@ -59,9 +59,7 @@ class TextbookEnv(DealsFromGenerator, gymnasium.Env[TextbookState, int]):
             )
         check_arguments(unknown, ("rules", "sab", "natural", "reward", "render_mode"))
         self._rules, self.sab, self.natural = textbook_rules(rules, sab, natural), sab, natural
-        two_plays = load_rules(
-            self._rules, insurance=False, surrender="none", double_on="none", max_hands=1
-        )
+        two_plays = hit_or_stand_rules(self._rules)
         self._game = BlackjackEnv(two_plays, count=None, reward=reward, render_mode=render_mode)
         self.render_mode = self._game.render_mode
         self.observation_space = spaces.Tuple(map(spaces.Discrete, (32, 11, 2)))  # type: ignore[assignment]

@@ -14,6 +14,7 @@ from bj_gym._system.frames import Records, frame_of, records_html
 from bj_gym._system.version import __version__
 from bj_gym.config import read_config
 from bj_gym.evaluation.exact.grading import Grade, exact_grade
+from bj_gym.evaluation.exact.value_fit import ValueFit, value_fit
 from bj_gym.evaluation.leads import BASIC, Lead, is_same_player, lead_over_basic, verdict
 from bj_gym.evaluation.learned_indices import LearnedIndex, learned_indices
 from bj_gym.evaluation.results import Z95
@@ -62,6 +63,7 @@ class Entry:
         training: a run's settings, seconds and regret curve.
         indices: for a policy that varies its bet, the counts at which its plays change.
         paths: for such a policy, some paths of its bankroll.
+        value_fit: for a PPO or DQN run, the `bias` and `rmse` of its value estimates.
         shoe_grade: its `grade_shoe`, if that was asked for.
     """
 
@@ -74,6 +76,7 @@ class Entry:
     training: dict[str, Any] | None
     indices: tuple[LearnedIndex, ...]
     paths: Paths | None
+    value_fit: ValueFit | None
     shoe_grade: ShoeGrade | None = None
 
 
@@ -352,6 +355,7 @@ def _entry(
         player.source.run,
         learned_indices(player) if varies and graded else (),
         bankroll_paths(player, trial.seed, trial.rounds) if varies else None,
+        value_fit(player),
     )
 
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from bj_gym._compiled.records import Array
 from bj_gym._inputs.errors import InputError, shown
+from bj_gym._inputs.tensors import as_array
 from bj_gym.actions import HIT, STAND
 from bj_gym.cards import ACE, TEN
 
@@ -137,7 +138,7 @@ def read_entry(entry: Any, state: TextbookState) -> Array:
         entry = [named.get(play, new() if new else -np.inf) for play in (STAND, HIT)]
     elif isinstance(entry, str):
         entry = _ACTIONS.get(entry.lower())
-    found = np.asarray(entry)
+    found = as_array(entry)
     if found.dtype.kind == "f" and np.isnan(found).any():
         raise InputError(
             f"the Q table holds NaN for the state {state}. That often comes from dividing by a "

@@ -26,6 +26,7 @@ from bj_gym.counting import NO_COUNTING, Counting
 from bj_gym.policy.source import Source
 from bj_gym.pools import load_casinos
 from bj_gym.rules import Rules, RulesSource, load_rules
+from bj_gym.tasks import TASKS, find_task
 from bj_gym.wagers import Bets
 
 EnvKwargs: TypeAlias = Mapping[str, Any] | None
@@ -51,6 +52,14 @@ class Terms:
     task: Mapping[str, Any] = field(default_factory=dict)
     table: Mapping[str, Any] = field(default_factory=dict)  # see `at_one_table`
     deterministic: bool = True
+
+
+def with_task(terms: Terms) -> Terms:
+    """If `rules` names a benchmark task, the terms with that task's rules and env in its place."""
+    name = find_task(terms.rules) if isinstance(terms.rules, str) else None
+    if name is None:
+        return terms
+    return replace(terms, rules=TASKS[name].scored_rules, task=TASKS[name].env_kwargs)
 
 
 def settle_casinos(sources: Sequence[Source], terms: Terms) -> tuple[Rules, ...]:
@@ -106,7 +115,8 @@ def settle(sources: Sequence[Source], terms: Terms, rules: Rules) -> list[tuple[
     for source in sources:
         if source.compute:
             computed = source.compute(rules, _bets_to_choose(sources, terms), terms.counting)
-            source = replace(computed, name=source.name, kind=source.kind, identity=source.identity)
+            own = {name: getattr(source, name) for name in ("name", "kind", "identity", "steps")}
+            source = replace(computed, **own)
         if source.is_fixed:
             arguments = {**source.knows, **said_to_fixed}
         else:

@@ -13,6 +13,7 @@ import numpy as np
 from bj_gym._compiled.records import Array
 from bj_gym._inputs.errors import InputError, shown, unknown
 from bj_gym._inputs.files import RUN_RECORD, file_identity
+from bj_gym._inputs.tensors import as_array, is_tensor
 from bj_gym.counting import are_tags, load_count
 from bj_gym.formats.charts import ChartFile
 from bj_gym.formats.q_table_files import json_table, load_array_file
@@ -51,6 +52,7 @@ def _read_thing(thing: Any) -> Source:
         return own
     if isinstance(thing, str | os.PathLike):
         return _read_name(thing)
+    thing = as_array(thing) if is_tensor(thing) else thing
     if isinstance(thing, Mapping | np.ndarray):
         return Source("Q table", partial(from_q_table, thing), kind="table", knows=TEXTBOOK)
     if is_sb3(thing):
@@ -104,8 +106,8 @@ def _read_file(path: Path, exists: bool) -> Source:
         return replace(read_source(load_array_file(path)), name=path.stem)
     if path.suffix.lower() in (".pt", ".pth"):
         raise InputError(
-            f"{path} holds weights without their network; load it yourself and give a function. "
-            "Mark that with per_state if it takes (total, up card, usable ace)"
+            f"{path} holds weights without their network; load the network and give it to "
+            "from_logits, or write a per_state function of (total, up card, usable ace) around it"
         )
     if path.suffix.lower() == ".zip" or zipfile.is_zipfile(path):
         return read_source(load_zip(path))

@@ -8,6 +8,7 @@ import numpy as np
 
 from bj_gym._compiled.records import Array, new_records
 from bj_gym._inputs.errors import InputError
+from bj_gym._inputs.tensors import as_array
 from bj_gym.actions import HIT, STAND
 from bj_gym.cards import full_shoe
 from bj_gym.config import EnvConfig
@@ -58,7 +59,7 @@ def _returns_a_state(decide: Decide, config: EnvConfig) -> bool:
 
 def _checked(answer: object, count: int, actions: int) -> Array:
     """A policy's answer as whole actions, or as rows of chances."""
-    found = np.asarray(answer)
+    found = as_array(answer)
     if found.shape == (count, actions) and found.dtype.kind in "fiub":
         sums = found.sum(axis=1, keepdims=True, dtype=float)
         if not ((found >= 0).all() and (np.abs(sums - 1) < 1e-3).all()):

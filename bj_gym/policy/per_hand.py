@@ -9,6 +9,7 @@ import numpy as np
 
 from bj_gym._compiled.records import Array
 from bj_gym._inputs.errors import InputError, shown, unknown
+from bj_gym._inputs.tensors import as_array, is_tensor
 from bj_gym.actions import PLAYS, Action, actions_in
 from bj_gym.cards import value_name
 from bj_gym.config import EnvConfig
@@ -129,6 +130,8 @@ def read_action(given: object) -> Action:
 
 def read_answer(answer: object) -> list[tuple[Action, float]]:
     """Actions with their chances, from one action or from chances by action."""
+    if is_tensor(answer):
+        answer = as_array(answer).tolist()
     if isinstance(answer, list | tuple | np.ndarray) and len(answer) == PLAYS:
         answer = dict(enumerate(answer))
     if not isinstance(answer, Mapping):

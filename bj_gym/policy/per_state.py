@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 
 from bj_gym._inputs.errors import InputError, shown
+from bj_gym._inputs.tensors import as_array, is_tensor
 from bj_gym.actions import HIT
 from bj_gym.config import EnvConfig
 from bj_gym.formats.q_tables import STATES, TextbookState, read_entry
@@ -42,6 +43,7 @@ def _bind(function: PerState, config: EnvConfig, deterministic: bool) -> BoundPo
 
 def _hit_chance(function: PerState, state: TextbookState) -> float:
     answer = function(state)
+    answer = as_array(answer) if is_tensor(answer) else answer
     with suppress(InputError):
         row = read_entry(answer, state).clip(min=0)
         if abs(row.sum() - 1) < 1e-4 and (np.ndim(answer) == 0 or np.min(answer) >= 0):  # type: ignore[arg-type, call-overload]

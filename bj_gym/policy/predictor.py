@@ -5,18 +5,24 @@ from collections.abc import Callable, Collection
 from functools import partial
 from typing import Any
 
-import numpy as np
 from gymnasium import spaces
 
 from bj_gym._compiled.records import Array
 from bj_gym._inputs.blame import blame
 from bj_gym._inputs.errors import InputError
+from bj_gym._inputs.tensors import as_array, is_module
 from bj_gym.config import EnvConfig
 from bj_gym.observation.encoding import Encoding, Observation, encoding_of
 from bj_gym.policy.bound import BoundPolicy
 from bj_gym.policy.observing import from_observations
 from bj_gym.policy.protocol import Policy, State
 from bj_gym.policy.source import name_of
+
+_FOR_A_MODULE = "If this network gives logits or Q values, give bj_gym.from_logits(net)"
+_FOR_A_FUNCTION = (
+    "A function is given a batch of observations. Mark it with per_state if it takes (total, up "
+    "card, usable ace), with per_hand if it takes a Hand, or with from_logits if it returns scores"
+)
 
 
 def from_function(
@@ -27,10 +33,8 @@ def from_function(
         return from_observations(partial(_call, function), name, config)
     except Exception as error:  # It has just been asked for the first time.
         cause = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
-        raise InputError(
-            f"{blame(error) or f'{name}: {cause}'}. A function is given a batch of observations; "
-            "mark it with per_state if it takes (total, up card, usable ace), or with per_hand"
-        ) from error
+        advice = _FOR_A_MODULE if is_module(function) else _FOR_A_FUNCTION
+        raise InputError(f"{blame(error) or f'{name}: {cause}'}. {advice}") from error
 
 
 def _call(function: Callable[[Observation], object], observations: Observation, *_: object) -> Any:
@@ -89,7 +93,7 @@ def call_predict(
 
 def _with_state(found: Any) -> tuple[Any, State]:
     """Actions may come alone, or with a state as from SB3."""
-    if isinstance(found, tuple) and len(found) == 2 and np.ndim(found[0]) > 0:
+    if isinstance(found, tuple) and len(found) == 2 and as_array(found[0]).ndim > 0:
         return found
     return found, None
 

@@ -51,12 +51,13 @@ class Source:
     steps: int | None = None  # that it learned from, if known
     trained_in: tuple[EnvConfig, ...] = ()  # the envs that it is known to have learned in
     run: dict[str, Any] | None = None  # a run folder's record of its training
+    values: Callable[[Observation], Array] | None = None  # its own estimates of returns
     worth: Callable[[Observation, State], tuple[Array, State]] | None = None  # of a round
 
 
 @dataclass(frozen=True)
 class Marked:
-    """A function that `per_hand`, `per_state` or `per_prompt` has made a policy of."""
+    """A function that `from_logits`, `per_hand`, `per_state` or `per_prompt` made a policy."""
 
     function: Callable[[Any], object]
     policy_source: Source

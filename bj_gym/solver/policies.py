@@ -15,6 +15,8 @@ from bj_gym.solver.hands import EARLY_OFFER, VALUES, Hands, asks_early
 from bj_gym.solver.splits import Split, Turn
 from bj_gym.view import View, legal_masks
 
+Ask = Callable[[Array], Array]
+"""From views to the probability of each play, as it is played: [view, play]."""
 _MOST_HELD = 4
 """A policy is asked about a seat of more hands as if it held this many."""
 
@@ -54,15 +56,17 @@ class Evaluation(NamedTuple):
     values: Array  # joint, when the policy plays on
 
 
-def evaluate_policy(
-    game: Game, ask: Callable[[Array], Array], *, sees_turn: bool = True, every_split: bool = False
-) -> Evaluation:
-    """A policy's mean profit, and its decisions.
+class Asked(NamedTuple):
+    """A policy's answers about unsplit hands. Arrays are [hand, up - 1], and then [play]."""
 
-    `ask` takes views, and gives the chance of each play as it is played: [view, play].
-    Without `sees_turn`, the policy is taken to treat all split hands alike, which is quicker.
-    With `every_split`, one that it never makes is still valued as it would play the hands.
-    """
+    views: Array  # after any peek
+    offers: Array  # the views at an offer of early surrender
+    at_offer: Array
+    after_peek: Array
+    policy: Array  # the two steps as one
+
+
+def ask_unsplit_hands(game: Game, ask: Ask) -> Asked:
     early = asks_early(game.rules) & (game.legal >> SURRENDER & 1 == 1)
     views = enumerate_views(
         game, game.hands, np.where(early, game.legal & ~(1 << SURRENDER), game.legal)
@@ -70,9 +74,46 @@ def evaluate_policy(
     offers = views.copy()
     offers["legal"] = np.where(early, EARLY_OFFER, 1 << STAND)
     at_offer, after_peek = (_ask_all(ask, each, np.full(10, True)) for each in (offers, views))
-    plays_on = at_offer[..., STAND]
-    policy = after_peek * plays_on[..., None]
+    policy = after_peek * at_offer[..., STAND, None]
     policy[..., SURRENDER] += at_offer[..., SURRENDER]
+    return Asked(views, offers, at_offer, after_peek, policy)
+
+
+def ask_insurance(game: Game, views: Array, ask: Ask) -> tuple[Array, Array]:
+    """The views at the offer, and the policy's answers wherever it is made."""
+    offers, probs = views.copy(), np.zeros((*views.shape, PLAYS))
+    offers["legal"] = 1 << STAND | 1 << INSURANCE
+    is_offered = (game.start > 0) & (VALUES == ACE) & game.rules.insurance
+    if is_offered.any():
+        probs[is_offered] = ask(offers[is_offered])
+    return offers, probs
+
+
+def turn_group(split: Split, turn: Turn) -> Turn:
+    """One turn to stand for all that a policy is taken to play alike."""
+    held = turn.held if turn.held == split.limit else min(turn.held, _MOST_HELD)
+    return Turn(held, min(turn.waiting, _MOST_HELD - 1))
+
+
+def ask_split_hands(
+    game: Game, split: Split, ask: Ask, turn: Turn, ups: Array
+) -> tuple[Array, Array]:
+    """The views at a turn of a split, and the policy's answers against the up cards in `ups`."""
+    seen = Turn(min(turn.held, _MOST_HELD), turn.waiting)
+    views = enumerate_views(game, split.hands, split.legal(turn), split.value, seen)
+    return views, _ask_all(ask, views, ups)
+
+
+def evaluate_policy(
+    game: Game, ask: Ask, *, sees_turn: bool = True, every_split: bool = False
+) -> Evaluation:
+    """A policy's mean profit, and its decisions.
+
+    Without `sees_turn`, the policy is taken to treat all split hands alike, which is quicker.
+    With `every_split`, one that it never makes is still valued as it would play the hands.
+    """
+    views, offers, at_offer, after_peek, policy = ask_unsplit_hands(game, ask)
+    plays_on = at_offer[..., STAND]
     visits = game.hand_values.visit_probs(game.start, policy)
     own = game.hand_values.values(policy)
     game.pay_naturals(own)
@@ -90,7 +131,7 @@ def evaluate_policy(
     parts.insert(
         0, _flatten(views, game.hands, False, frequency, after_peek, weight * own, weight * best)
     )
-    if early.any():
+    if (offers["legal"] == EARLY_OFFER).any():
         # At the offer, standing is going on to the peek.
         best_on = np.where(legal_masks(views["legal"], PLAYS), best, -np.inf).max(axis=-1)
         own_at_offer, best_at_offer = own.copy(), best.copy()
@@ -129,7 +170,7 @@ def enumerate_views(
     return views
 
 
-def _ask_all(ask: Callable[[Array], Array], views: Array, ups: Array) -> Array:
+def _ask_all(ask: Ask, views: Array, ups: Array) -> Array:
     """The policy's chances wherever there is a choice and the cards exist; else it stands."""
     policy = np.zeros((*views.shape, PLAYS))
     policy[..., STAND] = 1
@@ -148,34 +189,24 @@ def _flatten(
     return Decisions(views[met], place, flags, frequency[met], *(column[met] for column in rest))
 
 
-def _evaluate_insurance(game: Game, views: Array, ask: Callable[[Array], Array]) -> Decisions:
-    offers = views.copy()
-    offers["legal"] = 1 << STAND | 1 << INSURANCE
-    frequency = game.start * (VALUES == ACE)
-    chances = np.zeros((*views.shape, PLAYS))
-    if frequency.any():
-        chances[frequency > 0] = ask(offers[frequency > 0])
+def _evaluate_insurance(game: Game, views: Array, ask: Ask) -> Decisions:
+    (offers, chances), frequency = ask_insurance(game, views, ask), game.start * (VALUES == ACE)
     gains = np.zeros_like(chances)
     gains[..., INSURANCE] = frequency * (1.5 * game.hand_values.natural - 0.5)
     return _flatten(offers, game.hands, False, frequency, chances, gains, gains)
 
 
 def _evaluate_split(
-    game: Game, split: Split, ask: Callable[[Array], Array], taken: Array, sees_turn: bool
+    game: Game, split: Split, ask: Ask, taken: Array, sees_turn: bool
 ) -> tuple[Array, Array, list[Decisions]]:
     """The split's value by up card, what declined resplits gain, and the split hands' decisions."""
 
     def group(turn: Turn) -> Turn:
-        if not sees_turn:
-            return split.alike(turn)
-        held = turn.held if turn.held == split.limit else min(turn.held, _MOST_HELD)
-        return Turn(held, min(turn.waiting, _MOST_HELD - 1))
+        return turn_group(split, turn) if sees_turn else split.alike(turn)
 
     @cache
     def asked(turn: Turn) -> tuple[Array, Array]:
-        seen = Turn(min(turn.held, _MOST_HELD), turn.waiting)
-        views = enumerate_views(game, split.hands, split.legal(turn), split.value, seen)
-        return views, _ask_all(ask, views, taken > 0)
+        return ask_split_hands(game, split, ask, turn, taken > 0)
 
     def resplits(turn: Turn) -> Array:
         return np.asarray(asked(group(turn))[1][split.pair, :, SPLIT])

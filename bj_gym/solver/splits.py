@@ -96,7 +96,20 @@ class Split:
         """
         powers = 2 * self.limit
         sums: dict[Turn, Array] = defaultdict(lambda: np.zeros((powers, len(self._ups))))
-        polynomials: dict[Turn, Array] = defaultdict(lambda: np.zeros((powers, len(self._ups))))
+        for turn, polynomial in self.polynomials(resplits, first).items():
+            sums[group(turn)] += polynomial
+        runs = self.run_chances(powers)
+        for turn, polynomial in sums.items():
+            weights = polynomial * runs
+            for removed in np.flatnonzero(np.abs(weights).max(axis=1) > _NEGLIGIBLE).tolist():
+                yield turn, removed, weights[removed]
+
+    def polynomials(
+        self, resplits: Callable[[Turn], Array], first: Turn = FIRST_TURN
+    ) -> dict[Turn, Array]:
+        """For each turn that can come, its probability as a polynomial in P: [power, case]."""
+        shape, found = (2 * self.limit, len(self._ups)), {}
+        polynomials: dict[Turn, Array] = defaultdict(lambda: np.zeros(shape))
         polynomials[first][0] = 1
         for held in range(2, self.limit + 1):
             for waiting in range(held - 1, -1, -1):
@@ -104,16 +117,12 @@ class Split:
                 polynomial = polynomials[turn]
                 if not polynomial.any():
                     continue
-                sums[group(turn)] += polynomial
+                found[turn] = polynomial
                 again = np.zeros_like(polynomial)
                 again[1:] = polynomial[:-1] * (held < self.limit and resplits(turn))
                 polynomials[Turn(held + 1, waiting + 1)] += again
                 polynomials[Turn(held, waiting - 1)] += polynomial - again
-        runs = self.run_chances(powers)
-        for turn, polynomial in sums.items():
-            weights = polynomial * runs
-            for removed in np.flatnonzero(np.abs(weights).max(axis=1) > _NEGLIGIBLE).tolist():
-                yield turn, removed, weights[removed]
+        return found
 
     def run_chances(self, longest: int) -> Array:
         """[m, case]: the chance that m given cards all match the pair."""

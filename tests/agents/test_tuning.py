@@ -13,7 +13,7 @@ from bj_agents.runs.registry import ALGORITHMS, make_settings, settings_class
 from bj_agents.runs.tuning import TUNED
 from bj_agents.sweeps.plan import Sweep
 from bj_gym import grade
-from bj_gym.benchmark.tasks import TASKS
+from bj_gym.tasks import TASKS
 
 
 @pytest.mark.parametrize("algorithm", ALGORITHMS)

@@ -14,7 +14,7 @@ from bj_gym import baselines, score
 from bj_gym._inputs.errors import InputError
 from bj_gym.benchmark.baselines import DATA, read_rows
 from bj_gym.benchmark.seeds import mean_of_seeds
-from bj_gym.benchmark.tasks import TASKS
+from bj_gym.tasks import TASKS
 from places import DATA as DATA_FILES
 from places import ROOT
 

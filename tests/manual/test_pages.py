@@ -16,13 +16,13 @@ import bj_gym
 import settings_page
 from bj_agents.runs.registry import ALGORITHMS
 from bj_gym import Rules
-from bj_gym.benchmark.tasks import TASKS
 from bj_gym.cli import app
 from bj_gym.config import BETTING_ARGUMENTS, PLAY_ARGUMENTS, read_config
 from bj_gym.envs.single import BettingEnv, BlackjackEnv
 from bj_gym.envs.textbook import TextbookEnv
 from bj_gym.envs.vector import BlackjackVectorEnv
 from bj_gym.rules import casinos
+from bj_gym.tasks import TASKS
 from markdown_table import MARKED
 from places import PAGES, ROOT
 

@@ -15,11 +15,11 @@ from bj_gym._inputs.values import (
     setting,
     whole,
 )
-from bj_gym.benchmark.tasks import task_name
 from bj_gym.config import BETTING_ARGUMENTS, MAX_SEATS, PLAY_ARGUMENTS, EnvConfig, read_config
 from bj_gym.counting import load_count
 from bj_gym.pools import load_casinos
 from bj_gym.rules import Rules
+from bj_gym.tasks import task_name
 from bj_gym.wagers import read_bets
 
 STEPS = whole(1, 10**12)

@@ -58,6 +58,7 @@ class Agent:
             steps=self._env_steps,
             trained_in=(settings.env_config,),
             run=self.training,
+            values=self.values if hasattr(self._learner, "values") else None,
             worth=self.worth,
         )
 
@@ -110,6 +111,16 @@ class Agent:
             state = tuple(part * np.logical_not(starts).reshape(1, -1, 1) for part in state)
         probs, state = self._learner.action_probs(batch, state, deterministic)
         return probs.argmax(axis=1) if deterministic or state else probs, state
+
+    def values(self, observations: Observation) -> Array:
+        """Its estimates of the return, in bets, for a batch of observations.
+
+        They are [observation] from PPO's critic, and [observation, action] from DQN, where an
+        illegal action has the value of standing.
+        """
+        if not hasattr(self._learner, "values"):
+            raise InputError(f"{self.name} has no value estimates; dqn, and ppo without bets, do")
+        return self._learner.values(self._encoding.as_batch(observations)[0])  # type: ignore[no-any-return]
 
     def worth(self, observations: Observation, state: State = None) -> tuple[Array, State]:
         """What it expects a unit bet on the next round to win, for a batch; and its next state."""

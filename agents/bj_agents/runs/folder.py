@@ -38,6 +38,8 @@ class Point:
     steps: int
     seconds: float
     regret: float
+    value_bias: float | None = None  # of PPO's and DQN's value estimates
+    value_rmse: float | None = None
 
 
 @dataclass
@@ -110,7 +112,7 @@ class Run:
             settings,
             as_bool("finished", record["finished"]),
             as_float("seconds", record["seconds"], 0, 1e12),
-            [Point(int(p["steps"]), float(p["seconds"]), float(p["regret"])) for p in curve],
+            [_read_point(**point) for point in curve],
             budgets={name: int(steps) for name, steps in dict(record["budgets"]).items()},
             step_scales=record.get("step_scales", {}),
         )
@@ -171,6 +173,10 @@ class Run:
             raise _damaged(path, error) from None
         learner.steps = round(learner.steps * self.step_scales.get(path.name, 1))
         return True
+
+
+def _read_point(steps: Any, **figures: Any) -> Point:
+    return Point(int(steps), **{k: float(v) for k, v in figures.items() if v is not None})
 
 
 def holds_run(folder: Path) -> bool:

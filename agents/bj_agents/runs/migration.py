@@ -4,8 +4,8 @@ from typing import Any
 
 from bj_agents.base.settings import STEPS
 from bj_agents.runs.tuning import TUNED
-from bj_gym.benchmark.tasks import TASKS
 from bj_gym.config import BETTING_ARGUMENTS
+from bj_gym.tasks import TASKS
 
 _PLAYS_PER_ROUND = 1.32
 """Measured on stardust. Outside a task, format 1 counted either plays or rounds as its steps."""

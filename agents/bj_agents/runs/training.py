@@ -16,6 +16,7 @@ from bj_agents.runs.registry import make_settings, new_learners, normalize_keys
 from bj_gym._inputs.errors import InputError
 from bj_gym._system.extras import require
 from bj_gym._system.signals import on_stop_signals
+from bj_gym.evaluation.exact.value_fit import value_fit
 from bj_gym.evaluation.learning_curve import quick_grade
 from bj_gym.evaluation.sessions import session_grade
 from bj_gym.evaluation.shoes.limits import runs_dry
@@ -135,15 +136,22 @@ class _Trainer:
         players = bind_in_casinos(self._agent, Terms(casinos))
         if players[0].remembers and runs_dry(players[0].config):
             return  # Such a table has no grade, so the run has no curve.
+        fits = [fit for fit in map(value_fit, players) if fit]
         if self._agent.config.rounds:
-            regret = session_grade(players[0], self._agent.config).regret
-            if regret is None:
-                return  # The session is too large to solve.
+            regrets = [session_grade(players[0], self._agent.config).regret]
+        elif fits and fits[0].regret is not None:
+            regrets = [fit.regret for fit in fits]
         else:
-            grades = (quick_grade(each, _SHOES_GRADED, with_bets=False) for each in players)
-            regret = fmean(each.regret for each in grades)
-        self._run.curve.append(Point(steps, time.monotonic() - self._began, regret))
-        self._writer.add_scalar("grade/regret", regret, steps)
+            regrets = [quick_grade(each, _SHOES_GRADED, with_bets=False).regret for each in players]
+        if None in regrets:
+            return  # The session is too large to solve.
+        figures = {"regret": fmean(regret or 0 for regret in regrets)}
+        if fits:
+            figures["value_bias"] = fmean(fit.bias for fit in fits)
+            figures["value_rmse"] = fmean(fit.rmse for fit in fits)
+        self._run.curve.append(Point(steps, time.monotonic() - self._began, **figures))
+        for name, figure in figures.items():
+            self._writer.add_scalar(f"grade/{name}", figure, steps)
 
     def _save(self) -> None:
         self._run.seconds = time.monotonic() - self._began

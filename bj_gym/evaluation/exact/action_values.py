@@ -25,8 +25,9 @@ from bj_gym.strategy.estimates import best_values
 def action_values(env: Any) -> dict[int, float] | Array:
     """The exact value of each legal action now, for the cards unseen, with best play afterwards.
 
-    Within a split, the values are those of the hand in play alone. Valuing a bet solves the whole
-    round, which is far slower than valuing a play.
+    Within a split, the values are those of the hand in play alone, and after a peek they know of a
+    dealer's natural. For the values that a network should learn, use `ground_truth`. Valuing a bet
+    solves the whole round, which is far slower than valuing a play.
 
     Arguments:
         env: one of bj-gym's single or vector envs, after a reset. One whose rewards are not money

@@ -18,7 +18,7 @@ from bj_gym.evaluation.exact.played_chart import PlayedChart, played_cells
 from bj_gym.evaluation.mistakes import DOES, Mistake
 from bj_gym.evaluation.results import Result, about
 from bj_gym.loading.binding import bind_in_casinos
-from bj_gym.loading.settling import EnvKwargs, Terms
+from bj_gym.loading.settling import EnvKwargs, Terms, with_task
 from bj_gym.loading.sources import PolicySource
 from bj_gym.policy.bound import BoundPolicy
 from bj_gym.rules import Rules, RulesSource, read_shoe, rules_name
@@ -142,8 +142,8 @@ def grade(
     Arguments:
         policy: a built-in's name, a model, a function, a file, or whatever else `load_policy`
             takes.
-        rules: a casino's name, a rules file, a mapping or a `Rules`; or a list of them. If None,
-            the policy's own, or else stardust.
+        rules: a casino's name, a rules file, a mapping or a `Rules`; a list of them; or a task's
+            name or id. If None, the policy's own, or else stardust.
         shoe: the ten counts of the cards before the deal, ace to ten; a fresh shoe if None.
         env_kwargs: the env arguments that shape the policy's observations, where it does not know
             them itself.
@@ -152,7 +152,8 @@ def grade(
     Returns:
         A `Grade`. For a list of rules, a tuple of them, which has their mean `ev` and `regret`.
     """
-    casinos = bind_in_casinos(policy, Terms(rules, env_kwargs, deterministic=deterministic))
+    terms = with_task(Terms(rules, env_kwargs, deterministic=deterministic))
+    casinos = bind_in_casinos(policy, terms)
     grades = Grades(grade_round(player, shoe) for player in casinos)
     return grades if len(grades) > 1 or isinstance(rules, list | tuple) else grades[0]
 

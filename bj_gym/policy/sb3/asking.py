@@ -1,13 +1,12 @@
 """Asks an SB3 model as its user does: through its own `predict`."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 
 from bj_gym._compiled.records import Array
 from bj_gym._inputs.errors import InputError
+from bj_gym._inputs.tensors import inference_mode
 from bj_gym.observation.encoding import Observation
 from bj_gym.policy.predictor import arguments_of, call_predict
 from bj_gym.policy.protocol import State
@@ -54,7 +53,7 @@ def ask(
 ) -> tuple[Any, State]:
     """Its actions; or, if not `deterministic`, the probabilities that it samples from."""
     net = network_of(model)
-    with _in_eval_mode(net):
+    with inference_mode(net):
         if deterministic:
             return call_predict(model, takes, inputs, masks, state, starts, True)
         _check_samples_as_stock(model)
@@ -94,15 +93,3 @@ def _recurrent_distribution(
     )
     found, after = net.get_distribution(seen, (hidden, cell), begins)
     return found, tuple(part.detach().cpu().numpy() for part in after)
-
-
-@contextmanager
-def _in_eval_mode(net: Any) -> Iterator[None]:
-    """In training mode, batch norm would learn from our questions, and dropout would guess."""
-    modes = [(module, module.training) for module in net.modules()]
-    net.eval()
-    try:
-        yield
-    finally:
-        for module, training in modes:
-            module.training = training

@@ -59,6 +59,12 @@ def _section(comparison: Comparison) -> Iterator[str]:
         yield html_table(shoe_rows(shoe_grades)) + picture("ceiling")
     if "regret" in pictures:
         yield "<h3>Regret while training</h3>" + picture("regret")
+    if "values" in pictures:
+        yield "<h3>Learned and true values</h3><p>Each dot is an observation in the first round of "
+        yield "a shoe, and larger dots are met more often. PPO's critic is compared with the exact "
+        yield "value of its own policy. DQN has a dot for each legal action, and is compared with "
+        yield "the value under optimal play. Perfect estimates lie on the line.</p>"
+        yield picture("values")
     if bettors := [entry for entry in entries if entry.paths]:
         yield "<h3>Bets</h3>" + picture("bets")
         yield "<h3>Indices</h3><p>The floored true count from which each play is made. A dash "

@@ -89,6 +89,8 @@ def comparison_pictures(comparison: Comparison) -> dict[str, "Figure"]:
     if trained := [(e.name, e.training) for e in entries if e.training and e.training["curve"]]:
         basic_regret = comparison.optimal_ev - basic_strategy(comparison.rules).ev
         pictures["regret"] = plots.regret_curves(plots.curves_by_settings(trained), basic_regret)
+    if fits := {entry.name: entry.value_fit for entry in entries if entry.value_fit}:
+        pictures["values"] = plots.learned_values(fits)
     if bettors := [entry for entry in entries if entry.paths]:
         pictures["bets"] = plots.bets_by_count(bettors)
     for place, entry in enumerate(entries):

@@ -14,6 +14,7 @@ from bj_gym.charts.cells import UP_CARDS
 from bj_gym.counting import HI_LO
 from bj_gym.evaluation.card_weights import CardWeights
 from bj_gym.evaluation.comparison import Entry
+from bj_gym.evaluation.exact.value_fit import ValueFit
 from bj_gym.evaluation.results import Z95
 from bj_gym.evaluation.rollout.bankroll_paths import Paths
 from bj_gym.evaluation.seeds import over_seeds
@@ -111,6 +112,30 @@ def regret_curves(groups: Mapping[str, Sequence[Curve]], basic_regret: float) ->
         axis.set_major_formatter(StrMethodFormatter("{x:g}"))
         axis.set_minor_formatter(lambda x, _: f"{x:g}" if f"{x:e}"[0] == "3" else "")
     figure.legend(loc="outside right upper", frameon=False)
+    return figure
+
+
+def learned_values(fits: Mapping[str, ValueFit]) -> Figure:
+    """A panel for each agent, in which a dot's area follows how often its observation is met."""
+    columns = min(len(fits), 3)
+    rows = math.ceil(len(fits) / columns)
+    figure = Picture((3.7 * columns, 3.7 * rows))
+    for place, (name, fit) in enumerate(fits.items(), 1):
+        learned, true, weights = fit.points.T
+        axes = figure.add_subplot(rows, columns, place)
+        axes.axline((0, 0), slope=1, color="black", linewidth=0.8)
+        axes.scatter(
+            true,
+            learned,
+            2 + 60 * weights / weights.max(),
+            alpha=0.4,
+            linewidths=0,
+            rasterized=True,
+        )
+        title = f"{as_label(name)}: bias {fit.bias:+.3f}, RMSE {fit.rmse:.3f}"
+        axes.set_title(title, loc="left", fontsize="medium")
+        axes.set(xlabel="true value, in bets", ylabel="learned value, in bets")
+        axes.spines[["top", "right"]].set_visible(False)
     return figure
 
 

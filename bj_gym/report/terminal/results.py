@@ -11,7 +11,6 @@ from rich.text import Text
 from bj_gym._system.console import counted, printable
 from bj_gym.bankroll.planning import Plan
 from bj_gym.benchmark.scoring import Score
-from bj_gym.benchmark.tasks import TASKS
 from bj_gym.cards import value_name
 from bj_gym.charts.cells import UP_CARDS
 from bj_gym.evaluation.card_weights import CardWeights
@@ -40,6 +39,7 @@ from bj_gym.report.rows import (
 from bj_gym.report.terminal.charts import chart_text
 from bj_gym.report.terminal.tables import heading, table
 from bj_gym.rules import rules_name
+from bj_gym.tasks import TASKS
 
 
 def simulation_text(result: Simulation) -> Group:

@@ -8,6 +8,7 @@ import gymnasium
 from bj_gym._inputs.errors import slug, unknown
 from bj_gym.wagers import env_id_for
 
+_OF_AN_ID = r"^bj.gym/|-v0$"
 REGRET, SHARE, GIVEN_UP = "regret", "share of the ceiling", "chance given up"
 
 
@@ -15,6 +16,11 @@ class Task(NamedTuple):
     env_kwargs: dict[str, Any]
     steps: int  # the budget: every call of `step` counts, at every table
     learners: tuple[str, ...]  # the built-in ones that can be trained on it
+
+    @property
+    def scored_rules(self) -> Any:
+        """A learner on the training pool is scored in the casinos of the test pool."""
+        return "test-pool" if self.env_kwargs["rules"] == "train-pool" else self.env_kwargs["rules"]
 
     @property
     def measure(self) -> str:
@@ -60,11 +66,14 @@ TASKS = {
 
 def task_name(given: object) -> str:
     """From its name or its id."""
-    name = re.sub(r"^bj.gym/|-v0$", "", str(given))
-    for known in TASKS:
-        if slug(known) == slug(name):
-            return known
-    raise unknown("task", name, TASKS)
+    if name := find_task(given):
+        return name
+    raise unknown("task", re.sub(_OF_AN_ID, "", str(given)), TASKS)
+
+
+def find_task(given: object) -> str | None:
+    """The task that has this name or id, if there is one."""
+    return next((x for x in TASKS if slug(x) == slug(re.sub(_OF_AN_ID, "", str(given)))), None)
 
 
 def register_tasks() -> None:

@@ -1,0 +1,291 @@
+"""`ground_truth`: every observation of a round, with its visits and its exact values."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from bj_gym._compiled.records import Array, copy_records, join_records
+from bj_gym._inputs.errors import InputError
+from bj_gym._inputs.tensors import TensorFriendly, as_array
+from bj_gym._system.extras import require
+from bj_gym.actions import HIT, PLAYS, STAND, Action
+from bj_gym.cards import ACE
+from bj_gym.engine.advance import insurance_advance
+from bj_gym.evaluation.exact.chances import repeatable
+from bj_gym.evaluation.results import Result, about
+from bj_gym.loading.binding import bind_in_casinos
+from bj_gym.loading.settling import EnvKwargs, Terms, with_task
+from bj_gym.loading.sources import PolicySource
+from bj_gym.observation.encoding import Observation, encoding_of
+from bj_gym.policy.bound import BoundPolicy
+from bj_gym.rules import RulesSource, hit_or_stand_rules, read_shoe
+from bj_gym.solver.solution import game_of
+from bj_gym.solver.steps import RoundSteps, Steps
+from bj_gym.view import legal_masks
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+
+class ValueErrors(NamedTuple):
+    """How far estimates are from the true values, in bets, weighted by visits.
+
+    Attributes:
+        bias: the mean of the estimate minus the true value.
+        rmse: the root of the mean squared error.
+    """
+
+    bias: float
+    rmse: float
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class GroundTruth(Result):
+    """A policy's exact values in one round, with a row for each distinct observation.
+
+    A value is the expected return, in bets and without a discount, from that observation to the end
+    of the round. Rows are sorted by their visits, commonest first.
+
+    Attributes:
+        observations: a batch, as the policy's env gives them. For the textbook env it is
+            [row, 3], with the total, the up card and the usable ace.
+        action_masks: [row, action]: whether the action is legal.
+        action_probs: [row, action]: the probability that the policy plays it. That of an illegal
+            action is added to standing, which the env plays in its place.
+        visits: [row]: the expected number of visits in a round; 0 if the policy never gets there.
+        q: [row, action]: the value of each action when the policy plays on. An illegal action has
+            the value of standing.
+        v: [row]: the value of the observation under the policy.
+        q_optimal: as `q`, when the solver plays on.
+        is_approximate: [row]: whether its figures rest on an approximation, as those within a
+            split do.
+        ev: the value of the round, as `grade` gives it.
+    """
+
+    observations: Observation
+    action_masks: Array
+    action_probs: Array
+    visits: Array
+    q: Array
+    v: Array
+    q_optimal: Array
+    is_approximate: Array
+    ev: float
+    _hands: Mapping[str, Array] = field(compare=False, metadata={"json": False})
+
+    def __repr__(self) -> str:
+        return f"GroundTruth({len(self.v):,} rows, ev={self.ev:.6f}, {self.conditions!r})"
+
+    def error(self, estimates: Any, *, optimal: bool = False) -> ValueErrors:
+        """Measure a critic's or a Q-network's estimates against the true values.
+
+        Arguments:
+            estimates: an array or tensor in bets, for `observations`. One of shape [row] is
+                compared with `v`. One of shape [row, action] is compared with `q`, and each row's
+                visits are then shared equally among its legal actions.
+            optimal: True compares with the values when the solver plays on.
+
+        Returns:
+            The `bias` and the `rmse`, weighted by `visits`.
+        """
+        found, true, weights = self.paired_with(estimates, optimal=optimal)
+        errors = found - true
+        mean_square = np.average(errors**2, weights=weights)
+        return ValueErrors(float(np.average(errors, weights=weights)), float(np.sqrt(mean_square)))
+
+    def paired_with(self, estimates: Any, *, optimal: bool) -> tuple[Array, Array, Array]:
+        """The estimates that count in `error`, their true values and their weights, each flat."""
+        found, masks = as_array(estimates), self.action_masks
+        rows, actions = masks.shape
+        if found.shape not in ((rows,), (rows, 1), masks.shape) or found.dtype.kind not in "fiu":
+            raise InputError(
+                f"estimates must be numbers of the shape [{rows}], a value for each of "
+                f"truth.observations, or [{rows}, {actions}], one for each action too; "
+                f"these are {found.dtype} of the shape {list(found.shape)}"
+            )
+        if found.shape == masks.shape:
+            true = self.q_optimal if optimal else self.q
+            weights = masks * (self.visits / masks.sum(axis=1))[:, None]
+        else:
+            true = self.q_optimal.max(axis=1) if optimal else self.v
+            found, weights = found.ravel(), self.visits
+        counts = weights > 0
+        if not np.isfinite(found[counts]).all():
+            raise InputError("some estimates are not finite, for observations that are visited")
+        return found[counts].astype(float), np.asarray(true[counts]), np.asarray(weights[counts])
+
+    def to_frame(self) -> "DataFrame":
+        """A row for each observation: its hand, its visits, and each action's figures."""
+        require("pandas", "pandas")
+        from pandas import DataFrame
+
+        columns = {**self._hands, "visits": self.visits, "v": self.v}
+        for prefix, table in (
+            ("prob", self.action_probs),
+            ("q", self.q),
+            ("q_optimal", self.q_optimal),
+        ):
+            for action, column in zip(Action, table.T, strict=False):
+                is_legal = self.action_masks[:, action]
+                columns[f"{prefix}_{action.name.lower()}"] = np.where(is_legal, column, np.nan)
+        columns["is_approximate"] = self.is_approximate
+        return DataFrame({name: np.asarray(column) for name, column in columns.items()})
+
+
+def ground_truth(
+    policy: PolicySource,
+    rules: RulesSource | None = None,
+    shoe: Sequence[int] | None = None,
+    env_kwargs: EnvKwargs = None,
+    deterministic: bool = True,
+) -> GroundTruth:
+    """Compute the visits and exact values of every observation that a round can show a policy.
+
+    These are the values that a critic or a Q-network should converge to, in the policy's env with
+    `shuffle="round"` and no discount. A policy with a memory or with bets is refused.
+
+    Arguments:
+        policy: a model, a `from_logits` network, a built-in's name, or whatever else `load_policy`
+            takes.
+        rules: a casino's name, a rules file, a mapping or a `Rules`; or a task's name or id. If
+            None, the policy's own, or else stardust.
+        shoe: the ten counts of the cards before the deal, ace to ten; a fresh shoe if None.
+        env_kwargs: the env arguments that shape the policy's observations, where it does not know
+            them itself; and `reward`, if that is not the one that it learned from.
+        deterministic: False plays by the policy's action probabilities, and not by its likeliest
+            action. A critic estimates the values of that policy.
+
+    Returns:
+        A `GroundTruth`, with a row for each distinct observation.
+    """
+    terms = with_task(Terms(rules, env_kwargs, deterministic=deterministic))
+    player, *others = bind_in_casinos(policy, terms)
+    if others:
+        raise InputError("ground_truth is for one casino; name it in rules")
+    return round_truth(player, shoe, reward={**terms.task, **(env_kwargs or {})}.get("reward"))
+
+
+def round_truth(
+    player: BoundPolicy,
+    shoe: Sequence[int] | None = None,
+    *,
+    reward: str | None = None,
+    every_row: bool = True,
+) -> GroundTruth:
+    """Without `every_row`, it has only the rows that are visited, and `q` only for plays made."""
+    ask, config = repeatable(player), player.config
+    if config.bets or player.bets != (1,):
+        raise InputError(
+            f"{player.name} plays in an env with bets, where a return runs over many rounds; "
+            "ground_truth is for one round at a flat bet. Use grade_shoe for a policy that bets"
+        )
+    rules = hit_or_stand_rules(player.rules) if player.textbook_ace else player.rules
+    own = (*player.source.trained_in, replace(config, reward=reward or config.reward))
+    pays_money = own[-1 if reward else 0].reward == "payout"
+    game = game_of(rules, read_shoe(shoe, rules))
+    steps = RoundSteps(
+        game, ask, insurance_advance(rules) if pays_money else None, every_step=every_row
+    )
+    rows = _pooled(_joined(_pooled(_rows_of(part, player)) for part in steps))
+    order = np.argsort(-rows.visits, kind="stable")
+    rows = _Rows(*(_taken(column, order) for column in rows))
+
+    actions = HIT + 1 if player.textbook_ace else PLAYS
+    masks = legal_masks(rows.views["legal"], actions) | bool(player.textbook_ace)
+    sees_cards = bool(config.count or config.composition) and not player.textbook_ace
+    sees_burn = sees_cards and rules.show_burn and rules.burn_cards > 0 and not rules.infinite
+    splits_are_exact = rules.infinite and not pays_money
+    q, q_optimal = (sums[:, :actions] / rows.weight[:, None] for sums in (rows.own, rows.best))
+    probs = rows.probs[:, :actions] / rows.probs.sum(axis=1, keepdims=True)
+    names = {"total": "total", "soft": "soft", "up_card": "up"}
+    if not player.textbook_ace:
+        names |= {"pair": "pair", "waiting": "waiting"}
+    return GroundTruth(
+        observations=_observations(rows.views, player),
+        action_masks=masks,
+        action_probs=probs.view(TensorFriendly),
+        visits=rows.visits.view(TensorFriendly),
+        q=q.view(TensorFriendly),
+        v=(rows.played / rows.weight).view(TensorFriendly),
+        q_optimal=q_optimal.view(TensorFriendly),
+        is_approximate=(rows.in_split > 0) & (not splits_are_exact)
+        | (sees_burn or bool(game.approximation())),
+        ev=steps.ev,
+        _hands={column: rows.views[name] for column, name in names.items()},
+        **about(player, alone=True),
+    )
+
+
+class _Rows(NamedTuple):
+    """Steps, or sums of them. All but the first three are multiplied by `weight`."""
+
+    keys: Array  # equal where the observations are
+    views: Array
+    visits: Array
+    weight: Array
+    in_split: Array
+    played: Array  # the return of the policy's own play
+    probs: Array
+    own: Array
+    best: Array
+
+
+def _rows_of(steps: Steps, player: BoundPolicy) -> _Rows:
+    at = np.flatnonzero(steps.weight > 0)
+    views = copy_records(steps.views.ravel(), at)
+    visits, weight = steps.visits.take(at), steps.weight.take(at)
+    probs, own, best = (
+        x.reshape(-1, PLAYS).take(at, 0) for x in (steps.probs, steps.own, steps.best)
+    )
+    legal = legal_masks(views["legal"], PLAYS)
+    own, best = (np.where(legal, sums, sums[:, [STAND]]) for sums in (own, best))
+    # A textbook state does not show that it has no choice, and the policy is not asked there.
+    is_asked = np.where(views["legal"] == 1 << STAND, 1e-30 if player.textbook_ace else 1, 1)
+    played = np.einsum("rp,rp->r", probs, own)
+    keys, in_split = _keys_of(_observations(views, player)), weight * steps.in_split
+    return _Rows(
+        keys,
+        views,
+        visits,
+        weight,
+        in_split,
+        played,
+        probs * (weight * is_asked)[:, None],
+        own,
+        best,
+    )
+
+
+def _observations(views: Array, player: BoundPolicy) -> Observation:
+    if not player.textbook_ace:
+        return encoding_of(player.config).encode(views)
+    up = np.where(views["up"] == ACE, player.textbook_ace, views["up"])
+    return np.column_stack([views["total"], up, views["soft"]]).astype(np.int64)
+
+
+def _keys_of(batch: Observation) -> Array:
+    """A 64-bit hash of each observation. Sorting those is many times quicker than sorting rows."""
+    if isinstance(batch, Mapping):
+        batch = np.column_stack(list(batch.values()))
+    words = np.ascontiguousarray(batch, np.float32).view(np.uint32)
+    return np.asarray(words @ np.random.default_rng(0).bit_generator.random_raw(words.shape[1]))
+
+
+def _pooled(rows: _Rows) -> _Rows:
+    """One row for each distinct observation."""
+    order = np.argsort(rows.keys)
+    keys = rows.keys[order]
+    firsts = np.flatnonzero(np.diff(keys, prepend=~keys[:1]))
+    sums = (np.add.reduceat(column.take(order, 0), firsts) for column in rows[2:])
+    return _Rows(keys[firsts], copy_records(rows.views, order[firsts]), *sums)
+
+
+def _joined(parts: Iterable[_Rows]) -> _Rows:
+    keys, views, *others = zip(*parts, strict=True)
+    return _Rows(np.concatenate(keys), join_records(views), *map(np.concatenate, others))
+
+
+def _taken(column: Array, rows: Array) -> Array:
+    return copy_records(column, rows) if column.dtype.names else column.take(rows, 0)

@@ -1,0 +1,288 @@
+"""Every step that an env can ask for in a round, with the return from there to the round's end.
+
+`solver.policies` values a policy's decisions, each hand by itself. This adds what a learner's
+returns also hold: steps without a choice, the hand behind an offer, and the split hands that wait.
+Values are joint, as in `solver.values`.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Generator, Iterator
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from bj_gym._compiled.records import Array
+from bj_gym.actions import INSURANCE, PLAYS, SPLIT, STAND, SURRENDER
+from bj_gym.cards import ACE, TEN
+from bj_gym.solver.game import Game
+from bj_gym.solver.hands import VALUES, asks_early
+from bj_gym.solver.policies import (
+    Ask,
+    ask_insurance,
+    ask_split_hands,
+    ask_unsplit_hands,
+    turn_group,
+)
+from bj_gym.solver.splits import FIRST_TURN, Split, Turn
+from bj_gym.solver.values import HandValues
+from bj_gym.view import legal_masks
+
+_ONLY_STAND = 1 << STAND
+_FAINT = 1e-100
+"""The weight of random play. It values the steps that the policy never reaches, and no others."""
+_NEGLIGIBLE = 1e-18
+
+
+class Steps(NamedTuple):
+    """Some of a round's steps. The arrays are [hand, up - 1], and then [play]."""
+
+    views: Array
+    probs: Array  # of each play, as it is played
+    visits: Array  # times a round
+    weight: Array  # the visits, plus a faint share of random play's; 0 where there is no step
+    own: Array  # weight x return, when the policy plays on
+    best: Array  # weight x return, when the solver plays on
+    in_split: bool = False
+
+
+class RoundSteps:
+    """A policy's steps in one game. Iterating gives them in parts, which bounds the memory.
+
+    `insurance_advance` is what the env pays ahead on insurance that no peek settles, or None if it
+    pays that its exact mean. Without `every_step`, the steps that the policy never reaches are left
+    out, and the splits that it never makes have no value of its own.
+    """
+
+    def __init__(
+        self, game: Game, ask: Ask, insurance_advance: float | None, *, every_step: bool
+    ) -> None:
+        self._game, self._ask, self._faint = game, ask, _FAINT * every_step
+        self._advance = insurance_advance if game.rules.peek == "never" else None
+        self._unchecked = (VALUES == TEN) & (game.rules.peek == "ace")
+        self._asked = ask_unsplit_hands(game, ask)
+        self._offers, self._insures = ask_insurance(game, self._asked.views, ask)
+        self.ev = 0.0  # of the round, once the steps have been iterated
+
+    def __iter__(self) -> Iterator[Steps]:
+        game, policy = self._game, self._asked.policy
+        own, best = game.hand_values.values(policy), game.unsplit.copy()
+        game.pay_naturals(own)
+        for split in game.splits:
+            pair = split.hands.place[split.pair]
+            own[pair, :, SPLIT], best[pair, :, SPLIT] = yield from self._split_hands(split)
+        yield from self._unsplit_hands(own, best)
+        lost = game.lost_at_peek[..., None]
+        yield from self._before_the_peek(own - lost, best - lost)
+
+    def _played(self, hand_values: HandValues) -> Array:
+        """The probability that no peek ends the round. The solver peeks under an unchecked ten."""
+        return np.where(self._unchecked, 1, hand_values.alive)
+
+    def _insurance_owed(self, hand_values: HandValues) -> Array:
+        """What open insurance has yet to pay, beyond its advance."""
+        if self._advance is None:
+            return np.zeros_like(hand_values.natural)
+        return np.asarray(1.5 * hand_values.natural - 0.5 - self._advance)
+
+    def _unsplit_hands(self, own: Array, best: Array) -> Iterator[Steps]:
+        game, asked, hand_values = self._game, self._asked, self._game.hand_values
+        has_offer = (VALUES == ACE) & game.rules.insurance | asks_early(game.rules)
+        # A round without a decision has one step, on which to stand, unless it had an offer.
+        needs_a_step = (game.hands.length == 2)[:, None] & ~has_offer
+        is_step = (asked.views["legal"] != _ONLY_STAND) | needs_a_step
+        visits = hand_values.visit_probs(game.start, asked.policy) * asked.at_offer[..., STAND]
+        weight = visits + self._faint * hand_values.visit_probs(game.start, _uniform(game.legal))
+        insured = hand_values.visit_probs(game.start * self._insures[..., INSURANCE], asked.policy)
+        rest = insured * self._insurance_owed(hand_values)
+        rest -= weight * game.lost_at_peek * self._unchecked
+        played = self._played(hand_values)
+        yield Steps(
+            asked.views,
+            asked.after_peek,
+            visits * played * is_step,
+            weight * played * is_step,
+            weight[..., None] * own + rest[..., None],
+            weight[..., None] * best + rest[..., None],
+        )
+        views, beaten = asked.views.copy(), game.start * (1 - played) * needs_a_step
+        views["legal"] = _ONLY_STAND
+        loss = -(beaten * ~game.naturals[:, None])[..., None] * np.ones(PLAYS)
+        yield Steps(views, _uniform(views["legal"]), beaten, beaten, loss, loss)
+
+    def _before_the_peek(self, own: Array, best: Array) -> Iterator[Steps]:
+        """The offers of early surrender and insurance. Here the values allow for a natural."""
+        game, asked = self._game, self._asked
+        legal = legal_masks(asked.views["legal"], PLAYS)
+        own[..., STAND] = (own * asked.after_peek).sum(axis=-1)
+        best[..., STAND] = np.where(legal, best, -np.inf).max(axis=-1)
+        offered = game.start * asks_early(game.rules)
+        weighted = (offered[..., None] * values for values in (own, best))
+        yield Steps(asked.offers, asked.at_offer, offered, offered, *weighted)
+
+        may_surrender = asked.offers["legal"] >> SURRENDER & 1 == 1
+        own_hand = (own * asked.at_offer).sum(axis=-1)
+        best_hand = np.maximum(best[..., STAND], np.where(may_surrender, best[..., SURRENDER], -1))
+        offered = game.start * (VALUES == ACE) * game.rules.insurance
+        gains = np.eye(PLAYS)[INSURANCE] * (1.5 * game.hand_values.natural - 0.5)[..., None]
+        weighted = (offered[..., None] * (x[..., None] + gains) for x in (own_hand, best_hand))
+        yield Steps(self._offers, self._insures, offered, offered, *weighted)
+        insurance = offered * (gains * self._insures).sum(axis=-1)
+        self.ev = float((game.start * own_hand + insurance).sum())
+
+    def _split_hands(self, split: Split) -> Generator[Steps, None, tuple[Array, Array]]:
+        """Yields their steps. Returns the split's values by up card: the policy's, and the best."""
+        game, place = self._game, split.hands.place[split.pair]
+        taken = game.start[place] * self._asked.policy[place, :, SPLIT]
+        faint = self._faint * game.start[place]
+        asked = cache(
+            lambda group: ask_split_hands(game, split, self._ask, group, taken + faint > 0)
+        )
+        solver = np.eye(PLAYS)[game.split_plays(split)]
+        best = _SplitPlay(split, lambda turn: solver, lambda turn: FIRST_TURN, is_best=True)
+        if not (taken + faint).any():
+            return np.zeros(10), best.value
+        own = _SplitPlay(split, lambda group: asked(group)[1], lambda t: turn_group(split, t))
+
+        # Turns go together if the policy plays them alike, and both or neither are a first hand's.
+        groups: dict[tuple[Turn, bool], list[Turn]] = defaultdict(list)
+        for held in range(2, split.limit + 1):
+            for turn in (Turn(held, waiting) for waiting in range(held)):
+                groups[turn_group(split, turn), turn.waiting == held - 1].append(turn)
+        polynomials = split.polynomials(own.resplits)
+        for (group, is_first), turns in groups.items():
+            terms = [
+                _Term(turn, removed, taken * polynomials[turn][removed])
+                for turn in turns
+                if turn in polynomials
+                for removed in np.flatnonzero(polynomials[turn].any(axis=1)).tolist()
+            ]
+            if faint.any():
+                terms.append(_Term(turns[0], turns[0].held - 2, faint, is_faint=True))
+            if terms := [term for term in terms if own.runs[term.removed].max() > _NEGLIGIBLE]:
+                yield self._split_steps(split, asked(group), terms, (own, best), is_first)
+        return own.value, best.value
+
+    def _split_steps(
+        self,
+        split: Split,
+        asked: tuple[Array, Array],
+        terms: "list[_Term]",
+        players: "tuple[_SplitPlay, _SplitPlay]",
+        is_first: bool,
+    ) -> Steps:
+        (views, policy), turn = asked, terms[0].turn
+        insured = self._insures[split.hands.place[split.pair], :, INSURANCE]
+        shares: dict[tuple[int, bool], Array] = defaultdict(lambda: np.zeros(10))
+        for term in terms:
+            shares[term.removed, term.is_faint] += term.share * players[0].runs[term.removed]
+        visits, weight, rest = np.zeros((3, *views.shape))
+        returns = np.zeros((2, *policy.shape))
+        for (removed, is_faint), share in shares.items():
+            hand_values = split.hand_values(removed)
+            walk = _uniform(views["legal"]) if is_faint else policy
+            reached = hand_values.visit_probs(split.start(removed) * share, walk)
+            played = self._played(hand_values)
+            weight += reached * played
+            visits += reached * played * (not is_faint)
+            # A natural under an unchecked ten takes the first bet alone, from the first hand.
+            natural = (1 - hand_values.alive) * self._unchecked * is_first
+            rest += reached * (insured * self._insurance_owed(hand_values) - natural)
+            for sums, player in zip(returns, players, strict=True):
+                sums += reached[..., None] * player.values(turn, removed)
+        for sums, player in zip(returns, players, strict=True):
+            sums += rest[..., None]
+            player.add_waiting_hands(sums, weight, terms)
+        is_step = (views["legal"] != _ONLY_STAND) & (views["unseen"].min(axis=-1) >= 0)
+        visits, (own, best) = visits.clip(min=0), returns
+        return Steps(views, policy, visits * is_step, weight * is_step, own, best, in_split=True)
+
+
+class _Term(NamedTuple):
+    """A term of the polynomial that is a turn's probability; see `solver.splits`."""
+
+    turn: Turn
+    removed: int
+    share: Array  # by up card
+    is_faint: bool = False
+
+
+class _SplitPlay:
+    """The values of a split's hands under one way of playing them. Arrays end in [up - 1]."""
+
+    def __init__(
+        self,
+        split: Split,
+        policy: Callable[[Turn], Array],
+        group: Callable[[Turn], Turn],
+        *,
+        is_best: bool = False,
+    ) -> None:
+        """`policy` gives [hand, up - 1, play] for a `group` of turns. The best may also resplit."""
+        self._split, self._policy, self._group, self._is_best = split, policy, group, is_best
+        self.runs = split.run_chances(2 * split.limit)
+        self._values, self._hand = cache(self._group_values), cache(self._group_hand)
+        self.resplits, self._unplayed = cache(self._resplits), cache(self._from_turn)
+
+    @property
+    def value(self) -> Array:
+        return self._split.within_stake(self._unplayed(FIRST_TURN, 0))
+
+    def values(self, turn: Turn, removed: int) -> Array:
+        """[hand, up - 1, play], of the hand in play alone. A resplit is left at 0."""
+        return self._values(self._group(turn), removed)
+
+    def add_waiting_hands(self, sums: Array, weight: Array, terms: list[_Term]) -> None:
+        """Add their value to `sums`, taken as the same whatever the hand in play has drawn."""
+        split = self._split
+        after_any, after_pair, after_resplit = np.zeros((3, 10))
+        may_resplit = terms[0].turn.held < split.limit
+        for (held, waiting), removed, share, _ in terms:
+            after_any += share * self._unplayed(Turn(held, waiting - 1), removed)
+            if may_resplit:
+                after_pair += share * self._unplayed(Turn(held, waiting - 1), removed + 1)
+                after_resplit += share * self._unplayed(Turn(held + 1, waiting + 1), removed + 1)
+        is_pair = (np.arange(len(weight)) == split.pair) & may_resplit
+        others = weight[(split.hands.length == 2) & ~is_pair].sum(axis=0)
+        mean = np.divide(after_any - after_pair, others, np.zeros(10), where=others > 0)
+        sums += (weight * mean * ~is_pair[:, None])[..., None]
+        if may_resplit:
+            is_split = np.arange(PLAYS) == SPLIT
+            sums[split.pair] += np.where(is_split, after_resplit[:, None], after_pair[:, None])
+
+    def _group_values(self, group: Turn, removed: int) -> Array:
+        return self._split.hand_values(removed).values(self._policy(group))
+
+    def _group_hand(self, group: Turn, removed: int) -> tuple[Array, Array]:
+        """The term of the hand in play, and the part of that in which it is a pair."""
+        worth = np.einsum("hup,hup->hu", self._values(group, removed), self._policy(group))
+        worth *= self._split.start(removed) * self.runs[removed]
+        return worth.sum(axis=0), worth[self._split.pair]
+
+    def _resplits(self, turn: Turn) -> Array:
+        """The probability that a pair is split again."""
+        if not self._is_best:
+            return np.asarray(self._policy(self._group(turn))[self._split.pair, :, SPLIT])
+        removed = turn.held - 2
+        return np.asarray(self._gain(turn, removed) > self._hand(self._group(turn), removed)[1])
+
+    def _gain(self, turn: Turn, removed: int) -> Array:
+        """What the other hands come to if a pair is resplit, less what they do if it is not."""
+        more, fewer = Turn(turn.held + 1, turn.waiting + 1), Turn(turn.held, turn.waiting - 1)
+        return np.asarray(self._unplayed(more, removed + 1) - self._unplayed(fewer, removed + 1))
+
+    def _from_turn(self, turn: Turn, removed: int) -> Array:
+        """The term with `removed` matching cards, of this turn's hand and all that follow it."""
+        if turn.waiting < 0 or self.runs[removed].max() <= _NEGLIGIBLE:
+            return np.zeros(10)
+        hand, as_pair = self._hand(self._group(turn), removed)
+        total = hand + self._unplayed(Turn(turn.held, turn.waiting - 1), removed)
+        if turn.held < self._split.limit:
+            # The policy's own hand is already weighed by its probability of not resplitting.
+            total += self.resplits(turn) * (self._gain(turn, removed) - as_pair * self._is_best)
+        return np.asarray(total)
+
+
+def _uniform(legal: Array) -> Array:
+    masks = legal_masks(legal, PLAYS)
+    return np.asarray(masks / masks.sum(axis=-1, keepdims=True))
