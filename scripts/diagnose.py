@@ -115,7 +115,7 @@ def gradient() -> None:
                     weights.data /= 0.05
             truth = bj_gym.ground_truth(bj_gym.from_logits(net), None, None, env, False)
             objective = truth.visits[:, None] * truth.q * log_probs(net, truth.observations).exp()
-            exact, own = gradient_of(objective.sum(), net), []  # type: ignore[arg-type]
+            exact, own = gradient_of(objective.sum(), net), []
             for size in sizes:
                 envs = gym.make_vec("CasinoBlackjack-v0", size, reward=reward, **env)  # type: ignore[arg-type]
                 envs.reset(seed=seed)

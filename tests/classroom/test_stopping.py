@@ -13,7 +13,7 @@ from bj_gym.classroom import marking
 
 COMMAND = [sys.executable, "-m", "bj_gym"]
 
-LOOPS = "import os, pathlib\npathlib.Path('pid').write_text(str(os.getpid()))\nwhile True: pass"
+LOOPS = "import os, pathlib\npathlib.Path({!r}).write_text(str(os.getpid()))\nwhile True: pass"
 
 
 def wait_for(is_so):
@@ -27,7 +27,7 @@ def wait_for(is_so):
 @pytest.mark.slow
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGHUP])
 def test_stopping_a_class_keeps_the_finished_marks_and_leaves_no_child(tmp_path, stop):
-    (tmp_path / "loops.py").write_text(LOOPS)
+    (tmp_path / "loops.py").write_text(LOOPS.format(str(tmp_path / "pid")))
     arguments = "grade", "mimic", "loops.py", "basic", "--threads", "1", "--out", "marks.csv"
     with subprocess.Popen(
         [*COMMAND, *arguments],
