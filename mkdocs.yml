@@ -50,6 +50,8 @@ nav:
       - "Notebook: a first agent": notebooks/first-agent.md
   - Research:
       - benchmark.md
+      - diagnosing.md
+      - "Notebook: diagnosing": notebooks/diagnosing.md
       - counting-net.md
       - "Notebook: what it learned": notebooks/counting-net.md
       - risk.md
