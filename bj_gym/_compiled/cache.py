@@ -2,19 +2,17 @@
 
 import hashlib
 import os
-import pickle
 import re
 import shutil
 import tempfile
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numba
-from numba.core.caching import FunctionCache
 
 _TRIED = [(0, 68)]
 _PACKAGE = Path(__file__).parent.parent
@@ -22,31 +20,14 @@ _CORE = _PACKAGE, _PACKAGE / "_compiled", _PACKAGE / "engine", _PACKAGE / "obser
 """The folders whose constants are compiled in, even from files with no compiled code."""
 
 
-class Cache(FunctionCache):  # type: ignore[misc]
-    """A file that is damaged, or cannot be written, costs a compilation and nothing more."""
-
-    def __init__(self, function: Callable[..., Any]) -> None:
-        # numba reads the folder only here, so other users of numba are not affected.
-        previous, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder_for(function))
-        try:
-            super().__init__(function)
-        finally:
-            numba.config.CACHE_DIR = previous
-
-    def _index_key(self, signature: Any, codegen: Any) -> Any:
-        return signature, codegen.magic_tuple()  # The folder's name stands for the source.
-
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        try:
-            return super().load_overload(signature, context)
-        except Exception:  # Unpickling can raise anything.
-            with suppress(OSError):
-                self.flush()
-            return None
-
-    def save_overload(self, signature: Any, compiled: Any) -> None:
-        with suppress(OSError, EOFError, pickle.UnpicklingError):
-            super().save_overload(signature, compiled)
+@contextmanager
+def numba_cache_dir(function: Callable[..., Any]) -> Iterator[None]:
+    """numba reads its folder only when caching is enabled, so its other users are not affected."""
+    previous, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder_for(function))
+    try:
+        yield
+    finally:
+        numba.config.CACHE_DIR = previous
 
 
 def folder_for(function: Callable[..., Any]) -> Path | None:
@@ -71,6 +52,11 @@ def _digest(package: Path) -> str:
         if is_core or b"_compiled.jit" in source:
             digest.update(source)
     return digest.hexdigest()[:16]
+
+
+def knows_internals() -> bool:
+    """Whether this numba's private classes are known. A later one gets only its public API."""
+    return bool(numba.version_info.short <= max(_TRIED))
 
 
 def takes_shortcut() -> bool:

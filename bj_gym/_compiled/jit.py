@@ -8,10 +8,14 @@ from typing import Any, TypeVar, cast
 import numba
 import numpy as np
 from numba.core import event
-from numba.core.typing.templates import infer_global
-from numba.extending import intrinsic, overload
+from numba.extending import intrinsic, overload, register_jitable
 
-from bj_gym._compiled.cache import Cache, cache_folder, takes_shortcut
+from bj_gym._compiled.cache import cache_folder, knows_internals, numba_cache_dir, takes_shortcut
+
+if knows_internals():
+    from numba.core.typing.templates import infer_global
+
+    from bj_gym._compiled.private_cache import Cache
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -28,7 +32,10 @@ def widened(field: int) -> int:
     return int(field)
 
 
-infer_global(widened, numba.typeof(np.int64))
+if knows_internals():
+    infer_global(widened, numba.typeof(np.int64))
+else:
+    overload(widened)(lambda field: lambda field: np.int64(field))
 
 
 def kernel(function: F) -> F:
@@ -61,7 +68,9 @@ def _forbid_inlining(typing_context: Any) -> Any:
 
 def _register(function: F, **options: Any) -> F:
     """Like numba's `register_jitable`, which compiles afresh for each kind of caller."""
-    if not numba.config.DISABLE_JIT:
+    if not knows_internals():
+        register_jitable(error_model="numpy", **options)(function)
+    elif not numba.config.DISABLE_JIT:
         if takes_shortcut():
             from bj_gym._compiled import linking
 
@@ -75,7 +84,7 @@ def _register(function: F, **options: Any) -> F:
     return function
 
 
-def _compile(function: Callable[..., Any], cache: type[Cache], **options: Any) -> Any:
+def _compile(function: Callable[..., Any], cache: "type[Cache]", **options: Any) -> Any:
     compiled = numba.njit(**_OPTIONS, **options)(function)
     if cache_folder() and not numba.config.DISABLE_JIT:
         compiled._cache = cache(function)
@@ -89,6 +98,12 @@ def brief_entry(function: F) -> F:
 
 def entry(function: F, *, nogil: bool = True) -> F:
     """A compiled function for Python to call: cached on disk, and run without the GIL."""
+    if not knows_internals():
+        with numba_cache_dir(function):
+            compile_plainly = numba.njit(
+                nogil=nogil, error_model="numpy", cache=bool(cache_folder())
+            )
+            return cast(F, compile_plainly(function))
     options: dict[str, Any] = {"nogil": nogil}
     if takes_shortcut():
         from bj_gym._compiled.linking import EntryCompiler

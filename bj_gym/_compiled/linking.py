@@ -14,7 +14,7 @@ from numba.core.caching import CompileResultCacheImpl
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler, compile_result
 
-from bj_gym._compiled.cache import Cache
+from bj_gym._compiled.private_cache import Cache
 
 _NEEDLESS = (
     "inline_closure_likes",

@@ -140,6 +140,18 @@ def test_an_untried_numba_gets_its_own_compiler(monkeypatch):
 
 
 @pytest.mark.slow
+def test_a_later_numba_plays_the_same_without_its_private_classes(tmp_path):
+    later = """
+import sys, numba
+numba.version_info = numba.version_info._replace(short=(0, 99))
+del numba.core.caching.FunctionCache  # numba itself has already imported it
+"""
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    found = subprocess.check_output([sys.executable, "-c", later + PLAY], env=environment)
+    assert found == subprocess.check_output([sys.executable, "-c", PLAY])
+
+
+@pytest.mark.slow
 def test_an_edit_to_anything_that_is_compiled_in_is_compiled_afresh(tmp_path):
     package = shutil.copytree(Path(bj_gym.__file__).parent, tmp_path / "bj_gym")
     command = [
