@@ -27,10 +27,18 @@ activate() {  # Fails unless .venv has a Python with pip. Windows keeps that in 
     return 1
 }
 
-make_venv() {
-    local python=${PYTHON:-python3}
+make_venv() {  # A .venv that exists may be the user's own, so it is added to and never cleared.
+    local python=${PYTHON:-python3} own
+    if [ -n "$(ls -A .venv 2>/dev/null)" ]; then
+        for own in .venv/bin/python .venv/Scripts/python; do
+            "$own" -m ensurepip --default-pip > /dev/null 2>&1 && return
+        done
+        echo ".venv has no Python that can run pip. Install pip in it, or move it away." >&2
+        return 1
+    fi
     "$python" -c 'import sys; sys.exit(sys.version_info < (3, 11) and "bj-gym needs Python 3.11 or later; set PYTHON")' || return
-    "$python" -m venv --clear .venv && return
+    "$python" -m venv .venv && return
+    rm -rf .venv  # It holds only what that failed command left.
     echo "$python cannot make a virtual environment; on Debian or Ubuntu, install python3-venv." >&2
     return 1
 }
@@ -43,7 +51,7 @@ install_cpu_torch() {  # On Linux, PyPI's torch brings gigabytes of CUDA, which 
     [ "$(uname)" = Linux ] || return 0
     local pin
     pin=$(grep '^torch==' constraints.txt)
-    python -m pip show --quiet torch 2>/dev/null && return
+    python -m pip show torch 2>/dev/null | grep -E "^Version: ${pin#*==}(\+|$)" > /dev/null && return
     install --no-deps "$pin+cpu" 2>/dev/null && return
     install --no-deps --index-url https://download.pytorch.org/whl/cpu "$pin+cpu" && return
     echo "There is no CPU build of torch to be had; installing the CUDA build, several gigabytes." >&2

@@ -12,8 +12,10 @@ from places import ROOT
 PYTHON = """#!/bin/bash
 case "$*" in
     "-c import pip") [ -e .venv/pip ] ;;
-    "-m venv"*) rm -rf .venv; install -D "$0" .venv/$FOLDER/python; touch .venv/pip ;;
-    "-m pip show"*) exit 1 ;;
+    "-m ensurepip"*) touch .venv/pip ;;
+    "-m venv --clear"*) rm -rf .venv ;;&
+    "-m venv"*) install -D "$0" .venv/$FOLDER/python; touch .venv/pip ;;
+    "-m pip show"*) cat .venv/torch ;;
     "-m pip install"*) echo "$0 $*" >> asked; ! [[ "$*" =~ $FAILS ]] ;;
 esac
 """
@@ -71,10 +73,32 @@ def test_under_git_for_windows_it_installs_into_the_venv(set_up):
     assert all("/.venv/Scripts/python " in call for call in set_up(folder="Scripts")[1])
 
 
-def test_a_venv_without_pip_is_made_again(set_up, tmp_path):
-    first = set_up()
-    (tmp_path / ".venv" / "pip").unlink()
-    assert set_up() == first
+@pytest.mark.parametrize("has_pip", [True, False])
+def test_a_users_own_venv_keeps_its_packages(set_up, tmp_path, has_pip):
+    (tmp_path / ".venv" / "bin").mkdir(parents=True)
+    shutil.copy(tmp_path / "fake", tmp_path / ".venv" / "bin" / "python")
+    (tmp_path / ".venv" / "mine").touch()
+    if has_pip:
+        (tmp_path / ".venv" / "pip").touch()
+    assert ".[train]" in set_up()[1][-1]
+    assert (tmp_path / ".venv" / "mine").exists()
+
+
+def test_a_venv_without_a_python_is_refused_and_kept(set_up, tmp_path):
+    (tmp_path / ".venv").mkdir()
+    (tmp_path / ".venv" / "mine").touch()
+    with pytest.raises(subprocess.CalledProcessError) as refusal:
+        set_up()
+    assert "move it away" in refusal.value.stderr
+    assert (tmp_path / ".venv" / "mine").exists()
+
+
+@pytest.mark.parametrize(("suffix", "is_kept"), [("", True), ("+cpu", True), ("1+cpu", False)])
+def test_a_torch_of_another_version_gives_way_to_the_cpu_build(set_up, tmp_path, suffix, is_kept):
+    pinned = set_up()[1][0].rpartition("==")[2].removesuffix("+cpu")
+    (tmp_path / ".venv" / "torch").write_text(f"Name: torch\nVersion: {pinned}{suffix}\n")
+    (tmp_path / ".venv" / "installed-train").unlink()
+    assert any("+cpu" in call for call in set_up()[1]) != is_kept
 
 
 def test_no_pin_contradicts_the_limit_on_numba_for_intel_macs():
