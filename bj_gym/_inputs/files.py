@@ -6,6 +6,7 @@ import re
 import secrets
 import shutil
 import sys
+import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import is_dataclass
@@ -52,12 +53,22 @@ def write_file(path: Path, content: str | bytes) -> None:
             os.fsync(file.fileno())
         if target.exists():
             shutil.copymode(target, partial)
-        partial.replace(target)
+        _replace(partial, target)
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(path)) from None
     finally:
         with suppress(OSError):
             partial.unlink()
+
+
+def _replace(partial: Path, target: Path) -> None:
+    """Windows cannot replace a file while another process reads it, so wait for up to 10 s."""
+    for _ in range(100 if sys.platform == "win32" else 0):
+        with suppress(PermissionError):
+            partial.replace(target)
+            return
+        time.sleep(0.1)
+    partial.replace(target)
 
 
 def file_identity(path: Path) -> tuple[int, int]:

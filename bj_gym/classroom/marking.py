@@ -97,7 +97,12 @@ def _run(file: str, terms: Terms, seconds: float, stop: threading.Event) -> Row:
     with (
         tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch,
         subprocess.Popen(
-            command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, start_new_session=True
+            command,
+            stdin=pipe,
+            stdout=pipe,
+            stderr=subprocess.DEVNULL,
+            start_new_session=True,  # This keeps Ctrl-C from the child; on Windows, the flag does.
+            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
         ) as child,
         ThreadPoolExecutor(1) as reader,
     ):
