@@ -51,16 +51,16 @@ class BlackjackVectorEnv(HasConfig, DealsFromGenerator, VectorEnv[Observation, A
         **arguments: Any,
     ) -> None:
         name = getattr(autoreset_mode, "value", autoreset_mode)
-        self._mode = _MODES[as_choice("autoreset_mode", name, tuple(_MODES))]
-        self._same_step = self._mode is AutoresetMode.SAME_STEP
-        self._disabled = self._mode is AutoresetMode.DISABLED
+        self.autoreset_mode = _MODES[as_choice("autoreset_mode", name, tuple(_MODES))]
+        self._same_step = self.autoreset_mode is AutoresetMode.SAME_STEP
+        self._disabled = self.autoreset_mode is AutoresetMode.DISABLED
         self._limit = 0
         if max_episode_steps not in (None, -1):
             self._limit = as_int("max_episode_steps", max_episode_steps, 1, 10**12)
         self.config = config = read_config(arguments, betting=self._betting)
         self.encoding = encoding_of(config)
         self._batch = Batch(config, num_envs, threads)
-        self.metadata = self.metadata | {"autoreset_mode": self._mode}
+        self.metadata = self.metadata | {"autoreset_mode": self.autoreset_mode}
         self.render_mode, self.num_envs = config.render_mode, len(self._batch.tables)
         self.single_observation_space = self.encoding.space()
         self.single_action_space = spaces.Discrete(self.encoding.actions)
@@ -135,7 +135,10 @@ class BlackjackVectorEnv(HasConfig, DealsFromGenerator, VectorEnv[Observation, A
         return None if self.render_mode in (None, "human") else frames
 
     def close_extras(self, **_: Any) -> None:
-        self._batch.close()
+        if hasattr(
+            self, "_batch"
+        ):  # Gymnasium 1.1 also closes an env whose arguments were refused.
+            self._batch.close()
 
     def _finish(
         self, info: dict[str, Array], given: Array, extra: dict[str, Any]

@@ -7,9 +7,11 @@ import gymnasium as gym
 import numpy as np
 import pytest
 from gymnasium.vector import AutoresetMode
+from packaging.version import Version
 
 import bj_agents
 from bj_gym import Action, table_env
+from bj_gym.envs.vector import BlackjackVectorEnv
 from playing import PLAY, same
 
 
@@ -45,16 +47,42 @@ def test_the_vector_env_does_what_gymnasiums_own_does(mode):
     assert seen.all()
 
 
-def test_episode_statistics_are_right_with_same_step_autoreset():
-    env = gym.make_vec(PLAY, 8, autoreset_mode="same-step")
+@pytest.mark.parametrize("mode", ["next-step", "same-step"])
+def test_episode_statistics_are_right(mode, request):
+    if mode == "same-step" and Version(gym.__version__) < Version("1.4"):
+        reason = "before 1.4, Gymnasium's wrapper drops the first reward of an episode"
+        request.applymarker(pytest.mark.xfail(reason=reason, strict=True))
+    env = gym.make_vec(PLAY, 8, autoreset_mode=mode)
     env = gym.wrappers.vector.RecordEpisodeStatistics(env)
     env.reset(seed=0)
     paid = recorded = 0
     for _ in range(50):
         _, rewards, done, _, info = env.step(np.zeros(8, int))
         paid += rewards.sum()
-        recorded += info.get("final_info", {}).get("episode", info.get("episode"))["r"][done].sum()
-    assert recorded == paid
+        if done.any():
+            episodes = info.get("final_info", {}).get("episode", info.get("episode"))
+            recorded += episodes["r"][done].sum()
+    assert recorded == paid != 0
+
+
+def test_a_refused_vector_env_can_be_closed():
+    env = object.__new__(BlackjackVectorEnv)
+    with pytest.raises(ValueError, match="stardust"):
+        env.__init__(rules="stardst")
+    env.close()
+    assert env.closed
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("mode", ["same-step", "disabled"])
+def test_torchrl_wraps_the_vector_env(mode):
+    from torchrl.envs import GymWrapper
+
+    env = GymWrapper(gym.make_vec(PLAY, 4, autoreset_mode=mode), categorical_action_encoding=True)
+    env.set_seed(0)
+    rollout = env.rollout(20, break_when_any_done=False)
+    assert rollout["observation"].shape == (4, 20, 51)
+    assert rollout["next", "done"].any()
 
 
 def test_two_threads_take_turns_at_one_vector_env():
