@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from bj_gym._inputs.errors import InputError, shown
+from bj_gym._inputs.errors import InputError, short_repr
 from bj_gym._inputs.values import as_list
 
 RANKS = "A23456789TJQK"
@@ -45,7 +45,7 @@ def _parse_card(word: str) -> Named:
     match = _CARD.fullmatch(word)
     if not match:
         raise InputError(
-            f"unknown card {shown(word)}; write A, 2 to 9, T (or 10), J, Q or K, "
+            f"unknown card {short_repr(word)}; write A, 2 to 9, T (or 10), J, Q or K, "
             "with a suit (s, h, d, c) if you like"
         )
     rank = RANKS.index({"10": "T", "1": "A"}.get(match[1], match[1].upper()))

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from bj_gym._inputs.errors import InputError, UnknownArgumentError, shown, slug, unknown
+from bj_gym._inputs.errors import InputError, UnknownArgumentError, short_repr, slug, unknown
 from bj_gym._inputs.values import Reader, as_bool, as_choice, as_float, as_int, one_of, whole
 from bj_gym.counting import HI_LO, CountSystem, load_count
 from bj_gym.pools import load_casinos
@@ -143,7 +143,7 @@ _READERS: dict[str, Reader] = {
     "render_mode": _render_mode,
 }
 PLAY_ARGUMENTS = ("rules", *_READERS)
-SHAPING = "observation", "count", "composition", "show_cards", "observe_rules", "bets"
+OBSERVATION_ARGUMENTS = "observation", "count", "composition", "show_cards", "observe_rules", "bets"
 """The arguments that give an observation its columns, and the columns their meaning."""
 BETTING_ARGUMENTS = ("bets", "bankroll", "utility", "goal", "rounds")
 
@@ -206,4 +206,6 @@ def check_arguments(given: Iterable[str], known: Collection[str]) -> None:
     strangers = [name for name in given if name not in known]
     if strangers:
         advice = unknown("env argument", strangers[0], sorted(known))
-        raise UnknownArgumentError(f"{advice} (unexpected keyword argument {shown(strangers[0])})")
+        raise UnknownArgumentError(
+            f"{advice} (unexpected keyword argument {short_repr(strangers[0])})"
+        )

@@ -6,12 +6,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from bj_gym._inputs.errors import InputError, shown, slug, unknown
+from bj_gym._inputs.errors import InputError, short_repr, slug, unknown
 from bj_gym._inputs.values import as_choice, as_float, as_list
 from bj_gym.cards import ACE, PER_DECK, TEN, parse_cards, value_name
 
 MAX_TAG = 20
-LEAST_SPREAD = 0.25
+MIN_SPREAD = 0.25
 """Of tags whose true count is floored. Below it, nearly every shoe has a count of 0 or -1."""
 
 DECK_STEPS = {"exact": 0.0, "half-deck": 0.5, "whole-deck": 1.0}
@@ -69,7 +69,7 @@ class CountSystem:
         """Refuse tags that count nothing, or too little to show in a floored true count."""
         if self.spread < 1e-9:
             raise InputError("count tags that are all alike say nothing about the shoe")
-        if floored and self.spread < LEAST_SPREAD:
+        if floored and self.spread < MIN_SPREAD:
             raise InputError(
                 "these count tags are too small for a true count in whole numbers; "
                 f"multiply them by about {1 / self.spread:,.0f}"
@@ -124,7 +124,9 @@ def load_count(source: CountSource) -> CountSystem:
         tags = _tags_by_card(source.items())
     elif isinstance(source, str) and _TAG.match(source.strip()):
         if _TAG.sub("", source[:1000]).strip():
-            raise InputError(f"tags by card are like A:-1,2-6:1,7-9:0,T:-1, not {shown(source)}")
+            raise InputError(
+                f"tags by card are like A:-1,2-6:1,7-9:0,T:-1, not {short_repr(source)}"
+            )
         tags = _tags_by_card(_TAG.findall(source))
     else:
         tags = tuple(map(_read_tag, as_list("count", source)))

@@ -8,7 +8,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, Literal
 
-from bj_gym._inputs.errors import InputError, shown, slug, unknown
+from bj_gym._inputs.errors import InputError, short_repr, slug, unknown
 from bj_gym._inputs.settings import read_settings
 from bj_gym._inputs.values import (
     as_bool,
@@ -201,7 +201,7 @@ def load_rules(source: RulesSource = "stardust", **overrides: Any) -> Rules:
         raise unknown("casino", source, casinos())
     else:
         raise InputError(
-            f"rules must be a casino's name, a file, a mapping or a Rules, not {shown(source)}"
+            f"rules must be a casino's name, a file, a mapping or a Rules, not {short_repr(source)}"
         )
     if not overrides:
         return rules

@@ -72,7 +72,7 @@ def envpool(tables: int, threads: int) -> Work:
 def open_spiel(rounds: int) -> Work:
     import pyspiel
 
-    game, chance = pyspiel.load_game("blackjack"), random.Random(0)
+    game, prob = pyspiel.load_game("blackjack"), random.Random(0)
 
     def work() -> int:
         steps = 0
@@ -82,7 +82,7 @@ def open_spiel(rounds: int) -> Work:
                 if not state.is_chance_node():
                     state.observation_tensor(0)
                     steps += 1
-                state.apply_action(chance.choice(state.legal_actions()))
+                state.apply_action(prob.choice(state.legal_actions()))
         return steps
 
     return work

@@ -43,7 +43,7 @@ _CELL = np.where(_IS_OFFER[:, None], _OWN_CELL[1 << INSURANCE], _OWN_CELL)
 _UNFINISHED = 6
 """The last steps of a rollout are not tallied, as their rounds may not have ended."""
 _SWEEPS, _CLOSE_PLAYS = 16, 256
-_STEPS_AN_UPDATE, _LONGEST_GRADIENT = 3000, 0.01
+_STEPS_AN_UPDATE, MAX_GRAD_NORM = 3000, 0.01
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -88,15 +88,15 @@ class Tallies:
             cards[step, :, 1:] += goes_on[:, None] * cards[step + 1, :, 1:]
             returns[step] += goes_on * returns[step + 1]
         # After a split, rewards are of several hands. After a shoe, a step only begins the next.
-        is_lesson = np.ones(follows.shape, bool)
+        loss_mask = np.ones(follows.shape, bool)
         for step in range(1, len(follows)):
-            is_unsplit = is_lesson[step - 1] & (plays[step - 1] != SPLIT)
-            is_lesson[step] = (is_unsplit | (states[step] == 0)) & ~ends[step - 1]
-        is_lesson[-_UNFINISHED:] = False
-        at = np.nonzero(is_lesson)
+            is_unsplit = loss_mask[step - 1] & (plays[step - 1] != SPLIT)
+            loss_mask[step] = (is_unsplit | (states[step] == 0)) & ~ends[step - 1]
+        loss_mask[-_UNFINISHED:] = False
+        at = np.nonzero(loss_mask)
         keys = (_OWN_CELL[states[at], plays[at]] * _STATES + follows[at]) * 2
         self._tally(keys + (follows[at] > 0) * (waiting[1:][at] > 0), rewards[at], cards[at])
-        at = np.nonzero(is_lesson & _IS_OFFER[states[:-1]])
+        at = np.nonzero(loss_mask & _IS_OFFER[states[:-1]])
         self._tally(_CELL[states[at], plays[at]] * _STATES * 2, returns[at], cards[at])
         self.values = self._backed_up(self.sums[:, 1, :1], self.values[:, None])[:, 0]
 
@@ -247,10 +247,10 @@ class CounterLearner(ShoeLearner):
         so_far = shown.cumsum(axis=0)
         ahead = np.minimum(np.arange(length) + self.settings.horizon, length - 1)
         coming = torch.from_numpy(so_far[ahead] - so_far)
-        chances, _ = self.net(torch.from_numpy(shown))
+        probs, _ = self.net(torch.from_numpy(shown))
         optimizer.zero_grad()
-        (-(coming * chances).sum() / coming.sum().clamp(min=1)).backward()
-        nn.utils.clip_grad_norm_(self.net.parameters(), _LONGEST_GRADIENT)
+        (-(coming * probs).sum() / coming.sum().clamp(min=1)).backward()
+        nn.utils.clip_grad_norm_(self.net.parameters(), MAX_GRAD_NORM)
         optimizer.step()
 
     def _sum_up(self) -> None:
@@ -264,8 +264,8 @@ class CounterLearner(ShoeLearner):
         self._sum_up()
         net, states = self.net, self._states(observations)
         shown = torch.tensor(observations[None, :, self._layout["shown"]])
-        chances, after = net(shown, self._state_layout.unpack(state))
-        shift = nn.functional.pad(chances[0].exp() - net.usual, (1, 0), value=1.0)
+        probs, after = net(shown, self._state_layout.unpack(state))
+        shift = nn.functional.pad(probs[0].exp() - net.usual, (1, 0), value=1.0)
         values = (net.table[_CELL[states]] @ shift[:, :, None])[..., 0]
         # A round is also worth what is gained where these cards change the best play.
         bets = torch.from_numpy(np.flatnonzero(states == 0))

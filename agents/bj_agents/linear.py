@@ -61,20 +61,20 @@ class LinearLearner(QLearner):
         return tuple((effects / (abs(effects[-1]) or 1)).tolist())
 
     def worth(self, observations: Array, state: State) -> tuple[Array, State]:
-        terms, state = self._terms(observations, state)
-        return terms @ self._wagers[0, np.argmax(self._bets)] / max(self._bets), state
+        options, state = self._options(observations, state)
+        return options @ self._wagers[0, np.argmax(self._bets)] / max(self._bets), state
 
     def action_probs(
         self, observations: Array, state: State, deterministic: bool
     ) -> tuple[Array, State]:
-        encoding, (terms, state) = self._encoding, self._terms(observations, state)
+        encoding, (options, state) = self._encoding, self._options(observations, state)
         cells = self._plays[situations(hand_views(encoding.decode(observations)))]
-        values = np.einsum("npk,nk->np", cells, terms) - 1e6 * (cells[..., VISITS] == 0)
-        values = np.hstack([values, terms @ self._wagers[0, : len(self._config.bets)].T])
+        values = np.einsum("npk,nk->np", cells, options) - 1e6 * (cells[..., VISITS] == 0)
+        values = np.hstack([values, options @ self._wagers[0, : len(self._config.bets)].T])
         values = np.where(encoding.masks_in(observations), values, -np.inf)
         return np.eye(encoding.actions)[values.argmax(axis=1)], state
 
-    def _terms(self, observations: Array, state: State) -> tuple[Array, State]:
+    def _options(self, observations: Array, state: State) -> tuple[Array, State]:
         """What each of a cell's numbers is multiplied by; and the sum of the cards shown."""
         if self._config.show_cards:
             seen = observations[:, self._encoding.columns("shown")]

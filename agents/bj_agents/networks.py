@@ -44,8 +44,8 @@ class DecaySchedule:
     start: float
     power: float = 1
 
-    def __call__(self, share_left: float) -> float:
-        return float(self.start * max(share_left, 0) ** self.power)
+    def __call__(self, progress_remaining: float) -> float:
+        return float(self.start * max(progress_remaining, 0) ** self.power)
 
 
 def gumbel_like(scores: torch.Tensor) -> torch.Tensor:

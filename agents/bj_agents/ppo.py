@@ -182,8 +182,8 @@ class PPOLearner(NetLearner):
         super().__init__(new_model(settings, env, mask=settings.mask, gamma=1), settings, steps)
         self.settings, self._encoding = settings, env.encoding
 
-    def before_update(self, share_left: float) -> None:
-        self.model.ent_coef = self.settings.ent_coef * share_left**self.settings.ent_power
+    def before_update(self, progress_remaining: float) -> None:
+        self.model.ent_coef = self.settings.ent_coef * progress_remaining**self.settings.ent_power
 
     @torch.no_grad()
     @torch_threads(1)
@@ -242,8 +242,8 @@ class BetLearner(NetLearner):
         self.settings, self._player, self._play_size = settings, player, env.play_size
         self._encoding = env.encoding
 
-    def before_update(self, share_left: float) -> None:
-        self.model.ent_coef = self.settings.bet_ent_coef * share_left  # type: ignore[attr-defined]
+    def before_update(self, progress_remaining: float) -> None:
+        self.model.ent_coef = self.settings.bet_ent_coef * progress_remaining  # type: ignore[attr-defined]
 
     def action_probs(
         self, observations: Array, state: State, deterministic: bool

@@ -23,7 +23,7 @@ from bj_gym.actions import HIT, INSURANCE, PLAYS, SPLIT, STAND, SURRENDER
 from bj_gym.policy.protocol import State
 
 _HAND_BITS = 34
-_LONGEST_GRADIENT = 0.1
+MAX_GRAD_NORM = 0.1
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -78,7 +78,7 @@ class Shoes(NamedTuple):
     hands: Array
     plays: Array
     targets: Array
-    is_lesson: Array  # whether the step is learned from
+    loss_mask: Array  # whether the step is learned from
 
 
 class RecurrentLearner(ShoeLearner):
@@ -100,8 +100,8 @@ class RecurrentLearner(ShoeLearner):
                 mean.swap_in(self.steps)
                 tick()
                 mean.swap_out()
-                share_left = 1 - self.steps / self.total_steps
-                optimizer.param_groups[0]["lr"] = settings.learning_rate * share_left
+                progress_remaining = 1 - self.steps / self.total_steps
+                optimizer.param_groups[0]["lr"] = settings.learning_rate * progress_remaining
                 shoes = self._play_shoes(env, rng)
                 for first in range(0, settings.n_envs, settings.batch_size):
                     tables = slice(first, first + settings.batch_size)
@@ -131,23 +131,23 @@ class RecurrentLearner(ShoeLearner):
             later = np.where(in_split[step + 1], targets[step + 1], best[step + 1])
             goes_on = in_shoe[step + 1] & ~is_bet[step + 1]  # No value passes between rounds.
             targets[step] += np.where(goes_on, later, 0)
-        is_lesson = in_shoe & ~in_split
-        is_lesson[-1] &= ends[-1]  # The budget may have ended within a round.
-        return Shoes(shown, hands, plays, targets.astype(np.float32), is_lesson)
+        loss_mask = in_shoe & ~in_split
+        loss_mask[-1] &= ends[-1]  # The budget may have ended within a round.
+        return Shoes(shown, hands, plays, targets.astype(np.float32), loss_mask)
 
     def _fit(self, shoes: Shoes, optimizer: torch.optim.Optimizer) -> None:
         """One gradient step, back through every card of some shoes."""
-        if not shoes.is_lesson.any():
+        if not shoes.loss_mask.any():
             return
-        lessons = torch.from_numpy(np.flatnonzero(shoes.is_lesson))
+        lessons = torch.from_numpy(np.flatnonzero(shoes.loss_mask))
         features = self.net.features(torch.from_numpy(shoes.shown))[0].flatten(0, 1)
-        weights, places = self.net.weights(shoes.hands[shoes.is_lesson])
-        played = places * PLAYS + torch.from_numpy(shoes.plays[shoes.is_lesson])
-        terms = weights.flatten(0, 1).index_select(0, played) * features.index_select(0, lessons)
-        targets = torch.from_numpy(shoes.targets[shoes.is_lesson])
+        weights, places = self.net.weights(shoes.hands[shoes.loss_mask])
+        played = places * PLAYS + torch.from_numpy(shoes.plays[shoes.loss_mask])
+        options = weights.flatten(0, 1).index_select(0, played) * features.index_select(0, lessons)
+        targets = torch.from_numpy(shoes.targets[shoes.loss_mask])
         optimizer.zero_grad()
-        nn.functional.mse_loss(terms.sum(dim=1), targets).backward()  # type: ignore[no-untyped-call]
-        nn.utils.clip_grad_norm_(self.net.parameters(), _LONGEST_GRADIENT)
+        nn.functional.mse_loss(options.sum(dim=1), targets).backward()  # type: ignore[no-untyped-call]
+        nn.utils.clip_grad_norm_(self.net.parameters(), MAX_GRAD_NORM)
         optimizer.step()
 
     def _read_hands(self, observations: Array) -> tuple[Array, Array]:

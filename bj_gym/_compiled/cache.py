@@ -44,7 +44,7 @@ def _digest(package: Path) -> str:
 
     numba's own key misses edits to a callee in another file, and ignores NUMBA_BOUNDSCHECK.
     """
-    settings = numba.__version__, numba.config.BOUNDSCHECK, takes_shortcut()
+    settings = numba.__version__, numba.config.BOUNDSCHECK, uses_fast_linking()
     digest = hashlib.sha256(repr(settings).encode())
     for path in sorted(package.rglob("*.py")):
         source = path.read_bytes()
@@ -59,7 +59,7 @@ def knows_internals() -> bool:
     return bool(numba.version_info.short <= max(_TRIED))
 
 
-def takes_shortcut() -> bool:
+def uses_fast_linking() -> bool:
     """Whether `linking.py` is used. On a numba that it was not tried with, it is not."""
     return numba.version_info.short in _TRIED and not os.environ.get("BJ_GYM_PLAIN_NUMBA")
 
@@ -76,12 +76,12 @@ def cache_folder() -> Path | None:
         except OSError:
             continue
         with suppress(OSError):
-            _drop_unused_beside(folder)
+            _drop_unused_siblings(folder)
         return folder
     return None
 
 
-def _drop_unused_beside(folder: Path) -> None:
+def _drop_unused_siblings(folder: Path) -> None:
     """The code of other versions goes once it has not been used for a month."""
     os.utime(folder)
     for other in folder.parent.iterdir():

@@ -10,7 +10,7 @@ import numpy as np
 from numba.core import event
 from numba.extending import intrinsic, overload, register_jitable
 
-from bj_gym._compiled.cache import cache_folder, knows_internals, numba_cache_dir, takes_shortcut
+from bj_gym._compiled.cache import cache_folder, knows_internals, numba_cache_dir, uses_fast_linking
 
 if knows_internals():
     from numba.core.typing.templates import infer_global
@@ -71,7 +71,7 @@ def _register(function: F, **options: Any) -> F:
     if not knows_internals():
         register_jitable(error_model="numpy", **options)(function)
     elif not numba.config.DISABLE_JIT:
-        if takes_shortcut():
+        if uses_fast_linking():
             from bj_gym._compiled import linking
 
             options |= {"no_cpython_wrapper": True, "pipeline_class": linking.KernelCompiler}
@@ -105,7 +105,7 @@ def entry(function: F, *, nogil: bool = True) -> F:
             )
             return cast(F, compile_plainly(function))
     options: dict[str, Any] = {"nogil": nogil}
-    if takes_shortcut():
+    if uses_fast_linking():
         from bj_gym._compiled.linking import EntryCompiler
 
         options["pipeline_class"] = EntryCompiler

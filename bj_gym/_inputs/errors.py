@@ -27,7 +27,7 @@ def slug(text: object) -> str:
     return re.sub(r"[\s_'\u2019\u2013-]", "", str(text)).casefold()
 
 
-def shown(value: object) -> str:
+def short_repr(value: object) -> str:
     """A value for an error message: on one line, and short."""
     text = " ".join(_SHORT.repr(value).split())
     return text if len(text) <= 60 else text[:57] + "..."
@@ -38,4 +38,4 @@ def unknown(kind: str, name: object, known: Iterable[str]) -> InputError:
     names = {slug(option): option for option in known}
     near = difflib.get_close_matches(slug(name)[:100], names, n=1)
     advice = f"did you mean {names[near[0]]!r}?" if near else "use " + ", ".join(names.values())
-    return InputError(f"unknown {kind} {shown(name)}; {advice}")
+    return InputError(f"unknown {kind} {short_repr(name)}; {advice}")

@@ -7,7 +7,7 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
-from bj_gym._inputs.errors import InputError, shown, slug
+from bj_gym._inputs.errors import InputError, short_repr, slug
 from bj_gym._inputs.files import read_text
 from bj_gym._inputs.values import as_int
 
@@ -33,7 +33,7 @@ def read_settings(path: str | os.PathLike[str]) -> dict[str, Any]:
     if settings == {}:
         raise InputError(f"{path} is empty; for all the defaults, give it the line format = 1")
     if not isinstance(settings, dict):
-        raise InputError(f"{path} must hold names with values, not {shown(settings)}")
+        raise InputError(f"{path} must hold names with values, not {short_repr(settings)}")
     for key in [key for key in settings if slug(key) == "format"]:
         version = as_int(f"{path}: format", settings.pop(key), 1, 10**6)
         if version > FORMAT:
@@ -61,7 +61,7 @@ def each_key_once(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     seen: dict[str, Any] = {}
     for key, value in pairs:
         if key in seen:
-            raise InputError(f"{shown(key)} is given twice")
+            raise InputError(f"{short_repr(key)} is given twice")
         seen[key] = value
     return seen
 

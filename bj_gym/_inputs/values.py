@@ -13,7 +13,7 @@ from itertools import islice
 from numbers import Integral
 from typing import Any
 
-from bj_gym._inputs.errors import InputError, shown, slug, unknown
+from bj_gym._inputs.errors import InputError, short_repr, slug, unknown
 
 MAX_ITEMS = 10_000
 MAX_SEED = 2**128
@@ -45,7 +45,7 @@ def known_keys(
 def as_bool(name: str, value: object) -> bool:
     truth = _TRUTH.get(slug(value))
     if truth is None:
-        raise InputError(f"{name} must be true or false, not {shown(value)}")
+        raise InputError(f"{name} must be true or false, not {short_repr(value)}")
     return truth
 
 
@@ -69,7 +69,7 @@ def as_float(name: str, value: object, low: float, high: float, *, below: bool =
     found = _number(value)
     if not low <= found <= high or (below and found == high):
         span = f"from {low:,.12g} {'to below' if below else 'to'} {high:,.12g}"
-        raise InputError(f"{name} must be a number {span}, not {shown(value)}")
+        raise InputError(f"{name} must be a number {span}, not {short_repr(value)}")
     return found
 
 
@@ -78,7 +78,9 @@ def as_int(name: str, value: object, low: int, high: int) -> int:
     found = int(str(value)[:99]) if is_whole and not isinstance(value, bool) else _number(value)
     if not low <= found <= high or found != int(found):
         top = f"{high:,}" if high < 10**15 else f"{high:.1e}"
-        raise InputError(f"{name} must be a whole number from {low:,} to {top}, not {shown(value)}")
+        raise InputError(
+            f"{name} must be a whole number from {low:,} to {top}, not {short_repr(value)}"
+        )
     return int(found)
 
 
@@ -96,7 +98,9 @@ def as_choice(name: str, value: object, choices: Sequence[str]) -> str:
     for choice in choices:
         if slug(choice) == slug(value):
             return choice
-    raise InputError(f"{name} must be one of {', '.join(map(repr, choices))}, not {shown(value)}")
+    raise InputError(
+        f"{name} must be one of {', '.join(map(repr, choices))}, not {short_repr(value)}"
+    )
 
 
 def as_list(name: str, value: object) -> list[Any]:
@@ -104,7 +108,7 @@ def as_list(name: str, value: object) -> list[Any]:
     if isinstance(value, str):
         value = value.strip().strip("[]()").replace(",", " ").split(maxsplit=MAX_ITEMS)
     if not isinstance(value, Iterable) or isinstance(value, Mapping):
-        raise InputError(f"{name} must be a list, not {shown(value)}")
+        raise InputError(f"{name} must be a list, not {short_repr(value)}")
     items = list(islice(value, MAX_ITEMS + 1))
     if len(items) > MAX_ITEMS:
         raise InputError(f"{name} is too long: it has more than {MAX_ITEMS:,} items")

@@ -17,14 +17,14 @@ from bj_gym._compiled.cache import cache_folder
 from bj_gym._compiled.records import Array
 from bj_gym._inputs.files import write_file
 
-MOST_BYTES = 200 * 2**20
+MAX_BYTES = 200 * 2**20
 _PACKAGE = Path(__file__).parent.parent
 _SOURCES = "*.py", "charts/*.py", "engine/*.py", "solver/*.py", "strategy/*.py"
 
 Tables = dict[str, Array]
 
 
-def kept(question: object, work: Callable[[], Tables]) -> Tables:
+def disk_cached(question: object, work: Callable[[], Tables]) -> Tables:
     """What `work` gives. The `repr` of `question` must hold all that it depends on."""
     folder = cache_folder()
     if folder is None:
@@ -54,7 +54,7 @@ def _code() -> str:
 
 def _drop_the_least_used(folder: Path) -> None:
     files = [(path.stat(), path) for path in folder.iterdir()]
-    room = MOST_BYTES
+    room = MAX_BYTES
     for status, path in sorted(files, key=lambda file: -file[0].st_mtime):
         room -= status.st_size
         if room < 0:

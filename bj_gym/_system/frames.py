@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-_MOST_ROWS = 25
+_MAX_ROWS = 25
 Rows = list[list[str]]
 """A header row, then the others."""
 
@@ -43,9 +43,9 @@ def html_table(rows: Sequence[Iterable[object]], caption: str = "") -> str:
 
 def records_html(records: Sequence[Mapping[str, Any]], caption: str = "") -> str:
     """The first of them, under their keys."""
-    if len(records) > _MOST_ROWS:
-        caption += f" (the first {_MOST_ROWS} rows of {len(records):,})"
-    return html_table([*records[:1], *(each.values() for each in records[:_MOST_ROWS])], caption)
+    if len(records) > _MAX_ROWS:
+        caption += f" (the first {_MAX_ROWS} rows of {len(records):,})"
+    return html_table([*records[:1], *(each.values() for each in records[:_MAX_ROWS])], caption)
 
 
 def fields_html(fields: Mapping[str, Any], caption: str) -> str:

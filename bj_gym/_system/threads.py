@@ -31,7 +31,7 @@ def in_threads(work: Callable[[T], R], items: Sequence[T], threads: int) -> list
         pool.shutdown(cancel_futures=True)
 
 
-class Helpers:
+class WorkerThreads:
     """Threads that stay for many short jobs. A copy, or a forked process, starts its own."""
 
     def __init__(self, count: int) -> None:
@@ -55,4 +55,4 @@ class Helpers:
         self._pool = None
 
     def __reduce__(self) -> tuple[type, tuple[int]]:
-        return Helpers, (self._count,)
+        return WorkerThreads, (self._count,)

@@ -26,7 +26,7 @@ from bj_gym.strategy.ramps import Measured, measure, with_ramp
 from bj_gym.wagers import money
 
 DEFAULT_RISK = 0.05
-_MOST_PASSES = 3
+_MAX_PASSES = 3
 _MINIMUMS = 10_000, 5000, 2000, 1000, 500, 300, 200, 100, 50, 25, 20, 15, 10, 5, 3, 2, 1
 _RAREST = 0.003
 """The highest counts share one bet, until together they begin this share of the rounds."""
@@ -237,7 +237,7 @@ def _planned_counter(
         return _with_best_ramp(count_strategy(rules, count, **counting), limits)
     every = _with_best_ramp(count_strategy(rules, count, **{**counting, "indices": "all"}), limits)
     counter, known = every, None
-    for _ in range(_MOST_PASSES):
+    for _ in range(_MAX_PASSES):
         every.table = with_ramp(every.table, counter.ramp)
         best = list(every.index_values())[:most]
         if set(best) == known:

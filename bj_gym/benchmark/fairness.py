@@ -14,7 +14,7 @@ def check_fit(player: BoundPolicy, task: EnvConfig) -> None:
     if task.bets and not set(player.bets) <= set(task.bets):
         offered = ", ".join(f"{bet:g}" for bet in task.bets)
         raise InputError(f"{player.name} has bets that this task does not offer; it has {offered}")
-    if not player.source.is_fixed:
+    if not player.source.fixed_observations:
         return
     for name in ("count", "composition", "show_cards", "observe_rules"):
         own, shows = player.config.kwargs.get(name), task.kwargs.get(name)

@@ -16,11 +16,16 @@ from bj_gym.evaluation.exact.grading import Grades, exact_grade
 from bj_gym.evaluation.results import Z95, unread_note
 from bj_gym.evaluation.seeds import check_seeds
 from bj_gym.evaluation.sessions import session_grade
-from bj_gym.evaluation.shoes.grading import Effort, ShoeGrade, grade_shoes, read_survey
-from bj_gym.evaluation.shoes.sampling import Survey
+from bj_gym.evaluation.shoes.grading import (
+    ShoeGrade,
+    StoppingRule,
+    grade_shoes,
+    read_sampling_config,
+)
+from bj_gym.evaluation.shoes.sampling import SamplingConfig
 from bj_gym.evaluation.shoes.totals import ShoeProgress
 from bj_gym.loading.binding import bind_in_casinos
-from bj_gym.loading.settling import Terms
+from bj_gym.loading.options import PolicyOptions
 from bj_gym.loading.sources import PolicySource, read_source
 from bj_gym.policy.bound import BoundPolicy
 from bj_gym.policy.source import Source
@@ -34,7 +39,7 @@ _SHARE_ERROR = 0.0025
 """So that the 95% interval is within half a percent of the ceiling."""
 _REGRET_ERROR, _RELATIVE_ERROR = 2e-4, 0.03
 """A sampled regret's standard error is within the larger: in bets, or as a share of itself."""
-_FEWEST_SHOES = 256
+_MIN_SHOES = 256
 _ROUNDS_CHECKED = 2**15
 _SPLITS_AFRESH = 5e-5
 """Sampled and exact values treat split hands differently, by less than this."""
@@ -116,14 +121,16 @@ def score(
     if shoes is not None and not TASKS[task].is_share:
         raise InputError(f"{task} is not scored through whole shoes; leave shoes out")
     if shoes is not None:
-        shoes = as_int("shoes", shoes, _FEWEST_SHOES, 10**9)
+        shoes = as_int("shoes", shoes, _MIN_SHOES, 10**9)
     table = {"shuffle": config.shuffle, "other_players": 0}
-    terms = Terms(TASKS[task].scored_rules, table, task=arguments, deterministic=deterministic)
+    options = PolicyOptions(
+        TASKS[task].scored_rules, table, task=arguments, deterministic=deterministic
+    )
     is_list = isinstance(policy, list | tuple)
     policies: Any = policy if is_list else [policy]
     if not policies:
         raise InputError("the list of policies is empty")
-    runs = [bind_in_casinos(_with_steps(read_source(each), steps), terms) for each in policies]
+    runs = [bind_in_casinos(_with_steps(read_source(each), steps), options) for each in policies]
     for players in runs:
         check_fit(players[0], config)
     if is_list:
@@ -173,9 +180,11 @@ def _score_one(
         found = session_grade(player, config, seed=SEED)
         figure, stderr = found.regret, found.stderr
     elif measure == SHARE:
-        survey = read_survey(player, config.bets, SEED, Effort(precision=1e-4))
-        effort: Any = {"shoes": shoes} if shoes else {"share_precision": _SHARE_ERROR}
-        found = _to_the_end(player, replace(survey, **effort), progress)
+        sampling_config = read_sampling_config(
+            player, config.bets, SEED, StoppingRule(precision=1e-4)
+        )
+        stopping_rule: Any = {"shoes": shoes} if shoes else {"share_precision": _SHARE_ERROR}
+        found = _to_the_end(player, replace(sampling_config, **stopping_rule), progress)
         if found.share is None:
             raise InputError(f"{shoes} shoes are too few to measure the ceiling; play more")
         figure, stderr = found.share, found.share_stderr
@@ -201,8 +210,10 @@ def _score_one(
     )
 
 
-def _to_the_end(player: BoundPolicy, survey: Survey, progress: ShoeProgress | None) -> ShoeGrade:
-    found = grade_shoes(player, survey, progress)
+def _to_the_end(
+    player: BoundPolicy, sampling_config: SamplingConfig, progress: ShoeProgress | None
+) -> ShoeGrade:
+    found = grade_shoes(player, sampling_config, progress)
     if found.interrupted:  # A score has one precision, so there is no score so far.
         raise KeyboardInterrupt
     return found
@@ -216,7 +227,7 @@ def _round_grade(player: BoundPolicy) -> Any:
     exact = exact_grade(player)
     if exact and not player.config.count:
         return exact
-    flat = read_survey(player, None, SEED, Effort(precision=_REGRET_ERROR))
+    flat = read_sampling_config(player, None, SEED, StoppingRule(precision=_REGRET_ERROR))
     sampled = _to_the_end(player, replace(flat, shoes=_ROUNDS_CHECKED), None)
     slack = 4 * sampled.stderr + _SPLITS_AFRESH + 2 / _ROUNDS_CHECKED
     if exact and abs(sampled.ev - exact.ev) < slack:

@@ -24,7 +24,7 @@ from bj_gym._inputs.errors import InputError
 from bj_gym._system.version import __version__
 from bj_gym.evaluation.exact.grading import grade_round
 from bj_gym.loading.binding import bind
-from bj_gym.loading.settling import Terms, settle_casinos
+from bj_gym.loading.options import PolicyOptions, resolve_casinos
 from bj_gym.observation.encoding import Observation
 from bj_gym.policy.per_hand import per_hand
 from bj_gym.strategy.counter import count_strategy
@@ -38,23 +38,26 @@ Row = dict[str, Any]
 
 
 @dataclass(frozen=True)
-class Scheme:
+class MarkingConfig:
     seconds: float  # for each file
     pass_mark: float | None  # the most regret
     workers: int
 
 
 def mark_all(
-    files: Sequence[str], terms: Terms, scheme: Scheme, progress: Callable[[int], object]
+    files: Sequence[str],
+    options: PolicyOptions,
+    scheme: MarkingConfig,
+    progress: Callable[[int], object],
 ) -> list[Row]:
     """A row for each file, whatever it does. After Ctrl-C, those not reached say `NOT_GRADED`."""
-    terms = _ready_to_send(terms)
+    options = _ready_to_send(options)
     blank = dict.fromkeys(COLUMNS) | {"status": NOT_GRADED, "remark": "", "version": __version__}
     blank["pass_mark"] = scheme.pass_mark
     rows, stop = [blank | {"file": file} for file in files], threading.Event()
 
     def mark(row: Row) -> None:
-        found = _run(row["file"], terms, scheme.seconds, stop)
+        found = _run(row["file"], options, scheme.seconds, stop)
         if found and scheme.pass_mark is not None:
             found["passed"] = found.get("regret", math.inf) <= scheme.pass_mark
         row.update(found)
@@ -68,27 +71,27 @@ def mark_all(
     return rows
 
 
-def _ready_to_send(terms: Terms) -> Terms:
+def _ready_to_send(options: PolicyOptions) -> PolicyOptions:
     """Check the terms, and compile, in nobody's time. A file is marked in its own folder."""
-    casinos = settle_casinos([], terms)
+    casinos = resolve_casinos([], options)
     if len(casinos) > 1:
         raise InputError("a class is graded in one casino; name it with --rules")
-    trial = Terms(casinos[0], terms.env_kwargs)
-    grade_round(bind(per_hand(lambda hand: "stand"), trial))
-    grade_round(bind(_stands, trial))
-    given = terms.counting.given
+    sim_config = PolicyOptions(casinos[0], options.env_kwargs)
+    grade_round(bind(per_hand(lambda hand: "stand"), sim_config))
+    grade_round(bind(_stands, sim_config))
+    given = options.counting.given
     files = {name: str(Path(v).resolve()) for name, v in given.items() if os.path.isfile(v)}  # noqa: PTH113
-    counting = replace(terms.counting, **files)
+    counting = replace(options.counting, **files)
     if given:
         count_strategy(casinos[0], "hi-lo", **given)
-    return replace(terms, rules=None if terms.rules is None else casinos[0], counting=counting)
+    return replace(options, rules=None if options.rules is None else casinos[0], counting=counting)
 
 
 def _stands(seen: Observation) -> Array:
     return np.zeros(len(seen["total"] if isinstance(seen, dict) else seen), int)
 
 
-def _run(file: str, terms: Terms, seconds: float, stop: threading.Event) -> Row:
+def _run(file: str, options: PolicyOptions, seconds: float, stop: threading.Event) -> Row:
     """Empty if it was stopped. The row comes through a pipe, which no full disk can spoil."""
     if stop.is_set():
         return {}
@@ -108,7 +111,7 @@ def _run(file: str, terms: Terms, seconds: float, stop: threading.Event) -> Row:
     ):
         assert child.stdin and child.stdout
         with suppress(OSError), child.stdin:
-            pickle.dump((file, terms, seconds, scratch), child.stdin)
+            pickle.dump((file, options, seconds, scratch), child.stdin)
         answer = reader.submit(child.stdout.readline)
         while not answer.done() and time.monotonic() < deadline and not stop.wait(0.05):
             pass

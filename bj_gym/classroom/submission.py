@@ -15,26 +15,26 @@ from bj_gym._inputs.blame import blame
 from bj_gym._inputs.errors import InputError
 from bj_gym.evaluation.exact.grading import grade_round
 from bj_gym.loading.binding import bind
+from bj_gym.loading.options import PolicyOptions
 from bj_gym.loading.python_file import is_source, split_source
-from bj_gym.loading.settling import Terms
 from bj_gym.rules import rules_name
 
 _GRACE = 5
-_MOST_BYTES = 500_000_000
+_MAX_BYTES = 500_000_000
 
 
 def main() -> None:
-    file, terms, seconds, scratch = pickle.load(sys.stdin.buffer)
+    file, options, seconds, scratch = pickle.load(sys.stdin.buffer)
     if hasattr(signal, "alarm"):  # So that it ends even if whoever started it has been killed.
         signal.alarm(math.ceil(seconds) + _GRACE)
     with os.fdopen(os.dup(sys.stdout.fileno()), "w") as answer:
         os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # What it prints is no part of its row.
-        print(json.dumps(_row(file, terms, Path(scratch))), file=answer)
+        print(json.dumps(_row(file, options, Path(scratch))), file=answer)
 
 
-def _row(file: str, terms: Terms, scratch: Path) -> dict[str, Any]:
+def _row(file: str, options: PolicyOptions, scratch: Path) -> dict[str, Any]:
     try:
-        found = grade_round(bind(_in_private_copy(file, scratch), terms))
+        found = grade_round(bind(_in_private_copy(file, scratch), options))
     except BaseException as error:
         cause = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
         return {"status": "error", "remark": (blame(error) or cause)[:300]}
@@ -59,9 +59,9 @@ def _in_private_copy(file: str, scratch: Path) -> str:
         return file
     folder, copy = path.resolve().parent if is_file else Path.cwd(), scratch / "submission"
     files = list(_files_in(folder))
-    if sum(each.stat().st_size for each in files) > _MOST_BYTES:
+    if sum(each.stat().st_size for each in files) > _MAX_BYTES:
         raise InputError(
-            f"its folder has more than {_MOST_BYTES // 10**6} MB, which is too much to copy; "
+            f"its folder has more than {_MAX_BYTES // 10**6} MB, which is too much to copy; "
             "move it to a folder of its own"
         )
     copy.mkdir()

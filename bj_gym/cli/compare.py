@@ -10,7 +10,7 @@ from bj_gym._inputs.files import check_outputs
 from bj_gym._system.extras import require
 from bj_gym.cli import flags
 from bj_gym.cli.flags import option
-from bj_gym.cli.options import matching_files, with_counting, with_terms
+from bj_gym.cli.options import matching_files, with_counting, with_policy_options
 from bj_gym.cli.output import (
     PICTURE_SUFFIXES,
     counting_rounds,
@@ -23,7 +23,7 @@ from bj_gym.counting import NO_COUNTING, Counting, are_tags
 
 if TYPE_CHECKING:
     from bj_gym.evaluation.comparison import Comparison, Contender
-    from bj_gym.loading.settling import Terms
+    from bj_gym.loading.options import PolicyOptions
 
 
 Report = Annotated[
@@ -36,7 +36,7 @@ Report = Annotated[
 ]
 
 
-@with_terms
+@with_policy_options
 @with_counting
 def compare(
     policies: Annotated[
@@ -59,25 +59,28 @@ def compare(
     as_json: flags.Json = False,
     counting: Counting = NO_COUNTING,
     *,
-    terms: "Terms",
+    options: "PolicyOptions",
 ) -> None:
     """Grade and simulate several policies, side by side."""
     from bj_gym.evaluation.comparison import run_comparison
-    from bj_gym.evaluation.rollout.simulation import Trial
-    from bj_gym.evaluation.shoes.grading import Effort
+    from bj_gym.evaluation.rollout.simulation import SimulationConfig
+    from bj_gym.evaluation.shoes.grading import StoppingRule
 
     policies = [p for text in policies for p in ([text] if "=" in text else matching_files([text]))]
-    check_reports(out, [terms, policies, counting])
-    trial, contenders = Trial.read(rounds, seed, bankroll), list(map(_contender, policies))
-    terms = replace(terms, bets=bets, counting=counting, other_players=other_players)
-    effort = Effort(precision, shoes) if whole_shoe or precision or shoes else None
-    in_all = trial.rounds * sum(len(each.sources) for each in contenders)
+    check_reports(out, [options, policies, counting])
+    sim_config, contenders = (
+        SimulationConfig.read(rounds, seed, bankroll),
+        list(map(_contender, policies)),
+    )
+    options = replace(options, bets=bets, counting=counting, other_players=other_players)
+    stopping_rule = StoppingRule(precision, shoes) if whole_shoe or precision or shoes else None
+    in_all = sim_config.rounds * sum(len(each.sources) for each in contenders)
     with prints_aside(), counting_rounds(in_all) as progress:
 
         def solving(done: float, _: float) -> None:
             progress(0, f"solving shoes: {done:.0%}")
 
-        result = run_comparison(contenders, terms, trial, progress, effort, solving)
+        result = run_comparison(contenders, options, sim_config, progress, stopping_rule, solving)
     publish([result], out, as_json)
 
 

@@ -5,14 +5,14 @@ from typing import TYPE_CHECKING, Annotated
 from bj_gym._inputs.files import check_outputs
 from bj_gym.cli import flags
 from bj_gym.cli.flags import option
-from bj_gym.cli.options import with_terms
+from bj_gym.cli.options import with_policy_options
 from bj_gym.cli.output import PICTURE_SUFFIXES, deliver, picture_makers, prints_aside
 
 if TYPE_CHECKING:
-    from bj_gym.loading.settling import Terms
+    from bj_gym.loading.options import PolicyOptions
 
 
-@with_terms
+@with_policy_options
 def distribution(
     policy: flags.Policy = "basic",
     hand: Annotated[
@@ -29,7 +29,7 @@ def distribution(
     out: flags.PictureFile = None,
     as_json: flags.Json = False,
     *,
-    terms: "Terms",
+    options: "PolicyOptions",
 ) -> None:
     """Give the chance of each win and loss of a round."""
     from bj_gym.evaluation.exact.distribution import Given, distribution_of
@@ -37,9 +37,9 @@ def distribution(
     from bj_gym.report.plots.risk import plot_distribution
     from bj_gym.report.terminal.risk import distribution_text
 
-    check_outputs(out or (), (".json", *PICTURE_SUFFIXES), [terms, policy])
+    check_outputs(out or (), (".json", *PICTURE_SUFFIXES), [options, policy])
     with prints_aside():
-        player = bind(policy, terms)
+        player = bind(policy, options)
         found = distribution_of(player, Given(hand, up, action), samples, seed)
     whole = vars(found) | {"mean": found.mean, "variance": found.variance}
     makers = picture_makers(lambda: plot_distribution(found))

@@ -9,14 +9,14 @@ import typer
 from bj_gym._system.progress import note
 from bj_gym.cli import flags
 from bj_gym.cli.compare import Report, check_reports, publish
-from bj_gym.cli.options import matching_files, with_terms
+from bj_gym.cli.options import matching_files, with_policy_options
 from bj_gym.cli.output import counting_rounds, prints_aside, show
 
 if TYPE_CHECKING:
-    from bj_gym.loading.settling import Terms
+    from bj_gym.loading.options import PolicyOptions
 
 
-@with_terms
+@with_policy_options
 def evaluate(
     runs: Annotated[
         list[str], typer.Argument(help="Run folders, or any other policies.", show_default=False)
@@ -28,24 +28,24 @@ def evaluate(
     out: Report = None,
     as_json: flags.Json = False,
     *,
-    terms: "Terms",
+    options: "PolicyOptions",
 ) -> None:
     """Put trained agents beside basic strategy."""
     from bj_gym.evaluation.comparison import Contender, run_comparison
-    from bj_gym.evaluation.rollout.simulation import Trial
+    from bj_gym.evaluation.rollout.simulation import SimulationConfig
     from bj_gym.loading.binding import bind_together
     from bj_gym.report.rows import count_rows
     from bj_gym.report.terminal.results import grade_text
     from bj_gym.report.terminal.tables import table
 
     runs = matching_files(runs)
-    check_reports(out, [terms, runs])
-    trial = Trial.read(rounds, seed, bankroll)
+    check_reports(out, [options, runs])
+    sim_config = SimulationConfig.read(rounds, seed, bankroll)
     # A run folder may have the name of a built-in policy.
     sources = [f"./{run}" if Path(".", run).is_dir() and "/" not in run else run for run in runs]
-    terms = replace(terms, other_players=other_players)
+    options = replace(options, other_players=other_players)
     with prints_aside():
-        players = bind_together(sources, terms)  # Here --env is for these alone.
+        players = bind_together(sources, options)  # Here --env is for these alone.
         names = [player.name for player in players]
         baselines = ["basic", "hi-lo"] if any(each.config.bets for each in players) else ["basic"]
         contenders = [Contender(None, [each]) for each in baselines] + [
@@ -55,9 +55,9 @@ def evaluate(
         shared = {
             name: getattr(players[0].config, name) for name in ("rules", "shuffle", "other_players")
         }
-        terms = replace(terms, rules=None, env_kwargs=shared)
-        with counting_rounds(trial.rounds * len(contenders)) as progress:
-            result = run_comparison(contenders, terms, trial, progress)
+        options = replace(options, rules=None, env_kwargs=shared)
+        with counting_rounds(sim_config.rounds * len(contenders)) as progress:
+            result = run_comparison(contenders, options, sim_config, progress)
     publish([result], out, as_json)
     for agent in result.entries[len(baselines) :]:
         if agent.training and not agent.training["finished"]:

@@ -80,7 +80,7 @@ def coach_of(
     return coach
 
 
-def options_of(
+def read_game_options(
     rules: Rules, seed: str | None, rounds: str | None, cards: str | None, coach: "Coach"
 ) -> "Options":
     from bj_gym.terminal.session import Options

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from bj_gym._inputs.errors import InputError, shown
+from bj_gym._inputs.errors import InputError, short_repr
 from bj_gym._inputs.files import check_outputs
 from bj_gym._inputs.values import as_float
 from bj_gym._system.progress import note
@@ -14,7 +14,7 @@ from bj_gym._system.signals import INTERRUPTED
 from bj_gym._system.threads import read_threads
 from bj_gym.cli import flags
 from bj_gym.cli.flags import option
-from bj_gym.cli.options import matching_files, with_counting, with_terms
+from bj_gym.cli.options import matching_files, with_counting, with_policy_options
 from bj_gym.cli.output import (
     PICTURE_SUFFIXES,
     counting_rounds,
@@ -27,11 +27,10 @@ from bj_gym.cli.output import (
 from bj_gym.counting import NO_COUNTING, Counting
 
 if TYPE_CHECKING:
-    from bj_gym.classroom.marking import Scheme
-    from bj_gym.loading.settling import Terms
+    from bj_gym.loading.options import PolicyOptions
 
 
-@with_terms
+@with_policy_options
 @with_counting
 def grade(
     policies: Annotated[
@@ -66,13 +65,13 @@ def grade(
     as_json: flags.Json = False,
     counting: Counting = NO_COUNTING,
     *,
-    terms: "Terms",
+    options: "PolicyOptions",
 ) -> None:
     """Give a policy's regret and mistakes: exactly for one round, or through whole shoes."""
     from bj_gym.evaluation.exact.grading import Grades, grade_round
-    from bj_gym.evaluation.shoes.grading import Effort, grade_shoes, read_survey
+    from bj_gym.evaluation.shoes.grading import StoppingRule, grade_shoes, read_sampling_config
     from bj_gym.loading.binding import bind_in_casinos
-    from bj_gym.loading.settling import with_task
+    from bj_gym.loading.options import with_task
     from bj_gym.report.plots.pictures import ceiling_picture, plot_chart
     from bj_gym.report.terminal.results import grade_text, grades_text, shoe_grade_text
 
@@ -85,17 +84,19 @@ def grade(
         or ".csv" in map(_suffix, files)
     )
     suffixes = ".json", *([".csv"] if is_class else PICTURE_SUFFIXES)
-    check_outputs(files, suffixes, [terms, policies, counting])
+    check_outputs(files, suffixes, [options, policies, counting])
     if is_class and whole_shoe:
         raise InputError("a class is graded on one round; for --whole-shoe, use compare")
     if not whole_shoe and (precision or shoes or bets or other_players != "0"):
         raise InputError("--bets, --precision, --shoes and --other-players need --whole-shoe")
-    terms = replace(terms, bets=bets, counting=counting, other_players=other_players)
+    options = replace(options, bets=bets, counting=counting, other_players=other_players)
     if is_class:
-        _mark(policies, terms, _scheme(time_limit, pass_mark, threads), files, as_json)
+        _mark(policies, options, _scheme(time_limit, pass_mark, threads), files, as_json)
         return
     with prints_aside():
-        player, *others = bind_in_casinos(policies[0], terms if whole_shoe else with_task(terms))
+        player, *others = bind_in_casinos(
+            policies[0], options if whole_shoe else with_task(options)
+        )
     if others and whole_shoe:
         raise InputError("name one of the casinos to play in; --whole-shoe takes no list")
     if others:
@@ -113,8 +114,10 @@ def grade(
         )
         return
     with prints_aside(), falling_error() as progress:
-        survey = read_survey(player, bets, seed, Effort(precision, shoes, threads))
-        found = grade_shoes(player, survey, progress)
+        sampling_config = read_sampling_config(
+            player, bets, seed, StoppingRule(precision, shoes, threads)
+        )
+        found = grade_shoes(player, sampling_config, progress)
     deliver(
         found,
         shoe_grade_text(found),
@@ -130,21 +133,27 @@ def _suffix(path: Path) -> str:
     return path.suffix.lower()
 
 
-def _scheme(time_limit: str | None, pass_mark: str | None, threads: str | None) -> "Scheme":
-    from bj_gym.classroom.marking import Scheme
+def _scheme(time_limit: str | None, pass_mark: str | None, threads: str | None) -> "MarkingConfig":
+    from bj_gym.classroom.marking import MarkingConfig
 
     mark = None
     if pass_mark is not None:
         if not pass_mark.strip().endswith("%"):
-            raise InputError(f"--pass-mark needs its % sign, as in 0.8%, but is {shown(pass_mark)}")
+            raise InputError(
+                f"--pass-mark needs its % sign, as in 0.8%, but is {short_repr(pass_mark)}"
+            )
         mark = as_float("--pass-mark, a regret such as 0.5%,", pass_mark, 0, 0.99)
-    return Scheme(
+    return MarkingConfig(
         as_float("--time-limit", time_limit or 60, 1, 86_400), mark, read_threads(threads)
     )
 
 
 def _mark(
-    files: list[str], terms: "Terms", scheme: "Scheme", out: list[Path], as_json: bool
+    files: list[str],
+    options: "PolicyOptions",
+    scheme: "MarkingConfig",
+    out: list[Path],
+    as_json: bool,
 ) -> None:
     from bj_gym.classroom.marking import NOT_GRADED, mark_all
     from bj_gym.report.marks import marks_csv
@@ -154,7 +163,7 @@ def _mark(
         saying_if_stopped("nothing was marked"),
         counting_rounds(len(files), "grading") as progress,
     ):
-        rows = mark_all(files, terms, scheme, progress)
+        rows = mark_all(files, options, scheme, progress)
     left = sum(row["status"] == NOT_GRADED for row in rows)
     makers = {".csv": lambda: marks_csv(rows)}
     try:

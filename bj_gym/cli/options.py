@@ -9,14 +9,14 @@ from functools import wraps
 from inspect import Parameter
 from typing import TYPE_CHECKING, Annotated, Any
 
-from bj_gym._inputs.errors import InputError, shown, slug
+from bj_gym._inputs.errors import InputError, short_repr, slug
 from bj_gym.cli import flags
 from bj_gym.cli.flags import option
 from bj_gym.counting import Counting
 from bj_gym.rules import SHORT_NAMES, Rules, RulesSource, load_rules, rule_changes
 
 if TYPE_CHECKING:
-    from bj_gym.loading.settling import Terms
+    from bj_gym.loading.options import PolicyOptions
 
 Command = Callable[..., None]
 
@@ -53,7 +53,7 @@ def assignments(
     texts = [f"{text}=yes" if slug(text) in SHORT_NAMES else text for text in texts or ()]
     for text in texts:
         if "=" not in text:
-            raise InputError(f"{form}, not {shown(text)}")
+            raise InputError(f"{form}, not {short_repr(text)}")
     return {name.strip(): value.strip() for name, value in (t.split("=", 1) for t in texts)}
 
 
@@ -85,21 +85,21 @@ def refuse_unused(why: str, **given: object) -> None:
             raise InputError(f"--{name.replace('_', '-')} {why}")
 
 
-def terms_of(
+def read_policy_options(
     rules: str | None, changes: list[str] | None, env: list[str] | None, stochastic: bool = False
-) -> "Terms":
-    from bj_gym.loading.settling import Terms
+) -> "PolicyOptions":
+    from bj_gym.loading.options import PolicyOptions
 
     arguments = assignments(env, "--env takes KEY=VALUE, such as count=zen")
     if rules and "rules" in arguments:
         raise InputError("name the rules once: with --rules, or with --env")
     rules, new_rules = arguments.pop("rules", rules), rule_changes(assignments(changes))
-    return Terms(rules, arguments, changes=new_rules, deterministic=not stochastic)
+    return PolicyOptions(rules, arguments, changes=new_rules, deterministic=not stochastic)
 
 
-with_terms = _sharing(
-    "terms",
-    terms_of,
+with_policy_options = _sharing(
+    "options",
+    read_policy_options,
     rules=flags.RulesOption,
     changes=flags.SetOption,
     env=flags.Env,

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from bj_gym._inputs.errors import InputError, shown
+from bj_gym._inputs.errors import InputError, short_repr
 from bj_gym._inputs.values import as_bool, as_int, without_currency
 from bj_gym.cli import flags
 from bj_gym.cli.flags import option
@@ -19,11 +19,11 @@ from bj_gym.cli.game_options import (
     Stack,
     Standard,
     coach_of,
-    options_of,
+    read_game_options,
     refuse_table_keys,
     title_of,
 )
-from bj_gym.cli.options import chosen_rules, refuse_unused, terms_of, with_counting
+from bj_gym.cli.options import chosen_rules, read_policy_options, refuse_unused, with_counting
 from bj_gym.counting import NO_COUNTING, Counting
 from bj_gym.rules import MAX_DECKS, Rules, load_rules
 
@@ -110,16 +110,16 @@ def play(
     if casino and rules:
         raise InputError("name the rules once: as an argument, or with --rules")
     from bj_gym.loading.binding import bind
-    from bj_gym.loading.settling import settle_casinos
+    from bj_gym.loading.options import resolve_casinos
     from bj_gym.loading.sources import read_source
 
     if not agent:
         refuse_unused("says what an --agent observes", env=env)
-    terms = terms_of(casino or rules, None, env)
-    refuse_table_keys(terms.env_kwargs or {})
+    policy_options = read_policy_options(casino or rules, None, env)
+    refuse_table_keys(policy_options.env_kwargs or {})
     watched = [read_source(agent)] if agent else []
     try:
-        base, *others = settle_casinos(watched, terms)
+        base, *others = resolve_casinos(watched, policy_options)
         if others:
             raise InputError("name one of the casinos to play in")
     except InputError as error:
@@ -164,8 +164,8 @@ def play(
         show_shoe is None or _bit("-s (--show-shoe)", show_shoe),
     )
     teacher = coach_of(coach, standard, quiz, count, counting)
-    options = replace(options_of(chosen, seed, rounds, cards, teacher), no_pauses=fast)
-    robot = bind(watched[0], replace(terms, rules=chosen)) if watched else None
+    options = replace(read_game_options(chosen, seed, rounds, cards, teacher), no_pauses=fast)
+    robot = bind(watched[0], replace(policy_options, rules=chosen)) if watched else None
     print(*SoloGame(options, picture, money, robot).run(), sep="\n")
 
 
@@ -173,4 +173,4 @@ def _bit(flag: str, text: str) -> bool:
     try:
         return as_bool(flag, text)
     except InputError:
-        raise InputError(f"{flag} must be 0 or 1, not {shown(text)}") from None
+        raise InputError(f"{flag} must be 0 or 1, not {short_repr(text)}") from None

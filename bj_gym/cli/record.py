@@ -9,15 +9,15 @@ from bj_gym._inputs.files import check_outputs
 from bj_gym._system.progress import progress_bar
 from bj_gym.cli import flags
 from bj_gym.cli.flags import option
-from bj_gym.cli.options import refuse_unused, with_counting, with_terms
+from bj_gym.cli.options import refuse_unused, with_counting, with_policy_options
 from bj_gym.cli.output import counting_rounds, prints_aside, save, saying_if_stopped
 from bj_gym.counting import NO_COUNTING, Counting
 
 if TYPE_CHECKING:
-    from bj_gym.loading.settling import Terms
+    from bj_gym.loading.options import PolicyOptions
 
 
-@with_terms
+@with_policy_options
 @with_counting
 def record(
     policy: flags.Policy,
@@ -46,14 +46,14 @@ def record(
     seed: flags.Seed = "0",
     counting: Counting = NO_COUNTING,
     *,
-    terms: "Terms",
+    options: "PolicyOptions",
 ) -> None:
     """Record a policy's play as a Minari dataset; or its prompts, with each reply's value."""
     from bj_gym.datasets.prompts import prompt_lines
     from bj_gym.datasets.shoes import Recording, record_shoes
     from bj_gym.loading.binding import bind_in_casinos, bind_with_bets
 
-    terms = replace(terms, bets=bets, other_players=other_players, counting=counting)
+    options = replace(options, bets=bets, other_players=other_players, counting=counting)
     if prompts:
         unused = {
             "dataset": dataset,
@@ -65,9 +65,9 @@ def record(
         unused["other_players"] = None if other_players == "0" else other_players
         unused["seed"] = None if seed == "0" else seed
         refuse_unused("is for a dataset; prompts are worked out exactly", **unused)
-        check_outputs([prompts], (".jsonl",), [terms, policy, counting])
+        check_outputs([prompts], (".jsonl",), [options, policy, counting])
         with saying_if_stopped("nothing was recorded"), prints_aside():
-            players, lines = bind_in_casinos(policy, terms), []
+            players, lines = bind_in_casinos(policy, options), []
             with counting_rounds(len(players), "solving") as progress:
                 for player in players:
                     lines += prompt_lines(player)
@@ -77,9 +77,9 @@ def record(
         return
     how = Recording.read(shoes, seed, values, epsilon or 0)
     with saying_if_stopped("nothing was recorded"), prints_aside():
-        player = bind_with_bets(policy, terms)
+        player = bind_with_bets(policy, options)
         name = dataset or f"blackjack/{re.sub('[^A-Za-z0-9_-]', '_', player.name)}-v0"
         with progress_bar("recording") as progress:
-            made = record_shoes(player, terms, name, how, lambda done: progress(done, ""))
+            made = record_shoes(player, options, name, how, lambda done: progress(done, ""))
     size = f"{how.shoes:,} shoes" if how.shoes else f"{made.total_episodes:,} episodes"
     print(f"Recorded {size}, {made.total_steps:,} steps: minari.load_dataset({name!r})")

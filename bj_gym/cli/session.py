@@ -5,14 +5,14 @@ from typing import TYPE_CHECKING, Annotated
 from bj_gym._inputs.files import check_outputs
 from bj_gym.cli import flags
 from bj_gym.cli.flags import option
-from bj_gym.cli.options import with_terms
+from bj_gym.cli.options import with_policy_options
 from bj_gym.cli.output import PICTURE_SUFFIXES, deliver, picture_makers, prints_aside
 
 if TYPE_CHECKING:
-    from bj_gym.loading.settling import Terms
+    from bj_gym.loading.options import PolicyOptions
 
 
-@with_terms
+@with_policy_options
 def session(
     policy: flags.Policy = "basic",
     bankroll: Annotated[
@@ -33,17 +33,17 @@ def session(
     out: flags.PictureFile = None,
     as_json: flags.Json = False,
     *,
-    terms: "Terms",
+    options: "PolicyOptions",
 ) -> None:
     """Give a policy's chance of reaching a goal, beside the best that can be done."""
     from bj_gym.evaluation.sessions import bind_in_session, session_grade
     from bj_gym.report.plots.risk import plot_session
     from bj_gym.report.terminal.risk import session_text
 
-    check_outputs(out or (), (".json", *PICTURE_SUFFIXES), [terms, policy])
+    check_outputs(out or (), (".json", *PICTURE_SUFFIXES), [options, policy])
     given = {"bankroll": bankroll, "goal": goal, "rounds": rounds, "bets": bets, "utility": utility}
     with prints_aside():
-        player, config = bind_in_session(policy, terms, given)
+        player, config = bind_in_session(policy, options, given)
         found = session_grade(player, config, sessions, seed)
         text = None if as_json else session_text(found)
     deliver(found, text, out, as_json, picture_makers(lambda: plot_session(found)))

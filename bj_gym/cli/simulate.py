@@ -7,15 +7,15 @@ from bj_gym._inputs.errors import InputError
 from bj_gym._inputs.files import check_outputs
 from bj_gym.cli import flags
 from bj_gym.cli.flags import option
-from bj_gym.cli.options import with_counting, with_terms
+from bj_gym.cli.options import with_counting, with_policy_options
 from bj_gym.cli.output import counting_rounds, deliver, prints_aside
 from bj_gym.counting import NO_COUNTING, Counting
 
 if TYPE_CHECKING:
-    from bj_gym.loading.settling import Terms
+    from bj_gym.loading.options import PolicyOptions
 
 
-@with_terms
+@with_policy_options
 @with_counting
 def simulate(
     policy: Annotated[str, option("--policy", metavar="POLICY", help=flags.POLICY_HELP)] = "basic",
@@ -30,21 +30,21 @@ def simulate(
     as_json: flags.Json = False,
     counting: Counting = NO_COUNTING,
     *,
-    terms: "Terms",
+    options: "PolicyOptions",
 ) -> None:
     """Play a policy through whole shoes, and show what it wins."""
-    from bj_gym.evaluation.rollout.simulation import Trial, play_rounds
+    from bj_gym.evaluation.rollout.simulation import SimulationConfig, play_rounds
     from bj_gym.loading.binding import bind_with_bets
     from bj_gym.report.terminal.results import simulation_text
 
-    trial = Trial.read(rounds, seed, bankroll, threads)
-    check_outputs(out or (), (".json",), [terms, policy, counting])
+    sim_config = SimulationConfig.read(rounds, seed, bankroll, threads)
+    check_outputs(out or (), (".json",), [options, policy, counting])
     if kelly and not bets:
         raise InputError(
             "--kelly needs a counting system and its bets, as in --policy hi-lo --bets 1,2,4,8"
         )
     counting = replace(counting, kelly=bankroll if kelly else None)
-    terms = replace(terms, bets=bets, counting=counting, other_players=other_players)
-    with prints_aside(), counting_rounds(trial.rounds) as progress:
-        result = play_rounds(bind_with_bets(policy, terms), trial, progress)
+    options = replace(options, bets=bets, counting=counting, other_players=other_players)
+    with prints_aside(), counting_rounds(sim_config.rounds) as progress:
+        result = play_rounds(bind_with_bets(policy, options), sim_config, progress)
     deliver(result, simulation_text(result), out, as_json)

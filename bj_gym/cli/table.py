@@ -16,11 +16,11 @@ from bj_gym.cli.game_options import (
     Stack,
     Standard,
     coach_of,
-    options_of,
+    read_game_options,
     refuse_table_keys,
     title_of,
 )
-from bj_gym.cli.options import chosen_rules, refuse_unused, terms_of, with_counting
+from bj_gym.cli.options import chosen_rules, read_policy_options, refuse_unused, with_counting
 from bj_gym.cli.output import show
 from bj_gym.counting import NO_COUNTING, Counting
 from bj_gym.rules import MAX_DECKS, load_rules, rules_name
@@ -95,8 +95,8 @@ def table(
     """Play the game of 1990, for up to six spots, on the johann rules."""
     if not agents:
         refuse_unused("says what an --agent observes", env=env)
-    terms = terms_of(None, None, env)
-    refuse_table_keys({**(terms.env_kwargs or {}), "rules": terms.rules})
+    policy_options = read_policy_options(None, None, env)
+    refuse_table_keys({**(policy_options.env_kwargs or {}), "rules": policy_options.rules})
     base = chosen_rules(rules, changes, "johann")
     changed: dict[str, Any] = {}
     if decks is not None:
@@ -122,19 +122,19 @@ def table(
     from bj_gym.terminal.people import read_amount
 
     named = [_name_and_spots(text, MAX_SPOTS) for text in names or ()]
-    terms = replace(terms, rules=chosen)
+    policy_options = replace(policy_options, rules=chosen)
     fewest = max(len(named), 0 if agents else 1)
     company = Company(
         max(fewest, 1) if players is None else as_int("-p (--players)", players, fewest, MAX_SPOTS),
         read_amount("-P (--pot)", pot, chosen.min_bet, MAX_MONEY),
         named,
-        [bind(policy, terms) for policy in agents or ()],
+        [bind(policy, policy_options) for policy in agents or ()],
         None if bet is None else read_amount("--bet", bet, chosen.min_bet, chosen.max_bet),
         same_bets,
     )
     if not company.players:
         refuse_unused("is for players, and -p 0 seats none", bet=bet, same_bets=same_bets)
-    options = options_of(
+    options = read_game_options(
         chosen, seed, rounds, cards, coach_of(coach, standard, quiz, count, counting)
     )
     options = replace(options, instant_deal=fast_deal, no_pauses=fast)

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from bj_agents.base.settings import Settings
     from bj_agents.runs.training import Status
 
-_LONGEST_RULES_LABEL = 60
+_MAX_RULES_LABEL_LENGTH = 60
 
 
 def train(
@@ -171,9 +171,9 @@ def _rules_label(settings: "Settings") -> str:
     """Such as `stardust-hit_soft_17-true`. A long one ends in a checksum of the whole."""
     names = " ".join(map(rules_name, load_casinos(settings.rules)))
     label = re.sub(r"[^\w.]+", "-", names)
-    if len(label) <= _LONGEST_RULES_LABEL:
+    if len(label) <= _MAX_RULES_LABEL_LENGTH:
         return label
-    return f"{label[: _LONGEST_RULES_LABEL // 2]}-{zlib.crc32(label.encode()):08x}"
+    return f"{label[: _MAX_RULES_LABEL_LENGTH // 2]}-{zlib.crc32(label.encode()):08x}"
 
 
 def _sorted(changes: dict[str, str], algorithm: str) -> tuple[dict[str, Any], dict[str, Any]]:

@@ -8,14 +8,14 @@ from bj_gym._inputs.files import check_outputs
 from bj_gym._inputs.values import as_seed
 from bj_gym.cli import flags
 from bj_gym.cli.flags import option
-from bj_gym.cli.options import with_terms
+from bj_gym.cli.options import with_policy_options
 from bj_gym.cli.output import PICTURE_SUFFIXES, deliver, picture_makers, prints_aside
 
 if TYPE_CHECKING:
-    from bj_gym.loading.settling import Terms
+    from bj_gym.loading.options import PolicyOptions
 
 
-@with_terms
+@with_policy_options
 def weights(
     policy: Annotated[
         str, typer.Argument(help="An agent with a worth for a round.", show_default=False)
@@ -27,7 +27,7 @@ def weights(
     out: flags.PictureFile = None,
     as_json: flags.Json = False,
     *,
-    terms: "Terms",
+    options: "PolicyOptions",
 ) -> None:
     """Show what a counting agent has learned: the weight that it gives to each card."""
     from bj_gym.evaluation.card_weights import weigh_cards
@@ -35,9 +35,9 @@ def weights(
     from bj_gym.report.plots.pictures import counting_picture
     from bj_gym.report.terminal.results import weights_text
 
-    check_outputs(out or (), (".json", *PICTURE_SUFFIXES), [terms, policy])
+    check_outputs(out or (), (".json", *PICTURE_SUFFIXES), [options, policy])
     with prints_aside():
-        player = bind(policy, terms)
+        player = bind(policy, options)
         found = weigh_cards(player, shoes, seed)
     makers = picture_makers(lambda: counting_picture(player, found, as_seed(seed)))
     deliver(found, weights_text(found), out, as_json, makers)

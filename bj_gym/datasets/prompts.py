@@ -8,7 +8,7 @@ from bj_gym._compiled.records import Array, copy_records, join_records
 from bj_gym.actions import PLAYS, STAND, actions_in
 from bj_gym.cards import ACE, TEN, full_shoe
 from bj_gym.evaluation.exact.action_values import values_of_plays
-from bj_gym.evaluation.exact.chances import repeatable
+from bj_gym.evaluation.exact.repeatable import repeatable
 from bj_gym.observation.prompts import FORMAT, prompt_for, situation_codes
 from bj_gym.policy.bound import BoundPolicy
 from bj_gym.solver.game import Game
@@ -70,16 +70,14 @@ def _with_forced_steps(game: Game, views: Array, *columns: Array) -> tuple[Array
         dealt["up"], {"always": (ACE, TEN)}.get(rules.peek, ())
     )
     is_natural = (dealt["total"] == 21) & (game.legal == 1 << STAND)
-    chance = (
-        game.start * np.where(is_natural, 1, beaten) * ~((dealt["up"] == ACE) & rules.insurance)
-    )
+    prob = game.start * np.where(is_natural, 1, beaten) * ~((dealt["up"] == ACE) & rules.insurance)
     values = np.zeros((*dealt.shape, PLAYS))
     values[..., STAND] = np.where(
         is_natural,
         rules.blackjack_pays * (1 - game.hand_values.natural),
         -1.0 * (dealt["total"] < 21),
     )
-    more = values[chance > 0], chance[chance > 0], chance[chance > 0]
-    return join_records([views, dealt[chance > 0]]), *map(
+    more = values[prob > 0], prob[prob > 0], prob[prob > 0]
+    return join_records([views, dealt[prob > 0]]), *map(
         np.concatenate, zip(columns, more, strict=True)
     )

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from bj_gym._inputs.errors import InputError, shown
+from bj_gym._inputs.errors import InputError, short_repr
 from bj_gym.actions import Action
 from bj_gym.formats.replies import UNREAD_COST, play_named
 
@@ -38,13 +38,15 @@ def _text_of(completion: Any) -> str:
         return content if isinstance(content, str) else "".join(part["text"] for part in content)
     except (LookupError, TypeError):
         raise InputError(
-            f"a completion is text or chat messages, not {shown(completion)}"
+            f"a completion is text or chat messages, not {short_repr(completion)}"
         ) from None
 
 
 def _reward(reply: str, values: Mapping[str, float | None]) -> float:
     if not (isinstance(values, Mapping) and "stand" in values and values.keys() <= _NAMES.keys()):
-        raise InputError(f"values are by the plays' names, stand among them, not {shown(values)}")
+        raise InputError(
+            f"values are by the plays' names, stand among them, not {short_repr(values)}"
+        )
     # In a Hugging Face dataset, every row has every play, and those that are not legal are None.
     legal = {_NAMES[name]: value for name, value in values.items() if value is not None}
     play = play_named(reply, sum(1 << action for action in legal))

@@ -17,22 +17,22 @@ from bj_gym.datasets.storage import Contents, check_free, store
 from bj_gym.envs.batch import Batch, Outcome
 from bj_gym.evaluation.exact.action_values import values_at
 from bj_gym.evaluation.exact.grading import grade_round
-from bj_gym.evaluation.results import FEWEST, read_seed, unread_note
+from bj_gym.evaluation.results import MIN_SAMPLES, read_seed, unread_note
 from bj_gym.evaluation.rollout.episodes import episode_rewards, episode_steps
 from bj_gym.evaluation.rollout.lockstep import rounds_a_shoe
 from bj_gym.evaluation.sessions import session_grade
 from bj_gym.loading.binding import bind, bind_with_bets
-from bj_gym.loading.settling import EnvKwargs, Terms
+from bj_gym.loading.options import EnvKwargs, PolicyOptions
 from bj_gym.loading.sources import PolicySource
 from bj_gym.observation.encoding import row_of_batch
-from bj_gym.policy.bound import BoundPolicy, sampled
+from bj_gym.policy.bound import BoundPolicy, sample_actions
 from bj_gym.policy.memory import Memory
 from bj_gym.rules import RulesSource
 from bj_gym.solver.solution import solve
 from bj_gym.view import legal_masks
 from bj_gym.wagers import Bets
 
-_TABLES, _USUAL_EPISODES, _MOST_EPISODES = 256, 1000, 100_000
+_TABLES, _USUAL_EPISODES, _MAX_EPISODES = 256, 1000, 100_000
 Episode = dict[str, Any]
 
 
@@ -45,7 +45,7 @@ class Recording:
 
     @classmethod
     def read(cls, shoes: object, seed: object, values: bool, epsilon: object) -> Self:
-        count = None if shoes is None else as_int("shoes", shoes, 1, _MOST_EPISODES)
+        count = None if shoes is None else as_int("shoes", shoes, 1, _MAX_EPISODES)
         return cls(count, read_seed(seed), values, as_float("epsilon", epsilon, 0, 1))
 
 
@@ -89,23 +89,23 @@ def record(
         The `MinariDataset`.
     """
     how = Recording.read(shoes, seed, values, epsilon)
-    terms = Terms(
+    options = PolicyOptions(
         rules, env_kwargs, other_players=other_players, bets=bets, deterministic=deterministic
     )
-    return record_shoes(bind_with_bets(policy, terms), terms, dataset_id, how, lambda _: None)
+    return record_shoes(bind_with_bets(policy, options), options, dataset_id, how, lambda _: None)
 
 
 def record_shoes(
     player: BoundPolicy,
-    terms: Terms,
+    options: PolicyOptions,
     dataset_id: str,
     how: Recording,
     progress: Callable[[float], object],
 ) -> Any:
-    """An episode is a shoe, unless `terms` ask for rounds or the decks are infinite."""
+    """An episode is a shoe, unless `options` ask for rounds or the decks are infinite."""
     check_free(dataset_id)
     usual = "round" if player.rules.infinite else "shoe"
-    episode = player.config.episode if "episode" in (terms.env_kwargs or {}) else usual
+    episode = player.config.episode if "episode" in (options.env_kwargs or {}) else usual
     config = player.config
     if not config.rounds:
         config = read_config(player.env_kwargs | {"episode": episode})
@@ -126,10 +126,10 @@ def record_shoes(
 
 def _shoes_to_play(config: EnvConfig, asked: int | None) -> int:
     each = math.ceil(rounds_a_shoe(config)) if config.episode == "round" else 1
-    if asked and asked * each > _MOST_EPISODES:
+    if asked and asked * each > _MAX_EPISODES:
         raise InputError(
             f"{asked:,} shoes have about {asked * each:,} rounds, and a dataset may have "
-            f"{_MOST_EPISODES:,} episodes; record fewer, or leave an episode a shoe"
+            f"{_MAX_EPISODES:,} episodes; record fewer, or leave an episode a shoe"
         )
     return asked or math.ceil(_USUAL_EPISODES / each)
 
@@ -140,8 +140,8 @@ def _reference_scores(config: EnvConfig, rng: np.random.Generator) -> dict[str, 
     For a round both are exact. Longer episodes are simulated with basic strategy as the best, but
     for a session that can be solved.
     """
-    terms = Terms(config.rules, config.all_kwargs)
-    worst, best = bind("random", terms), bind("basic", terms)
+    options = PolicyOptions(config.rules, config.all_kwargs)
+    worst, best = bind("random", options), bind("basic", options)
     is_one_round = config.episode == "round" or (
         config.whole_shoe and not config.dealt[0].penetration
     )
@@ -154,7 +154,7 @@ def _reference_scores(config: EnvConfig, rng: np.random.Generator) -> dict[str, 
             best = replace(best, own_bets=(max(config.bets),))
         low, high = (episode_rewards(p, Batch(steady, 2048), rng).mean() for p in (worst, best))
         if config.rounds:
-            high = session_grade(best, config, FEWEST).best or high
+            high = session_grade(best, config, MIN_SAMPLES).best or high
     return {"ref_min_score": float(low), "ref_max_score": float(high)} if high > low else {}
 
 
@@ -194,10 +194,12 @@ def _play_episodes(
             infos[-1]["action_values"] = values_at(batch.config, batch.tables, batch.views)
 
     def choose(views: Array, rng: np.random.Generator, memory: Memory | None, at: Array) -> Array:
-        own = player.chances(views, memory, at)
+        own = player.probs(views, memory, at)
         legal = legal_masks(views["legal"], own.shape[1])
         probs = own + how.epsilon * (legal / legal.sum(axis=1, keepdims=True) - own)
-        actions = probs.argmax(axis=1) if probs.max(axis=1).min() == 1 else sampled(probs, rng)
+        actions = (
+            probs.argmax(axis=1) if probs.max(axis=1).min() == 1 else sample_actions(probs, rng)
+        )
         infos[-1]["action_prob"][at] = probs[np.arange(len(probs)), actions]
         if not (player.deterministic if memory else player.repeats(views, own)):
             infos[-1]["action_prob"][at] = np.nan

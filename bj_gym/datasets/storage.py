@@ -18,7 +18,7 @@ from typing import Any, NamedTuple
 import gymnasium
 from filelock import FileLock
 
-from bj_gym._inputs.errors import InputError, shown
+from bj_gym._inputs.errors import InputError, short_repr
 from bj_gym._inputs.files import PARTIAL
 from bj_gym._system.extras import require
 
@@ -44,7 +44,7 @@ def check_free(dataset_id: str) -> None:
     ):  # Minari takes a folder "data" for a dataset's.
         raise InputError(
             "a dataset's name is like blackjack/basic-v0, with two letters or more before each "
-            f"slash, not {shown(dataset_id)}"
+            f"slash, not {short_repr(dataset_id)}"
         )
     if get_dataset_path(dataset_id).exists():
         raise InputError(

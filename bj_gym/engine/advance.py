@@ -14,7 +14,7 @@ import numpy as np
 from bj_gym._compiled.jit import entry, inlined, kernel, rarely_called, widened
 from bj_gym._compiled.records import Array
 from bj_gym.cards import ACE, TEN, full_shoe
-from bj_gym.engine.expected import fill_odds, mean_payoff, natural_chance
+from bj_gym.engine.expected import fill_odds, mean_payoff, natural_prob
 from bj_gym.engine.settle import insurance_payoff
 from bj_gym.engine.state import BETTING, OPEN, Seat, Table, new_tables
 from bj_gym.rules import Rules
@@ -54,7 +54,7 @@ def _fill_fresh_odds(tables: Array, shoe: Array, odds: Array) -> None:
         fill_odds(table, cards)
         for outcome in range(OUTCOMES - 1):
             odds[up - 1, outcome] = table.scratch.odds[outcome]
-        odds[up - 1, OUTCOMES - 1] = natural_chance(table, cards)
+        odds[up - 1, OUTCOMES - 1] = natural_prob(table, cards)
 
 
 @inlined

@@ -21,9 +21,9 @@ def seen_at_count(
     """
     tags, final = counter["tags"][0], counter["final"][0]
     wanted = (true_count + 0.5) * (pool.sum() - seen) / DECK - final + pool @ tags
-    chances, lean = _leaning(tuple(pool.tolist()), tuple(tags.tolist()), seen, float(wanted))
+    probs, lean = _leaning(tuple(pool.tolist()), tuple(tags.tolist()), seen, float(wanted))
     for tries in range(_TRIES, 0, -1):
-        drawn = rng.binomial(pool, chances, (_PROPOSALS, 10))
+        drawn = rng.binomial(pool, probs, (_PROPOSALS, 10))
         left = pool - drawn
         true = (final - left @ tags) * DECK / np.maximum(left.sum(axis=1), 1)
         off = np.where(np.floor(true + 1e-9) == true_count, np.abs(drawn.sum(axis=1) - seen), 99)
@@ -42,9 +42,9 @@ def _leaning(
     pool: tuple[int, ...], tags: tuple[float, ...], seen: int, wanted: float
 ) -> tuple[Array, float]:
     """Chances by value, under which the number seen and their count are right on average."""
-    terms, odds = np.array([np.ones(10), tags]), np.zeros(2)
+    options, odds = np.array([np.ones(10), tags]), np.zeros(2)
     for _ in range(40):  # Newton's method, in short steps.
-        chances = 1 / (1 + np.exp(-np.clip(odds @ terms, -30, 30)))
-        slope = terms * (pool * chances * (1 - chances)) @ terms.T + 1e-6 * np.eye(2)
-        odds += np.linalg.solve(slope, (seen, wanted) - terms @ (pool * chances)).clip(-0.3, 0.3)
-    return chances, float(odds[1])
+        probs = 1 / (1 + np.exp(-np.clip(odds @ options, -30, 30)))
+        slope = options * (pool * probs * (1 - probs)) @ options.T + 1e-6 * np.eye(2)
+        odds += np.linalg.solve(slope, (seen, wanted) - options @ (pool * probs)).clip(-0.3, 0.3)
+    return probs, float(odds[1])

@@ -22,7 +22,7 @@ from bj_gym.engine.settle import (
 from bj_gym.engine.shoe import hidden_burn_cards, value_of
 from bj_gym.engine.state import OPEN, Seat, Table
 
-MOST_POINTS_IN_A_HAND = 30
+MAX_POINTS_IN_A_HAND = 30
 
 
 class Draw:
@@ -110,13 +110,13 @@ def fill_odds(table: Table, cards: int) -> None:
         length = unsigned(draw.length)
         # The chance of these cards in one order, and then of one given card more.
         ways = max(pool[unsigned(draw.value)] - removal * draw.copies, 0) if length else 1
-        chain[length + 1] = chance = chain[length] * (ways * one_in[length])
-        chance *= draw.orders
-        to_17 += chance * _finishing(pool, draw, unsigned(0), removal)
-        to_18 += chance * _finishing(pool, draw, unsigned(1), removal)
-        to_19 += chance * _finishing(pool, draw, unsigned(2), removal)
-        to_20 += chance * _finishing(pool, draw, unsigned(3), removal)
-        to_21 += chance * _finishing(pool, draw, unsigned(4), removal)
+        chain[length + 1] = prob = chain[length] * (ways * one_in[length])
+        prob *= draw.orders
+        to_17 += prob * _finishing(pool, draw, unsigned(0), removal)
+        to_18 += prob * _finishing(pool, draw, unsigned(1), removal)
+        to_19 += prob * _finishing(pool, draw, unsigned(2), removal)
+        to_20 += prob * _finishing(pool, draw, unsigned(3), removal)
+        to_21 += prob * _finishing(pool, draw, unsigned(4), removal)
     odds[0], odds[1], odds[2], odds[3], odds[4] = to_17, to_18, to_19, to_20, to_21
 
 
@@ -127,7 +127,7 @@ def _finishing(pool: Array, draw: Draw, outcome: int, removal: int) -> int:
 
 
 @inlined
-def natural_chance(table: Table, cards: int) -> float:
+def natural_prob(table: Table, cards: int) -> float:
     if table.up != ACE and table.up != TEN:
         return 0.0
     return float(table.scratch.pool[ACE + TEN - table.up] / cards)
@@ -144,7 +144,7 @@ def _shoe_will_last(table: Table) -> bool:
     points = 0
     for value in range(ACE, TEN + 1):
         points += value * pool[value]
-    needed = 17 - table.up + MOST_POINTS_IN_A_HAND * hands + TEN * hidden_burn_cards(table)
+    needed = 17 - table.up + MAX_POINTS_IN_A_HAND * hands + TEN * hidden_burn_cards(table)
     return table.rules.infinite or (points >= needed and not table.ran_dry)
 
 
@@ -159,7 +159,7 @@ def reward_finished_hands(table: Table) -> None:
     cards = _fill_pool(table)
     if (table.checked and dealer_has_natural(table)) or not _shoe_will_last(table):
         return
-    natural = natural_chance(table, cards)
+    natural = natural_prob(table, cards)
     for index in range(table.hand_count):
         hand = table.hands[index]
         if hand.status == OPEN or hand.rewarded or is_decided(table, hand):

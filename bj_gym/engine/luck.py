@@ -16,16 +16,16 @@ from bj_gym.engine.shoe import value_of
 from bj_gym.engine.state import DEALER, MAX_CARDS, Table
 
 _CONTEXTS = 2**17
-_MOST_BUCKETS = 512
-_FEWEST_CARDS = 12
+_MAX_BUCKETS = 512
+_MIN_CARDS = 12
 """With no more left, the discards may come back, and the chances of the cards would be wrong."""
 
 
 class Luck:
     worth: Annotated[Array, np.float32, _CONTEXTS, 10]  # the mean profit after each card
     seen: Annotated[Array, np.float32, _CONTEXTS, 10]
-    rounds: Annotated[Array, float, _MOST_BUCKETS]  # by count bucket
-    profit: Annotated[Array, float, _MOST_BUCKETS]
+    rounds: Annotated[Array, float, _MAX_BUCKETS]  # by count bucket
+    profit: Annotated[Array, float, _MAX_BUCKETS]
     contexts: Annotated[Array, np.int32, MAX_CARDS]  # working space
     left: Annotated[Array, np.float32, 10]
 
@@ -35,7 +35,7 @@ def note_round(luck: Luck, table: Table, bucket: int, cards_before: int) -> None
     """Add a finished round at a unit bet to its bucket."""
     rarely_called()
     profit = table.seats[0].profit
-    if cards_before > _FEWEST_CARDS and not table.ran_dry:
+    if cards_before > _MIN_CARDS and not table.ran_dry:
         _fill_contexts(luck, table)
         profit = _less_luck(luck, table, profit)
     luck.rounds[bucket] += 1

@@ -41,9 +41,9 @@ def payoff(table: Table, index: int, dealer_total: int, dealer_natural: bool) ->
 
 
 @inlined
-def insurance_payoff(natural_chance: float) -> float:
+def insurance_payoff(natural_prob: float) -> float:
     """What half a bet at 2:1 wins, per unit bet."""
-    return (2 * natural_chance - (1 - natural_chance)) / 2
+    return (2 * natural_prob - (1 - natural_prob)) / 2
 
 
 @inlined

@@ -11,7 +11,7 @@ import numpy as np
 from bj_gym._compiled.jit import specialised
 from bj_gym._compiled.records import Array, new_records, writable
 from bj_gym._inputs.errors import InputError
-from bj_gym._system.threads import Helpers, read_threads
+from bj_gym._system.threads import WorkerThreads, read_threads
 from bj_gym.config import EnvConfig
 from bj_gym.engine.state import seed_tables
 from bj_gym.envs import errors, stepping
@@ -66,7 +66,7 @@ class Batch:
                 len(self.tables) * part // parts for part in range(parts + 1)
             )
         ]
-        self._helpers = Helpers(parts - 1)
+        self._helpers = WorkerThreads(parts - 1)
         self.seeded = False
         self._lock = threading.Lock()
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from gymnasium.error import ResetNeeded
 
-from bj_gym._inputs.errors import InputError, shown
+from bj_gym._inputs.errors import InputError, short_repr
 from bj_gym.actions import PLAYS, Action
 
 
@@ -14,7 +14,9 @@ def action_name(action: int) -> str:
 
 
 def no_such_action(action: object, actions: int) -> InputError:
-    return InputError(f"action must be a whole number from 0 to {actions - 1}, not {shown(action)}")
+    return InputError(
+        f"action must be a whole number from 0 to {actions - 1}, not {short_repr(action)}"
+    )
 
 
 def checked_action(action: Any, actions: int) -> int:

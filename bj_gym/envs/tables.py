@@ -73,9 +73,11 @@ def set_up(config: EnvConfig, tables: Array, asked: list[int] | Start | None) ->
     if isinstance(asked, Start):
         starts_at_bet = config.bets and not (asked.hand or asked.up)
         bet = None if starts_at_bet else min(config.bets, default=1.0)
-        trial = copy_records(tables)  # A request that cannot be met leaves the table as it was.
-        start_at(LiveTable(trial), config.rules, asked, encoding_of(config).counters, bet)
-        tables.view(np.uint8)[:] = trial.view(np.uint8)
+        sim_config = copy_records(
+            tables
+        )  # A request that cannot be met leaves the table as it was.
+        start_at(LiveTable(sim_config), config.rules, asked, encoding_of(config).counters, bet)
+        tables.view(np.uint8)[:] = sim_config.view(np.uint8)
         return TAKE_OVER
     if asked is not None:
         arrange(tables[0], asked)

@@ -10,14 +10,14 @@ from gymnasium import spaces
 from gymnasium.utils import RecordConstructorArgs
 from gymnasium.vector.utils import read_from_shared_memory
 
-from bj_gym._inputs.errors import InputError, shown
+from bj_gym._inputs.errors import InputError, short_repr
 from bj_gym.actions import STAND
 from bj_gym.envs.single import BlackjackEnv
 from bj_gym.formats.replies import UNREAD_COST, play_named
 from bj_gym.observation.encoding import Observation
 from bj_gym.observation.prompts import prompt_for
 
-_LONGEST = 100_000
+_MAX_LENGTH = 100_000
 _OVER = "The game is over."
 
 
@@ -66,7 +66,7 @@ class TextWrapper(gymnasium.Wrapper[Any, Any, Any, Any], RecordConstructorArgs):
         super().__init__(env)
         self._game = game
         self.observation_space = AnyText(2000, charset=string.printable)
-        self.action_space = AnyText(_LONGEST, min_length=0, charset=string.printable)
+        self.action_space = AnyText(_MAX_LENGTH, min_length=0, charset=string.printable)
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -77,7 +77,7 @@ class TextWrapper(gymnasium.Wrapper[Any, Any, Any, Any], RecordConstructorArgs):
     def step(self, action: str) -> tuple[str, SupportsFloat, bool, bool, dict[str, Any]]:
         if not isinstance(action, str):
             raise InputError(
-                f"an action here is a reply in words, such as 'hit', not {shown(action)}"
+                f"an action here is a reply in words, such as 'hit', not {short_repr(action)}"
             )
         play = play_named(action, int(self._game.views()["legal"][0]))
         _, reward, done, truncated, info = self.env.step(STAND if play is None else play)

@@ -13,10 +13,10 @@ from bj_gym._inputs.values import as_int
 from bj_gym._system.frames import Records
 from bj_gym.cards import ACE, DECK, value_name
 from bj_gym.envs.batch import Batch
-from bj_gym.evaluation.results import Result, about, read_seed
+from bj_gym.evaluation.results import Result, read_seed, result_fields
 from bj_gym.evaluation.rollout.episodes import episode_steps
 from bj_gym.loading.binding import bind
-from bj_gym.loading.settling import EnvKwargs, Terms
+from bj_gym.loading.options import EnvKwargs, PolicyOptions
 from bj_gym.loading.sources import PolicySource
 from bj_gym.observation.encoding import encoding_of
 from bj_gym.policy.bound import BoundPolicy
@@ -80,7 +80,7 @@ def card_weights(
     Returns:
         A `CardWeights`: the weight of each card beside its true effect, and how it fades.
     """
-    return weigh_cards(bind(policy, Terms(rules, env_kwargs)), shoes, seed)
+    return weigh_cards(bind(policy, PolicyOptions(rules, env_kwargs)), shoes, seed)
 
 
 def weigh_cards(player: BoundPolicy, shoes: object, seed: object) -> CardWeights:
@@ -112,7 +112,7 @@ def weigh_cards(player: BoundPolicy, shoes: object, seed: object) -> CardWeights
     )
     found = tuple(weights.tolist())
     return CardWeights(
-        found, effects, correlation(found, effects), Records(by_age), **about(player)
+        found, effects, correlation(found, effects), Records(by_age), **result_fields(player)
     )
 
 

@@ -22,17 +22,22 @@ from bj_gym.evaluation.rollout.bankroll_paths import Paths, bankroll_paths
 from bj_gym.evaluation.rollout.simulation import (
     DEFAULT_BANKROLL,
     Progress,
-    Trial,
+    SimulationConfig,
     play_paired,
     play_rounds,
 )
 from bj_gym.evaluation.rollout.summary import Simulation
 from bj_gym.evaluation.seeds import OverSeeds, check_seeds, over_seeds
-from bj_gym.evaluation.shoes.grading import Effort, ShoeGrade, grade_shoes, read_survey
-from bj_gym.evaluation.shoes.sampling import Survey
+from bj_gym.evaluation.shoes.grading import (
+    ShoeGrade,
+    StoppingRule,
+    grade_shoes,
+    read_sampling_config,
+)
+from bj_gym.evaluation.shoes.sampling import SamplingConfig
 from bj_gym.evaluation.shoes.totals import ShoeProgress
 from bj_gym.loading.binding import bind_together, check_bets_taken
-from bj_gym.loading.settling import EnvKwargs, Terms
+from bj_gym.loading.options import EnvKwargs, PolicyOptions
 from bj_gym.loading.sources import PolicySource
 from bj_gym.policy.bound import BoundPolicy
 from bj_gym.rules import Rules, RulesSource, rules_name
@@ -43,7 +48,7 @@ from bj_gym.wagers import Bets, read_bets
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-MISTAKES_KEPT = 10
+MAX_MISTAKES = 10
 ROUNDS = 500_000
 PolicyOrSeeds: TypeAlias = PolicySource | Sequence[PolicySource]
 
@@ -196,12 +201,14 @@ def compare(
     Returns:
         A `Comparison`, with an entry for each policy.
     """
-    trial = Trial.read(rounds, seed, bankroll)
-    terms = Terms(
+    sim_config = SimulationConfig.read(rounds, seed, bankroll)
+    options = PolicyOptions(
         rules, env_kwargs, other_players=other_players, bets=bets, deterministic=deterministic
     )
-    effort = Effort(precision) if whole_shoe or precision else None
-    return run_comparison(_contenders(policies), terms, trial, progress, effort, shoe_progress)
+    stopping_rule = StoppingRule(precision) if whole_shoe or precision else None
+    return run_comparison(
+        _contenders(policies), options, sim_config, progress, stopping_rule, shoe_progress
+    )
 
 
 def _contenders(policies: object) -> list[Contender]:
@@ -223,30 +230,34 @@ def _contenders(policies: object) -> list[Contender]:
 
 def run_comparison(
     contenders: Sequence[Contender],
-    terms: Terms,
-    trial: Trial,
+    options: PolicyOptions,
+    sim_config: SimulationConfig,
     progress: Progress | None = None,
-    effort: Effort | None = None,
+    stopping_rule: StoppingRule | None = None,
     shoe_progress: ShoeProgress | None = None,
 ) -> Comparison:
-    """An `effort` asks for each policy's `grade_shoe` too."""
-    players = bind_together([source for each in contenders for source in each.sources], terms)
-    first, basic = players[0], _basic_player(players[0], terms)
-    if not effort:
-        check_bets_taken(players, terms)
+    """An `stopping_rule` asks for each policy's `grade_shoe` too."""
+    players = bind_together([source for each in contenders for source in each.sources], options)
+    first, basic = players[0], _basic_player(players[0], options)
+    if not stopping_rule:
+        check_bets_taken(players, options)
     groups = _named_groups(contenders, players, basic)
-    offered = () if terms.bets is None else read_bets(terms.bets, first.rules)
+    offered = () if options.bets is None else read_bets(options.bets, first.rules)
     menu = sorted({*offered, *(bet for player in players for bet in player.bets)})
     ends = sorted({menu[0], menu[-1]})
-    survey = read_survey(first, ends, trial.seed, effort) if effort else None
+    sampling_config = (
+        read_sampling_config(first, ends, sim_config.seed, stopping_rule) if stopping_rule else None
+    )
     entries: list[Entry] = []
     seeds, standings = [], {}
     for contender, (name, group) in zip(contenders, groups.items(), strict=True):
         for player in group:
             rival = (first, entries[0].simulation) if entries else None
-            entry = _entry(player, basic, rival, trial, progress)
-            if survey:
-                entry = replace(entry, shoe_grade=_short_shoe_grade(player, survey, shoe_progress))
+            entry = _entry(player, basic, rival, sim_config, progress)
+            if sampling_config:
+                entry = replace(
+                    entry, shoe_grade=_short_shoe_grade(player, sampling_config, shoe_progress)
+                )
             entries.append(entry)
         own = entries[-len(group) :]
         if contender.is_seeds:
@@ -256,8 +267,8 @@ def run_comparison(
             standings[name] = own[0].over_basic
     return Comparison(
         rules=first.rules,
-        rounds=trial.rounds,
-        seed=trial.seed,
+        rounds=sim_config.rounds,
+        seed=sim_config.seed,
         other_players=first.config.other_players,
         shuffle=first.config.shuffle,
         basic_bet=basic.bets[0],
@@ -268,10 +279,10 @@ def run_comparison(
     )
 
 
-def _basic_player(player: BoundPolicy, terms: Terms) -> BoundPolicy:
+def _basic_player(player: BoundPolicy, options: PolicyOptions) -> BoundPolicy:
     """The yardstick: the player that "basic" would be, if it were listed beside `player`."""
     table = {name: getattr(player.config, name) for name in ("rules", "shuffle", "other_players")}
-    if bets := (terms.env_kwargs or {}).get("bets"):
+    if bets := (options.env_kwargs or {}).get("bets"):
         table |= {"bets": bets, "episode": "round"}
     return basic_strategy(player.rules).bound_to(read_config(table))
 
@@ -321,17 +332,17 @@ def _named_groups(
 def _real_money(
     player: BoundPolicy,
     rival: tuple[BoundPolicy, Simulation] | None,
-    trial: Trial,
+    sim_config: SimulationConfig,
     progress: Progress | None,
 ) -> tuple[Simulation, Lead | None]:
     """What a player wins, and its lead over a rival who has already played."""
     if rival is None:
-        return play_rounds(player, trial, progress), None
+        return play_rounds(player, sim_config, progress), None
     first, won = rival
     if first.remembers:  # It must meet its own shoes whole, and cannot play copies of rounds.
-        own = play_rounds(player, trial, progress)
+        own = play_rounds(player, sim_config, progress)
         return own, Lead.of(own.ev - won.ev, math.hypot(own.stderr, won.stderr), "real money")
-    own, lead = play_paired(player, first, trial, progress)
+    own, lead = play_paired(player, first, sim_config, progress)
     assert lead
     return own, Lead.of(lead.ev, lead.stderr, "real money")
 
@@ -340,32 +351,32 @@ def _entry(
     player: BoundPolicy,
     basic: BoundPolicy,
     rival: tuple[BoundPolicy, Simulation] | None,
-    trial: Trial,
+    sim_config: SimulationConfig,
     progress: Progress | None,
 ) -> Entry:
-    own, lead = _real_money(player, rival, trial, progress)
+    own, lead = _real_money(player, rival, sim_config, progress)
     graded, varies = _short_grade(player), len(set(player.bets)) > 1
     return Entry(
         player.name,
         player.bets,
-        lead_over_basic(player, basic, graded, trial),
+        lead_over_basic(player, basic, graded, sim_config),
         own,
         lead,
         graded,
         player.source.run,
         learned_indices(player) if varies and graded else (),
-        bankroll_paths(player, trial.seed, trial.rounds) if varies else None,
+        bankroll_paths(player, sim_config.seed, sim_config.rounds) if varies else None,
         value_fit(player),
     )
 
 
 def _short_shoe_grade(
-    player: BoundPolicy, survey: Survey, progress: ShoeProgress | None
+    player: BoundPolicy, sampling_config: SamplingConfig, progress: ShoeProgress | None
 ) -> ShoeGrade:
-    found = grade_shoes(player, survey, progress)
+    found = grade_shoes(player, sampling_config, progress)
     if found.interrupted:
         raise KeyboardInterrupt
-    return replace(found, mistakes=Records(found.mistakes[:MISTAKES_KEPT]))
+    return replace(found, mistakes=Records(found.mistakes[:MAX_MISTAKES]))
 
 
 def _seeds(name: str, entries: list[Entry]) -> Seeds:
@@ -386,4 +397,4 @@ def _seeds(name: str, entries: list[Entry]) -> Seeds:
 
 def _short_grade(player: BoundPolicy) -> Grade | None:
     graded = exact_grade(player)
-    return graded and replace(graded, mistakes=Records(graded.mistakes[:MISTAKES_KEPT]))
+    return graded and replace(graded, mistakes=Records(graded.mistakes[:MAX_MISTAKES]))

@@ -9,16 +9,21 @@ import numpy as np
 from bj_gym._compiled.records import Array, copy_records, join_records
 from bj_gym.actions import PLAYS
 from bj_gym.evaluation.exact.grading import Grade, grade_round
-from bj_gym.evaluation.results import FEWEST, Z95
+from bj_gym.evaluation.results import MIN_SAMPLES, Z95
 from bj_gym.evaluation.rollout.lockstep import Lockstep, Steps
-from bj_gym.evaluation.rollout.simulation import Trial, play_paired
-from bj_gym.evaluation.shoes.grading import Effort, approximations, grade_shoes, read_survey
+from bj_gym.evaluation.rollout.simulation import SimulationConfig, play_paired
+from bj_gym.evaluation.shoes.grading import (
+    StoppingRule,
+    approximations,
+    grade_shoes,
+    read_sampling_config,
+)
 from bj_gym.evaluation.shoes.limits import runs_dry
 from bj_gym.policy.bound import BoundPolicy
 from bj_gym.solver.decision import decision_values
 
 BASIC = "basic strategy"
-_MOST_TABLES, _ROUNDS_A_TABLE, _MOST_SHOES = 2048, 64, 4096
+_MAX_TABLES, _ROUNDS_A_TABLE, _MAX_SHOES = 2048, 64, 4096
 
 
 @dataclass(frozen=True)
@@ -46,7 +51,7 @@ def is_same_player(player: BoundPolicy, basic: BoundPolicy) -> bool:
 
 
 def lead_over_basic(
-    player: BoundPolicy, basic: BoundPolicy, graded: Grade | None, trial: Trial
+    player: BoundPolicy, basic: BoundPolicy, graded: Grade | None, sim_config: SimulationConfig
 ) -> Lead:
     """The lead over `basic`, which is basic strategy at the same table, with a flat bet."""
     config, (bet,) = player.config, basic.bets
@@ -56,18 +61,20 @@ def lead_over_basic(
     if bets_alike and graded and graded.exact and config.deals_afresh:
         return Lead.of(bet * (graded.ev - grade_round(basic).ev), 0, "exact")
     if config.hides_cards or runs_dry(config) or any(approximations(config, (1,))):
-        _, lead = play_paired(player, basic, trial)
+        _, lead = play_paired(player, basic, sim_config)
         assert lead
         return Lead.of(lead.ev, lead.stderr, "real money")
     if bets_alike:
-        return _by_valued_decisions(player, basic, trial)
-    return _by_solved_shoes(player, basic, trial)
+        return _by_valued_decisions(player, basic, sim_config)
+    return _by_solved_shoes(player, basic, sim_config)
 
 
-def _by_valued_decisions(player: BoundPolicy, basic: BoundPolicy, trial: Trial) -> Lead:
+def _by_valued_decisions(
+    player: BoundPolicy, basic: BoundPolicy, sim_config: SimulationConfig
+) -> Lead:
     """Both play the same rounds. Where they differ, each is charged what its decisions give up."""
-    tables = min(max(trial.rounds // _ROUNDS_A_TABLE, FEWEST), _MOST_TABLES)
-    room = Lockstep(player, tables, trial.seed, stream=1)
+    tables = min(max(sim_config.rounds // _ROUNDS_A_TABLE, MIN_SAMPLES), _MAX_TABLES)
+    room = Lockstep(player, tables, sim_config.seed, stream=1)
     first, charged = room.first_rounds(), []
     for number in range(first.max() + _ROUNDS_A_TABLE):
         own: list[Steps] = []
@@ -84,7 +91,7 @@ def _by_valued_decisions(player: BoundPolicy, basic: BoundPolicy, trial: Trial) 
                 charged.append((views, step.tables[kept], step.actions[kept].astype(int), signs))
     views, *columns = zip(*charged, strict=True)
     at, actions, signs = map(np.concatenate, columns)
-    values = decision_values(player.rules, join_records(views), trial.threads)
+    values = decision_values(player.rules, join_records(views), sim_config.threads)
     losses = np.nanmax(values, axis=1) - values[np.arange(len(at)), actions]
     by_table = basic.bets[0] * np.bincount(at, signs * losses, tables) / _ROUNDS_A_TABLE
     stderr = by_table.std(ddof=1) / math.sqrt(tables)
@@ -99,10 +106,10 @@ def _trails(log: list[Steps], tables: int) -> Array:
     return trails
 
 
-def _by_solved_shoes(player: BoundPolicy, basic: BoundPolicy, trial: Trial) -> Lead:
-    effort = Effort(shoes=min(max(trial.rounds // 64, FEWEST), _MOST_SHOES))
+def _by_solved_shoes(player: BoundPolicy, basic: BoundPolicy, sim_config: SimulationConfig) -> Lead:
+    stopping_rule = StoppingRule(shoes=min(max(sim_config.rounds // 64, MIN_SAMPLES), _MAX_SHOES))
     own, theirs = (
-        grade_shoes(each, read_survey(each, None, trial.seed, effort))
+        grade_shoes(each, read_sampling_config(each, None, sim_config.seed, stopping_rule))
         for each in (player, replace(basic, name=BASIC))
     )
     if own.interrupted or theirs.interrupted:

@@ -8,7 +8,7 @@ from bj_gym._compiled.records import Array
 from bj_gym.actions import HIT, INSURANCE, STAND, Action
 from bj_gym.cards import ACE, DECK, full_shoe, value_name
 from bj_gym.charts.cells import SHOWN_ROWS, UP_CARDS, row_name
-from bj_gym.counting import HI_LO, LEAST_SPREAD, CountSystem
+from bj_gym.counting import HI_LO, MIN_SPREAD, CountSystem
 from bj_gym.policy.bound import BoundPolicy
 from bj_gym.rules import Rules
 from bj_gym.situations import LEGAL_SETS
@@ -36,13 +36,13 @@ def learned_indices(player: BoundPolicy) -> tuple[LearnedIndex, ...]:
     It is asked about its hands on a typical shoe for each count.
     """
     rules, system = player.rules, (player.count or HI_LO).balanced()
-    if system.spread < LEAST_SPREAD:
+    if system.spread < MIN_SPREAD:
         return ()
     game = game_of(rules, full_shoe(rules.deck_count))
-    where, chance = every_hand(game)
+    where, prob = every_hand(game)
     short = (game.hands.length <= 3) & (game.hands.total < 21)
     views = enumerate_views(game, game.hands, game.legal)[short].ravel()
-    weights = chance[short].ravel()
+    weights = prob[short].ravel()
     cells = where[short].ravel() // LEGAL_SETS
     offers = views[(views["up"] == ACE) & (views["length"] == 2)]
     offers["legal"] = 1 << STAND | 1 << INSURANCE
@@ -90,4 +90,4 @@ def _whole_shoe(rules: Rules, system: CountSystem, true_count: float) -> Array:
 
 def _ask(player: BoundPolicy, views: Array, shoe: Array) -> Array:
     views["unseen"], views["dealt"] = shoe, player.rules.deck_count * DECK - shoe.sum() + 2
-    return player.chances(views)
+    return player.probs(views)

@@ -1,7 +1,12 @@
 """A grade that is quick enough for each point of a learning curve."""
 
 from bj_gym.evaluation.exact.grading import Grade, exact_grade
-from bj_gym.evaluation.shoes.grading import Effort, ShoeGrade, grade_shoes, read_survey
+from bj_gym.evaluation.shoes.grading import (
+    ShoeGrade,
+    StoppingRule,
+    grade_shoes,
+    read_sampling_config,
+)
 from bj_gym.policy.bound import BoundPolicy
 
 
@@ -9,5 +14,5 @@ def quick_grade(player: BoundPolicy, shoes: int, *, with_bets: bool) -> Grade | 
     """Exact for one round where that can be; or else through the same few shoes."""
     exact = None if with_bets and len(player.bets) > 1 else exact_grade(player)
     return exact or grade_shoes(
-        player, read_survey(player, None, 0, Effort(shoes=shoes, threads=1))
+        player, read_sampling_config(player, None, 0, StoppingRule(shoes=shoes, threads=1))
     )

@@ -15,7 +15,7 @@ from bj_gym.rules import Rules, rules_name
 Z95 = 1.959964
 
 
-FEWEST = 30
+MIN_SAMPLES = 30
 """With fewer samples, their scatter says too little, and an error is given as infinite."""
 
 
@@ -87,7 +87,7 @@ def unread_note(were_read: Sequence[bool]) -> str:
     return _unread(len(were_read), len(were_read) - sum(were_read))
 
 
-def about(player: BoundPolicy, *, alone: bool = False) -> dict[str, Any]:
+def result_fields(player: BoundPolicy, *, alone: bool = False) -> dict[str, Any]:
     """The fields of a `Result`. An exact one is for a player `alone`."""
     others = 0 if alone else player.config.other_players
     env_id, arguments = player.env_id, player.config.kwargs | {"other_players": others}

@@ -8,7 +8,7 @@ from functools import cache
 import numpy as np
 
 from bj_gym._inputs.errors import InputError
-from bj_gym.policy.source import Source
+from bj_gym.policy.info import PolicyInfo
 
 
 @dataclass(frozen=True)
@@ -18,7 +18,7 @@ class OverSeeds:
     interval: tuple[float, float]  # 95%, by Student's t; infinite for one seed
 
 
-def check_seeds(sources: Sequence[Source]) -> None:
+def check_seeds(sources: Sequence[PolicyInfo]) -> None:
     """Refuse policies that are not distinct, finished seeds of one learner."""
     first, identities = sources[0], set()
     for source in sources:
@@ -39,7 +39,7 @@ def check_seeds(sources: Sequence[Source]) -> None:
         )
 
 
-def _difference(one: Source, other: Source) -> str | None:
+def _difference(one: PolicyInfo, other: PolicyInfo) -> str | None:
     if one.kind != other.kind:
         return "kind"
     names = {**one.recipe, **other.recipe}

@@ -12,12 +12,12 @@ from bj_gym._inputs.errors import InputError
 from bj_gym._inputs.values import as_int
 from bj_gym.config import BETTING_ARGUMENTS, EnvConfig, read_config
 from bj_gym.envs.batch import Batch
-from bj_gym.evaluation.exact.chances import UngradableError
+from bj_gym.evaluation.exact.repeatable import UngradableError
 from bj_gym.evaluation.exact.session_values import SessionValues
-from bj_gym.evaluation.results import FEWEST, Result, about, read_seed
+from bj_gym.evaluation.results import MIN_SAMPLES, Result, read_seed, result_fields
 from bj_gym.evaluation.rollout.episodes import episode_rewards
 from bj_gym.loading.binding import bind
-from bj_gym.loading.settling import EnvKwargs, Terms
+from bj_gym.loading.options import EnvKwargs, PolicyOptions
 from bj_gym.loading.sources import PolicySource, read_source
 from bj_gym.policy.bound import BoundPolicy
 from bj_gym.rules import RulesSource
@@ -27,9 +27,9 @@ from bj_gym.wagers import DEFAULT_BETS, Bets
 
 _TABLES = 8192
 
-_ROUNDS_SIMULATED, _MOST_SESSIONS, _FEWEST_SESSIONS = 4 * 10**6, 200_000, 1000
+_ROUNDS_SIMULATED, _MAX_SESSIONS, _MIN_SESSIONS = 4 * 10**6, 200_000, 1000
 
-_LONGEST_SIMULATED = 10**5
+_MAX_SIMULATED_LENGTH = 10**5
 
 
 @dataclass(frozen=True)
@@ -106,16 +106,16 @@ def grade_session(
         A `SessionGrade`: its value, the best value, and the policy that reaches that.
     """
     given = {"bankroll": bankroll, "goal": goal, "rounds": rounds, "bets": bets, "utility": utility}
-    terms = Terms(rules, env_kwargs, deterministic=deterministic)
-    return session_grade(*bind_in_session(policy, terms, given), sessions, seed)
+    options = PolicyOptions(rules, env_kwargs, deterministic=deterministic)
+    return session_grade(*bind_in_session(policy, options, given), sessions, seed)
 
 
 def bind_in_session(
-    policy: PolicySource, terms: Terms, given: Mapping[str, Any]
+    policy: PolicySource, options: PolicyOptions, given: Mapping[str, Any]
 ) -> tuple[BoundPolicy, EnvConfig]:
     """The policy, and the session's config. What is not `given` is the policy's own."""
     source = read_source(policy)
-    own = {**source.knows, **(terms.env_kwargs or {})}
+    own = {**source.env_kwargs, **(options.env_kwargs or {})}
     asked = {key: own[key] for key in BETTING_ARGUMENTS if own.get(key) is not None}
     asked |= {key: value for key, value in given.items() if value is not None}
     if not {"bankroll", "rounds"} <= asked.keys():
@@ -123,7 +123,7 @@ def bind_in_session(
     if "goal" not in asked and "utility" not in asked:
         raise InputError("a session needs a goal, or else utility='log' or utility='linear'")
     asked = {"utility": "goal", "bets": DEFAULT_BETS, "episode": None} | asked
-    player = bind(source, replace(terms, task=asked))
+    player = bind(source, replace(options, task=asked))
     table = {name: getattr(player.config, name) for name in ("rules", "shuffle", "other_players")}
     return player, read_config(asked | table)
 
@@ -161,7 +161,7 @@ def session_grade(
         session=config.all_kwargs,
         best_policy=best_policy,
         _with_best_bets=with_best_bets,
-        **about(player),
+        **result_fields(player),
     )
 
 
@@ -181,10 +181,10 @@ def _simulated(
 ) -> tuple[float, float, int]:
     """The mean, its standard error, and the number of sessions. Each begins with a fresh shoe."""
     rounds = as_int(
-        "the rounds of a session that is simulated", config.rounds, 1, _LONGEST_SIMULATED
+        "the rounds of a session that is simulated", config.rounds, 1, _MAX_SIMULATED_LENGTH
     )
-    usual = min(max(_ROUNDS_SIMULATED // rounds, _FEWEST_SESSIONS), _MOST_SESSIONS)
-    count = usual if sessions is None else as_int("sessions", sessions, FEWEST, 10**8)
+    usual = min(max(_ROUNDS_SIMULATED // rounds, _MIN_SESSIONS), _MAX_SESSIONS)
+    count = usual if sessions is None else as_int("sessions", sessions, MIN_SAMPLES, 10**8)
     rng = np.random.default_rng(seed)
     sizes = (min(_TABLES, count - first) for first in range(0, count, _TABLES))
     rewards = np.concatenate([episode_rewards(player, Batch(config, size), rng) for size in sizes])

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from bj_gym._compiled.records import Array
-from bj_gym._inputs.errors import InputError, shown, slug
+from bj_gym._inputs.errors import InputError, short_repr, slug
 from bj_gym._inputs.files import read_text
 from bj_gym.actions import DOUBLE, HIT, SPLIT, STAND, SURRENDER
 from bj_gym.cards import ACE, value_name
@@ -126,13 +126,15 @@ class ChartFile:
         else:
             why = ", as programs number the plays in different ways" * code.isdigit()
             raise InputError(
-                f"{cell}, {shown(code.upper())}, is not a known code{why}; "
+                f"{cell}, {short_repr(code.upper())}, is not a known code{why}; "
                 "use H, S, P, Dh, Ds, Rh, Rs or Rp"
             )
         if hand[0] != "pair" and (not plays or SPLIT in plays):
-            raise InputError(f"{cell}, {shown(code.upper())}, is for pairs alone")
+            raise InputError(f"{cell}, {short_repr(code.upper())}, is for pairs alone")
         if not any(plays == tuple(play for play in order if play in plays) for order in ORDERS):
-            raise InputError(f"{cell}, {shown(code)}, gives plays in an order that cannot be kept")
+            raise InputError(
+                f"{cell}, {short_repr(code)}, gives plays in an order that cannot be kept"
+            )
         return plays
 
     def _put(self, where: str, hand: Hand, up: int, code: str) -> None:
@@ -140,8 +142,8 @@ class ChartFile:
         other, there = self._cells.setdefault((hand, up), (code, where))
         if other != code:
             raise InputError(
-                f"{self.path}, {where}: {_name(hand, up)} is {shown(code.upper())}, "
-                f"but {there} also gives it as {shown(other.upper())}"
+                f"{self.path}, {where}: {_name(hand, up)} is {short_repr(code.upper())}, "
+                f"but {there} also gives it as {short_repr(other.upper())}"
             )
 
     def _read_json(self, text: str) -> None:
@@ -153,7 +155,7 @@ class ChartFile:
             ]
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
             raise InputError(
-                f"{self.path} is not a chart as bj-gym writes it ({shown(error)})"
+                f"{self.path} is not a chart as bj-gym writes it ({short_repr(error)})"
             ) from None
         for number, record in enumerate(records, 1):
             self._read_record(f"cell {number}", record)
@@ -163,7 +165,9 @@ class ChartFile:
         kind, label, up, code = (record.get(slug(name), "").strip().lower() for name in _RECORD)
         hands, value = hands_in(label, kind) if kind in _ROWS else [], up_card(up)
         if len(hands) != 1 or value is None:
-            raise InputError(f"{self.path}, {where}: cannot read {shown(f'{kind} {label} v {up}')}")
+            raise InputError(
+                f"{self.path}, {where}: cannot read {short_repr(f'{kind} {label} v {up}')}"
+            )
         self._put(where, hands[0], value, code)
 
     def _read_lines(self, table: SmallTable) -> None:
@@ -208,9 +212,9 @@ class ChartFile:
         label, *notes = labels or [""]
         hands = hands_with_totals(label, "hard" if kind == _SURRENDER_BLOCK else kind)
         if hands is None:
-            raise table.refusal(line, f"the total in {shown(label)} is not that hand's")
+            raise table.refusal(line, f"the total in {short_repr(label)} is not that hand's")
         if not hands:
-            raise table.refusal(line, f"{shown(label)} is not a known hand")
+            raise table.refusal(line, f"{short_repr(label)} is not a known hand")
         if not columns:
             raise table.refusal(line, "a row of the dealer's up cards must come first")
         if any(_is_code(x) or (x.isdigit() and not is_total_of(x, hands)) for x in notes):

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from bj_gym._inputs.errors import InputError, shown
+from bj_gym._inputs.errors import InputError, short_repr
 from bj_gym._inputs.files import read_text
 from bj_gym.cards import ACE, value_name
 from bj_gym.charts.cells import SHOWN_ROWS, row_name
@@ -84,7 +84,7 @@ def read_index_file(
         if not re.fullmatch(f"{_PLAY}?", cells.get("other play", "")):
             raise table.unread(line)
         if _ACCOUNTANTS_MINUS.fullmatch(cells.get("count", "")):
-            fault = f"{shown(cells['count'])} may be a negative count; write -2, or 2 or less"
+            fault = f"{short_repr(cells['count'])} may be a negative count; write -2, or 2 or less"
             raise table.refusal(line, fault)
         parts = [cells[role] for role in _ORDER if cells.get(role)] or line.filled
         table.check_count(f"{table.header.get('count')} {' '.join(parts)}", is_running)
@@ -94,9 +94,9 @@ def read_index_file(
             try:
                 index = _index_of(parse_entry(text, heading), computed)
             except InputError as error:
-                raise table.refusal(line, f"{shown(text)} {error}") from None
+                raise table.refusal(line, f"{short_repr(text)} {error}") from None
             if found.setdefault((index.hand, index.up, index.play), index) != index:
-                raise table.refusal(line, f"{shown(text)} is given twice, and differs")
+                raise table.refusal(line, f"{short_repr(text)} is given twice, and differs")
     if not found:
         raise table.refusal(None, "it has no indices")
     table.tell(f"{len(found)} indices: {'; '.join(map(str, found.values()))}")

@@ -8,24 +8,24 @@ from typing import Any
 
 import numpy as np
 
-from bj_gym._inputs.errors import InputError, shown, slug
+from bj_gym._inputs.errors import InputError, short_repr, slug
 from bj_gym._inputs.files import read_text
 from bj_gym._inputs.settings import each_key_once
 
-_MOST_BYTES = 5 * 10**6
+_MAX_BYTES = 5 * 10**6
 _NAMES = "q", "qtable", "qvalues", "policy"
 
 
 def load_array_file(path: Path) -> object:
     try:
-        if path.stat().st_size > _MOST_BYTES:
-            raise InputError(f"it has more than {_MOST_BYTES:,} bytes")
+        if path.stat().st_size > _MAX_BYTES:
+            raise InputError(f"it has more than {_MAX_BYTES:,} bytes")
         with path.open("rb") as file:
             stored = np.load(file, allow_pickle=False)
             if isinstance(stored, np.ndarray):
                 return stored
-            if sum(part.file_size for part in stored.zip.infolist()) > _MOST_BYTES:
-                raise InputError(f"it unpacks to more than {_MOST_BYTES:,} bytes")
+            if sum(part.file_size for part in stored.zip.infolist()) > _MAX_BYTES:
+                raise InputError(f"it unpacks to more than {_MAX_BYTES:,} bytes")
             return _the_table(dict(stored))
     except Exception as error:  # zip, zlib and numpy each fail in their own way
         cause = " ".join(str(error).split())[:200]
@@ -39,7 +39,7 @@ def load_array_file(path: Path) -> object:
 
 def json_table(path: Path) -> object | None:
     """None if the file is not JSON, or is a chart of ours."""
-    text = read_text(path, _MOST_BYTES)
+    text = read_text(path, _MAX_BYTES)
     try:
         stored = json.loads(text, object_pairs_hook=each_key_once)
     except (json.JSONDecodeError, RecursionError) as error:
@@ -65,7 +65,7 @@ def _the_table(parts: dict[str, Any]) -> Any:
         return parts
     tables = [name for name in parts if slug(name) in _NAMES] or list(parts)
     if len(tables) > 1:
-        raise InputError(f"any of {shown(tables)} may be the table; name that one alone q")
+        raise InputError(f"any of {short_repr(tables)} may be the table; name that one alone q")
     return parts[tables[0]]
 
 

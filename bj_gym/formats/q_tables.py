@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from bj_gym._compiled.records import Array
-from bj_gym._inputs.errors import InputError, shown
+from bj_gym._inputs.errors import InputError, short_repr
 from bj_gym._inputs.tensors import as_array
 from bj_gym.actions import HIT, STAND
 from bj_gym.cards import ACE, TEN
@@ -119,7 +119,7 @@ def _read_key(key: Any) -> tuple[TextbookState, int | None]:
     if not is_state or (len(parts) == 4 and _folded(parts[3]) not in _ACTIONS):
         raise InputError(
             "a Q table's keys are (total, up card, usable ace), alone or with an action, which is "
-            f"0, 1, 'stand' or 'hit'; not {shown(key)}. For any other table, write a function"
+            f"0, 1, 'stand' or 'hit'; not {short_repr(key)}. For any other table, write a function"
         )
     action = _ACTIONS[_folded(parts[3])] if len(parts) == 4 else None
     return (int(parts[0]), int(parts[1]), int(parts[2])), action
@@ -151,5 +151,5 @@ def read_entry(entry: Any, state: TextbookState) -> Array:
             return np.asarray(np.eye(2)[int(found)])
     raise InputError(
         "a Q table gives two values or one action: 0 or 'stand', 1 or 'hit'. "
-        f"For {state} it has {shown(given)}; for any other table, write a function"
+        f"For {state} it has {short_repr(given)}; for any other table, write a function"
     )

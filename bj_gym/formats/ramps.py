@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from itertools import zip_longest
 from typing import NamedTuple
 
-from bj_gym._inputs.errors import InputError, shown
+from bj_gym._inputs.errors import InputError, short_repr
 from bj_gym._inputs.files import read_text
 from bj_gym._inputs.settings import each_key_once
 from bj_gym._inputs.values import as_float, as_int
@@ -55,11 +55,11 @@ def read_ramp(source: RampSource, rules: Rules, is_running: bool = False) -> dic
     if isinstance(source, Mapping):
         return _checked([_given_step(*each) for each in source.items()], rules)
     if not isinstance(source, str | os.PathLike):
-        raise InputError(f"{_FORM}, not {shown(source)}")
+        raise InputError(f"{_FORM}, not {short_repr(source)}")
     if not (os.path.isfile(source) or re.search(r"\.[a-z]+$", str(source))):  # noqa: PTH113
         steps = _steps_in(plain(str(source)).lower(), "x") if len(str(source)) < 10_000 else []
         if not steps:
-            raise InputError(f"{_FORM}, not {shown(source)}; a list to choose from is bets")
+            raise InputError(f"{_FORM}, not {short_repr(source)}; a list to choose from is bets")
         return _checked(steps, rules)
     text = read_text(source)
     table = SmallTable(source, _json_steps(source, text) if "{" in text[:9] else text, _LAYOUT)
@@ -130,7 +130,7 @@ def _step_of(match: re.Match[str], unit: str) -> _Step:
     if marks := f"{match['money'] or ''}{match['unit'] or ''}{'x' * (bet in (0, 1))}":
         unit = "$" if "$" in marks else "x"
     if match["sign"] not in (None, "=") and match["side"]:
-        raise InputError(f"{shown(match[0])} gives a count two directions; keep one")
+        raise InputError(f"{short_repr(match[0])} gives a count two directions; keep one")
     if re.search("<|less|lower|below|under", signs):
         return _Step(min(_LOWEST, count - 1), count - (match["sign"] == "<"), bet, unit)
     if match["last"]:

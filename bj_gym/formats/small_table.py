@@ -12,9 +12,9 @@ import unicodedata
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from bj_gym._inputs.errors import InputError, shown
+from bj_gym._inputs.errors import InputError, short_repr
 
-_LONGEST_LINE, _MOST_LINES = 2000, 5000
+_MAX_LINE_LENGTH, _MAX_LINES = 2000, 5000
 _PLAIN = str.maketrans(
     dict.fromkeys("\u2212\u2010\u2011\u2012\u2013\u2014", "-")
     | {"\u2264": "<=", "\u2265": ">=", "\u2192": "->", "\u2019": "'", "\xd7": "x"}
@@ -70,10 +70,10 @@ class SmallTable:
         self._path, self._layout, self._titles = path, layout, list[int]()
         numbered = enumerate(_WHOLE_NUMBER.sub(r"\1", _COMMENT.sub("", plain(text))).split("\n"), 1)
         lines = [Line(n, [], line) for n, line in numbered if line.strip('|:+=,;"\t -')]
-        if len(lines) > _MOST_LINES:
-            raise self.refusal(None, f"it has more than {_MOST_LINES:,} lines")
-        if long := next((line for line in lines if len(line.text) > _LONGEST_LINE), None):
-            raise self.refusal(long, f"it has more than {_LONGEST_LINE:,} characters")
+        if len(lines) > _MAX_LINES:
+            raise self.refusal(None, f"it has more than {_MAX_LINES:,} lines")
+        if long := next((line for line in lines if len(line.text) > _MAX_LINE_LENGTH), None):
+            raise self.refusal(long, f"it has more than {_MAX_LINE_LENGTH:,} characters")
         readings = ([_split(line, delimiter) for line in lines] for delimiter in "\t|;,")
         self.lines = max(readings, key=lambda found: sum(len(x.filled) > 1 for x in found))
 
@@ -82,7 +82,7 @@ class SmallTable:
         return InputError(f"{where}: {fault}; {self._layout}")
 
     def unread(self, line: Line, text: str = "") -> InputError:
-        fault = f"{shown((text or line.text).strip())} cannot be read"
+        fault = f"{short_repr((text or line.text).strip())} cannot be read"
         return self.refusal(line, f"{fault} (a title or a remark may go after a #)")
 
     def is_title(self, line: Line) -> bool:
@@ -155,7 +155,7 @@ class SmallTable:
         """Say what was read. The command line shows this; in Python it is logged."""
         numbers = ", ".join(map(str, self._titles[:20]))
         titles = f" Taken for titles: line {numbers}." if numbers else ""
-        name = shown(os.fspath(self._path))[1:-1]
+        name = short_repr(os.fspath(self._path))[1:-1]
         logging.getLogger("bj_gym").info(f"{name}: read {what}.{titles}")
 
 

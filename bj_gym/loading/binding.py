@@ -5,7 +5,13 @@ from dataclasses import replace
 
 from bj_gym._inputs.errors import InputError
 from bj_gym.config import EnvConfig
-from bj_gym.loading.settling import EnvKwargs, Terms, at_one_table, settle, settle_casinos
+from bj_gym.loading.options import (
+    EnvKwargs,
+    PolicyOptions,
+    at_one_table,
+    resolve_casinos,
+    resolve_config,
+)
 from bj_gym.loading.sources import PolicySource, read_source
 from bj_gym.policy.bound import BoundPolicy
 from bj_gym.policy.source import Source
@@ -24,37 +30,42 @@ def load_policy(source: PolicySource, env_kwargs: EnvKwargs = None) -> BoundPoli
     Returns:
         A policy with SB3's `predict`, for `gym.make(policy.env_id, **policy.env_kwargs)`.
     """
-    return bind(source, Terms(env_kwargs=env_kwargs))
+    return bind(source, PolicyOptions(env_kwargs=env_kwargs))
 
 
-def bind(policy: PolicySource, terms: Terms) -> BoundPolicy:
-    return _in_one_casino([read_source(policy)], terms)[0]
+def bind(policy: PolicySource, options: PolicyOptions) -> BoundPolicy:
+    return _in_one_casino([read_source(policy)], options)[0]
 
 
-def bind_with_bets(policy: PolicySource, terms: Terms) -> BoundPolicy:
-    player = bind(policy, terms)
-    check_bets_taken([player], terms)
+def bind_with_bets(policy: PolicySource, options: PolicyOptions) -> BoundPolicy:
+    player = bind(policy, options)
+    check_bets_taken([player], options)
     return player
 
 
-def bind_together(policies: Sequence[PolicySource], terms: Terms) -> list[BoundPolicy]:
+def bind_together(policies: Sequence[PolicySource], options: PolicyOptions) -> list[BoundPolicy]:
     """Several policies, at one table: its rules, shuffle and other players are the same for all."""
     sources = list(map(read_source, policies))
-    return _in_one_casino(sources, at_one_table(sources, terms))
+    return _in_one_casino(sources, at_one_table(sources, options))
 
 
-def _in_one_casino(sources: Sequence[Source], terms: Terms) -> list[BoundPolicy]:
-    rules, *others = settle_casinos(sources, terms)
+def _in_one_casino(sources: Sequence[Source], options: PolicyOptions) -> list[BoundPolicy]:
+    rules, *others = resolve_casinos(sources, options)
     if others:
         raise InputError("name one of the casinos to play in; only grade takes a list")
-    return [_bound(*each, terms.deterministic) for each in settle(sources, terms, rules)]
+    return [
+        _bound(*each, options.deterministic) for each in resolve_config(sources, options, rules)
+    ]
 
 
-def bind_in_casinos(policy: PolicySource, terms: Terms) -> list[BoundPolicy]:
+def bind_in_casinos(policy: PolicySource, options: PolicyOptions) -> list[BoundPolicy]:
     """One policy, in each of the casinos. Its file is read once."""
     source = read_source(policy)
-    casinos = settle_casinos([source], terms)
-    return [_bound(*settle([source], terms, rules)[0], terms.deterministic) for rules in casinos]
+    casinos = resolve_casinos([source], options)
+    return [
+        _bound(*resolve_config([source], options, rules)[0], options.deterministic)
+        for rules in casinos
+    ]
 
 
 def _bound(source: Source, config: EnvConfig, deterministic: bool) -> BoundPolicy:
@@ -64,11 +75,11 @@ def _bound(source: Source, config: EnvConfig, deterministic: bool) -> BoundPolic
     return replace(player, name=source.name, source=source, deterministic=deterministic)
 
 
-def check_bets_taken(players: Sequence[BoundPolicy], terms: Terms) -> None:
+def check_bets_taken(players: Sequence[BoundPolicy], options: PolicyOptions) -> None:
     """Refuse `bets` that went to nobody, where no ceiling has a use for them either."""
-    if terms.bets is None:
+    if options.bets is None:
         return
-    given = set(read_bets(terms.bets, players[0].rules))
+    given = set(read_bets(options.bets, players[0].rules))
     if all(set(player.bets) != given for player in players):
         own = "; ".join(f"{player.name} bets {listed(player.bets)}" for player in players)
         raise InputError(

@@ -60,4 +60,4 @@ def chart_source(chart: ChartFile) -> Source:
     def compute(rules: Rules, *_: object) -> Source:
         return card_strategy(chart, rules).policy_source
 
-    return Source(chart.path.stem, compute=compute, kind="chart", knows=chart.env_kwargs)
+    return Source(chart.path.stem, compute=compute, kind="chart", env_kwargs=chart.env_kwargs)

@@ -11,7 +11,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from bj_gym._compiled.records import Array
-from bj_gym._inputs.errors import InputError, shown, unknown
+from bj_gym._inputs.errors import InputError, short_repr, unknown
 from bj_gym._inputs.files import RUN_RECORD, file_identity
 from bj_gym._inputs.tensors import as_array, is_tensor
 from bj_gym.counting import are_tags, load_count
@@ -54,23 +54,23 @@ def _read_thing(thing: Any) -> Source:
         return _read_name(thing)
     thing = as_array(thing) if is_tensor(thing) else thing
     if isinstance(thing, Mapping | np.ndarray):
-        return Source("Q table", partial(from_q_table, thing), kind="table", knows=TEXTBOOK)
+        return Source("Q table", partial(from_q_table, thing), kind="table", env_kwargs=TEXTBOOK)
     if is_sb3(thing):
         return textbook_source(thing) if reads_textbook_states(thing) else model_source(thing)
     if not (isinstance(thing, Policy) or callable(thing)):
         raise InputError(
             "a policy is a built-in's name, a file, a strategy, a loaded run, an SB3 model or a "
-            f"function of a batch of observations, not {shown(thing)}"
+            f"function of a batch of observations, not {short_repr(thing)}"
         )
-    knows = dict(getattr(thing, "env_kwargs", None) or {})
-    knows.pop("other_players", None)  # Whom it trained beside is no part of a policy.
+    env_kwargs = dict(getattr(thing, "env_kwargs", None) or {})
+    env_kwargs.pop("other_players", None)  # Whom it trained beside is no part of a policy.
     return Source(
         name_of(thing),
         partial(from_predictor, thing)
         if isinstance(thing, Policy)
         else partial(from_function, thing),
-        knows=knows,
-        is_fixed="observation" in knows,
+        env_kwargs=env_kwargs,
+        fixed_observations="observation" in env_kwargs,
         worth=getattr(thing, "worth", None),
     )
 

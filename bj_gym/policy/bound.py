@@ -24,9 +24,9 @@ from bj_gym.charts.table import PolicyTable
 from bj_gym.config import EnvConfig
 from bj_gym.counting import CountSystem
 from bj_gym.observation.encoding import Encoding, Observation, encoding_of, fitting_encoding
+from bj_gym.policy.info import PolicyInfo
 from bj_gym.policy.memory import Memory
 from bj_gym.policy.protocol import State
-from bj_gym.policy.source import Source
 from bj_gym.rules import Rules, rules_name
 from bj_gym.view import as_played, legal_bets, legal_masks
 from bj_gym.wagers import listed
@@ -51,7 +51,7 @@ class BoundPolicy:
     own_bets: tuple[float, ...]  # its own action `PLAYS + i` wants `own_bets[i]`
     decide: Decide
     label: Label
-    source: Source = Source("")
+    source: PolicyInfo = PolicyInfo("")
     deterministic: bool = True
     always_samples: bool = False  # it is nothing but its chances, as `random` is
     observes: bool = False  # it reads the env's observations, and not a seat's view
@@ -86,9 +86,14 @@ class BoundPolicy:
         return self.config.all_kwargs
 
     @property
-    def policy_source(self) -> Source:
-        is_fixed = self.source.is_fixed or self.observes
-        return replace(self.source, name=self.name, knows=self.env_kwargs, is_fixed=is_fixed)
+    def policy_source(self) -> PolicyInfo:
+        fixed_observations = self.source.fixed_observations or self.observes
+        return replace(
+            self.source,
+            name=self.name,
+            env_kwargs=self.env_kwargs,
+            fixed_observations=fixed_observations,
+        )
 
     @property
     def bets(self) -> tuple[float, ...]:
@@ -117,7 +122,7 @@ class BoundPolicy:
         """The action that is played in each view. A `memory` needs the `tables` of the views."""
         rows, answers = self._ask(views, memory, tables)
         asked = np.zeros(len(views), np.int64)
-        asked[rows] = sampled(answers, rng)
+        asked[rows] = sample_actions(answers, rng)
         return self._played(views["legal"], asked)
 
     def choose_bets(
@@ -134,33 +139,29 @@ class BoundPolicy:
         views["legal"] = legal_bets(menu, money)
         return np.asarray(menu[self.choose(views, rng, memory, np.arange(len(views))) - PLAYS])
 
-    def asked_chances(
+    def raw_probs(
         self, views: Array, memory: Memory | None = None, tables: Array | None = None
     ) -> Array:
         """[view, own action]: the chance of asking for each, legal or not."""
         rows, answers = self._ask(views, memory, tables)
         actions = np.eye(PLAYS + len(self.bets))
-        chances = np.tile(actions[STAND], (len(views), 1))
-        chances[rows] = (
-            actions[answers] if answers.ndim == 1 else answers @ actions[: len(answers.T)]
-        )
-        return chances
+        probs = np.tile(actions[STAND], (len(views), 1))
+        probs[rows] = actions[answers] if answers.ndim == 1 else answers @ actions[: len(answers.T)]
+        return probs
 
-    def chances(
+    def probs(
         self, views: Array, memory: Memory | None = None, tables: Array | None = None
     ) -> Array:
         """[view, action]: the chance of playing each."""
-        asked = self.asked_chances(views, memory, tables)
+        asked = self.raw_probs(views, memory, tables)
         rows, actions = np.nonzero(asked)
-        chances = np.zeros((len(views), PLAYS + len(self.menu)))
-        np.add.at(
-            chances, (rows, self._played(views["legal"][rows], actions)), asked[rows, actions]
-        )
-        return chances
+        probs = np.zeros((len(views), PLAYS + len(self.menu)))
+        np.add.at(probs, (rows, self._played(views["legal"][rows], actions)), asked[rows, actions])
+        return probs
 
-    def repeats(self, views: Array, chances: Array) -> bool:
-        """Whether it gives these `chances` again. If not, it draws its own actions."""
-        return self.source.is_computed or np.allclose(chances, self.chances(views), 0, 1e-6)
+    def repeats(self, views: Array, probs: Array) -> bool:
+        """Whether it gives these `probs` again. If not, it draws its own actions."""
+        return self.source.is_computed or np.allclose(probs, self.probs(views), 0, 1e-6)
 
     def predict(
         self,
@@ -176,14 +177,14 @@ class BoundPolicy:
             encoding, observation = fitting_encoding(observation, textbook)
         batch, is_one = encoding.as_batch(observation)
         answers, state = self.label(batch, encoding, state, episode_start, deterministic)
-        asked = sampled(self._settled(answers, deterministic), self._rng)
+        asked = sample_actions(self._settled(answers, deterministic), self._rng)
         masks = encoding.masks_in(batch)
         actions = self._for_an_env(self._played(masks @ (1 << np.arange(masks.shape[1])), asked))
         return actions[0] if is_one else actions, state
 
     def act(self, env: Any) -> Any:
         """Its action in a bj-gym env as that now stands; for a vector env, an array."""
-        game = game_in(env)
+        game = unwrapped_env(env)
         if self.remembers:
             raise InputError(f"{self.name} has a memory; call its predict, and keep its state")
         seated = replace(self, offered=game.config.bets)
@@ -227,7 +228,7 @@ class BoundPolicy:
     def _settled(self, answers: Array, deterministic: bool) -> Array:
         if answers.ndim == 1 or self.always_samples or not deterministic:
             return answers
-        return np.asarray(np.eye(answers.shape[1])[likeliest(answers, self.name)])
+        return np.asarray(np.eye(answers.shape[1])[greedy_actions(answers, self.name)])
 
     @cached_property
     def _places(self) -> Array:
@@ -258,24 +259,24 @@ def _is_bet(legal: Array) -> Array:
     return np.asarray(legal >> STAND & 1 == 0)
 
 
-def likeliest(chances: Array, name: str) -> Array:
-    if ((chances == chances.max(axis=1, keepdims=True)).sum(axis=1) > 1).any():
+def greedy_actions(probs: Array, name: str) -> Array:
+    if ((probs == probs.max(axis=1, keepdims=True)).sum(axis=1) > 1).any():
         warnings.warn(
             f"{name} gives even chances, and the first of those actions is played; "
             "pass deterministic=False (--stochastic) to play by its chances",
             stacklevel=1,
         )
-    return np.asarray(chances.argmax(axis=1))
+    return np.asarray(probs.argmax(axis=1))
 
 
-def sampled(answers: Array, rng: np.random.Generator) -> Array:
+def sample_actions(answers: Array, rng: np.random.Generator) -> Array:
     """Actions, from actions or rows of chances."""
     if answers.ndim == 1:
         return answers
     return np.asarray((answers.cumsum(axis=1)[:, :-1] <= rng.random((len(answers), 1))).sum(axis=1))
 
 
-def game_in(env: Any) -> Any:
+def unwrapped_env(env: Any) -> Any:
     if not hasattr(env.unwrapped, "views"):
         raise InputError(
             "act needs one of bj-gym's own envs; for Gymnasium's sync vector env, "

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from bj_gym._compiled.records import Array
-from bj_gym._inputs.errors import InputError, shown
+from bj_gym._inputs.errors import InputError, short_repr
 from bj_gym._inputs.tensors import as_array, as_tensor, inference_mode, is_module
 from bj_gym._inputs.values import as_bool
 from bj_gym.actions import HIT
@@ -16,13 +16,13 @@ from bj_gym.formats.q_tables import STATES
 from bj_gym.observation.encoding import Encoding, Observation
 from bj_gym.policy.bound import BoundPolicy
 from bj_gym.policy.observing import from_observations
-from bj_gym.policy.q_table import TEXTBOOK, from_hit_chances
-from bj_gym.policy.source import Marked, Source, name_of
+from bj_gym.policy.q_table import TEXTBOOK, from_hit_probs
+from bj_gym.policy.source import Source, WrappedFunction, name_of
 
 Network = Callable[[Any], object]
 
 
-def from_logits(net: Network, *, textbook: bool = False) -> Marked:
+def from_logits(net: Network, *, textbook: bool = False) -> WrappedFunction:
     """Make a policy of a network that gives a score for each action: logits or Q values.
 
     The policy plays the legal action with the highest score, or with `deterministic=False` draws
@@ -39,11 +39,11 @@ def from_logits(net: Network, *, textbook: bool = False) -> Marked:
         A policy, for `grade`, `ground_truth` and the rest. It can still be called as `net` was.
     """
     if not callable(net):
-        raise InputError(f"from_logits takes a PyTorch module or a function, not {shown(net)}")
+        raise InputError(f"from_logits takes a PyTorch module or a function, not {short_repr(net)}")
     is_textbook = as_bool("textbook", textbook)
     bind = partial(_bind_textbook if is_textbook else _bind, net)
-    knows = TEXTBOOK if is_textbook else {}
-    return Marked(net, Source(name_of(net), bind, identity=id(net), knows=knows))
+    env_kwargs = TEXTBOOK if is_textbook else {}
+    return WrappedFunction(net, Source(name_of(net), bind, identity=id(net), env_kwargs=env_kwargs))
 
 
 def _bind(net: Network, config: EnvConfig, deterministic: bool) -> BoundPolicy:
@@ -54,7 +54,7 @@ def _bind_textbook(net: Network, config: EnvConfig, deterministic: bool) -> Boun
     masks = np.full((len(STATES), HIT + 1), True)
     answers = _choose(net, np.array(STATES, np.float32), masks, deterministic)
     hits = answers if deterministic else answers[:, HIT]
-    return from_hit_chances(hits, name_of(net), config, deterministic)
+    return from_hit_probs(hits, name_of(net), config, deterministic)
 
 
 def _answer(

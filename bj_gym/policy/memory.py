@@ -6,7 +6,7 @@ from typing import Any, cast
 import numpy as np
 
 from bj_gym._compiled.records import Array
-from bj_gym._inputs.errors import InputError, shown
+from bj_gym._inputs.errors import InputError, short_repr
 from bj_gym._inputs.tensors import as_array, as_tensor, is_tensor
 from bj_gym.policy.protocol import State
 
@@ -39,7 +39,7 @@ class Memory:
                 raise InputError(
                     "a policy's state must be a tuple of arrays or tensors with the tables "
                     f"along the second axis, as in SB3; for {len(tables)} tables it has "
-                    f"{shown(getattr(part, 'shape', part))}"
+                    f"{short_repr(getattr(part, 'shape', part))}"
                 )
         if not self._parts:
             self._parts = [np.zeros_like(part[:, :1]).repeat(len(self.starts), 1) for part in parts]

@@ -8,14 +8,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bj_gym._compiled.records import Array
-from bj_gym._inputs.errors import InputError, shown, unknown
+from bj_gym._inputs.errors import InputError, short_repr, unknown
 from bj_gym._inputs.tensors import as_array, is_tensor
 from bj_gym.actions import PLAYS, Action, actions_in
 from bj_gym.cards import value_name
 from bj_gym.config import EnvConfig
 from bj_gym.observation.encoding import Encoding, Observation, encoding_of, hand_views
 from bj_gym.policy.bound import BoundPolicy
-from bj_gym.policy.source import Marked, Source, name_of
+from bj_gym.policy.source import Source, WrappedFunction, name_of
 from bj_gym.policy.viewing import from_views
 from bj_gym.true_count import counts
 
@@ -62,7 +62,7 @@ class Hand(NamedTuple):
 PerHand = Callable[[Hand], object]
 
 
-def per_hand(function: Callable[[Hand], object]) -> Marked:
+def per_hand(function: Callable[[Hand], object]) -> WrappedFunction:
     """Make a policy of a function that decides one hand.
 
     Arguments:
@@ -73,7 +73,7 @@ def per_hand(function: Callable[[Hand], object]) -> Marked:
         A policy that bets the minimum. It can still be called as the function was.
     """
     reference = "a per_hand function is shown the unseen cards, so it is a reference"
-    return Marked(
+    return WrappedFunction(
         function,
         Source(name_of(function), partial(_bind, function), kind="per_hand", reference=reference),
     )
@@ -103,11 +103,11 @@ def _ask(function: PerHand, views: Array, shoe: Sequence[Array], unseen: Iterabl
     for row, hand in enumerate(map(Hand._make, zip(*columns, strict=True))):
         answer = function(hand) if len(hand.legal) > 1 else Action.STAND
         try:
-            for action, chance in read_answer(answer):
-                probs[row, action] += chance
+            for action, prob in read_answer(answer):
+                probs[row, action] += prob
         except (TypeError, ValueError) as error:
             raise InputError(
-                f"{name_of(function)} returned {shown(answer)} for {hand.total} v "
+                f"{name_of(function)} returned {short_repr(answer)} for {hand.total} v "
                 f"{value_name(hand.up_card)}: {error}"
             ) from None
     return probs
@@ -139,4 +139,4 @@ def read_answer(answer: object) -> list[tuple[Action, float]]:
     total = sum(answer.values())
     if not (abs(total - 1) < 1e-3 and min(answer.values()) >= 0):
         raise InputError("chances must not be negative, and must add up to 1")
-    return [(read_action(action), chance / total) for action, chance in answer.items()]
+    return [(read_action(action), prob / total) for action, prob in answer.items()]

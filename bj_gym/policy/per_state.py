@@ -6,19 +6,19 @@ from functools import partial
 
 import numpy as np
 
-from bj_gym._inputs.errors import InputError, shown
+from bj_gym._inputs.errors import InputError, short_repr
 from bj_gym._inputs.tensors import as_array, is_tensor
 from bj_gym.actions import HIT
 from bj_gym.config import EnvConfig
 from bj_gym.formats.q_tables import STATES, TextbookState, read_entry
 from bj_gym.policy.bound import BoundPolicy
-from bj_gym.policy.q_table import TEXTBOOK, from_hit_chances
-from bj_gym.policy.source import Marked, Source, name_of
+from bj_gym.policy.q_table import TEXTBOOK, from_hit_probs
+from bj_gym.policy.source import Source, WrappedFunction, name_of
 
 PerState = Callable[[TextbookState], object]
 
 
-def per_state(function: Callable[[TextbookState], object]) -> Marked:
+def per_state(function: Callable[[TextbookState], object]) -> WrappedFunction:
     """Make a policy of a function of `(total, up card, usable ace)`, as `Blackjack-v1` gives them.
 
     Arguments:
@@ -27,21 +27,23 @@ def per_state(function: Callable[[TextbookState], object]) -> Marked:
     Returns:
         A policy whose own rules are `sutton-barto`. It can still be called as the function was.
     """
-    source = Source(name_of(function), partial(_bind, function), kind="per_state", knows=TEXTBOOK)
-    return Marked(function, source)
+    source = Source(
+        name_of(function), partial(_bind, function), kind="per_state", env_kwargs=TEXTBOOK
+    )
+    return WrappedFunction(function, source)
 
 
 def _bind(function: PerState, config: EnvConfig, deterministic: bool) -> BoundPolicy:
-    hits, again = (np.array([_hit_chance(function, state) for state in STATES]) for _ in range(2))
+    hits, again = (np.array([_hit_prob(function, state) for state in STATES]) for _ in range(2))
     if np.abs(hits - again).max() > 1e-6:
         raise InputError(
             f"{name_of(function)} answers one state in two ways; have it return the chances of "
             "standing and of hitting, and not a sample of them"
         )
-    return from_hit_chances(hits, name_of(function), config, deterministic)
+    return from_hit_probs(hits, name_of(function), config, deterministic)
 
 
-def _hit_chance(function: PerState, state: TextbookState) -> float:
+def _hit_prob(function: PerState, state: TextbookState) -> float:
     answer = function(state)
     answer = as_array(answer) if is_tensor(answer) else answer
     with suppress(InputError):
@@ -49,6 +51,6 @@ def _hit_chance(function: PerState, state: TextbookState) -> float:
         if abs(row.sum() - 1) < 1e-4 and (np.ndim(answer) == 0 or np.min(answer) >= 0):  # type: ignore[arg-type, call-overload]
             return float(row[HIT] / row.sum())
     raise InputError(
-        f"{name_of(function)} returned {shown(answer)} for {state}; a per_state function "
+        f"{name_of(function)} returned {short_repr(answer)} for {state}; a per_state function "
         "returns 0 to stand, 1 to hit, or two chances that add up to 1"
     )

@@ -50,7 +50,7 @@ def _call(function: Callable[[Observation], object], observations: Observation, 
 def from_predictor(policy: Policy, config: EnvConfig, deterministic: bool) -> BoundPolicy:
     space = getattr(policy, "observation_space", None)
     if space is not None:
-        check_outline(space, encoding_of(config).space())
+        check_structure(space, encoding_of(config).space())
     answer = partial(_predict, policy, arguments_of(policy))
     return from_observations(answer, name_of(policy), config)
 
@@ -98,7 +98,7 @@ def _with_state(found: Any) -> tuple[Any, State]:
     return found, None
 
 
-def check_outline(space: spaces.Space[Any], ours: spaces.Space[Any]) -> None:
+def check_structure(space: spaces.Space[Any], ours: spaces.Space[Any]) -> None:
     if _outline(space) != _outline(ours):
         raise InputError(
             f"this model reads {_outline(space)}, but env_kwargs give {_outline(ours)}; "

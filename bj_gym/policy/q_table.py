@@ -15,7 +15,7 @@ from bj_gym.charts.table import PolicyTable
 from bj_gym.config import EnvConfig
 from bj_gym.formats.q_tables import STATES, read_q_table
 from bj_gym.observation.encoding import Encoding, Observation, hand_views
-from bj_gym.policy.bound import BoundPolicy, likeliest
+from bj_gym.policy.bound import BoundPolicy, greedy_actions
 from bj_gym.policy.viewing import from_table, from_views
 from bj_gym.situations import LEGAL_SETS, ROWS, row_of, situations
 
@@ -27,19 +27,19 @@ def from_q_table(
 ) -> BoundPolicy:
     """It takes the larger of two entries, and stands on a tie, as `argmax` does."""
     rows, was_filled, ace = read_q_table(entries)
-    are_chances = (rows >= 0).all() and np.allclose(rows.sum(axis=1), 1, atol=1e-4)
-    hits = rows[:, HIT] / rows.sum(axis=1) if are_chances else rows.argmax(axis=1)
-    policy = from_hit_chances(hits, "Q table", config, deterministic)
+    are_probs = (rows >= 0).all() and np.allclose(rows.sum(axis=1), 1, atol=1e-4)
+    hits = rows[:, HIT] / rows.sum(axis=1) if are_probs else rows.argmax(axis=1)
+    policy = from_hit_probs(hits, "Q table", config, deterministic)
     filled = "; it leaves totals below 12 untouched, so they hit" if was_filled else ""
     return replace(policy, sees=policy.sees + filled, textbook_ace=ace)
 
 
-def from_hit_chances(hits: Array, name: str, config: EnvConfig, deterministic: bool) -> BoundPolicy:
+def from_hit_probs(hits: Array, name: str, config: EnvConfig, deterministic: bool) -> BoundPolicy:
     """A policy that hits with a chance for each of `STATES`, and otherwise stands."""
     by_cell = _by_cell(hits)
-    policy = from_views(partial(_chances, by_cell), partial(_label, by_cell), name, config)
+    policy = from_views(partial(_probs, by_cell), partial(_label, by_cell), name, config)
     if deterministic or np.isin(hits, (0, 1)).all():
-        plays = _by_cell(likeliest(np.column_stack([1 - hits, hits]), name))
+        plays = _by_cell(greedy_actions(np.column_stack([1 - hits, hits]), name))
         orders = np.where(plays, ORDERS.index((HIT,)), ORDERS.index((STAND,)))
         quick = from_table(PolicyTable(plays_of(orders)[None]), name, config)
         policy = replace(quick, label=policy.label)
@@ -48,18 +48,18 @@ def from_hit_chances(hits: Array, name: str, config: EnvConfig, deterministic: b
 
 def _by_cell(hits: Array) -> Array:
     by_cell = np.zeros((ROWS, 10))
-    for (total, up, soft), chance in zip(STATES, hits, strict=True):
-        by_cell[row_of(total, bool(soft), 0), up - 1] = chance
+    for (total, up, soft), prob in zip(STATES, hits, strict=True):
+        by_cell[row_of(total, bool(soft), 0), up - 1] = prob
     for value in range(ACE, TEN + 1):  # A pair is played as its total.
         as_total = row_of(12, True, 0) if value == ACE else row_of(2 * value, False, 0)
         by_cell[row_of(0, False, value)] = by_cell[as_total]
     return by_cell
 
 
-def _chances(by_cell: Array, views: Array) -> Array:
+def _probs(by_cell: Array, views: Array) -> Array:
     hits = by_cell.ravel()[situations(views) // LEGAL_SETS] * (views["legal"] >> HIT & 1)
     return np.column_stack([1 - hits, hits])
 
 
 def _label(by_cell: Array, observations: Observation, encoding: Encoding) -> Array:
-    return _chances(by_cell, hand_views(encoding.decode(observations)))
+    return _probs(by_cell, hand_views(encoding.decode(observations)))

@@ -35,15 +35,15 @@ def plan_tables(plan: Plan) -> list[Rows]:
         ],
         ["SD an hour", f"${roughly(plan.sd_per_hour, 3)}"],
         [f"ahead after {trip}", f"{plan.chance_ahead:.0%}"],
-        [f"broke within {trip}", _chance(plan.trip_risk)],
+        [f"broke within {trip}", _prob(plan.trip_risk)],
     ]
     if plan.goal:
         goal = plan.goal
-        chance = with_interval(goal.chance, goal.stderr, 1) if goal.stderr else f"{goal.chance:.2%}"
+        prob = with_interval(goal.chance, goal.stderr, 1) if goal.stderr else f"{goal.chance:.2%}"
         figures.append(
             [
                 f"reaching ${money(goal.money)} in {counted(goal.rounds, 'round')}",
-                chance.lstrip("+"),
+                prob.lstrip("+"),
             ]
         )
     if plan.n0 and plan.score:
@@ -51,7 +51,7 @@ def plan_tables(plan: Plan) -> list[Rows]:
         error = Z95 * plan.win_stderr / plan.win_per_hour
         low, high = (min(plan.risk_of_ruin ** (1 + side * error), 1) for side in (1, -1))
         figures += [
-            ["broke ever", f"{_chance(plan.risk_of_ruin)} ({_chance(low)} to {_chance(high)})"],
+            ["broke ever", f"{_prob(plan.risk_of_ruin)} ({_prob(low)} to {_prob(high)})"],
             ["N0", f"about {roughly(plan.n0)} rounds, {hours} hours"],
             ["SCORE", f"about {roughly(plan.score)}"],
         ]
@@ -74,5 +74,5 @@ def plan_tables(plan: Plan) -> list[Rows]:
     ]
 
 
-def _chance(chance: float) -> str:
-    return "under 0.01%" if chance < 1e-4 else f"{roughly(100 * chance)}%"
+def _prob(prob: float) -> str:
+    return "under 0.01%" if prob < 1e-4 else f"{roughly(100 * prob)}%"

@@ -49,7 +49,7 @@ _METHODS = {
 }
 
 
-def standing_rows(comparison: Comparison) -> Rows:
+def ranking_rows(comparison: Comparison) -> Rows:
     rows = [["policy", "regret", "lead over basic (95%)", "weighted agreement"]]
     for entry in comparison.entries:
         lead, grade = entry.over_basic, entry.grade
@@ -64,8 +64,8 @@ def standing_rows(comparison: Comparison) -> Rows:
     return rows
 
 
-def standing_key(comparison: Comparison) -> list[str]:
-    """What the columns of `standing_rows` mean."""
+def ranking_key(comparison: Comparison) -> list[str]:
+    """What the columns of `ranking_rows` mean."""
     leads = [entry.over_basic for entry in comparison.entries]
     methods = dict.fromkeys(lead.method for lead in leads if lead.ev or lead.stderr) or ["exact"]
     return [

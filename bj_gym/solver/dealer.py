@@ -14,8 +14,8 @@ from bj_gym.solver.hands import VALUES
 NATURAL = 5
 """Outcomes 0 to 4 are the totals 17 to 21. What the six leave over is a bust."""
 _BLOCK = 128
-_LONGEST = 14
-_LEFT, _WAYS, _SCALE, _ODDS = 0, 10, 10 + _LONGEST, 10 + 2 * _LONGEST
+_MAX_LENGTH = 14
+_LEFT, _WAYS, _SCALE, _ODDS = 0, 10, 10 + _MAX_LENGTH, 10 + 2 * _MAX_LENGTH
 """The first rows in the working space of: the cards left; by depth, the ways to draw the cards so
 far, and one over the ways to draw that many; and the chance of each outcome.
 """
@@ -88,7 +88,7 @@ def _walk(tree: Array, removal: float, width: int, work: Array) -> None:
     for value in range(10):
         for i in range(width):
             cards[i] += work[_LEFT + value, i]
-    for depth in range(1, _LONGEST):
+    for depth in range(1, _MAX_LENGTH):
         shorter, scale = work[_SCALE + depth - 1], work[_SCALE + depth]
         for i in range(width):
             scale[i] = shorter[i] / (1 + _at_least_0(cards[i] - removal * (depth - 1) - 1))

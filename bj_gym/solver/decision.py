@@ -27,7 +27,7 @@ from bj_gym.solver.hands import (
 )
 from bj_gym.view import legal_masks
 
-_MOST_CELLS = 2**17
+_MAX_CELLS = 2**17
 """Hands times cases at once, which keeps the work within the processor's cache."""
 
 
@@ -65,7 +65,7 @@ def decision_values(rules: Rules, views: Array, threads: int = 1) -> Array:
         place = int(places_of(views["key"][group[0]]))
         pair = int(views["pair"][group[0]] * may_split[group[0]])
         hands = split_hands(pair, True) if pair else hands_from(place)
-        pieces = math.ceil(len(group) * len(hands) * (5 if pair else 1) / _MOST_CELLS)
+        pieces = math.ceil(len(group) * len(hands) * (5 if pair else 1) / _MAX_CELLS)
         parts += [(part, hands, place, pair) for part in np.array_split(group, pieces)]
 
     def solve_part(part: tuple[Array, Hands, int, int]) -> None:

@@ -12,17 +12,17 @@ from bj_gym.cards import TEN
 from bj_gym.rules import Rules
 from bj_gym.solver.dealer import Cases, removal_of
 from bj_gym.solver.hands import VALUES, Hands, all_hands, legal_sets
-from bj_gym.solver.splits import FIRST_TURN, MOST_HANDS, Split, Turn, share_alike
+from bj_gym.solver.splits import FIRST_TURN, MAX_SPLIT_HANDS, Split, Turn, share_alike
 from bj_gym.solver.values import HandValues, best_plays
 
 _TOLERANCE = 1e-9
-_LONGEST_HAND, _LONGEST_DEALER = 30, 26
+_MAX_HAND_LENGTH, _MAX_DEALER_LENGTH = 30, 26
 """The most points that a hand can take, counting aces as 1."""
 
 
 def may_run_out(shoe: Array, hands: int) -> bool:
     """Whether a shoe has too few points to be sure of lasting a round of so many hands."""
-    return bool(VALUES @ shoe < _LONGEST_HAND * hands + _LONGEST_DEALER)
+    return bool(VALUES @ shoe < _MAX_HAND_LENGTH * hands + _MAX_DEALER_LENGTH)
 
 
 class Plays:
@@ -100,12 +100,12 @@ class Plays:
     ) -> Array:
         """By case, with pairs resplit always, or else with the chances in `resplits`."""
         cases = self.legal.shape[1]
-        chance = resplits or (lambda turn: np.ones(cases))
+        prob = resplits or (lambda turn: np.ones(cases))
         weights: dict[int, Array] = defaultdict(lambda: np.zeros((2, cases)))
         group = (lambda turn: turn) if resplits else split.alike
-        for turn, removed, weight in split.terms(chance, group, first):
+        for turn, removed, weight in split.options(prob, group, first):
             # A pair that is resplit is not played here: its hands have later turns.
-            weights[removed] += weight, weight * (1 - (turn.held < split.limit and chance(turn)))
+            weights[removed] += weight, weight * (1 - (turn.held < split.limit and prob(turn)))
         starts = []
         for removed, (weight, pair_weight) in weights.items():
             start = split.start(removed)
@@ -166,13 +166,11 @@ class Game(Plays):
             # A split that nobody makes is still valued, but seldom goes far.
             hands = split.limit if chosen.any() else min(split.limit, 4)
             most_hands = max(most_hands, min(hands, self.shoe[split.value - 1]))
-            if split.limit == MOST_HANDS != self.rules.max_hands and chosen.any():
-                for turn, _, weight in split.terms(lambda turn: np.ones(10), split.alike):
-                    beyond += float(weight @ chosen) * (turn == Turn(MOST_HANDS, 0))
+            if split.limit == MAX_SPLIT_HANDS != self.rules.max_hands and chosen.any():
+                for turn, _, weight in split.options(lambda turn: np.ones(10), split.alike):
+                    beyond += float(weight @ chosen) * (turn == Turn(MAX_SPLIT_HANDS, 0))
         if not self.rules.infinite and may_run_out(self.shoe, most_hands):
             return "this shoe can run out within a round, which is then valued as a push"
         if beyond > _TOLERANCE:
-            return (
-                f"resplits are followed to {MOST_HANDS} hands; the error is below {2 * beyond:.0e}"
-            )
+            return f"resplits are followed to {MAX_SPLIT_HANDS} hands; the error is below {2 * beyond:.0e}"
         return ""

@@ -34,7 +34,7 @@ class Spots(NamedTuple):
     hand: Array
     up: Array  # its value, less 1
     state: Array
-    chance: Array
+    prob: Array
 
     def only(self, which: Array) -> "Spots":
         return Spots(*(column[which] for column in self))
@@ -90,8 +90,8 @@ class RoundTree:
         """Every deal, in each state."""
         hand, up = np.nonzero(self.start)
         columns = (np.tile(column, states) for column in (hand, up, self.start[hand, up]))
-        hands, ups, chances = columns
-        return Spots(hands, ups, np.repeat(np.arange(states), len(hand)), chances)
+        hands, ups, probs = columns
+        return Spots(hands, ups, np.repeat(np.arange(states), len(hand)), probs)
 
     def _naturals_after_a_draw(self) -> Array:
         found, removal = np.zeros(self._left.shape), removal_of(self.rules)
@@ -159,7 +159,7 @@ class RoundTree:
     ) -> tuple[Array, Spots]:
         """[state, end]: how these hands end, by the chances of `ask`. And those that it splits."""
         held = np.zeros((len(self.hands), 10, states))
-        np.add.at(held, start[:3], start.chance)
+        np.add.at(held, start[:3], start.prob)
         found, split = np.zeros((states, ends.shape[-1])), []
         for level in self._levels:
             row, up, state = np.nonzero(held[level])
@@ -167,8 +167,8 @@ class RoundTree:
             if not len(row):
                 continue
             made = np.zeros((len(level), 10, INSURANCE, states))
-            made[row, up, :, state] = plays = ask(spots)[:, :INSURANCE] * spots.chance[:, None]
-            split.append(spots._replace(chance=plays[:, SPLIT]).only(plays[:, SPLIT] > 0))
+            made[row, up, :, state] = plays = ask(spots)[:, :INSURANCE] * spots.prob[:, None]
+            split.append(spots._replace(prob=plays[:, SPLIT]).only(plays[:, SPLIT] > 0))
             found += made.reshape(-1, states).T @ ends[level].reshape(-1, ends.shape[-1])
             for value, children in enumerate(self.hands.children[level].T):
                 goes_on = children != BUST

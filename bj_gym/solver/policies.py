@@ -15,9 +15,9 @@ from bj_gym.solver.hands import EARLY_OFFER, VALUES, Hands, asks_early
 from bj_gym.solver.splits import Split, Turn
 from bj_gym.view import View, legal_masks
 
-Ask = Callable[[Array], Array]
+PolicyFn = Callable[[Array], Array]
 """From views to the probability of each play, as it is played: [view, play]."""
-_MOST_HELD = 4
+_MAX_HELD = 4
 """A policy is asked about a seat of more hands as if it held this many."""
 
 
@@ -66,7 +66,7 @@ class Asked(NamedTuple):
     policy: Array  # the two steps as one
 
 
-def ask_unsplit_hands(game: Game, ask: Ask) -> Asked:
+def ask_unsplit_hands(game: Game, ask: PolicyFn) -> Asked:
     early = asks_early(game.rules) & (game.legal >> SURRENDER & 1 == 1)
     views = enumerate_views(
         game, game.hands, np.where(early, game.legal & ~(1 << SURRENDER), game.legal)
@@ -79,7 +79,7 @@ def ask_unsplit_hands(game: Game, ask: Ask) -> Asked:
     return Asked(views, offers, at_offer, after_peek, policy)
 
 
-def ask_insurance(game: Game, views: Array, ask: Ask) -> tuple[Array, Array]:
+def ask_insurance(game: Game, views: Array, ask: PolicyFn) -> tuple[Array, Array]:
     """The views at the offer, and the policy's answers wherever it is made."""
     offers, probs = views.copy(), np.zeros((*views.shape, PLAYS))
     offers["legal"] = 1 << STAND | 1 << INSURANCE
@@ -91,21 +91,21 @@ def ask_insurance(game: Game, views: Array, ask: Ask) -> tuple[Array, Array]:
 
 def turn_group(split: Split, turn: Turn) -> Turn:
     """One turn to stand for all that a policy is taken to play alike."""
-    held = turn.held if turn.held == split.limit else min(turn.held, _MOST_HELD)
-    return Turn(held, min(turn.waiting, _MOST_HELD - 1))
+    held = turn.held if turn.held == split.limit else min(turn.held, _MAX_HELD)
+    return Turn(held, min(turn.waiting, _MAX_HELD - 1))
 
 
 def ask_split_hands(
-    game: Game, split: Split, ask: Ask, turn: Turn, ups: Array
+    game: Game, split: Split, ask: PolicyFn, turn: Turn, ups: Array
 ) -> tuple[Array, Array]:
     """The views at a turn of a split, and the policy's answers against the up cards in `ups`."""
-    seen = Turn(min(turn.held, _MOST_HELD), turn.waiting)
+    seen = Turn(min(turn.held, _MAX_HELD), turn.waiting)
     views = enumerate_views(game, split.hands, split.legal(turn), split.value, seen)
     return views, _ask_all(ask, views, ups)
 
 
 def evaluate_policy(
-    game: Game, ask: Ask, *, sees_turn: bool = True, every_split: bool = False
+    game: Game, ask: PolicyFn, *, sees_turn: bool = True, every_split: bool = False
 ) -> Evaluation:
     """A policy's mean profit, and its decisions.
 
@@ -170,7 +170,7 @@ def enumerate_views(
     return views
 
 
-def _ask_all(ask: Ask, views: Array, ups: Array) -> Array:
+def _ask_all(ask: PolicyFn, views: Array, ups: Array) -> Array:
     """The policy's chances wherever there is a choice and the cards exist; else it stands."""
     policy = np.zeros((*views.shape, PLAYS))
     policy[..., STAND] = 1
@@ -189,15 +189,15 @@ def _flatten(
     return Decisions(views[met], place, flags, frequency[met], *(column[met] for column in rest))
 
 
-def _evaluate_insurance(game: Game, views: Array, ask: Ask) -> Decisions:
-    (offers, chances), frequency = ask_insurance(game, views, ask), game.start * (VALUES == ACE)
-    gains = np.zeros_like(chances)
+def _evaluate_insurance(game: Game, views: Array, ask: PolicyFn) -> Decisions:
+    (offers, probs), frequency = ask_insurance(game, views, ask), game.start * (VALUES == ACE)
+    gains = np.zeros_like(probs)
     gains[..., INSURANCE] = frequency * (1.5 * game.hand_values.natural - 0.5)
-    return _flatten(offers, game.hands, False, frequency, chances, gains, gains)
+    return _flatten(offers, game.hands, False, frequency, probs, gains, gains)
 
 
 def _evaluate_split(
-    game: Game, split: Split, ask: Ask, taken: Array, sees_turn: bool
+    game: Game, split: Split, ask: PolicyFn, taken: Array, sees_turn: bool
 ) -> tuple[Array, Array, list[Decisions]]:
     """The split's value by up card, what declined resplits gain, and the split hands' decisions."""
 
@@ -215,20 +215,20 @@ def _evaluate_split(
     solver_values = cache(lambda removed: split.hand_values(removed).values(solver))
     value = np.zeros(10)
     sums: dict[Turn, list[Array]] = {}
-    for turn, removed, weight in split.terms(resplits, group):
+    for turn, removed, weight in split.options(resplits, group):
         hand_values = split.hand_values(removed)
         policy = asked(turn)[1]
         start = split.start(removed)
         own = hand_values.values(policy)
         value += weight * np.einsum("hu,hup,hup->u", start, own, policy)
         visits = hand_values.visit_probs(start * weight * taken, policy)
-        terms = [
+        options = [
             visits * hand_values.alive,
             visits[..., None] * own,
             visits[..., None] * solver_values(removed),
         ]
         sums[turn] = (
-            [a + b for a, b in zip(terms, sums[turn], strict=True)] if turn in sums else terms
+            [a + b for a, b in zip(options, sums[turn], strict=True)] if turn in sums else options
         )
 
     # Declining resplits costs the gap between two values of the whole split. It is shared out

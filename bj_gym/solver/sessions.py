@@ -13,7 +13,7 @@ from bj_gym.cards import ACE
 from bj_gym.config import EnvConfig
 from bj_gym.solver.outcomes import RoundTree, results, round_tree
 
-MOST_WORK = 2 * 10**9
+MAX_WORK = 2 * 10**9
 """Hands x up cards x sums of money x bets x rounds: a minute or two."""
 _WORK_A_ROUND = 300_000
 """What any round costs, however few its states."""
@@ -67,11 +67,11 @@ class Session:
 
     def check_size(self, tree: RoundTree) -> None:
         work = self.rounds * (self._sums * len(self.bets) * len(tree.hands) * 10 + _WORK_A_ROUND)
-        if work > MOST_WORK:
+        if work > MAX_WORK:
             raise TooLargeError(
                 f"it is too large to solve: {self._sums:,.0f} sums of money in steps of "
                 f"{self.unit:g}, {len(self.bets)} bets and {self.rounds:,} rounds are "
-                f"{work / MOST_WORK:,.1f} times the limit"
+                f"{work / MAX_WORK:,.1f} times the limit"
             )
 
     def induct(self, value_of_bets: Callable[[int, Array], Array]) -> Array:

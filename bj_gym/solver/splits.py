@@ -20,7 +20,7 @@ from bj_gym.solver.dealer import Cases, removal_of
 from bj_gym.solver.hands import VALUES, legal_sets, split_hands
 from bj_gym.solver.values import HandValues
 
-MOST_HANDS = 16
+MAX_SPLIT_HANDS = 16
 """Resplits are followed to this many hands."""
 _NEGLIGIBLE = 1e-14
 
@@ -42,7 +42,7 @@ class Split:
         self.value, self._rules, self._ups = value, rules, cases.ups
         self.hands = split_hands(value, value != ACE or rules.hit_split_aces)
         self.pair = int(np.flatnonzero(self.hands.pair == value)[0])
-        self.limit = min(rules.max_hands or MOST_HANDS, MOST_HANDS)
+        self.limit = min(rules.max_hands or MAX_SPLIT_HANDS, MAX_SPLIT_HANDS)
         if value == ACE and not rules.resplit_aces:
             self.limit = 2
         self._removal = removal_of(rules)
@@ -83,7 +83,7 @@ class Split:
             start[-1] *= 1 - alike
         return start
 
-    def terms(
+    def options(
         self,
         resplits: Callable[[Turn], Array],
         group: Callable[[Turn], Turn],
@@ -98,7 +98,7 @@ class Split:
         sums: dict[Turn, Array] = defaultdict(lambda: np.zeros((powers, len(self._ups))))
         for turn, polynomial in self.polynomials(resplits, first).items():
             sums[group(turn)] += polynomial
-        runs = self.run_chances(powers)
+        runs = self.run_probs(powers)
         for turn, polynomial in sums.items():
             weights = polynomial * runs
             for removed in np.flatnonzero(np.abs(weights).max(axis=1) > _NEGLIGIBLE).tolist():
@@ -124,14 +124,14 @@ class Split:
                 polynomials[Turn(held, waiting - 1)] += polynomial - again
         return found
 
-    def run_chances(self, longest: int) -> Array:
+    def run_probs(self, longest: int) -> Array:
         """[m, case]: the chance that m given cards all match the pair."""
         taken = self._removal * np.arange(longest - 1)[:, None]
         matching = np.maximum(self._dealt[:, self.value - 1] - taken, 0)
-        chances = matching / np.maximum(self._dealt.sum(axis=1) - taken, np.maximum(matching, 1))
+        probs = matching / np.maximum(self._dealt.sum(axis=1) - taken, np.maximum(matching, 1))
         if self.value == TEN:
-            chances *= [[share_alike(self._rules, 2 + m)] for m in range(longest - 1)]
-        return np.vstack([np.ones(len(self._ups)), np.cumprod(chances, axis=0)])
+            probs *= [[share_alike(self._rules, 2 + m)] for m in range(longest - 1)]
+        return np.vstack([np.ones(len(self._ups)), np.cumprod(probs, axis=0)])
 
 
 def share_alike(rules: Rules, held: int) -> float:

@@ -18,7 +18,7 @@ from bj_gym.cards import ACE, TEN
 from bj_gym.solver.game import Game
 from bj_gym.solver.hands import VALUES, asks_early
 from bj_gym.solver.policies import (
-    Ask,
+    PolicyFn,
     ask_insurance,
     ask_split_hands,
     ask_unsplit_hands,
@@ -55,7 +55,7 @@ class RoundSteps:
     """
 
     def __init__(
-        self, game: Game, ask: Ask, insurance_advance: float | None, *, every_step: bool
+        self, game: Game, ask: PolicyFn, insurance_advance: float | None, *, every_step: bool
     ) -> None:
         self._game, self._ask, self._faint = game, ask, _FAINT * every_step
         self._advance = insurance_advance if game.rules.peek == "never" else None
@@ -151,30 +151,30 @@ class RoundSteps:
                 groups[turn_group(split, turn), turn.waiting == held - 1].append(turn)
         polynomials = split.polynomials(own.resplits)
         for (group, is_first), turns in groups.items():
-            terms = [
+            options = [
                 _Term(turn, removed, taken * polynomials[turn][removed])
                 for turn in turns
                 if turn in polynomials
                 for removed in np.flatnonzero(polynomials[turn].any(axis=1)).tolist()
             ]
             if faint.any():
-                terms.append(_Term(turns[0], turns[0].held - 2, faint, is_faint=True))
-            if terms := [term for term in terms if own.runs[term.removed].max() > _NEGLIGIBLE]:
-                yield self._split_steps(split, asked(group), terms, (own, best), is_first)
+                options.append(_Term(turns[0], turns[0].held - 2, faint, is_faint=True))
+            if options := [term for term in options if own.runs[term.removed].max() > _NEGLIGIBLE]:
+                yield self._split_steps(split, asked(group), options, (own, best), is_first)
         return own.value, best.value
 
     def _split_steps(
         self,
         split: Split,
         asked: tuple[Array, Array],
-        terms: "list[_Term]",
+        options: "list[_Term]",
         players: "tuple[_SplitPlay, _SplitPlay]",
         is_first: bool,
     ) -> Steps:
-        (views, policy), turn = asked, terms[0].turn
+        (views, policy), turn = asked, options[0].turn
         insured = self._insures[split.hands.place[split.pair], :, INSURANCE]
         shares: dict[tuple[int, bool], Array] = defaultdict(lambda: np.zeros(10))
-        for term in terms:
+        for term in options:
             shares[term.removed, term.is_faint] += term.share * players[0].runs[term.removed]
         visits, weight, rest = np.zeros((3, *views.shape))
         returns = np.zeros((2, *policy.shape))
@@ -192,7 +192,7 @@ class RoundSteps:
                 sums += reached[..., None] * player.values(turn, removed)
         for sums, player in zip(returns, players, strict=True):
             sums += rest[..., None]
-            player.add_waiting_hands(sums, weight, terms)
+            player.add_waiting_hands(sums, weight, options)
         is_step = (views["legal"] != _ONLY_STAND) & (views["unseen"].min(axis=-1) >= 0)
         visits, (own, best) = visits.clip(min=0), returns
         return Steps(views, policy, visits * is_step, weight * is_step, own, best, in_split=True)
@@ -220,7 +220,7 @@ class _SplitPlay:
     ) -> None:
         """`policy` gives [hand, up - 1, play] for a `group` of turns. The best may also resplit."""
         self._split, self._policy, self._group, self._is_best = split, policy, group, is_best
-        self.runs = split.run_chances(2 * split.limit)
+        self.runs = split.run_probs(2 * split.limit)
         self._values, self._hand = cache(self._group_values), cache(self._group_hand)
         self.resplits, self._unplayed = cache(self._resplits), cache(self._from_turn)
 
@@ -232,12 +232,12 @@ class _SplitPlay:
         """[hand, up - 1, play], of the hand in play alone. A resplit is left at 0."""
         return self._values(self._group(turn), removed)
 
-    def add_waiting_hands(self, sums: Array, weight: Array, terms: list[_Term]) -> None:
+    def add_waiting_hands(self, sums: Array, weight: Array, options: list[_Term]) -> None:
         """Add their value to `sums`, taken as the same whatever the hand in play has drawn."""
         split = self._split
         after_any, after_pair, after_resplit = np.zeros((3, 10))
-        may_resplit = terms[0].turn.held < split.limit
-        for (held, waiting), removed, share, _ in terms:
+        may_resplit = options[0].turn.held < split.limit
+        for (held, waiting), removed, share, _ in options:
             after_any += share * self._unplayed(Turn(held, waiting - 1), removed)
             if may_resplit:
                 after_pair += share * self._unplayed(Turn(held, waiting - 1), removed + 1)

@@ -37,17 +37,17 @@ def hit_or_stand(rules: Rules) -> Process:
     first_state = [10 * distinct.index(kind) for kind in kinds]  # by hand; the up card is added
     over = 10 * len(distinct)
 
-    def endings(hand: int, up: int, play: int, chance: float = 1) -> Iterator[Transition]:
+    def endings(hand: int, up: int, play: int, prob: float = 1) -> Iterator[Transition]:
         for result, share in zip(paid.tolist(), tree.ends[hand, up, play], strict=True):
-            yield chance * share, over, result, True
+            yield prob * share, over, result, True
 
     def hitting(hand: int, up: int) -> Iterator[Transition]:
         yield from endings(hand, up, HIT)
-        for child, chance in zip(tree.hands.children[hand], tree.draws[hand, up], strict=True):
+        for child, prob in zip(tree.hands.children[hand], tree.draws[hand, up], strict=True):
             if child != BUST and tree.legal[child, up] >> HIT & 1:
-                yield chance, first_state[child] + up, 0.0, False
+                yield prob, first_state[child] + up, 0.0, False
             elif child != BUST:
-                yield from endings(child, up, STAND, chance)
+                yield from endings(child, up, STAND, prob)
 
     stays: list[Transition] = [(1.0, over, 0.0, True)]
     transitions, start = {}, np.zeros(over + 1)
@@ -65,7 +65,7 @@ def hit_or_stand(rules: Rules) -> Process:
 
 
 def _merged(transitions: Iterable[Transition]) -> list[Transition]:
-    chances: dict[tuple[int, float, bool], float] = defaultdict(float)
-    for chance, state, reward, is_over in transitions:
-        chances[state, reward, is_over] += float(chance)
-    return [(chance, *rest) for rest, chance in chances.items() if chance > 0]
+    probs: dict[tuple[int, float, bool], float] = defaultdict(float)
+    for prob, state, reward, is_over in transitions:
+        probs[state, reward, is_over] += float(prob)
+    return [(prob, *rest) for rest, prob in probs.items() if prob > 0]

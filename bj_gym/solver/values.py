@@ -79,8 +79,8 @@ class HandValues:
         else:
             values[..., SURRENDER] = lost_at_peek - 0.5 - self.natural / 2
         choose = np.zeros((0, 0), np.int32) if legal is None else legal
-        chances = np.zeros((0, 0, 0)) if policy is None else policy
-        _back_up(self._deal, choose, chances, values, np.empty(self.alive.shape), np.empty((2, 10)))
+        probs = np.zeros((0, 0, 0)) if policy is None else policy
+        _back_up(self._deal, choose, probs, values, np.empty(self.alive.shape), np.empty((2, 10)))
         return values
 
     def visit_probs(self, start: Array, policy: Array) -> Array:

@@ -15,7 +15,7 @@ from bj_gym.charts.table import PolicyTable
 from bj_gym.config import EnvConfig
 from bj_gym.counting import CountSystem
 from bj_gym.observation.encoding import Encoding, Observation, fitting_encoding
-from bj_gym.policy.bound import BoundPolicy, game_in
+from bj_gym.policy.bound import BoundPolicy, unwrapped_env
 from bj_gym.policy.protocol import State
 from bj_gym.policy.source import Source
 from bj_gym.policy.viewing import from_table, from_views
@@ -65,7 +65,7 @@ class Strategy(ABC):
             self.name,
             self.bound_to,
             kind="built-in",
-            knows=self.env_kwargs,
+            env_kwargs=self.env_kwargs,
             is_computed=True,
             reference=reference,
         )
@@ -92,7 +92,7 @@ class Strategy(ABC):
 
     def act(self, env: Any) -> Any:
         """This strategy's action in a bj-gym env as it now stands; for a vector env, an array."""
-        return self.bound_to(game_in(env).config).act(env)
+        return self.bound_to(unwrapped_env(env).config).act(env)
 
     def predict(
         self,

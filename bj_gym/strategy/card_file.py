@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from bj_gym._compiled.records import Array
-from bj_gym._inputs.errors import InputError, shown
+from bj_gym._inputs.errors import InputError, short_repr
 from bj_gym.charts.cells import codes_of, plays_of
 from bj_gym.charts.index import Index
 from bj_gym.charts.table import PolicyTable
@@ -28,7 +28,7 @@ def card_strategy(card: ChartFile, rules: Rules) -> TableStrategy:
             table = _counting_table(orders, written)
         except (LookupError, TypeError, ValueError, AttributeError) as error:
             raise InputError(
-                f"{card.path}: cannot read its indices or ramp ({shown(error)})"
+                f"{card.path}: cannot read its indices or ramp ({short_repr(error)})"
             ) from None
     return TableStrategy(card.path.stem, rules, table)
 

@@ -30,7 +30,7 @@ from bj_gym.strategy.base import TableStrategy
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-_MOST_PASSES = 10
+_MAX_PASSES = 10
 
 
 class Chart(TableStrategy):
@@ -81,11 +81,11 @@ def every_hand(game: Game) -> tuple[Array, Array]:
 def _generate(rules: Rules) -> Chart:
     """Policy iteration: weigh each cell's hands by how often the last chart met them."""
     game = game_of(rules, full_shoe(rules.deck_count))
-    where, chance = every_hand(game)
-    first_guess = by_situation(where.ravel(), (chance[..., None] * game.values).reshape(-1, PLAYS))
+    where, prob = every_hand(game)
+    first_guess = by_situation(where.ravel(), (prob[..., None] * game.values).reshape(-1, PLAYS))
     orders = best_orders(first_guess, first_guess)
     best = Chart(rules, orders, -np.inf)
-    for _ in range(_MOST_PASSES):
+    for _ in range(_MAX_PASSES):
         plays = plays_of(orders)
 
         def ask(views: Array, plays: Array = plays) -> Array:

@@ -8,7 +8,7 @@ from functools import lru_cache, partial
 import numpy as np
 
 from bj_gym._compiled.records import Array
-from bj_gym._system.disk_cache import kept
+from bj_gym._system.disk_cache import disk_cached
 from bj_gym._system.threads import in_threads
 from bj_gym.actions import HIT, INSURANCE, PLAYS
 from bj_gym.cards import ACE, TEN, full_shoe
@@ -24,9 +24,9 @@ from bj_gym.strategy.chart import every_hand
 from bj_gym.view import legal_masks
 
 FITTED_SHOES = 200
-_LONGEST_HAND = 4
+_MAX_HAND_LENGTH = 4
 """Longer hands are rare, and get no estimate."""
-_FEWEST_CARDS = 8
+_MIN_CARDS = 8
 
 
 def best_values(rules: Rules, shoes: Array, threads: int = 1) -> Array:
@@ -44,7 +44,7 @@ def _solved(rules: Rules, shoe: tuple[float, ...]) -> float:
 
 def _dealable(rules: Rules, shoes: Array) -> Array:
     """A shoe that is sure to run out is taken with the discards that will come back."""
-    too_few = shoes.sum(axis=1, keepdims=True) < _FEWEST_CARDS
+    too_few = shoes.sum(axis=1, keepdims=True) < _MIN_CARDS
     return np.where(too_few, full_shoe(rules.deck_count), shoes).astype(float)
 
 
@@ -70,8 +70,8 @@ class ValueModel:
 
     def __init__(self, rules: Rules, threads: int) -> None:
         self._rules, self._full = rules, np.array(full_shoe(rules.deck_count))
-        self._is_short = all_hands().length <= _LONGEST_HAND
-        fitted = kept(("values", rules, FITTED_SHOES), partial(self._fit, threads))
+        self._is_short = all_hands().length <= _MAX_HAND_LENGTH
+        fitted = disk_cached(("values", rules, FITTED_SHOES), partial(self._fit, threads))
         self._weights, self._play_weights = fitted["rounds"], fitted["plays"]
         self._changes = fitted["changes"]
         self.error = float(fitted["error"])
@@ -92,10 +92,10 @@ class ValueModel:
         lines = (np.linalg.pinv(self._line(shoes) / scale) @ plays).T.astype(np.float32)
         lines = np.ascontiguousarray(lines).reshape(-1, 10, INSURANCE, 11)
         self._changes = self._changes_of_play(lines, shoes)
-        terms = self._terms(shoes).T / scale
-        weights = np.linalg.lstsq(terms, rounds[:, 0], rcond=1e-9)[0]
-        misses = rounds[:, 0] - terms @ weights
-        error = np.sqrt(misses @ misses / (len(misses) - 2.5 * terms.shape[1]))
+        options = self._options(shoes).T / scale
+        weights = np.linalg.lstsq(options, rounds[:, 0], rcond=1e-9)[0]
+        misses = rounds[:, 0] - options @ weights
+        error = np.sqrt(misses @ misses / (len(misses) - 2.5 * options.shape[1]))
         return {"rounds": weights, "plays": lines, "changes": self._changes, "error": error}
 
     def _changes_of_play(self, lines: Array, shoes: Array) -> Array:
@@ -117,7 +117,9 @@ class ValueModel:
 
     def __call__(self, shoes: Array) -> Array:
         shoes = _dealable(self._rules, shoes)
-        return np.asarray(self._weights @ self._terms(shoes) + _insurance_gain(self._rules, shoes))
+        return np.asarray(
+            self._weights @ self._options(shoes) + _insurance_gain(self._rules, shoes)
+        )
 
     def losses(self, views: Array, played: Array) -> Array:
         """About what each play gives up, in bets."""
@@ -136,14 +138,14 @@ class ValueModel:
 
     def spread(self, shoes: Array) -> Array:
         """Grows as a shoe is dealt, about as the estimate's misses do."""
-        return np.asarray(self._full.sum() / np.maximum(shoes.sum(axis=1), _FEWEST_CARDS) - 0.8)
+        return np.asarray(self._full.sum() / np.maximum(shoes.sum(axis=1), _MIN_CARDS) - 0.8)
 
     def _line(self, shoes: Array) -> Array:
         cards = shoes.sum(axis=1, keepdims=True)
-        terms = np.hstack([shoes, np.full_like(cards, self._full.sum())])
-        return np.asarray(terms / np.maximum(cards, 1))
+        options = np.hstack([shoes, np.full_like(cards, self._full.sum())])
+        return np.asarray(options / np.maximum(cards, 1))
 
-    def _terms(self, shoes: Array) -> Array:
+    def _options(self, shoes: Array) -> Array:
         cards = shoes.sum(axis=1)
         shifts = np.ascontiguousarray(shoes.T) / cards - (self._full / self._full.sum())[:, None]
         count, depth = HI_LO.tags @ shifts, self._full.sum() / cards

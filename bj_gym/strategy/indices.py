@@ -36,7 +36,7 @@ _SWITCHES = {SPLIT: 4, STAND: 1, DOUBLE: 2, SURRENDER: 8}
 
 _PAIR_OF_TOTAL = {2 * value: FIRST_PAIR_ROW + value - 1 for value in range(3, 11)}
 
-_SHOES, _MOST_RUNNING = 13, 255
+_SHOES, _MAX_RUNNING = 13, 255
 
 _MAX_COUNT_PER_SD = 12
 """Buckets run to this many times the tags' standard deviation: 11 for Hi-Lo."""
@@ -129,7 +129,9 @@ def analyse(rules: Rules, system: CountSystem) -> Analysis:
     basic = basic_strategy(rules)
     chart = basic.table.plays[0]
     games = (Game(rules, typical_shoe(rules, balanced, count)) for count in grid)
-    sums, edges = map(np.array, zip(*(_survey(game, tags, chart) for game in games), strict=True))
+    sums, edges = map(
+        np.array, zip(*(_sampling_config(game, tags, chart) for game in games), strict=True)
+    )
 
     # Each situation's values are placed at the count that the player sees once its cards are out.
     middles = _middles(rules, system, spread)
@@ -166,7 +168,7 @@ def _middles(rules: Rules, system: CountSystem, spread: float) -> Array:
         decks = rules.deck_count * (1 - rules.penetration / 2)
         final = system.start(rules.deck_count) + system.imbalance * rules.deck_count
         most = int(abs(final - decks * system.imbalance) + decks * spread) + 1
-        as_int("the range of a running count with these tags", most, 1, _MOST_RUNNING)
+        as_int("the range of a running count with these tags", most, 1, _MAX_RUNNING)
         counts = np.arange(-most, most + 1) + 0.5 * any(tag % 1 for tag in system.tags)
         return np.asarray(system.imbalance + (counts - final) / decks)
     counts = np.arange(-np.ceil(spread), np.ceil(spread) + 1)
@@ -174,7 +176,7 @@ def _middles(rules: Rules, system: CountSystem, spread: float) -> Array:
     return np.asarray(counts + offsets[system.rounding])
 
 
-def _survey(game: Game, tags: Array, chart: Array) -> tuple[Array, float]:
+def _sampling_config(game: Game, tags: Array, chart: Array) -> tuple[Array, float]:
     """By situation: frequency, then the seen count and each play's value times it. And the edge."""
     where, drawing = every_hand(game)
     frequency = (

@@ -10,7 +10,7 @@ import numpy as np
 
 from bj_gym._compiled.records import Array, new_records
 from bj_gym._inputs.errors import InputError
-from bj_gym._system.disk_cache import kept
+from bj_gym._system.disk_cache import disk_cached
 from bj_gym._system.threads import in_threads
 from bj_gym.charts.table import PolicyTable
 from bj_gym.engine.autoplay import play_table
@@ -70,7 +70,9 @@ def measure(rules: Rules, book: PolicyTable, guesses: Array, rounds: int) -> Mea
     dealt = replace(rules, min_bet=1, max_bet=1)  # The limits change no round at a unit bet.
     plays = hashlib.sha256(book.plays.tobytes()).hexdigest()
     question = "edges", dealt, book.count, book.bet_count, plays, guesses.tolist(), rounds
-    return Measured(**kept(question, lambda: _measure(dealt, book, guesses, rounds)._asdict()))
+    return Measured(
+        **disk_cached(question, lambda: _measure(dealt, book, guesses, rounds)._asdict())
+    )
 
 
 def _measure(rules: Rules, book: PolicyTable, guesses: Array, rounds: int) -> Measured:

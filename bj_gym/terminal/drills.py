@@ -25,7 +25,7 @@ from bj_gym.strategy.chart import basic_strategy
 from bj_gym.strategy.counter import CountStrategy
 from bj_gym.true_count import Counts, new_counter, taken_count
 
-_MISS_WEIGHT, _MOST_MISSES = 20, 5
+_MISS_WEIGHT, _MAX_MISSES = 20, 5
 _AT_A_GLANCE, _LEFT_OUT = 7, 3
 _PLAYS = {
     "s": "stand", "h": "hit", "d": "double", "p": "split", "r": "surrender", "y": "yes", "n": "no"
@@ -108,7 +108,7 @@ class Progress:
             if set(stored) != {"misses"} or not isinstance(stored["misses"], dict):
                 raise InputError("it holds something else")
             self.misses = {
-                question.replace(", 1 decks", ", 1 deck"): as_int(question, misses, 1, _MOST_MISSES)
+                question.replace(", 1 decks", ", 1 deck"): as_int(question, misses, 1, _MAX_MISSES)
                 for question, misses in stored["misses"].items()  # 0.2.0 wrote "1 decks".
             }
         except InputError as error:
@@ -122,7 +122,7 @@ class Progress:
         self._path.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(self._path.with_name(f".{self._path.name}.lock")):
             self._read()
-            misses = min(self.misses.pop(question, 0) + (-1 if is_right else 2), _MOST_MISSES)
+            misses = min(self.misses.pop(question, 0) + (-1 if is_right else 2), _MAX_MISSES)
             if misses > 0:
                 self.misses[question] = misses
             if misses >= 0:

@@ -9,7 +9,7 @@ from bj_gym._inputs.errors import InputError
 from bj_gym._inputs.values import as_int
 from bj_gym.actions import Action
 from bj_gym.loading.binding import bind
-from bj_gym.loading.settling import Terms
+from bj_gym.loading.options import PolicyOptions
 from bj_gym.policy.bound import BoundPolicy
 from bj_gym.terminal.layout import Picture
 from bj_gym.terminal.people import Person, Spot, in_cents, read_amount
@@ -18,7 +18,7 @@ from bj_gym.terminal.session import Options, Session
 from bj_gym.wagers import money
 
 MAX_SPOTS = 6
-_LONGEST_NAME = 20
+_MAX_NAME_LENGTH = 20
 _SHORTCUTS = {" ": Fraction(1), "d": Fraction(2), "h": Fraction(1, 2)}
 
 
@@ -115,13 +115,15 @@ class TableGame(Session):
 
     def _ask_spots(self, name: str, most: int) -> int:
         return self.screen.ask(
-            f"How many spots for {name[:_LONGEST_NAME]} (1 to {most}; Enter for 1)?",
+            f"How many spots for {name[:_MAX_NAME_LENGTH]} (1 to {most}; Enter for 1)?",
             lambda text: as_int("The number of spots", text or 1, 1, most),
         )
 
     def _seat(self, name: str, spots: int) -> None:
-        robot = bind("basic", Terms(self.rules)) if name.lower().startswith("auto") else None
-        person = Person(name[:_LONGEST_NAME], self._company.pot, robot)
+        robot = (
+            bind("basic", PolicyOptions(self.rules)) if name.lower().startswith("auto") else None
+        )
+        person = Person(name[:_MAX_NAME_LENGTH], self._company.pot, robot)
         self.picture.spots += [Spot(person) for _ in range(spots)]
 
     def _offer_same(self, question: str) -> bool:

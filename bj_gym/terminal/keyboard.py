@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 
 ENTER = "\n"
-_LONGEST_ANSWER = 40
+_MAX_ANSWER_LENGTH = 40
 
 
 class Keyboard:
@@ -52,7 +52,7 @@ class Keyboard:
         if not self.is_terminal:
             self._pending.clear()
             line = self._line()
-            return " " if line.isspace() and " " in shortcuts else line.strip()[:_LONGEST_ANSWER]
+            return " " if line.isspace() and " " in shortcuts else line.strip()[:_MAX_ANSWER_LENGTH]
         typed = ""
         while (key := self._press()) != ENTER:
             if not typed and key.lower() in set(shortcuts):
@@ -60,7 +60,7 @@ class Keyboard:
             if key in ("\x7f", "\b"):
                 typed = typed[:-1]
             elif key.isprintable():
-                typed = (typed + key)[:_LONGEST_ANSWER]
+                typed = (typed + key)[:_MAX_ANSWER_LENGTH]
             echo(typed)
         return typed.strip()
 

@@ -8,7 +8,7 @@ from fractions import Fraction
 import numpy as np
 
 from bj_gym._compiled.records import Array
-from bj_gym._inputs.errors import InputError, shown
+from bj_gym._inputs.errors import InputError, short_repr
 from bj_gym._system.console import printable
 from bj_gym.policy.bound import BoundPolicy
 from bj_gym.policy.memory import Memory
@@ -72,5 +72,5 @@ def read_amount(name: str, text: str, low: Fraction | int, high: Fraction | int)
         _AMOUNT.fullmatch(text.strip()) and 0 < len(digits) < 20 and low <= Fraction(digits) <= high
     ):
         span = f"{money(Fraction(low))} to {money(Fraction(high))}"
-        raise InputError(f"{name} must be an amount from {span}, not {shown(text)}")
+        raise InputError(f"{name} must be an amount from {span}, not {short_repr(text)}")
     return Fraction(digits)

@@ -10,7 +10,7 @@ from bj_gym import count_strategy, load_rules, plan
 from bj_gym.bankroll.planning import moments
 from bj_gym.evaluation.rollout.lockstep import Lockstep
 from bj_gym.loading.binding import bind
-from bj_gym.loading.settling import Terms
+from bj_gym.loading.options import PolicyOptions
 
 
 @pytest.mark.slow
@@ -47,7 +47,7 @@ def bankrolls(player, money, tables, rounds):
 
 def test_a_flat_bettors_evening_agrees_with_simulated_ones():
     found = plan(250, load_rules("stardust", blackjack_pays=1.2, min_bet=10), hours=4)
-    broke, ahead = bankrolls(bind("basic", Terms(found.rules)), 25, 4000, 400)
+    broke, ahead = bankrolls(bind("basic", PolicyOptions(found.rules)), 25, 4000, 400)
     assert (found.trip_risk, found.chance_ahead) == pytest.approx((broke, ahead), abs=0.03)
     assert found.win_per_hour == pytest.approx(-17.1, abs=0.3)
     assert next(iter(found.rule_costs.items())) == (
@@ -60,7 +60,9 @@ def test_a_flat_bettors_evening_agrees_with_simulated_ones():
 def test_the_planned_risk_agrees_with_simulated_bankrolls():
     rules = load_rules("stardust", decks=2, penetration=0.75)
     found = plan(150, rules, "hi-lo", risk=0.2, hours=300)
-    broke, _ = bankrolls(bind(count_strategy(rules, ramp=found.ramp), Terms()), 150, 2000, 30_000)
+    broke, _ = bankrolls(
+        bind(count_strategy(rules, ramp=found.ramp), PolicyOptions()), 150, 2000, 30_000
+    )
     print(found.ramp, found.risk_of_ruin, found.trip_risk, broke)
     assert broke == pytest.approx(found.trip_risk, abs=0.025)
     assert found.trip_risk == pytest.approx(found.risk_of_ruin, abs=0.02)

@@ -243,9 +243,9 @@ def rough_figures():
         patch.setattr("bj_gym.strategy.counter.measure", measure)
         patch.setattr("bj_gym.bankroll.planning.measure", measure)
         patch.setattr("bj_gym.evaluation.shoes.sampling.ShoeSampler.batch", few_shoes)
-        patch.setattr("bj_gym.evaluation.leads._MOST_SHOES", 40)
-        patch.setattr("bj_gym.evaluation.leads._MOST_TABLES", 100)
-        patch.setattr("bj_gym.evaluation.shoes.totals.FEWEST_BATCHES", 1)
+        patch.setattr("bj_gym.evaluation.leads._MAX_SHOES", 40)
+        patch.setattr("bj_gym.evaluation.leads._MAX_TABLES", 100)
+        patch.setattr("bj_gym.evaluation.shoes.totals.MIN_BATCHES", 1)
         patch.setattr("bj_gym.evaluation.shoes.grading._read_precision", lambda p, *_: rough(p))
         yield
 

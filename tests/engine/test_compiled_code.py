@@ -18,7 +18,7 @@ from hypothesis.extra.numpy import arrays
 import bj_agents
 import bj_gym
 from bj_gym import simulate
-from bj_gym._compiled.cache import takes_shortcut
+from bj_gym._compiled.cache import uses_fast_linking
 from bj_gym._compiled.intrinsics import copy_into, weighted_sum
 from bj_gym.engine.shoe import value_of
 from bj_gym.observation.vector import write_vectors
@@ -136,7 +136,7 @@ def test_an_untried_numba_gets_its_own_compiler(monkeypatch):
     monkeypatch.delenv("BJ_GYM_PLAIN_NUMBA", raising=False)
     for version, expected in (((0, 68), True), ((0, 99), False), ((1, 0), False)):
         monkeypatch.setattr(numba, "version_info", numba.version_info._replace(short=version))
-        assert takes_shortcut() == expected
+        assert uses_fast_linking() == expected
 
 
 @pytest.mark.slow

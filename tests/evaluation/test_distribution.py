@@ -27,11 +27,11 @@ def test_distributions_match_the_outside_figures(hands):
     )
     ours = dict(zip(found.returns, zip(found.probs, found.stderr, strict=True), strict=True))
     for row in rows:
-        chance, error = ours[float(row["net_win"])]
+        prob, error = ours[float(row["net_win"])]
         wanted = pytest.approx(
             float(row["probability"]), abs=4 * math.hypot(error, float(row["stderr"]))
         )
-        assert chance == wanted
+        assert prob == wanted
 
 
 def payouts(policy, rules, rounds=60):
@@ -55,8 +55,8 @@ def test_an_exact_distribution_has_the_grades_mean_and_fits_the_envs_payouts(cas
     assert found.mean == pytest.approx(grade(policy, rules, env_kwargs=SEEN).ev, abs=1e-9)
     paid = payouts(policy, rules)
     assert set(paid) <= set(found.returns)
-    for result, chance in zip(found.returns, found.probs, strict=True):
-        expected = chance * len(paid)
+    for result, prob in zip(found.returns, found.probs, strict=True):
+        expected = prob * len(paid)
         assert np.sum(paid == result) == pytest.approx(expected, abs=4.5 * math.sqrt(expected) + 3)
 
 

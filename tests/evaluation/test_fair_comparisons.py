@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 import bj_gym
 from bj_gym._inputs.errors import InputError
 from bj_gym.loading.binding import bind_together
-from bj_gym.loading.settling import Terms
+from bj_gym.loading.options import PolicyOptions
 
 RULES = {"decks": 4, "max_hands": 1, "charlie": 5}
 
@@ -166,5 +166,5 @@ def test_a_policy_with_a_memory_may_come_first():
 def test_a_counting_system_gets_every_bet_that_the_agents_may_place():
     agents = [Trained("basic", bets=bets) for bets in ((1, 2), (1, 6))]
     for order in (agents, agents[::-1]):
-        players = bind_together(["hi-lo", *order], Terms())
+        players = bind_together(["hi-lo", *order], PolicyOptions())
         assert players[0].config.bets == (1, 2, 6)

@@ -106,9 +106,9 @@ def test_basic_strategy_agrees_with_itself_and_one_changed_cell_is_the_costliest
 
     result = grade(Stubborn())
     values = solve().values("T 6", "T")
-    chance = 2 * 96 * 24 * 95 / (312 * 311 * 310) * (1 - 24 / 309)
+    prob = 2 * 96 * 24 * 95 / (312 * 311 * 310) * (1 - 24 / 309)
     assert result.mistakes[0].cost == pytest.approx(
-        chance * (values[Action.SURRENDER] - values[Action.STAND])
+        prob * (values[Action.SURRENDER] - values[Action.STAND])
     )
     assert str(result.mistakes[0]) == "T 6 v T: stands, should surrender, 0.055% a round"
     assert [(c.hand_type, c.hand, c.up_card) for c in result.chart if c.played != c.advised] == [

@@ -20,9 +20,9 @@ def splits(value, resplits=True):
 @pytest.mark.slow
 @pytest.mark.parametrize(("value", "resplits"), [(10, True), (5, True), (8, False)])
 def test_a_resplit_is_charged_once(value, resplits):
-    terms = {"rules": {"decks": "inf"}, "env_kwargs": {"observation": "dict"}}
-    found = grade_shoe(splits(value, resplits), precision=0.001, **terms)
-    assert found.ev == pytest.approx(grade(splits(value, resplits), **terms).ev, abs=0.003)
+    options = {"rules": {"decks": "inf"}, "env_kwargs": {"observation": "dict"}}
+    found = grade_shoe(splits(value, resplits), precision=0.001, **options)
+    assert found.ev == pytest.approx(grade(splits(value, resplits), **options).ev, abs=0.003)
 
 
 @pytest.mark.parametrize(("card", "up"), [("T", "6"), ("5", "9")])

@@ -13,9 +13,9 @@ import bj_agents
 import bj_gym
 from bj_gym import Action, ceiling, grade, grade_shoe, load_rules, simulate, solve
 from bj_gym.evaluation.rollout.lockstep import Lockstep
-from bj_gym.evaluation.shoes.control_variate import Richness
+from bj_gym.evaluation.shoes.control_variate import ControlVariate
 from bj_gym.loading.binding import bind
-from bj_gym.loading.settling import Terms
+from bj_gym.loading.options import PolicyOptions
 from bj_gym.solver.decision import decision_values
 from bj_gym.strategy.estimates import best_values, value_model
 from playing import PLAY, all_rules, seeds
@@ -126,7 +126,7 @@ def test_a_budget_of_shoes_takes_the_place_of_a_precision():
 def test_the_richness_of_shoes_has_a_mean_of_zero():
     rng = np.random.default_rng(0)
     shoes = rng.permuted(np.tile(np.arange(208) % 52, (100_000, 1)), axis=1)
-    richness = Richness(SMALL, value_model(SMALL), BETS)(shoes)
+    richness = ControlVariate(SMALL, value_model(SMALL), BETS)(shoes)
     assert abs(richness.mean()) < 3 * richness.std() / len(shoes) ** 0.5 > 0
 
 
@@ -222,7 +222,7 @@ def test_the_ceiling_on_stardust():
 @pytest.mark.full
 @pytest.mark.parametrize("decks", [1, 6])
 def test_deciding_afresh_after_a_split_gains_little(decks):
-    player = bind("composition", Terms(load_rules(FRESH, decks=decks)))
+    player = bind("composition", PolicyOptions(load_rules(FRESH, decks=decks)))
     room, gains = Lockstep(player, 8192, 0), []
     for _ in range(250):
         room.open()

@@ -9,7 +9,7 @@ from bj_gym.charts.table import PolicyTable
 from bj_gym.engine.live import LiveTable
 from bj_gym.engine.state import OVER, new_tables, seed_tables
 from bj_gym.loading.binding import bind
-from bj_gym.loading.settling import Terms
+from bj_gym.loading.options import PolicyOptions
 from bj_gym.situations import INSURANCE_SITUATION, SITUATIONS
 from bj_gym.strategy.base import TableStrategy
 from bj_gym.view import legal_masks
@@ -159,7 +159,7 @@ def by_waiting(seen):
 )
 def test_grade_is_the_exact_mean_of_the_engines_rounds(changes, ranks, policy):
     rules = load_rules(SMALL | changes)
-    player = bind(policy, Terms(rules, {"observation": "dict"}))
+    player = bind(policy, PolicyOptions(rules, {"observation": "dict"}))
     assert grade(player, shoe=shoe_of(ranks)).ev == pytest.approx(
         enumerate_rounds(player, rules, ranks), abs=1e-10
     )
@@ -239,7 +239,7 @@ def test_the_solver_matches_an_engine_that_keeps_a_rule_and_not_one_that_ignores
         SMALL | {"split_by": {"max_hands": 2}, "natural_beats_21": {"peek": "never"}}.get(rule, {})
     )
     keeping = load_rules(ignoring, **{rule: value})
-    player = bind(policy, Terms(keeping, {"observation": "dict"}))
+    player = bind(policy, PolicyOptions(keeping, {"observation": "dict"}))
     exact = grade(player, shoe=shoe_of(ranks)).ev
     assert enumerate_rounds(player, keeping, ranks) == pytest.approx(exact, abs=1e-10)
     assert enumerate_rounds(player, ignoring, ranks) != pytest.approx(exact, abs=1e-6)

@@ -9,7 +9,7 @@ import pytest
 
 from bj_gym import count_strategy, grade_shoe, load_rules
 from bj_gym._system import disk_cache as keeping
-from bj_gym._system.disk_cache import kept
+from bj_gym._system.disk_cache import disk_cached
 from bj_gym.strategy import counter, estimates, ramps
 
 SMALL = load_rules("stardust", decks=2, penetration=0.5, max_hands=1)
@@ -58,27 +58,29 @@ def with_a_bit_flipped(content):
 
 @pytest.mark.parametrize("damage", [lambda content: content[:99], with_a_bit_flipped, bytes])
 def test_a_damaged_or_outdated_table_is_made_again(tables, monkeypatch, damage):
-    first = kept("q", noise)["numbers"]
-    assert (kept("q", noise)["numbers"] == first).all()
+    first = disk_cached("q", noise)["numbers"]
+    assert (disk_cached("q", noise)["numbers"] == first).all()
     (path,) = tables.iterdir()
     path.write_bytes(damage(path.read_bytes()))
     if damage is bytes:
         monkeypatch.setattr(keeping, "_code", lambda: "a later version")
-    second = kept("q", noise)["numbers"]
+    second = disk_cached("q", noise)["numbers"]
     assert (second != first).all()
-    assert (kept("q", noise)["numbers"] == second).all()
+    assert (disk_cached("q", noise)["numbers"] == second).all()
 
 
 def test_the_cache_is_bounded_and_may_be_shared_or_full(tables, monkeypatch):
-    monkeypatch.setattr(keeping, "MOST_BYTES", 30_000)
+    monkeypatch.setattr(keeping, "MAX_BYTES", 30_000)
     with ThreadPoolExecutor(4) as pool:
-        found = pool.map(lambda n: kept(n % 9, lambda: noise() | {"n": n % 9})["n"], range(200))
+        found = pool.map(
+            lambda n: disk_cached(n % 9, lambda: noise() | {"n": n % 9})["n"], range(200)
+        )
     assert list(found) == [n % 9 for n in range(200)]
-    kept("last", noise)
+    disk_cached("last", noise)
     assert 0 < sum(path.stat().st_size for path in tables.iterdir()) <= 30_000
 
     def refuse(_):
         raise OSError(errno.ENOSPC, "No space left on device")
 
     monkeypatch.setattr(os, "fsync", refuse)
-    assert kept("new", noise)["numbers"].shape == (1000,)
+    assert disk_cached("new", noise)["numbers"].shape == (1000,)

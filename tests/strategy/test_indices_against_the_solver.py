@@ -36,7 +36,7 @@ def test_every_index_agrees_with_the_solver_on_both_sides_of_its_count(name, dec
     fresh = Game(rules, np.array(full_shoe(decks)))
     where, drawing = every_hand(fresh)
     by_chart = np.eye(6)[basic_strategy(rules).table.plays[0, where]]
-    chance = fresh.hand_values.visit_probs(fresh.start, by_chart) + 1e-3 * drawing
+    prob = fresh.hand_values.visit_probs(fresh.start, by_chart) + 1e-3 * drawing
     for index in (each for each in counter.indices if each.play != "insurance"):
         up, play = RANKS.index(index.up), Action[index.play.upper()]
         is_open = where[:, up] % LEGAL_SETS * 2 + 1 >> play & 1
@@ -48,7 +48,7 @@ def test_every_index_agrees_with_the_solver_on_both_sides_of_its_count(name, dec
             # At each count, it is judged on the hands that no earlier play has taken.
             made = counter.table.plays[count + most, where[hands, up]]
             is_taken = np.isin(made, ORDER[: ORDER.index(play)])
-            weights = chance[hands, up] * np.where(is_taken, 1e-9, 1)
+            weights = prob[hands, up] * np.where(is_taken, 1e-9, 1)
             seen, gains = [], []
             for game in games:
                 left = game.left[hands] - np.eye(10)[up]

@@ -22,7 +22,7 @@ from bj_gym.bankroll.planning import moments
 from bj_gym.counting import HI_LO, SYSTEMS, load_count
 from bj_gym.evaluation.rollout.lockstep import Lockstep
 from bj_gym.loading.binding import bind
-from bj_gym.loading.settling import Terms
+from bj_gym.loading.options import PolicyOptions
 from bj_gym.true_count import count_buckets, counts, new_counter
 from bj_gym.view import View
 
@@ -134,9 +134,9 @@ def test_ko_is_played_on_its_running_count():
 
 def test_sitting_out_leaves_the_cards_to_the_others():
     counter = count_strategy(ramp={-99: 0, 1: 1})
-    room = Lockstep(bind(counter, Terms(other_players=1)), 500, 0)
+    room = Lockstep(bind(counter, PolicyOptions(other_players=1)), 500, 0)
     room.open()
-    bets, profits = room.play(bind(counter, Terms()))
+    bets, profits = room.play(bind(counter, PolicyOptions()))
     assert 100 < (bets == 0).sum() < 480
     assert not profits[bets == 0].any()
     assert (room.tables["hands"]["seat"][bets == 0, :1] == 0).all()

@@ -8,7 +8,7 @@ from bj_gym._compiled.records import Array
 from bj_gym.charts.table import PolicyTable
 from bj_gym.policy.protocol import State
 
-Tick = Callable[[], None]
+StepCallback = Callable[[], None]
 
 
 class Learner(Protocol):
@@ -20,7 +20,7 @@ class Learner(Protocol):
     def policy_table(self) -> PolicyTable | None:
         """What it plays, if that is a lookup table."""
 
-    def learn(self, tick: Tick, log_folder: Path) -> None:
+    def learn(self, tick: StepCallback, log_folder: Path) -> None:
         """Learn within `total_steps`, calling `tick` whenever the state is fit to save."""
 
     def action_probs(

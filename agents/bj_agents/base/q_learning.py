@@ -11,7 +11,7 @@ from typing import Annotated, BinaryIO
 
 import numpy as np
 
-from bj_agents.base.learner import Tick
+from bj_agents.base.learner import StepCallback
 from bj_agents.base.settings import Settings, bets_setting, tuned
 from bj_gym._compiled.jit import entry, inlined, kernel
 from bj_gym._compiled.records import Array, Int16, Int32, new_records
@@ -224,7 +224,7 @@ class QLearner:
         self._wagers = np.zeros((buckets, len(self._bets), WEIGHTS + self.features))
         self._scales = np.zeros(10)
 
-    def learn(self, tick: Tick, log_folder: Path) -> None:
+    def learn(self, tick: StepCallback, log_folder: Path) -> None:
         settings, tables, works = self.settings, tables_for(self._config, 1), new_records(Work)
         seed_tables(tables, settings.seed, (self.steps, 0))
         works["counter"], works["max_count"] = self._encoding.counters, self._max_count

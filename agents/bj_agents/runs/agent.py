@@ -13,7 +13,7 @@ from bj_agents.runs.folder import Run
 from bj_agents.runs.registry import new_learners
 from bj_gym._compiled.records import Array
 from bj_gym._inputs.errors import InputError
-from bj_gym.config import SHAPING, EnvConfig, read_config
+from bj_gym.config import OBSERVATION_ARGUMENTS, EnvConfig, read_config
 from bj_gym.observation.encoding import Encoding, Observation, encoding_of
 from bj_gym.policy.bound import BoundPolicy
 from bj_gym.policy.observing import from_observations
@@ -52,8 +52,8 @@ class Agent:
             kind="run",
             identity=("seed", settings.seed),
             recipe={k: v for k, v in settings.to_dict().items() if k not in of_one_run},
-            knows={k: v for k, v in self.env_kwargs.items() if k != "other_players"},
-            is_fixed=True,
+            env_kwargs={k: v for k, v in self.env_kwargs.items() if k != "other_players"},
+            fixed_observations=True,
             reference=reference,
             steps=self._env_steps,
             trained_in=(settings.env_config,),
@@ -93,7 +93,7 @@ class Agent:
         return from_observations(self._answer, self.name, self.config)
 
     def _bound_to(self, config: EnvConfig, deterministic: bool) -> BoundPolicy:
-        for name in SHAPING:
+        for name in OBSERVATION_ARGUMENTS:
             own, asked = self.config.kwargs.get(name), config.kwargs.get(name)
             if own != asked:
                 raise InputError(

@@ -21,7 +21,7 @@ from bj_gym.evaluation.learning_curve import quick_grade
 from bj_gym.evaluation.sessions import session_grade
 from bj_gym.evaluation.shoes.limits import runs_dry
 from bj_gym.loading.binding import bind_in_casinos
-from bj_gym.loading.settling import Terms
+from bj_gym.loading.options import PolicyOptions
 
 _CASINOS_GRADED, _SHOES_GRADED = 3, 256
 
@@ -133,7 +133,7 @@ class _Trainer:
     def _grade(self) -> None:
         """For the record alone: nothing here reaches the learner or picks a model."""
         steps, casinos = self._player.steps, self._agent.config.casinos[:_CASINOS_GRADED]
-        players = bind_in_casinos(self._agent, Terms(casinos))
+        players = bind_in_casinos(self._agent, PolicyOptions(casinos))
         if players[0].remembers and runs_dry(players[0].config):
             return  # Such a table has no grade, so the run has no curve.
         fits = [fit for fit in map(value_fit, players) if fit]

@@ -10,7 +10,7 @@ from bj_gym._inputs.values import as_int
 from bj_gym.evaluation.learning_curve import quick_grade
 from bj_gym.evaluation.shoes.limits import check_solvable
 from bj_gym.loading.binding import bind_in_casinos
-from bj_gym.loading.settling import Terms
+from bj_gym.loading.options import PolicyOptions
 from bj_gym.policy.bound import BoundPolicy
 from bj_gym.rules import RulesSource
 
@@ -60,7 +60,7 @@ class RegretCallback(BaseCallback):
                 check_solvable(player.config)
 
     def _players(self) -> list[BoundPolicy]:
-        return bind_in_casinos(self.model, Terms(self._rules, self._env_kwargs))
+        return bind_in_casinos(self.model, PolicyOptions(self._rules, self._env_kwargs))
 
     def _on_step(self) -> bool:
         if self.num_timesteps // self._every > self._last // self._every:

@@ -15,7 +15,7 @@ from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import configure
 
-from bj_agents.base.learner import Tick
+from bj_agents.base.learner import StepCallback
 from bj_agents.base.settings import RATE, Settings, SizeError, count_setting, read_widths, tuned
 from bj_agents.base.torch_tools import MeanWeights, check_finite, seeded, torch_threads
 from bj_agents.networks import CentredShares
@@ -103,7 +103,7 @@ class NetLearner:
     def steps(self, steps: int) -> None:
         self.model.num_timesteps = steps
 
-    def learn(self, tick: Tick, log_folder: Path) -> None:
+    def learn(self, tick: StepCallback, log_folder: Path) -> None:
         start = (1 - self._settings.average_fraction) * self.total_steps
         mean = MeanWeights(self.model.policy, start, self.steps)
 
@@ -135,7 +135,7 @@ class NetLearner:
             torch.set_flush_denormal(False)
         mean.swap_in(self.steps)
 
-    def before_update(self, share_left: float) -> None:
+    def before_update(self, progress_remaining: float) -> None:
         """A place to follow schedules that SB3 lacks."""
 
     def save(self) -> bytes:

@@ -23,12 +23,12 @@ def insure(
     views = tree.views(offers)
     views["legal"] = 1 << STAND | 1 << INSURANCE
     takes[is_offered] = ask(offers, views)[:, INSURANCE]
-    declined = dealt._replace(chance=dealt.chance * (1 - takes))
-    taken = dealt._replace(state=dealt.state + states, chance=dealt.chance * takes).only(takes > 0)
+    declined = dealt._replace(prob=dealt.prob * (1 - takes))
+    taken = dealt._replace(state=dealt.state + states, prob=dealt.prob * takes).only(takes > 0)
     return Spots(*map(np.concatenate, zip(declined, taken, strict=True)))
 
 
-def play_chances(
+def play_probs(
     rules: Rules, views: Array, ask: Callable[[Array], Array], offers: Array | None = None
 ) -> Array:
     """[view, play], with an early surrender asked about in its own step, on `offers` if given."""

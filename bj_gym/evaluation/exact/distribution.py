@@ -22,12 +22,12 @@ from bj_gym.actions import INSURANCE, PLAYS, SPLIT, STAND, Action
 from bj_gym.cards import ACE, DECK, PER_DECK, RANKS, TEN, Cards, full_shoe, parse_cards
 from bj_gym.config import EnvConfig
 from bj_gym.engine.stacking import stack_pairs
-from bj_gym.evaluation.exact.before_peek import insure, play_chances
-from bj_gym.evaluation.exact.chances import repeatable
-from bj_gym.evaluation.results import Result, about, read_seed
+from bj_gym.evaluation.exact.before_peek import insure, play_probs
+from bj_gym.evaluation.exact.repeatable import repeatable
+from bj_gym.evaluation.results import Result, read_seed, result_fields
 from bj_gym.evaluation.rollout.lockstep import Lockstep
 from bj_gym.loading.binding import bind
-from bj_gym.loading.settling import EnvKwargs, Terms
+from bj_gym.loading.options import EnvKwargs, PolicyOptions
 from bj_gym.loading.sources import PolicySource
 from bj_gym.policy.bound import BoundPolicy
 from bj_gym.policy.per_hand import read_action
@@ -46,12 +46,12 @@ from bj_gym.solver.outcomes import (
     results,
     round_tree,
 )
-from bj_gym.solver.splits import FIRST_TURN, MOST_HANDS, Turn, share_alike
+from bj_gym.solver.splits import FIRST_TURN, MAX_SPLIT_HANDS, Turn, share_alike
 from bj_gym.view import KEY_STEPS, as_played
 
 _TABLES = 8192
 _SPLIT_RESULTS = [LOSES_TWO, LOSES, PUSHES, WINS, WINS_TWO]  # -2 to 2
-Chances = defaultdict[float, float]
+Probs = defaultdict[float, float]
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,9 +99,7 @@ class Distribution(Result):
 
     def _repr_html_(self) -> str:
         columns = zip(self.returns, self.probs, self.stderr, strict=True)
-        rows = [
-            {"return": won, "chance": chance, "stderr": error} for won, chance, error in columns
-        ]
+        rows = [{"return": won, "chance": prob, "stderr": error} for won, prob, error in columns]
         return records_html(rows, f"{self.policy}, {self.start}: {self!r}")
 
 
@@ -144,7 +142,7 @@ def return_distribution(
     Returns:
         A `Distribution`, with its mean, variance and CVaR.
     """
-    player = bind(policy, Terms(rules, env_kwargs, deterministic=deterministic))
+    player = bind(policy, PolicyOptions(rules, env_kwargs, deterministic=deterministic))
     return distribution_of(player, Given(hand, up, action), samples, seed)
 
 
@@ -155,21 +153,21 @@ def distribution_of(
     dealt, ask = _start(tree, given, repeatable(player))
     # A hand that is given has seen any peek, unless surrender comes first.
     has_peeked = _looks_first(player.rules) & (given.hand is not None)
-    chances, split = _exact_part(tree, dealt, ask, has_peeked)
-    sampled: Chances = defaultdict(float)
+    probs, split = _exact_part(tree, dealt, ask, has_peeked)
+    sampled: Probs = defaultdict(float)
     note = ""
     if len(split.hand) and tree.rules.infinite:
-        _add_splits(chances, tree, split, ask)
-        if not 0 < tree.rules.max_hands <= MOST_HANDS:
-            note = f"resplits are followed to {MOST_HANDS} hands"
+        _add_splits(probs, tree, split, ask)
+        if not 0 < tree.rules.max_hands <= MAX_SPLIT_HANDS:
+            note = f"resplits are followed to {MAX_SPLIT_HANDS} hands"
     elif len(split.hand):
         may_split = np.isin(dealt.hand * 10 + dealt.up, split.hand * 10 + split.up)
-        chances, _ = _exact_part(tree, dealt.only(~may_split), ask, has_peeked)
+        probs, _ = _exact_part(tree, dealt.only(~may_split), ask, has_peeked)
         rng = np.random.default_rng(read_seed(seed))
         sampled = _sampled_part(tree, dealt.only(may_split), ask, has_peeked, count, rng)
         note = f"the deals that it may split are sampled, {count:,} times"
-    returns = np.array(sorted({*(r for r in chances if chances[r] > 1e-15), *sampled}))
-    exact, drawn = (np.array([part[r] for r in returns]) for part in (chances, sampled))
+    returns = np.array(sorted({*(r for r in probs if probs[r] > 1e-15), *sampled}))
+    exact, drawn = (np.array([part[r] for r in returns]) for part in (probs, sampled))
     total, share = exact.sum() + drawn.sum(), drawn.sum()
     # A return that was never drawn is as doubtful as one that was drawn once.
     errors = np.sqrt(np.maximum(drawn, share / count) * (share - drawn) / count)
@@ -182,7 +180,7 @@ def distribution_of(
         not note,
         note,
         _in_words(given),
-        **about(player, alone=True),
+        **result_fields(player, alone=True),
     )
 
 
@@ -214,7 +212,7 @@ def _start(
         dealt = Spots(np.full(10, tree.merged[place]), VALUES - 1, np.zeros(10, int), left)
     if given.up is not None:
         dealt = dealt.only(dealt.up == find_hand("2 2", given.up, rules)[1] - 1)
-    dealt = dealt.only(dealt.chance > 0)
+    dealt = dealt.only(dealt.prob > 0)
     if not len(dealt.hand):
         raise InputError(f"with decks={rules.decks}, the shoe does not hold those cards")
     if given.hand is None:
@@ -239,24 +237,22 @@ def _start(
 
 def _exact_part(
     tree: RoundTree, dealt: Spots, ask: Callable[[Array], Array], has_peeked: Array
-) -> tuple[Chances, Spots]:
+) -> tuple[Probs, Spots]:
     """The rounds that are not split, and the spots that are. Their state is 1 once insured."""
-    chances: Chances = defaultdict(float)
+    probs: Probs = defaultdict(float)
     dealt = insure(tree, dealt, 1, lambda spots, views: ask(views))
     ends, split = tree.follow(
-        dealt, 2, lambda spots: play_chances(tree.rules, tree.views(spots), ask), tree.ends
+        dealt, 2, lambda spots: play_probs(tree.rules, tree.views(spots), ask), tree.ends
     )
     before = dealt.only(~has_peeked[dealt.up])
-    np.add.at(ends, before.state, before.chance[:, None] * tree.at_peek[before.hand, before.up])
+    np.add.at(ends, before.state, before.prob[:, None] * tree.at_peek[before.hand, before.up])
     for insured, row in enumerate(ends):
-        for result, chance in zip(results(tree.rules, bool(insured)), row, strict=True):
-            chances[round(result, 9)] += chance
-    return chances, split
+        for result, prob in zip(results(tree.rules, bool(insured)), row, strict=True):
+            probs[round(result, 9)] += prob
+    return probs, split
 
 
-def _add_splits(
-    chances: Chances, tree: RoundTree, split: Spots, ask: Callable[[Array], Array]
-) -> None:
+def _add_splits(probs: Probs, tree: RoundTree, split: Spots, ask: Callable[[Array], Array]) -> None:
     """With infinite decks."""
     sure = [np.broadcast_to(outcome, tree.dealer.shape) for outcome in np.eye(NATURAL + 2)]
     ends = np.stack([tree.ends_against(d, d[..., NATURAL, None], split=True) for d in sure], -2)
@@ -265,16 +261,16 @@ def _add_splits(
         sums = _split_sums(tree, value, ask, ends.reshape(*ends.shape[:3], -1))
         profits = np.arange(sums.shape[-1]) - sums.shape[-1] // 2
         own = split.only(tree.hands.pair[split.hand] == value)
-        for hand, up, insured, chance in zip(*own, strict=True):
+        for hand, up, insured, prob in zip(*own, strict=True):
             for outcome, odds in enumerate(tree.dealer[hand, up]):
                 insurance = (1 if outcome == NATURAL else -0.5) if insured else 0
                 for profit, each in zip(profits + insurance, sums[up, outcome], strict=True):
-                    chances[float(profit)] += chance * odds * each
+                    probs[float(profit)] += prob * odds * each
 
 
 def _split_sums(tree: RoundTree, value: int, ask: Callable[[Array], Array], ends: Array) -> Array:
     """[up - 1, dealer's outcome, profit]: the chances of what all the hands of a split win."""
-    limit = min(tree.rules.max_hands or MOST_HANDS, MOST_HANDS)
+    limit = min(tree.rules.max_hands or MAX_SPLIT_HANDS, MAX_SPLIT_HANDS)
     places = places_of(KEY_STEPS[value - 1] + KEY_STEPS)
     shares = np.array(PER_DECK) / DECK
     if value == TEN:  # Tens of unlike ranks may be no pair.
@@ -293,7 +289,7 @@ def _split_sums(tree: RoundTree, value: int, ask: Callable[[Array], Array], ends
             return ask(views)
 
         found, again = tree.follow(start, 10, plays, ends)
-        return found.reshape(10, -1, 5), np.bincount(again.up, again.chance, 10)
+        return found.reshape(10, -1, 5), np.bincount(again.up, again.prob, 10)
 
     so_far: dict[Turn, Array] = defaultdict(lambda: np.zeros((10, NATURAL + 2, 4 * limit + 1)))
     so_far[FIRST_TURN][..., 2 * limit] = 1
@@ -316,16 +312,16 @@ def _sampled_part(
     has_peeked: Array,
     count: int,
     rng: np.random.Generator,
-) -> Chances:
+) -> Probs:
     """These deals, played to the end by the engine."""
     config = EnvConfig((tree.rules,), shuffle="round")
     player = replace(from_views(ask, lambda *_: np.zeros(0), "", config), always_samples=True)
     room = Lockstep(player, min(count, _TABLES), int(rng.integers(2**63)), staggered=False)
     most = 2 * min(tree.rules.max_hands or 4, 4)
-    chances: Chances = defaultdict(float, dict.fromkeys(map(float, range(-most, most + 1)), 0.0))
+    probs: Probs = defaultdict(float, dict.fromkeys(map(float, range(-most, most + 1)), 0.0))
     for first in range(0, count, len(room.tables)):
         deals = pairs.only(
-            rng.choice(len(pairs.up), len(room.tables), p=pairs.chance / pairs.chance.sum())
+            rng.choice(len(pairs.up), len(room.tables), p=pairs.prob / pairs.prob.sum())
         )
         stack_pairs(room.tables, tree.hands.pair[deals.hand], deals.up + 1, rng)
         room.open()
@@ -333,5 +329,5 @@ def _sampled_part(
         is_ruled_out = has_peeked[deals.up] & (room.tables["hole"] == ACE + TEN - 1 - deals.up)
         kept = profits[~is_ruled_out & (np.arange(len(profits)) < count - first)]
         for profit, times in zip(*np.unique(kept.round(9), return_counts=True), strict=True):
-            chances[float(profit)] += pairs.chance.sum() * times / count
-    return chances
+            probs[float(profit)] += pairs.prob.sum() * times / count
+    return probs

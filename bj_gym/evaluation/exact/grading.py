@@ -12,13 +12,13 @@ from bj_gym._compiled.records import Array
 from bj_gym._system.frames import Records, records_html
 from bj_gym.actions import INSURANCE, PLAYS, STAND, Action
 from bj_gym.cards import ACE, value_name
-from bj_gym.evaluation.exact.chances import UngradableError, repeatable
 from bj_gym.evaluation.exact.hints import hints_for
 from bj_gym.evaluation.exact.played_chart import PlayedChart, played_cells
+from bj_gym.evaluation.exact.repeatable import UngradableError, repeatable
 from bj_gym.evaluation.mistakes import DOES, Mistake
-from bj_gym.evaluation.results import Result, about
+from bj_gym.evaluation.results import Result, result_fields
 from bj_gym.loading.binding import bind_in_casinos
-from bj_gym.loading.settling import EnvKwargs, Terms, with_task
+from bj_gym.loading.options import EnvKwargs, PolicyOptions, with_task
 from bj_gym.loading.sources import PolicySource
 from bj_gym.policy.bound import BoundPolicy
 from bj_gym.rules import Rules, RulesSource, read_shoe, rules_name
@@ -152,8 +152,8 @@ def grade(
     Returns:
         A `Grade`. For a list of rules, a tuple of them, which has their mean `ev` and `regret`.
     """
-    terms = with_task(Terms(rules, env_kwargs, deterministic=deterministic))
-    casinos = bind_in_casinos(policy, terms)
+    options = with_task(PolicyOptions(rules, env_kwargs, deterministic=deterministic))
+    casinos = bind_in_casinos(policy, options)
     grades = Grades(grade_round(player, shoe) for player in casinos)
     return grades if len(grades) > 1 or isinstance(rules, list | tuple) else grades[0]
 
@@ -161,7 +161,7 @@ def grade(
 def grade_round(player: BoundPolicy, shoe: Sequence[int] | None = None) -> Grade:
     game = game_of(player.rules, read_shoe(shoe, player.rules))
     ev, met, *_ = evaluate_policy(game, repeatable(player))
-    asked = player.asked_chances(met.views)
+    asked = player.raw_probs(met.views)
     illegal = (asked * ~legal_masks(met.views["legal"], asked.shape[1])).sum(axis=1)
     rows = np.arange(len(met.views))
     best = best_plays(met.best, met.views["legal"])
@@ -188,7 +188,7 @@ def grade_round(player: BoundPolicy, shoe: Sequence[int] | None = None) -> Grade
         hints=hints_for(player, met, best, costs, illegal, game.ev - ev - basic_regret),
         exact=not (note := game.approximation(met.splits_made())),
         note=note,
-        **about(player, alone=True),
+        **result_fields(player, alone=True),
     )
 
 

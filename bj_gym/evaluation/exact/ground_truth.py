@@ -13,10 +13,10 @@ from bj_gym._system.extras import require
 from bj_gym.actions import HIT, PLAYS, STAND, Action
 from bj_gym.cards import ACE
 from bj_gym.engine.advance import insurance_advance
-from bj_gym.evaluation.exact.chances import repeatable
-from bj_gym.evaluation.results import Result, about
+from bj_gym.evaluation.exact.repeatable import repeatable
+from bj_gym.evaluation.results import Result, result_fields
 from bj_gym.loading.binding import bind_in_casinos
-from bj_gym.loading.settling import EnvKwargs, Terms, with_task
+from bj_gym.loading.options import EnvKwargs, PolicyOptions, with_task
 from bj_gym.loading.sources import PolicySource
 from bj_gym.observation.encoding import Observation, encoding_of
 from bj_gym.policy.bound import BoundPolicy
@@ -160,11 +160,11 @@ def ground_truth(
     Returns:
         A `GroundTruth`, with a row for each distinct observation.
     """
-    terms = with_task(Terms(rules, env_kwargs, deterministic=deterministic))
-    player, *others = bind_in_casinos(policy, terms)
+    options = with_task(PolicyOptions(rules, env_kwargs, deterministic=deterministic))
+    player, *others = bind_in_casinos(policy, options)
     if others:
         raise InputError("ground_truth is for one casino; name it in rules")
-    return round_truth(player, shoe, reward={**terms.task, **(env_kwargs or {})}.get("reward"))
+    return round_truth(player, shoe, reward={**options.task, **(env_kwargs or {})}.get("reward"))
 
 
 def round_truth(
@@ -214,7 +214,7 @@ def round_truth(
         | (sees_burn or bool(game.approximation())),
         ev=steps.ev,
         _hands={column: rows.views[name] for column, name in names.items()},
-        **about(player, alone=True),
+        **result_fields(player, alone=True),
     )
 
 

@@ -14,10 +14,10 @@ from bj_gym.config import EnvConfig
 from bj_gym.engine.legal import ONLY_STAND
 from bj_gym.envs.batch import Batch
 from bj_gym.evaluation.exact.action_values import by_action, values_at
-from bj_gym.evaluation.exact.chances import repeatable
-from bj_gym.evaluation.results import Result, about, read_seed
+from bj_gym.evaluation.exact.repeatable import repeatable
+from bj_gym.evaluation.results import Result, read_seed, result_fields
 from bj_gym.loading.binding import bind
-from bj_gym.loading.settling import EnvKwargs, Terms
+from bj_gym.loading.options import EnvKwargs, PolicyOptions
 from bj_gym.loading.sources import PolicySource
 from bj_gym.rules import Rules, RulesSource
 from bj_gym.solver.hands import EARLY_OFFER, asks_early
@@ -86,7 +86,7 @@ def probe(
     Returns:
         A `Probe`: its play, the value of each play, and the cost of its choice.
     """
-    player = bind(policy, Terms(rules, env_kwargs, deterministic=deterministic))
+    player = bind(policy, PolicyOptions(rules, env_kwargs, deterministic=deterministic))
     config = EnvConfig((player.rules,), count=player.config.count)
     is_one = true_count is None and depletion is None and not player.rules.show_burn
     batch = Batch(config, 1 if is_one else as_int("shoes", shoes, 1, 10**5))
@@ -108,7 +108,7 @@ def probe(
         by_action(values),
         float(np.nanmax(values) - values[action]),
         by_action(probs),
-        **about(player, alone=True),
+        **result_fields(player, alone=True),
     )
 
 

@@ -7,8 +7,8 @@ import numpy as np
 from bj_gym._compiled.records import Array, copy_records, new_records
 from bj_gym.actions import DOUBLE, PLAYS
 from bj_gym.cards import ACE, TEN, full_shoe
-from bj_gym.evaluation.exact.before_peek import insure, play_chances
-from bj_gym.evaluation.exact.chances import repeatable
+from bj_gym.evaluation.exact.before_peek import insure, play_probs
+from bj_gym.evaluation.exact.repeatable import repeatable
 from bj_gym.policy.bound import BoundPolicy
 from bj_gym.solver.outcomes import Spots, round_tree
 from bj_gym.solver.sessions import Session, Stakes
@@ -41,11 +41,11 @@ class SessionValues:
         views["dealt"] = 0 if session.rules.infinite else session.rules.burn_cards
         can_pay = session.bets <= views["bankroll"][:, None]
         views["legal"] = can_pay @ (1 << PLAYS + np.arange(len(session.bets)))
-        chances = np.zeros((len(session.money), len(session.bets)))
-        chances[live] = self._player.chances(views)[:, PLAYS:]
-        money, bet = np.nonzero(chances)
+        probs = np.zeros((len(session.money), len(session.bets)))
+        probs[live] = self._player.probs(views)[:, PLAYS:]
+        money, bet = np.nonzero(probs)
         values = self._values(Stakes(money, bet, np.zeros(len(bet), bool)), left, after)
-        return np.bincount(money, chances[money, bet] * values, len(session.money))
+        return np.bincount(money, probs[money, bet] * values, len(session.money))
 
     def _values(self, stakes: Stakes, left: int, after: Array) -> Array:
         work = partial(self._round_values, left=left, after=after)
@@ -73,12 +73,12 @@ class SessionValues:
             offers = copy_records(views)
             if session.rules.peek != "never":
                 views["bankroll"] -= views["insured"] * views["bet"] / 2
-            return play_chances(session.rules, views, self._ask, offers)
+            return play_probs(session.rules, views, self._ask, offers)
 
         dealt = insure(tree, tree.openings(count), count, ask_insurance)
         ends, _ = tree.follow(dealt, kinds * count, ask_plays, tree.ends)
         dealt = dealt.only(np.isin(dealt.up + 1, (ACE, TEN)))
-        np.add.at(ends, dealt.state, dealt.chance[:, None] * tree.at_peek[dealt.hand, dealt.up])
+        np.add.at(ends, dealt.state, dealt.prob[:, None] * tree.at_peek[dealt.hand, dealt.up])
         return np.asarray(
             (ends * session.utilities(stakes, after)).reshape(kinds, count, -1).sum((0, 2))
         )

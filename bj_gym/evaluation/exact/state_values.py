@@ -8,11 +8,11 @@ import numpy as np
 
 from bj_gym._system.frames import frame_of
 from bj_gym.actions import PLAYS, STAND, Action
-from bj_gym.evaluation.exact.chances import repeatable
-from bj_gym.evaluation.results import Result, about
+from bj_gym.evaluation.exact.repeatable import repeatable
+from bj_gym.evaluation.results import Result, result_fields
 from bj_gym.formats.q_tables import TextbookState
 from bj_gym.loading.binding import bind
-from bj_gym.loading.settling import EnvKwargs, Terms
+from bj_gym.loading.options import EnvKwargs, PolicyOptions
 from bj_gym.loading.sources import PolicySource
 from bj_gym.rules import RulesSource, read_shoe
 from bj_gym.solver.policies import evaluate_policy
@@ -79,7 +79,7 @@ def policy_values(
     Returns:
         A `PolicyValues`, with `v` and `q` by (total, up card, usable ace).
     """
-    player = bind(policy, Terms(rules, env_kwargs, deterministic=deterministic))
+    player = bind(policy, PolicyOptions(rules, env_kwargs, deterministic=deterministic))
     game = game_of(player.rules, read_shoe(shoe, player.rules))
     found = evaluate_policy(game, repeatable(player), every_split=True)
     # A state that the policy never reaches is valued as met by one who draws more.
@@ -97,4 +97,4 @@ def policy_values(
             state = total, up + 1, int(soft)
             v[state] = float(played[up] / counts[up, STAND])
             q[state] = {a: float(sums[up, a] / counts[up, a]) for a in Action if counts[up, a] > 0}
-    return PolicyValues(found.ev, v, q, **about(player, alone=True))
+    return PolicyValues(found.ev, v, q, **result_fields(player, alone=True))

@@ -23,12 +23,12 @@ from bj_gym.engine.luck import Luck
 from bj_gym.engine.state import new_tables, seed_tables
 from bj_gym.engine.tally import Tally
 from bj_gym.envs.tables import others_plays
-from bj_gym.evaluation.results import about, read_seed
+from bj_gym.evaluation.results import read_seed, result_fields
 from bj_gym.evaluation.rollout.kernels import add_rounds
 from bj_gym.evaluation.rollout.lockstep import Lockstep
 from bj_gym.evaluation.rollout.summary import Simulation, summarise
 from bj_gym.loading.binding import bind_with_bets
-from bj_gym.loading.settling import Terms
+from bj_gym.loading.options import PolicyOptions
 from bj_gym.loading.sources import PolicySource
 from bj_gym.policy.bound import BoundPolicy
 from bj_gym.rules import RulesSource
@@ -42,14 +42,14 @@ DEFAULT_BANKROLL = 1000
 
 _CHUNK = 2**17
 
-_MOST_TABLES, _FEWEST_ROUNDS_A_TABLE = 4096, 64
+_MAX_TABLES, _MIN_ROUNDS_A_TABLE = 4096, 64
 
 
 Progress = Callable[[int], object]
 
 
 @dataclass(frozen=True)
-class Trial:
+class SimulationConfig:
     """How long a simulation is, and on which cards."""
 
     rounds: int
@@ -99,32 +99,39 @@ def simulate(
     Returns:
         A `Simulation`: the mean win of a round with its error, and its variance.
     """
-    trial = Trial.read(rounds, seed, bankroll, threads)
-    terms = Terms(
+    sim_config = SimulationConfig.read(rounds, seed, bankroll, threads)
+    options = PolicyOptions(
         rules, env_kwargs, other_players=other_players, bets=bets, deterministic=deterministic
     )
-    player = bind_with_bets(policy, terms)
-    return play_rounds(player, trial, progress)
+    player = bind_with_bets(policy, options)
+    return play_rounds(player, sim_config, progress)
 
 
-def play_rounds(player: BoundPolicy, trial: Trial, progress: Progress | None = None) -> Simulation:
+def play_rounds(
+    player: BoundPolicy, sim_config: SimulationConfig, progress: Progress | None = None
+) -> Simulation:
     if player.table is None:
-        return play_paired(player, None, trial, progress)[0]
+        return play_paired(player, None, sim_config, progress)[0]
     total = new_records(Tally)
-    for size, tally in _table_chunks(replace(player.table, bets=player.bets), player.config, trial):
+    for size, tally in _table_chunks(
+        replace(player.table, bets=player.bets), player.config, sim_config
+    ):
         total.view(float)[:] += tally.view(float)
         if progress:
             progress(size)
-    return summarise(total[0], trial.bankroll, **about(player))
+    return summarise(total[0], sim_config.bankroll, **result_fields(player))
 
 
 def play_paired(
-    player: BoundPolicy, rival: BoundPolicy | None, trial: Trial, progress: Progress | None = None
+    player: BoundPolicy,
+    rival: BoundPolicy | None,
+    sim_config: SimulationConfig,
+    progress: Progress | None = None,
 ) -> tuple[Simulation, Simulation | None]:
     """The player's results, and its lead over a rival who plays a clone of each round."""
-    rounds, bankroll = trial.rounds, trial.bankroll
-    count = min(max(rounds // _FEWEST_ROUNDS_A_TABLE, 1), _MOST_TABLES)
-    room = Lockstep(player, count, trial.seed)
+    rounds, bankroll = sim_config.rounds, sim_config.bankroll
+    count = min(max(rounds // _MIN_ROUNDS_A_TABLE, 1), _MAX_TABLES)
+    room = Lockstep(player, count, sim_config.seed)
     counters = new_counter(player.count or HI_LO, player.rules.deck_count)
     own, leads = new_records(Tally, count), new_records(Tally, count)
     first = room.first_rounds()
@@ -141,7 +148,7 @@ def play_paired(
             add_rounds(leads, counted, true_counts, bets, profits - theirs, last)
         if progress:
             progress(int(counted.sum()))
-    origin = about(player)
+    origin = result_fields(player)
     lead = summarise(_sum(leads), bankroll, **origin) if rival else None
     return summarise(_sum(own), bankroll, **origin), lead
 
@@ -155,11 +162,11 @@ def _sum(tallies: Array) -> Any:
 
 
 def _table_chunks(
-    policy_table: PolicyTable, config: EnvConfig, trial: Trial
+    policy_table: PolicyTable, config: EnvConfig, sim_config: SimulationConfig
 ) -> Iterator[tuple[int, Array]]:
     """Each chunk's size and tally, in order. Few are queued, so memory is flat and Ctrl-C quick."""
     check_sitting_out(policy_table.bets, config.seats)
-    rounds, seed, workers = trial.rounds, trial.seed, trial.threads
+    rounds, seed, workers = sim_config.rounds, sim_config.seed, sim_config.threads
     blank = new_tables(config.dealt[0], 1, config.seats)
     counters, book = policy_table.counters(config.decks), policy_table.book(others_plays(config))
 

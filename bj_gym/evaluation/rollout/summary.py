@@ -6,7 +6,7 @@ from typing import Any
 
 from bj_gym._system.frames import Records
 from bj_gym.engine.tally import MAX_TALLIED, Sums, Tally
-from bj_gym.evaluation.results import FEWEST, Z95, Result
+from bj_gym.evaluation.results import MIN_SAMPLES, Z95, Result
 
 
 @dataclass(frozen=True)
@@ -71,8 +71,8 @@ def summarise(tally: Tally, bankroll: float, **origin: Any) -> Simulation:
     )
     ev = profit / rounds
     variance = max(squares - profit * ev, 0.0) / max(rounds - 1, 1)
-    stderr = math.sqrt(variance / rounds) if rounds >= FEWEST else math.inf
-    if tally.shoes >= FEWEST:
+    stderr = math.sqrt(variance / rounds) if rounds >= MIN_SAMPLES else math.inf
+    if tally.shoes >= MIN_SAMPLES:
         scatter = tally.profit_profit - 2 * ev * tally.rounds_profit + ev**2 * tally.rounds_rounds
         stderr = math.sqrt(max(scatter, 0.0) * tally.shoes / (tally.shoes - 1)) / rounds
     low, high = ev - Z95 * stderr, ev + Z95 * stderr
@@ -106,6 +106,8 @@ def _count_row(true_count: int, sums: Sums, rounds: float) -> CountRow:
         true_count,
         float(sums.rounds / rounds),
         float(sums.profit / sums.bets) if sums.bets else 0.0,
-        math.sqrt(scatter) / float(sums.bets) if sums.rounds >= FEWEST and sums.bets else math.inf,
+        math.sqrt(scatter) / float(sums.bets)
+        if sums.rounds >= MIN_SAMPLES and sums.bets
+        else math.inf,
         float(sums.bets / sums.rounds),
     )

@@ -17,7 +17,7 @@ from bj_gym.strategy.perfect import best_bets
 _DEPTHS, _LARGEST_TAG = 24, 7
 
 
-class Richness:
+class ControlVariate:
     def __init__(self, rules: Rules, model: ValueModel, bets: tuple[float, ...]) -> None:
         self._burned, self._bets = rules.burn_cards, bets
         self._full = np.array(full_shoe(rules.deck_count))
@@ -30,8 +30,8 @@ class Richness:
         effects = (model(middle - np.eye(10) / 2) - model(middle + np.eye(10) / 2)) * middle.sum()
         self._unit = max(np.abs(effects).max(), 1e-9) / _LARGEST_TAG
         self._tags = np.rint(effects / self._unit).astype(int)
-        counts, chances = _count_chances(tuple(self._full), tuple(self._tags), deepest)
-        self._mean = (self._worth(counts[:, None]) * chances[self._depths].T).sum()
+        counts, probs = _count_probs(tuple(self._full), tuple(self._tags), deepest)
+        self._mean = (self._worth(counts[:, None]) * probs[self._depths].T).sum()
 
     def __call__(self, cards: Array) -> Array:
         """For each row of shuffled cards."""
@@ -48,7 +48,7 @@ class Richness:
 
 
 @lru_cache(maxsize=8)
-def _count_chances(full: tuple[int, ...], tags: tuple[int, ...], deepest: int) -> tuple[Array, ...]:
+def _count_probs(full: tuple[int, ...], tags: tuple[int, ...], deepest: int) -> tuple[Array, ...]:
     """Every count; and [cards dealt, count], its chance."""
     steps = np.multiply(full, tags)
     counts = np.arange(steps[steps < 0].sum(), steps[steps > 0].sum() + 1)

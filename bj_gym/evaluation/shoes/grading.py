@@ -15,9 +15,9 @@ from bj_gym._system.threads import read_threads
 from bj_gym.config import EnvConfig
 from bj_gym.engine.tally import MAX_TALLIED
 from bj_gym.evaluation.mistakes import Mistake
-from bj_gym.evaluation.results import Z95, Result, about, read_seed
+from bj_gym.evaluation.results import Z95, Result, read_seed, result_fields
 from bj_gym.evaluation.shoes.limits import check_solvable
-from bj_gym.evaluation.shoes.sampling import DEPTHS, ShoeSampler, Survey
+from bj_gym.evaluation.shoes.sampling import DEPTHS, SamplingConfig, ShoeSampler
 from bj_gym.evaluation.shoes.totals import (
     IN_BETTING,
     IN_INSURANCE,
@@ -29,11 +29,11 @@ from bj_gym.evaluation.shoes.totals import (
     ShoeTotals,
 )
 from bj_gym.loading.binding import bind
-from bj_gym.loading.settling import EnvKwargs, Terms
+from bj_gym.loading.options import EnvKwargs, PolicyOptions
 from bj_gym.loading.sources import PolicySource
 from bj_gym.policy.bound import BoundPolicy
 from bj_gym.rules import Rules, RulesSource
-from bj_gym.solver.splits import MOST_HANDS
+from bj_gym.solver.splits import MAX_SPLIT_HANDS
 from bj_gym.wagers import Bets, check_sitting_out, read_bets
 
 
@@ -156,11 +156,20 @@ def ceiling(
     Returns:
         A `Ceiling`: the mean win of a round, with its error.
     """
-    player = replace(bind("basic", Terms(rules, other_players=other_players)), name="ceiling")
-    survey = read_survey(player, bets, seed, Effort(precision, shoes, threads))
+    player = replace(
+        bind("basic", PolicyOptions(rules, other_players=other_players)), name="ceiling"
+    )
+    sampling_config = read_sampling_config(
+        player, bets, seed, StoppingRule(precision, shoes, threads)
+    )
     totals = ShoeTotals()
-    totals.gather(ShoeSampler(player, survey, losses=False), survey, OF_CEILING[None], progress)
-    return Ceiling(**_headline(totals, OF_CEILING, player, survey.bets))
+    totals.gather(
+        ShoeSampler(player, sampling_config, losses=False),
+        sampling_config,
+        OF_CEILING[None],
+        progress,
+    )
+    return Ceiling(**_headline(totals, OF_CEILING, player, sampling_config.bets))
 
 
 def grade_shoe(
@@ -202,24 +211,26 @@ def grade_shoe(
     Returns:
         A `ShoeGrade`: its win, the ceiling, and its losses in betting, play and insurance.
     """
-    terms = Terms(
+    options = PolicyOptions(
         rules, env_kwargs, other_players=other_players, bets=bets, deterministic=deterministic
     )
-    player = bind(policy, terms)
-    survey = read_survey(player, bets, seed, Effort(precision, shoes, threads))
-    return grade_shoes(player, survey, progress)
+    player = bind(policy, options)
+    sampling_config = read_sampling_config(
+        player, bets, seed, StoppingRule(precision, shoes, threads)
+    )
+    return grade_shoes(player, sampling_config, progress)
 
 
 def grade_shoes(
-    player: BoundPolicy, survey: Survey, progress: ShoeProgress | None = None
+    player: BoundPolicy, sampling_config: SamplingConfig, progress: ShoeProgress | None = None
 ) -> ShoeGrade:
-    if min(player.bets) < min(survey.bets) or max(player.bets) > max(survey.bets):
+    if min(player.bets) < min(sampling_config.bets) or max(player.bets) > max(sampling_config.bets):
         raise InputError(
             f"{player.name} bets {min(player.bets):g} to {max(player.bets):g}, which is "
             "beyond the bets given"
         )
-    totals, sampler = ShoeTotals(), ShoeSampler(player, survey, losses=True)
-    totals.gather(sampler, survey, np.stack([WON, REGRET]), progress)
+    totals, sampler = ShoeTotals(), ShoeSampler(player, sampling_config, losses=True)
+    totals.gather(sampler, sampling_config, np.stack([WON, REGRET]), progress)
     (top, top_error), (regret, regret_error) = totals.ratio(OF_CEILING), totals.ratio(REGRET)
     share = totals.ratio(WON, OF_CEILING) if top > Z95 * top_error else (None, None)
     by_count, by_depth = (
@@ -227,7 +238,7 @@ def grade_shoes(
         enumerate(totals.by_depth().tolist()),
     )
     return ShoeGrade(
-        **_headline(totals, WON, player, survey.bets),
+        **_headline(totals, WON, player, sampling_config.bets),
         ceiling=top,
         ceiling_stderr=top_error,
         regret=regret,
@@ -251,7 +262,7 @@ def grade_shoes(
     )
 
 
-class Effort(NamedTuple):
+class StoppingRule(NamedTuple):
     """How much work to do, as the user gave it."""
 
     precision: object = None
@@ -259,18 +270,20 @@ class Effort(NamedTuple):
     threads: object = None
 
 
-def read_survey(player: BoundPolicy, bets: Bets, seed: object, effort: Effort) -> Survey:
+def read_sampling_config(
+    player: BoundPolicy, bets: Bets, seed: object, stopping_rule: StoppingRule
+) -> SamplingConfig:
     sizes = player.bets if bets is None else read_bets(bets, player.rules, or_zero=True)
     check_solvable(player.config)
     check_sitting_out(sizes, player.config.seats)
-    if effort.precision is not None and effort.shoes is not None:
+    if stopping_rule.precision is not None and stopping_rule.shoes is not None:
         raise InputError("give a precision to reach, or a number of shoes to play, but not both")
-    return Survey(
+    return SamplingConfig(
         sizes,
         read_seed(seed),
-        read_threads(effort.threads),
-        _read_precision(effort.precision, player.rules, sizes),
-        None if effort.shoes is None else as_int("shoes", effort.shoes, 1, 10**9),
+        read_threads(stopping_rule.threads),
+        _read_precision(stopping_rule.precision, player.rules, sizes),
+        None if stopping_rule.shoes is None else as_int("shoes", stopping_rule.shoes, 1, 10**9),
     )
 
 
@@ -285,7 +298,7 @@ def _headline(
 ) -> dict[str, Any]:
     ev, stderr = totals.ratio(columns)
     note = "; ".join(approximations(player.config, bets))
-    return about(player) | {
+    return result_fields(player) | {
         "ev": ev,
         "stderr": stderr,
         "interval": (ev - Z95 * stderr, ev + Z95 * stderr),
@@ -299,7 +312,7 @@ def _headline(
 
 def approximations(config: EnvConfig, bets: Sequence[float]) -> Iterator[str]:
     (rules,), seats = config.dealt, config.seats
-    if not 0 < rules.max_hands <= MOST_HANDS:
-        yield f"resplits are followed to {MOST_HANDS} hands"
+    if not 0 < rules.max_hands <= MAX_SPLIT_HANDS:
+        yield f"resplits are followed to {MAX_SPLIT_HANDS} hands"
     if seats > 1 and len(set(bets)) > 1:
         yield "the best bet is chosen as if no other player's cards would be seen"

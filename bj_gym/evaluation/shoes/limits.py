@@ -12,14 +12,14 @@ from bj_gym.rules import Rules
 from bj_gym.solver.game import may_run_out
 from bj_gym.strategy.chart import basic_strategy
 
-_MOST_DRY = 5e-4
+_MAX_DRY = 5e-4
 """The solver does not know the discards. It errs by about a fifth of a bet in such a round."""
 _TABLES, _ROUNDS = 4096, 48
 
 
 def runs_dry(config: EnvConfig) -> bool:
     """Whether the shoe runs out within a round often enough to matter."""
-    return _share_of_dry_rounds(config.dealt[0], config.other_players) > _MOST_DRY
+    return _share_of_dry_rounds(config.dealt[0], config.other_players) > _MAX_DRY
 
 
 def check_solvable(config: EnvConfig) -> None:

@@ -18,7 +18,7 @@ from bj_gym.counting import HI_LO
 from bj_gym.engine.legal import ONLY_STAND
 from bj_gym.engine.tally import MAX_TALLIED
 from bj_gym.evaluation.rollout.lockstep import Lockstep, Steps
-from bj_gym.evaluation.shoes.control_variate import Richness
+from bj_gym.evaluation.shoes.control_variate import ControlVariate
 from bj_gym.policy.bound import NET_COST, SOLVER_COST, TABLE_COST, BoundPolicy
 from bj_gym.solver.dealer import removal_of
 from bj_gym.solver.decision import decision_values
@@ -30,17 +30,17 @@ from bj_gym.true_count import count_buckets, counts, new_counter
 ROUNDS, CEILING, BETTING_LOSS, PLAYING_LOSS, INSURANCE_LOSS = range(5)
 """The columns of what is added up."""
 DEPTHS = 10
-FEWEST_BATCHES = 4
+MIN_BATCHES = 4
 _SOLVE_COST, _DECISION_COST = 25_000, 15
 """In rounds of a lookup table. Costs are not timed, so that a seed gives one result."""
 
 
-class Drawn(NamedTuple):
+class SampledRows(NamedTuple):
     rows: Array
-    chances: Array
+    probs: Array
 
 
-class Valued(NamedTuple):
+class ValuedDecisions(NamedTuple):
     """Decisions that were valued. Each stands for `weights` like it, as its loss does, in money."""
 
     views: Array
@@ -66,7 +66,7 @@ class ShoeBatch(NamedTuple):
     count_of: Array  # the round's bucket of true counts
     depth_of: Array  # and its tenth of the shoe
     richness: Array  # by shoe
-    valued: Valued | None
+    valued: ValuedDecisions | None
 
 
 @dataclass
@@ -79,7 +79,7 @@ class _Draws:
     squares: float = 0.0
     rounds: float = 0.0
 
-    def draw(self, sizes: Array, noise: float, aim: float, rng: np.random.Generator) -> Drawn:
+    def draw(self, sizes: Array, noise: float, aim: float, rng: np.random.Generator) -> SampledRows:
         """Rounds, drawn in proportion to `sizes`.
 
         `noise` is the variance that a round has anyway, over the cost of playing it. No more are
@@ -89,17 +89,17 @@ class _Draws:
         variance = self.squares / self.rounds if self.rounds else 0.0
         best = len(sizes) * math.sqrt(variance / self.cost / max(noise, 1e-30))
         wanted = np.clip(min(best, variance / aim**2 / 2), self.fewest, self.most)
-        chances = np.minimum(wanted / len(sizes) * self._shares, 1)
-        rows = np.flatnonzero(rng.random(len(sizes)) < chances)
-        return Drawn(rows, chances[rows])
+        probs = np.minimum(wanted / len(sizes) * self._shares, 1)
+        rows = np.flatnonzero(rng.random(len(sizes)) < probs)
+        return SampledRows(rows, probs[rows])
 
-    def learn(self, drawn: Drawn, measured: Array) -> None:
-        self.squares += float((measured**2 / self._shares[drawn.rows] / drawn.chances).sum())
+    def learn(self, drawn: SampledRows, measured: Array) -> None:
+        self.squares += float((measured**2 / self._shares[drawn.rows] / drawn.probs).sum())
         self.rounds += len(self._shares)
 
 
 @dataclass(frozen=True)
-class Survey:
+class SamplingConfig:
     """How shoes are sampled, and until when."""
 
     bets: tuple[float, ...]  # open to the best player
@@ -111,9 +111,11 @@ class Survey:
 
 
 class ShoeSampler:
-    def __init__(self, player: BoundPolicy, survey: Survey, *, losses: bool) -> None:
+    def __init__(
+        self, player: BoundPolicy, sampling_config: SamplingConfig, *, losses: bool
+    ) -> None:
         self._player, self._rules, self._seats = player, player.rules, player.config.seats
-        self._survey, self._threads = survey, survey.threads
+        self._sampling_config, self._threads = sampling_config, sampling_config.threads
         self._values_decisions = losses or self._seats > 1
         # Bets change no card, so a player who is slow to ask is asked only where a shoe is solved.
         self._is_slow = player.cost >= SOLVER_COST
@@ -121,22 +123,22 @@ class ShoeSampler:
         self.tables = {TABLE_COST: 8192, NET_COST: 4096}.get(player.cost, 256)
         if not dealt.penetration or dealt.infinite:
             self.tables = 8192
-        self._model = value_model(dealt, survey.threads)
-        self._richness = Richness(dealt, self._model, survey.bets)
+        self._model = value_model(dealt, sampling_config.threads)
+        self._richness = ControlVariate(dealt, self._model, sampling_config.bets)
         self._solves = _Draws(_SOLVE_COST, 16, 100)
         self._decisions = _Draws(_DECISION_COST, 4000, 40_000)
 
     def batch(self, number: int, tables: int) -> ShoeBatch:
         """One shoe at each of many tables."""
         rng, played = (
-            np.random.default_rng([self._survey.seed, number, 1]),
+            np.random.default_rng([self._sampling_config.seed, number, 1]),
             self._play(number, tables),
         )
         shoes, columns = played.before["unseen"], np.zeros((len(played.bets), 5))
         estimates = np.concatenate(
             [self._model(part) for part in np.array_split(shoes, len(shoes) // 512 + 1)]
         )
-        stakes = best_bets(estimates, self._survey.bets)
+        stakes = best_bets(estimates, self._sampling_config.bets)
         if self._is_slow:
             played = played._replace(bets=stakes)
         columns[:, ROUNDS], columns[:, CEILING] = 1, stakes * estimates
@@ -147,7 +149,7 @@ class ShoeSampler:
         valued = None
         if self._values_decisions:
             sizes = np.maximum(played.bets, 1)
-            drawn = self._decisions.draw(sizes, noise, self._survey.precision, rng)
+            drawn = self._decisions.draw(sizes, noise, self._sampling_config.precision, rng)
             valued = self._add_losses(columns, played, drawn, guesses, stakes)
         counter = new_counter(self._player.count or HI_LO, self._rules.deck_count)
         found = counts(played.before, counter)
@@ -180,18 +182,18 @@ class ShoeSampler:
     ) -> None:
         shoes = played.before["unseen"]
         sizes = np.maximum(np.maximum(stakes, played.bets), 1) * self._model.spread(shoes)
-        rows, chances = drawn = self._solves.draw(sizes, noise, self._survey.precision, rng)
+        rows, probs = drawn = self._solves.draw(sizes, noise, self._sampling_config.precision, rng)
         exact = best_values(self._rules, shoes[rows], self._threads)
-        best, placed = best_bets(exact, self._survey.bets), played.bets[rows]
+        best, placed = best_bets(exact, self._sampling_config.bets), played.bets[rows]
         if self._is_slow and len(rows):
             placed = self._player.choose_bets(played.before[rows], rng)
         misses = np.stack([best * exact, (best - placed) * exact], axis=1)
         misses -= columns[rows, CEILING:PLAYING_LOSS]
-        columns[rows, CEILING:PLAYING_LOSS] += misses / chances[:, None]
+        columns[rows, CEILING:PLAYING_LOSS] += misses / probs[:, None]
         self._solves.learn(drawn, np.abs(misses).max(axis=1))
 
     def _play(self, number: int, tables: int) -> Rounds:
-        room = Lockstep(self._player, tables, self._survey.seed, number, staggered=False)
+        room = Lockstep(self._player, tables, self._sampling_config.seed, number, staggered=False)
         in_play, steps, parts, rounds = np.arange(tables), [], [], 0
         while len(in_play):
             room.open()
@@ -213,10 +215,10 @@ class ShoeSampler:
         )
 
     def _add_losses(
-        self, columns: Array, played: Rounds, drawn: Drawn, guesses: Array, stakes: Array
-    ) -> Valued:
+        self, columns: Array, played: Rounds, drawn: SampledRows, guesses: Array, stakes: Array
+    ) -> ValuedDecisions:
         weights, bets = np.zeros(len(columns)), played.bets
-        weights[drawn.rows] = 1 / drawn.chances
+        weights[drawn.rows] = 1 / drawn.probs
         chosen = [_some(step, weights[step.tables] > 0) for step in played.steps]
         rounds, actions = (np.concatenate([step[place] for step in chosen]) for place in (0, 2))
         views = join_records([step.views for step in chosen])
@@ -234,7 +236,7 @@ class ShoeSampler:
             np.add.at(columns[:, CEILING], rounds, gains * stakes[rounds])
             np.add.at(columns[:, BETTING_LOSS], rounds, gains * (stakes - bets)[rounds])
         best = np.nanargmax(values, axis=1)
-        return Valued(views, actions, best, losses * weights[rounds], weights[rounds])
+        return ValuedDecisions(views, actions, best, losses * weights[rounds], weights[rounds])
 
     def _gains(self, views: Array, values: Array, rounds: Array, shoes: Array) -> Array:
         """What the sight of the other seats' cards adds to the best value of an opening hand."""

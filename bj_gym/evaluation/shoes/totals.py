@@ -18,14 +18,14 @@ from bj_gym.cards import value_name
 from bj_gym.charts.cells import row_name
 from bj_gym.engine.tally import MAX_TALLIED
 from bj_gym.evaluation.mistakes import Mistake
-from bj_gym.evaluation.results import FEWEST
+from bj_gym.evaluation.results import MIN_SAMPLES
 from bj_gym.evaluation.shoes.sampling import (
     DEPTHS,
-    FEWEST_BATCHES,
+    MIN_BATCHES,
     ROUNDS,
+    SamplingConfig,
     ShoeBatch,
     ShoeSampler,
-    Survey,
 )
 from bj_gym.situations import LEGAL_SETS, ROWS, situations
 
@@ -60,19 +60,23 @@ class ShoeTotals:
         return int(self._sums.products[ROUNDS, -1])
 
     def gather(
-        self, sampler: ShoeSampler, survey: Survey, wanted: Array, progress: ShoeProgress | None
+        self,
+        sampler: ShoeSampler,
+        sampling_config: SamplingConfig,
+        wanted: Array,
+        progress: ShoeProgress | None,
     ) -> None:
         """Until the survey is done. Its precision is for each row of weights in `wanted`."""
         try:
             for number in itertools.count(1):
-                tables = min(sampler.tables, (survey.shoes or sys.maxsize) - self.shoes)
+                tables = min(sampler.tables, (sampling_config.shoes or sys.maxsize) - self.shoes)
                 self._add(sampler.batch(number, tables))
-                aim, error = survey.precision, max(self.ratio(each)[1] for each in wanted)
-                if survey.share_precision:
-                    aim, error = survey.share_precision, self.ratio(WON, OF_CEILING)[1]
-                done = min(number / FEWEST_BATCHES, (aim / max(error, aim)) ** 2)
-                if survey.shoes:
-                    done = self.shoes / survey.shoes
+                aim, error = sampling_config.precision, max(self.ratio(each)[1] for each in wanted)
+                if sampling_config.share_precision:
+                    aim, error = sampling_config.share_precision, self.ratio(WON, OF_CEILING)[1]
+                done = min(number / MIN_BATCHES, (aim / max(error, aim)) ** 2)
+                if sampling_config.shoes:
+                    done = self.shoes / sampling_config.shoes
                 if progress:
                     progress(done, error)
                 if done == 1:
@@ -104,7 +108,7 @@ class ShoeTotals:
         squares, total = self._sums.products[-2, -2:]
         mean = total / self.shoes
         scatter = squares - total * mean
-        if self.shoes < FEWEST or scatter < 1e-12:
+        if self.shoes < MIN_SAMPLES or scatter < 1e-12:
             return np.asarray(sums[0])
         return np.asarray(sums[0] - total / scatter * (sums[1] - mean * sums[0]))
 
@@ -112,7 +116,7 @@ class ShoeTotals:
         """One sum of columns over another, and its standard error."""
         sums, products = self._as_if_usual(self._sums.by_depth).sum(axis=0), self._sums.products
         ratio = float(top @ sums / (bottom @ sums))
-        if self.shoes < FEWEST:
+        if self.shoes < MIN_SAMPLES:
             return ratio, math.inf
         rest = top - ratio * bottom
         along = rest @ products[:5, 5:]

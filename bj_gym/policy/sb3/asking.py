@@ -24,7 +24,7 @@ def predict_arguments(model: Any) -> set[str]:
     return arguments_of(model, passed_on=arguments_of(network_of(model)))
 
 
-def way_out(model: Any, *, normalized: bool = False) -> str:
+def workaround(model: Any, *, normalized: bool = False) -> str:
     """The advice in every refusal of a model, which keeps its normaliser and its masks."""
     takes, env = predict_arguments(model), getattr(model, "env", None)
     normalized = normalized or (env is not None and model.get_vec_normalize_env() is not None)

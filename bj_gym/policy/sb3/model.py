@@ -7,13 +7,13 @@ from typing import Any, cast
 
 from bj_gym._compiled.records import Array
 from bj_gym._inputs.errors import InputError
-from bj_gym.config import SHAPING, EnvConfig
+from bj_gym.config import OBSERVATION_ARGUMENTS, EnvConfig
 from bj_gym.observation.encoding import Encoding, Observation, encoding_of
 from bj_gym.observation.stamp import config_on
 from bj_gym.policy.bound import BoundPolicy
 from bj_gym.policy.observing import from_observations
 from bj_gym.policy.protocol import State
-from bj_gym.policy.sb3.asking import ask, network_of, predict_arguments, way_out
+from bj_gym.policy.sb3.asking import ask, network_of, predict_arguments, workaround
 from bj_gym.policy.sb3.scaling import check_unscaled
 from bj_gym.policy.sb3.spaces import as_inputs, check_spaces
 from bj_gym.policy.sb3.wrappers import check_wrappers
@@ -31,18 +31,18 @@ def is_sb3(source: object) -> bool:
 def model_source(model: Any) -> Source:
     """A model is graded in the env that it holds; or else in the one that it was created in."""
     held, first = _config_held(model), config_on(network_of(model).observation_space)
-    for name in SHAPING:
+    for name in OBSERVATION_ARGUMENTS:
         if held and first and held.kwargs.get(name) != first.kwargs.get(name):
             raise InputError(
                 f"{name_of(model)} was created with {name}={first.kwargs.get(name)!r}, but holds "
-                f"an env with {held.kwargs.get(name)!r}; {way_out(model)}"
+                f"an env with {held.kwargs.get(name)!r}; {workaround(model)}"
             )
     own = held or first
     return Source(
         name_of(model),
         partial(_bind, model),
-        knows=own.kwargs if own else {},
-        is_fixed=own is not None,
+        env_kwargs=own.kwargs if own else {},
+        fixed_observations=own is not None,
         env_reason=HELD_ENV if held else _FIRST_ENV if first else NO_ENV,
         trained_in=tuple(dict.fromkeys(filter(None, (first, held)))),
         **describe_model(model, own.all_kwargs if own else {}),
@@ -76,7 +76,7 @@ def env_attribute(model: Any, name: str) -> list[Any]:
     except (EOFError, OSError):
         raise InputError(
             f"the env of {name_of(model)} is closed, so it cannot say what the model reads; grade "
-            f"the model before closing its env, or else {way_out(model)}"
+            f"the model before closing its env, or else {workaround(model)}"
         ) from None
 
 
@@ -84,7 +84,9 @@ def _config_held(model: Any) -> EnvConfig | None:
     """Of the env that a model holds, if that is one of ours."""
     first, *others = env_attribute(model, "bj_gym_config") or [None]
     if any(other.kwargs != first.kwargs for other in others):
-        raise InputError(f"the envs of {name_of(model)} differ from each other; {way_out(model)}")
+        raise InputError(
+            f"the envs of {name_of(model)} differ from each other; {workaround(model)}"
+        )
     return cast(EnvConfig | None, first)
 
 

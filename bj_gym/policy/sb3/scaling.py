@@ -13,7 +13,7 @@ from bj_gym.cards import DECK
 from bj_gym.config import EnvConfig
 from bj_gym.observation.encoding import Encoding, Observation, encoding_of
 from bj_gym.observation.stamp import config_on
-from bj_gym.policy.sb3.asking import network_of, way_out
+from bj_gym.policy.sb3.asking import network_of, workaround
 from bj_gym.policy.source import name_of
 
 
@@ -38,7 +38,7 @@ def scaled_error(model: Any, more: str = "") -> InputError:
     return InputError(
         f"{name_of(model)} was trained on observations that a wrapper had changed. If that was "
         "VecNormalize, load the model with env=VecNormalize.load(...), and give the model; "
-        f"or else {way_out(model, normalized=True)}{more}"
+        f"or else {workaround(model, normalized=True)}{more}"
     )
 
 

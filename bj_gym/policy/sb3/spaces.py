@@ -11,8 +11,8 @@ from bj_gym._compiled.records import Array
 from bj_gym._inputs.errors import InputError
 from bj_gym.config import EnvConfig
 from bj_gym.observation.encoding import Encoding, Observation, encoding_of
-from bj_gym.policy.predictor import check_outline
-from bj_gym.policy.sb3.asking import network_of, way_out
+from bj_gym.policy.predictor import check_structure
+from bj_gym.policy.sb3.asking import network_of, workaround
 from bj_gym.policy.source import name_of
 from bj_gym.rules import MAX_DECKS, Rules
 
@@ -28,17 +28,17 @@ def check_spaces(model: Any, encoding: Encoding, *, exactly: bool) -> None:
             "observation from those as its env does, and mark that with per_state"
         )
     if not _is_flattened(ours, space):
-        check_outline(space, ours)
+        check_structure(space, ours)
     if exactly and not any(space == each for each in _spaces_like(encoding.config)):
         raise InputError(
             f"the observations of {name} have other bounds than env_kwargs give; pass the "
-            f"env_kwargs that it was trained with, or if a wrapper changed them, {way_out(model)}"
+            f"env_kwargs that it was trained with, or if a wrapper changed them, {workaround(model)}"
         )
     actions = spaces.Discrete(encoding.actions)
     if net.action_space != actions:
         raise InputError(
             f"{name} has the action space {net.action_space}, but the env's is {actions}; "
-            f"if a wrapper changed its actions, {way_out(model)}"
+            f"if a wrapper changed its actions, {workaround(model)}"
         )
 
 

@@ -13,8 +13,8 @@ from bj_gym.actions import HIT
 from bj_gym.config import EnvConfig
 from bj_gym.formats.q_tables import STATES
 from bj_gym.policy.bound import BoundPolicy
-from bj_gym.policy.q_table import from_hit_chances
-from bj_gym.policy.sb3.asking import ask, network_of, predict_arguments, way_out
+from bj_gym.policy.q_table import from_hit_probs
+from bj_gym.policy.sb3.asking import ask, network_of, predict_arguments, workaround
 from bj_gym.policy.sb3.model import HELD_ENV, NO_ENV, describe_model, env_attribute
 from bj_gym.policy.sb3.scaling import scaled_error, was_normalized
 from bj_gym.policy.sb3.spaces import flattened
@@ -36,13 +36,13 @@ def reads_textbook_states(model: Any) -> bool:
 
 def textbook_source(model: Any) -> Source:
     rules = _rules_held(model)
-    knows = {"rules": rules or load_rules("sutton-barto")}
+    env_kwargs = {"rules": rules or load_rules("sutton-barto")}
     return Source(
         name_of(model),
         partial(_bind, model),
-        knows=knows,
+        env_kwargs=env_kwargs,
         env_reason=HELD_ENV if rules else NO_ENV,
-        **describe_model(model, knows),
+        **describe_model(model, env_kwargs),
     )
 
 
@@ -61,13 +61,13 @@ def _bind(model: Any, config: EnvConfig, deterministic: bool) -> BoundPolicy:
     if (normalizer is None or not normalizer.norm_obs) and _was_scaled(model):
         raise scaled_error(model, _AS_PER_STATE)
     if hasattr(net, "lstm_actor"):
-        raise InputError(f"{name} has a memory, so it is no table of states; {way_out(model)}")
+        raise InputError(f"{name} has a memory, so it is no table of states; {workaround(model)}")
     inputs = _inputs(STATES, net.observation_space)
     if normalizer is not None:
         inputs = normalizer.normalize_obs(inputs)
     answers = ask(model, predict_arguments(model), inputs, None, None, None, deterministic)[0]
     hits = np.ravel(answers) if deterministic else answers[:, HIT]
-    return from_hit_chances(hits, name, config, deterministic)
+    return from_hit_probs(hits, name, config, deterministic)
 
 
 def _was_scaled(model: Any) -> bool:

@@ -12,12 +12,12 @@ from bj_gym._compiled.records import Array, join_records
 from bj_gym._inputs.errors import InputError
 from bj_gym.actions import STAND
 from bj_gym.observation.encoding import Encoding, Observation, encoding_of
-from bj_gym.policy.sb3.asking import way_out
+from bj_gym.policy.sb3.asking import workaround
 from bj_gym.policy.sb3.spaces import as_inputs
 from bj_gym.policy.source import name_of
 from bj_gym.view import as_played
 
-_STEPS, _FEWEST_CALLS = 400, 24
+_STEPS, _MIN_CALLS = 400, 24
 _USUAL = {
     *("OrderEnforcing", "PassiveEnvChecker", "TimeLimit", "RecordEpisodeStatistics", "Monitor"),
     *("VecMonitor", "VecNormalize", "VecCheckNan", "VecVideoRecorder", "RecordVideo"),
@@ -37,11 +37,11 @@ def check_wrappers(model: Any, encoding: Encoding) -> None:
 
 def try_wrappers(
     model: Any,
-    trial: Callable[[Any, list[Any]], str | None],
+    sim_config: Callable[[Any, list[Any]], str | None],
     flattening: bool = False,
     more: str = "",
 ) -> list[Any]:
-    """`trial` plays a copy of the env, and names what differs. Returns the bare envs, if copied.
+    """`sim_config` plays a copy of the env, and names what differs. Returns the bare envs, if copied.
 
     `more` is added to the advice of a refusal.
     """
@@ -51,7 +51,7 @@ def try_wrappers(
     suspects = ", ".join(each for each in _wrapper_names(layers) if each not in _USUAL)
     try:
         twin, bare = _copy(model, layers)
-        changed = trial(twin, bare)
+        changed = sim_config(twin, bare)
     except Exception:  # Copying, and then running, a user's wrappers can fail in any way.
         if not (flattening and suspects == "FlattenObservation"):
             _judge_by_kind(model, suspects, more)
@@ -59,7 +59,7 @@ def try_wrappers(
     if changed:
         raise InputError(
             f"a wrapper of the env of {name} ({suspects or 'unknown'}) changes its {changed}, "
-            f"which cannot be followed; {way_out(model)}{more}"
+            f"which cannot be followed; {workaround(model)}{more}"
         )
     return bare
 
@@ -88,12 +88,12 @@ def _judge_by_kind(model: Any, suspects: str, more: str) -> None:
         if any(env.env_is_wrapped(kind)):
             raise InputError(
                 f"the env of {name} has an {kind.__name__} ({suspects}), which cannot be "
-                f"followed; {way_out(model)}{more}"
+                f"followed; {workaround(model)}{more}"
             )
     if suspects:
         raise InputError(
             f"the env of {name} cannot be copied and tried, so what {suspects} may do is unknown; "
-            f"{way_out(model)}{more}"
+            f"{workaround(model)}{more}"
         )
 
 
@@ -142,7 +142,7 @@ class _Trial:
         seen = env.reset()
         if any(self._made):
             return "actions"
-        for _ in range(max(_STEPS // env.num_envs, _FEWEST_CALLS)):
+        for _ in range(max(_STEPS // env.num_envs, _MIN_CALLS)):
             views = join_records([game.views() for game in self._bare])
             masks = self._encoding.masks(views)
             if not _same(seen, self._as_we_give(views)):

@@ -13,11 +13,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from bj_gym._inputs.errors import InputError, shown
+from bj_gym._inputs.errors import InputError, short_repr
 from bj_gym._system.extras import require
 from bj_gym.observation.encoding import Observation
 
-_MOST_BYTES = 2**30
+_MAX_BYTES = 2**30
 _OPTIMIZER_FILE = "policy.optimizer.pth"
 _OPTIMIZERS = "ASGD Adadelta Adagrad Adam AdamW Adamax LBFGS NAdam RAdam RMSprop Rprop SGD"
 _ALLOWED = {
@@ -86,7 +86,9 @@ class _Unpickler(pickle.Unpickler):
             return _Unused
         if name in _ALLOWED.get(module, "").split():
             return super().find_class(module, name)
-        raise InputError(f"it needs code of its own, {shown(f'{module}.{name}')}, which is not run")
+        raise InputError(
+            f"it needs code of its own, {short_repr(f'{module}.{name}')}, which is not run"
+        )
 
 
 def load_zip(path: Path) -> SavedModel:
@@ -96,8 +98,8 @@ def load_zip(path: Path) -> SavedModel:
 
     try:
         with zipfile.ZipFile(path) as archive:
-            if sum(part.file_size for part in archive.infolist()) > _MOST_BYTES:
-                raise InputError(f"it unpacks to more than {_MOST_BYTES:,} bytes")
+            if sum(part.file_size for part in archive.infolist()) > _MAX_BYTES:
+                raise InputError(f"it unpacks to more than {_MAX_BYTES:,} bytes")
             data, stored = json.loads(archive.read("data")), io.BytesIO(archive.read("policy.pth"))
             has_optimizer = _OPTIMIZER_FILE in archive.namelist()
             optimizer = io.BytesIO(archive.read(_OPTIMIZER_FILE)) if has_optimizer else None

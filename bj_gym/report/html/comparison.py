@@ -15,11 +15,11 @@ from bj_gym.report.rows import (
     count_rows,
     edge_rows,
     money_rows,
+    ranking_key,
+    ranking_rows,
     remarks,
     seed_rows,
     shoe_rows,
-    standing_key,
-    standing_rows,
 )
 from bj_gym.rules import rules_name
 from bj_gym.strategy.chart import basic_strategy
@@ -42,9 +42,9 @@ def _section(comparison: Comparison) -> Iterator[str]:
 
     entries, basic = comparison.entries, basic_strategy(comparison.rules)
     yield f"<h2>{html_text(rules_name(comparison.rules))}</h2>"
-    yield html_table(standing_rows(comparison))
+    yield html_table(ranking_rows(comparison))
     yield f"<p><b>{html_text(comparison.verdict)}</b></p>"
-    yield f"<p>{'<br>'.join(map(html_text, standing_key(comparison)))}</p>"
+    yield f"<p>{'<br>'.join(map(html_text, ranking_key(comparison)))}</p>"
     if comparison.seeds:
         yield html_table(seed_rows(comparison))
     yield picture("leads")

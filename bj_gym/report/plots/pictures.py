@@ -13,7 +13,7 @@ from bj_gym.evaluation.exact.grading import Grade, grade
 from bj_gym.evaluation.seeds import check_seeds
 from bj_gym.evaluation.shoes.grading import ShoeGrade, grade_shoe
 from bj_gym.loading.binding import bind
-from bj_gym.loading.settling import Terms
+from bj_gym.loading.options import PolicyOptions
 from bj_gym.loading.sources import PolicySource
 from bj_gym.policy.bound import BoundPolicy
 from bj_gym.rules import RulesSource, load_rules, rules_name
@@ -110,7 +110,7 @@ def plot_card_weights(policy: PolicySource, rules: RulesSource | None = None) ->
     Returns:
         A matplotlib figure, whose `savefig` writes SVG, PDF or PNG.
     """
-    player = bind(policy, Terms(rules))
+    player = bind(policy, PolicyOptions(rules))
     return counting_picture(player, card_weights(player), seed=0)
 
 

@@ -21,7 +21,7 @@ from bj_gym.strategy.session_player import SessionPlayer
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_MOST_ROWS, _MOST_COLUMNS = 40, 80
+_MAX_ROWS, _MAX_COLUMNS = 40, 80
 
 
 def plot_distribution(found: Distribution) -> "Figure":
@@ -70,8 +70,8 @@ def plot_session(found: SessionGrade) -> "Figure":
     if best is None:
         raise InputError(f"this session has no best policy to draw: {found.note}")
     session, dealt = best.session, best.session.tree.openings(1)
-    lefts = _spread(np.arange(1, session.rounds + 1), _MOST_ROWS)
-    sums = _spread(np.flatnonzero(session.is_live), _MOST_COLUMNS)
+    lefts = _spread(np.arange(1, session.rounds + 1), _MAX_ROWS)
+    sums = _spread(np.flatnonzero(session.is_live), _MAX_COLUMNS)
     is_open = best.values[lefts][:, sums] > (0 if session.config.utility == "goal" else -np.inf)
     plays = np.array([[best.first_plays(left, money) for money in sums] for left in lefts])
     departs = plays[:, :, 0] != plays[:, :, 1]
@@ -86,7 +86,7 @@ def plot_session(found: SessionGrade) -> "Figure":
     )
     bar = figure.colorbar(mesh, label="bet")
     bar.set_ticks(range(len(sizes)), labels=[f"{size:g}" for size in sizes])
-    shares = np.where(is_open, 100 * departs @ dealt.chance, np.nan)
+    shares = np.where(is_open, 100 * departs @ dealt.prob, np.nan)
     figure.colorbar(panels["plays"].pcolormesh(*grid, shares, cmap="Reds"), label="% of deals")
     for name, title in (("bets", "The best bet"), ("plays", "First plays unlike basic strategy's")):
         panels[name].set(xlabel="money", ylabel="rounds left", title=title)

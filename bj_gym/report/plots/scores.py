@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from statistics import fmean
 from typing import TYPE_CHECKING, Any
 
-from bj_gym._inputs.errors import InputError, shown
+from bj_gym._inputs.errors import InputError, short_repr
 from bj_gym._system.extras import require
 from bj_gym.benchmark.baselines import baselines
 from bj_gym.benchmark.scoring import Score
@@ -32,7 +32,7 @@ def plot_scores(scores: Score | Iterable[Score]) -> "Figure":
 
     listed = list(scores) if isinstance(scores, Iterable) else [scores]
     if not listed or not all(isinstance(each, Score) for each in listed):
-        raise InputError(f"plot_scores takes results of bj_gym.score, not {shown(scores)}")
+        raise InputError(f"plot_scores takes results of bj_gym.score, not {short_repr(scores)}")
     if len({each.task for each in listed}) > 1:
         raise InputError("these scores are on different tasks; plot each task by itself")
     curves: dict[str, dict[int, list[float]]] = defaultdict(lambda: defaultdict(list))

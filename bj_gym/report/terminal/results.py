@@ -29,11 +29,11 @@ from bj_gym.report.rows import (
     loss_rows,
     money_rows,
     percent,
+    ranking_key,
+    ranking_rows,
     remarks,
     seed_rows,
     shoe_rows,
-    standing_key,
-    standing_rows,
     with_interval,
 )
 from bj_gym.report.terminal.charts import chart_text
@@ -59,10 +59,10 @@ def comparison_text(comparison: Comparison) -> Group:
     money = money_rows([(entry.name, entry.simulation) for entry in entries])
     return Group(
         heading(rules_name(comparison.rules)),
-        table(standing_rows(comparison)),
+        table(ranking_rows(comparison)),
         Text(),
         heading(comparison.verdict),
-        *(Text(line, "dim") for line in standing_key(comparison)),
+        *(Text(line, "dim") for line in ranking_key(comparison)),
         *([Group(Text(), table(seed_rows(comparison)))] if comparison.seeds else []),
         *([Group(Text(), table(shoe_rows(shoe_grades)))] if shoe_grades else []),
         Text(),

@@ -16,8 +16,8 @@ _VALUES = {"goal": "Chance of the goal", "log": "Mean log growth", "linear": "Me
 
 def distribution_text(found: Distribution) -> Group:
     rows = [["return", "chance"]]
-    for result, chance, error in zip(found.returns, found.probs, found.stderr, strict=True):
-        text = f"{chance:.5%}" if found.exact else with_interval(chance, error, 4).lstrip("+")
+    for result, prob, error in zip(found.returns, found.probs, found.stderr, strict=True):
+        text = f"{prob:.5%}" if found.exact else with_interval(prob, error, 4).lstrip("+")
         rows.append([f"{result:+g}", text])
     mean = percent(found.mean, 5) if found.exact else with_interval(found.mean, found.mean_stderr)
     return Group(

@@ -23,13 +23,13 @@ def repeatable(player: BoundPolicy) -> Callable[[Array], Array]:
 
     def ask(views: Array) -> Array:
         nonlocal checked
-        chances = player.chances(views)
-        if not (checked or player.repeats(views, chances)):
+        probs = player.probs(views)
+        if not (checked or player.repeats(views, probs)):
             raise UngradableError(
                 f"{player.name} answers the same observations in two ways; have it return its "
                 "chances and not samples of them, or use grade_shoe"
             )
         checked = True
-        return chances[:, :PLAYS]
+        return probs[:, :PLAYS]
 
     return ask

@@ -39,7 +39,7 @@ _OF_THE_TABLE = {
 
 
 @dataclass(frozen=True)
-class Terms:
+class PolicyOptions:
     """All that a user says about some policies, beside naming them. Nothing is checked yet."""
 
     rules: RulesSource | Sequence[RulesSource] | None = None
@@ -54,34 +54,36 @@ class Terms:
     deterministic: bool = True
 
 
-def with_task(terms: Terms) -> Terms:
+def with_task(options: PolicyOptions) -> PolicyOptions:
     """If `rules` names a benchmark task, the terms with that task's rules and env in its place."""
-    name = find_task(terms.rules) if isinstance(terms.rules, str) else None
+    name = find_task(options.rules) if isinstance(options.rules, str) else None
     if name is None:
-        return terms
-    return replace(terms, rules=TASKS[name].scored_rules, task=TASKS[name].env_kwargs)
+        return options
+    return replace(options, rules=TASKS[name].scored_rules, task=TASKS[name].env_kwargs)
 
 
-def settle_casinos(sources: Sequence[Source], terms: Terms) -> tuple[Rules, ...]:
+def resolve_casinos(sources: Sequence[Source], options: PolicyOptions) -> tuple[Rules, ...]:
     """The rules, which all the policies share."""
-    asked = (terms.env_kwargs or {}).get("rules") if terms.rules is None else terms.rules
+    asked = (options.env_kwargs or {}).get("rules") if options.rules is None else options.rules
     if asked is None:
-        known = {load_casinos(each.knows["rules"]) for each in sources if "rules" in each.knows}
+        known = {
+            load_casinos(each.env_kwargs["rules"]) for each in sources if "rules" in each.env_kwargs
+        }
         if len(known) > 1:
             raise InputError(
                 "these policies were made for different rules; name the rules to compare on"
             )
         asked = known.pop() if known else "stardust"
-    return tuple(load_rules(each, **terms.changes) for each in load_casinos(asked))
+    return tuple(load_rules(each, **options.changes) for each in load_casinos(asked))
 
 
-def at_one_table(sources: Sequence[Source], terms: Terms) -> Terms:
-    """`terms`, with the shuffle and the other players that all these policies are to meet.
+def at_one_table(sources: Sequence[Source], options: PolicyOptions) -> PolicyOptions:
+    """`options`, with the shuffle and the other players that all these policies are to meet.
 
     The user's arguments decide those. Otherwise the trained policies do, if they agree.
     """
-    table = {name: value for name, value in _said(terms).items() if name in _OF_THE_TABLE}
-    if terms.other_players is not None:
+    table = {name: value for name, value in _said(options).items() if name in _OF_THE_TABLE}
+    if options.other_players is not None:
         table.setdefault("other_players", 0)
     for name, example in _OF_THE_TABLE.items():
         own = {_own_value(source, name) for source in sources} - {None}
@@ -92,54 +94,60 @@ def at_one_table(sources: Sequence[Source], terms: Terms) -> Terms:
                 f"name the one to compare them at, as in {example}"
             )
         table.setdefault(name, own.pop() if own else getattr(EnvConfig, name))
-    return replace(terms, table=table)
+    return replace(options, table=table)
 
 
 def _own_value(source: Source, name: str) -> Any:
     """A policy's own shuffle or number of other players; None if it has no table of its own."""
-    if name in source.knows:
-        return getattr(read_config({name: source.knows[name]}), name)
+    if name in source.env_kwargs:
+        return getattr(read_config({name: source.env_kwargs[name]}), name)
     if name == "shuffle":
-        return EnvConfig.shuffle if source.is_fixed else None
+        return EnvConfig.shuffle if source.fixed_observations else None
     return source.trained_in[-1].other_players if source.trained_in else None
 
 
-def settle(sources: Sequence[Source], terms: Terms, rules: Rules) -> list[tuple[Source, EnvConfig]]:
+def resolve_config(
+    sources: Sequence[Source], options: PolicyOptions, rules: Rules
+) -> list[tuple[Source, EnvConfig]]:
     """Each policy in one casino, with its env."""
-    if terms.counting.given and not any(source.takes_counting for source in sources):
-        flag = next(iter(terms.counting.given)).replace("_", "-")
+    if options.counting.given and not any(source.takes_counting for source in sources):
+        flag = next(iter(options.counting.given)).replace("_", "-")
         raise InputError(f"--{flag} needs a counting system as the policy, such as hi-lo")
-    said, settled = _said(terms), []
+    said, settled = _said(options), []
     of_the_table = {name: said[name] for name in _OF_THE_TABLE if name in said}
-    said_to_fixed = said if all(source.is_fixed for source in sources) else of_the_table
+    said_to_fixed = said if all(source.fixed_observations for source in sources) else of_the_table
     for source in sources:
         if source.compute:
-            computed = source.compute(rules, _bets_to_choose(sources, terms), terms.counting)
+            computed = source.compute(rules, _bets_to_choose(sources, options), options.counting)
             own = {name: getattr(source, name) for name in ("name", "kind", "identity", "steps")}
             source = replace(computed, **own)
-        if source.is_fixed:
-            arguments = {**source.knows, **said_to_fixed}
+        if source.fixed_observations:
+            arguments = {**source.env_kwargs, **said_to_fixed}
         else:
-            arguments = {**source.knows, **terms.task, **said}
-        config = read_config({**arguments, **terms.table, "rules": rules})
-        if source.env_reason and config.kwargs != read_config(source.knows).kwargs:
+            arguments = {**source.env_kwargs, **options.task, **said}
+        config = read_config({**arguments, **options.table, "rules": rules})
+        if source.env_reason and config.kwargs != read_config(source.env_kwargs).kwargs:
             source = replace(source, env_reason=_CHANGED + source.env_reason.removeprefix(_CHANGED))
         settled.append((source, config))
     return settled
 
 
-def _said(terms: Terms) -> dict[str, Any]:
-    said = dict(terms.env_kwargs or {})
-    given = terms.other_players or 0, said.get("other_players", 0)
+def _said(options: PolicyOptions) -> dict[str, Any]:
+    said = dict(options.env_kwargs or {})
+    given = options.other_players or 0, said.get("other_players", 0)
     others = {as_int("other_players", each, 0, MAX_SEATS - 1) for each in given} - {0}
     if len(others) > 1:
         raise InputError("other_players is given twice, here and in env_kwargs; keep one")
     return said | ({"other_players": others.pop()} if others else {})
 
 
-def _bets_to_choose(sources: Sequence[Source], terms: Terms) -> Bets:
+def _bets_to_choose(sources: Sequence[Source], options: PolicyOptions) -> Bets:
     """The user's; or the env's; or, to match the agents, every bet that any of them may place."""
-    offers = terms.bets, (terms.env_kwargs or {}).get("bets"), terms.task.get("bets")
+    offers = options.bets, (options.env_kwargs or {}).get("bets"), options.task.get("bets")
     given = next((offer for offer in offers if offer is not None), None)
-    menus = [read_config(s.knows).bets for s in sources if s.is_fixed and s.knows.get("bets")]
+    menus = [
+        read_config(s.env_kwargs).bets
+        for s in sources
+        if s.fixed_observations and s.env_kwargs.get("bets")
+    ]
     return (sorted({bet for menu in menus for bet in menu}) or None) if given is None else given
