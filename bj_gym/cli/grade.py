@@ -27,6 +27,7 @@ from bj_gym.cli.output import (
 from bj_gym.counting import NO_COUNTING, Counting
 
 if TYPE_CHECKING:
+    from bj_gym.classroom.marking import MarkingConfig
     from bj_gym.loading.options import PolicyOptions
 
 

@@ -172,5 +172,8 @@ class Game(Plays):
         if not self.rules.infinite and may_run_out(self.shoe, most_hands):
             return "this shoe can run out within a round, which is then valued as a push"
         if beyond > _TOLERANCE:
-            return f"resplits are followed to {MAX_SPLIT_HANDS} hands; the error is below {2 * beyond:.0e}"
+            return (
+                f"resplits are followed to {MAX_SPLIT_HANDS} hands; "
+                f"the error is below {2 * beyond:.0e}"
+            )
         return ""

@@ -32,7 +32,8 @@ def check_spaces(model: Any, encoding: Encoding, *, exactly: bool) -> None:
     if exactly and not any(space == each for each in _spaces_like(encoding.config)):
         raise InputError(
             f"the observations of {name} have other bounds than env_kwargs give; pass the "
-            f"env_kwargs that it was trained with, or if a wrapper changed them, {workaround(model)}"
+            f"env_kwargs that it was trained with, or if a wrapper changed them, "
+            f"{workaround(model)}"
         )
     actions = spaces.Discrete(encoding.actions)
     if net.action_space != actions:

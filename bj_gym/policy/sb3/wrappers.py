@@ -37,11 +37,11 @@ def check_wrappers(model: Any, encoding: Encoding) -> None:
 
 def try_wrappers(
     model: Any,
-    sim_config: Callable[[Any, list[Any]], str | None],
+    trial: Callable[[Any, list[Any]], str | None],
     flattening: bool = False,
     more: str = "",
 ) -> list[Any]:
-    """`sim_config` plays a copy of the env, and names what differs. Returns the bare envs, if copied.
+    """`trial` plays a copy of the env, and names what differs. Returns the bare envs, if copied.
 
     `more` is added to the advice of a refusal.
     """
@@ -51,7 +51,7 @@ def try_wrappers(
     suspects = ", ".join(each for each in _wrapper_names(layers) if each not in _USUAL)
     try:
         twin, bare = _copy(model, layers)
-        changed = sim_config(twin, bare)
+        changed = trial(twin, bare)
     except Exception:  # Copying, and then running, a user's wrappers can fail in any way.
         if not (flattening and suspects == "FlattenObservation"):
             _judge_by_kind(model, suspects, more)
