@@ -9,24 +9,24 @@ from bj_gym.charts.cells import SHOWN_ROWS, UP_CARDS, row_name
 from bj_gym.rules import Rules
 
 Codes = Mapping[tuple[int, int], str]
-"""Each cell's shorthand, by row and up card."""
+"""Each cell's code, such as `H` or `Ds`, keyed by row and up card."""
 
 COLOURS = {"H": "#ffffff", "S": "#ffd75f", "D": "#87d787", "P": "#87d7ff", "R": "#ffafaf"}
 MEANINGS = {"H": "hit", "S": "stand", "D": "double", "P": "split", "R": "surrender"}
-FALLBACKS = "A small letter is the play when the first is not allowed."
+FALLBACK_NOTE = "A small letter is the play when the first is not allowed."
 BLOCKS = {
-    kind: [row for row, (its_kind, _) in SHOWN_ROWS.items() if its_kind == kind]
+    kind: [row for row, (row_kind, _) in SHOWN_ROWS.items() if row_kind == kind]
     for kind in ("hard", "soft", "pair")
 }
 
 
 def blocks_in(codes: Codes) -> dict[str, list[int]]:
-    """The blocks that a chart has: one for a game without splits may have no pairs."""
+    """The rows of each block in a chart. A game without splits may have no block of pairs."""
     return {kind: rows for kind, rows in BLOCKS.items() if (rows[0], ACE) in codes}
 
 
 def shown_codes(codes: Codes, rules: Rules) -> Codes:
-    """Without the pairs, where they are played just as their totals are."""
+    """The codes to display. Pairs are left out if the rules play them like other hands."""
     if rules.has_pairs:
         return codes
     return {cell: code for cell, code in codes.items() if cell[0] not in BLOCKS["pair"]}
@@ -39,7 +39,7 @@ def row_label(row: int) -> str:
 def chart_html(
     title: str, codes: Codes, styles: Mapping[tuple[int, int], str] | None = None
 ) -> str:
-    """Cells are coloured by their play, unless `styles` gives them attributes of their own."""
+    """Render a chart as a table. `styles` replaces the HTML attributes of chosen cells."""
 
     def cell(row: int, up: int) -> str:
         plain = f'style="background:{COLOURS[codes[row, up][0]]};color:#111;text-align:center"'

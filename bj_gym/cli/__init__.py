@@ -1,4 +1,4 @@
-"""The `bj-gym` command. Commands import what they need as they run, so that help is quick."""
+"""The `bj-gym` command. Subcommands import their dependencies lazily, so that help is quick."""
 
 import io
 import os
@@ -17,12 +17,12 @@ from bj_gym._inputs.errors import InputError
 from bj_gym._inputs.files import recording_reads
 from bj_gym._system.signals import INTERRUPTED, on_stop_signals
 from bj_gym._system.version import __version__
-from bj_gym.cli.output import showing_notes
+from bj_gym.cli.output import log_to_stderr
 from bj_gym.cli.play import usage
 
 BAD_INPUT = 2
 
-_JOBS = {
+_COMMAND_GROUPS = {
     "Train agents, and see how they stand": ("demo", "train", "evaluate", "compare", "sweep"),
     "Measure a policy": (
         "grade",
@@ -37,25 +37,25 @@ _JOBS = {
     "Play and practise": ("play", "table", "drill", "plan"),
     "Set up": ("warm-up",),
 }
-"""Each command is the function of its name, in the module of its name."""
+"""The sections of `--help`. The command NAME is the function NAME in the module `cli.NAME`."""
 
 
-class _ByJob(TyperGroup):
+class _GroupedHelp(TyperGroup):
     def format_commands(self, context: Any, formatter: Any) -> None:
-        for job, names in _JOBS.items():
-            with formatter.section(job):
+        for title, names in _COMMAND_GROUPS.items():
+            with formatter.section(title):
                 formatter.write_dl([(name.ljust(12), self.commands[name].help) for name in names])
 
 
 app = typer.Typer(
-    cls=_ByJob, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False
+    cls=_GroupedHelp, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False
 )
-for name in chain(*_JOBS.values()):
+for name in chain(*_COMMAND_GROUPS.values()):
     app.command()(resolve_name("bj_gym.cli.{0}:{0}".format(name.replace("-", "_"))))
 
 
 @app.callback(invoke_without_command=True)
-def _top(
+def _root(
     context: typer.Context,
     version: Annotated[bool, typer.Option("--version", help="Show the version.")] = False,
 ) -> None:
@@ -78,7 +78,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         raise KeyboardInterrupt
 
     try:
-        with on_stop_signals(interrupt), showing_notes(), recording_reads():
+        with on_stop_signals(interrupt), log_to_stderr(), recording_reads():
             status = int(app(arguments, "bj-gym", standalone_mode=False) or 0)
             sys.stdout.flush()
             return status
@@ -86,29 +86,29 @@ def main(arguments: Sequence[str] | None = None) -> int:
         # Within an import or the compiler, Ctrl-C can turn into any other error.
         if interrupted.is_set() or isinstance(error, KeyboardInterrupt):
             return INTERRUPTED
-        # As after `| head`. Both typer and rich turn it into an exit.
+        # A closed pipe, as after `| head`. Both typer and rich re-raise it as an exit.
         if any(isinstance(cause, BrokenPipeError) for cause in (error, error.__context__)):
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.__stdout__.fileno())  # type: ignore[union-attr]
             return 0
-        message = _explain(error, arguments)
+        message = _error_message(error, arguments)
         if message is None:
             raise
-    line = "".join(letter if letter.isprintable() else " " for letter in message)
+    line = "".join(char if char.isprintable() else " " for char in message)
     print(f"bj-gym: {line}", file=sys.stderr)
     return BAD_INPUT
 
 
-def _explain(error: BaseException, arguments: list[str]) -> str | None:
-    """What a user can put right; None for a fault of the program's own."""
-    if users_own := blame(error):
-        return users_own
+def _error_message(error: BaseException, arguments: list[str]) -> str | None:
+    """The message for an error that the user can fix, or None if the error is a bug in bj-gym."""
+    if user_code_error := blame(error):
+        return user_code_error
     if isinstance(error, OSError) and error.filename:
         return f"{error.filename}: {error.strerror}"
     if isinstance(error, InputError | OSError):
         return str(error)
     if isinstance(error, MemoryError):
         return "that needs more memory than there is; ask for less"
-    # A usage error, known by its method: typer has moved the class between versions.
+    # A usage error, recognised by its method because typer has moved the class between versions.
     if hasattr(error, "format_message"):
         flags = f" ({usage()})" if arguments[:1] == ["play"] else ""
         return f"{error.format_message()}{flags}"

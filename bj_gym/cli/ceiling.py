@@ -1,4 +1,4 @@
-"""`ceiling`."""
+"""The `bj-gym ceiling` command."""
 
 from typing import Any
 
@@ -8,7 +8,7 @@ from bj_gym._inputs.files import check_outputs
 from bj_gym._system.signals import INTERRUPTED
 from bj_gym.cli import flags
 from bj_gym.cli.options import chosen_rules
-from bj_gym.cli.output import deliver, falling_error
+from bj_gym.cli.output import output_result, precision_progress_bar
 
 
 def ceiling(
@@ -28,15 +28,15 @@ def ceiling(
     from bj_gym.report.terminal.results import ceiling_text
 
     check_outputs(out or (), (".json",), [rules])
-    text: dict[str, Any] = {
+    arguments: dict[str, Any] = {
         "seed": seed,
         "other_players": other_players,
         "precision": precision,
         "shoes": shoes,
         "threads": threads,
     }
-    with falling_error() as progress:
-        found = grading.ceiling(chosen_rules(rules, changes), bets, progress=progress, **text)
-    deliver(found, ceiling_text(found), out, as_json)
-    if found.interrupted:
+    with precision_progress_bar() as progress:
+        result = grading.ceiling(chosen_rules(rules, changes), bets, progress=progress, **arguments)
+    output_result(result, ceiling_text(result), out, as_json)
+    if result.interrupted:
         raise typer.Exit(INTERRUPTED)

@@ -1,4 +1,4 @@
-"""`chart`."""
+"""The `bj-gym chart` command."""
 
 from dataclasses import asdict
 from pathlib import Path
@@ -10,7 +10,7 @@ from bj_gym._system.version import __version__
 from bj_gym.cli import flags
 from bj_gym.cli.flags import option
 from bj_gym.cli.options import chosen_rules, refuse_unused, with_counting
-from bj_gym.cli.output import PICTURE_SUFFIXES, deliver, picture_makers
+from bj_gym.cli.output import PICTURE_SUFFIXES, output_result, picture_renderers
 from bj_gym.counting import NO_COUNTING, Counting
 from bj_gym.rules import rules_name
 
@@ -43,7 +43,7 @@ def chart(
     counting: Counting = NO_COUNTING,
 ) -> None:
     """Show the best basic-strategy chart for any rules."""
-    chosen = chosen_rules(rules, changes)
+    table_rules = chosen_rules(rules, changes)
     check_outputs(out or (), (".csv", ".json", *PICTURE_SUFFIXES), [rules, counting])
     if count is None and (bets is not None or kelly or counting.given):
         raise InputError(
@@ -65,21 +65,21 @@ def chart(
 
     counter = None
     if count is not None:
-        sizes = [bet for bet in DEFAULT_BETS if bet * chosen.min_bet <= chosen.max_bet]
+        sizes = [bet for bet in DEFAULT_BETS if bet * table_rules.min_bet <= table_rules.max_bet]
         counter = count_strategy(
-            chosen,
+            table_rules,
             count,
             bets=sizes if kelly and bets is None and counting.ramp is None else bets,
             kelly=(bankroll or 1000) if kelly else None,
             **counting.given,
         )
-    basic = basic_strategy(chosen)
-    codes, beneath = shown_codes(basic.codes(), chosen), card_lines(chosen, counter)
-    title = f"Basic strategy for {rules_name(chosen)}: edge {basic.ev:+.3%}"
+    basic = basic_strategy(table_rules)
+    codes, footer = shown_codes(basic.codes(), table_rules), card_lines(table_rules, counter)
+    title = f"Basic strategy for {rules_name(table_rules)}: edge {basic.ev:+.3%}"
     result: dict[str, Any] = {
         "version": __version__,
         "env_id": "CasinoBlackjack-v0",
-        "rules": chosen,
+        "rules": table_rules,
         "ev": basic.ev,
         "chart": chart_rows(basic.codes()),
     }
@@ -101,13 +101,13 @@ def chart(
     def picture() -> object:
         from bj_gym.report.plots.chart import chart
 
-        return chart(title, codes, beneath=beneath)
+        return chart(title, codes, beneath=footer)
 
-    makers = {
-        **picture_makers(picture),
-        ".png": lambda: chart_png(codes, title, beneath),
+    renderers = {
+        **picture_renderers(picture),
+        ".png": lambda: chart_png(codes, title, footer),
         ".csv": lambda: as_csv(result["indices" if counter else "chart"]),
     }
-    parts = heading(title), table_in_words(chosen), chart_text(codes)
+    parts = heading(title), table_in_words(table_rules), chart_text(codes)
     text = Group(*parts, "", counting_text(counter)) if counter else Group(*parts)
-    deliver(result, text, out, as_json, makers)
+    output_result(result, text, out, as_json, renderers)

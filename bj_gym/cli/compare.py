@@ -1,4 +1,4 @@
-"""`compare`."""
+"""The `bj-gym compare` command."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -13,11 +13,11 @@ from bj_gym.cli.flags import option
 from bj_gym.cli.options import matching_files, with_counting, with_policy_options
 from bj_gym.cli.output import (
     PICTURE_SUFFIXES,
-    counting_rounds,
-    deliver,
-    picture_makers,
-    prints_aside,
+    output_result,
+    picture_renderers,
     save,
+    stdout_to_stderr,
+    total_progress_bar,
 )
 from bj_gym.counting import NO_COUNTING, Counting, are_tags
 
@@ -74,14 +74,16 @@ def compare(
     )
     options = replace(options, bets=bets, counting=counting, other_players=other_players)
     stopping_rule = StoppingRule(precision, shoes) if whole_shoe or precision or shoes else None
-    in_all = sim_config.rounds * sum(len(each.sources) for each in contenders)
-    with prints_aside(), counting_rounds(in_all) as progress:
+    total_rounds = sim_config.rounds * sum(len(contender.sources) for contender in contenders)
+    with stdout_to_stderr(), total_progress_bar(total_rounds) as progress:
 
-        def solving(done: float, _: float) -> None:
+        def report_solving(done: float, _: float) -> None:
             progress(0, f"solving shoes: {done:.0%}")
 
-        result = run_comparison(contenders, options, sim_config, progress, stopping_rule, solving)
-    publish([result], out, as_json)
+        result = run_comparison(
+            contenders, options, sim_config, progress, stopping_rule, report_solving
+        )
+    output_comparisons([result], out, as_json)
 
 
 def _contender(text: str) -> "Contender":
@@ -99,10 +101,13 @@ def check_reports(out: list[Path] | None, inputs: list[object]) -> None:
         require("train", "matplotlib")
 
 
-def publish(
-    results: "list[Comparison]", out: list[Path] | None, as_json: bool, whole: Any = None
+def output_comparisons(
+    results: "list[Comparison]", out: list[Path] | None, as_json: bool, json_result: Any = None
 ) -> None:
-    """Print comparisons and write their reports. The JSON is `whole`, or else the one result."""
+    """Print comparisons and write their reports.
+
+    The JSON output is `json_result` if that is given, and otherwise the first comparison.
+    """
     from rich.console import Group
 
     from bj_gym.report.html.comparison import report_html
@@ -113,5 +118,5 @@ def publish(
     reports = [path for path in out or () if path.suffix.lower() not in PICTURE_SUFFIXES]
     for path in set(out or ()) - set(reports):
         for name, figure in comparison_pictures(results[0]).items():
-            save([path.with_stem(f"{path.stem}-{name}")], picture_makers(lambda f=figure: f))  # type: ignore[misc]
-    deliver(results[0] if whole is None else whole, text, reports, as_json, page)
+            save([path.with_stem(f"{path.stem}-{name}")], picture_renderers(lambda f=figure: f))  # type: ignore[misc]
+    output_result(results[0] if json_result is None else json_result, text, reports, as_json, page)

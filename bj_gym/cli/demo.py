@@ -1,4 +1,4 @@
-"""`demo`: the main job in one command."""
+"""The `bj-gym demo` command, which trains and compares two agents in one step."""
 
 import time
 from pathlib import Path
@@ -7,7 +7,7 @@ from typing import Annotated
 from bj_gym._inputs.errors import InputError
 from bj_gym._system.progress import note, progress_bars
 from bj_gym.cli import flags
-from bj_gym.cli.compare import check_reports, publish
+from bj_gym.cli.compare import check_reports, output_comparisons
 from bj_gym.cli.flags import option
 from bj_gym.cli.options import chosen_rules
 from bj_gym.cli.sweep import compare_runs
@@ -35,9 +35,9 @@ def demo(
     from bj_agents.sweeps.plan import Sweep
 
     folder = out or Path("runs", time.strftime("demo-%Y%m%d-%H%M%S"))
-    given = {"rules": chosen_rules(rules, None), "steps": steps, "seed": seed}
-    jobs = {name: make_settings(name, given) for name in _ALGORITHMS}
-    plan, reports = Sweep(jobs, dict.fromkeys(jobs, given)), [folder / "report.html"]
+    settings = {"rules": chosen_rules(rules, None), "steps": steps, "seed": seed}
+    jobs = {name: make_settings(name, settings) for name in _ALGORITHMS}
+    plan, reports = Sweep(jobs, dict.fromkeys(jobs, settings)), [folder / "report.html"]
     check_reports(reports, [rules])
     note(f"Training PPO and DQN side by side, for {jobs['ppo'].steps:,} steps each.")
     with progress_bars() as update:
@@ -49,4 +49,4 @@ def demo(
     for name, cause in failures.items():
         raise InputError(f"training {name} failed: {cause}")
     (result,) = compare_runs(plan, folder, _ROUNDS)
-    publish([result], reports, as_json)
+    output_comparisons([result], reports, as_json)

@@ -1,4 +1,4 @@
-"""`distribution`."""
+"""The `bj-gym distribution` command."""
 
 from typing import TYPE_CHECKING, Annotated
 
@@ -6,7 +6,7 @@ from bj_gym._inputs.files import check_outputs
 from bj_gym.cli import flags
 from bj_gym.cli.flags import option
 from bj_gym.cli.options import with_policy_options
-from bj_gym.cli.output import PICTURE_SUFFIXES, deliver, picture_makers, prints_aside
+from bj_gym.cli.output import PICTURE_SUFFIXES, output_result, picture_renderers, stdout_to_stderr
 
 if TYPE_CHECKING:
     from bj_gym.loading.options import PolicyOptions
@@ -38,9 +38,9 @@ def distribution(
     from bj_gym.report.terminal.risk import distribution_text
 
     check_outputs(out or (), (".json", *PICTURE_SUFFIXES), [options, policy])
-    with prints_aside():
+    with stdout_to_stderr():
         player = bind(policy, options)
-        found = distribution_of(player, Given(hand, up, action), samples, seed)
-    whole = vars(found) | {"mean": found.mean, "variance": found.variance}
-    makers = picture_makers(lambda: plot_distribution(found))
-    deliver(whole, distribution_text(found), out, as_json, makers)
+        result = distribution_of(player, Given(hand, up, action), samples, seed)
+    json_result = vars(result) | {"mean": result.mean, "variance": result.variance}
+    renderers = picture_renderers(lambda: plot_distribution(result))
+    output_result(json_result, distribution_text(result), out, as_json, renderers)

@@ -1,4 +1,4 @@
-"""`drill`."""
+"""The `bj-gym drill` command."""
 
 import os
 import random
@@ -12,29 +12,33 @@ from bj_gym._inputs.values import as_choice, as_int, as_seed
 from bj_gym.cli import flags
 from bj_gym.cli.flags import option
 from bj_gym.cli.options import chosen_rules, refuse_unused, with_counting
-from bj_gym.cli.output import saying_if_stopped
+from bj_gym.cli.output import note_on_interrupt
 from bj_gym.counting import NO_COUNTING, Counting, load_count
 
-_CHARTS = {"chart": ("hard", "soft", "pair"), "soft": ("soft",), "pairs": ("pair",)}
+_CHART_BLOCKS = {"chart": ("hard", "soft", "pair"), "soft": ("soft",), "pairs": ("pair",)}
 
 
-_CARDS = "rules", "set", "questions", "progress"
+_FLASH_CARD_FLAGS = "rules", "set", "questions", "progress"
 
 
-_COUNTS = *_CARDS, "count", "true_count", "rounding"
+_COUNTING_FLAGS = *_FLASH_CARD_FLAGS, "count", "true_count", "rounding"
 
 
-_USES = {
-    **dict.fromkeys(_CHARTS, _CARDS),
-    "indices": (*_COUNTS, "indices", "ramp"),  # The most valuable indices depend on the ramp.
+_FLAGS_BY_DRILL = {
+    **dict.fromkeys(_CHART_BLOCKS, _FLASH_CARD_FLAGS),
+    "indices": (
+        *_COUNTING_FLAGS,
+        "indices",
+        "ramp",
+    ),  # The most valuable indices depend on the ramp.
     "countdown": ("count",),
-    "true-count": _COUNTS,
-    "bets": (*_COUNTS, "ramp"),
+    "true-count": _COUNTING_FLAGS,
+    "bets": (*_COUNTING_FLAGS, "ramp"),
 }
-"""The flags that each drill has a use for."""
+"""The flags that each drill accepts."""
 
 
-_DRILLS = tuple(_USES)
+_DRILLS = tuple(_FLAGS_BY_DRILL)
 
 
 @with_counting
@@ -59,12 +63,12 @@ def drill(
     from bj_gym.strategy.counter import count_strategy
     from bj_gym.terminal import drills
 
-    kind, chosen = as_choice("the drill", kind, _DRILLS), chosen_rules(rules, changes)
+    kind, table_rules = as_choice("the drill", kind, _DRILLS), chosen_rules(rules, changes)
     rng = random.Random(seed and as_seed(seed))
-    most = as_int("--questions", questions or 20, 1, 10**6)
+    question_count = as_int("--questions", questions or 20, 1, 10**6)
     given: dict[str, object] = {"rules": rules, "set": changes, "count": count}
     given |= {"questions": questions, "progress": progress, **counting.given}
-    unused = {name: value for name, value in given.items() if name not in _USES[kind]}
+    unused = {name: value for name, value in given.items() if name not in _FLAGS_BY_DRILL[kind]}
     refuse_unused(f"changes nothing in the {kind} drill", **unused)
     if kind == "countdown":
         drills.countdown(load_count(count or "hi-lo"), rng)
@@ -74,16 +78,16 @@ def drill(
     if kind == "bets" and counting.ramp is None:
         raise InputError("to drill bets, give your ramp, as in --ramp 2:2,3:4")
     home = Path(os.environ.get("XDG_STATE_HOME") or "~/.local/state").expanduser()
-    kept = drills.Progress(progress or home / "bj-gym" / "drills.json")
-    if kind in _CHARTS:
-        cards = drills.chart_cards(chosen, _CHARTS[kind])
+    saved_progress = drills.Progress(progress or home / "bj-gym" / "drills.json")
+    if kind in _CHART_BLOCKS:
+        cards = drills.chart_cards(table_rules, _CHART_BLOCKS[kind])
     else:
         options: dict[str, Any] = {"indices": "i18+fab4", **counting.given}
-        counter = count_strategy(chosen, count or "hi-lo", **options)
+        counter = count_strategy(table_rules, count or "hi-lo", **options)
         cards = list(
             drills.index_cards(counter)
             if kind == "indices"
             else drills.true_count_cards(counter, bets=kind == "bets")
         )
-    with saying_if_stopped("your misses so far are kept"):
-        drills.flash(cards, kept, most, rng)
+    with note_on_interrupt("your misses so far are kept"):
+        drills.run_flash_cards(cards, saved_progress, question_count, rng)

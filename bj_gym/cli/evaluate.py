@@ -1,4 +1,4 @@
-"""`evaluate`: runs in a comparison with basic strategy."""
+"""The `bj-gym evaluate` command, which compares trained agents with basic strategy."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -8,9 +8,9 @@ import typer
 
 from bj_gym._system.progress import note
 from bj_gym.cli import flags
-from bj_gym.cli.compare import Report, check_reports, publish
+from bj_gym.cli.compare import Report, check_reports, output_comparisons
 from bj_gym.cli.options import matching_files, with_policy_options
-from bj_gym.cli.output import counting_rounds, prints_aside, show
+from bj_gym.cli.output import show, stdout_to_stderr, total_progress_bar
 
 if TYPE_CHECKING:
     from bj_gym.loading.options import PolicyOptions
@@ -44,11 +44,13 @@ def evaluate(
     # A run folder may have the name of a built-in policy.
     sources = [f"./{run}" if Path(".", run).is_dir() and "/" not in run else run for run in runs]
     options = replace(options, other_players=other_players)
-    with prints_aside():
-        players = bind_together(sources, options)  # Here --env is for these alone.
+    with stdout_to_stderr():
+        players = bind_together(sources, options)  # --env does not apply to the baselines.
         names = [player.name for player in players]
-        baselines = ["basic", "hi-lo"] if any(each.config.bets for each in players) else ["basic"]
-        contenders = [Contender(None, [each]) for each in baselines] + [
+        baselines = (
+            ["basic", "hi-lo"] if any(policy.config.bets for policy in players) else ["basic"]
+        )
+        contenders = [Contender(None, [policy]) for policy in baselines] + [
             Contender(run if names.count(player.name) > 1 else None, [player])
             for run, player in zip(runs, players, strict=True)
         ]
@@ -56,9 +58,9 @@ def evaluate(
             name: getattr(players[0].config, name) for name in ("rules", "shuffle", "other_players")
         }
         options = replace(options, rules=None, env_kwargs=shared)
-        with counting_rounds(sim_config.rounds * len(contenders)) as progress:
+        with total_progress_bar(sim_config.rounds * len(contenders)) as progress:
             result = run_comparison(contenders, options, sim_config, progress)
-    publish([result], out, as_json)
+    output_comparisons([result], out, as_json)
     for agent in result.entries[len(baselines) :]:
         if agent.training and not agent.training["finished"]:
             note(f"{agent.name} is unfinished; this is its last checkpoint")

@@ -1,4 +1,4 @@
-"""Flags that several commands share. They arrive as text, for the library's readers to check."""
+"""Flags that several commands share. Values stay strings, which the library validates."""
 
 from pathlib import Path
 from typing import Annotated, Any

@@ -53,14 +53,14 @@ def refuse_table_keys(env_kwargs: Mapping[str, Any]) -> None:
             raise InputError(f"the game's own flags set the table, so leave out --env {key}")
 
 
-def title_of(base: Rules, rules: Rules) -> str:
+def game_title(base: Rules, rules: Rules) -> str:
     from bj_gym.report.card_words import rules_in_words
 
     name = rules_name(base).split(",")[0]
     return f"{name.upper()}   {rules_in_words(rules)}"
 
 
-def coach_of(
+def make_coach(
     corrects: bool, standard: str | None, quiz: str | None, count: str, counting: Counting
 ) -> "Coach":
     from bj_gym.terminal.coach import STANDARDS, Coach
@@ -87,7 +87,7 @@ def read_game_options(
 
     if coach.quiz_every:
         rules.need_a_shoe("--quiz")
-    coach.strategy(rules)  # Any refusal, and the wait, come before the screen.
+    coach.strategy(rules)  # Solve now, so that errors and delays precede the game's screen.
     return Options(
         rules,
         None if seed is None else as_seed(seed),

@@ -1,4 +1,4 @@
-"""`grade`."""
+"""The `bj-gym grade` command."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -17,12 +17,12 @@ from bj_gym.cli.flags import option
 from bj_gym.cli.options import matching_files, with_counting, with_policy_options
 from bj_gym.cli.output import (
     PICTURE_SUFFIXES,
-    counting_rounds,
-    deliver,
-    falling_error,
-    picture_makers,
-    prints_aside,
-    saying_if_stopped,
+    note_on_interrupt,
+    output_result,
+    picture_renderers,
+    precision_progress_bar,
+    stdout_to_stderr,
+    total_progress_bar,
 )
 from bj_gym.counting import NO_COUNTING, Counting
 
@@ -92,9 +92,11 @@ def grade(
         raise InputError("--bets, --precision, --shoes and --other-players need --whole-shoe")
     options = replace(options, bets=bets, counting=counting, other_players=other_players)
     if is_class:
-        _mark(policies, options, _scheme(time_limit, pass_mark, threads), files, as_json)
+        _mark_class(
+            policies, options, _marking_config(time_limit, pass_mark, threads), files, as_json
+        )
         return
-    with prints_aside():
+    with stdout_to_stderr():
         player, *others = bind_in_casinos(
             policies[0], options if whole_shoe else with_task(options)
         )
@@ -102,31 +104,31 @@ def grade(
         raise InputError("name one of the casinos to play in; --whole-shoe takes no list")
     if others:
         check_outputs(files, (".json",), [])
-        with prints_aside():
+        with stdout_to_stderr():
             grades = Grades(map(grade_round, [player, *others]))
-        whole = {"ev": grades.ev, "regret": grades.regret, "grades": grades}
-        deliver(whole, grades_text(grades), out, as_json)
+        json_result = {"ev": grades.ev, "regret": grades.regret, "grades": grades}
+        output_result(json_result, grades_text(grades), out, as_json)
         return
     if not whole_shoe:
-        with prints_aside():
+        with stdout_to_stderr():
             result = grade_round(player)
-        deliver(
-            result, grade_text(result), out, as_json, picture_makers(lambda: plot_chart(result))
+        output_result(
+            result, grade_text(result), out, as_json, picture_renderers(lambda: plot_chart(result))
         )
         return
-    with prints_aside(), falling_error() as progress:
+    with stdout_to_stderr(), precision_progress_bar() as progress:
         sampling_config = read_sampling_config(
             player, bets, seed, StoppingRule(precision, shoes, threads)
         )
-        found = grade_shoes(player, sampling_config, progress)
-    deliver(
-        found,
-        shoe_grade_text(found),
+        shoe_grade = grade_shoes(player, sampling_config, progress)
+    output_result(
+        shoe_grade,
+        shoe_grade_text(shoe_grade),
         out,
         as_json,
-        picture_makers(lambda: ceiling_picture(found)),
+        picture_renderers(lambda: ceiling_picture(shoe_grade)),
     )
-    if found.interrupted:
+    if shoe_grade.interrupted:
         raise typer.Exit(INTERRUPTED)
 
 
@@ -134,7 +136,9 @@ def _suffix(path: Path) -> str:
     return path.suffix.lower()
 
 
-def _scheme(time_limit: str | None, pass_mark: str | None, threads: str | None) -> "MarkingConfig":
+def _marking_config(
+    time_limit: str | None, pass_mark: str | None, threads: str | None
+) -> "MarkingConfig":
     from bj_gym.classroom.marking import MarkingConfig
 
     mark = None
@@ -149,10 +153,10 @@ def _scheme(time_limit: str | None, pass_mark: str | None, threads: str | None) 
     )
 
 
-def _mark(
+def _mark_class(
     files: list[str],
     options: "PolicyOptions",
-    scheme: "MarkingConfig",
+    config: "MarkingConfig",
     out: list[Path],
     as_json: bool,
 ) -> None:
@@ -161,18 +165,23 @@ def _mark(
     from bj_gym.report.terminal.results import marks_text
 
     with (
-        saying_if_stopped("nothing was marked"),
-        counting_rounds(len(files), "grading") as progress,
+        note_on_interrupt("nothing was marked"),
+        total_progress_bar(len(files), "grading") as progress,
     ):
-        rows = mark_all(files, options, scheme, progress)
-    left = sum(row["status"] == NOT_GRADED for row in rows)
-    makers = {".csv": lambda: marks_csv(rows)}
+        rows = mark_all(files, options, config, progress)
+    ungraded = sum(row["status"] == NOT_GRADED for row in rows)
+    renderers = {".csv": lambda: marks_csv(rows)}
     try:
-        deliver(rows, marks_text(rows), out if left < len(rows) else None, as_json, makers)
+        output_result(
+            rows, marks_text(rows), out if ungraded < len(rows) else None, as_json, renderers
+        )
     except OSError as error:
-        if error.filename:  # The marks are not lost with their file.
-            deliver(rows, marks_text(rows), None, as_json)
+        if error.filename:  # The file could not be written, so at least print the marks.
+            output_result(rows, marks_text(rows), None, as_json)
         raise
-    if left:
-        note(f"bj-gym: stopped; {len(rows) - left} marks are kept, and {left} files are not graded")
+    if ungraded:
+        note(
+            f"bj-gym: stopped; {len(rows) - ungraded} marks are kept, and {ungraded} files are "
+            "not graded"
+        )
         raise typer.Exit(INTERRUPTED)

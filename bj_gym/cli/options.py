@@ -1,4 +1,4 @@
-"""What the shared flags come to: rules, terms, a counter's options, and files."""
+"""Converts the shared flags into rules, policy options, counting options and file lists."""
 
 import glob
 import inspect
@@ -21,39 +21,41 @@ if TYPE_CHECKING:
 Command = Callable[..., None]
 
 
-def _text(flag: str, form: str, meaning: str) -> Any:
-    return Annotated[str | None, option(flag, metavar=form, help=meaning)]
+def _text_option(flag: str, metavar: str, help_text: str) -> Any:
+    return Annotated[str | None, option(flag, metavar=metavar, help=help_text)]
 
 
-def _sharing(name: str, make: Callable[..., object], **shared: Any) -> Callable[[Command], Command]:
-    """Gives a command some flags, which arrive made into its one argument `name`."""
+def _shared_flags(
+    name: str, make: Callable[..., object], **shared: Any
+) -> Callable[[Command], Command]:
+    """A decorator that adds the `shared` flags, and passes `make(**flags)` as argument `name`."""
 
     def decorate(command: Command) -> Command:
         @wraps(command)
         def run(**given: Any) -> None:
-            made = make(**{flag: given.pop(flag) for flag in shared})
-            command(**given, **{name: made})
+            value = make(**{flag: given.pop(flag) for flag in shared})
+            command(**given, **{name: value})
 
-        own = [p for p in inspect.signature(command).parameters.values() if p.name != name]
+        parameters = [p for p in inspect.signature(command).parameters.values() if p.name != name]
         for flag, annotation in shared.items():
             default = False if annotation is flags.Stochastic else None
-            own.append(
+            parameters.append(
                 Parameter(flag, Parameter.KEYWORD_ONLY, default=default, annotation=annotation)
             )
-        vars(run)["__signature__"] = inspect.Signature(own)
-        run.__annotations__ = {each.name: each.annotation for each in own}
+        vars(run)["__signature__"] = inspect.Signature(parameters)
+        run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
         return run
 
     return decorate
 
 
 def assignments(
-    texts: list[str] | None, form: str = "--set takes FIELD=VALUE, such as decks=2"
+    texts: list[str] | None, usage: str = "--set takes FIELD=VALUE, such as decks=2"
 ) -> dict[str, str]:
     texts = [f"{text}=yes" if slug(text) in SHORT_NAMES else text for text in texts or ()]
     for text in texts:
         if "=" not in text:
-            raise InputError(f"{form}, not {short_repr(text)}")
+            raise InputError(f"{usage}, not {short_repr(text)}")
     return {name.strip(): value.strip() for name, value in (t.split("=", 1) for t in texts)}
 
 
@@ -65,24 +67,24 @@ def chosen_rules(
 
 
 def matching_files(names: list[str]) -> list[str]:
-    """Each pattern's files. Windows shells leave that to the program."""
-    found = []
+    """Expand glob patterns into file names, because Windows shells do not."""
+    paths = []
     for name in names:
         if re.search(r"[*?]", name) and not os.path.exists(name):  # noqa: PTH110
             matches = sorted(glob.glob(os.path.expanduser(name), recursive=True))  # noqa: PTH111, PTH207
             if not matches:
                 raise InputError(f"no file matches {name}")
-            found += matches
+            paths += matches
         else:
-            found.append(name)
-    return found
+            paths.append(name)
+    return paths
 
 
-def refuse_unused(why: str, **given: object) -> None:
-    """Refuse any of these flags that was given."""
+def refuse_unused(reason: str, **given: object) -> None:
+    """Raise an `InputError` that gives `reason` if any of these flags was set."""
     for name, value in given.items():
         if value is not None and value is not False:
-            raise InputError(f"--{name.replace('_', '-')} {why}")
+            raise InputError(f"--{name.replace('_', '-')} {reason}")
 
 
 def read_policy_options(
@@ -97,7 +99,7 @@ def read_policy_options(
     return PolicyOptions(rules, arguments, changes=new_rules, deterministic=not stochastic)
 
 
-with_policy_options = _sharing(
+with_policy_options = _shared_flags(
     "options",
     read_policy_options,
     rules=flags.RulesOption,
@@ -106,23 +108,23 @@ with_policy_options = _sharing(
     stochastic=flags.Stochastic,
 )
 
-with_counting = _sharing(
+with_counting = _shared_flags(
     "counting",
     Counting,
-    ramp=_text(
+    ramp=_text_option(
         "--ramp",
         "2:2,3:4",
         "The bet from each count up, in minimum bets or, within single quotes, in money: '2:$45'. "
         "0 sits out.",
     ),
-    indices=_text(
+    indices=_text_option(
         "--indices",
         "SET",
         "all, none, i18, fab4, these joined by +, the N most valuable, or a file.",
     ),
-    side_count=_text("--side-count", "aces", "Adjust bets by the aces that are left."),
-    true_count=_text(
+    side_count=_text_option("--side-count", "aces", "Adjust bets by the aces that are left."),
+    true_count=_text_option(
         "--true-count", "HOW", "Judge the decks: exact, half-deck or whole-deck. Or running."
     ),
-    rounding=_text("--rounding", "HOW", "Of the true count: floor, truncate or round."),
+    rounding=_text_option("--rounding", "HOW", "Of the true count: floor, truncate or round."),
 )

@@ -14,7 +14,7 @@ from bj_gym._system.extras import require
 from bj_gym._system.progress import note, progress_bar
 
 PICTURE_SUFFIXES = ".svg", ".pdf", ".png"
-Makers = Mapping[str, Callable[[], str | bytes]]
+Renderers = Mapping[str, Callable[[], str | bytes]]
 
 
 def show(*parts: Any) -> None:
@@ -26,7 +26,7 @@ def show(*parts: Any) -> None:
 
 
 @contextmanager
-def saying_if_stopped(outcome: str) -> Iterator[None]:
+def note_on_interrupt(outcome: str) -> Iterator[None]:
     try:
         yield
     except KeyboardInterrupt:
@@ -35,8 +35,8 @@ def saying_if_stopped(outcome: str) -> Iterator[None]:
 
 
 @contextmanager
-def showing_notes() -> Iterator[None]:
-    """Warnings, and what the library says that it has read, each as one line."""
+def log_to_stderr() -> Iterator[None]:
+    """Print each warning and log message of the library as one line on standard error."""
     handler, logger = logging.StreamHandler(sys.stderr), logging.getLogger("bj_gym")
     level = logger.level
     logger.setLevel(logging.INFO)
@@ -50,22 +50,22 @@ def showing_notes() -> Iterator[None]:
         logger.setLevel(level)
 
 
-def prints_aside() -> AbstractContextManager[object]:
-    """Whatever a user's policy prints goes to standard error, and not into the result."""
+def stdout_to_stderr() -> AbstractContextManager[object]:
+    """Redirect prints to standard error, so that a user's policy cannot corrupt the result."""
     return redirect_stdout(sys.stderr)
 
 
-def deliver(
+def output_result(
     result: object,
     text: object,
     out: Iterable[Path] | None,
     as_json: bool,
-    makers: Makers | None = None,
+    renderers: Renderers | None = None,
 ) -> None:
     """Write a result's files, and then print it, as `text` or as JSON."""
     from bj_gym.report.data_files import to_json
 
-    save(out or (), {".json": lambda: to_json(result) + "\n", **(makers or {})})
+    save(out or (), {".json": lambda: to_json(result) + "\n", **(renderers or {})})
     if as_json:
         print(to_json(result))
     elif isinstance(text, str):
@@ -74,8 +74,8 @@ def deliver(
         show(text)
 
 
-def picture_makers(draw: Callable[[], Any]) -> Makers:
-    """`draw` is called only if a picture is asked for, as it needs matplotlib."""
+def picture_renderers(draw: Callable[[], Any]) -> Renderers:
+    """A renderer for each picture format. `draw` needs matplotlib, so it is called lazily."""
 
     def make(suffix: str) -> bytes:
         require("train", "matplotlib")
@@ -86,9 +86,9 @@ def picture_makers(draw: Callable[[], Any]) -> Makers:
     return {suffix: partial(make, suffix) for suffix in PICTURE_SUFFIXES}
 
 
-def save(paths: Iterable[Path], makers: Makers) -> None:
-    """Write each file as its suffix asks. Call it before printing, as a pipe may be closed."""
-    contents = {path: makers[path.suffix.lower()]() for path in paths}
+def save(paths: Iterable[Path], renderers: Renderers) -> None:
+    """Write each file in its suffix's format. Call this before printing: a pipe may be closed."""
+    contents = {path: renderers[path.suffix.lower()]() for path in paths}
     for path in contents:
         check_not_input(path)
     for path, content in contents.items():
@@ -97,8 +97,8 @@ def save(paths: Iterable[Path], makers: Makers) -> None:
 
 
 @contextmanager
-def counting_rounds(total: int, title: str = "simulating") -> Iterator[Callable[..., None]]:
-    """A progress bar to pass to `simulate` or `compare`."""
+def total_progress_bar(total: int, title: str = "simulating") -> Iterator[Callable[..., None]]:
+    """A progress bar whose callback adds finished items, such as rounds, towards `total`."""
     done = 0
     with progress_bar(title) as update:
 
@@ -111,8 +111,8 @@ def counting_rounds(total: int, title: str = "simulating") -> Iterator[Callable[
 
 
 @contextmanager
-def falling_error() -> Iterator[Callable[[float, float], None]]:
-    """A progress bar to pass to `ceiling` or `grade_shoe`."""
+def precision_progress_bar() -> Iterator[Callable[[float, float], None]]:
+    """A progress bar that shows the standard error so far, for `ceiling` or `grade_shoe`."""
     with progress_bar("solving shoes") as update:
         update(0, "fitting the first shoes")
         yield lambda done, error: update(done, f"standard error {error:.3%}")

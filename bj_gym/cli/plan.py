@@ -1,4 +1,4 @@
-"""`plan`."""
+"""The `bj-gym plan` command."""
 
 from pathlib import Path
 from typing import Annotated, Any
@@ -9,7 +9,7 @@ from bj_gym._inputs.files import check_outputs
 from bj_gym.cli import flags
 from bj_gym.cli.flags import option
 from bj_gym.cli.options import chosen_rules, with_counting
-from bj_gym.cli.output import deliver
+from bj_gym.cli.output import output_result
 from bj_gym.counting import NO_COUNTING, Counting
 
 
@@ -56,7 +56,7 @@ def plan(
     from bj_gym.report.terminal.results import plan_text
 
     check_outputs(out or (), (".html", ".json"), [rules, counting])
-    text: dict[str, Any] = {
+    arguments: dict[str, Any] = {
         "bankroll": bankroll,
         "bet": bet,
         "chip": chip,
@@ -67,6 +67,6 @@ def plan(
         "rounds": rounds,
         "rounds_per_hour": rounds_per_hour,
     }
-    chosen = chosen_rules(rules, changes)
-    found = planning.plan(rules=chosen, count=count, **text, **counting.given)
-    deliver(found, plan_text(found), out, as_json, {".html": lambda: plan_html(found)})
+    table_rules = chosen_rules(rules, changes)
+    result = planning.plan(rules=table_rules, count=count, **arguments, **counting.given)
+    output_result(result, plan_text(result), out, as_json, {".html": lambda: plan_html(result)})

@@ -1,4 +1,4 @@
-"""`play`, with the flags of the 1989 program."""
+"""The `bj-gym play` command, which has the flags of the 1989 program."""
 
 from dataclasses import replace
 from typing import Annotated, Any
@@ -18,10 +18,10 @@ from bj_gym.cli.game_options import (
     Seed,
     Stack,
     Standard,
-    coach_of,
+    game_title,
+    make_coach,
     read_game_options,
     refuse_table_keys,
-    title_of,
 )
 from bj_gym.cli.options import chosen_rules, read_policy_options, refuse_unused, with_counting
 from bj_gym.counting import NO_COUNTING, Counting
@@ -31,7 +31,7 @@ DEFAULT_BANKROLL = "1000"
 
 
 def _defaults(rules: Rules) -> dict[str, object]:
-    """The value of each of the solo game's flags in a casino."""
+    """The default value of each of the solo game's flags under these rules."""
     return {
         "-b": DEFAULT_BANKROLL,
         "-m": rules.min_bet,
@@ -117,9 +117,9 @@ def play(
         refuse_unused("says what an --agent observes", env=env)
     policy_options = read_policy_options(casino or rules, None, env)
     refuse_table_keys(policy_options.env_kwargs or {})
-    watched = [read_source(agent)] if agent else []
+    agent_sources = [read_source(agent)] if agent else []
     try:
-        base, *others = resolve_casinos(watched, policy_options)
+        base, *others = resolve_casinos(agent_sources, policy_options)
         if others:
             raise InputError("name one of the casinos to play in")
     except InputError as error:
@@ -150,7 +150,7 @@ def play(
     ):
         if bit is not None:
             changed[field] = on if _bit(flag, bit) else off
-    chosen = load_rules(base, **changed)
+    table_rules = load_rules(base, **changed)
 
     from bj_gym.terminal.layout import Picture
     from bj_gym.terminal.people import read_amount
@@ -160,13 +160,19 @@ def play(
         "-b (--bankroll)", DEFAULT_BANKROLL if bankroll is None else bankroll, 0, MAX_MONEY
     )
     picture = Picture(
-        title_of(base, chosen),
+        game_title(base, table_rules),
         show_shoe is None or _bit("-s (--show-shoe)", show_shoe),
     )
-    teacher = coach_of(coach, standard, quiz, count, counting)
-    options = replace(read_game_options(chosen, seed, rounds, cards, teacher), no_pauses=fast)
-    robot = bind(watched[0], replace(policy_options, rules=chosen)) if watched else None
-    print(*SoloGame(options, picture, money, robot).run(), sep="\n")
+    game_coach = make_coach(coach, standard, quiz, count, counting)
+    options = replace(
+        read_game_options(table_rules, seed, rounds, cards, game_coach), no_pauses=fast
+    )
+    autoplayer = (
+        bind(agent_sources[0], replace(policy_options, rules=table_rules))
+        if agent_sources
+        else None
+    )
+    print(*SoloGame(options, picture, money, autoplayer).run(), sep="\n")
 
 
 def _bit(flag: str, text: str) -> bool:

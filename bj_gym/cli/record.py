@@ -1,4 +1,4 @@
-"""`record`."""
+"""The `bj-gym record` command."""
 
 import re
 from dataclasses import replace
@@ -10,7 +10,7 @@ from bj_gym._system.progress import progress_bar
 from bj_gym.cli import flags
 from bj_gym.cli.flags import option
 from bj_gym.cli.options import refuse_unused, with_counting, with_policy_options
-from bj_gym.cli.output import counting_rounds, prints_aside, save, saying_if_stopped
+from bj_gym.cli.output import note_on_interrupt, save, stdout_to_stderr, total_progress_bar
 from bj_gym.counting import NO_COUNTING, Counting
 
 if TYPE_CHECKING:
@@ -66,20 +66,24 @@ def record(
         unused["seed"] = None if seed == "0" else seed
         refuse_unused("is for a dataset; prompts are worked out exactly", **unused)
         check_outputs([prompts], (".jsonl",), [options, policy, counting])
-        with saying_if_stopped("nothing was recorded"), prints_aside():
+        with note_on_interrupt("nothing was recorded"), stdout_to_stderr():
             players, lines = bind_in_casinos(policy, options), []
-            with counting_rounds(len(players), "solving") as progress:
+            with total_progress_bar(len(players), "solving") as progress:
                 for player in players:
                     lines += prompt_lines(player)
                     progress(1)
         save([prompts], {".jsonl": lambda: "\n".join(lines) + "\n"})
         print(f"Recorded {len(lines):,} prompts. Their values are the solver's knowledge.")
         return
-    how = Recording.read(shoes, seed, values, epsilon or 0)
-    with saying_if_stopped("nothing was recorded"), prints_aside():
+    recording = Recording.read(shoes, seed, values, epsilon or 0)
+    with note_on_interrupt("nothing was recorded"), stdout_to_stderr():
         player = bind_with_bets(policy, options)
         name = dataset or f"blackjack/{re.sub('[^A-Za-z0-9_-]', '_', player.name)}-v0"
         with progress_bar("recording") as progress:
-            made = record_shoes(player, options, name, how, lambda done: progress(done, ""))
-    size = f"{how.shoes:,} shoes" if how.shoes else f"{made.total_episodes:,} episodes"
-    print(f"Recorded {size}, {made.total_steps:,} steps: minari.load_dataset({name!r})")
+            recorded = record_shoes(
+                player, options, name, recording, lambda done: progress(done, "")
+            )
+    size = (
+        f"{recording.shoes:,} shoes" if recording.shoes else f"{recorded.total_episodes:,} episodes"
+    )
+    print(f"Recorded {size}, {recorded.total_steps:,} steps: minari.load_dataset({name!r})")

@@ -1,4 +1,4 @@
-"""`rules`."""
+"""The `bj-gym rules` command."""
 
 import json
 from dataclasses import asdict
@@ -13,7 +13,7 @@ from bj_gym._inputs.settings import FORMAT
 from bj_gym.cli import flags
 from bj_gym.cli.flags import option
 from bj_gym.cli.options import chosen_rules
-from bj_gym.cli.output import deliver
+from bj_gym.cli.output import output_result
 from bj_gym.rules import casinos
 
 
@@ -35,12 +35,12 @@ def rules(
     from bj_gym.report.terminal.rules import casinos_text, rules_text
 
     if not (casino or rules or changes or out):
-        deliver(casinos(), casinos_text(), None, as_json)
+        output_result(casinos(), casinos_text(), None, as_json)
         return
-    chosen = chosen_rules(casino or rules, changes)
-    stored = {"format": FORMAT, **asdict(chosen)}
+    table_rules = chosen_rules(casino or rules, changes)
+    stored = {"format": FORMAT, **asdict(table_rules)}
     toml = "".join(f"{name} = {json.dumps(value)}\n" for name, value in stored.items())
     files = [out] if out else []
     check_outputs(files, (".toml", ".json"), [casino, rules])
-    makers = {".toml": lambda: toml, ".json": lambda: to_json(stored) + "\n"}
-    deliver(chosen, rules_text(chosen), files, as_json, makers)
+    renderers = {".toml": lambda: toml, ".json": lambda: to_json(stored) + "\n"}
+    output_result(table_rules, rules_text(table_rules), files, as_json, renderers)

@@ -1,4 +1,4 @@
-"""`score`."""
+"""The `bj-gym score` command."""
 
 from typing import Annotated, Any
 
@@ -7,7 +7,7 @@ import typer
 from bj_gym._inputs.files import check_outputs
 from bj_gym.cli import flags
 from bj_gym.cli.options import matching_files
-from bj_gym.cli.output import deliver, falling_error, prints_aside
+from bj_gym.cli.output import output_result, precision_progress_bar, stdout_to_stderr
 from bj_gym.tasks import TASKS
 
 
@@ -31,11 +31,11 @@ def score(
 
     runs: list[Any] = matching_files(policies)
     check_outputs(out or (), (".json",), [runs])
-    with prints_aside(), falling_error() as progress:
+    with stdout_to_stderr(), precision_progress_bar() as progress:
         if memory is not None:
             from bj_agents.runs.agent import load
 
             runs = [load(run, memory=memory) for run in runs]
         options: dict[str, Any] = {"shoes": shoes, "deterministic": not stochastic}
-        found = scoring.score(task, runs if runs[1:] else runs[0], progress=progress, **options)
-    deliver(found, score_text(found), out, as_json)
+        result = scoring.score(task, runs if runs[1:] else runs[0], progress=progress, **options)
+    output_result(result, score_text(result), out, as_json)

@@ -1,4 +1,4 @@
-"""`session`."""
+"""The `bj-gym session` command."""
 
 from typing import TYPE_CHECKING, Annotated
 
@@ -6,7 +6,7 @@ from bj_gym._inputs.files import check_outputs
 from bj_gym.cli import flags
 from bj_gym.cli.flags import option
 from bj_gym.cli.options import with_policy_options
-from bj_gym.cli.output import PICTURE_SUFFIXES, deliver, picture_makers, prints_aside
+from bj_gym.cli.output import PICTURE_SUFFIXES, output_result, picture_renderers, stdout_to_stderr
 
 if TYPE_CHECKING:
     from bj_gym.loading.options import PolicyOptions
@@ -42,8 +42,8 @@ def session(
 
     check_outputs(out or (), (".json", *PICTURE_SUFFIXES), [options, policy])
     given = {"bankroll": bankroll, "goal": goal, "rounds": rounds, "bets": bets, "utility": utility}
-    with prints_aside():
+    with stdout_to_stderr():
         player, config = bind_in_session(policy, options, given)
-        found = session_grade(player, config, sessions, seed)
-        text = None if as_json else session_text(found)
-    deliver(found, text, out, as_json, picture_makers(lambda: plot_session(found)))
+        result = session_grade(player, config, sessions, seed)
+        text = None if as_json else session_text(result)
+    output_result(result, text, out, as_json, picture_renderers(lambda: plot_session(result)))

@@ -1,4 +1,4 @@
-"""`simulate`."""
+"""The `bj-gym simulate` command."""
 
 from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated
@@ -8,7 +8,7 @@ from bj_gym._inputs.files import check_outputs
 from bj_gym.cli import flags
 from bj_gym.cli.flags import option
 from bj_gym.cli.options import with_counting, with_policy_options
-from bj_gym.cli.output import counting_rounds, deliver, prints_aside
+from bj_gym.cli.output import output_result, stdout_to_stderr, total_progress_bar
 from bj_gym.counting import NO_COUNTING, Counting
 
 if TYPE_CHECKING:
@@ -45,6 +45,6 @@ def simulate(
         )
     counting = replace(counting, kelly=bankroll if kelly else None)
     options = replace(options, bets=bets, counting=counting, other_players=other_players)
-    with prints_aside(), counting_rounds(sim_config.rounds) as progress:
+    with stdout_to_stderr(), total_progress_bar(sim_config.rounds) as progress:
         result = play_rounds(bind_with_bets(policy, options), sim_config, progress)
-    deliver(result, simulation_text(result), out, as_json)
+    output_result(result, simulation_text(result), out, as_json)

@@ -1,4 +1,4 @@
-"""`solve`."""
+"""The `bj-gym solve` command."""
 
 from typing import Annotated
 
@@ -7,7 +7,7 @@ from bj_gym._system.version import __version__
 from bj_gym.cli import flags
 from bj_gym.cli.flags import option
 from bj_gym.cli.options import chosen_rules
-from bj_gym.cli.output import deliver
+from bj_gym.cli.output import output_result
 from bj_gym.rules import rules_name
 
 
@@ -26,17 +26,22 @@ def solve(
     as_json: flags.Json = False,
 ) -> None:
     """Compute the exact value of a round, or of each play of a hand."""
-    chosen = chosen_rules(rules, changes)
+    table_rules = chosen_rules(rules, changes)
     if (hand is None) != (up is None):
         raise InputError("--hand and --up go together, as in --hand 'T 6' --up T")
     from bj_gym.solver.solution import solve as solve_round
 
-    solution = solve_round(chosen, shoe)
-    found = {} if hand is None or up is None else solution.values(hand, up)
-    values = {play.name.lower(): found[play] for play in sorted(found, key=lambda p: -found[p])}
+    solution = solve_round(table_rules, shoe)
+    action_values = {} if hand is None or up is None else solution.values(hand, up)
+    values = {
+        play.name.lower(): action_values[play]
+        for play in sorted(action_values, key=lambda p: -action_values[p])
+    }
     result = {name: getattr(solution, name) for name in ("ev", "exact", "note", "shoe")}
-    result |= {"version": __version__, "rules": chosen} | ({"values": values} if values else {})
-    lines = [f"{rules_name(chosen)}: {solution.ev:+.5%} of a bet a round, with best play"]
+    result |= {"version": __version__, "rules": table_rules} | (
+        {"values": values} if values else {}
+    )
+    lines = [f"{rules_name(table_rules)}: {solution.ev:+.5%} of a bet a round, with best play"]
     lines += [] if solution.exact else [f"Not exact: {solution.note}."]
     lines += [f"  {play:<10}{value:+10.4%}" for play, value in values.items()]
-    deliver(result, "\n".join(lines), None, as_json)
+    output_result(result, "\n".join(lines), None, as_json)

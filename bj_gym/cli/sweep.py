@@ -1,4 +1,4 @@
-"""`sweep`."""
+"""The `bj-gym sweep` command."""
 
 from collections.abc import Collection
 from pathlib import Path
@@ -10,9 +10,9 @@ from bj_gym._inputs.files import check_outputs
 from bj_gym._system.extras import require
 from bj_gym._system.progress import note
 from bj_gym.cli import flags
-from bj_gym.cli.compare import publish
+from bj_gym.cli.compare import output_comparisons
 from bj_gym.cli.flags import option
-from bj_gym.cli.output import counting_rounds
+from bj_gym.cli.output import total_progress_bar
 
 if TYPE_CHECKING:
     from bj_agents.sweeps.plan import Sweep
@@ -54,7 +54,7 @@ def sweep(
     if failures and any(map(Path.exists, reports)):
         note(f"the report in {folder} stays as it is until every run has finished")
         reports = []
-    publish(results, reports, as_json, {"comparisons": results, "failures": failures})
+    output_comparisons(results, reports, as_json, {"comparisons": results, "failures": failures})
     if failures:
         note(f"{len(failures)} of {len(plan.jobs)} runs failed: {', '.join(failures)}")
         raise typer.Exit(1)
@@ -68,7 +68,7 @@ def compare_runs(
     from bj_gym.evaluation.comparison import compare
 
     casinos, results = dict.fromkeys(job.env_config.rules for job in plan.jobs.values()), []
-    with counting_rounds(rounds * (len(plan.jobs) + len(casinos))) as progress:
+    with total_progress_bar(rounds * (len(plan.jobs) + len(casinos))) as progress:
         for rules in casinos:
             names = [n for n, job in plan.jobs.items() if job.rules == rules and n not in failed]
             agents = [load(folder / name) for name in names]

@@ -1,4 +1,4 @@
-"""`table`, with the flags of the 1990 program."""
+"""The `bj-gym table` command, which has the flags of the 1990 program."""
 
 from dataclasses import replace
 from typing import Annotated, Any
@@ -15,10 +15,10 @@ from bj_gym.cli.game_options import (
     Seed,
     Stack,
     Standard,
-    coach_of,
+    game_title,
+    make_coach,
     read_game_options,
     refuse_table_keys,
-    title_of,
 )
 from bj_gym.cli.options import chosen_rules, read_policy_options, refuse_unused, with_counting
 from bj_gym.cli.output import show
@@ -112,7 +112,7 @@ def table(
     ):
         if given:
             changed[field] = value
-    chosen = load_rules(base, **changed)
+    table_rules = load_rules(base, **changed)
 
     from bj_gym.loading.binding import bind
     from bj_gym.report.terminal.charts import chart_text
@@ -122,30 +122,36 @@ def table(
     from bj_gym.terminal.people import read_amount
 
     named = [_name_and_spots(text, MAX_SPOTS) for text in names or ()]
-    policy_options = replace(policy_options, rules=chosen)
-    fewest = max(len(named), 0 if agents else 1)
+    policy_options = replace(policy_options, rules=table_rules)
+    min_players = max(len(named), 0 if agents else 1)
     company = Company(
-        max(fewest, 1) if players is None else as_int("-p (--players)", players, fewest, MAX_SPOTS),
-        read_amount("-P (--pot)", pot, chosen.min_bet, MAX_MONEY),
+        max(min_players, 1)
+        if players is None
+        else as_int("-p (--players)", players, min_players, MAX_SPOTS),
+        read_amount("-P (--pot)", pot, table_rules.min_bet, MAX_MONEY),
         named,
         [bind(policy, policy_options) for policy in agents or ()],
-        None if bet is None else read_amount("--bet", bet, chosen.min_bet, chosen.max_bet),
+        None
+        if bet is None
+        else read_amount("--bet", bet, table_rules.min_bet, table_rules.max_bet),
         same_bets,
     )
     if not company.players:
         refuse_unused("is for players, and -p 0 seats none", bet=bet, same_bets=same_bets)
     options = read_game_options(
-        chosen, seed, rounds, cards, coach_of(coach, standard, quiz, count, counting)
+        table_rules, seed, rounds, cards, make_coach(coach, standard, quiz, count, counting)
     )
     options = replace(options, instant_deal=fast_deal, no_pauses=fast)
     if advice:
-        show(f"Advice for {rules_name(chosen)}", chart_text(basic_strategy(chosen).codes()))
+        show(
+            f"Advice for {rules_name(table_rules)}", chart_text(basic_strategy(table_rules).codes())
+        )
     else:
-        print(*TableGame(options, Picture(title_of(base, chosen)), company).run(), sep="\n")
+        print(*TableGame(options, Picture(game_title(base, table_rules)), company).run(), sep="\n")
 
 
-def _name_and_spots(text: str, most: int) -> tuple[str, int]:
+def _name_and_spots(text: str, max_spots: int) -> tuple[str, int]:
     name, _, spots = text.rpartition(":")
     if name and spots.isdecimal():
-        return name, as_int("the spots in --name", spots, 1, most)
+        return name, as_int("the spots in --name", spots, 1, max_spots)
     return text or "Player", 1

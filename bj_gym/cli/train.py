@@ -1,4 +1,4 @@
-"""`train`."""
+"""The `bj-gym train` command."""
 
 import os
 import re
@@ -17,7 +17,7 @@ from bj_gym._system.progress import note, progress_bar
 from bj_gym.cli import flags
 from bj_gym.cli.flags import option
 from bj_gym.cli.options import assignments
-from bj_gym.cli.output import deliver
+from bj_gym.cli.output import output_result
 from bj_gym.pools import load_casinos
 from bj_gym.rules import Rules, load_rules, rule_changes, rules_name
 
@@ -107,7 +107,7 @@ def train(
         "bets": bets,
         "mask": False if no_mask else None,
     }
-    new_rules, setting_changes = _sorted(assignments(changes), kind)
+    new_rules, setting_changes = _split_rules_and_settings(assignments(changes), kind)
     given = migrate_config(kind, normalize_keys(kind, given))
     if config and "rules" in given:
         given["rules"] = resolve_path(config, given["rules"])
@@ -118,8 +118,8 @@ def train(
         )
     changes_rules = bool(rules or new_rules)
     folder = out or _default_folder(make_settings(kind, given), given, config, changes_rules)
-    own = given.get("memory", "")
-    own_cell = f" --memory {shlex.quote(own)}" if ":" in str(own) else ""
+    memory_spec = given.get("memory", "")
+    memory_flag = f" --memory {shlex.quote(memory_spec)}" if ":" in str(memory_spec) else ""
     quoted = shlex.quote(os.fspath(folder))
     if resume and not holds_run(folder) and not given and out:
         Run.open(folder)
@@ -134,23 +134,27 @@ def train(
                 kind, folder, resume=resume, overwrite=overwrite, progress=report, **given
             )
         except SavedAndStopped:
-            note(f"Saved. To go on: bj-gym train {kind} --resume --out {quoted}{own_cell}")
+            note(f"Saved. To go on: bj-gym train {kind} --resume --out {quoted}{memory_flag}")
             raise
     record = agent.training
-    ends = "".join(f", to a regret of {point['regret']:.4%}" for point in record["curve"][-1:])
-    lines = [f"Trained in {record['seconds']:.0f} s{ends}."]
+    final_regret = "".join(
+        f", to a regret of {point['regret']:.4%}" for point in record["curve"][-1:]
+    )
+    lines = [f"Trained in {record['seconds']:.0f} s{final_regret}."]
     task = record["settings"]["task"]
-    next_step = f"bj-gym score {task} {quoted}{own_cell}" if task else f"bj-gym evaluate {quoted}"
-    if own_cell and not task:
-        next_step = f"bj_agents.load({os.fspath(folder)!r}, memory={own!r})"
+    next_step = (
+        f"bj-gym score {task} {quoted}{memory_flag}" if task else f"bj-gym evaluate {quoted}"
+    )
+    if memory_flag and not task:
+        next_step = f"bj_agents.load({os.fspath(folder)!r}, memory={memory_spec!r})"
     if agent.tags:
         lines.append(f"Its tags, ace to ten: {' '.join(f'{tag:.1f}' for tag in agent.tags)}")
     lines.append(printable(f"Next: {next_step}"))
-    deliver({"run": str(folder), **record}, "\n".join(lines), None, as_json)
+    output_result({"run": str(folder), **record}, "\n".join(lines), None, as_json)
 
 
 def status_line(status: "Status") -> tuple[float, str]:
-    """The share of a run that is done, and a remark for its progress bar."""
+    """The fraction of training that is done, and the text for its progress bar."""
     regret = "" if status.regret is None else f", regret {status.regret:.3%}"
     return status.steps / status.total_steps, f"{status.steps / 1e6:.1f}M steps{regret}"
 
@@ -158,7 +162,7 @@ def status_line(status: "Status") -> tuple[float, str]:
 def _default_folder(
     settings: "Settings", given: dict[str, Any], config: Path | None, changes_rules: bool
 ) -> Path:
-    """A config's name stands for all that the config sets."""
+    """The run folder to use without `--out`. A config file's name replaces the settings in it."""
     if config:
         parts = [config.stem, *([_rules_label(settings)] if changes_rules else [])]
     else:
@@ -168,7 +172,7 @@ def _default_folder(
 
 
 def _rules_label(settings: "Settings") -> str:
-    """Such as `stardust-hit_soft_17-true`. A long one ends in a checksum of the whole."""
+    """A label such as `stardust-hit_soft_17-true`. A long one is cut, and ends in a checksum."""
     names = " ".join(map(rules_name, load_casinos(settings.rules)))
     label = re.sub(r"[^\w.]+", "-", names)
     if len(label) <= _MAX_RULES_LABEL_LENGTH:
@@ -176,8 +180,10 @@ def _rules_label(settings: "Settings") -> str:
     return f"{label[: _MAX_RULES_LABEL_LENGTH // 2]}-{zlib.crc32(label.encode()):08x}"
 
 
-def _sorted(changes: dict[str, str], algorithm: str) -> tuple[dict[str, Any], dict[str, Any]]:
-    """`--set` items, as rules and as training settings."""
+def _split_rules_and_settings(
+    changes: dict[str, str], algorithm: str
+) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Split the `--set` items into rule changes and training settings."""
     from bj_agents.runs.registry import setting_names
 
     rules = asdict(Rules())

@@ -1,4 +1,4 @@
-"""`warm-up`."""
+"""The `bj-gym warm-up` command."""
 
 from pathlib import Path
 
@@ -21,13 +21,13 @@ def warm_up() -> None:
     env = gymnasium.make("CasinoBlackjack-v0", rules=rules, composition=True)
     env.reset(options={"hand": "T 6", "up": "T"})
     gymnasium.make_vec("CasinoBlackjack-v0", 2, rules=rules).reset()
-    player = bj_gym.load_policy(lambda seen: np.zeros(len(seen), int), {"rules": rules})
+    player = bj_gym.load_policy(lambda obs: np.zeros(len(obs), int), {"rules": rules})
     bj_gym.compare(["basic", player], rounds=100)
     bj_gym.action_values(env)
     LiveTable(env.unwrapped.tables()[0]).views(0)  # type: ignore[attr-defined]
     settings = make_settings("linear", {"rules": rules, "steps": 100, "composition": True})
     (learner,) = new_learners(settings)
     learner.learn(lambda: None, Path())
-    seen = gymnasium.make_vec("CasinoBlackjack-v0", 1, count=None, composition=True).reset()[0]
-    learner.action_probs(seen, None, True)
+    obs = gymnasium.make_vec("CasinoBlackjack-v0", 1, count=None, composition=True).reset()[0]
+    learner.action_probs(obs, None, True)
     print(f"Compiled. The code is kept in {cache_folder()}")

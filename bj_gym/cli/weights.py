@@ -1,4 +1,4 @@
-"""`weights`."""
+"""The `bj-gym weights` command."""
 
 from typing import TYPE_CHECKING, Annotated
 
@@ -9,7 +9,7 @@ from bj_gym._inputs.values import as_seed
 from bj_gym.cli import flags
 from bj_gym.cli.flags import option
 from bj_gym.cli.options import with_policy_options
-from bj_gym.cli.output import PICTURE_SUFFIXES, deliver, picture_makers, prints_aside
+from bj_gym.cli.output import PICTURE_SUFFIXES, output_result, picture_renderers, stdout_to_stderr
 
 if TYPE_CHECKING:
     from bj_gym.loading.options import PolicyOptions
@@ -36,8 +36,8 @@ def weights(
     from bj_gym.report.terminal.results import weights_text
 
     check_outputs(out or (), (".json", *PICTURE_SUFFIXES), [options, policy])
-    with prints_aside():
+    with stdout_to_stderr():
         player = bind(policy, options)
-        found = weigh_cards(player, shoes, seed)
-    makers = picture_makers(lambda: counting_picture(player, found, as_seed(seed)))
-    deliver(found, weights_text(found), out, as_json, makers)
+        result = weigh_cards(player, shoes, seed)
+    renderers = picture_renderers(lambda: counting_picture(player, result, as_seed(seed)))
+    output_result(result, weights_text(result), out, as_json, renderers)

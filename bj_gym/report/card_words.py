@@ -1,4 +1,4 @@
-"""The words on a player's card: the table, the count and the indices, to follow to the letter."""
+"""The text of a printed strategy card: the rules, the counting system and its indices."""
 
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
@@ -18,7 +18,7 @@ HOW_TO_READ = (
     "A play with an index is due at those counts and no others; any other, as the chart says. "
     "A pair that is not split follows its total's indices, where it has none of its own."
 )
-_EARLIER = "R", "P", "D"
+_PLAYS_BEFORE_STAND = "R", "P", "D"
 _PEEKS = {
     "always": "dealer peeks",
     "ace": "dealer peeks under an ace only, and a blackjack takes only the first bet",
@@ -50,7 +50,7 @@ def rules_in_words(rules: Rules) -> str:
 
 
 def table_in_words(rules: Rules) -> str:
-    """Every rule that a chart, an index or an edge rests on."""
+    """A sentence that lists every rule that affects a chart, an index or an edge."""
     facts = [rules_in_words(rules), _PEEKS[rules.peek], _DOUBLES[rules.double_on]]
     if rules.double_on != "none":
         facts.append(f"{_no(rules.double_after_split)}double after split")
@@ -85,23 +85,23 @@ def tags_in_words(tags: Sequence[float]) -> str:
 
 
 def play_in_words(index: Index, indices: Iterable[Index], codes: Codes) -> str:
-    """An index's play, with the plays that can come before it in that cell."""
+    """Name an index's play, and any plays that take priority over it in the same cell."""
     if index.play == "insurance":
         return index.play
     row = next(row for row in SHOWN_ROWS if row_name(row) == index.hand)
     in_cell = {MEANINGS[letter] for letter in codes[row, RANKS.index(index.up) + 1].upper()}
-    in_cell |= {each.play for each in indices if (each.hand, each.up) == (index.hand, index.up)}
-    order = [MEANINGS[letter] for letter in _EARLIER] + ["stand"]
+    in_cell |= {other.play for other in indices if (other.hand, other.up) == (index.hand, index.up)}
+    order = [MEANINGS[letter] for letter in _PLAYS_BEFORE_STAND] + ["stand"]
     earlier = [play for play in order[: order.index(index.play)] if play in in_cell]
     return f"{index.play}, unless you {' or '.join(earlier)}" if earlier else index.play
 
 
 def index_rows(indices: Sequence[Index], codes: Codes) -> Rows:
-    """Every index, with a row for each hand and play."""
+    """A table of the indices, with a header and then one row for each hand and play."""
     order = ["any", *map(row_name, SHOWN_ROWS)]
     ups = list(map(value_name, UP_CARDS))
     rows: dict[tuple[str, str], list[str]] = {}
-    for index in sorted(indices, key=lambda each: (order.index(each.hand), ups.index(each.up))):
+    for index in sorted(indices, key=lambda other: (order.index(other.hand), ups.index(other.up))):
         text = f"{index.up}:{index.count:+d}{'' if index.above else ' or less'}"
         rows.setdefault((index.hand, play_in_words(index, indices, codes)), []).append(text)
     body = [[*key, ", ".join(texts)] for key, texts in rows.items()]
@@ -109,7 +109,7 @@ def index_rows(indices: Sequence[Index], codes: Codes) -> Rows:
 
 
 def card_lines(rules: Rules, counter: CountStrategy | None) -> list[str]:
-    """What a picture of a chart has beneath it."""
+    """The lines of text that are printed under a picture of a chart."""
     lines = [table_in_words(rules)]
     if counter:
         rows = index_rows(counter.indices, basic_strategy(rules).codes())[1:]

@@ -16,27 +16,27 @@ from bj_gym.charts.html import Codes
 
 
 def to_json(result: Any) -> str:
-    """Dataclasses by their fields, actions by their names, and an infinite error as null."""
-    return json.dumps(_plain(result), indent=2)
+    """Serialise a result. Dataclasses become objects, enums names, and non-finite floats null."""
+    return json.dumps(_jsonable(result), indent=2)
 
 
-def _plain(value: Any) -> Any:
+def _jsonable(value: Any) -> Any:
     if is_dataclass(value) and not isinstance(value, type):
-        kept = (each.name for each in fields(value) if each.metadata.get("json", True))
-        value = {name: getattr(value, name) for name in kept}
+        names = (field.name for field in fields(value) if field.metadata.get("json", True))
+        value = {name: getattr(value, name) for name in names}
     if isinstance(value, np.ndarray):
         value = value.tolist()
     if isinstance(value, dict):
-        return {_plain(key): _plain(item) for key, item in value.items()}
+        return {_jsonable(key): _jsonable(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return [_plain(item) for item in value]
+        return [_jsonable(item) for item in value]
     if isinstance(value, float) and not math.isfinite(value):
         return None
     return value.name.lower() if isinstance(value, Enum) else value
 
 
 def chart_rows(codes: Codes) -> list[dict[str, Any]]:
-    """A record for each cell. Cards go by value: 1 is an ace."""
+    """A record for each cell. Cards are given by value, and 1 is an ace."""
     return [
         {"hand_type": kind, "hand": number, "up_card": up, "action": codes[row, up]}
         for row, (kind, number) in SHOWN_ROWS.items()
@@ -45,7 +45,7 @@ def chart_rows(codes: Codes) -> list[dict[str, Any]]:
 
 
 class Percent(float):
-    """In a CSV file it is written as on the screen, which a spreadsheet reads as its number."""
+    """A fraction that is written to CSV as a percentage, which spreadsheets read as a number."""
 
 
 def as_csv(rows: list[dict[str, Any]]) -> str:
@@ -57,7 +57,7 @@ def as_csv(rows: list[dict[str, Any]]) -> str:
 
 
 def _cell(value: object) -> object:
-    """Text that a spreadsheet would take for a formula gets a quote before it."""
+    """Format a CSV cell. Text that a spreadsheet would run as a formula is escaped by a quote."""
     if isinstance(value, Percent):
         return f"{value:.4%}"
     if isinstance(value, dict):

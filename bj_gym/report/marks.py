@@ -1,4 +1,4 @@
-"""A class's marks, as the screen and the spreadsheet both give them."""
+"""Formats a class's marks for the terminal and for CSV."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -13,7 +13,7 @@ def verdict_of(row: Mapping[str, Any]) -> str:
 
 
 def marks_csv(rows: Sequence[Mapping[str, Any]]) -> str:
-    """With a byte-order mark, by which spreadsheets read names in any script."""
+    """The marks as CSV, with a byte-order mark so that spreadsheets read non-ASCII names."""
     shown = [
         {name: Percent(value) if isinstance(value, float) else value for name, value in row.items()}
         | {"status": verdict_of(row)}

@@ -5,7 +5,7 @@ from bj_gym._system.frames import Rows
 from bj_gym.bankroll.planning import Plan
 from bj_gym.evaluation.results import Z95
 from bj_gym.report.card_words import play_in_words, table_in_words, tags_in_words
-from bj_gym.report.rows import dollars, roughly, with_interval
+from bj_gym.report.rows import dollars, significant, with_interval
 from bj_gym.rules import rules_name
 from bj_gym.strategy.chart import basic_strategy
 from bj_gym.wagers import money
@@ -33,7 +33,7 @@ def plan_tables(plan: Plan) -> list[Rows]:
             "win an hour" if plan.win_per_hour > 0 else "cost an hour",
             dollars(abs(plan.win_per_hour), plan.win_stderr),
         ],
-        ["SD an hour", f"${roughly(plan.sd_per_hour, 3)}"],
+        ["SD an hour", f"${significant(plan.sd_per_hour, 3)}"],
         [f"ahead after {trip}", f"{plan.chance_ahead:.0%}"],
         [f"broke within {trip}", _prob(plan.trip_risk)],
     ]
@@ -47,13 +47,13 @@ def plan_tables(plan: Plan) -> list[Rows]:
             ]
         )
     if plan.n0 and plan.score:
-        hours = roughly(plan.n0 / plan.rounds_per_hour)
+        hours = significant(plan.n0 / plan.rounds_per_hour)
         error = Z95 * plan.win_stderr / plan.win_per_hour
         low, high = (min(plan.risk_of_ruin ** (1 + side * error), 1) for side in (1, -1))
         figures += [
             ["broke ever", f"{_prob(plan.risk_of_ruin)} ({_prob(low)} to {_prob(high)})"],
-            ["N0", f"about {roughly(plan.n0)} rounds, {hours} hours"],
-            ["SCORE", f"about {roughly(plan.score)}"],
+            ["N0", f"about {significant(plan.n0)} rounds, {hours} hours"],
+            ["SCORE", f"about {significant(plan.score)}"],
         ]
     if not plan.count:
         costs = [[rule, dollars(cost)] for rule, cost in plan.rule_costs.items()]
@@ -64,7 +64,7 @@ def plan_tables(plan: Plan) -> list[Rows]:
     ]
     known, codes = [index for index, _ in plan.indices], basic_strategy(plan.rules).codes()
     indices = [
-        [f"{i.hand} v {i.up}", play_in_words(i, known, codes), i.counts, f"${roughly(value)}"]
+        [f"{i.hand} v {i.up}", play_in_words(i, known, codes), i.counts, f"${significant(value)}"]
         for i, value in plan.indices[:INDICES_PRICED]
     ]
     return [
@@ -75,4 +75,4 @@ def plan_tables(plan: Plan) -> list[Rows]:
 
 
 def _prob(prob: float) -> str:
-    return "under 0.01%" if prob < 1e-4 else f"{roughly(100 * prob)}%"
+    return "under 0.01%" if prob < 1e-4 else f"{significant(100 * prob)}%"

@@ -17,22 +17,22 @@ def percent(fraction: float, digits: int = 3) -> str:
 
 
 def with_interval(mean: float, stderr: float, digits: int = 3) -> str:
-    """A mean and half its 95% interval."""
+    """Format a mean as a percentage, with the half-width of its 95% confidence interval."""
     half = f"{100 * Z95 * stderr:.{digits}f}" if math.isfinite(stderr) else "?"
     return f"{percent(mean, digits)} +/- {half}"
 
 
 def dollars(amount: float, stderr: float = 0) -> str:
-    """Money, to no more digits than its error allows, and with half its 95% interval."""
+    """Format money with its 95% half-width, to only the digits that the error justifies."""
     if not stderr:
         return f"${amount:,.2f}"
     places = min(-math.floor(math.log10(Z95 * stderr)), 2)
-    amount, half = (round(each, places) for each in (amount, max(Z95 * stderr, 0.01)))
+    amount, half = (round(value, places) for value in (amount, max(Z95 * stderr, 0.01)))
     return f"${amount:,.{max(places, 0)}f} +/- {half:,.{max(places, 0)}f}"
 
 
-def roughly(figure: float, digits: int = 2) -> str:
-    """To so many significant digits."""
+def significant(figure: float, digits: int = 2) -> str:
+    """Format a number to `digits` significant digits."""
     return f"{float(f'{figure:.{digits}g}'):,.10g}"
 
 
@@ -124,22 +124,22 @@ def count_rows(result: Simulation) -> Rows:
 
 
 def remarks(comparison: Comparison) -> Iterator[str]:
-    """The observations that each policy was given, and whatever its grade warns of."""
+    """Lines that give each policy's env and observations, and the warnings of its grade."""
     groups: dict[str, list[str]] = {}
     for entry in comparison.entries:
-        seen = f"{entry.simulation.env_id}, {entry.simulation.conditions.partition('; ')[2]}"
+        conditions = f"{entry.simulation.env_id}, {entry.simulation.conditions.partition('; ')[2]}"
         warnings = (
             entry.grade.warnings if entry.grade else ["no grade, as it has a memory or samples"]
         )
         if entry.shoe_grade and entry.shoe_grade.note:
             warnings = [*warnings, f"the ceiling is approximate: {entry.shoe_grade.note}"]
-        for remark in (seen, *warnings):
+        for remark in (conditions, *warnings):
             groups.setdefault(remark, []).append(entry.name)
     return (f"{', '.join(names)}: {remark}" for remark, names in groups.items())
 
 
 def shoe_rows(grades: Sequence[ShoeGrade]) -> Rows:
-    """In % of a bet: the regret, or with bets the share of the ceiling; and the three losses."""
+    """A table of whole-shoe grades: the win, the regret or ceiling share, and the three losses."""
     by_share = len(grades[0].bets) > 1 and all(grade.share is not None for grade in grades)
     rows = [
         [
@@ -202,10 +202,10 @@ def seed_rows(comparison: Comparison) -> Rows:
 
     return [["over seeds (95%)", "regret", "lead over basic", "edge"]] + [
         [
-            f"{each.name}, {len(each.entries)} seeds",
-            cell(each.regret, 4).lstrip("+"),
-            cell(each.over_basic),
-            cell(each.ev),
+            f"{group.name}, {len(group.entries)} seeds",
+            cell(group.regret, 4).lstrip("+"),
+            cell(group.over_basic),
+            cell(group.ev),
         ]
-        for each in comparison.seeds
+        for group in comparison.seeds
     ]

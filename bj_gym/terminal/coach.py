@@ -25,12 +25,12 @@ class Coach:
     counting: Counting = NO_COUNTING
     mistakes: int = 0
     cost: float = 0.0  # in money
-    asked: int = 0
-    right: int = 0
+    quiz_questions: int = 0
+    quiz_correct: int = 0
     _counter: Strategy | None = None
 
     def strategy(self, rules: Rules) -> Strategy | None:
-        """What the player is held to; None for the best play for the cards unseen."""
+        """The strategy that the player is judged by; None means optimal for the unseen cards."""
         if self.standard == "perfect":
             return None
         if self.standard == "chart":
@@ -47,11 +47,11 @@ class Coach:
         return float(counter.bets[counter.decide(views)[0] - PLAYS] * rules.min_bet)
 
     def count_for_bets(self, rules: Rules, views: Array) -> str:
-        """The count that the ramp goes by, in words."""
+        """Describe the count on which the ramp bases its bet."""
         table = cast(CountStrategy, self.strategy(rules)).table
-        taken = counts(views, table.counters(rules.deck_count)[-1:]).true[0]
+        count = counts(views, table.counters(rules.deck_count)[-1:]).true[0]
         kind = "running" if self.counting.true_count == "running" else "true"
-        return f"a {kind} count of {math.floor(taken + 1e-9):+d}"
+        return f"a {kind} count of {math.floor(count + 1e-9):+d}"
 
     def running_count(self, rules: Rules, views: Array) -> float:
         return float(counts(views, new_counter(self.system, rules.deck_count)).running[0])
@@ -60,8 +60,8 @@ class Coach:
         lines = []
         if self.corrects:
             lines.append(f"Mistakes: {self.mistakes}, at an expected cost of ${self.cost:,.2f}.")
-        if self.asked:
-            lines.append(f"Count quiz: {self.right} of {self.asked} right.")
+        if self.quiz_questions:
+            lines.append(f"Count quiz: {self.quiz_correct} of {self.quiz_questions} right.")
         return lines
 
 

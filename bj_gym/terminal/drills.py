@@ -1,4 +1,4 @@
-"""Flash cards for a player. A card that was missed comes back more often, in later sittings too."""
+"""Flash cards for a player. Missed cards are asked more often, in later sessions too."""
 
 import json
 import math
@@ -26,7 +26,7 @@ from bj_gym.strategy.counter import CountStrategy
 from bj_gym.true_count import Counts, new_counter, taken_count
 
 _MISS_WEIGHT, _MAX_MISSES = 20, 5
-_AT_A_GLANCE, _LEFT_OUT = 7, 3
+_CARDS_PER_ROW, _CARDS_WITHHELD = 7, 3
 _PLAYS = {
     "s": "stand", "h": "hit", "d": "double", "p": "split", "r": "surrender", "y": "yes", "n": "no"
 }  # fmt: skip
@@ -47,7 +47,7 @@ def chart_cards(rules: Rules, kinds: tuple[str, ...]) -> list[Card]:
 
 
 def index_cards(counter: CountStrategy) -> Iterator[Card]:
-    """Each index, at the last count on either side of it."""
+    """Two cards for each index: one at the index, and one at the count that just misses it."""
     for index in counter.indices:
         for count in (index.count, index.count + (-1 if index.above else 1)):
             answer = "yes" if count == index.count else "no"
@@ -64,7 +64,7 @@ def _index_name(index: Index) -> str:
 
 
 def true_count_cards(counter: CountStrategy, *, bets: bool) -> Iterator[Card]:
-    """From a running count and the decks left, the count as this player takes it, or its bet."""
+    """Cards that give a running count and the decks left, and ask for the true count or bet."""
     table, rules = counter.table, counter.rules
     assert table.count
     if table.count.true_count == "running":
@@ -82,18 +82,18 @@ def true_count_cards(counter: CountStrategy, *, bets: bool) -> Iterator[Card]:
         # An unbalanced count has drifted this far with no change in the shoe.
         drift, cards = system.start(decks) + system.imbalance * (decks - halves / 2), halves * 26
         for running in range(round(drift) - 2 * halves, round(drift) + 3 * halves + 1):
-            found = Counts(running - drift, (running - drift) * DECK / cards, 0, cards, None)
-            true = math.floor(taken_count(record, found) + 1e-9)
-            asked = f"Running count {running:+d}, {counted(halves / 2, 'deck')} left:"
+            raw_counts = Counts(running - drift, (running - drift) * DECK / cards, 0, cards, None)
+            true = math.floor(taken_count(record, raw_counts) + 1e-9)
+            prompt = f"Running count {running:+d}, {counted(halves / 2, 'deck')} left:"
             if not bets:
-                yield Card(f"{asked} true count?", true)
+                yield Card(f"{prompt} true count?", true)
             elif true in counter.ramp:
                 bet = counter.ramp[true] * rules.min_bet
-                yield Card(f"{asked} bet in $?", bet, f"The true count is {true:+d}.")
+                yield Card(f"{prompt} bet in $?", bet, f"The true count is {true:+d}.")
 
 
 class Progress:
-    """How often each question has been missed, less the times that it was then got right."""
+    """A saved score of misses for each question. A miss adds 2, and a right answer removes 1."""
 
     def __init__(self, path: Path) -> None:
         self._path, self.misses = path, dict[str, int]()
@@ -109,7 +109,7 @@ class Progress:
                 raise InputError("it holds something else")
             self.misses = {
                 question.replace(", 1 decks", ", 1 deck"): as_int(question, misses, 1, _MAX_MISSES)
-                for question, misses in stored["misses"].items()  # 0.2.0 wrote "1 decks".
+                for question, misses in stored["misses"].items()  # Old files say "1 decks".
             }
         except InputError as error:
             raise InputError(
@@ -118,7 +118,7 @@ class Progress:
             ) from None
 
     def note(self, question: str, is_right: bool) -> None:
-        """Another drill may share the file, so it is read again under a lock."""
+        """Record an answer. Another drill may share the file, so it is reread under a lock."""
         self._path.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(self._path.with_name(f".{self._path.name}.lock")):
             self._read()
@@ -134,7 +134,9 @@ class Progress:
         return rng.choices(cards, weights)[0]
 
 
-def flash(cards: list[Card], progress: Progress, questions: int, rng: random.Random) -> None:
+def run_flash_cards(
+    cards: list[Card], progress: Progress, questions: int, rng: random.Random
+) -> None:
     if not cards:
         raise InputError("there is nothing to drill: no indices were chosen")
     keys = {"yes": "y or n", "no": "y or n"}.get(
@@ -144,30 +146,30 @@ def flash(cards: list[Card], progress: Progress, questions: int, rng: random.Ran
         f"Answer with {keys if isinstance(cards[0].answer, str) else 'a number'}, and "
         "Enter. q ends."
     )
-    marks: list[bool] = []
+    results: list[bool] = []
     card = None
     with suppress(EOFError):
-        while len(marks) < questions:
-            card = progress.draw([each for each in cards if each != card] or cards, rng)
-            marks.append(_ask(card))
-            progress.note(card.question, marks[-1])
-    print(f"{sum(marks)} of {len(marks)} right.")
+        while len(results) < questions:
+            card = progress.draw([other for other in cards if other != card] or cards, rng)
+            results.append(_ask(card))
+            progress.note(card.question, results[-1])
+    print(f"{sum(results)} of {len(results)} right.")
 
 
 def countdown(system: CountSystem, rng: random.Random) -> None:
-    """One deck, less a few cards, so that its count cannot be known beforehand."""
+    """Time the player's count of a deck. Some cards are withheld, so the total is unknown."""
     values = [value for value, copies in enumerate(PER_DECK, 1) for _ in range(copies)]
-    dealt = rng.sample(values, DECK - _LEFT_OUT)
+    dealt = rng.sample(values, DECK - _CARDS_WITHHELD)
     with suppress(EOFError):
         _line(
             f"Count {len(dealt)} cards by {system.name}, from 0. Enter starts, and turns each row. "
         )
         start = time.monotonic()
-        for first in range(0, len(dealt), _AT_A_GLANCE):
-            _line("  ".join(map(value_name, dealt[first : first + _AT_A_GLANCE])) + "   ")
-        taken = time.monotonic() - start
+        for first in range(0, len(dealt), _CARDS_PER_ROW):
+            _line("  ".join(map(value_name, dealt[first : first + _CARDS_PER_ROW])) + "   ")
+        seconds = time.monotonic() - start
         _ask(Card("The count?", sum(system.tags[value - 1] for value in dealt)))
-        print(f"That took {taken:.1f} seconds.")
+        print(f"That took {seconds:.1f} seconds.")
 
 
 def _line(prompt: str) -> str:
@@ -177,7 +179,7 @@ def _line(prompt: str) -> str:
 
 
 def _ask(card: Card) -> bool:
-    """Text that is no answer at all is asked for again, and is no miss."""
+    """Ask a card's question, and return whether the answer is right. Invalid input asks again."""
     while True:
         text = _line(f"{card.question} ")
         with suppress(InputError):

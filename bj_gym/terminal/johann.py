@@ -12,7 +12,7 @@ from bj_gym.loading.binding import bind
 from bj_gym.loading.options import PolicyOptions
 from bj_gym.policy.bound import BoundPolicy
 from bj_gym.terminal.layout import Picture
-from bj_gym.terminal.people import Person, Spot, in_cents, read_amount
+from bj_gym.terminal.people import Person, Spot, floor_to_cents, read_amount
 from bj_gym.terminal.screen import QUIT
 from bj_gym.terminal.session import Options, Session
 from bj_gym.wagers import money
@@ -24,13 +24,13 @@ _SHORTCUTS = {" ": Fraction(1), "d": Fraction(2), "h": Fraction(1, 2)}
 
 @dataclass(frozen=True)
 class Company:
-    """Who comes to the table. Those of the `players` who are not `named` are asked."""
+    """The players and agents at the table. Players who are not in `named` are asked for names."""
 
     players: int
     pot: Fraction
     named: Sequence[tuple[str, int]] = ()  # each with a number of spots
     agents: Sequence[BoundPolicy] = ()
-    first_bet: Fraction | None = None  # of the auto players; asked if None
+    first_bet: Fraction | None = None  # the auto players' first bet; asked for if None
     ask_same_bets: bool = False
 
     @property
@@ -56,7 +56,7 @@ class TableGame(Session):
             )
         super().__init__(options, picture, alone=False)
         self._company = company
-        self._on_all_spots: Fraction | None = None  # the bet of the person who is being asked
+        self._on_all_spots: Fraction | None = None  # set by an answer such as `5 all`
         self._agents = [Person(agent.name, company.pot, agent) for agent in company.agents]
 
     def seat_people(self) -> None:
@@ -73,9 +73,9 @@ class TableGame(Session):
             spare -= spots - 1
             self._seat(name, spots)
         self.picture.spots += map(Spot, self._agents)
-        if not self._all_robots():
+        if not self._only_computer_players():
             keys = "At this table s splits. A full stop stands, and a comma hits."
-            owners = [spot.owner for spot in self.picture.spots if not spot.owner.robot]
+            owners = [spot.owner for spot in self.picture.spots if not spot.owner.autoplayer]
             if any(owners.count(owner) > 1 for owner in owners):
                 keys += " A bet such as `5 all` goes on all your spots."
             self.screen.notify(keys, "")
@@ -85,7 +85,7 @@ class TableGame(Session):
         for person in self.people:
             if (
                 self.can_play(person)
-                and not person.robot
+                and not person.autoplayer
                 and (self.rules.penetration or not self.rounds)
             ):
                 return self.screen.ask(
@@ -95,35 +95,37 @@ class TableGame(Session):
         return cards // 2
 
     def take_bets(self) -> list[tuple[Spot, Fraction]]:
-        all_same = not self._all_robots() and self._offer_same("Same bets again for everyone?")
+        all_same = not self._only_computer_players() and self._offer_same(
+            "Same bets again for everyone?"
+        )
         bets = []
         for person in filter(self.can_play, self.people):
             spots, left = [s for s in self.picture.spots if s.owner is person], person.money
             same = all_same or (
                 len(spots) > 1
-                and not person.robot
+                and not person.autoplayer
                 and self._offer_same(f"{person.name}, same bets again on all your spots?")
             )
             self._on_all_spots = None
             for number, spot in enumerate(spots, 1):
-                most = in_cents(min(left, Fraction(self.rules.max_bet)))
-                if most >= self.rules.min_bet:
+                maximum = floor_to_cents(min(left, Fraction(self.rules.max_bet)))
+                if maximum >= self.rules.min_bet:
                     who = f"{person.name}, spot {number}" if len(spots) > 1 else person.name
-                    bets.append((spot, self._bet(spot, who, most, same)))
+                    bets.append((spot, self._bet(spot, who, maximum, same)))
                     left -= bets[-1][1]
         return bets
 
-    def _ask_spots(self, name: str, most: int) -> int:
+    def _ask_spots(self, name: str, maximum: int) -> int:
         return self.screen.ask(
-            f"How many spots for {name[:_MAX_NAME_LENGTH]} (1 to {most}; Enter for 1)?",
-            lambda text: as_int("The number of spots", text or 1, 1, most),
+            f"How many spots for {name[:_MAX_NAME_LENGTH]} (1 to {maximum}; Enter for 1)?",
+            lambda text: as_int("The number of spots", text or 1, 1, maximum),
         )
 
     def _seat(self, name: str, spots: int) -> None:
-        robot = (
+        autoplayer = (
             bind("basic", PolicyOptions(self.rules)) if name.lower().startswith("auto") else None
         )
-        person = Person(name[:_MAX_NAME_LENGTH], self._company.pot, robot)
+        person = Person(name[:_MAX_NAME_LENGTH], self._company.pot, autoplayer)
         self.picture.spots += [Spot(person) for _ in range(spots)]
 
     def _offer_same(self, question: str) -> bool:
@@ -131,38 +133,40 @@ class TableGame(Session):
             self._company.ask_same_bets and self.rounds > 0 and self.screen.confirm(question, True)
         )
 
-    def _bet(self, spot: Spot, who: str, most: Fraction, same: bool) -> Fraction:
+    def _bet(self, spot: Spot, who: str, maximum: Fraction, same: bool) -> Fraction:
         person = spot.owner
         if person in self._agents:
-            wanted: Fraction | None = self.robot_bet(person, most)
-        elif person.robot:
+            wanted: Fraction | None = self.autoplayer_bet(person, maximum)
+        elif person.autoplayer:
             wanted = _auto_bet(spot) or self._company.first_bet
         else:
             again = spot.bet if same else self._on_all_spots
-            wanted = again if again and again <= most else None
-        return self._ask_bet(spot, who, most) if wanted is None else min(wanted, most)
+            wanted = again if again and again <= maximum else None
+        return self._ask_bet(spot, who, maximum) if wanted is None else min(wanted, maximum)
 
-    def _ask_bet(self, spot: Spot, who: str, most: Fraction) -> Fraction:
-        last, least = spot.bet, self.rules.min_bet
+    def _ask_bet(self, spot: Spot, who: str, maximum: Fraction) -> Fraction:
+        last, minimum = spot.bet, self.rules.min_bet
 
         def read(text: str) -> Fraction:
             amount = text.lower().removesuffix("all") or text
             is_for_all = len(amount) < len(text)
             if last and (share := _SHORTCUTS.get(amount or " ")):
-                amount = money(in_cents(last * share))
-            bet = read_amount("A bet", amount.strip(), least, most)
+                amount = money(floor_to_cents(last * share))
+            bet = read_amount("A bet", amount.strip(), minimum, maximum)
             self._on_all_spots = bet if is_for_all else None
             return bet
 
-        words = {" ": f"space {money(last or most)}", "d": "d double", "h": "h half"}
+        words = {" ": f"space {money(last or maximum)}", "d": "d double", "h": "h half"}
         offers = [
             words[k]
             for k, share in _SHORTCUTS.items()
-            if last and least <= in_cents(last * share) <= most
+            if last and minimum <= floor_to_cents(last * share) <= maximum
         ]
         hint = "; " + ", ".join(offers) if offers else ""
         shortcuts = QUIT + "".join(_SHORTCUTS) if last else QUIT
-        return self.screen.ask(f"{who}: bet ({least:,} to {money(most)}{hint}):", read, shortcuts)
+        return self.screen.ask(
+            f"{who}: bet ({minimum:,} to {money(maximum)}{hint}):", read, shortcuts
+        )
 
 
 def _auto_bet(spot: Spot) -> Fraction | None:

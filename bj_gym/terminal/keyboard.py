@@ -11,7 +11,7 @@ _MAX_ANSWER_LENGTH = 40
 
 
 class Keyboard:
-    """Reading past the end of input raises `EOFError`."""
+    """Reads the player's input. Reading past the end of input raises `EOFError`."""
 
     def __init__(self) -> None:
         self.is_terminal = sys.stdin is not None and sys.stdin.isatty()
@@ -34,7 +34,7 @@ class Keyboard:
             termios.tcsetattr(sys.stdin, termios.TCSAFLUSH, saved)
 
     def key(self, words: Mapping[str, str]) -> str:
-        """One key. A pipe may also give a run of keys, or the word that `words` has for a key."""
+        """Read one key. A piped line may also hold several keys, or a key's word in `words`."""
         if self.is_terminal:
             return self._press().lower()
         if not self._pending:
@@ -48,7 +48,7 @@ class Keyboard:
         return self._pending.popleft()
 
     def line(self, shortcuts: str, echo: Callable[[str], None]) -> str:
-        """Text up to Enter, or at once a first key that is among `shortcuts`."""
+        """Read text up to Enter. A first key that is in `shortcuts` is returned at once."""
         if not self.is_terminal:
             self._pending.clear()
             line = self._line()

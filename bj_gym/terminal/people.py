@@ -22,23 +22,24 @@ _AMOUNT = re.compile(r"\$?([1-9]\d{0,2}(,\d{3})+|\d*)(\.\d{1,2})?")
 class Person:
     name: str
     money: Fraction
-    robot: BoundPolicy | None = None  # plays for this person
+    autoplayer: BoundPolicy | None = None  # the policy that plays, for a computer player
     credit: bool = False  # may bet money that is not there
     start: Fraction = field(init=False)
     won: int = 0
     lost: int = 0
     pushed: int = 0
-    memory: Memory | None = field(init=False)  # the robot's
-    unseen: Array = field(default_factory=lambda: np.zeros(10, int))  # at the robot's last view
+    memory: Memory | None = field(init=False)  # the autoplayer's recurrent state
+    unseen: Array = field(default_factory=lambda: np.zeros(10, int))  # at the last `observe`
 
     def __post_init__(self) -> None:
         self.name, self.start = printable(self.name), self.money
-        self.memory = self.robot.new_memory(1) if self.robot else None
+        self.memory = self.autoplayer.new_memory(1) if self.autoplayer else None
 
-    def shown(self, views: Array) -> Array:
-        """A view for the robot, with the cards that have come since its last one.
+    def observe(self, views: Array) -> Array:
+        """Prepare a view for the autoplayer, adding the cards dealt since its previous view.
 
-        The games keep a seat's money in its own bets, which is no unit that an agent knows.
+        The bankroll is hidden: the games store it in units of the seat's current bet, whereas
+        agents expect minimum bets.
         """
         views["bankroll"] = math.inf
         views["shown"] = (self.unseen - views["unseen"]).clip(0, 127)
@@ -56,17 +57,17 @@ class Spot:
     result: Fraction = Fraction(0)
 
 
-def exact_share(multiple: float) -> Fraction:
-    """A result per unit bet as the fraction that it stands for, such as 6/5."""
+def exact_fraction(multiple: float) -> Fraction:
+    """Convert a result per unit bet to the exact fraction that it represents, such as 6/5."""
     return Fraction(multiple).limit_denominator(10_000)
 
 
-def in_cents(amount: Fraction) -> Fraction:
+def floor_to_cents(amount: Fraction) -> Fraction:
     return amount // CENT * CENT
 
 
 def read_amount(name: str, text: str, low: Fraction | int, high: Fraction | int) -> Fraction:
-    """Money as typed, in whole cents."""
+    """Parse a typed amount of money, which must be a whole number of cents."""
     digits = text.strip().lstrip("$").replace(",", "")
     if not (
         _AMOUNT.fullmatch(text.strip()) and 0 < len(digits) < 20 and low <= Fraction(digits) <= high

@@ -21,7 +21,7 @@ _UNLIMITED_HEIGHT = 1000
 
 
 class Screen:
-    """A terminal is redrawn in place. Anything else gets a plain transcript, with no pauses.
+    """The game's display. A terminal is redrawn in place; other output gets a plain transcript.
 
     Quitting, like the end of input, raises `EOFError`.
     """
@@ -64,7 +64,7 @@ class Screen:
             time.sleep(seconds)
 
     def choose(self, question: str, options: Mapping[str, str], default: str | None = None) -> str:
-        """One of the keys of `options`, which gives each a word."""
+        """Ask for one key. `options` maps each allowed key to its label."""
         options = {**options, QUIT: "quit"}
         prompt = Text(printable(question), "bold")
         for key, word in options.items():
@@ -91,7 +91,7 @@ class Screen:
             raise EOFError
 
     def ask(self, question: str, read: Callable[[str], T], shortcuts: str = QUIT) -> T:
-        """What `read` makes of an answer, asking again for as long as it raises `InputError`."""
+        """Ask for text and return `read(text)`. Asks again whenever `read` raises `InputError`."""
 
         def echo(typed: str) -> None:
             cursor = (" " if self.is_live else "", "reverse")
@@ -121,16 +121,19 @@ class Screen:
             if prompt:
                 console.print(prompt, soft_wrap=True)
             return
-        asked = list((prompt or Text()).wrap(console, width - 1))
-        said = [
+        prompt_lines = list((prompt or Text()).wrap(console, width - 1))
+        message_lines = [
             line for text in self._messages + self._notice for line in text.wrap(console, width - 1)
         ]
-        foot = [
+        footer = [
             Text(" ") + line
-            for line in (*([Text()] * _MESSAGE_LINES + said)[-_MESSAGE_LINES:], *asked)
+            for line in (
+                *([Text()] * _MESSAGE_LINES + message_lines)[-_MESSAGE_LINES:],
+                *prompt_lines,
+            )
         ]
-        lines = draw(self.picture, width, height - len(foot), self._unicode)
-        lines += [Text()] * (height - len(foot) - len(lines)) + foot
+        lines = draw(self.picture, width, height - len(footer), self._unicode)
+        lines += [Text()] * (height - len(footer) - len(lines)) + footer
         for line in lines:
             line.truncate(width, overflow="crop", pad=True)
         with console:

@@ -1,4 +1,4 @@
-"""Rounds at a table of people and robots: all that the two games share."""
+"""The round loop that the two games share, for human and computer players."""
 
 import math
 from abc import ABC, abstractmethod
@@ -26,18 +26,18 @@ from bj_gym.solver.decision import PlayValues, play_values
 from bj_gym.strategy.chart import basic_strategy
 from bj_gym.terminal.coach import Coach, play_name
 from bj_gym.terminal.layout import Picture
-from bj_gym.terminal.people import Person, Spot, exact_share, in_cents
+from bj_gym.terminal.people import Person, Spot, exact_fraction, floor_to_cents
 from bj_gym.terminal.screen import Screen
 from bj_gym.wagers import money
 
 ADVICE = "a"
 CARD_PAUSE, PLAY_PAUSE, ROUND_PAUSE = 0.15, 0.5, 1.5
-_NOTICEABLE = 5e-4  # of a bet
+_MIN_REPORTED_LOSS = 5e-4  # of a bet
 
 
 @dataclass(frozen=True)
 class Options:
-    """What both games can be told."""
+    """The options that both games accept."""
 
     rules: Rules
     seed: int | None = None
@@ -49,7 +49,7 @@ class Options:
 
 
 class Session(ABC):
-    """The engine plays every seat at a unit bet; the money is scaled from that, exactly."""
+    """Base class of the games. The engine plays unit bets, which are scaled exactly to money."""
 
     keys: ClassVar[Mapping[Action, str]]
 
@@ -86,21 +86,21 @@ class Session(ABC):
 
     def run(self) -> list[str]:
         """Play until the rounds, the money or the input run out. Returns a summary."""
-        LiveTable(self.table.tables.copy()).open_round()  # Any compiling comes before the screen.
+        LiveTable(self.table.tables.copy()).open_round()  # Compile before the screen opens.
         with suppress(EOFError, KeyboardInterrupt), self.screen.opened():
             self.seat_people()
             while self.rounds != self.options.rounds and any(map(self.can_play, self.people)):
                 self._play_round()
-            if self.screen.is_live and not self._all_robots():
+            if self.screen.is_live and not self._only_computer_players():
                 self.screen.wait("That was the last round. Press a key.")
         return self._summary()
 
-    def robot_bet(self, person: Person, most: Fraction | float = math.inf) -> Fraction:
-        """The bet that a trained agent chooses, in money, where it can pay no more than `most`."""
-        assert person.robot
-        seen, means = person.shown(self.table.views(0)), float(most / self.rules.min_bet)
-        (bet,) = person.robot.choose_bets(seen, self._rng, person.memory, means)
-        return in_cents(exact_share(bet) * self.rules.min_bet)
+    def autoplayer_bet(self, person: Person, maximum: Fraction | float = math.inf) -> Fraction:
+        """The bet that a computer player chooses, in money, if it can pay at most `maximum`."""
+        assert person.autoplayer
+        view, max_units = person.observe(self.table.views(0)), float(maximum / self.rules.min_bet)
+        (bet,) = person.autoplayer.choose_bets(view, self._rng, person.memory, max_units)
+        return floor_to_cents(exact_fraction(bet) * self.rules.min_bet)
 
     def _play_round(self) -> None:
         table, picture = self.table.state, self.picture
@@ -127,17 +127,17 @@ class Session(ABC):
         for person in self.people:
             if shuffles:
                 person.unseen = np.array(full_shoe(self.rules.deck_count))
-            if person.robot and person.memory:
-                person.memory.starts[:] = shuffles or not person.robot.config.whole_shoe
+            if person.autoplayer and person.memory:
+                person.memory.starts[:] = shuffles or not person.autoplayer.config.whole_shoe
         self.table.open_round()
         picture.cards_left = picture.shoe_cards - int(table.position)
         if shuffles and not self.rules.infinite:
             picture.burned = table.cards[: self.rules.burn_cards * self.rules.show_burn].tolist()
-            coach, news = self.options.coach, "The dealer shuffles."
+            coach, message = self.options.coach, "The dealer shuffles."
             if coach.quiz_every:
                 start = coach.system.start(self.rules.deck_count)
-                news += f" The {coach.system.name} count starts at {start + 0:g}."
-            self.screen.say(news, "yellow")
+                message += f" The {coach.system.name} count starts at {start + 0:g}."
+            self.screen.say(message, "yellow")
 
     def _take_turn(self) -> None:
         table = self.table.state
@@ -145,16 +145,16 @@ class Session(ABC):
         (spot, bet), seat = self.picture.seated[place], table.seats[place]
         seat.bankroll = math.inf if spot.owner.credit else float(self._funds(spot) / bet)
         views, hand = self.table.views(place), table.hands[seat.hand]
-        face_down = bool(seat.down[0]) and not spot.owner.robot
-        self._look()
+        face_down = bool(seat.down[0]) and not spot.owner.autoplayer
+        self._update_scene()
         if views["legal"][0] == 1 << STAND and not spot.owner.memory:
             action = STAND
             is_unpaid = hand.status == NATURAL and sure_natural(table, place) is None
             if face_down and is_unpaid and table.phase == PLAYING:
                 self.screen.wait(f"{spot.owner.name} has blackjack! Press a key to turn it over.")
-        elif spot.owner.robot:
-            seen = spot.owner.shown(views)
-            action = int(spot.owner.robot.choose(seen, self._rng, spot.owner.memory)[0])
+        elif spot.owner.autoplayer:
+            view = spot.owner.observe(views)
+            action = int(spot.owner.autoplayer.choose(view, self._rng, spot.owner.memory)[0])
             self.screen.say(
                 f"{spot.owner.name}: {play_name(action, table.phase != PLAYING)}", "dim"
             )
@@ -164,21 +164,21 @@ class Session(ABC):
         dealt = int(table.position - table.round_start)
         self.table.act(action)
         if face_down and hand.status == BUST and action == Action.HIT:
-            self._look(upto=dealt + 1, viewer=place)
+            self._update_scene(upto=dealt + 1, viewer=place)
             self.screen.wait(f"{spot.owner.name} is bust. Press a key to turn the cards over.")
         if table.phase == OVER:
             self._animate(dealt, PLAY_PAUSE)
         self._pay()
 
     def _funds(self, spot: Spot) -> Fraction:
-        """What its owner has for this spot: the pot before the round, less other spots' stakes."""
+        """The money available to a spot: its owner's pot, minus the stakes on their other spots."""
         funds, seats = spot.owner.money, self.table.state.seats
         for (other, bet), seat in zip(self.picture.seated, seats, strict=False):
             if other.owner is spot.owner:
                 funds -= self._paid[other]
                 if other is not spot:
                     won = seat.hand_count == 1 and self._paid[other] > 0
-                    funds += self._paid[other] if won else -bet * exact_share(seat.staked)
+                    funds += self._paid[other] if won else -bet * exact_fraction(seat.staked)
         return funds
 
     def _ask_play(self, person: Person, bet: Fraction, views: Array) -> int:
@@ -201,32 +201,37 @@ class Session(ABC):
             self._correct(offered[key], bet, views)
         return offered[key]
 
-    def _as_seen(self, views: Array) -> Array:
+    def _player_view(self, views: Array) -> Array:
         """The view of the person whose turn it is, who may have several spots."""
-        table, seen = self.table.state, views.copy()
+        table, view = self.table.state, views.copy()
         for value in face_down_draws(table):
-            seen["unseen"][0, value - 1] += 1
-        for other in self._viewers(int(table.turn))[:-1]:
+            view["unseen"][0, value - 1] += 1
+        for other in self._visible_seats(int(table.turn))[:-1]:
             for value in filter(None, table.seats[other].down):
-                seen["unseen"][0, value - 1] -= 1
-        return seen
+                view["unseen"][0, value - 1] -= 1
+        return view
 
     def _values(self, views: Array) -> PlayValues:
         table = self.table.state
-        found, own = play_values(self.rules, self._as_seen(views)), self._viewers(int(table.turn))
-        is_hinted = any(table.seats[place].down[0] for place in set(range(table.turn)) - set(own))
-        return found._replace(exact=found.exact and not is_hinted)
+        values, own_seats = (
+            play_values(self.rules, self._player_view(views)),
+            self._visible_seats(int(table.turn)),
+        )
+        is_hinted = any(
+            table.seats[place].down[0] for place in set(range(table.turn)) - set(own_seats)
+        )
+        return values._replace(exact=values.exact and not is_hinted)
 
     def _advise(self, views: Array) -> None:
         (values, exact), before_peek = self._values(views), self.table.state.phase != PLAYING
         best, chart = next(iter(values)), int(basic_strategy(self.rules).decide(views)[0])
-        aside = (
+        chart_remark = (
             "as the chart does"
             if best == chart
             else f"though the chart says {play_name(chart, before_peek)}"
         )
         self.screen.say(
-            f"Advice: {play_name(best, before_peek)}, {aside}. "
+            f"Advice: {play_name(best, before_peek)}, {chart_remark}. "
             + (
                 "With the cards still unseen:"
                 if exact
@@ -243,7 +248,7 @@ class Session(ABC):
     def _correct_bets(self, seated: list[tuple[Spot, Fraction]]) -> None:
         due = self.options.coach.bet(self.rules, self.table.views(0))
         if due is not None and any(
-            abs(bet - due) > 0.005 for spot, bet in seated if not spot.owner.robot
+            abs(bet - due) > 0.005 for spot, bet in seated if not spot.owner.autoplayer
         ):
             count = self.options.coach.count_for_bets(self.rules, self.table.views(0))
             says = f"${due:,.2f}" if due else "sit out"
@@ -253,9 +258,9 @@ class Session(ABC):
         (values, exact), coach = self._values(views), self.options.coach
         right, before_peek = next(iter(values)), self.table.state.phase != PLAYING
         if standard := coach.strategy(self.rules):
-            right = Action(standard.decide(self._as_seen(views))[0])
+            right = Action(standard.decide(self._player_view(views))[0])
         loss = max(values[right] - values[played], 0.0)
-        if played == right or (loss <= _NOTICEABLE and not standard):
+        if played == right or (loss <= _MIN_REPORTED_LOSS and not standard):
             return
         coach.mistakes, coach.cost = coach.mistakes + 1, coach.cost + loss * bet
         should = play_name(right, before_peek)
@@ -269,7 +274,7 @@ class Session(ABC):
 
     def _pay(self) -> None:
         for place, (spot, bet) in enumerate(self.picture.seated):
-            due = bet * exact_share(profit_in_view(self.table.state, place))
+            due = bet * exact_fraction(profit_in_view(self.table.state, place))
             spot.owner.money += due - self._paid[spot]
             self._paid[spot] = due
 
@@ -281,18 +286,18 @@ class Session(ABC):
             person.won, person.lost = person.won + (result > 0), person.lost + (result < 0)
             person.pushed += not result
             results[person] = results.get(person, Fraction(0)) + result
-        self._look()
+        self._update_scene()
         if not self.screen.is_live:
             self.screen.show()
-        news = ["Dealer has blackjack."] if dealer_has_natural(self.table.state) else []
+        message = ["Dealer has blackjack."] if dealer_has_natural(self.table.state) else []
         for person, result in results.items():
-            news.append(f"{person.name}: {money(result, signed=True) if result else 'even'}.")
-        self.screen.say(" ".join(news))
+            message.append(f"{person.name}: {money(result, signed=True) if result else 'even'}.")
+        self.screen.say(" ".join(message))
         for person in results:
             if not self.can_play(person):
                 self.screen.say(f"{person.name} is out: too little is left for a bet.", "red")
         self._quiz()
-        if self._all_robots():
+        if self._only_computer_players():
             self._pause(ROUND_PAUSE)
             if self.screen.is_live:
                 self.screen.show()
@@ -310,24 +315,27 @@ class Session(ABC):
             )
             < 0.01
         )
-        coach.asked, coach.right = coach.asked + 1, coach.right + right
+        coach.quiz_questions, coach.quiz_correct = (
+            coach.quiz_questions + 1,
+            coach.quiz_correct + right,
+        )
         self.screen.say(
             f"{'Right' if right else 'No'}: it is {count:+g}.", "green" if right else "red"
         )
 
-    def _all_robots(self) -> bool:
-        return all(person.robot for person in self.people if self.can_play(person))
+    def _only_computer_players(self) -> bool:
+        return all(person.autoplayer for person in self.people if self.can_play(person))
 
-    def _viewers(self, place: int) -> list[int]:
+    def _visible_seats(self, place: int) -> list[int]:
         """The seats whose face-down cards the person at `place` has looked at so far."""
         owners = [spot.owner for spot, _ in self.picture.seated]
-        if owners[place].robot and not self._all_robots():
+        if owners[place].autoplayer and not self._only_computer_players():
             return []
         return [other for other in range(place + 1) if owners[other] is owners[place]]
 
-    def _look(self, upto: int | None = None, viewer: int | None = None) -> None:
+    def _update_scene(self, upto: int | None = None, viewer: int | None = None) -> None:
         table = self.table.state
-        viewers = self._viewers(int(table.turn) if viewer is None else viewer)
+        viewers = self._visible_seats(int(table.turn) if viewer is None else viewer)
         self.picture.scene = scene_of(table, viewers, upto, game=True)
         self.picture.cards_left = self.picture.scene.cards_left or 0
 
@@ -336,7 +344,7 @@ class Session(ABC):
         table = self.table.state
         if self.screen.is_live and not (self.options.instant_deal or self.options.no_pauses):
             for upto in range(start + 1, table.position - table.round_start):
-                self._look(upto)
+                self._update_scene(upto)
                 self.screen.pause(seconds)
 
     def _pause(self, seconds: float) -> None:

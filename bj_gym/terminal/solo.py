@@ -6,7 +6,7 @@ from types import MappingProxyType
 from bj_gym.actions import Action
 from bj_gym.policy.bound import BoundPolicy
 from bj_gym.terminal.layout import Picture
-from bj_gym.terminal.people import Person, Spot, in_cents, read_amount
+from bj_gym.terminal.people import Person, Spot, floor_to_cents, read_amount
 from bj_gym.terminal.session import Options, Session
 from bj_gym.wagers import money
 
@@ -33,9 +33,9 @@ class SoloGame(Session):
 
     def take_bets(self) -> list[tuple[Spot, Fraction]]:
         spot, low, high = self._spot, Fraction(self.rules.min_bet), Fraction(self.rules.max_bet)
-        if spot.owner.robot:
-            return [(spot, self.robot_bet(spot.owner))]
-        default = spot.bet or min(max(in_cents(spot.owner.start / 100), low), high)
+        if spot.owner.autoplayer:
+            return [(spot, self.autoplayer_bet(spot.owner))]
+        default = spot.bet or min(max(floor_to_cents(spot.owner.start / 100), low), high)
         bet = self.screen.ask(
             f"Your bet ({money(low)} to {money(high)}; Enter for {money(default)}; q quits):",
             lambda text: read_amount("A bet", text, low, high) if text else default,

@@ -261,9 +261,9 @@ def test_a_damaged_cache_is_compiled_again(tmp_path):
             os.truncate(path, int(path.stat().st_size * share))
     for compiles in (True, False):
         reader, terminal = os.openpty()
-        found = subprocess.check_output(command, env=environment, stderr=terminal)
+        output = subprocess.check_output(command, env=environment, stderr=terminal)
         os.write(terminal, b"the end\n")
-        assert (b"-0.33027%" in found, b"compiling" in os.read(reader, 999)) == (True, compiles)
+        assert (b"-0.33027%" in output, b"compiling" in os.read(reader, 999)) == (True, compiles)
 
 
 def test_ctrl_c_during_the_imports_is_quiet(tmp_path):

@@ -26,7 +26,7 @@ from bj_gym.strategy import ramps
 COMMANDS = typer.main.get_command(app).commands
 
 QUICK = "decks = 2\nmax_hands = 1\ncharlie = 4\n"
-"""Solved quickly, and played in no other test, since the edges that are kept here are rough."""
+"""Rules that solve quickly. No other test may use them: the edges cached here are imprecise."""
 
 FILES = {
     "quick.toml": QUICK,
@@ -34,14 +34,14 @@ FILES = {
     "config.toml": "epsilon = 0.9",
     "sweep.toml": "casinos = ['quick.toml']\nalgorithms = ['tabular']\nseeds = [0]\n"
     "rounds = 100\n[settings]\nsteps = 1000\ngrades = 1",
-    # Whatever else it is shown changes its play.
+    # Any change to this policy's observations changes its play.
     "fussy.py": """
 import numpy as np
 
-def policy(seen):
-    if isinstance(seen, dict):
-        return seen["total"] % 2
-    return (seen @ np.arange(seen.shape[1]) * 7.3 + seen.shape[1]).astype(int) % 2
+def policy(obs):
+    if isinstance(obs, dict):
+        return obs["total"] % 2
+    return (obs @ np.arange(obs.shape[1]) * 7.3 + obs.shape[1]).astype(int) % 2
 """,
 }
 
@@ -94,7 +94,7 @@ CASES = [
     "table --rules quick.toml --seed 0 --rounds 30 --name Ann --standard count --ramp 1:2",
     "table --rules quick.toml --seed 0 --rounds 30 -p 0 --agent fussy.py",
 ]
-"""Between them, every flag is used somewhere."""
+"""Command lines that, between them, give every flag a case in which it applies."""
 
 SAMPLES = {
     "--action": "stand",
@@ -194,7 +194,7 @@ UNSTACKED = "play --rules quick.toml --seed", "table --rules quick.toml --seed"
 
 REASONS = {
     ("--threads, --workers, --fast, --fast-deal", ""): "they change the wait, and never a result",
-    ("--stochastic", ""): "it matters to a policy with chances; test_one_player.py has one",
+    ("--stochastic", ""): "it matters to a stochastic policy; test_one_player.py has one",
     ("--time-limit", ""): "it matters to a file that runs out of time; test_marking.py has one",
     ("--env reward, --env on_illegal, --env render_mode, --env episode", JUDGING): (
         "they shape no observation, and are taken so that an env's arguments can be passed whole"
@@ -223,7 +223,7 @@ REASONS = {
     ("--out", "demo"): "it names the folder; test_tuning.py gives one",
     ("--resume, --overwrite", "train"): "they say what to do with a run that is there already",
 }
-"""Why a flag may change nothing: by the flags, and the start of the cases that it holds for."""
+"""Why a flag may change nothing, keyed by the flags and the prefixes of the exempt cases."""
 
 ECHOES = {"rules", "env_id", "env_kwargs", "counting", "policy", "seed", "other_players"}
 
@@ -261,7 +261,7 @@ def rough(precision):
 def without_echoes(text):
     try:
         return json.loads(
-            text, object_hook=lambda found: {k: found[k] for k in found.keys() - ECHOES}
+            text, object_hook=lambda result: {k: result[k] for k in result.keys() - ECHOES}
         )
     except ValueError:
         return text
@@ -313,7 +313,7 @@ def has_reason(case, flag):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("command", [name for name, each in COMMANDS.items() if each.params])
+@pytest.mark.parametrize("command", [name for name, item in COMMANDS.items() if item.params])
 def test_every_flag_changes_the_result_or_is_refused(command):
     cases = [case for case in CASES if case.split()[0] == command]
     assert cases, "a new command needs a case"
@@ -326,9 +326,9 @@ def test_every_flag_changes_the_result_or_is_refused(command):
             if has_reason(case, flag):
                 used.add(flag)
                 continue
-            found = outcome(shlex.split(case) + added)
-            (refused if found is None else used).add(flag)
-            if found == plain:
+            result = outcome(shlex.split(case) + added)
+            (refused if result is None else used).add(flag)
+            if result == plain:
                 dropped.append(f"{case}  +  {flag}")
     # A sample that is always refused would prove nothing.
     always_refused = {flag for flag in refused - used if not flag.startswith("--env")}

@@ -1,4 +1,4 @@
-"""What results say of themselves."""
+"""The labels and metadata that results carry."""
 
 import json
 import re
@@ -15,10 +15,11 @@ from playing import PLAY
 
 def test_saved_results_name_the_version_and_the_env(cli):
     for command in (["grade", "mimic"], ["simulate", "--rounds", 99]):
-        found = json.loads(cli(*command, "--env", "count=zen", "--json"))
-        assert (found["version"], found["env_id"]) == (bj_gym.__version__, PLAY)
+        result = json.loads(cli(*command, "--env", "count=zen", "--json"))
+        assert (result["version"], result["env_id"]) == (bj_gym.__version__, PLAY)
         assert (
-            gym.make(found["env_id"], **found["env_kwargs"]).unwrapped.env_kwargs["count"] == "zen"
+            gym.make(result["env_id"], **result["env_kwargs"]).unwrapped.env_kwargs["count"]
+            == "zen"
         )
     for name in ("CITATION.cff", "pyproject.toml"):
         assert re.search(f"version\\W+{bj_gym.__version__}", (ROOT / name).read_text())
@@ -39,10 +40,10 @@ def test_results_are_frames_and_charts_are_coloured(tmp_path):
 
 
 def test_results_on_the_textbook_game_speak_of_it_alone(cli):
-    found = grade({state: int(state[0] < 17) for state in STATES})
-    assert "count=" not in found.conditions + grade("mimic", "sutton-barto").conditions
-    assert {cell.hand_type for cell in found.chart} == {"hard", "soft"}
-    assert "pair" not in cli("chart", "--rules", "sutton-barto") + found.chart._repr_html_()
+    result = grade({state: int(state[0] < 17) for state in STATES})
+    assert "count=" not in result.conditions + grade("mimic", "sutton-barto").conditions
+    assert {cell.hand_type for cell in result.chart} == {"hard", "soft"}
+    assert "pair" not in cli("chart", "--rules", "sutton-barto") + result.chart._repr_html_()
     assert "pair" in cli("chart")
 
 

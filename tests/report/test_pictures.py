@@ -10,7 +10,7 @@ from bj_gym import plot_chart, plot_regret
 def test_curves_of_callbacks_and_histories_plot_alike():
     histories = [[(1000, 0.1 * k), (2000, 0.01 * k)] for k in (1, 4)]
     figure = plot_regret(
-        {"mine": [SimpleNamespace(history=each) for each in histories], "one": histories[0]}
+        {"mine": [SimpleNamespace(history=history) for history in histories], "one": histories[0]}
     )
     lines = {line.get_label(): line.get_ydata() for line in figure.axes[0].lines}
     assert (list(lines[" mine, 2 seeds"]), list(lines[" one"])) == (pytest.approx([20, 2]), [10, 1])

@@ -17,34 +17,34 @@ def follow_the_card(codes, rows, hand, up, count, legal):
     """What a reader of the printed chart and its rows of indices plays."""
 
     def index_says(hand, play):
-        for its_hand, words, counts in rows:
-            found = re.search(rf"\b{up}:([+-]\d+)( or less)?", counts)
-            if its_hand == hand and words.startswith(play) and found:
-                return count <= int(found[1]) if found[2] else count >= int(found[1])
+        for row_hand, words, counts in rows:
+            match = re.search(rf"\b{up}:([+-]\d+)( or less)?", counts)
+            if row_hand == hand and words.startswith(play) and match:
+                return count <= int(match[1]) if match[2] else count >= int(match[1])
         return None
 
     def cell(hand):
         row = next(row for row in SHOWN_ROWS if row_name(row) == hand)
         return codes[row, RANKS.index(up) + 1].upper()
 
-    def is_due(play, letter, or_total=True):
-        due = index_says(hand, play)
-        if due is None and or_total and total:
-            due = index_says(total, play)
-        if due is None and cell(hand)[-1] == "P" and play in ("double", "stand"):
+    def is_called_for(play, letter, or_total=True):
+        called_for = index_says(hand, play)
+        if called_for is None and or_total and total:
+            called_for = index_says(total, play)
+        if called_for is None and cell(hand)[-1] == "P" and play in ("double", "stand"):
             return letter in cell(total) if total else False
-        return letter in cell(hand) if due is None else due
+        return letter in cell(hand) if called_for is None else called_for
 
     value = RANKS.index(hand[0]) + 1 if "," in hand else 0
     total = f"hard {2 * value}" if value > 2 else None
-    splits = bool(value) and is_due("split", "P")
-    for play, due in (
-        (Action.SURRENDER, is_due("surrender", "R", or_total=not splits)),
+    splits = bool(value) and is_called_for("split", "P")
+    for play, called_for in (
+        (Action.SURRENDER, is_called_for("surrender", "R", or_total=not splits)),
         (Action.SPLIT, splits),
-        (Action.DOUBLE, is_due("double", "D")),
-        (Action.STAND, is_due("stand", "S")),
+        (Action.DOUBLE, is_called_for("double", "D")),
+        (Action.STAND, is_called_for("stand", "S")),
     ):
-        if due and play in legal:
+        if called_for and play in legal:
             return play
     return Action.HIT
 

@@ -16,7 +16,7 @@ from playing import CHOICES
 OTHERS = {"penetration": [0.5], "burn_cards": [3], "show_burn": [True]}
 
 
-@pytest.mark.parametrize("name", [each.name for each in fields(Rules)])
+@pytest.mark.parametrize("name", [field.name for field in fields(Rules)])
 def test_each_rule_that_moves_a_figure_changes_the_words(name):
     base = Rules(peek="never")
     values = {*OTHERS.get(name, ()), *CHOICES.get(name, ())} - {getattr(base, name)}
@@ -42,19 +42,19 @@ def test_changed_rules_keep_the_name_that_was_given(tmp_path, cli):
 @pytest.mark.slow
 def test_a_card_has_a_ramp_only_if_one_is_asked_for(cli, tmp_path):
     for flags in ([], ["--bets", "1,6"]):
-        said = cli("chart", "--count", "hi-lo", *flags, "--out", tmp_path / "card.svg")
+        output = cli("chart", "--count", "hi-lo", *flags, "--out", tmp_path / "card.svg")
         drawn = "".join(ElementTree.parse(tmp_path / "card.svg").getroot().itertext())
-        for text in (" ".join(said.split()), " ".join(drawn.split())):
+        for text in (" ".join(output.split()), " ".join(drawn.split())):
             assert ("ramp 1" in text) == bool(flags)
             assert "one rank only" in text and "75% penetration" in text
 
 
 @pytest.mark.slow
 def test_an_unsafe_plan_names_a_minimum_at_which_it_is_safe():
-    found = plan(6000, {"base": "stardust", "min_bet": 25, "max_bet": 500}, "hi-lo")
-    least = int(re.search(r"table minimum of \$(\d+)", found.note)[1])
-    lower = plan(6000, load_rules(found.rules, min_bet=least), "hi-lo")
-    assert lower.risk_of_ruin <= 0.05 < found.risk_of_ruin and not lower.note
+    result = plan(6000, {"base": "stardust", "min_bet": 25, "max_bet": 500}, "hi-lo")
+    least = int(re.search(r"table minimum of \$(\d+)", result.note)[1])
+    lower = plan(6000, load_rules(result.rules, min_bet=least), "hi-lo")
+    assert lower.risk_of_ruin <= 0.05 < result.risk_of_ruin and not lower.note
 
 
 @pytest.mark.slow
@@ -69,5 +69,5 @@ def test_a_drill_asks_of_one_deck_and_keeps_its_old_misses(cli, tmp_path):
     (file := tmp_path / "drills.json").write_text(json.dumps(old))
     assert Progress(file).misses == {"Running count +2, 1 deck left: true count?": 4}
     flags = "--set", "decks=1", "--seed", 0, "--progress", file
-    said = cli("drill", "true-count", *flags, keys="0\n" * 20)
-    assert "1 deck left" in said and " 1 decks" not in said
+    output = cli("drill", "true-count", *flags, keys="0\n" * 20)
+    assert "1 deck left" in output and " 1 decks" not in output

@@ -21,8 +21,8 @@ def test_what_was_missed_comes_back_in_the_next_sitting(cli, tmp_path):
     first = cli("drill", "pairs", *flags, 0, keys="what\nr\nq\n")
     assert "0 of 1 right" in first
     (missed,) = json.loads((tmp_path / "p.json").read_text())["misses"]
-    kept, cards = drills.Progress(tmp_path / "p.json"), drills.chart_cards(STARDUST, ("pair",))
-    drawn = [kept.draw(cards, random.Random(seed)).question for seed in range(200)]
+    progress, cards = drills.Progress(tmp_path / "p.json"), drills.chart_cards(STARDUST, ("pair",))
+    drawn = [progress.draw(cards, random.Random(seed)).question for seed in range(200)]
     assert drawn.count(missed) > 30
     for damaged in ('{"misses": {"a', "", '{"misses": [1]}', '{"decks": 6}'):
         (tmp_path / "p.json").write_text(damaged)
@@ -60,10 +60,10 @@ def test_the_drills_answers(cli):
 
 
 def splits(value, resplits=True):
-    def policy(seen):
-        can = (seen["pair"] == value) & (seen["action_mask"][:, Action.SPLIT] > 0)
-        is_first = seen["waiting"] == 0
-        return np.where(can & (is_first | resplits), Action.SPLIT, seen["total"] < 13)
+    def policy(obs):
+        can = (obs["pair"] == value) & (obs["action_mask"][:, Action.SPLIT] > 0)
+        is_first = obs["waiting"] == 0
+        return np.where(can & (is_first | resplits), Action.SPLIT, obs["total"] < 13)
 
     return policy
 

@@ -1,4 +1,4 @@
-"""A page of one file, with no scripts and nothing fetched."""
+"""A self-contained HTML page, with no scripts and no external resources."""
 
 from bj_gym._system.frames import html_text
 from bj_gym._system.version import __version__

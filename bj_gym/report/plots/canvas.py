@@ -1,4 +1,4 @@
-"""What all the matplotlib pictures share."""
+"""Helpers shared by all the matplotlib figures."""
 
 import io
 import warnings
@@ -11,7 +11,7 @@ from bj_gym._system.console import printable
 
 
 class Picture(Figure):
-    """A figure that a notebook shows, though pyplot does not know of it."""
+    """A figure that displays in notebooks without being registered with pyplot."""
 
     def __init__(self, size: tuple[float, float]) -> None:
         super().__init__(size, layout="constrained")
@@ -42,5 +42,5 @@ def new_axes(
 
 
 def as_label(name: str) -> str:
-    """A name that matplotlib neither reads as mathematics nor hides."""
+    """Escape a name, so that matplotlib neither parses `$` nor hides a label that starts `_`."""
     return " " + printable(name).replace("$", r"\$")[:40]

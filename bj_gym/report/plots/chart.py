@@ -15,7 +15,7 @@ from matplotlib.ticker import StrMethodFormatter
 from bj_gym._system.console import printable
 from bj_gym.cards import value_name
 from bj_gym.charts.cells import UP_CARDS
-from bj_gym.charts.html import COLOURS, FALLBACKS, MEANINGS, Codes, blocks_in, row_label
+from bj_gym.charts.html import COLOURS, FALLBACK_NOTE, MEANINGS, Codes, blocks_in, row_label
 from bj_gym.evaluation.exact.played_chart import DARKEST_COST, FAINTEST_COST
 from bj_gym.report.plots.canvas import Picture
 
@@ -26,7 +26,7 @@ def chart(
     shades: Mapping[tuple[int, int], float] | None = None,
     beneath: Sequence[str] = (),
 ) -> Figure:
-    """Cells are coloured by their play; or given `shades`, by what their mistakes cost."""
+    """Draw a chart. Cells are coloured by play or, given `shades`, by the cost of mistakes."""
     lines, blocks = [part for line in beneath for part in wrap(line, 120)], blocks_in(codes)
     figure = Picture((8, 6.2 + 0.15 * len(lines)))
     mosaic: Any = [["hard", "soft"], ["hard", "pair" if "pair" in blocks else "."]]
@@ -52,7 +52,7 @@ def chart(
         axes.tick_params(length=0, labeltop=True, labelbottom=False)
     key = ", ".join(f"{code} {name}" for code, name in MEANINGS.items())
     figure.suptitle(printable(title).replace("$", r"\$"), wrap=True)
-    lines.insert(0, f"{key}. {'* differs from basic strategy.' if shades else FALLBACKS}")
+    lines.insert(0, f"{key}. {'* differs from basic strategy.' if shades else FALLBACK_NOTE}")
     figure.supxlabel("\n".join(lines).replace("$", r"\$"), fontsize=9, multialignment="left")
     if shades:
         scale = ScalarMappable(LogNorm(100 * FAINTEST_COST, 100 * DARKEST_COST), costs)

@@ -27,9 +27,9 @@ def plot_chart(policy: Grade | PolicySource, rules: RulesSource | None = None) -
     """Draw a policy's chart, with each cell shaded by what its mistakes cost.
 
     Arguments:
-        policy: a memoryless policy, or its `Grade`.
-        rules: a casino's name, a rules file, a mapping or a `Rules`. If None, the policy's own, or
-            else stardust.
+        policy: a policy without recurrent state, or its `Grade`.
+        rules: a casino's name, a rules file, a mapping or a `Rules`. If None, the policy's own
+            rules are used, or stardust if it has none.
 
     Returns:
         A matplotlib figure, whose `savefig` writes SVG, PDF or PNG.
@@ -39,19 +39,19 @@ def plot_chart(policy: Grade | PolicySource, rules: RulesSource | None = None) -
 
     if isinstance(policy, Grade) and rules is not None and load_rules(rules) != policy.rules:
         raise InputError("that grade is for other rules; give the policy itself, or no rules")
-    found = policy if isinstance(policy, Grade) else grade(policy, rules)
-    shades = {place: cell.shade for place, cell in found.chart.by_place().items()}
-    title = f"{found.policy} on {rules_name(found.rules)}: regret {found.regret:.4%}"
-    return chart(title, found.chart.codes("*"), shades)
+    result = policy if isinstance(policy, Grade) else grade(policy, rules)
+    shades = {place: cell.shade for place, cell in result.chart.by_place().items()}
+    title = f"{result.policy} on {rules_name(result.rules)}: regret {result.regret:.4%}"
+    return chart(title, result.chart.codes("*"), shades)
 
 
 def plot_regret(runs: Mapping[str, Any], rules: RulesSource = "stardust") -> "Figure":
-    """Draw learning curves: each seed's, and their geometric mean with its interval.
+    """Draw learning curves: one per seed, and their geometric mean with its 95% interval.
 
     Arguments:
         runs: for each name, a `RegretCallback`, a loaded run or a history of (steps, regret); or a
             list of these, one for each seed.
-        rules: those under which basic strategy's regret is drawn beside the curves.
+        rules: the rules for which basic strategy's regret is drawn as a reference line.
 
     Returns:
         A matplotlib figure, whose `savefig` writes SVG, PDF or PNG.
@@ -64,14 +64,14 @@ def plot_regret(runs: Mapping[str, Any], rules: RulesSource = "stardust") -> "Fi
             return plots.curve_of(run.training)
         return list(getattr(run, "history", run))
 
-    def is_one(given: Any) -> bool:
+    def is_single_run(given: Any) -> bool:
         return not isinstance(given, Sequence) or bool(
             given and isinstance(given[0], Sequence) and np.ndim(given[0]) == 1
         )
 
     groups = {}
     for name, given in runs.items():
-        seeds = [given] if is_one(given) else given
+        seeds = [given] if is_single_run(given) else given
         if seeds[1:] and all(hasattr(run, "policy_source") for run in seeds):
             check_seeds([run.policy_source for run in seeds])
         groups[name] = list(map(curve, seeds))
@@ -79,7 +79,7 @@ def plot_regret(runs: Mapping[str, Any], rules: RulesSource = "stardust") -> "Fi
 
 
 def comparison_pictures(comparison: Comparison) -> dict[str, "Figure"]:
-    """The report's pictures, by name; there are only those that its policies give."""
+    """The report's figures, by name. A figure is left out if no policy has data for it."""
     from bj_gym.report.plots import results as plots
 
     entries = comparison.entries
@@ -100,12 +100,12 @@ def comparison_pictures(comparison: Comparison) -> dict[str, "Figure"]:
 
 
 def plot_card_weights(policy: PolicySource, rules: RulesSource | None = None) -> "Figure":
-    """Draw what a policy counts, how a card's weight fades with age, and its losses by depth.
+    """Draw a policy's card weights, their decay over time, and its losses by shoe depth.
 
     Arguments:
-        policy: one that `card_weights` takes.
-        rules: a casino's name, a rules file, a mapping or a `Rules`. If None, the policy's own, or
-            else stardust.
+        policy: any policy that `card_weights` accepts.
+        rules: a casino's name, a rules file, a mapping or a `Rules`. If None, the policy's own
+            rules are used, or stardust if it has none.
 
     Returns:
         A matplotlib figure, whose `savefig` writes SVG, PDF or PNG.
@@ -118,10 +118,10 @@ def counting_picture(player: BoundPolicy, weights: CardWeights, seed: int) -> "F
     require("train", "matplotlib")
     from bj_gym.report.plots import results as plots
 
-    return plots.what_it_counts(weights, grade_shoe(player, seed=seed, shoes=4096))
+    return plots.card_weight_panels(weights, grade_shoe(player, seed=seed, shoes=4096))
 
 
-def ceiling_picture(found: ShoeGrade) -> "Figure":
+def ceiling_picture(result: ShoeGrade) -> "Figure":
     from bj_gym.report.plots import results as plots
 
-    return plots.against_ceiling([found])
+    return plots.against_ceiling([result])

@@ -40,11 +40,11 @@ def leads(entries: Sequence[Entry]) -> Figure:
 
 
 Curve = Sequence[tuple[float, float]]
-"""Steps, with the regret after them."""
+"""A learning curve, as (training steps, regret) pairs."""
 
 
 def curves_by_settings(trained: Sequence[tuple[str, dict[str, Any]]]) -> dict[str, list[Curve]]:
-    """Runs' curves, with finished runs together if they differ only in their seed."""
+    """Group learning curves. Finished runs share a group if they differ only in their seed."""
     groups: dict[str, list[tuple[str, dict[str, Any]]]] = defaultdict(list)
     for name, training in trained:
         key = repr(training["settings"] | {"seed": 0}) if training["finished"] else name
@@ -64,7 +64,7 @@ def curve_of(training: dict[str, Any]) -> Curve:
 
 
 def regret_curves(groups: Mapping[str, Sequence[Curve]], basic_regret: float) -> Figure:
-    """A thin line for each seed; and for several, their mean, with its 95% interval."""
+    """Draw a line for each seed and, for several seeds, their mean with its 95% interval."""
     figure, axes = new_axes("training steps, millions", "exact regret, % of a bet")
     for colour, (name, curves) in enumerate(groups.items()):
         lines = [
@@ -74,15 +74,15 @@ def regret_curves(groups: Mapping[str, Sequence[Curve]], basic_regret: float) ->
         ]
         label = f"{as_label(name)}, {len(lines)} seeds" if len(lines) > 1 else as_label(name)
         for steps, regrets in lines:
-            alone = len(lines) == 1
+            is_single = len(lines) == 1
             axes.plot(
                 steps,
                 regrets,
-                ".-" if alone else "-",
+                ".-" if is_single else "-",
                 color=f"C{colour}",
                 markersize=3,
-                linewidth=1.2 if alone else 0.5,
-                label=label if alone else None,
+                linewidth=1.2 if is_single else 0.5,
+                label=label if is_single else None,
             )
         if len(lines) > 1:
             steps = np.unique(lines[0][0].clip(max=min(line[0][-1] for line in lines)))
@@ -91,11 +91,11 @@ def regret_curves(groups: Mapping[str, Sequence[Curve]], basic_regret: float) ->
                 over_seeds([math.log(np.interp(at, *line)) for line in lines]) for at in steps
             ]
             axes.plot(
-                steps, np.exp([each.mean for each in spreads]), color=f"C{colour}", label=label
+                steps, np.exp([spread.mean for spread in spreads]), color=f"C{colour}", label=label
             )
             axes.fill_between(
                 steps,
-                *np.exp([each.interval for each in spreads]).clip(_SMALLEST_REGRET, 100).T,
+                *np.exp([spread.interval for spread in spreads]).clip(_SMALLEST_REGRET, 100).T,
                 color=f"C{colour}",
                 alpha=0.15,
                 linewidth=0,
@@ -116,7 +116,7 @@ def regret_curves(groups: Mapping[str, Sequence[Curve]], basic_regret: float) ->
 
 
 def learned_values(fits: Mapping[str, ValueFit]) -> Figure:
-    """A panel for each agent, in which a dot's area follows how often its observation is met."""
+    """Plot each agent's learned values against the true ones. Dot area shows visit frequency."""
     columns = min(len(fits), 3)
     rows = math.ceil(len(fits) / columns)
     figure = Picture((3.7 * columns, 3.7 * rows))
@@ -174,7 +174,7 @@ def bankroll(name: str, paths: Paths) -> Figure:
 
 
 def against_ceiling(grades: Sequence[ShoeGrade]) -> Figure:
-    """Each policy's win, and the losses that lie between it and the ceiling on its own shoes."""
+    """Plot each policy's mean win, and the losses that separate it from the ceiling."""
     grades = sorted(grades, key=lambda grade: grade.ev)
     figure, axes = new_axes("% of a minimum bet a round", "", (7.5, 1.4 + 0.3 * len(grades)))
     places, left = range(len(grades)), np.array([100 * grade.ev for grade in grades])
@@ -195,21 +195,23 @@ def against_ceiling(grades: Sequence[ShoeGrade]) -> Figure:
     return figure
 
 
-def what_it_counts(found: CardWeights, grade: ShoeGrade) -> Figure:
+def card_weight_panels(result: CardWeights, grade: ShoeGrade) -> Figure:
     figure = Picture((12, 3.8))
     cards, ages, depths = figure.subplots(1, 3, width_ratios=(4, 3, 3))
     order, places = np.array(UP_CARDS) - 1, np.arange(10)
-    weights, effects = (100 * np.array(x)[order] for x in (found.weights, found.effects_of_removal))
+    weights, effects = (
+        100 * np.array(x)[order] for x in (result.weights, result.effects_of_removal)
+    )
     tags = np.array(HI_LO.tags)[order]
-    cards.bar(places - 0.2, weights, 0.4, label=as_label(found.policy))
+    cards.bar(places - 0.2, weights, 0.4, label=as_label(result.policy))
     cards.bar(places + 0.2, effects, 0.4, color="#999", label=" true effect of removal")
     scale = effects @ tags / (tags @ tags)
     cards.plot(places, scale * tags, "k_", markersize=18, label=" Hi-Lo's tag, to scale")
     cards.set_xticks(places, list(map(value_name, UP_CARDS)))
     cards.set(xlabel="card seen", ylabel="% of a bet, with one deck left")
-    cards.set_title(f"What a card weighs: correlation {found.correlation:.3f}", loc="left")
+    cards.set_title(f"What a card weighs: correlation {result.correlation:.3f}", loc="left")
     cards.legend(frameon=False, loc="lower left")
-    ages.plot([row.age for row in found.by_age], [row.strength for row in found.by_age], "o-")
+    ages.plot([row.age for row in result.by_age], [row.strength for row in result.by_age], "o-")
     ages.update_datalim([(0, 0)])
     ages.set(xlabel="cards seen since", ylabel="weight, against its mean")
     ages.set_title("How it fades", loc="left")

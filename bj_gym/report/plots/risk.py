@@ -25,7 +25,7 @@ _MAX_ROWS, _MAX_COLUMNS = 40, 80
 
 
 def plot_distribution(found: Distribution) -> "Figure":
-    """Draw the chance of each return, beside its quantiles.
+    """Draw the probability of each return, and the distribution's quantile function.
 
     Arguments:
         found: a result of `return_distribution`.
@@ -53,7 +53,7 @@ def plot_distribution(found: Distribution) -> "Figure":
 
 
 def plot_session(found: SessionGrade) -> "Figure":
-    """Draw the best policy of a session: its bets, and where it leaves basic strategy.
+    """Draw a session's optimal policy: its bets, and where it deviates from basic strategy.
 
     Arguments:
         found: a result of `grade_session` that has a `best_policy`.
@@ -70,43 +70,50 @@ def plot_session(found: SessionGrade) -> "Figure":
     if best is None:
         raise InputError(f"this session has no best policy to draw: {found.note}")
     session, dealt = best.session, best.session.tree.openings(1)
-    lefts = _spread(np.arange(1, session.rounds + 1), _MAX_ROWS)
-    sums = _spread(np.flatnonzero(session.is_live), _MAX_COLUMNS)
-    is_open = best.values[lefts][:, sums] > (0 if session.config.utility == "goal" else -np.inf)
-    plays = np.array([[best.first_plays(left, money) for money in sums] for left in lefts])
-    departs = plays[:, :, 0] != plays[:, :, 1]
+    rounds_left = _subsample(np.arange(1, session.rounds + 1), _MAX_ROWS)
+    bankrolls = _subsample(np.flatnonzero(session.is_live), _MAX_COLUMNS)
+    is_open = best.values[rounds_left][:, bankrolls] > (
+        0 if session.config.utility == "goal" else -np.inf
+    )
+    plays = np.array(
+        [[best.first_plays(left, money) for money in bankrolls] for left in rounds_left]
+    )
+    deviates = plays[:, :, 0] != plays[:, :, 1]
     figure = Picture((13, 5))
     panels = figure.subplot_mosaic([["bets", "cells"], ["plays", "cells"]], width_ratios=(5, 2))
     sizes = np.sort(session.bets)
-    ranks = np.searchsorted(sizes, session.bets[best.bet_places[lefts][:, sums]])
-    grid = session.money[sums], lefts
+    ranks = np.searchsorted(sizes, session.bets[best.bet_places[rounds_left][:, bankrolls]])
+    grid = session.money[bankrolls], rounds_left
     colours = colormaps["Blues"].resampled(len(sizes) + 1)
     mesh = panels["bets"].pcolormesh(
         *grid, np.where(is_open, ranks, np.nan), cmap=colours, vmin=-1.5, vmax=len(sizes) - 0.5
     )
     bar = figure.colorbar(mesh, label="bet")
     bar.set_ticks(range(len(sizes)), labels=[f"{size:g}" for size in sizes])
-    shares = np.where(is_open, 100 * departs @ dealt.prob, np.nan)
+    shares = np.where(is_open, 100 * deviates @ dealt.prob, np.nan)
     figure.colorbar(panels["plays"].pcolormesh(*grid, shares, cmap="Reds"), label="% of deals")
     for name, title in (("bets", "The best bet"), ("plays", "First plays unlike basic strategy's")):
         panels[name].set(xlabel="money", ylabel="rounds left", title=title)
-    _draw_cells(panels["cells"], best, plays[is_open][:, 0], departs[is_open])
+    _draw_cells(panels["cells"], best, plays[is_open][:, 0], deviates[is_open])
     return figure
 
 
-def _spread(items: Array, most: int) -> Array:
-    return items[:: math.ceil(len(items) / most)]
+def _subsample(items: Array, max_items: int) -> Array:
+    return items[:: math.ceil(len(items) / max_items)]
 
 
-def _draw_cells(axes: Any, best: SessionPlayer, plays: Array, departs: Array) -> None:
-    """From [state, deal]: the commonest other play in each cell, shaded by how often it is made."""
+def _draw_cells(axes: Any, best: SessionPlayer, plays: Array, deviates: Array) -> None:
+    """Draw each cell's most common deviation from basic strategy, shaded by its frequency.
+
+    `plays` and `deviates` are indexed by [session state, deal].
+    """
     dealt, hands = best.session.tree.openings(1), best.session.tree.hands
     rows = np.where(hands.soft, hands.total + FIRST_SOFT_ROW - 12, hands.total)[dealt.hand]
     shown, shades = [*BLOCKS["hard"], *BLOCKS["soft"]], []
     for (y, row), (x, up) in product(enumerate(shown), enumerate(UP_CARDS)):
         here = (rows == row) & (dealt.up == up - 1)
-        others = plays[:, here][departs[:, here]]
-        shades.append(len(others) / max(departs[:, here].size, 1))
+        others = plays[:, here][deviates[:, here]]
+        shades.append(len(others) / max(deviates[:, here].size, 1))
         if shades[-1] > 0.02:
             axes.text(x, y, LETTERS[np.bincount(others).argmax()], ha="center", va="center", size=8)
     axes.imshow(np.reshape(shades, (-1, 10)), cmap="Reds", vmin=0, vmax=1.2, aspect="auto")

@@ -21,8 +21,8 @@ def plot_scores(scores: Score | Iterable[Score]) -> "Figure":
 
     Arguments:
         scores: one result of `score` or several, all on the same task, and each with its `steps`.
-            Those with the same name are joined by a line, with a band from the worst seed to the
-            best.
+            Scores with the same policy name are joined by a line, with a band from the worst seed
+            to the best.
 
     Returns:
         A matplotlib figure, whose `savefig` writes SVG, PDF or PNG.
@@ -31,15 +31,15 @@ def plot_scores(scores: Score | Iterable[Score]) -> "Figure":
     from bj_gym.report.plots.canvas import as_label, new_axes
 
     listed = list(scores) if isinstance(scores, Iterable) else [scores]
-    if not listed or not all(isinstance(each, Score) for each in listed):
+    if not listed or not all(isinstance(result, Score) for result in listed):
         raise InputError(f"plot_scores takes results of bj_gym.score, not {short_repr(scores)}")
-    if len({each.task for each in listed}) > 1:
+    if len({result.task for result in listed}) > 1:
         raise InputError("these scores are on different tasks; plot each task by itself")
     curves: dict[str, dict[int, list[float]]] = defaultdict(lambda: defaultdict(list))
-    for each in listed:
-        if not each.steps:
-            raise InputError(f"{each.policy} has no steps to plot; give score(..., steps=)")
-        curves[each.policy][each.steps] += [one.score for one in each.each or [each]]
+    for result in listed:
+        if not result.steps:
+            raise InputError(f"{result.policy} has no steps to plot; give score(..., steps=)")
+        curves[result.policy][result.steps] += [run.score for run in result.each or [result]]
     figure, axes = new_axes("", "")
     draw_baselines(axes, listed[0].task)
     for place, (name, curve) in enumerate(curves.items()):
@@ -50,7 +50,7 @@ def plot_scores(scores: Score | Iterable[Score]) -> "Figure":
 
 
 def draw_baselines(axes: "Axes", task: str) -> None:
-    """Each published learner's curve, and a dashed line for the best player that is not learned."""
+    """Draw each published learner's curve, and a dashed line for the best fixed strategy."""
     from matplotlib.ticker import LogLocator
 
     rows, is_share = [row for row in baselines() if row.task == task], TASKS[task].is_share
@@ -74,7 +74,7 @@ def draw_baselines(axes: "Axes", task: str) -> None:
 
 def _draw_curve(axes: "Axes", curve: Mapping[int, Sequence[float]], **style: Any) -> None:
     steps = sorted(curve)
-    seeds = [[100 * score for score in curve[each]] for each in steps]
+    seeds = [[100 * score for score in curve[step]] for step in steps]
     axes.plot(steps, list(map(fmean, seeds)), **style)
     low, high = list(map(min, seeds)), list(map(max, seeds))
     axes.fill_between(steps, low, high, color=style["color"], alpha=0.2, linewidth=0)

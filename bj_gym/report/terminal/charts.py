@@ -9,7 +9,7 @@ from rich.text import Text
 
 from bj_gym.cards import value_name
 from bj_gym.charts.cells import UP_CARDS
-from bj_gym.charts.html import BLOCKS, COLOURS, FALLBACKS, MEANINGS, Codes, blocks_in, row_label
+from bj_gym.charts.html import BLOCKS, COLOURS, FALLBACK_NOTE, MEANINGS, Codes, blocks_in, row_label
 from bj_gym.evaluation.results import Z95
 from bj_gym.report.card_words import HOW_TO_READ, index_rows
 from bj_gym.report.terminal.tables import heading, table
@@ -18,20 +18,20 @@ from bj_gym.strategy.counter import CountStrategy
 
 
 def counting_text(strategy: CountStrategy) -> Group:
-    system, taken = strategy.system, strategy.table.count or strategy.system
-    name = "running count" if taken.true_count == "running" else "true count"
+    system, played_count = strategy.system, strategy.table.count or strategy.system
+    name = "running count" if played_count.true_count == "running" else "true count"
     first = next((c for c, edge in strategy.edges.items() if edge > 0 and name != "true count"), 1)
     counts = [count for count in strategy.edges if -3 <= count - first <= 5]
-    how = f"An index is a whole {name}. {HOW_TO_READ}"
-    found = strategy.measured()
-    alone = np.eye(len(found.edges)) / np.maximum(found.frequency, 1e-12)
-    errors = dict(zip(strategy.edges, map(found.stderr, alone), strict=True))
+    instructions = f"An index is a whole {name}. {HOW_TO_READ}"
+    measured = strategy.measured()
+    per_count_weights = np.eye(len(measured.edges)) / np.maximum(measured.frequency, 1e-12)
+    errors = dict(zip(strategy.edges, map(measured.stderr, per_count_weights), strict=True))
     bets = ["bet", *(f"{round(strategy.ramp[count], 2):g}" for count in counts)]
-    if taken.tags != system.tags:
-        how += "\nThe count is first rid of this system's drift: see docs/methods.md."
+    if played_count.tags != system.tags:
+        instructions += "\nThe count is first rid of this system's drift: see docs/methods.md."
     return Group(
         heading(f"{system.name} indices"),
-        Text(how, "dim"),
+        Text(instructions, "dim"),
         table(index_rows(strategy.indices, basic_strategy(strategy.rules).codes()), numbers=False),
         Text(),
         table(
@@ -59,8 +59,8 @@ def counting_text(strategy: CountStrategy) -> Group:
     )
 
 
-def chart_text(codes: Codes, note: str = FALLBACKS) -> Group:
-    """The chart in 80 columns. A code that ends in `*` is marked out."""
+def chart_text(codes: Codes, note: str = FALLBACK_NOTE) -> Group:
+    """The chart in 80 columns. A code that ends in `*` is highlighted."""
 
     def block(kind: str) -> list[Text]:
         lines = [Text(f"{kind:<5}" + "".join(f" {value_name(up)} " for up in UP_CARDS), "bold")]

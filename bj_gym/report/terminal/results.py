@@ -128,18 +128,18 @@ def shoe_grade_text(grade: ShoeGrade) -> Group:
     )
 
 
-def score_text(found: Score) -> Group:
-    def figure(one: Score) -> str:
-        half = (one.interval[1] - one.score) / Z95
-        digits = TASKS[one.task].digits
-        text = with_interval(one.score, half, digits) if half else percent(one.score, 4)
+def score_text(result: Score) -> Group:
+    def figure(run: Score) -> str:
+        half = (run.interval[1] - run.score) / Z95
+        digits = TASKS[run.task].digits
+        text = with_interval(run.score, half, digits) if half else percent(run.score, 4)
         return text.lstrip("+")
 
-    who = f"The mean of {len(found.each)} runs" if found.each else found.policy
+    subject = f"The mean of {len(result.each)} runs" if result.each else result.policy
     return Group(
-        heading(f"{who} on {found.task}: {found.measure} {figure(found)}"),
-        *(Text(printable(f"  {one.policy}: {figure(one)}")) for one in found.each),
-        *(Text(f"Note: {note}.", "yellow") for note in found.notes),
+        heading(f"{subject} on {result.task}: {result.measure} {figure(result)}"),
+        *(Text(printable(f"  {run.policy}: {figure(run)}")) for run in result.each),
+        *(Text(f"Note: {note}.", "yellow") for note in result.notes),
     )
 
 
@@ -171,17 +171,17 @@ def marks_text(rows: Sequence[Mapping[str, Any]]) -> Group:
     return Group(table(lines, numbers=False), *(Text(printable(line), "dim") for line in notes))
 
 
-def weights_text(found: CardWeights) -> Group:
+def weights_text(result: CardWeights) -> Group:
     def row(name: str, figures: Sequence[float]) -> list[str]:
         return [name, *(f"{100 * figures[up - 1]:+.2f}" for up in UP_CARDS)]
 
     header = ["card", *map(value_name, UP_CARDS)]
-    ages = [["cards since", *(f"{each.age:.0f}" for each in found.by_age)]]
-    ages.append(["strength", *(f"{each.strength:.2f}" for each in found.by_age)])
+    ages = [["cards since", *(f"{band.age:.0f}" for band in result.by_age)]]
+    ages.append(["strength", *(f"{band.strength:.2f}" for band in result.by_age)])
     return Group(
-        heading(f"{found.policy}: what a card does to the next round, with one deck left"),
-        table([header, row("weight %", found.weights), row("true %", found.effects_of_removal)]),
-        Text(f"\nThe correlation is {found.correlation:.3f}.\n"),
+        heading(f"{result.policy}: what a card does to the next round, with one deck left"),
+        table([header, row("weight %", result.weights), row("true %", result.effects_of_removal)]),
+        Text(f"\nThe correlation is {result.correlation:.3f}.\n"),
         table(ages),
     )
 
