@@ -1,4 +1,7 @@
-"""Learns blackjack, and saves its table as q.npy. Run it as: python starter.py ROUNDS"""
+"""Learn blackjack by playing it, and save the Q table as q.npy.
+
+Usage: python starter.py ROUNDS
+"""
 
 import sys
 
@@ -8,18 +11,21 @@ import numpy as np
 SEED = 0
 rng = np.random.default_rng(SEED)
 q = np.zeros((32, 11, 2, 2))  # q[state][action], where a state is (total, up card, usable ace)
-visits = np.zeros(q.shape)
+visits = np.zeros(q.shape)  # for counting the updates of each value in q
 
 
 def choose(state):
-    """Return 0 to stand, or 1 to hit."""
-    # Your code: sometimes try the action that does not look best.
+    """Return the action to take in this state: 0 to stand, or 1 to hit."""
+    # Your code: with probability epsilon, return a random action instead of the greedy one.
     return int(q[state].argmax())
 
 
 def update(steps, reward):
-    """Learn from one round: its (state, action) pairs in order, and the reward at its end."""
-    # Your code: move q toward what was won.
+    """Update q after one round.
+
+    `steps` lists the round's (state, action) pairs in order, and `reward` is its final reward.
+    """
+    # Your code: move the value of each (state, action) pair toward its target.
 
 
 def main(rounds):
