@@ -1,4 +1,4 @@
-"""SB3's DQN, held to legal actions and given a squared loss."""
+"""SB3's DQN, restricted to legal actions and trained with a squared loss."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -38,7 +38,7 @@ class DQNSettings(NetSettings):
 
 
 class LegalQNetwork(QNetwork):
-    """Reads the legal actions off the observation, so that no maximum falls on an illegal one."""
+    """A Q-network that masks illegal actions, using the mask inside the observation."""
 
     def forward(self, obs: Any) -> torch.Tensor:
         return super().forward(obs) + ILLEGAL * (1 - obs[:, LEGAL_PLAYS])  # type: ignore[no-any-return]
@@ -51,16 +51,16 @@ class LegalPolicy(DQNPolicy):
 
 
 class LegalDQN(SkipsInfos, DQN):
-    """DQN for many tables at once."""
+    """DQN with per-env exploration and a faster training step, for thousands of envs."""
 
     exploration_temperature = 0.0
 
     def _sample_action(
         self, learning_starts: int, action_noise: Any = None, n_envs: int = 1
     ) -> Any:
-        """Each table explores for itself, among its legal actions. In SB3, all or none do.
+        """Sample legal actions, deciding per env whether to act at random (SB3 decides for all).
 
-        The others draw from a softmax of the values, so that close plays get most of the trials.
+        The other envs sample a softmax of the Q-values, so near-best actions are tried most.
         """
         observations = torch.as_tensor(self._last_obs)
         with torch.no_grad():
@@ -80,24 +80,24 @@ class LegalDQN(SkipsInfos, DQN):
         dones: Any,
         infos: Any,
     ) -> None:
-        """Episodes are never truncated, so their last observations need not be looked up."""
+        """Store a step. Episodes are never truncated, so terminal observations are not needed."""
         replay_buffer.add(self._last_obs, new_obs, buffer_action, reward, dones, infos)
         self._last_obs = new_obs
 
     def train(self, gradient_steps: int, batch_size: int = 100) -> None:
-        """SB3's Huber loss pulls values toward the median return; a player needs the mean."""
+        """Fit with a squared loss, since SB3's Huber loss pulls values toward the median return."""
         buffer: Any = self.replay_buffer
         self._update_learning_rate(self.policy.optimizer)
         for _ in range(gradient_steps):
-            # The buffer's own `sample` draws the same steps, but gathers them much more slowly.
-            steps = np.random.randint(buffer.size(), size=batch_size) * buffer.n_envs  # noqa: NPY002
-            steps += np.random.randint(buffer.n_envs, size=batch_size)  # noqa: NPY002
-            targets, going_on = _take(buffer.rewards, steps), _take(buffer.dones, steps) == 0
+            # `buffer.sample` draws the same transitions, but gathers them much more slowly.
+            rows = np.random.randint(buffer.size(), size=batch_size) * buffer.n_envs  # noqa: NPY002
+            rows += np.random.randint(buffer.n_envs, size=batch_size)  # noqa: NPY002
+            targets, not_done = _take(buffer.rewards, rows), _take(buffer.dones, rows) == 0
             with torch.no_grad():
-                following = _take(buffer.next_observations, steps[going_on.numpy()])
-                targets[going_on] += self.gamma * self.q_net_target(following).amax(dim=1)
-            values = self.q_net(_take(buffer.observations, steps))
-            values = values.gather(1, _take(buffer.actions, steps).long())[:, 0]
+                next_obs = _take(buffer.next_observations, rows[not_done.numpy()])
+                targets[not_done] += self.gamma * self.q_net_target(next_obs).amax(dim=1)
+            values = self.q_net(_take(buffer.observations, rows))
+            values = values.gather(1, _take(buffer.actions, rows).long())[:, 0]
             loss = torch.nn.functional.mse_loss(values, targets)
             self.policy.optimizer.zero_grad()
             loss.backward()  # type: ignore[no-untyped-call]
@@ -108,18 +108,18 @@ class LegalDQN(SkipsInfos, DQN):
                 self.dump_logs()
 
 
-def _take(column: Array, steps: Array) -> torch.Tensor:
-    return torch.from_numpy(column.reshape(-1, *column.shape[2:]).take(steps, axis=0))
+def _take(column: Array, rows: Array) -> torch.Tensor:
+    return torch.from_numpy(column.reshape(-1, *column.shape[2:]).take(rows, axis=0))
 
 
 class DQNLearner(NetLearner):
     model: LegalDQN
-    log_interval = None  # SB3 counts episodes here, of which every step ends hundreds.
+    log_interval = None  # SB3 counts this in episodes, and each step ends hundreds of them.
 
     def __init__(self, settings: DQNSettings) -> None:
         env = BudgetedEnv(settings.env_config, settings.n_envs)
         interval = max(settings.target_update_interval, settings.n_envs)
-        # The maximum of a noisy target is too high, so under an average it follows by degrees.
+        # A noisy target's maximum is biased upward, so weight averaging also uses soft updates.
         lag = interval // settings.n_envs if settings.average_fraction else 1
         with seeded(settings.seed):
             model = LegalDQN(
@@ -143,7 +143,7 @@ class DQNLearner(NetLearner):
         super().__init__(model, settings, settings.steps)
 
     def save(self) -> bytes:
-        """A plain `DQN.load` would go on exploring at the stored rate."""
+        """Save with an exploration rate of 0, so that a plain `DQN.load` does not explore."""
         rate, self.model.exploration_rate = self.model.exploration_rate, 0.0
         try:
             return super().save()

@@ -1,7 +1,7 @@
-"""Q-learning with values that are linear in the cards: a set of tags for every play, and for bets.
+"""Q-learning with action values that are linear in the shares of the unseen cards.
 
-It reads the composition; or with `show_cards`, the sum of the cards shown since the shuffle, which
-is all that it remembers. Training takes that sum from the engine, where it is kept anyway.
+The learner observes the shoe's composition or, with `show_cards`, sums the cards shown since the
+shuffle. That sum is its only recurrent state. During training it is read from the engine.
 """
 
 from dataclasses import dataclass
@@ -30,12 +30,12 @@ from bj_gym.situations import situations
 class LinearSettings(QSettings):
     algorithm = "linear"
 
-    composition: bool = setting(False, as_bool, "observe the composition of the unseen cards")
-    show_cards: bool = setting(False, as_bool, "observe the cards as they come, and sum them")
+    composition: bool = setting(False, as_bool, "observe each card value's unseen share")
+    show_cards: bool = setting(False, as_bool, "observe the cards as dealt, and sum them")
 
     def check_trainable(self) -> None:
         if self.composition == self.show_cards:
-            raise InputError("linear learns from either composition or show_cards; set one of them")
+            raise InputError("linear needs either composition or show_cards; set exactly one")
         self.env_config.rules.need_a_shoe("the linear learner")
 
 
@@ -46,41 +46,40 @@ class LinearLearner(QLearner):
     def __init__(self, settings: LinearSettings) -> None:
         super().__init__(settings)
         self._full = np.array(full_shoe(self._config.rules.deck_count))
-        # A share's variance is in proportion to this, over the depths that are dealt.
+        # Scale each feature by its standard deviation, averaged over the depths that are dealt.
         cards, shares = self._full.sum(), self._full / self._full.sum()
-        left = cards - np.linspace(3, max(self._config.rules.penetration * cards, 3), 50).clip(
-            max=cards - 5
-        )
+        dealt = np.linspace(3, max(self._config.rules.penetration * cards, 3), 50)
+        left = cards - dealt.clip(max=cards - 5)
         self._scales = (shares * (1 - shares) * np.mean(1 / left - 1 / cards)) ** -0.5
 
     @property
     def tags(self) -> tuple[float, ...]:
-        """What a card of each value, once seen, adds to the worth of a bet; a ten is -1."""
+        """The learned count: the effect of each seen card value on a bet, scaled so a ten is -1."""
         weights = self._wagers[0, np.argmax(self._bets), WEIGHTS : WEIGHTS + 10] * self._scales
         effects = weights @ self._full / self._full.sum() - weights
         return tuple((effects / (abs(effects[-1]) or 1)).tolist())
 
     def worth(self, observations: Array, state: State) -> tuple[Array, State]:
-        options, state = self._options(observations, state)
-        return options @ self._wagers[0, np.argmax(self._bets)] / max(self._bets), state
+        inputs, state = self._linear_inputs(observations, state)
+        return inputs @ self._wagers[0, np.argmax(self._bets)] / max(self._bets), state
 
     def action_probs(
         self, observations: Array, state: State, deterministic: bool
     ) -> tuple[Array, State]:
-        encoding, (options, state) = self._encoding, self._options(observations, state)
+        encoding, (inputs, state) = self._encoding, self._linear_inputs(observations, state)
         cells = self._plays[situations(hand_views(encoding.decode(observations)))]
-        values = np.einsum("npk,nk->np", cells, options) - 1e6 * (cells[..., VISITS] == 0)
-        values = np.hstack([values, options @ self._wagers[0, : len(self._config.bets)].T])
+        values = np.einsum("npk,nk->np", cells, inputs) - 1e6 * (cells[..., VISITS] == 0)
+        values = np.hstack([values, inputs @ self._wagers[0, : len(self._config.bets)].T])
         values = np.where(encoding.masks_in(observations), values, -np.inf)
         return np.eye(encoding.actions)[values.argmax(axis=1)], state
 
-    def _options(self, observations: Array, state: State) -> tuple[Array, State]:
-        """What each of a cell's numbers is multiplied by; and the sum of the cards shown."""
+    def _linear_inputs(self, observations: Array, state: State) -> tuple[Array, State]:
+        """Return the inputs that multiply a Q-table cell's entries, and the next state."""
         if self._config.show_cards:
-            seen = observations[:, self._encoding.columns("shown")]
+            shown = observations[:, self._encoding.columns("shown")]
             if state is not None:
-                seen = seen + state[0][0]
-            unseen, state = self._full - seen.astype(float), (seen[None].copy(),)
+                shown = shown + state[0][0]
+            unseen, state = self._full - shown.astype(float), (shown[None].copy(),)
         else:
             unseen, state = 1e4 * self._encoding.decode(observations)["composition"], None
         features = np.empty((len(unseen), SHOE_FEATURES))

@@ -19,7 +19,7 @@ _SHARE_SCALE = 30.0
 
 
 class CentredShares(BaseFeaturesExtractor):
-    """Magnifies each share's distance from a fresh shoe's, which is about 0.01."""
+    """Centres each card share on a fresh shoe's, and scales up the difference of about 0.01."""
 
     _centre: torch.Tensor
     _scale: torch.Tensor
@@ -29,7 +29,7 @@ class CentredShares(BaseFeaturesExtractor):
         centre, scale = torch.zeros(self.features_dim), torch.ones(self.features_dim)
         centre[start : start + 10] = torch.tensor(PER_DECK) / DECK
         scale[start : start + 10] = _SHARE_SCALE
-        # Buffers follow `.to(device)`. Stored weights have no place for them.
+        # Buffers follow `.to(device)`. They are not persistent, since stored weights lack them.
         self.register_buffer("_centre", centre, persistent=False)
         self.register_buffer("_scale", scale, persistent=False)
 
@@ -39,7 +39,7 @@ class CentredShares(BaseFeaturesExtractor):
 
 @dataclass(frozen=True)
 class DecaySchedule:
-    """An SB3 schedule down to 0."""
+    """An SB3 schedule that decays from `start` to 0, as `progress_remaining ** power`."""
 
     start: float
     power: float = 1
@@ -49,7 +49,7 @@ class DecaySchedule:
 
 
 def gumbel_like(scores: torch.Tensor) -> torch.Tensor:
-    """Noise under which the highest of some scores is a draw from their softmax."""
+    """Return Gumbel noise. The argmax of `scores` plus this noise samples their softmax."""
     return -(-torch.rand_like(scores).clamp_min(1e-30).log()).log()
 
 
@@ -58,4 +58,4 @@ def one_hot_best(scores: torch.Tensor) -> Array:
 
 
 Falling = DecaySchedule
-"""The name under which stored models pickled it."""
+"""An alias that older stored models need, because they pickled the schedule under this name."""

@@ -25,9 +25,9 @@ from bj_gym.policy.protocol import State
 
 _MONEY = optional(number(1, MAX_BANKROLL))
 _ENV_STEPS_PER_ROUND = 4
-"""More than a round takes on average, with its bet."""
+"""An upper bound on the mean number of env steps in a round, including its bet."""
 _NO_CLIPPING = 100.0
-"""A bet's luck is a hundred times its edge, so clipping acts on luck, and against large bets."""
+"""Disables clipping: a bet's noise is 100 times its edge, so clipping would penalise large bets."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -67,8 +67,8 @@ class PPOSettings(NetSettings):
             if self.bet_steps >= self.steps:
                 raise InputError("bet_steps is a part of steps, and must leave some to learn play")
             shorter = min(self.bet_steps, self.steps - self.bet_steps)
-            needs = "in bet_steps and in the rest of steps, a rollout of n_envs x n_steps rounds"
-            check_budget(shorter, _ENV_STEPS_PER_ROUND * rollout, needs, *sizes)
+            subject = "in bet_steps and in the rest of steps, a rollout of n_envs x n_steps rounds"
+            check_budget(shorter, _ENV_STEPS_PER_ROUND * rollout, subject, *sizes)
         self._check_memory(batch_size=min(self.batch_size, rollout), n_envs=self.n_envs)
         if rollout % self.batch_size == 1 and (self.mask or self.bets):
             cause = "leaves a last batch of one step, whose advantage cannot be normalised"
@@ -77,17 +77,17 @@ class PPOSettings(NetSettings):
 
 
 class LeanPolicy(MaskableActorCriticPolicy):
-    """The stock policy's arithmetic, without building three distribution objects per call.
+    """A faster `MaskableActorCriticPolicy`, which builds no distribution objects per call.
 
-    It reads its masks off the observation, so it also plays legally after a plain `load`.
-    Actions run down the first axis: torch's softmax is slow along a short last one.
+    It reads the action mask from the observation, so it also plays legally after a plain `load`.
+    Logits have shape [action, batch], because torch's softmax is slow along a short last axis.
     """
 
     action_net: torch.nn.Linear
 
-    def __init__(self, *arguments: Any, bets_end: int | None = None, **options: Any) -> None:
-        """`bets_end` is the column after the legal bets, if they are not the last."""
-        super().__init__(*arguments, **options)
+    def __init__(self, *args: Any, bets_end: int | None = None, **kwargs: Any) -> None:
+        """`bets_end` is the column after the mask of legal bets, if more columns follow it."""
+        super().__init__(*args, **kwargs)
         self._bets_end = bets_end
 
     def _get_constructor_parameters(self) -> dict[str, Any]:
@@ -123,19 +123,19 @@ class LeanPolicy(MaskableActorCriticPolicy):
 
 
 class LeanPPO(SkipsInfos, MaskablePPO):
-    def learn(self, *arguments: Any, **options: Any) -> Any:
-        """The policy needs no masks, and gathering them takes an eighth of the time."""
-        options["use_masking"] = False
-        return super().learn(*arguments, **options)
+    def learn(self, *args: Any, **kwargs: Any) -> Any:
+        """Train without gathering masks, which are unused and take an eighth of the time."""
+        kwargs["use_masking"] = False
+        return super().learn(*args, **kwargs)
 
 
 def new_model(
     settings: PPOSettings, env: BudgetedEnv, *, mask: bool, gamma: float, clip_range: float = 0.2
 ) -> PPO | MaskablePPO:
     algorithm, policy = (LeanPPO, LeanPolicy) if mask else (PPO, "MlpPolicy")
-    arguments = settings.policy_kwargs | {"optimizer_kwargs": {"eps": 1e-5, "fused": True}}
+    policy_kwargs = settings.policy_kwargs | {"optimizer_kwargs": {"eps": 1e-5, "fused": True}}
     if settings.rounds:
-        arguments["bets_end"] = env.encoding.columns("legal_bets").stop
+        policy_kwargs["bets_end"] = env.encoding.columns("legal_bets").stop
     with seeded(settings.seed):
         model: PPO | MaskablePPO = algorithm(
             policy,  # type: ignore[arg-type]
@@ -147,7 +147,7 @@ def new_model(
             gamma=gamma,
             clip_range=clip_range,
             gae_lambda=settings.gae_lambda,
-            policy_kwargs=arguments,
+            policy_kwargs=policy_kwargs,
             device="cpu",
         )
     return model
@@ -165,9 +165,9 @@ def actor_probs(model: Any, observations: Array, legal: Array | None, determinis
 
 
 class PPOLearner(NetLearner):
-    """Learns play at a unit bet; in a session, bets too.
+    """Learns to play hands at a unit bet. In a session, it also learns the bets.
 
-    Much entropy at first keeps rare plays, such as splits, alive.
+    The entropy bonus starts high, so that rare actions such as splits are still explored.
     """
 
     model: PPO | MaskablePPO
@@ -198,14 +198,14 @@ class PPOLearner(NetLearner):
             legal = self._encoding.masks_in(observations).astype(np.float32)
         if self.settings.mask:
             return actor_probs(self.model, observations, legal, deterministic), None
-        # To the stock PPO, an illegal action is another name for standing.
+        # The env treats stock PPO's illegal actions as standing.
         probs = actor_probs(self.model, observations, None, deterministic)
         probs[:, STAND] += (probs * (1 - legal)).sum(axis=1)
         return probs * legal, None
 
 
 class BetsOnly(BudgetedEnv):
-    """The betting env with a round to a step. Its observations begin with the player's."""
+    """The betting env with one step per round: the agent bets, and `player` plays the hand."""
 
     def __init__(self, settings: PPOSettings, player: PPOLearner) -> None:
         super().__init__(settings.env_config, settings.n_envs)
@@ -227,17 +227,17 @@ class BetsOnly(BudgetedEnv):
 
 
 class BetLearner(NetLearner):
-    """A second net that learns bets, one step a round, while the finished player plays the hands.
+    """A second net that learns to bet, while the already trained player plays the hands.
 
-    While play is still poor every bet loses, and a net that learns both settles on the minimum.
+    One net for both would converge to the minimum bet, since every bet loses while play is poor.
     """
 
     file_name = "bettor.zip"
 
     def __init__(self, settings: PPOSettings, player: PPOLearner) -> None:
         env = BetsOnly(settings, player)
-        own = replace(settings, learning_rate=settings.bet_learning_rate)
-        model = new_model(own, env, mask=True, gamma=0, clip_range=_NO_CLIPPING)
+        bet_settings = replace(settings, learning_rate=settings.bet_learning_rate)
+        model = new_model(bet_settings, env, mask=True, gamma=0, clip_range=_NO_CLIPPING)
         super().__init__(model, settings, settings.bet_steps)
         self.settings, self._player, self._play_size = settings, player, env.play_size
         self._encoding = env.encoding
@@ -248,7 +248,7 @@ class BetLearner(NetLearner):
     def action_probs(
         self, observations: Array, state: State, deterministic: bool
     ) -> tuple[Array, State]:
-        """For the betting env: bets from this net, and plays from the player's."""
+        """Return probabilities in the betting env: bets from this net, plays from the player."""
         legal = self._encoding.masks_in(observations).astype(np.float32)
         betting = legal[:, STAND] == 0
         probs = np.zeros(legal.shape)

@@ -1,6 +1,6 @@
-"""A recurrent net that learns to bet and play from the cards as they come, by Q-learning.
+"""A recurrent net that learns by Q-learning to bet and play from the cards as they are dealt.
 
-It meets the game through `gymnasium.make_vec` alone. docs/counting-net.md lists what is built in.
+The learner uses only `gymnasium.make_vec`. docs/counting-net.md lists its built-in assumptions.
 """
 
 from collections.abc import Callable
@@ -36,11 +36,10 @@ class RecurrentSettings(ShoeSettings):
 
 
 class CountingNet(nn.Module):
-    """A memory reads the cards that are shown, and another net says what they mean for the hand.
+    """A recurrent cell that encodes the shoe, and an MLP that encodes the hand.
 
-    The value of a play is the product of the two: the hand's weights for that play, times the
-    features of the shoe. Before the deal there is no hand, and the value of standing is the worth
-    of the coming round.
+    A play's Q-value is the dot product of the shoe's features and the MLP's weights for that play.
+    Before the deal there is no hand, and the Q-value of standing is the value of the next round.
     """
 
     def __init__(self, settings: RecurrentSettings, cell: Cell) -> None:
@@ -60,25 +59,25 @@ class CountingNet(nn.Module):
     def features(
         self, shown: torch.Tensor, state: tuple[torch.Tensor, ...] | None = None
     ) -> tuple[torch.Tensor, tuple[torch.Tensor, ...]]:
-        """[step, table, feature], of which the first is always 1; and the state after them."""
-        outputs, after = self.memory(shown, state)
-        return nn.functional.pad(0.2 * self.shoe(outputs), (1, 0), value=1.0), after
+        """Return shoe features [step, table, feature], the first always 1, and the next state."""
+        outputs, next_state = self.memory(shown, state)
+        return nn.functional.pad(0.2 * self.shoe(outputs), (1, 0), value=1.0), next_state
 
     def weights(self, hands: Array) -> tuple[torch.Tensor, torch.Tensor]:
-        """[distinct hand, play, feature]; and where each of `hands` is among those."""
-        distinct, places = np.unique(hands, return_inverse=True)
+        """Return weights [distinct hand, play, feature], and each hand's index into them."""
+        distinct, inverse = np.unique(hands, return_inverse=True)
         bits = torch.from_numpy(distinct[:, None] >> np.arange(_HAND_BITS) & 1).float()
-        return self.hand(bits).view(len(distinct), PLAYS, -1), torch.from_numpy(places)
+        return self.hand(bits).view(len(distinct), PLAYS, -1), torch.from_numpy(inverse)
 
 
-class Shoes(NamedTuple):
-    """Whole shoes as they were played. Arrays are [step, table]."""
+class Rollout(NamedTuple):
+    """One shoe played at each table. Arrays have shape [step, table]."""
 
     shown: Array
     hands: Array
     plays: Array
     targets: Array
-    loss_mask: Array  # whether the step is learned from
+    loss_mask: Array  # whether the step counts in the loss
 
 
 class RecurrentLearner(ShoeLearner):
@@ -90,7 +89,7 @@ class RecurrentLearner(ShoeLearner):
         with seeded(settings.seed):
             self.net = CountingNet(settings, self._cell)
 
-    def learn(self, tick: Callable[[], None], log_folder: Path) -> None:
+    def learn(self, callback: Callable[[], None], log_folder: Path) -> None:
         settings, env = self.settings, self._make_env(self.settings.n_envs)
         rng = np.random.default_rng([settings.seed, self.steps])
         optimizer = torch.optim.Adam(self.net.parameters(), betas=(0.9, 0.99), fused=True)
@@ -98,19 +97,19 @@ class RecurrentLearner(ShoeLearner):
         with torch_threads(settings.threads):
             while self.steps < self.total_steps:
                 mean.swap_in(self.steps)
-                tick()
+                callback()
                 mean.swap_out()
                 progress_remaining = 1 - self.steps / self.total_steps
                 optimizer.param_groups[0]["lr"] = settings.learning_rate * progress_remaining
-                shoes = self._play_shoes(env, rng)
+                rollout = self._collect_rollout(env, rng)
                 for first in range(0, settings.n_envs, settings.batch_size):
                     tables = slice(first, first + settings.batch_size)
-                    self._fit(Shoes(*(column[:, tables] for column in shoes)), optimizer)
+                    self._fit(Rollout(*(column[:, tables] for column in rollout)), optimizer)
         mean.swap_in(self.steps)
 
-    def _play_shoes(self, env: Env, rng: np.random.Generator) -> Shoes:
-        """One shoe at each table."""
-        state, splitting, log = None, np.zeros(env.num_envs, bool), []
+    def _collect_rollout(self, env: Env, rng: np.random.Generator) -> Rollout:
+        """Play one shoe at each table, and compute the Q-learning targets."""
+        state, splitting, history = None, np.zeros(env.num_envs, bool), []
 
         def choose(observations: Array) -> Array:
             nonlocal state, splitting
@@ -118,40 +117,40 @@ class RecurrentLearner(ShoeLearner):
             shown, is_bet = observations[:, self._layout["shown"]], ~legal[:, STAND]
             values, state = self._net_values(shown, hands, state)
             values, in_split = np.where(legal, values, -np.inf), splitting & ~is_bet
-            # Split hands are paid together, so they play their best and teach only their split.
+            # Split hands are paid together, so they act greedily and train only the split itself.
             plays = np.where(in_split, values.argmax(axis=1), self._explore(values, legal, rng))
-            log.append((shown, hands, plays, values.max(axis=1), is_bet, in_split))
+            history.append((shown, hands, plays, values.max(axis=1), is_bet, in_split))
             splitting = in_split | (plays == SPLIT)
             return plays
 
-        targets, ends = map(np.stack, zip(*self._shoe_steps(env, rng, choose), strict=True))
-        shown, hands, plays, best, is_bet, in_split = map(np.stack, zip(*log, strict=True))
-        in_shoe = ends.cumsum(axis=0) == ends
-        for step in range(len(log) - 2, -1, -1):
-            later = np.where(in_split[step + 1], targets[step + 1], best[step + 1])
-            goes_on = in_shoe[step + 1] & ~is_bet[step + 1]  # No value passes between rounds.
-            targets[step] += np.where(goes_on, later, 0)
+        targets, dones = map(np.stack, zip(*self._shoe_steps(env, rng, choose), strict=True))
+        shown, hands, plays, best, is_bet, in_split = map(np.stack, zip(*history, strict=True))
+        in_shoe = dones.cumsum(axis=0) == dones
+        for step in range(len(history) - 2, -1, -1):
+            next_value = np.where(in_split[step + 1], targets[step + 1], best[step + 1])
+            continues = in_shoe[step + 1] & ~is_bet[step + 1]  # Never bootstrap across rounds.
+            targets[step] += np.where(continues, next_value, 0)
         loss_mask = in_shoe & ~in_split
-        loss_mask[-1] &= ends[-1]  # The budget may have ended within a round.
-        return Shoes(shown, hands, plays, targets.astype(np.float32), loss_mask)
+        loss_mask[-1] &= dones[-1]  # The budget may have ended within a round.
+        return Rollout(shown, hands, plays, targets.astype(np.float32), loss_mask)
 
-    def _fit(self, shoes: Shoes, optimizer: torch.optim.Optimizer) -> None:
-        """One gradient step, back through every card of some shoes."""
-        if not shoes.loss_mask.any():
+    def _fit(self, rollout: Rollout, optimizer: torch.optim.Optimizer) -> None:
+        """Take one gradient step, backpropagating through whole shoes."""
+        if not rollout.loss_mask.any():
             return
-        lessons = torch.from_numpy(np.flatnonzero(shoes.loss_mask))
-        features = self.net.features(torch.from_numpy(shoes.shown))[0].flatten(0, 1)
-        weights, places = self.net.weights(shoes.hands[shoes.loss_mask])
-        played = places * PLAYS + torch.from_numpy(shoes.plays[shoes.loss_mask])
-        options = weights.flatten(0, 1).index_select(0, played) * features.index_select(0, lessons)
-        targets = torch.from_numpy(shoes.targets[shoes.loss_mask])
+        rows = torch.from_numpy(np.flatnonzero(rollout.loss_mask))
+        features = self.net.features(torch.from_numpy(rollout.shown))[0].flatten(0, 1)
+        weights, inverse = self.net.weights(rollout.hands[rollout.loss_mask])
+        played = inverse * PLAYS + torch.from_numpy(rollout.plays[rollout.loss_mask])
+        products = weights.flatten(0, 1).index_select(0, played) * features.index_select(0, rows)
+        targets = torch.from_numpy(rollout.targets[rollout.loss_mask])
         optimizer.zero_grad()
-        nn.functional.mse_loss(options.sum(dim=1), targets).backward()  # type: ignore[no-untyped-call]
+        nn.functional.mse_loss(products.sum(dim=1), targets).backward()  # type: ignore[no-untyped-call]
         nn.utils.clip_grad_norm_(self.net.parameters(), MAX_GRAD_NORM)
         optimizer.step()
 
     def _read_hands(self, observations: Array) -> tuple[Array, Array]:
-        """The legal plays; and what the net sees of each hand, as the bits of one number."""
+        """Return the mask of legal plays, and each hand's input bits packed into one integer."""
         layout, legal = self._layout, self._legal(observations)
         bits = [observations[:, layout[name]] for name in ("total", "soft", "pair", "up_card")]
         has_drawn = observations[:, layout["cards"]] > 0.25
@@ -166,9 +165,9 @@ class RecurrentLearner(ShoeLearner):
 
     @torch.no_grad()
     def _net_values(self, shown: Array, hands: Array, state: State) -> tuple[Array, State]:
-        features, after = self.net.features(
+        features, next_state = self.net.features(
             torch.tensor(shown[None]), self._state_layout.unpack(state)
         )
-        weights, places = self.net.weights(hands)
-        values = (weights.index_select(0, places) * features[0, :, None]).sum(dim=2)
-        return values.numpy(), self._state_layout.pack(after)
+        weights, inverse = self.net.weights(hands)
+        values = (weights.index_select(0, inverse) * features[0, :, None]).sum(dim=2)
+        return values.numpy(), self._state_layout.pack(next_state)

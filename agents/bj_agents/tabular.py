@@ -1,7 +1,7 @@
 """Tabular Q-learning: the classroom baseline.
 
-A state is the hand's total, softness and pair, the up card, the legal plays and, if it is in view,
-the floored true count.
+A state is the hand's total, softness and pair, the dealer's up card, the legal actions and, if the
+agent observes a count, the true count rounded down.
 """
 
 from dataclasses import dataclass
@@ -28,22 +28,20 @@ class TabularSettings(QSettings):
 
 
 class TabularLearner(QLearner):
-    _book: tuple[int, PolicyTable] | None = None
+    _cached_table: tuple[int, PolicyTable] | None = None
 
     @property
     def policy_table(self) -> PolicyTable:
         """The greedy policy among the actions that were tried."""
-        if self._book is None or self._book[0] != self.steps:
+        if self._cached_table is None or self._cached_table[0] != self.steps:
             legal = np.arange(SITUATIONS) % LEGAL_SETS << 1 | 1 << STAND
             legal[INSURANCE_SITUATION] |= 1 << INSURANCE
             cells = self._plays.reshape(2, -1, SITUATIONS, PLAYS, 2)[0]
             plays = _best_tried(cells, legal_masks(legal, PLAYS)).astype(np.int8)
             ramp = _best_tried(self._wagers, np.array(True))
-            self._book = (
-                self.steps,
-                PolicyTable(plays, self._config.count, self._bets, ramp),
-            )
-        return self._book[1]
+            table = PolicyTable(plays, self._config.count, self._bets, ramp)
+            self._cached_table = self.steps, table
+        return self._cached_table[1]
 
     def action_probs(
         self, observations: Array, state: State, deterministic: bool

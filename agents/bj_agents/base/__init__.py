@@ -1,1 +1,1 @@
-"""What the learners are built on: their protocol, shared settings and shared arithmetic."""
+"""The learners' common parts: their protocol, shared settings and shared arithmetic."""

@@ -1,4 +1,4 @@
-"""What the training loop and a loaded agent need from a learner."""
+"""The interface that the training loop and a loaded agent need from a learner."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -13,20 +13,20 @@ StepCallback = Callable[[], None]
 
 class Learner(Protocol):
     file_name: str
-    steps: int  # the env steps that it has taken, bets included
-    total_steps: int  # its part of the run's budget
+    steps: int  # env steps taken so far, bets included
+    total_steps: int  # this learner's part of the run's budget
 
     @property
     def policy_table(self) -> PolicyTable | None:
-        """What it plays, if that is a lookup table."""
+        """The policy as a lookup table, or None if it is not tabular."""
 
-    def learn(self, tick: StepCallback, log_folder: Path) -> None:
-        """Learn within `total_steps`, calling `tick` whenever the state is fit to save."""
+    def learn(self, callback: StepCallback, log_folder: Path) -> None:
+        """Train up to `total_steps`, calling `callback` whenever it is safe to checkpoint."""
 
     def action_probs(
         self, observations: Array, state: State, deterministic: bool
     ) -> tuple[Array, State]:
-        """[observation, action] for a batch, with illegal actions at 0; and the next state.
+        """Return probabilities [observation, action], 0 if illegal, and the next recurrent state.
 
         An episode begins with a state of None, or of zeros.
         """

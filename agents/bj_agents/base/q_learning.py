@@ -1,7 +1,7 @@
-"""Compiled Q-learning, for the tabular and the linear learner.
+"""Compiled Q-learning, shared by the tabular and the linear learner.
 
-A cell is a situation and an action. It holds a value and, for the linear learner, a weight for
-each of the shoe's features. Each hand is backed up by itself, and a split is worth its two hands.
+A cell of the Q table belongs to one state and action. It holds a value, a visit count and, for the
+linear learner, a weight per shoe feature. The value of a split is the sum of its two hands' values.
 """
 
 import io
@@ -33,10 +33,10 @@ from bj_gym.situations import SITUATIONS
 from bj_gym.true_count import CountRecord, count_bucket, read_counts
 from bj_gym.view import View
 
-_CHUNK = 250_000
+_STEPS_PER_CALLBACK = 250_000
 VALUE, VISITS, WEIGHTS = range(3)
 SHOE_FEATURES = 11
-_SHARES = np.array(PER_DECK) / DECK
+_DECK_SHARES = np.array(PER_DECK) / DECK
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,8 +44,8 @@ class QSettings(Settings):
     reads_engine = True
 
     bets: tuple[float, ...] | None = bets_setting(None)
-    epsilon: float = tuned(number(0, 1), "the probability of a random legal action")
-    recency: float = tuned(number(1, 100), "r, where the nth update has step size r / (n + r - 1)")
+    epsilon: float = tuned(number(0, 1), "the probability of exploring with a random legal action")
+    recency: float = tuned(number(1, 100), "r in the nth update's step size, r / (n + r - 1)")
 
 
 class Step:
@@ -54,32 +54,32 @@ class Step:
     legal: Int32
     action: Int16
     hand: Int16
-    split_off: Int16  # the hand that a split made
+    new_hand: Int16  # the index of the hand that a split creates
 
 
-class Work:
+class Context:
     counter: CountRecord
-    seen: View
+    player_view: View
     rng: Annotated[Array, np.uint64, 4]
-    features: Annotated[Array, float, SHOE_FEATURES]  # before the deal
+    features: Annotated[Array, float, SHOE_FEATURES]  # of the shoe before the deal
     scales: Annotated[Array, float, 10]
     epsilon: float
     recency: float
     max_count: Int16
     steps_per_bet: Int16  # 0 in the env without bets
     steps_left: float
-    trail: Annotated[list[Step], Step, MAX_CARDS]
-    worth: Annotated[Array, float, MAX_HANDS]
+    trajectory: Annotated[list[Step], Step, MAX_CARDS]
+    hand_values: Annotated[Array, float, MAX_HANDS]
 
 
 @inlined
 def fill_features(unseen: Array, scales: Array, features: Array) -> None:
-    """How far each value's share is from a full shoe's, and how far all are together."""
+    """Write each card value's scaled deviation from its full-shoe share, then their mean square."""
     cards, squares = 0.0, 0.0
     for index in range(10):
         cards += unseen[index]
     for index in range(10):
-        features[index] = (unseen[index] / max(cards, 1.0) - _SHARES[index]) * scales[index]
+        features[index] = (unseen[index] / max(cards, 1.0) - _DECK_SHARES[index]) * scales[index]
         squares += features[index] ** 2
     features[10] = squares / 10 - 1
 
@@ -94,36 +94,36 @@ def _value(cell: Array, features: Array) -> float:
 
 @inlined
 def _greedy(row: Array, features: Array, legal: int) -> tuple[int, float]:
-    best, most = -1, -np.inf
+    best, best_value = -1, -np.inf
     for action in range(len(row)):
         if legal >> action & 1:
             value = _value(row[action], features)
-            if value > most:
-                best, most = action, value
-    return best, most
+            if value > best_value:
+                best, best_value = action, value
+    return best, best_value
 
 
 @kernel
-def _choose(work: Work, row: Array, features: Array, legal: int) -> int:
-    if random_below(work.rng, 1000) >= 1000 * work.epsilon:
+def _choose(ctx: Context, row: Array, features: Array, legal: int) -> int:
+    if random_below(ctx.rng, 1000) >= 1000 * ctx.epsilon:
         return _greedy(row, features, legal)[0]
     while True:
-        action = random_below(work.rng, len(row))
+        action = random_below(ctx.rng, len(row))
         if legal >> action & 1:
             return action
 
 
 @inlined
-def _update(work: Work, cell: Array, features: Array, target: float) -> None:
-    """A step of least mean squares, which without features is a running mean."""
+def _update(ctx: Context, cell: Array, features: Array, target: float) -> None:
+    """Take a least-mean-squares step toward `target`. Without features, this is a running mean."""
     cell[VISITS] += 1
-    size = 0.0  # Keeps the first steps from overshooting.
+    squared_norm = 0.0  # Keeps the first steps from overshooting.
     for index in range(len(cell) - WEIGHTS):
-        size += features[index] ** 2
+        squared_norm += features[index] ** 2
     change = (
         (target - _value(cell, features))
-        * work.recency
-        / (cell[VISITS] + work.recency * (1 + size) - 1)
+        * ctx.recency
+        / (cell[VISITS] + ctx.recency * (1 + squared_norm) - 1)
     )
     cell[VALUE] += change
     for index in range(len(cell) - WEIGHTS):
@@ -131,82 +131,78 @@ def _update(work: Work, cell: Array, features: Array, target: float) -> None:
 
 
 @kernel
-def _look(table: Table, work: Work, features: Array) -> int:
-    """Fill the features, if there are any, and return the count's bucket."""
-    fill_unseen(table, table.seat_count - 1, work.seen)
-    if work.scales[0]:
-        fill_features(work.seen.unseen, work.scales, features)
-    return count_bucket(read_counts(work.counter, work.seen).true, work.max_count)
+def _observe(table: Table, ctx: Context, features: Array) -> int:
+    """Write the shoe features, if the learner has any, and return the true count's bucket."""
+    fill_unseen(table, table.seat_count - 1, ctx.player_view)
+    if ctx.scales[0]:
+        fill_features(ctx.player_view.unseen, ctx.scales, features)
+    return count_bucket(read_counts(ctx.counter, ctx.player_view).true, ctx.max_count)
 
 
 @kernel
-def _play_round(table: Table, work: Work, plays: Array, others: Array) -> int:
-    """Play a round at a unit bet, noting each decision. Returns their number."""
+def _play_round(table: Table, ctx: Context, plays: Array, others: Array) -> int:
+    """Play a round at a unit bet, record its decisions, and return how many there were."""
     seat, length = table.seats[table.seat_count - 1], 0
     deal(table)
     play_others(table, others)
     while table.phase != OVER:
         legal, action = legal_actions(table, seat, table.hands[seat.hand]), STAND
         if legal != ONLY_STAND:
-            step = work.trail[length]
+            step = ctx.trajectory[length]
             length += 1
-            # An unchecked ten charges only a seat's first hand, so later ones are kept apart.
-            later = seat.hand >= table.seat_count and table.rules.peek == PEEK_ACE
-            row = later * (2 * work.max_count + 1) + _look(table, work, step.features)
+            # With no peek under a ten, only the first hand pays for a natural, so the rows differ.
+            is_later_hand = seat.hand >= table.seat_count and table.rules.peek == PEEK_ACE
+            row = is_later_hand * (2 * ctx.max_count + 1) + _observe(table, ctx, step.features)
             step.state = row * SITUATIONS + current_situation(table)
-            step.action = action = _choose(work, plays[step.state], step.features, legal)
-            step.legal, step.hand, step.split_off = legal, seat.hand, table.hand_count
+            step.action = action = _choose(ctx, plays[step.state], step.features, legal)
+            step.legal, step.hand, step.new_hand = legal, seat.hand, table.hand_count
         act(table, action)
         play_others(table, others)
     return length
 
 
 @kernel
-def _back_up(table: Table, work: Work, plays: Array, length: int) -> float:
-    """Learn from the trail, last step first. Returns the round's worth under greedy play."""
-    place = table.seat_count - 1
-    insurance = table.seats[place].reward  # less the hands' rewards, below
+def _back_up(table: Table, ctx: Context, plays: Array, length: int) -> float:
+    """Update the round's decisions, last one first. Returns the round's value under greedy play."""
+    seat = table.seat_count - 1
+    insurance = table.seats[seat].reward  # The hands' rewards are subtracted below.
     for index in range(table.hand_count):
-        if table.hands[index].seat == place:
-            work.worth[index] = table.hands[index].reward
+        if table.hands[index].seat == seat:
+            ctx.hand_values[index] = table.hands[index].reward
             insurance -= table.hands[index].reward
     for index in range(length - 1, -1, -1):
-        step = work.trail[index]
+        step = ctx.trajectory[index]
         row = plays[step.state]
         if step.legal >> INSURANCE & 1:
-            _update(
-                work,
-                row[step.action],
-                step.features,
-                insurance if step.action == INSURANCE else 0.0,
-            )
-            work.worth[place] += _greedy(row, step.features, step.legal)[1]
+            target = insurance if step.action == INSURANCE else 0.0
+            _update(ctx, row[step.action], step.features, target)
+            ctx.hand_values[seat] += _greedy(row, step.features, step.legal)[1]
             continue
-        other_hand = work.worth[step.split_off] if step.action == SPLIT else 0.0
-        _update(work, row[step.action], step.features, work.worth[step.hand] + other_hand)
-        work.worth[step.hand] = _greedy(row, step.features, step.legal)[1]
-    return float(work.worth[place])
+        other_hand = ctx.hand_values[step.new_hand] if step.action == SPLIT else 0.0
+        _update(ctx, row[step.action], step.features, ctx.hand_values[step.hand] + other_hand)
+        ctx.hand_values[step.hand] = _greedy(row, step.features, step.legal)[1]
+    return float(ctx.hand_values[seat])
 
 
 @entry
 def _learn(
-    tables: Array, works: Array, values: tuple[Array, Array], bets: Array, others: Array, steps: int
+    tables: Array, ctxs: Array, values: tuple[Array, Array], bets: Array, others: Array, steps: int
 ) -> int:
-    """Learn from whole rounds until `steps` are taken. Returns how many were.
+    """Learn from whole rounds until at least `steps` steps are taken, and return their number.
 
-    The budget cuts the last round short, and nothing is learned from that round.
+    If the run's budget ends within a round, nothing is learned from that round.
     """
-    table, work, (plays, wagers), taken = tables[0], works[0], values, 0
+    table, ctx, (plays, wagers), taken = tables[0], ctxs[0], values, 0
     while taken < steps:
         open_round(table)
         table.seats[table.seat_count - 1].reward = 0.0
-        row = wagers[_look(table, work, work.features)]
-        bet = _choose(work, row, work.features, (1 << len(bets)) - 1)
-        length = _play_round(table, work, plays, others)
-        taken += work.steps_per_bet + max(length, 1)
-        if taken > work.steps_left:
-            return int(work.steps_left)
-        _update(work, row[bet], work.features, bets[bet] * _back_up(table, work, plays, length))
+        row = wagers[_observe(table, ctx, ctx.features)]
+        bet = _choose(ctx, row, ctx.features, (1 << len(bets)) - 1)
+        length = _play_round(table, ctx, plays, others)
+        taken += ctx.steps_per_bet + max(length, 1)
+        if taken > ctx.steps_left:
+            return int(ctx.steps_left)
+        _update(ctx, row[bet], ctx.features, bets[bet] * _back_up(table, ctx, plays, length))
     return taken
 
 
@@ -224,22 +220,21 @@ class QLearner:
         self._wagers = np.zeros((buckets, len(self._bets), WEIGHTS + self.features))
         self._scales = np.zeros(10)
 
-    def learn(self, tick: StepCallback, log_folder: Path) -> None:
-        settings, tables, works = self.settings, tables_for(self._config, 1), new_records(Work)
+    def learn(self, callback: StepCallback, log_folder: Path) -> None:
+        settings, tables, ctxs = self.settings, tables_for(self._config, 1), new_records(Context)
         seed_tables(tables, settings.seed, (self.steps, 0))
-        works["counter"], works["max_count"] = self._encoding.counters, self._max_count
-        works["rng"] = np.random.SeedSequence([settings.seed, self.steps]).generate_state(
-            4, np.uint64
-        )
-        works["scales"], works["steps_per_bet"] = self._scales, bool(settings.bets)
-        works["epsilon"], works["recency"] = settings.epsilon, settings.recency
+        ctxs["counter"], ctxs["max_count"] = self._encoding.counters, self._max_count
+        seeds = np.random.SeedSequence([settings.seed, self.steps])
+        ctxs["rng"] = seeds.generate_state(4, np.uint64)
+        ctxs["scales"], ctxs["steps_per_bet"] = self._scales, bool(settings.bets)
+        ctxs["epsilon"], ctxs["recency"] = settings.epsilon, settings.recency
         others = others_plays(self._config)
         values, bets = (self._plays, self._wagers), np.array(self._bets, float)
         while self.steps < self.total_steps:
-            tick()
-            works["steps_left"] = self.total_steps - self.steps
-            chunk = min(_CHUNK, self.total_steps - self.steps)
-            self.steps += _learn(tables, works, values, bets, others, chunk)
+            callback()
+            ctxs["steps_left"] = self.total_steps - self.steps
+            chunk = min(_STEPS_PER_CALLBACK, self.total_steps - self.steps)
+            self.steps += _learn(tables, ctxs, values, bets, others, chunk)
 
     def save(self) -> bytes:
         file = io.BytesIO()
@@ -248,8 +243,8 @@ class QLearner:
 
     def restore(self, file: BinaryIO) -> None:
         with np.load(file) as stored:
-            for name, mine in (("plays", self._plays), ("wagers", self._wagers)):
-                if stored[name].shape != mine.shape:
-                    raise InputError("its table does not fit the run's settings")
-                mine[:] = stored[name]
+            for name, table in (("plays", self._plays), ("wagers", self._wagers)):
+                if stored[name].shape != table.shape:
+                    raise InputError("its Q table has the wrong shape for the run's settings")
+                table[:] = stored[name]
             self.steps = int(stored["steps"])

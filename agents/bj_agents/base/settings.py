@@ -27,7 +27,7 @@ RATE = number(1e-9, 1)
 
 
 class SizeError(InputError):
-    """Sizes that do not fit together. Halving one of the settings in `names` may cure that."""
+    """Size settings are incompatible. Halving one of the settings in `names` may fix that."""
 
     def __init__(self, message: str, *names: str) -> None:
         super().__init__(message)
@@ -35,7 +35,7 @@ class SizeError(InputError):
 
 
 def tuned(read: Reader, meaning: str) -> Any:
-    """A hyperparameter that has no default here, because `tuned.toml` gives its values."""
+    """Declare a hyperparameter whose default comes from `tuned.toml`."""
     return setting(MISSING, read, meaning)
 
 
@@ -44,7 +44,7 @@ def count_setting(default: str | None) -> Any:
 
 
 def bets_setting(default: tuple[float, ...] | None) -> Any:
-    """Bets are read once the table's limits are known."""
+    """Declare the `bets` setting. It is parsed later, once the table's limits are known."""
     return setting(default, lambda _, bets: bets, "the bets that it learns to choose among")
 
 
@@ -70,7 +70,7 @@ class Settings:
     """A run's env, seed and budget."""
 
     algorithm: ClassVar[str]
-    fixed_env: ClassVar[dict[str, Any]] = {}  # the env arguments that the learner always has
+    fixed_env: ClassVar[dict[str, Any]] = {}  # env arguments that this learner always uses
     reads_engine: ClassVar[bool] = False
     takes_several_casinos: ClassVar[bool] = False
 
@@ -98,14 +98,14 @@ class Settings:
                 casino.need_a_shoe("learning to bet")
 
     def check_trainable(self) -> None:
-        """Refuse what cannot be learned from. Stored runs are not held to this, and still open."""
+        """Reject settings that cannot be trained. Stored runs skip this check, so they open."""
         config = self.env_config
         if config.count:
             config.count.check_tags(floored=config.observation == "discrete")
 
     @property
     def env_kwargs(self) -> dict[str, Any]:
-        """The arguments of the env that the trained agent plays in, for real payouts."""
+        """The arguments of the env that the trained agent plays in, with payouts as rewards."""
         arguments: dict[str, Any] = {"rules": self.rules, "observation": "vector", "count": None}
         arguments |= {"composition": False, "other_players": self.other_players}
         for name in (*PLAY_ARGUMENTS, *BETTING_ARGUMENTS):
@@ -117,19 +117,19 @@ class Settings:
 
     @property
     def play_kwargs(self) -> dict[str, Any]:
-        """`env_kwargs`, less those of betting."""
-        return {name: each for name, each in self.env_kwargs.items() if name in PLAY_ARGUMENTS}
+        """`env_kwargs` without the betting arguments."""
+        return {name: value for name, value in self.env_kwargs.items() if name in PLAY_ARGUMENTS}
 
     @property
     def env_config(self) -> EnvConfig:
-        """The env that it learns in."""
+        """The config of the training env."""
         return read_config(self.env_kwargs | {"reward": self.reward})
 
     def to_dict(self) -> dict[str, Any]:
         return {"algorithm": self.algorithm, **asdict(self)}
 
 
-def check_budget(budget: int, least: int, needs: str, *sizes: str) -> None:
-    """Refuse a budget that is too small for one update."""
-    if budget < least:
-        raise SizeError(f"{needs} takes {least:,} steps, but the budget has {budget:,}", *sizes)
+def check_budget(budget: int, minimum: int, subject: str, *sizes: str) -> None:
+    """Raise `SizeError` if the budget is too small for one update."""
+    if budget < minimum:
+        raise SizeError(f"{subject} takes {minimum:,} steps, but the budget has {budget:,}", *sizes)

@@ -1,4 +1,4 @@
-"""What every net's learner needs of torch."""
+"""Torch helpers for the neural learners: threads, seeding and weight averaging."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,26 +11,26 @@ from bj_gym._inputs.errors import InputError
 
 @contextmanager
 def torch_threads(count: int) -> Iterator[None]:
-    """Small nets gain little from more threads, and crawl when those compete for cores."""
-    before = torch.get_num_threads()
+    """Set torch's thread count temporarily. Small nets crawl when threads compete for cores."""
+    previous = torch.get_num_threads()
     torch.set_num_threads(count)
     try:
         yield
     finally:
-        torch.set_num_threads(before)
+        torch.set_num_threads(previous)
 
 
 @contextmanager
 def seeded(seed: int) -> Iterator[None]:
-    """Seeds the global generators that torch and SB3 draw from, and then gives them back."""
-    before = np.random.get_state()  # noqa: NPY002
+    """Seed the global generators that torch and SB3 use, and restore their states on exit."""
+    previous = np.random.get_state()  # noqa: NPY002
     try:
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(seed)
             np.random.seed(seed)  # noqa: NPY002
             yield
     finally:
-        np.random.set_state(before)  # noqa: NPY002
+        np.random.set_state(previous)  # noqa: NPY002
 
 
 def check_finite(net: torch.nn.Module) -> None:
@@ -39,23 +39,23 @@ def check_finite(net: torch.nn.Module) -> None:
 
 
 class MeanWeights:
-    """The running mean of a net's weights from one step on; until then, the latest.
+    """A running mean of a net's weights from step `start` on. Before that, the latest weights.
 
-    Close plays differ by less than one gradient step's noise. A falling learning rate would calm
-    that too, but the net would then owe its choices to the last few steps alone.
+    The values of close actions differ by less than one gradient step's noise. A decaying learning
+    rate also damps that noise, but then the last few steps alone decide the policy.
     """
 
     def __init__(self, net: torch.nn.Module, start: float, steps: int) -> None:
-        self._weights = [each.data for each in net.parameters()]
-        self._means = [each.clone() for each in self._weights]
+        self._weights = [tensor.data for tensor in net.parameters()]
+        self._means = [tensor.clone() for tensor in self._weights]
         self._start, self._steps = start, steps
 
     def swap_in(self, steps: int) -> None:
-        """Count the net's weights for the steps since the last call, and give it the mean."""
-        share = min((steps - self._steps) / max(steps - self._start, 1), 1)
-        self._steps, self._latest = steps, [each.clone() for each in self._weights]
+        """Update the mean, weighted by the steps since the last call, and load it into the net."""
+        fraction = min((steps - self._steps) / max(steps - self._start, 1), 1)
+        self._steps, self._latest = steps, [tensor.clone() for tensor in self._weights]
         for weights, mean in zip(self._weights, self._means, strict=True):
-            weights.copy_(mean.lerp_(weights, share))
+            weights.copy_(mean.lerp_(weights, fraction))
 
     def swap_out(self) -> None:
         for weights, latest in zip(self._weights, self._latest, strict=True):

@@ -1,1 +1,1 @@
-"""The recurrent cells of `recurrent` and `counter`, and what those two learners share."""
+"""The recurrent cells of `recurrent` and `counter`, and the base class of both learners."""

@@ -1,4 +1,4 @@
-"""Finds the cell that `memory=` names, checks it, and carries its state for a policy."""
+"""Resolves and validates the cell that `memory=` names, and converts its recurrent state."""
 
 from collections.abc import Callable
 from typing import Any
@@ -15,34 +15,35 @@ from bj_gym.policy.protocol import State
 
 Cell = Callable[[int, int], nn.Module]
 INPUTS = 10
-OWN_CELL = "own "
-"""With its class's name, this is all that a run stores of a user's cell."""
+CUSTOM_PREFIX = "own "
+"""A run stores a custom cell as this prefix and the class name, never as a path to import."""
 _STEPS, _TABLES = 7, 5
 
 
 def memory_name(name: str, value: Any) -> str:
     if isinstance(value, type):
-        return OWN_CELL + value.__name__
+        return CUSTOM_PREFIX + value.__name__
     if not isinstance(value, str) or value.endswith(".py"):
         raise InputError(
             f"{name} is {', '.join(CELLS)}, a cell's class, or its place, such as cell.py:Cell"
         )
     if ":" in value:
-        return OWN_CELL + value.rpartition(":")[2]
-    return value if value.startswith(OWN_CELL) else as_choice(name, value, tuple(CELLS))
+        return CUSTOM_PREFIX + value.rpartition(":")[2]
+    return value if value.startswith(CUSTOM_PREFIX) else as_choice(name, value, tuple(CELLS))
 
 
 def find_cell(name: str, given: Any) -> Cell:
-    """Code is imported only from `given`, which is what the user has just said."""
+    """Return the cell class for a run. Code is imported only from the caller's `given`."""
     if given is not None and memory_name("memory", given) != name:
         raise InputError(f"this run's memory is {name}, not {memory_name('memory', given)}")
     if name in CELLS:
         return CELLS[name]
     if given is None or given == name:
-        own = name.removeprefix(OWN_CELL)
+        class_name = name.removeprefix(CUSTOM_PREFIX)
         raise InputError(
-            f"this run's memory is your own cell, and a run never imports code by itself; "
-            f'name it, as in bj_agents.load(run, memory="cell.py:{own}") or --memory cell.py:{own}'
+            "this run's memory is your own cell, and a run never imports code by itself; "
+            f'name it, as in bj_agents.load(run, memory="cell.py:{class_name}") '
+            f"or --memory cell.py:{class_name}"
         )
     cell = find_object(*given.rsplit(":", 1))[0] if isinstance(given, str) else given
     if not (isinstance(cell, type) and issubclass(cell, nn.Module)):
@@ -51,14 +52,14 @@ def find_cell(name: str, given: Any) -> Cell:
 
 
 class StateLayout:
-    """A policy's state is arrays of [1, table, number], whatever shapes the cell's own has."""
+    """Converts between a cell's state tensors and a policy's arrays of shape [1, table, size]."""
 
     def __init__(self, cell: Cell, units: int) -> None:
-        """Refuses a cell that would not play as it was trained."""
+        """Probe the cell, and reject one whose stepwise play would differ from its training."""
         name = getattr(cell, "__name__", "the cell")
         try:
             with torch.no_grad(), torch.random.fork_rng(devices=[]):
-                self._measure(cell(INPUTS, units), units)
+                self._probe(cell(INPUTS, units), units)
         except InputError as error:
             raise InputError(f"the memory {name} {error}") from None
         except Exception as error:
@@ -81,31 +82,31 @@ class StateLayout:
         arrays = (part.movedim(at, 0).reshape(1, part.shape[at], -1) for part, (at, _) in parts)
         return tuple(part.numpy() for part in arrays) or None
 
-    def _measure(self, cell: nn.Module, units: int) -> None:
+    def _probe(self, cell: nn.Module, units: int) -> None:
         shown = torch.randint(3, (_STEPS, _TABLES, INPUTS), generator=torch.Generator()).float()
-        whole, state = _call(cell, shown, None, units)
-        first, single = _call(cell, shown[:1, :1], None, units)
+        batch_out, state = _call(cell, shown, None, units)
+        first_out, one_state = _call(cell, shown[:1, :1], None, units)
         self._parts = []
-        for many, one in zip(state, single, strict=True):
+        for many, one in zip(state, one_state, strict=True):
             sizes = list(zip(many.shape, one.shape, strict=True))
-            if [each for each in sizes if each[0] != each[1]] != [(_TABLES, 1)]:
+            if [pair for pair in sizes if pair[0] != pair[1]] != [(_TABLES, 1)]:
                 raise InputError(
                     f"has a state of shape {list(many.shape)} after {_STEPS} steps at {_TABLES} "
                     "tables; it needs one axis for the tables, and none that grows with the steps"
                 )
             axis = sizes.index((_TABLES, 1))
             self._parts.append((axis, many.movedim(axis, 0).shape[1:]))
-        steps = [first]
+        steps = [first_out]
         for step in shown[1:, :1].split(1):  # type: ignore[no-untyped-call]
-            outputs, single = _call(cell, step, self.unpack(self.pack(single)), units)
+            outputs, one_state = _call(cell, step, self.unpack(self.pack(one_state)), units)
             steps.append(outputs)
-        if not torch.allclose(torch.cat(steps), whole[:, :1], atol=1e-3, rtol=1e-3):
+        if not torch.allclose(torch.cat(steps), batch_out[:, :1], atol=1e-3, rtol=1e-3):
             raise InputError(
                 "gives other outputs for one table a step at a time than for a batch at once; "
                 "it must go on from its state, and not look ahead, mix tables or draw at random"
             )
         zeros = tuple(map(torch.zeros_like, state))
-        if not torch.allclose(_call(cell, shown, zeros, units)[0], whole, atol=1e-3, rtol=1e-3):
+        if not torch.allclose(_call(cell, shown, zeros, units)[0], batch_out, atol=1e-3, rtol=1e-3):
             raise InputError(
                 "must take a state of zeros as it takes None, since a shuffle sets it to zeros"
             )
@@ -114,16 +115,16 @@ class StateLayout:
 def _call(
     cell: nn.Module, shown: Tensor, state: Tensors | None, units: int
 ) -> tuple[Tensor, Tensors]:
-    answer = cell(shown, state)
-    if not (isinstance(answer, tuple) and len(answer) == 2 and isinstance(answer[0], Tensor)):
+    result = cell(shown, state)
+    if not (isinstance(result, tuple) and len(result) == 2 and isinstance(result[0], Tensor)):
         raise InputError("must return two things: a tensor of outputs, and its next state")
-    outputs, after = answer
-    wanted = [*shown.shape[:2], units]
-    if list(outputs.shape) != wanted or outputs.dtype != shown.dtype:
+    outputs, next_state = result
+    expected = [*shown.shape[:2], units]
+    if list(outputs.shape) != expected or outputs.dtype != shown.dtype:
         raise InputError(
             f"returns {outputs.dtype} outputs of shape {list(outputs.shape)}, where "
-            f"[step, table, unit] is {wanted}, in {shown.dtype}"
+            f"[step, table, unit] is {expected}, in {shown.dtype}"
         )
-    if not (isinstance(after, tuple) and all(isinstance(part, Tensor) for part in after)):
+    if not (isinstance(next_state, tuple) and all(isinstance(part, Tensor) for part in next_state)):
         raise InputError("must return its state as a tuple of tensors, such as (hidden,)")
-    return outputs, after
+    return outputs, next_state

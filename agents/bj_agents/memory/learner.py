@@ -1,4 +1,4 @@
-"""What the learners share that are shown the cards: their settings, env and file."""
+"""The base of the learners that observe the dealt cards: `recurrent` and `counter`."""
 
 import io
 from abc import ABC, abstractmethod
@@ -26,7 +26,7 @@ Env = gymnasium.vector.VectorEnv[Array, Array, Array]
 
 @dataclass(frozen=True, kw_only=True)
 class ShoeSettings(Settings):
-    """The settings of the learners that bet and play from the cards as they come."""
+    """The settings that `recurrent` and `counter` share."""
 
     fixed_env: ClassVar[dict[str, Any]] = {"show_cards": True}
 
@@ -48,7 +48,7 @@ class ShoeSettings(Settings):
 
 
 class ShoeLearner(ABC):
-    """It meets the game through `gymnasium.make_vec` alone."""
+    """A learner with a recurrent cell, which reaches the game only through `gymnasium.make_vec`."""
 
     file_name = "model.npz"
     policy_table = None
@@ -56,7 +56,7 @@ class ShoeLearner(ABC):
 
     def __init__(self, settings: ShoeSettings, memory: Any) -> None:
         self._settings, self.steps = settings, 0
-        # All tables step together, and a budget is never passed.
+        # All tables step together, so round the budget down to a multiple of n_envs.
         self.total_steps = max(settings.steps // settings.n_envs, 1) * settings.n_envs
         self._cell = find_cell(settings.memory, memory)
         self._state_layout = StateLayout(self._cell, settings.memory_units)
@@ -65,7 +65,7 @@ class ShoeLearner(ABC):
 
     @abstractmethod
     def _values(self, observations: Array, state: State) -> tuple[Array, State]:
-        """[table, play], after one more step. Before the deal, standing has the round's worth."""
+        """Return Q-values [table, play] and a state. With no hand, STAND has a round's value."""
 
     def _make_env(self, tables: int) -> Env:
         arguments: dict[str, Any] = self._settings.env_kwargs | {"reward": self._settings.reward}
@@ -77,22 +77,22 @@ class ShoeLearner(ABC):
     def _shoe_steps(
         self, env: Env, rng: np.random.Generator, choose: Callable[[Array], Array]
     ) -> Iterator[tuple[Array, Array]]:
-        """Plays until every table has ended a shoe, or the budget. Yields rewards, and ends.
+        """Play until each table finishes a shoe or the budget ends, yielding (rewards, dones).
 
-        The bet is always the smallest, since a round's win is in proportion to it.
+        The bet is always the smallest, since a round's reward is proportional to the bet.
         """
         observations, _ = env.reset(seed=int(rng.integers(2**63)))
         in_first_shoe = np.ones(env.num_envs, bool)
         while in_first_shoe.any() and self.steps < self.total_steps:
             plays, may_stand = choose(observations), self._legal(observations)[:, STAND]
             actions = np.where(may_stand, plays, PLAYS + self._bets.argmin())
-            observations, rewards, ends, _, _ = env.step(actions)
+            observations, rewards, dones, _, _ = env.step(actions)
             self.steps += env.num_envs
-            in_first_shoe &= ~ends
-            yield rewards / self._bets.min(), ends
+            in_first_shoe &= ~dones
+            yield rewards / self._bets.min(), dones
 
     def _explore(self, values: Array, legal: Array, rng: np.random.Generator) -> Array:
-        """Mostly a draw from a softmax of the values, so that close plays get most trials."""
+        """Sample a softmax of the Q-values or, with probability epsilon, a random legal play."""
         noise = -np.log(rng.standard_exponential(values.shape, np.float32) + 1e-30)
         at_random = rng.random((len(values), 1)) < self._settings.epsilon
         scores = np.where(legal & at_random, 0, values / self._settings.exploration_temperature)
@@ -100,7 +100,7 @@ class ShoeLearner(ABC):
 
     @torch_threads(1)
     def worth(self, observations: Array, state: State) -> tuple[Array, State]:
-        """What a unit bet on the next round wins, after the cards in these observations."""
+        """Return the expected profit of a unit bet on the next round, and the next state."""
         no_hand = np.zeros_like(observations)
         no_hand[:, self._layout["shown"]] = observations[:, self._layout["shown"]]
         values, state = self._values(no_hand, state)
@@ -116,11 +116,11 @@ class ShoeLearner(ABC):
         actions = np.where(legal[:, STAND], plays, PLAYS + bets)
         return np.eye(PLAYS + len(self._bets))[actions], state
 
-    def save(self, **more: Any) -> bytes:
+    def save(self, **extra: Any) -> bytes:
         check_finite(self.net)
         file = io.BytesIO()
-        weights = {name: each.numpy() for name, each in self.net.state_dict().items()}
-        np.savez_compressed(file, steps=self.steps, **weights, **more)
+        weights = {name: tensor.numpy() for name, tensor in self.net.state_dict().items()}
+        np.savez_compressed(file, steps=self.steps, **weights, **extra)
         return file.getvalue()
 
     def restore(self, file: BinaryIO) -> None:

@@ -25,7 +25,7 @@ SHIPPED = Path(__file__).parents[1] / "pretrained"
 
 
 class Agent:
-    """Play it with `gym.make(agent.env_id, **agent.env_kwargs)` and `agent.predict`."""
+    """A trained agent. Call `agent.predict` in `gym.make(agent.env_id, **agent.env_kwargs)`."""
 
     def __init__(self, run: Run, *learners: Learner, bets: bool = True) -> None:
         self._run, self._learner = run, learners[-1]
@@ -45,13 +45,13 @@ class Agent:
             )
         elif getattr(settings, "memory", None) == "sum":
             reference = "a reference: the sum of the cards is built into its memory"
-        of_one_run = "seed", "grades", "checkpoint_seconds"
+        per_run_keys = "seed", "grades", "checkpoint_seconds"
         return Source(
             self.name,
-            self._bound_to,
+            self._bind,
             kind="run",
             identity=("seed", settings.seed),
-            recipe={k: v for k, v in settings.to_dict().items() if k not in of_one_run},
+            recipe={k: v for k, v in settings.to_dict().items() if k not in per_run_keys},
             env_kwargs={k: v for k, v in self.env_kwargs.items() if k != "other_players"},
             fixed_observations=True,
             reference=reference,
@@ -82,29 +82,29 @@ class Agent:
         deterministic: bool = True,
         action_masks: Any = None,
     ) -> tuple[Any, State]:
-        """A legal action for one observation, or an array of them for a batch, as in SB3.
+        """Return a legal action (an array of them for a batch) and the next state, as in SB3.
 
-        `action_masks` is taken for sb3-contrib's sake: the observation already has the mask.
+        `action_masks` is accepted for sb3-contrib and ignored: the observation contains the mask.
         """
-        return self._player.predict(observation, state, episode_start, deterministic)
+        return self._policy.predict(observation, state, episode_start, deterministic)
 
     @cached_property
-    def _player(self) -> BoundPolicy:
-        return from_observations(self._answer, self.name, self.config)
+    def _policy(self) -> BoundPolicy:
+        return from_observations(self._respond, self.name, self.config)
 
-    def _bound_to(self, config: EnvConfig, deterministic: bool) -> BoundPolicy:
+    def _bind(self, config: EnvConfig, deterministic: bool) -> BoundPolicy:
         for name in OBSERVATION_ARGUMENTS:
-            own, asked = self.config.kwargs.get(name), config.kwargs.get(name)
-            if own != asked:
+            trained, requested = self.config.kwargs.get(name), config.kwargs.get(name)
+            if trained != requested:
                 raise InputError(
-                    f"this agent was trained with {name}={own!r}, not {asked!r}; "
+                    f"this agent was trained with {name}={trained!r}, not {requested!r}; "
                     "leave env_kwargs out, or pass agent.env_kwargs"
                 )
         if table := self._learner.policy_table:
             return from_table(table, self.name, config)
-        return from_observations(self._answer, self.name, config)
+        return from_observations(self._respond, self.name, config)
 
-    def _answer(
+    def _respond(
         self, batch: Observation, _: Encoding, state: State, starts: Any, deterministic: bool
     ) -> tuple[Array, State]:
         if state is not None and starts is not None:
@@ -113,9 +113,9 @@ class Agent:
         return probs.argmax(axis=1) if deterministic or state else probs, state
 
     def values(self, observations: Observation) -> Array:
-        """Its estimates of the return, in bets, for a batch of observations.
+        """Return the agent's estimates of the return, in bets, for a batch of observations.
 
-        They are [observation] from PPO's critic, and [observation, action] from DQN, where an
+        The shape is [observation] for PPO's critic and [observation, action] for DQN, where an
         illegal action has the value of standing.
         """
         if not hasattr(self._learner, "values"):
@@ -123,7 +123,7 @@ class Agent:
         return self._learner.values(self._encoding.as_batch(observations)[0])  # type: ignore[no-any-return]
 
     def worth(self, observations: Observation, state: State = None) -> tuple[Array, State]:
-        """What it expects a unit bet on the next round to win, for a batch; and its next state."""
+        """Return the estimated profit of a unit bet on each next round, and the next state."""
         if not hasattr(self._learner, "worth") or not self.config.bets:
             raise InputError(
                 f"{self.name} has no worth for a round; counter, recurrent and linear ones do"
@@ -132,23 +132,23 @@ class Agent:
 
     @property
     def tags(self) -> tuple[float, ...] | None:
-        """Of a linear agent that bets: the count that it found, ace to ten."""
+        """The count that a betting `linear` agent learned, ace to ten. None for other agents."""
         return getattr(self._learner, "tags", None) if self.config.bets else None
 
     def action_probs(self, observations: Observation) -> Array:
-        """[observation, action]: what `predict` samples from when it is not deterministic."""
+        """Return the probabilities [observation, action] that a stochastic `predict` samples."""
         return self._learner.action_probs(self._encoding.as_batch(observations)[0], None, False)[0]
 
 
 def load(run_dir: str | os.PathLike[str], *, memory: str | type | None = None) -> Agent:
-    """Open a trained agent. This reads weights only, and runs no pickled code.
+    """Load a trained agent. This reads weights only, and runs no pickled code.
 
     Arguments:
         run_dir: a run folder, or "pretrained-ppo", "pretrained-dqn" or "pretrained-counter".
-        memory: for a run with your own cell, its class or its place, such as "cell.py:Cell".
+        memory: for a run with a custom recurrent cell, its class or "FILE.py:CLASS".
 
     Returns:
-        The `Agent`; of an unfinished run, as at its last checkpoint.
+        The `Agent`. For an unfinished run, it has the weights of the last checkpoint.
     """
     is_shipped = run_dir in os.listdir(SHIPPED) and not Path(run_dir).exists()  # noqa: PTH208
     run = Run.open(SHIPPED / run_dir if is_shipped else run_dir)

@@ -25,8 +25,8 @@ from bj_gym.rules import Rules, origin_of, with_origin
 FORMAT = 2
 LOGS = "tensorboard"
 LOCK = ".lock"
-_STAGE = ".replacement"
-"""A new run's files gather here. Once its record is among them, it is the folder's run."""
+_STAGING = ".replacement"
+"""A replacement run is written here first. It is the current run once its run.json is there."""
 _MODEL_FILES = ("model.zip", "model.npz", "bettor.zip")
 _LIBRARIES = ("bj-gym", "gymnasium", "numpy", "numba", "torch", "stable-baselines3", "sb3-contrib")
 
@@ -49,23 +49,23 @@ class Run:
     finished: bool = False
     seconds: float = 0.0
     curve: list[Point] = field(default_factory=list)
-    old_logs: list[Path] | None = None  # of a run that this one has yet to replace
+    old_logs: list[Path] | None = None  # of the run that this one will replace
     budgets: dict[str, int] = field(default_factory=dict)  # see `migrate_record`
     step_scales: dict[str, float] = field(default_factory=dict)
 
     @classmethod
     def create(cls, folder: Path, settings: Settings, overwrite: bool) -> "Run":
-        """Begin a run. One that is there stays whole until the first checkpoint."""
+        """Start a run. A run already in the folder stays intact until the first checkpoint."""
         run = cls(folder, settings)
-        if cls.check_place(folder, overwrite):
+        if cls.check_destination(folder, overwrite):
             run.old_logs = list((folder / LOGS).rglob("events.out.tfevents.*"))
         else:
             run.write()
         return run
 
     @classmethod
-    def check_place(cls, folder: Path, overwrite: bool) -> bool:
-        """Refuse a folder in which no run may begin. Returns whether a run is there."""
+    def check_destination(cls, folder: Path, overwrite: bool) -> bool:
+        """Reject a folder where a new run may not start. Returns whether it holds a run."""
         if not holds_run(folder):
             if folder.exists() and (not folder.is_dir() or _has_files(folder)):
                 raise InputError(f"{folder} exists and is not a run; choose a new or empty folder")
@@ -89,7 +89,7 @@ class Run:
         if not holds_run(path):
             raise InputError(f"{path} is not a run folder: it has no {RUN_RECORD}")
         try:
-            stored = json.loads((_home(path) / RUN_RECORD).read_text(encoding="utf-8-sig"))
+            stored = json.loads((_current_files(path) / RUN_RECORD).read_text(encoding="utf-8-sig"))
             version = as_int("format", stored["format"], 1, 10**6)
             if version <= FORMAT:
                 return cls._from_record(path, stored if version > 1 else migrate_record(stored))
@@ -118,11 +118,11 @@ class Run:
         )
 
     def check_settings(self, algorithm: str, given: Mapping[str, Any]) -> None:
-        """Refuse other settings than the run's own. Those not given may have other defaults now."""
-        stored, wanted = self.settings.to_dict(), {"algorithm": read_algorithm(algorithm)}
-        if wanted["algorithm"] == stored["algorithm"]:
-            wanted = replace(self.settings, **normalize_keys(algorithm, given)).to_dict()
-        for name, value in wanted.items():
+        """Reject given settings that differ from the stored ones. Defaults are not compared."""
+        stored, requested = self.settings.to_dict(), {"algorithm": read_algorithm(algorithm)}
+        if requested["algorithm"] == stored["algorithm"]:
+            requested = replace(self.settings, **normalize_keys(algorithm, given)).to_dict()
+        for name, value in requested.items():
             if value != stored[name]:
                 was = "other rules" if name == "rules" else f"{name}={stored[name]}, not {value}"
                 raise InputError(f"{self.folder} was begun with {was}; a run keeps its settings")
@@ -146,7 +146,7 @@ class Run:
         return json.dumps(stored, indent=2).encode() + b"\n"
 
     def checkpoint(self, learners: Sequence[Learner]) -> None:
-        """Models go first and hold their own step counts, so a kill between two files is safe."""
+        """Save the models, then run.json. Models hold their step counts, so a kill is safe."""
         files = {learner.file_name: learner.save() for learner in learners}
         files[RUN_RECORD] = self._record()
         if self.old_logs is None and not self.step_scales:
@@ -160,7 +160,7 @@ class Run:
 
     def restore(self, learner: Learner) -> bool:
         """Load a learner's checkpoint. False if the run has not reached one."""
-        path = _home(self.folder) / learner.file_name
+        path = _current_files(self.folder) / learner.file_name
         learner.total_steps = self.budgets.get(path.name, learner.total_steps)
         if not path.exists():
             if self.finished:
@@ -175,17 +175,17 @@ class Run:
         return True
 
 
-def _read_point(steps: Any, **figures: Any) -> Point:
-    return Point(int(steps), **{k: float(v) for k, v in figures.items() if v is not None})
+def _read_point(steps: Any, **metrics: Any) -> Point:
+    return Point(int(steps), **{k: float(v) for k, v in metrics.items() if v is not None})
 
 
 def holds_run(folder: Path) -> bool:
-    return (_home(folder) / RUN_RECORD).exists()
+    return (_current_files(folder) / RUN_RECORD).exists()
 
 
 @contextmanager
 def locked(folder: Path) -> Iterator[None]:
-    """Be the only process that changes a run. The system frees the lock of one that is killed."""
+    """Lock a run folder against other processes. The OS releases a killed process's lock."""
     from filelock import FileLock, Timeout
 
     folder.mkdir(parents=True, exist_ok=True)
@@ -203,37 +203,37 @@ def locked(folder: Path) -> Iterator[None]:
 
 
 def replace_run(folder: Path, files: Mapping[str, bytes]) -> None:
-    """Put a run's files in a locked folder. At every moment, it holds the old run or the new."""
+    """Atomically replace the run in a locked folder: it always holds the old run or the new one."""
     try:
         for name in sorted(files, key=lambda name: name == RUN_RECORD):
-            write_file(folder / _STAGE / name, files[name])
+            write_file(folder / _STAGING / name, files[name])
     finally:
         _finish_replacing(folder)
 
 
 def _finish_replacing(folder: Path) -> None:
-    stage = folder / _STAGE
-    if (stage / RUN_RECORD).exists():
+    staging = folder / _STAGING
+    if (staging / RUN_RECORD).exists():
         for name in _MODEL_FILES:
             (folder / name).unlink(missing_ok=True)
-        for name, content in run_files(stage).items():
+        for name, content in run_files(staging).items():
             write_file(folder / name, content)
-        (stage / RUN_RECORD).unlink()
-    shutil.rmtree(stage, ignore_errors=True)
+        (staging / RUN_RECORD).unlink()
+    shutil.rmtree(staging, ignore_errors=True)
 
 
 def run_files(folder: Path) -> dict[str, bytes]:
-    """A run's own files, by their paths within its folder."""
+    """Return the contents of a run's files, keyed by their paths within its folder."""
     paths = [*(folder / name for name in (*_MODEL_FILES, RUN_RECORD)), *(folder / LOGS).rglob("*")]
     return {p.relative_to(folder).as_posix(): p.read_bytes() for p in paths if p.is_file()}
 
 
-def _home(folder: Path) -> Path:
-    return folder / _STAGE if (folder / _STAGE / RUN_RECORD).exists() else folder
+def _current_files(folder: Path) -> Path:
+    return folder / _STAGING if (folder / _STAGING / RUN_RECORD).exists() else folder
 
 
 def _has_files(folder: Path) -> bool:
-    return any(p.name not in (LOCK, _STAGE) and not p.match(PARTIAL) for p in folder.iterdir())
+    return any(p.name not in (LOCK, _STAGING) and not p.match(PARTIAL) for p in folder.iterdir())
 
 
 def _damaged(path: Path, error: Exception) -> InputError:

@@ -8,21 +8,21 @@ from bj_gym.config import BETTING_ARGUMENTS
 from bj_gym.tasks import TASKS
 
 _PLAYS_PER_ROUND = 1.32
-"""Measured on stardust. Outside a task, format 1 counted either plays or rounds as its steps."""
-_BEFORE_THEY_WERE_SETTINGS: dict[str, dict[str, Any]] = {
+"""Mean plays per round on stardust. Outside a task, format 1 counted plays or rounds as steps."""
+_FORMAT_1_DEFAULTS: dict[str, dict[str, Any]] = {
     "ppo": {"average_fraction": 0, "bet_learning_rate": 0.003},
     "dqn": {"average_fraction": 0, "exploration_temperature": 0},
 }
 
 
 def migrate_record(record: dict[str, Any]) -> dict[str, Any]:
-    """A run's record of format 1, as format 2. No stored setting changes its value.
+    """Convert a run record from format 1 to format 2, without changing any stored setting.
 
-    `step_scales` turn the step counts in its model files into env steps, and `budgets` are the env
-    steps that each of those files was to be trained for.
+    `step_scales` convert the step counts in the model files to env steps. `budgets` give the number
+    of env steps for which each model file was to be trained.
     """
     stored = record["settings"]
-    settings = _BEFORE_THEY_WERE_SETTINGS.get(stored["algorithm"], {}) | stored
+    settings = _FORMAT_1_DEFAULTS.get(stored["algorithm"], {}) | stored
     scales, budgets = {}, {}
     if task := settings.get("task"):
         env = TASKS[task].env_kwargs
@@ -37,7 +37,7 @@ def migrate_record(record: dict[str, Any]) -> dict[str, Any]:
 
 
 def migrate_config(algorithm: str, given: dict[str, Any]) -> dict[str, Any]:
-    """Up to version 0.3, `bet_steps` came on top of `steps`, and so could be the larger."""
+    """Convert a config of version 0.3 or earlier, where `steps` did not include `bet_steps`."""
     steps = STEPS("steps", given.get("steps", TUNED[algorithm]["steps"]))
     bet_steps = STEPS("bet_steps", given["bet_steps"]) if "bet_steps" in given else 0
     if given.get("bets") and not given.get("task") and bet_steps >= steps:

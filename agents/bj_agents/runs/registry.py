@@ -1,4 +1,4 @@
-"""The learners, by name; and their settings, as users give them."""
+"""The registry of learners, and the parsing of the settings that users give them."""
 
 from collections.abc import Mapping
 from dataclasses import fields, replace
@@ -23,13 +23,13 @@ ALGORITHMS = {
     "tabular": ("tabular:TabularSettings", "tabular:TabularLearner", ()),
     "linear": ("linear:LinearSettings", "linear:LinearLearner", ()),
 }
-"""Each one's settings, its learner and the libraries that it needs. They are imported on use."""
-_WHO_TAKES = {
+"""Each algorithm's settings class, learner class and required libraries, all imported lazily."""
+_SUPPORTED_BY = {
     "count": "ppo, dqn or tabular",
     "composition": "ppo, dqn or linear",
     "bets": "ppo, counter or tabular",
 }
-"""Parts of the env that only some learners can use. The others may be told to leave them off."""
+"""Env settings that only some learners support. The other learners accept only "off" values."""
 
 
 def read_algorithm(name: object) -> str:
@@ -43,12 +43,12 @@ def settings_class(algorithm: str) -> type[Settings]:
 
 
 def setting_names(algorithm: str) -> list[str]:
-    """The names that a user may give."""
-    return [*_WHO_TAKES, *(each.name for each in fields(settings_class(algorithm)))]
+    """Return the setting names that a user may give for this algorithm."""
+    return [*_SUPPORTED_BY, *(field.name for field in fields(settings_class(algorithm)))]
 
 
 def new_learners(settings: Settings, memory: Any = None) -> list[Learner]:
-    """The stages of a run, in order."""
+    """Create a run's learners in training order: the player, then any separate betting net."""
     _, name, _ = ALGORITHMS[settings.algorithm]
     learner = resolve_name(f"bj_agents.{name}")
     if hasattr(settings, "memory"):
@@ -62,38 +62,38 @@ def new_learners(settings: Settings, memory: Any = None) -> list[Learner]:
 
 
 def normalize_keys(algorithm: str, given: Mapping[str, Any]) -> dict[str, Any]:
-    """`given`, under the names of the algorithm's fields. It may repeat the algorithm."""
+    """Return `given` keyed by the algorithm's field names, without its `algorithm` entry."""
     algorithm = read_algorithm(algorithm)
     values = known_keys(f"{algorithm} setting", given, [*setting_names(algorithm), "algorithm"])
-    if (meant := read_algorithm(values.pop("algorithm", algorithm))) != algorithm:
-        raise InputError(f"these settings are for {meant}, not {algorithm}")
-    for name, learners in _WHO_TAKES.items():
-        is_foreign = name not in settings_class(algorithm).__dataclass_fields__
-        if is_foreign and slug(values.pop(name, None)) not in ("none", "false", "no", "off", "0"):
+    if (named := read_algorithm(values.pop("algorithm", algorithm))) != algorithm:
+        raise InputError(f"these settings are for {named}, not {algorithm}")
+    for name, learners in _SUPPORTED_BY.items():
+        unsupported = name not in settings_class(algorithm).__dataclass_fields__
+        if unsupported and slug(values.pop(name, None)) not in ("none", "false", "no", "off", "0"):
             raise InputError(f"{algorithm} takes no {name}; for that, train {learners}")
     return values
 
 
 def make_settings(algorithm: str, given: Mapping[str, Any]) -> Settings:
-    """A new run's settings, checked: those in `given`, its task's env, and tuned values."""
-    kind, values = settings_class(read_algorithm(algorithm)), normalize_keys(algorithm, given)
+    """Build and validate a new run's settings from `given`, its task's env and `tuned.toml`."""
+    cls, values = settings_class(read_algorithm(algorithm)), normalize_keys(algorithm, given)
     if values.get("task") is None:
-        return tuned_settings(kind, values)
+        return tuned_settings(cls, values)
     task = task_name(values["task"])
     as_int(f"steps, on the task {task},", values.get("steps", 1), 1, TASKS[task].steps)
-    preset = _task_preset(kind, task)
-    settings = tuned_settings(kind, values | preset)
+    preset = _task_preset(cls, task)
+    settings = tuned_settings(cls, values | preset)
     for name in preset.keys() & values.keys():
         if replace(settings, **{name: values[name]}) != settings:
             raise InputError(f"the task {task} sets {name} itself; leave out one of the two")
     return settings
 
 
-def _task_preset(kind: type[Settings], task: str) -> dict[str, Any]:
-    """The value that the task's env has, for each of the learner's env settings."""
-    if kind.algorithm not in TASKS[task].learners:
+def _task_preset(cls: type[Settings], task: str) -> dict[str, Any]:
+    """Return the values that the task's env prescribes for the learner's env settings."""
+    if cls.algorithm not in TASKS[task].learners:
         suitable = " or ".join(TASKS[task].learners)
-        raise InputError(f"{kind.algorithm} does not suit the task {task}; train {suitable}")
+        raise InputError(f"{cls.algorithm} does not suit the task {task}; train {suitable}")
     config = read_config(TASKS[task].env_kwargs)
     env = vars(config) | {"bets": None} | config.kwargs
-    return {each.name: env[each.name] for each in fields(kind) if each.name in env}
+    return {field.name: env[field.name] for field in fields(cls) if field.name in env}

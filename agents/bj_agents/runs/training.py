@@ -33,7 +33,7 @@ class Status(NamedTuple):
 
 
 class SavedAndStopped(KeyboardInterrupt):
-    """Ctrl-C or SIGTERM, once a checkpoint has been written."""
+    """Raised after Ctrl-C or SIGTERM, once a checkpoint has been written."""
 
 
 Progress = Callable[[Status], object]
@@ -48,19 +48,18 @@ def train(
     progress: Progress | None = None,
     **settings: Any,
 ) -> Agent:
-    """Train an agent into a run folder. Ctrl-C saves a checkpoint, and then is raised.
+    """Train an agent into a run folder. Ctrl-C saves a checkpoint, then raises as usual.
 
     Arguments:
         algorithm: "ppo", "dqn", "counter", "recurrent", "tabular" or "linear".
         out: the run folder.
-        resume: True goes on with a run that is there, from its last checkpoint and under its own
-            settings.
-        overwrite: True replaces a run that is there.
-        progress: called between updates, with the steps so far and the latest regret.
+        resume: True continues the run in `out` from its last checkpoint, with its stored settings.
+        overwrite: True replaces the run in `out`.
+        progress: called between updates with a tuple of `steps`, `total_steps` and `regret`.
         **settings: any of the algorithm's settings, such as `rules`, `seed` and `steps`.
             Hyperparameters that are not given are tuned for the budget of `steps`. `task` presets
-            a benchmark task's env. `memory` is the cell of `recurrent` or `counter`: a built-in's
-            name, a class, or "cell.py:Cell".
+            a benchmark task's env. `memory` is the recurrent cell of `recurrent` or `counter`: the
+            name of a built-in cell, a class, or "FILE.py:CLASS".
 
     Returns:
         The trained `Agent`.
@@ -73,14 +72,14 @@ def train(
     if resume:
         run = Run.open(folder)
         run.check_settings(algorithm, settings)
-        wanted = run.settings
+        run_settings = run.settings
     else:
-        wanted = make_settings(algorithm, settings)
-        Run.check_place(folder, overwrite)
-    learners = new_learners(wanted, normalize_keys(algorithm, settings).get("memory"))
+        run_settings = make_settings(algorithm, settings)
+        Run.check_destination(folder, overwrite)
+    learners = new_learners(run_settings, normalize_keys(algorithm, settings).get("memory"))
     with locked(folder):
-        run = Run.open(folder) if resume else Run.create(folder, wanted, overwrite)
-        run.check_settings(algorithm, wanted.to_dict())
+        run = Run.open(folder) if resume else Run.create(folder, run_settings, overwrite)
+        run.check_settings(algorithm, run_settings.to_dict())
         if resume:
             for learner in learners:
                 run.restore(learner)
@@ -98,15 +97,15 @@ class _Trainer:
         self._agent = Agent(run, self._player, bets=len(learners) == 1)
         self._writer = Writer(str(run.folder / LOGS))
         self._stop = threading.Event()
-        self._saved = time.monotonic()
-        self._began = self._saved - run.seconds
+        self._last_save_time = time.monotonic()
+        self._start_time = self._last_save_time - run.seconds
 
     def train(self) -> None:
         run = self._run
         with closing(self._writer), on_stop_signals(self._stop.set):
             for learner in self._learners:
                 if learner.steps < learner.total_steps:
-                    learner.learn(self._tick, run.folder / LOGS / Path(learner.file_name).stem)
+                    learner.learn(self._callback, run.folder / LOGS / Path(learner.file_name).stem)
                 if not run.curve or run.curve[-1].steps < self._player.steps:
                     self._grade()
                 self._save()
@@ -114,49 +113,49 @@ class _Trainer:
         run.write()
         self._report()
 
-    def _tick(self) -> None:
-        """Called between updates, which is when a stop is acted on."""
+    def _callback(self) -> None:
+        """Handle a pending stop signal, and grade, checkpoint and report when each is due."""
         if self._stop.is_set():
             if not self._player.steps and self._run.old_logs is not None:
-                raise KeyboardInterrupt  # The old run is not given up for one that knows nothing.
+                raise KeyboardInterrupt  # Do not replace the old run with an untrained one.
             self._save()
             raise SavedAndStopped
         run, player = self._run, self._player
         interval = player.total_steps / run.settings.grades
         if player.steps // interval > (run.curve[-1].steps if run.curve else 0) // interval:
             self._grade()
-        is_due = time.monotonic() - self._saved >= run.settings.checkpoint_seconds
+        is_due = time.monotonic() - self._last_save_time >= run.settings.checkpoint_seconds
         if player.steps and is_due:
             self._save()
         self._report()
 
     def _grade(self) -> None:
-        """For the record alone: nothing here reaches the learner or picks a model."""
+        """Add a point to the regret curve. It never reaches the learner or selects a model."""
         steps, casinos = self._player.steps, self._agent.config.casinos[:_CASINOS_GRADED]
-        players = bind_in_casinos(self._agent, PolicyOptions(casinos))
-        if players[0].remembers and runs_dry(players[0].config):
-            return  # Such a table has no grade, so the run has no curve.
-        fits = [fit for fit in map(value_fit, players) if fit]
+        policies = bind_in_casinos(self._agent, PolicyOptions(casinos))
+        if policies[0].remembers and runs_dry(policies[0].config):
+            return  # The shoe runs out mid-round too often to grade, so the run has no curve.
+        fits = [fit for fit in map(value_fit, policies) if fit]
         if self._agent.config.rounds:
-            regrets = [session_grade(players[0], self._agent.config).regret]
+            regrets = [session_grade(policies[0], self._agent.config).regret]
         elif fits and fits[0].regret is not None:
             regrets = [fit.regret for fit in fits]
         else:
-            regrets = [quick_grade(each, _SHOES_GRADED, with_bets=False).regret for each in players]
+            regrets = [quick_grade(p, _SHOES_GRADED, with_bets=False).regret for p in policies]
         if None in regrets:
             return  # The session is too large to solve.
-        figures = {"regret": fmean(regret or 0 for regret in regrets)}
+        metrics = {"regret": fmean(regret or 0 for regret in regrets)}
         if fits:
-            figures["value_bias"] = fmean(fit.bias for fit in fits)
-            figures["value_rmse"] = fmean(fit.rmse for fit in fits)
-        self._run.curve.append(Point(steps, time.monotonic() - self._began, **figures))
-        for name, figure in figures.items():
-            self._writer.add_scalar(f"grade/{name}", figure, steps)
+            metrics["value_bias"] = fmean(fit.bias for fit in fits)
+            metrics["value_rmse"] = fmean(fit.rmse for fit in fits)
+        self._run.curve.append(Point(steps, time.monotonic() - self._start_time, **metrics))
+        for name, value in metrics.items():
+            self._writer.add_scalar(f"grade/{name}", value, steps)
 
     def _save(self) -> None:
-        self._run.seconds = time.monotonic() - self._began
+        self._run.seconds = time.monotonic() - self._start_time
         self._run.checkpoint(self._learners)
-        self._saved = time.monotonic()
+        self._last_save_time = time.monotonic()
 
     def _report(self) -> None:
         if self._progress:

@@ -13,11 +13,11 @@ from bj_gym.config import EnvConfig
 TUNED = tomllib.loads((Path(__file__).parents[1] / "tuned.toml").read_text("utf-8"))
 
 
-def tuned_settings(kind: type[Settings], given: Mapping[str, Any]) -> Settings:
-    """The settings in `given`, and tuned values for the rest, which shrink where they must."""
-    draft = kind(**_tuned_values(kind.algorithm, TUNED[kind.algorithm]["steps"], ()) | dict(given))
-    tuned = _tuned_values(kind.algorithm, draft.steps, _env_kinds(draft.env_config))
-    settings = kind(**tuned | dict(given))
+def tuned_settings(cls: type[Settings], given: Mapping[str, Any]) -> Settings:
+    """Fill the settings missing from `given` with tuned values, halving sizes that do not fit."""
+    draft = cls(**_tuned_values(cls.algorithm, TUNED[cls.algorithm]["steps"], ()) | dict(given))
+    tuned = _tuned_values(cls.algorithm, draft.steps, _env_kinds(draft.env_config))
+    settings = cls(**tuned | dict(given))
     while True:
         try:
             settings.check_trainable()

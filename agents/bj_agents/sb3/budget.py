@@ -1,4 +1,4 @@
-"""The VecEnv that PPO and DQN learn in, which takes no step past the budget."""
+"""The VecEnvs in which PPO and DQN train. They never step past the run's budget."""
 
 import numpy as np
 from gymnasium.spaces import Discrete
@@ -13,9 +13,9 @@ from bj_gym.observation.encoding import encoding_of
 
 
 class BudgetedEnv(BlackjackVecEnv):
-    """Counts every step at every table, including those that a subclass takes for the learner.
+    """A VecEnv that counts every step at every table, including those that a subclass takes.
 
-    From the first step that does not fit in the budget, it is exhausted and its tables stand still.
+    Once a step would exceed the budget, `is_exhausted` is set and the tables stop advancing.
     """
 
     def __init__(self, config: EnvConfig, count: int) -> None:
@@ -25,22 +25,22 @@ class BudgetedEnv(BlackjackVecEnv):
     def _play(self, actions: Array) -> Outcome:
         return self._play_some(actions, np.full(self.num_envs, True))
 
-    def _play_some(self, actions: Array, which: Array) -> Outcome:
+    def _play_some(self, actions: Array, selected: Array) -> Outcome:
         self.is_exhausted |= self.steps + len(actions) > self.budget
         if self.is_exhausted:
-            actions, which = actions[:0], np.zeros_like(which)
+            actions, selected = actions[:0], np.zeros_like(selected)
         self.steps += len(actions)
-        return self.batch.step_some(actions, which)
+        return self.batch.step_some(actions, selected)
 
 
 class PlaysOnly(BudgetedEnv):
-    """The betting env as the player of the hands meets it: the smallest bet is placed for it."""
+    """The betting env with only the playing decisions: the smallest bet is placed automatically."""
 
     def __init__(self, config: EnvConfig, count: int, without_bets: EnvConfig) -> None:
         super().__init__(config, count)
-        plays = encoding_of(without_bets)
-        self.observation_space, self.action_space = plays.space(), Discrete(PLAYS)
-        self._size, self._smallest = plays.size, PLAYS + int(np.argmin(self.config.bets))
+        play_encoding = encoding_of(without_bets)
+        self.observation_space, self.action_space = play_encoding.space(), Discrete(PLAYS)
+        self._size, self._smallest = play_encoding.size, PLAYS + int(np.argmin(self.config.bets))
 
     def reset(self) -> Array:
         super().reset()
@@ -53,5 +53,5 @@ class PlaysOnly(BudgetedEnv):
 
     def _bet(self) -> tuple[Array, Array]:
         betting = self.batch.masks()[:, STAND] == 0
-        after = self._play_some(np.full(betting.sum(), self._smallest), betting)
-        return after.observations[:, : self._size], betting
+        outcome = self._play_some(np.full(betting.sum(), self._smallest), betting)
+        return outcome.observations[:, : self._size], betting

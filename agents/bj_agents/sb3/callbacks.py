@@ -14,7 +14,7 @@ from bj_gym.loading.options import PolicyOptions
 from bj_gym.policy.bound import BoundPolicy
 from bj_gym.rules import RulesSource
 
-_FIGURES = (
+_METRICS = (
     "regret",
     "ev",
     "agreement",
@@ -28,16 +28,16 @@ _FIGURES = (
 class RegretCallback(BaseCallback):
     """An SB3 callback that grades the model as it learns, and logs the result under `grade/`.
 
-    A model with a memory or with bets is graded through whole shoes, and any other exactly.
+    A recurrent or betting model is graded by sampling whole shoes. Any other is graded exactly.
 
     Arguments:
-        rules: one casino, or a list, over which the mean is taken; the model's own if None.
-        every: the steps between two grades. The last is taken when training ends.
+        rules: a casino, or a list of casinos to average over. None uses the model's own rules.
+        every: the number of steps between grades. One more is taken when training ends.
         env_kwargs: the env arguments that shape the model's observations; its own env's if None.
-        shoes: how many a whole-shoe grade plays.
+        shoes: the number of shoes to play for a sampled grade.
 
     Attributes:
-        history: the steps and the regret at each grade.
+        history: a (steps, regret) pair for each grade.
     """
 
     def __init__(
@@ -54,8 +54,8 @@ class RegretCallback(BaseCallback):
         self._shoes = as_int("shoes", shoes, 1, 10**9)
 
     def _on_training_start(self) -> None:
-        self._last = self.model.num_timesteps
-        for player in self._players():  # What cannot be graded is refused before training is lost.
+        self._last_step = self.model.num_timesteps
+        for player in self._players():  # Reject an ungradable model before it trains.
             if player.remembers or len(player.bets) > 1:
                 check_solvable(player.config)
 
@@ -63,9 +63,9 @@ class RegretCallback(BaseCallback):
         return bind_in_casinos(self.model, PolicyOptions(self._rules, self._env_kwargs))
 
     def _on_step(self) -> bool:
-        if self.num_timesteps // self._every > self._last // self._every:
+        if self.num_timesteps // self._every > self._last_step // self._every:
             self._grade()
-        self._last = self.num_timesteps
+        self._last_step = self.num_timesteps
         return True
 
     def _on_training_end(self) -> None:
@@ -77,7 +77,7 @@ class RegretCallback(BaseCallback):
     def _grade(self) -> None:
         grades = [quick_grade(player, self._shoes, with_bets=True) for player in self._players()]
         self.history.append((self.num_timesteps, statistics.fmean(g.regret for g in grades)))
-        for name in _FIGURES:
-            figures: list[Any] = [getattr(each, name, None) for each in grades]
-            if None not in figures:
-                self.logger.record(f"grade/{name}", statistics.fmean(figures))
+        for name in _METRICS:
+            per_casino: list[Any] = [getattr(grade, name, None) for grade in grades]
+            if None not in per_casino:
+                self.logger.record(f"grade/{name}", statistics.fmean(per_casino))

@@ -1,4 +1,4 @@
-"""What the PPO and DQN learners share: their settings, and how an SB3 model is run and stored."""
+"""The base of the PPO and DQN learners: shared settings, and training and saving an SB3 model."""
 
 import io
 import json
@@ -26,7 +26,7 @@ from bj_gym.observation.encoding import encoding_of
 
 MAX_STORED_STEPS = 2**23
 MAX_ACTIVATIONS = 2**28
-"""Of one batch through a net: with their gradients, a few gigabytes."""
+"""The limit on one batch's activations. With their gradients, they take a few gigabytes."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,7 +49,7 @@ class NetSettings(Settings):
 
     @property
     def policy_kwargs(self) -> dict[str, Any]:
-        """SB3's argument of that name."""
+        """The `policy_kwargs` argument of the SB3 model."""
         arguments = {"net_arch": list(self.net_arch), "activation_fn": torch.nn.ReLU}
         if self.composition:
             start = encoding_of(read_config(self.play_kwargs)).columns("composition").start
@@ -66,11 +66,11 @@ class NetSettings(Settings):
 
 class SkipsInfos:
     def _update_info_buffer(self, infos: Any, dones: Any = None) -> None:
-        """Our infos are empty, and SB3's look through them takes a tenth of the time."""
+        """Do nothing: the infos are empty, and scanning them takes a tenth of SB3's time."""
 
 
 class _WithinBudget(BaseCallback):
-    """Gives the model the env's count of steps, and stops it when the budget is spent."""
+    """Copies the env's step count to the model, and stops training when the budget is spent."""
 
     def __init__(self, env: BudgetedEnv, between_updates: Callable[[], None]) -> None:
         super().__init__()
@@ -103,26 +103,26 @@ class NetLearner:
     def steps(self, steps: int) -> None:
         self.model.num_timesteps = steps
 
-    def learn(self, tick: StepCallback, log_folder: Path) -> None:
+    def learn(self, callback: StepCallback, log_folder: Path) -> None:
         start = (1 - self._settings.average_fraction) * self.total_steps
         mean = MeanWeights(self.model.policy, start, self.steps)
 
         def between_updates() -> None:
             self.before_update(1 - self.steps / self.total_steps)
             mean.swap_in(self.steps)
-            tick()
+            callback()
             mean.swap_out()
 
         env = self.model.env
         assert isinstance(env, BudgetedEnv)
         env.steps, env.budget = self.steps, self.total_steps
-        # A resumed run must not be dealt the cards that it began with.
+        # The seed includes the step count, so that a resumed run does not replay its first cards.
         stream = [self._settings.seed, self.steps, *self.file_name.encode()]
         seed = int(np.random.SeedSequence(stream).generate_state(1)[0])
         env.seed(seed)
         logger = configure(str(log_folder), ["tensorboard"])
         self.model.set_logger(logger)
-        torch.set_flush_denormal(True)  # Arithmetic on chances that have all but vanished is slow.
+        torch.set_flush_denormal(True)  # Arithmetic on denormal probabilities is slow.
         try:
             with closing(logger), seeded(seed), torch_threads(self._settings.threads):
                 self.model.learn(
@@ -136,7 +136,7 @@ class NetLearner:
         mean.swap_in(self.steps)
 
     def before_update(self, progress_remaining: float) -> None:
-        """A place to follow schedules that SB3 lacks."""
+        """A hook for updating hyperparameters that SB3 cannot schedule."""
 
     def save(self) -> bytes:
         check_finite(self.model.policy)
@@ -145,7 +145,7 @@ class NetLearner:
         return file.getvalue()
 
     def restore(self, file: BinaryIO) -> None:
-        """Reads weights and the step count alone: no pickled code runs, and no class is pinned."""
+        """Load only the weights and step count, so no pickled code runs and no class is needed."""
         with zipfile.ZipFile(file) as archive:
             self.steps = int(json.loads(archive.read("data"))["num_timesteps"])
         self.model.set_parameters(file, device="cpu")  # type: ignore[arg-type]

@@ -19,14 +19,14 @@ from bj_gym.observation.encoding import Observation, encoding_of, row_of_batch
 def make_vec_env(
     n: int, *, seed: int | None = None, infos: bool = True, **env_arguments: Any
 ) -> "BlackjackVecEnv":
-    """Make many tables for Stable-Baselines3, which one compiled call steps.
+    """Make a Stable-Baselines3 `VecEnv` of many tables, all stepped by one compiled call.
 
     Arguments:
         n: the number of tables.
-        seed: of the first reset.
+        seed: the seed of the first reset.
         infos: False leaves the info dicts empty, which is many times faster. No learner needs them,
             as episodes are never truncated.
-        **env_arguments: those of `CasinoBlackjack-v0`; with `bets`, those of the betting env.
+        **env_arguments: the arguments of `CasinoBlackjack-v0` or, with `bets`, of the betting env.
 
     Returns:
         An SB3 `VecEnv`.
@@ -49,13 +49,13 @@ class BlackjackVecEnv(HasConfig, VecEnv):
         self._actions: Array = np.zeros(self.num_envs, int)
 
     def reset(self) -> Observation:
-        # SB3 numbers the envs' seeds seed + i, which would share shoes between neighbouring runs.
+        # Use only the first seed: SB3's seed + i would share shoes between neighbouring runs.
         as_int("the number of options", len(self._options), self.num_envs, self.num_envs)
         outcome = self.batch.reset(self._seeds[0], self._options)
         self._reset_seeds()
         self._reset_options()
         self.reset_infos = self._infos(outcome)
-        self._draw()
+        self._render_if_human()
         return outcome.observations
 
     def step_async(self, actions: Array) -> None:
@@ -63,28 +63,28 @@ class BlackjackVecEnv(HasConfig, VecEnv):
 
     def step_wait(self) -> VecEnvStepReturn:
         last = self._play(self._actions)
-        self._draw()
-        fresh = self.batch.restart(last.done)
+        self._render_if_human()
+        restarted = self.batch.restart(last.done)
         # As in SB3, an ended env's info is that of its last step; `action_masks()` is current.
         infos = self._infos(last)
         if self._with_infos:
             ended = np.flatnonzero(last.done)
-            for place, info in zip(ended.tolist(), self._infos(fresh, ended), strict=True):
-                infos[place]["terminal_observation"] = row_of_batch(last.observations, place)
-                self.reset_infos[place] = info
+            for index, info in zip(ended.tolist(), self._infos(restarted, ended), strict=True):
+                infos[index]["terminal_observation"] = row_of_batch(last.observations, index)
+                self.reset_infos[index] = info
         if last.done.any():
-            self._draw()
-        return fresh.observations, last.rewards.astype(np.float32), last.done, infos
+            self._render_if_human()
+        return restarted.observations, last.rewards.astype(np.float32), last.done, infos
 
     def action_masks(self) -> Array:
         return self.batch.masks()
 
     def views(self) -> Array:
-        """As in `BlackjackEnv`."""
+        """Return a copy of the `View` record of each table, as `BlackjackEnv.views` does."""
         return self.batch.views.copy()
 
     def tables(self) -> tuple[Array, Array]:
-        """As in `BlackjackEnv`."""
+        """Return the engine's table records and their views, as `BlackjackEnv.tables` does."""
         return self.batch.tables, self.batch.views
 
     def get_images(self) -> list[Any]:
@@ -94,17 +94,17 @@ class BlackjackVecEnv(HasConfig, VecEnv):
         pass
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
-        keys = [(attr_name, range(self.num_envs)[place]) for place in self._get_indices(indices)]
-        own = self._attributes
-        return [own[key] if key in own else getattr(self, attr_name) for key in keys]
+        keys = [(attr_name, range(self.num_envs)[index]) for index in self._get_indices(indices)]
+        overrides = self._attributes
+        return [overrides[key] if key in overrides else getattr(self, attr_name) for key in keys]
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
-        places = {range(self.num_envs)[place] for place in self._get_indices(indices)}
+        selected = {range(self.num_envs)[index] for index in self._get_indices(indices)}
         if attr_name in PLAY_ARGUMENTS + BETTING_ARGUMENTS and attr_name != "render_mode":
             raise ReadOnlyError(f"an env keeps its {attr_name}; make another, with {attr_name}=...")
-        if len(places) == self.num_envs:
+        if len(selected) == self.num_envs:
             setattr(self, attr_name, value)
-        self._attributes |= {(attr_name, place): value for place in places}
+        self._attributes |= {(attr_name, index): value for index in selected}
 
     def env_method(
         self, method_name: str, *_: Any, indices: VecEnvIndices = None, **__: Any
@@ -123,15 +123,13 @@ class BlackjackVecEnv(HasConfig, VecEnv):
     def _play(self, actions: Array) -> Outcome:
         return self.batch.step(actions)
 
-    def _draw(self) -> None:
+    def _render_if_human(self) -> None:
         if self.render_mode == "human":
             self.get_images()
 
-    def _infos(self, outcome: Outcome, which: Array | slice = slice(None)) -> list[dict[str, Any]]:
+    def _infos(self, outcome: Outcome, rows: Array | slice = slice(None)) -> list[dict[str, Any]]:
         if not self._with_infos:
             return [{} for _ in range(self.num_envs)]
         names = [*outcome.info, "TimeLimit.truncated"]
-        columns = [
-            list(c[which]) if c.ndim > 1 else c[which].tolist() for c in outcome.info.values()
-        ]
+        columns = [list(c[rows]) if c.ndim > 1 else c[rows].tolist() for c in outcome.info.values()]
         return [dict(zip(names, (*row, False), strict=True)) for row in zip(*columns, strict=True)]

@@ -27,8 +27,8 @@ MAX_RUNS = 10_000
 @dataclass(frozen=True)
 class Sweep:
     jobs: dict[str, Settings]  # by the name of the run's folder
-    given: dict[str, dict[str, Any]]  # the settings that the config names, by algorithm
-    rounds: object = None  # to simulate for each policy, as the config gives it
+    given: dict[str, dict[str, Any]]  # the settings that the config file sets, by algorithm
+    rounds: object = None  # rounds to simulate per policy in the report; not yet validated
 
     @classmethod
     def read(cls, path: str | os.PathLike[str]) -> "Sweep":
@@ -45,52 +45,54 @@ class Sweep:
         )
         size = len(axes[0]) * len(axes[1]) * len(axes[2])
         as_int("casinos x algorithms x seeds", size, 1, MAX_RUNS)
-        seen: Counter[str] = Counter()
-        jobs, own = {}, {algorithm: _settings_of(given, algorithm) for algorithm in axes[1]}
+        name_counts: Counter[str] = Counter()
+        jobs, by_algo = {}, {algorithm: _settings_of(given, algorithm) for algorithm in axes[1]}
         for rules in axes[0]:
             casino = nearest_casino(rules)
-            seen[casino] += 1
-            if seen[casino] > 1:
-                casino += f"_{seen[casino]}"
+            name_counts[casino] += 1
+            if name_counts[casino] > 1:
+                casino += f"_{name_counts[casino]}"
             for algorithm, seed in product(*axes[1:]):
-                settings = make_settings(algorithm, own[algorithm] | {"rules": rules, "seed": seed})
+                settings = make_settings(
+                    algorithm, by_algo[algorithm] | {"rules": rules, "seed": seed}
+                )
                 jobs[f"{casino}-{algorithm}-{settings.seed}"] = settings
-        return cls(jobs, own, given.get("rounds"))
+        return cls(jobs, by_algo, given.get("rounds"))
 
     def train(
         self,
         folder: Path,
         workers: object,
         ray_address: str | None,
-        say: Callable[[str], None],
+        log: Callable[[str], None],
         progress: RunProgress | None = None,
     ) -> dict[str, str]:
-        """Train what is not yet finished. Returns the cause of each failure, by run."""
+        """Train the unfinished runs. Returns the cause of each failure, by run name."""
         count = cores() if workers is None else as_int("workers", workers, 1, 1024)
         if ray_address:
             check_ray(ray_address)
-        jobs = {name: self._as_begun(folder / name, job) for name, job in self.jobs.items()}
+        jobs = {name: self._resumed_settings(folder / name, job) for name, job in self.jobs.items()}
         failures, pending = {}, {}
 
         def report(run: Path, failure: str | None) -> None:
-            say(f"{run.name}: {f'failed: {failure}' if failure else 'finished'}")
+            log(f"{run.name}: {f'failed: {failure}' if failure else 'finished'}")
             if failure:
                 failures[run.name] = failure
 
         for name, settings in jobs.items():
             try:
                 if not holds_run(folder / name):
-                    Run.check_place(folder / name, overwrite=False)
-                # A damaged run fails to load here, and is then no failure of the whole report.
+                    Run.check_destination(folder / name, overwrite=False)
+                # Loading now makes a damaged run fail here, and not later in the report.
                 elif Run.open(folder / name).finished and load(folder / name):
-                    say(f"{name}: already finished")
+                    log(f"{name}: already finished")
                     continue
                 pending[folder / name] = settings
             except InputError as error:
                 report(folder / name, str(error))
         if not pending:
             return failures
-        say(f"training {len(pending)} of {len(self.jobs)} runs")
+        log(f"training {len(pending)} of {len(self.jobs)} runs")
         if ray_address:
             outcomes = train_on_ray(pending, ray_address)
         else:
@@ -100,18 +102,18 @@ class Sweep:
                 report(run, failure)
         return failures
 
-    def _as_begun(self, folder: Path, job: Settings) -> Settings:
+    def _resumed_settings(self, folder: Path, job: Settings) -> Settings:
         try:
             run = Run.open(folder)
         except InputError:
-            return job  # It is new, or else it will fail by itself.
+            return job  # The run is new, or it is damaged and will be reported later.
         given = self.given[job.algorithm] | {"rules": job.rules, "seed": job.seed}
         run.check_settings(job.algorithm, given)
         return run.settings
 
 
 def _settings_of(given: Mapping[str, Any], algorithm: str) -> dict[str, Any]:
-    """Those under [settings], and over them those under the algorithm's name."""
+    """Return the [settings] table, overridden by the table named after the algorithm."""
     settings: dict[str, Any] = {}
     for name in ("settings", algorithm):
         table = given.get(name, {})

@@ -1,4 +1,4 @@
-"""Trains several runs in other processes, here or on Ray."""
+"""Trains several runs in parallel, in local processes or on Ray."""
 
 import logging
 import multiprocessing
@@ -21,13 +21,13 @@ from bj_gym._system.extras import require
 
 RunProgress = Callable[[Path, Status], None]
 Outcomes = Generator[tuple[Path, str | None], None, None]
-"""Each run's folder as it ends, with the cause if it failed."""
+"""Yields each run's folder when the run ends, with the cause of failure or None."""
 
 
 def train_locally(
     jobs: Mapping[Path, Settings], workers: int, progress: RunProgress | None
 ) -> Outcomes:
-    """A process for each run, so that even a crash takes no other run with it."""
+    """Train each run in its own process, so that a crash cannot affect another run."""
     context, waiting = multiprocessing.get_context("spawn"), list(jobs)
     running: dict[Any, tuple[Path, Any]] = {}
     try:
@@ -49,13 +49,13 @@ def train_locally(
                     progress(folder, message)
     finally:
         for receiver in running:
-            receiver.close()  # A trainer saves and stops on this, on any system.
+            receiver.close()  # This tells the worker to save and stop, on every OS.
         for _, process in running.values():
             process.join()
 
 
 def _receive(receiver: Any, process: Any) -> Any:
-    """A run's `Status`; or, at its end, the cause if it failed."""
+    """Return a worker's next message: a `Status`, the cause of its failure, or None on success."""
     try:
         return receiver.recv()
     except (EOFError, ConnectionError):
@@ -83,7 +83,7 @@ def _stop_when_closed(connection: Connection) -> None:
 
 
 def train_on_ray(jobs: Mapping[Path, Settings], address: str) -> Outcomes:
-    """Run folders travel as bytes, both ways, so no disk is shared."""
+    """Train the runs on Ray. Run folders are sent as bytes, so no shared disk is needed."""
     import ray
 
     try:
@@ -91,12 +91,12 @@ def train_on_ray(jobs: Mapping[Path, Settings], address: str) -> Outcomes:
     except (RuntimeError, ConnectionError, ValueError) as error:  # as when the versions differ
         raise InputError(f"cannot join Ray at {address}: {' '.join(str(error).split())}") from None
     try:
-        most = max(node["Resources"].get("CPU", 0) for node in ray.nodes() if node["Alive"])
+        max_cpus = max(node["Resources"].get("CPU", 0) for node in ray.nodes() if node["Alive"])
         threads = {folder: getattr(settings, "threads", 1) for folder, settings in jobs.items()}
-        if max(threads.values()) > most:  # Ray would wait for ever.
+        if max(threads.values()) > max_cpus:  # Ray would wait for ever.
             raise InputError(
                 f"a run needs {max(threads.values())} CPUs, but no Ray node has more than "
-                f"{most:g}; lower threads, or add a node"
+                f"{max_cpus:g}; lower threads, or add a node"
             )
         remote = ray.remote(_ray_job)
         running = {
@@ -116,7 +116,7 @@ def train_on_ray(jobs: Mapping[Path, Settings], address: str) -> Outcomes:
 
 
 def check_ray(address: str) -> None:
-    """Refuse a wrong address at once, which Ray itself would retry for many minutes."""
+    """Reject an unreachable address at once. Ray itself would retry for many minutes."""
     require("ray", "ray")
     import ray
 
@@ -136,10 +136,10 @@ def check_ray(address: str) -> None:
         raise InputError(f"cannot reach Ray at {address}: {error}") from None
 
 
-def _ray_job(settings: Settings, begun: dict[str, bytes]) -> dict[str, bytes]:
+def _ray_job(settings: Settings, files: dict[str, bytes]) -> dict[str, bytes]:
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch, "run")
-        _unpack(begun, folder)
+        _unpack(files, folder)
         train(settings.algorithm, folder, resume=True, **vars(settings))
         return _pack(folder)
 
