@@ -1,1 +1,1 @@
-"""All that is parsed: charts, ramps, lists of indices, Q tables and replies."""
+"""Parsers for charts, bet ramps, lists of indices, Q tables and language models' replies."""

@@ -1,4 +1,4 @@
-"""Strategy cards, as people lay them out in a spreadsheet, and as `bj-gym chart` writes them."""
+"""Parses strategy charts, as laid out in a spreadsheet or as written by `bj-gym chart`."""
 
 import json
 import re
@@ -20,55 +20,58 @@ from bj_gym.formats.labels import Hand, hand_name, hands_in, hands_with_totals, 
 from bj_gym.formats.small_table import Line, SmallTable, heading_of, names_hand_against_up_card
 from bj_gym.situations import ROWS, row_of
 
-_WORDS = {
+_PLAY_WORDS = {
     **dict.fromkeys(("h", "hit"), HIT),
     **dict.fromkeys(("s", "st", "stand", "stay", "stick"), STAND),
     **dict.fromkeys(("d", "dd", "db", "dbl", "double", "doubledown"), DOUBLE),
     **dict.fromkeys(("p", "y", "yes", "sp", "split"), SPLIT),
     **dict.fromkeys(("r", "u", "su", "sr", "sur", "surr", "surrender"), SURRENDER),
 }
-_RECORD = "hand_type", "hand", "up_card", "action"
-_LAYOUT = (
+_RECORD_FIELDS = "hand_type", "hand", "up_card", "action"
+_LAYOUT_HINT = (
     "a chart has a line of up cards, as in ,2,3,4,5,6,7,8,9,T,A, over lines such as 16,S,S,..."
 )
 _ROWS = {"hard": range(4, 22), "soft": range(12, 22), "pair": range(1, 11)}
 _SURRENDER_BLOCK = "surrender"
-_OF_A_RULE = re.compile(r"\d|\b(after|allowed|may|can|no|not|never|always|dealer)\b")
-_OTHERS = {
+_RULE_WORDS = re.compile(r"\d|\b(after|allowed|may|can|no|not|never|always|dealer)\b")
+_OTHER_TABLES = {
     "lists indices, not a chart; write the chart as .json": {"play", "count", "above"},
     "is a Q table, not a chart; save it as .npy, .npz or .json": {"state", "stand", "hit"},
 }
-"""Other tables, by the names in their headers."""
+"""Error messages for tables that are not charts, each with the column names that identify it."""
 
 
 class ChartFile:
-    """The cells of a CSV or JSON file. Each is kept with its place, for messages."""
+    """A chart read from a CSV or JSON file. Each cell keeps its location, for error messages."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self.written: dict[str, Any] | None = None  # by `bj-gym chart`: all but the cells
+        self.written: dict[str, Any] | None = None  # set only if `bj-gym chart` wrote the file
         self._cells: dict[tuple[Hand, int], tuple[str, str]] = {}
-        self._surrenders: set[tuple[Hand, int]] = set()  # from a block of their own
+        self._surrenders: set[tuple[Hand, int]] = set()  # from a separate surrender section
         text = read_text(path, 10**6)
         if text.lstrip().startswith("{"):
             self._read_json(text)
             return
-        table = SmallTable(path, text, _LAYOUT)
-        table.lines = list(map(_parted_by_spaces, table.lines))
+        table = SmallTable(path, text, _LAYOUT_HINT)
+        table.lines = list(map(_split_on_spaces, table.lines))
         self._read_lines(table)
-        self._check_any()
+        self._check_not_empty()
         rows = Counter(kind for kind, _ in {hand for hand, _ in self._cells})
-        table.tell(
+        table.log_summary(
             f"a chart of {rows['hard']} hard totals, {rows['soft']} soft, {rows['pair']} pairs"
         )
 
     @property
     def env_kwargs(self) -> dict[str, Any]:
-        """A .json of ours brings its rules."""
+        """The chart's rules as env arguments, if it is a JSON file from `bj-gym chart`."""
         return {"rules": self.written["rules"]} if self.written and "rules" in self.written else {}
 
     def orders(self, double_after_split: bool) -> Array:
-        """[row, up - 1]: as in `cells.ORDERS`. Rows left out as obvious are filled in."""
+        """Each cell's order of preferred plays, as an index into `cells.ORDERS`.
+
+        The shape is [row, up card - 1]. Obvious rows that the file leaves out are filled in.
+        """
         orders = np.zeros((ROWS, 10), int)
         for kind, numbers in _ROWS.items():
             for number, up in product(numbers, UP_CARDS):
@@ -87,6 +90,7 @@ class ChartFile:
         return orders
 
     def _plays(self, hand: Hand, up: int, double_after_split: bool) -> tuple[int, ...]:
+        """A cell's plays in order of preference, with defaults for obvious rows left out."""
         kind, number = hand
         if (hand, up) not in self._cells:
             if not any(hand == listed for listed, _ in self._cells):
@@ -96,15 +100,17 @@ class ChartFile:
                     return ()
                 if number >= {"hard": 17, "soft": 20, "pair": 99}[kind]:
                     return (STAND,)
-            near = min(self._cells, key=lambda c: (c[0][0] != kind, abs(c[0][1] - number)))
+            nearest = min(self._cells, key=lambda c: (c[0][0] != kind, abs(c[0][1] - number)))
             raise InputError(
-                f"{self.path}, near {self._cells[near][1]}: {_name(hand, up)} is missing; {_LAYOUT}"
+                f"{self.path}, near {self._cells[nearest][1]}: {_cell_name(hand, up)} is missing; "
+                f"{_LAYOUT_HINT}"
             )
         code, where = self._cells[hand, up]
-        return self._code(where, hand, up, code, double_after_split)
+        return self._parse_code(where, hand, up, code, double_after_split)
 
-    def _code(self, where: str, hand: Hand, up: int, code: str, das: bool) -> tuple[int, ...]:
-        cell = f"{self.path}, {where}: {_name(hand, up)}"
+    def _parse_code(self, where: str, hand: Hand, up: int, code: str, das: bool) -> tuple[int, ...]:
+        """Parse a code such as `Dh` into plays. `das` means that a split hand may double."""
+        cell = f"{self.path}, {where}: {_cell_name(hand, up)}"
         if not code:
             raise InputError(f"{cell} is missing")
         words = [
@@ -113,20 +119,24 @@ class ChartFile:
             if w not in ("else", "or")
         ]
         letters = "".join(words).replace("u", "r")
-        if all(word in _WORDS for word in words) and (len(words) == 1 or len(letters) > len(words)):
-            plays = tuple(_WORDS[word] for word in words)
+        if all(word in _PLAY_WORDS for word in words) and (
+            len(words) == 1 or len(letters) > len(words)
+        ):
+            plays = tuple(_PLAY_WORDS[word] for word in words)
         elif letters in ("n", "no", "yn"):
             plays = (SPLIT,) if letters == "yn" and das else ()
         elif letters == "rpn":
             plays = (SPLIT,) if das else (SURRENDER, SPLIT)
         elif letters and re.fullmatch("r?p?d?[hs]?", letters):
             # By custom, Ph splits only where a split hand may double.
-            is_kept = das or letters.endswith("p")
-            plays = tuple(_WORDS[letter] for letter in letters if is_kept or letter != "p")
+            allows_split = das or letters.endswith("p")
+            plays = tuple(
+                _PLAY_WORDS[letter] for letter in letters if allows_split or letter != "p"
+            )
         else:
-            why = ", as programs number the plays in different ways" * code.isdigit()
+            reason = ", as programs number the plays in different ways" * code.isdigit()
             raise InputError(
-                f"{cell}, {short_repr(code.upper())}, is not a known code{why}; "
+                f"{cell}, {short_repr(code.upper())}, is not a known code{reason}; "
                 "use H, S, P, Dh, Ds, Rh, Rs or Rp"
             )
         if hand[0] != "pair" and (not plays or SPLIT in plays):
@@ -137,13 +147,13 @@ class ChartFile:
             )
         return plays
 
-    def _put(self, where: str, hand: Hand, up: int, code: str) -> None:
-        self._code(where, hand, up, code, True)
-        other, there = self._cells.setdefault((hand, up), (code, where))
-        if other != code:
+    def _set_cell(self, where: str, hand: Hand, up: int, code: str) -> None:
+        self._parse_code(where, hand, up, code, True)
+        earlier_code, earlier_where = self._cells.setdefault((hand, up), (code, where))
+        if earlier_code != code:
             raise InputError(
-                f"{self.path}, {where}: {_name(hand, up)} is {short_repr(code.upper())}, "
-                f"but {there} also gives it as {short_repr(other.upper())}"
+                f"{self.path}, {where}: {_cell_name(hand, up)} is {short_repr(code.upper())}, "
+                f"but {earlier_where} also gives it as {short_repr(earlier_code.upper())}"
             )
 
     def _read_json(self, text: str) -> None:
@@ -159,85 +169,92 @@ class ChartFile:
             ) from None
         for number, record in enumerate(records, 1):
             self._read_record(f"cell {number}", record)
-        self._check_any()
+        self._check_not_empty()
 
     def _read_record(self, where: str, record: Mapping[str, str]) -> None:
-        kind, label, up, code = (record.get(slug(name), "").strip().lower() for name in _RECORD)
+        kind, label, up, code = (
+            record.get(slug(name), "").strip().lower() for name in _RECORD_FIELDS
+        )
         hands, value = hands_in(label, kind) if kind in _ROWS else [], up_card(up)
         if len(hands) != 1 or value is None:
             raise InputError(
                 f"{self.path}, {where}: cannot read {short_repr(f'{kind} {label} v {up}')}"
             )
-        self._put(where, hands[0], value, code)
+        self._set_cell(where, hands[0], value, code)
 
     def _read_lines(self, table: SmallTable) -> None:
-        """A row for each hand, under the up cards; or a line for each cell, as we write it."""
+        """Read a grid of hands by up cards, or one cell a line as `bj-gym chart` writes it."""
         columns: dict[int, int] = {}
         names: list[str] = []
         kind = "hard"
         for line in table.lines:
-            ups = {place: up for place, cell in enumerate(line.cells) if (up := up_card(cell))}
-            if other := next((k for k in _OTHERS if _OTHERS[k] <= set(line.cells)), None):
+            ups = {column: up for column, cell in enumerate(line.cells) if (up := up_card(cell))}
+            if other := next(
+                (k for k in _OTHER_TABLES if _OTHER_TABLES[k] <= set(line.cells)), None
+            ):
                 raise InputError(f"{self.path} {other}")
-            if set(map(slug, _RECORD)) <= set(map(slug, line.filled)):
+            if set(map(slug, _RECORD_FIELDS)) <= set(map(slug, line.filled)):
                 names, self.written = list(map(slug, line.cells)), {}
-            elif names and len(line.filled) >= len(_RECORD):
+            elif names and len(line.filled) >= len(_RECORD_FIELDS):
                 self._read_record(f"line {line.number}", dict(zip(names, line.cells, strict=False)))
             elif len(set(ups.values())) >= 9:
-                columns, (kind, labels) = ups, _beside(line, ups, kind)
+                columns, (kind, labels) = ups, _kind_and_labels(line, ups, kind)
                 kind = self._read_prose(table, line, " ".join(labels), kind)
             elif _is_row(line, columns, kind):
-                if not columns and re.fullmatch(r"n\d+", line.filled[0]):  # This has no header.
+                if not columns and re.fullmatch(
+                    r"n\d+", line.filled[0]
+                ):  # This layout has no header.
                     columns = dict(enumerate(UP_CARDS, line.cells.index(line.filled[0]) + 1))
                 kind = self._read_row(table, line, columns, kind)
             else:
                 kind = self._read_prose(table, line, " ".join(line.filled), kind)
                 if not heading_of(line.cells):
-                    table.pass_over(line)
+                    table.mark_skipped(line)
 
     def _read_prose(self, table: SmallTable, line: Line, text: str, kind: str) -> str:
-        """A title, a heading or a remark. Returns the kind of the rows that follow it."""
+        """Handle a title, a heading or a remark, and return the kind of the rows after it."""
         if names_hand_against_up_card(text):
-            raise table.unread(line)
+            raise table.parse_error(line)
         words = " ".join(re.sub(r"\([^()]*\)", "", text).split())
         if not self._cells:  # A title may state a rule, as "Late surrender" does.
             heading = heading_of([words])
             return kind if heading in (None, _SURRENDER_BLOCK) else heading
         named = {heading_of([word]) for word in re.findall("[a-z]+", words)} - {None}
-        is_heading = len(named) == 1 and not _OF_A_RULE.search(words)
+        is_heading = len(named) == 1 and not _RULE_WORDS.search(words)
         return heading_of([words]) or (is_heading and named.pop()) or kind
 
     def _read_row(self, table: SmallTable, line: Line, columns: dict[int, int], kind: str) -> str:
-        kind, labels = _beside(line, columns, kind)
+        kind, labels = _kind_and_labels(line, columns, kind)
         label, *notes = labels or [""]
         hands = hands_with_totals(label, "hard" if kind == _SURRENDER_BLOCK else kind)
         if hands is None:
-            raise table.refusal(line, f"the total in {short_repr(label)} is not that hand's")
+            raise table.error(line, f"the total in {short_repr(label)} is not that hand's")
         if not hands:
-            raise table.refusal(line, f"{short_repr(label)} is not a known hand")
+            raise table.error(line, f"{short_repr(label)} is not a known hand")
         if not columns:
-            raise table.refusal(line, "a row of the dealer's up cards must come first")
+            raise table.error(line, "a row of the dealer's up cards must come first")
         if any(_is_code(x) or (x.isdigit() and not is_total_of(x, hands)) for x in notes):
-            raise table.refusal(line, "there are more plays or numbers than up cards")
+            raise table.error(line, "there are more plays or numbers than up cards")
         if any(names_hand_against_up_card(f"{hand_name(hands[0])} {x}") for x in (label, *notes)):
-            raise table.unread(line)
+            raise table.parse_error(line)
         is_block = kind == _SURRENDER_BLOCK
         if is_block and not all((hand, ACE) in self._cells for hand in hands):
-            raise table.refusal(line, "a block of surrenders must follow the rows that it changes")
-        for hand, (place, up) in product(hands, columns.items()):
-            code = "".join(line.cells[place : place + 1])
-            if is_block and (_WORDS.get(code) == SURRENDER or code in ("y", "yes")):
+            raise table.error(line, "a block of surrenders must follow the rows that it changes")
+        for hand, (column, up) in product(hands, columns.items()):
+            code = "".join(line.cells[column : column + 1])
+            if is_block and (_PLAY_WORDS.get(code) == SURRENDER or code in ("y", "yes")):
                 self._surrenders.add((hand, up))
             elif not (is_block and code in ("", "n", "no", "-")):
-                self._put(f"line {line.number}", hand, up, code)
+                self._set_cell(f"line {line.number}", hand, up, code)
         return kind
 
-    def _check_any(self) -> None:
+    def _check_not_empty(self) -> None:
         if not self._cells:
-            raise InputError(f"{self.path} holds no chart; {_LAYOUT}")
+            raise InputError(f"{self.path} holds no chart; {_LAYOUT_HINT}")
 
 
-def _parted_by_spaces(line: Line) -> Line:
+def _split_on_spaces(line: Line) -> Line:
+    """Split a line into cells if it is a chart row whose cells are separated by spaces."""
     words = line.filled[0].split() if len(line.filled) == 1 else []
     is_row = words[9:] and sum(bool(_is_code(x) or up_card(x)) for x in words[-10:]) > 7
     return line._replace(cells=[" ".join(words[:-10]), *words[-10:]]) if is_row else line
@@ -245,11 +262,13 @@ def _parted_by_spaces(line: Line) -> Line:
 
 def _is_code(cell: str) -> bool:
     words = re.findall("[a-z]+|[^ /,-]", cell)
-    return bool(words) and all(x in _WORDS or re.fullmatch("no?|r?p?d?[hs]?", x) for x in words)
+    return bool(words) and all(
+        x in _PLAY_WORDS or re.fullmatch("no?|r?p?d?[hs]?", x) for x in words
+    )
 
 
 def _is_row(line: Line, columns: Collection[int], kind: str) -> bool:
-    """Whether it gives plays for a hand, known or not. A key to the codes, or a rule, does not."""
+    """Whether the line gives plays for a hand, valid or not. A legend or a rule does not."""
     if not line.filled:
         return False
     first, *rest = line.filled
@@ -260,9 +279,9 @@ def _is_row(line: Line, columns: Collection[int], kind: str) -> bool:
     return len(rest) > 9 or (bool(plays) and not is_key and rest not in (["yes"], ["no"]))
 
 
-def _beside(line: Line, columns: Collection[int], kind: str) -> tuple[str, list[str]]:
-    """The cells beside the up cards' columns, less one that says what kind of hand the row is."""
-    cells = [cell for place, cell in enumerate(line.cells) if cell and place not in columns]
+def _kind_and_labels(line: Line, columns: Collection[int], kind: str) -> tuple[str, list[str]]:
+    """The row's kind of hand, and its other cells that are outside the up cards' columns."""
+    cells = [cell for column, cell in enumerate(line.cells) if cell and column not in columns]
     heading = next((cell for cell in cells if heading_of([cell])), "")
     return heading_of([heading]) or kind, [cell for cell in cells if cell != heading]
 
@@ -272,5 +291,5 @@ def _row(hand: Hand) -> int:
     return row_of(number, kind == "soft", number if kind == "pair" else 0)
 
 
-def _name(hand: Hand, up: int) -> str:
+def _cell_name(hand: Hand, up: int) -> str:
     return f"{hand_name(hand)} v {value_name(up)}"

@@ -1,4 +1,4 @@
-"""A list of indices, as people type it or lay it out in columns."""
+"""Parses a list of indices: the counts at which plays depart from basic strategy."""
 
 import os
 import re
@@ -14,12 +14,12 @@ from bj_gym.charts.index import Index
 from bj_gym.formats.labels import card_value, hand_name
 from bj_gym.formats.small_table import SmallTable, heading_of
 
-_LAYOUT = (
+_LAYOUT_HINT = (
     "write an index a line, as in 16vT stand 0, with the count from which to stand, double, "
     "split or surrender; or use the columns hand,up,play,count"
 )
-_NEAR = 2
-"""An entry with no play is for the index of its hand that is computed this near to its count."""
+_COUNT_TOLERANCE = 2
+"""If an entry fits several computed indices, it means the one within this distance of its count."""
 
 _PLAYS = {
     "surrender": "surrender|surr?|r[hs]?",
@@ -28,7 +28,7 @@ _PLAYS = {
     "stand": "stand|stay|s",
     "hit": "hit|h",
 }
-"""Of two that an entry names, as in Double/Hit, its count is that of the earlier here."""
+"""Each play's spellings. If an entry names two, as in Double/Hit, the one listed first wins."""
 _PLAY = f"(?:{'|'.join(_PLAYS.values())})"
 _CARD = "(?:10|[2-9]|ace|ten|jack|queen|king|[atjqk])"
 _CELL = re.compile(
@@ -65,46 +65,54 @@ _ORDER = "kind", "hand", "up card", "play", "side", "count"
 
 
 class Entry(NamedTuple):
+    """One parsed entry of the list. The play, the count and the side may be left out."""
+
     hand: str
     up: str
     play: str | None
     number: int | None  # the count
-    side: str | None  # "more" or "less", where it says which
+    side: str | None  # "more" or "less", if the entry gives a direction
 
 
 def read_index_file(
     path: str | os.PathLike[str], computed: Sequence[Index], is_running: bool = False
 ) -> list[Index]:
-    table, found = SmallTable(path, read_text(path), _LAYOUT), dict[tuple[str, ...], Index]()
+    """Read a file of indices. `computed` supplies any play or count that an entry omits."""
+    table, indices = SmallTable(path, read_text(path), _LAYOUT_HINT), dict[tuple[str, ...], Index]()
     heading = None
     for line, cells in table.entries(_ROLES, ({"count"}, {"hand", "play"})):
         if kind := heading_of(line.cells):
             heading = kind
             continue
         if not re.fullmatch(f"{_PLAY}?", cells.get("other play", "")):
-            raise table.unread(line)
+            raise table.parse_error(line)
         if _ACCOUNTANTS_MINUS.fullmatch(cells.get("count", "")):
-            fault = f"{short_repr(cells['count'])} may be a negative count; write -2, or 2 or less"
-            raise table.refusal(line, fault)
+            problem = (
+                f"{short_repr(cells['count'])} may be a negative count; write -2, or 2 or less"
+            )
+            raise table.error(line, problem)
         parts = [cells[role] for role in _ORDER if cells.get(role)] or line.filled
         table.check_count(f"{table.header.get('count')} {' '.join(parts)}", is_running)
-        # Several entries may share a line, and a cell may hold a part of one.
-        several = [part.strip() for part in line.text.lower().split(";")]
-        for text in several if all(map(_CELL.match, several[1:] or [""])) else [" ".join(parts)]:
+        # A line holds several entries between semicolons, or one entry spread over its cells.
+        entries = [part.strip() for part in line.text.lower().split(";")]
+        for text in entries if all(map(_CELL.match, entries[1:] or [""])) else [" ".join(parts)]:
             try:
                 index = _index_of(parse_entry(text, heading), computed)
             except InputError as error:
-                raise table.refusal(line, f"{short_repr(text)} {error}") from None
-            if found.setdefault((index.hand, index.up, index.play), index) != index:
-                raise table.refusal(line, f"{short_repr(text)} is given twice, and differs")
-    if not found:
-        raise table.refusal(None, "it has no indices")
-    table.tell(f"{len(found)} indices: {'; '.join(map(str, found.values()))}")
-    return list(found.values())
+                raise table.error(line, f"{short_repr(text)} {error}") from None
+            if indices.setdefault((index.hand, index.up, index.play), index) != index:
+                raise table.error(line, f"{short_repr(text)} is given twice, and differs")
+    if not indices:
+        raise table.error(None, "it has no indices")
+    table.log_summary(f"{len(indices)} indices: {'; '.join(map(str, indices.values()))}")
+    return list(indices.values())
 
 
 def parse_entry(text: str, heading: str | None = None) -> Entry:
-    """`heading` is the kind of hand, or the surrender, that the entry stands under."""
+    """Parse one entry, such as `16vt stand 0`.
+
+    `heading` is the section that the entry is in: "hard", "soft", "pair" or "surrender".
+    """
     cell = _CELL.match(text)
     words = [(word.lastgroup, word[0]) for word in _WORD.finditer(text, cell.end() if cell else 0)]
     plays, counts, others = (
@@ -118,10 +126,10 @@ def parse_entry(text: str, heading: str | None = None) -> Entry:
     count, side = int(float(counts[0])) if counts else None, sides[0] if sides else None
     if count is not None and side in ("above", "below"):
         count, side = (count + 1, "more") if side == "above" else (count - 1, "less")
-    named = (
-        p for p, spelled in _PLAYS.items() if plays and re.search(rf"\b({spelled})\b", plays[0])
+    named_plays = (
+        p for p, pattern in _PLAYS.items() if plays and re.search(rf"\b({pattern})\b", plays[0])
     )
-    play = next(named, "surrender" if heading == "surrender" else None)
+    play = next(named_plays, "surrender" if heading == "surrender" else None)
     if (side and count is None) or (cell["insures"] and plays) or f"({play} " in "".join(others):
         raise InputError("cannot be read; give one play, and the count from which it is made")
     if cell["insures"]:
@@ -145,39 +153,42 @@ def _hand_of(cell: re.Match[str], heading: str | None) -> str:
 
 
 def _index_of(entry: Entry, computed: Sequence[Index]) -> Index:
-    """What is left out, the play or the count, is taken from the computed index."""
+    """Convert an entry to an `Index`, taking a missing play or count from `computed`."""
     hand, up, play, count, side = entry
     is_chart_row = hand == "any" or hand in map(row_name, SHOWN_ROWS)
     if not is_chart_row or (play == "split" and "," not in hand):
         raise InputError("is something that no chart has; give a total, a pair or A8")
-    in_cell = [index for index in computed if (index.hand, index.up) == (hand, up)]
-    # To hit, or to stand where there is no index for that, is to pass up the hand's other play.
-    stands_instead = play == "stand" and in_cell and all(i.play != "stand" for i in in_cell)
-    passes_up = play == "hit" or (stands_instead and not hand.startswith("hard"))
-    if play and not passes_up and count is not None:
+    candidates = [index for index in computed if (index.hand, index.up) == (hand, up)]
+    # "Hit" describes the other side of the hand's index. So does "stand" on a soft hand or a pair
+    # whose indices are all for other plays.
+    stands_instead = play == "stand" and candidates and all(i.play != "stand" for i in candidates)
+    is_inverse = play == "hit" or (stands_instead and not hand.startswith("hard"))
+    if play and not is_inverse and count is not None:
         return Index(hand, up, play, count, side != "less")
-    index = _only_fit(in_cell, None if passes_up else play, count)
+    index = _unique_match(candidates, None if is_inverse else play, count)
     if count is None:
         return index
-    if passes_up and side == "more":
+    if is_inverse and side == "more":
         if index.above:
             raise InputError(f"goes against the count: that hand should {index.play} as it rises")
         return replace(index, count=count - 1)
-    if side == "less" and (passes_up or index.above):  # It gives the last count of the other play.
+    # Here the entry gives the highest count at which the index's play is not made.
+    if side == "less" and (is_inverse or index.above):
         return replace(index, count=count + 1, above=True)
     return replace(index, count=count, above=side != "less")
 
 
-def _only_fit(in_cell: list[Index], play: str | None, count: int | None) -> Index:
-    fits = [index for index in in_cell if play in (None, index.play)]
-    if len(fits) > 1 and count is not None:
-        fits = [index for index in fits if abs(index.count - count) <= _NEAR]
-    elif len(fits) > 1:
-        fits = [
-            index for index in fits if index.play == ("split" if "," in index.hand else "stand")
+def _unique_match(candidates: list[Index], play: str | None, count: int | None) -> Index:
+    """The one computed index that matches an entry. Raises if there is not exactly one."""
+    matches = [index for index in candidates if play in (None, index.play)]
+    if len(matches) > 1 and count is not None:
+        matches = [index for index in matches if abs(index.count - count) <= _COUNT_TOLERANCE]
+    elif len(matches) > 1:
+        matches = [
+            index for index in matches if index.play == ("split" if "," in index.hand else "stand")
         ]
-    if len(fits) != 1:
+    if len(matches) != 1:
         raise InputError(
             "does not name one index under these rules, so give its play and its count"
         )
-    return fits[0]
+    return matches[0]

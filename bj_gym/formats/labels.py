@@ -1,19 +1,19 @@
-"""The labels of a chart's rows and columns, as people write them."""
+"""Parses the labels of a chart's rows (hands) and columns (up cards)."""
 
 import re
 
 from bj_gym.cards import RANKS, value_name
 
 Hand = tuple[str, int]
-"""A kind of row, and its total or the value of its pair."""
+"""A chart row: its kind ("hard", "soft" or "pair"), and its total or its pair's card value."""
 
 LIMITS = {"hard": range(2, 22), "soft": range(12, 22), "pair": range(1, 11)}
 _CARD = "(10|[2-9atjqk])"
 _NAMES = "ace two three four five six seven eight nine ten jack queen king".split()  # noqa: SIM905
 _VALUES = {
     **{str(value): value for value in range(1, 11)},
-    **{rank: min(place, 10) for place, rank in enumerate(RANKS.lower(), 1)},
-    **{name: min(place, 10) for place, name in enumerate(_NAMES, 1)},
+    **{rank: min(position, 10) for position, rank in enumerate(RANKS.lower(), 1)},
+    **{name: min(position, 10) for position, name in enumerate(_NAMES, 1)},
     **{"11": 1, "face": 10},
 }
 
@@ -21,7 +21,7 @@ card_value = _VALUES.__getitem__
 
 
 def up_card(label: str) -> int | None:
-    """The value of `7`, `Two`, `vs 9` or `10/J/Q/K`."""
+    """The card value of a label such as `7`, `two`, `vs 9` or `10/j/q/k`, or None."""
     text = re.sub(r"^(dealer|vs?\.?|d)[ _]?(?=\w)|\.0+$", "", label)
     values = {_VALUES.get(word) for word in re.split(r" or |[ /,-]+", text)}
     return values.pop() if len(values) == 1 else None
@@ -33,7 +33,10 @@ def hand_name(hand: Hand) -> str:
 
 
 def hands_in(label: str, kind: str) -> list[Hand]:
-    """The rows of a label under a heading of this kind: `A,7`, `88`, `13-16`, `17+`."""
+    """The hands that a label such as `a,7`, `88`, `13-16` or `17+` names. Empty if none.
+
+    `kind` is the kind of hand that a bare number means.
+    """
     text = re.sub(r"\b(ace|ten)(?=s?\b)", lambda word: word[0][0], label)
     text = re.sub(rf"(?<=\w) ?[:/+&] ?(?={_CARD}$)|[\s,'_]|\.0+$", "", text)
     if re.fullmatch(rf"a-{_CARD}|{_CARD}-\2", text):
@@ -53,7 +56,10 @@ def hands_in(label: str, kind: str) -> list[Hand]:
 
 
 def hands_with_totals(label: str, kind: str) -> list[Hand] | None:
-    """As `hands_in`, where a total may be added: `A,2 (13)`, `13 (A,2)`. None if it disagrees."""
+    """Like `hands_in`, but the label may also give the total, as in `a,2 (13)` or `13 (a,2)`.
+
+    Returns None if that total does not match the hand.
+    """
     match = re.fullmatch(r"(.+?) ?\(([^()]*\d[^()]*|aa|tt|a,a|t,t)\)", label)
     if not match:
         return hands_in(re.sub(r"\([^()\d]*\)", "", label).strip(), kind)
@@ -64,14 +70,14 @@ def hands_with_totals(label: str, kind: str) -> list[Hand] | None:
 
 
 def is_total_of(text: str, hands: list[Hand]) -> bool:
-    """Whether text such as `13`, `soft 13` or `3 or 13` is these hands' totals."""
+    """Whether text such as `13`, `soft 13` or `3 or 13` gives totals of these hands."""
     totals = set()
     for kind, number in hands:
         is_aces = (kind, number) == ("pair", 1)
         total = 12 if is_aces else 2 * number if kind == "pair" else number
         totals |= {total, total - 10} if is_aces or kind == "soft" else {total}
     match = re.fullmatch(r"(?:(?:soft|hard|total) ?)?(\d+)(?: ?(?:/|-|or|to) ?(\d+))?", text)
-    return bool(match and {int(each) for each in match.groups() if each} <= totals)
+    return bool(match and {int(group) for group in match.groups() if group} <= totals)
 
 
 def _hand(text: str, kind: str) -> Hand | None:

@@ -1,4 +1,4 @@
-"""A Q table in a .npy, .npz or .json file. Reading one runs no code."""
+"""Loads a Q table from a .npy, .npz or .json file, without running any code from it."""
 
 import json
 import re
@@ -13,7 +13,7 @@ from bj_gym._inputs.files import read_text
 from bj_gym._inputs.settings import each_key_once
 
 _MAX_BYTES = 5 * 10**6
-_NAMES = "q", "qtable", "qvalues", "policy"
+_TABLE_NAMES = "q", "qtable", "qvalues", "policy"
 
 
 def load_array_file(path: Path) -> object:
@@ -26,7 +26,7 @@ def load_array_file(path: Path) -> object:
                 return stored
             if sum(part.file_size for part in stored.zip.infolist()) > _MAX_BYTES:
                 raise InputError(f"it unpacks to more than {_MAX_BYTES:,} bytes")
-            return _the_table(dict(stored))
+            return _select_table(dict(stored))
     except Exception as error:  # zip, zlib and numpy each fail in their own way
         cause = " ".join(str(error).split())[:200]
         if "pickle" in cause:
@@ -38,7 +38,7 @@ def load_array_file(path: Path) -> object:
 
 
 def json_table(path: Path) -> object | None:
-    """None if the file is not JSON, or is a chart of ours."""
+    """The Q table in a JSON file, or None if the file is not JSON or holds a bj-gym chart."""
     text = read_text(path, _MAX_BYTES)
     try:
         stored = json.loads(text, object_pairs_hook=each_key_once)
@@ -48,31 +48,31 @@ def json_table(path: Path) -> object | None:
         return None
     if isinstance(stored, dict) and "chart" in stored:
         return None
-    table = _the_table(stored) if isinstance(stored, dict) else stored
+    table = _select_table(stored) if isinstance(stored, dict) else stored
     if isinstance(table, dict):
-        return dict(_by_state(table, 3))
+        return dict(_flatten_keys(table, 3))
     try:
         return np.array(table, float)
     except (ValueError, TypeError):
         raise InputError(f"{path} holds neither a chart nor a Q table's array or states") from None
 
 
-def _the_table(parts: dict[str, Any]) -> Any:
-    """The parts themselves if their names are states; or else the one that is the table."""
+def _select_table(parts: dict[str, Any]) -> Any:
+    """Pick the Q table from a file's named parts, or return them all if the names are states."""
     if not parts or all(
         re.search(r"\d", name.removeprefix("arr_")[1:]) or name.isdigit() for name in parts
     ):
         return parts
-    tables = [name for name in parts if slug(name) in _NAMES] or list(parts)
+    tables = [name for name in parts if slug(name) in _TABLE_NAMES] or list(parts)
     if len(tables) > 1:
         raise InputError(f"any of {short_repr(tables)} may be the table; name that one alone q")
     return parts[tables[0]]
 
 
-def _by_state(table: dict[str, Any], depth: int) -> Iterator[tuple[str, Any]]:
-    """Keys may be nested, as total, then up card, then usable ace."""
+def _flatten_keys(table: dict[str, Any], depth: int) -> Iterator[tuple[str, Any]]:
+    """Flatten keys that are nested by total, up card and usable ace into "16,10,0" form."""
     for key, entry in table.items():
         if depth > 1 and key.isdigit() and isinstance(entry, dict):
-            yield from ((f"{key},{rest}", each) for rest, each in _by_state(entry, depth - 1))
+            yield from ((f"{key},{rest}", value) for rest, value in _flatten_keys(entry, depth - 1))
         else:
             yield key, entry

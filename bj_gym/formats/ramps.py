@@ -1,4 +1,4 @@
-"""A ramp as people give it: a mapping, text such as `2:2,3:4`, or a file."""
+"""Parses a bet ramp (the bet for each count) from a mapping, a file or text like `2:2,3:4`."""
 
 import json
 import os
@@ -11,14 +11,16 @@ from bj_gym._inputs.errors import InputError, short_repr
 from bj_gym._inputs.files import read_text
 from bj_gym._inputs.settings import each_key_once
 from bj_gym._inputs.values import as_float, as_int
-from bj_gym.formats.small_table import Line, SmallTable, plain
+from bj_gym.formats.small_table import Line, SmallTable, normalize_text
 from bj_gym.rules import Rules
 from bj_gym.wagers import money
 
 RampSource = Mapping[int, float] | str | os.PathLike[str]
-_FORM = "a ramp gives each count its bet in minimum bets, as in 2:2,3:4; or in money, as in '2:$45'"
-_LAYOUT = f"{_FORM}; in a file, the header count,bet and then lines such as 2,4"
-_LOWEST = -99
+_FORMAT_HINT = (
+    "a ramp gives each count its bet in minimum bets, as in 2:2,3:4; or in money, as in '2:$45'"
+)
+_LAYOUT_HINT = f"{_FORMAT_HINT}; in a file, the header count,bet and then lines such as 2,4"
+_LOWEST_COUNT = -99
 
 _WHOLE = r"[+-]?\d{1,3}(?:\.0+)?"
 _COUNT_WORD = r"(?:[tr]c|(?:true ?|running )?counts?|true)"
@@ -44,36 +46,47 @@ _ROLES = {
 
 
 class _Step(NamedTuple):
-    first: int  # the count from which it holds
-    last: int | None  # where it says so
+    """One entry of a ramp: a range of counts, and the bet for that range."""
+
+    first: int  # the lowest count at which the bet applies
+    last: int | None  # the highest count, if the entry gives one
     bet: object
-    unit: str  # "$" for money, "x" for minimum bets, and "" where it does not say
+    unit: str  # "$" for money, "x" for minimum bets, and "" if unspecified
 
 
 def read_ramp(source: RampSource, rules: Rules, is_running: bool = False) -> dict[int, float]:
-    """Counts and their bets, in minimum bets."""
+    """Parse a ramp into a mapping from counts to bets, in units of the minimum bet.
+
+    `is_running` says whether the strategy plays by the running count, and not the true count.
+    """
     if isinstance(source, Mapping):
-        return _checked([_given_step(*each) for each in source.items()], rules)
+        return _build_ramp([_step_from_item(*item) for item in source.items()], rules)
     if not isinstance(source, str | os.PathLike):
-        raise InputError(f"{_FORM}, not {short_repr(source)}")
+        raise InputError(f"{_FORMAT_HINT}, not {short_repr(source)}")
     if not (os.path.isfile(source) or re.search(r"\.[a-z]+$", str(source))):  # noqa: PTH113
-        steps = _steps_in(plain(str(source)).lower(), "x") if len(str(source)) < 10_000 else []
+        steps = (
+            _parse_steps(normalize_text(str(source)).lower(), "x")
+            if len(str(source)) < 10_000
+            else []
+        )
         if not steps:
-            raise InputError(f"{_FORM}, not {short_repr(source)}; a list to choose from is bets")
-        return _checked(steps, rules)
+            raise InputError(
+                f"{_FORMAT_HINT}, not {short_repr(source)}; a list to choose from is bets"
+            )
+        return _build_ramp(steps, rules)
     text = read_text(source)
-    table = SmallTable(source, _json_steps(source, text) if "{" in text[:9] else text, _LAYOUT)
+    table = SmallTable(source, _json_steps(source, text) if "{" in text[:9] else text, _LAYOUT_HINT)
     steps = list(_read_lines(table, is_running))
     try:
-        ramp = _checked(steps, rules)
+        ramp = _build_ramp(steps, rules)
     except InputError as error:
         raise InputError(f"{source}: {error}") from None
     bets = ", ".join(f"{round(bet, 2):g} from {count:+d}" for count, bet in ramp.items())
-    table.tell(f"the bets {bets}, in minimum bets of ${money(rules.min_bet)}")
+    table.log_summary(f"the bets {bets}, in minimum bets of ${money(rules.min_bet)}")
     return ramp
 
 
-def _given_step(count: object, bet: object) -> _Step:
+def _step_from_item(count: object, bet: object) -> _Step:
     first = as_int("a ramp's count", count, -999, 999)
     if isinstance(bet, str) and bet.startswith("$"):
         return _Step(first, None, bet[1:], "$")
@@ -81,6 +94,7 @@ def _given_step(count: object, bet: object) -> _Step:
 
 
 def _json_steps(path: object, text: str) -> str:
+    """Convert a JSON ramp to lines of `count|bet`."""
     try:
         stored = json.loads(text, object_pairs_hook=each_key_once)
         steps = stored["ramp"] if list(stored) == ["ramp"] else stored
@@ -93,24 +107,29 @@ def _read_lines(table: SmallTable, is_running: bool) -> Iterator[_Step]:
     table.lines = list(_in_columns(table.lines))
     for line, cells in table.entries(_ROLES, ({"count"}, {"bet"})):
         if cells.get("spots", "") not in ("", "1"):
-            raise table.refusal(line, "a player has one spot here")
+            raise table.error(line, "a player has one spot here")
         row = "|".join([cells.get("count", ""), cells.get("bet", "")] if cells else line.filled)
         row, heading = re.sub(r"^- (?=[a-z<>+])", "", row), table.header.get("bet", "")
         table.check_count(f"{table.header.get('count')} {row}", is_running)
         unit = "$" if re.search(_MONEY, heading) else "x" * bool(re.search("unit|multi", heading))
-        if "$" in unit + row:  # Its commas part thousands, and any other is a decimal point.
+        if "$" in unit + row:  # Drop thousands separators. Any other comma is a decimal point.
             row = re.sub(r"(?<=\d),(?=\d{3}\b)", "", row)
         match = _ROW.fullmatch(re.sub(r"(?<=\d),(?=\d\d?( ?[$xu].*)?$)", ".", row))
-        steps = [_step_of(match, unit)] if match else _steps_in(row.replace("|", ","), unit)
+        steps = (
+            [_step_from_match(match, unit)] if match else _parse_steps(row.replace("|", ","), unit)
+        )
         if not steps:
-            raise table.unread(line)
+            raise table.parse_error(line)
         yield from steps
 
 
 def _in_columns(lines: list[Line]) -> Iterator[Line]:
-    """A line of counts over a line of bets, as lines of one each; and `bet count`, as two cells."""
-    firsts = "|".join(line.filled[0] for line in lines[-2:] if line.filled[2:])
-    if re.fullmatch(rf"{_COUNT_WORD}\|(bet|unit|wager).*", firsts):
+    """Rearrange lines so that each has a count and a bet in separate cells.
+
+    A row of counts above a row of bets is transposed, and a cell such as `2 4` is split in two.
+    """
+    row_labels = "|".join(line.filled[0] for line in lines[-2:] if line.filled[2:])
+    if re.fullmatch(rf"{_COUNT_WORD}\|(bet|unit|wager).*", row_labels):
         pairs = zip_longest(lines[-2].cells, lines[-1].cells, fillvalue="")
         lines = [*lines[:-2], *(lines[-2]._replace(cells=list(x)) for x in pairs if any(x))]
     for line in lines:
@@ -118,13 +137,13 @@ def _in_columns(lines: list[Line]) -> Iterator[Line]:
         yield line._replace(cells=list(filter(None, words.groups()))) if words else line
 
 
-def _steps_in(text: str, unit: str) -> list[_Step]:
-    """Empty unless it is nothing but steps."""
-    is_whole = not _STEP.sub("", text).strip(",;{} \t\n")
-    return [_step_of(match, unit) for match in _STEP.finditer(text)] if is_whole else []
+def _parse_steps(text: str, unit: str) -> list[_Step]:
+    """Parse text such as `2:2,3:4`. The result is empty if the text holds anything else."""
+    is_all_steps = not _STEP.sub("", text).strip(",;{} \t\n")
+    return [_step_from_match(match, unit) for match in _STEP.finditer(text)] if is_all_steps else []
 
 
-def _step_of(match: re.Match[str], unit: str) -> _Step:
+def _step_from_match(match: re.Match[str], unit: str) -> _Step:
     count, signs = int(float(match["count"])), f"{match['sign']} {match['side']}"
     bet = 0 if match["away"] else 1 if match["least"] else match["bet"]
     if marks := f"{match['money'] or ''}{match['unit'] or ''}{'x' * (bet in (0, 1))}":
@@ -132,27 +151,28 @@ def _step_of(match: re.Match[str], unit: str) -> _Step:
     if match["sign"] not in (None, "=") and match["side"]:
         raise InputError(f"{short_repr(match[0])} gives a count two directions; keep one")
     if re.search("<|less|lower|below|under", signs):
-        return _Step(min(_LOWEST, count - 1), count - (match["sign"] == "<"), bet, unit)
+        return _Step(min(_LOWEST_COUNT, count - 1), count - (match["sign"] == "<"), bet, unit)
     if match["last"]:
         first, last = sorted((count, int(float(match["last"]))))
         return _Step(first, last, bet, unit)
     return _Step(count + (match["sign"] == ">"), None, bet, unit)
 
 
-def _checked(steps: list[_Step], rules: Rules) -> dict[int, float]:
+def _build_ramp(steps: list[_Step], rules: Rules) -> dict[int, float]:
+    """Build the ramp from its steps, and raise if they overlap, leave gaps or mix units."""
     if not steps:
-        raise InputError(f"{_FORM}, but this one is empty")
+        raise InputError(f"{_FORMAT_HINT}, but this one is empty")
     if {"$", ""} <= {step.unit for step in steps if step.bet != "0"}:
         raise InputError("some of the ramp's bets are money, and some do not say; write $20 or 2x")
     ramp: dict[int, float] = {}
     steps = sorted(dict.fromkeys(steps), key=lambda step: step.first)
-    for step, later in zip_longest(steps, steps[1:]):
-        if later and later.first <= (step.first if step.last is None else step.last):
-            raise InputError(f"the ramp gives the count {later.first:+d} twice; keep one")
+    for step, next_step in zip_longest(steps, steps[1:]):
+        if next_step and next_step.first <= (step.first if step.last is None else step.last):
+            raise InputError(f"the ramp gives the count {next_step.first:+d} twice; keep one")
         bet = _read_bet(step, rules)
-        if step.last is not None and bet != 1 and later and later.first > step.last + 1:
+        if step.last is not None and bet != 1 and next_step and next_step.first > step.last + 1:
             raise InputError(f"the ramp has no bet for the count {step.last + 1:+d}")
-        if step.first <= _LOWEST and step.last is not None and bet == 1:
+        if step.first <= _LOWEST_COUNT and step.last is not None and bet == 1:
             ramp[step.last] = bet  # The minimum holds below the first count anyway.
         else:
             ramp[step.first] = bet
@@ -160,8 +180,9 @@ def _checked(steps: list[_Step], rules: Rules) -> dict[int, float]:
 
 
 def _read_bet(step: _Step, rules: Rules) -> float:
+    """A step's bet in minimum bets, checked against the table's limits. 0 means to sit out."""
     unit, kind = (rules.min_bet, "money") if step.unit == "$" else (1, "minimum bets")
     name = f"the ramp's bet at {step.first:+d}, in {kind} within the table's limits,"
-    most = unit * rules.max_bet / rules.min_bet
-    sits_out = as_float(name, step.bet, 0, most) == 0
-    return 0.0 if sits_out else as_float(name, step.bet, unit, most) / unit
+    max_bet = unit * rules.max_bet / rules.min_bet
+    sits_out = as_float(name, step.bet, 0, max_bet) == 0
+    return 0.0 if sits_out else as_float(name, step.bet, unit, max_bet) / unit

@@ -1,1 +1,1 @@
-"""From whatever a user calls a policy to the `BoundPolicy` that is played."""
+"""Turns a policy argument, such as a name, a file or a model, into a `BoundPolicy`."""

@@ -1,4 +1,4 @@
-"""`load_policy`, and the binding behind it. CONTRIBUTING.md follows a policy through here."""
+"""`load_policy`, and the functions that bind policies to envs for every entry point."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -8,9 +8,9 @@ from bj_gym.config import EnvConfig
 from bj_gym.loading.options import (
     EnvKwargs,
     PolicyOptions,
-    at_one_table,
     resolve_casinos,
     resolve_config,
+    with_shared_table,
 )
 from bj_gym.loading.sources import PolicySource, read_source
 from bj_gym.policy.bound import BoundPolicy
@@ -19,13 +19,13 @@ from bj_gym.wagers import listed, read_bets
 
 
 def load_policy(source: PolicySource, env_kwargs: EnvKwargs = None) -> BoundPolicy:
-    """Bind any policy to the observations that it reads.
+    """Load any kind of policy, and bind it to the env whose observations it reads.
 
     Arguments:
         source: a built-in's name, a strategy, a run or its folder, an SB3 model or its .zip, a
             chart file, a Q table, a function, anything with `predict`, `file.py:name` or
             `module:name`. Loading Python code runs it.
-        env_kwargs: the env arguments that shape its observations, where it does not know them.
+        env_kwargs: the env arguments that determine its observations, if it does not record them.
 
     Returns:
         A policy with SB3's `predict`, for `gym.make(policy.env_id, **policy.env_kwargs)`.
@@ -34,41 +34,45 @@ def load_policy(source: PolicySource, env_kwargs: EnvKwargs = None) -> BoundPoli
 
 
 def bind(policy: PolicySource, options: PolicyOptions) -> BoundPolicy:
-    return _in_one_casino([read_source(policy)], options)[0]
+    """Load a policy, resolve its env from `options`, and bind it to that env."""
+    return _bind_in_one_casino([read_source(policy)], options)[0]
 
 
 def bind_with_bets(policy: PolicySource, options: PolicyOptions) -> BoundPolicy:
+    """Like `bind`, but raise if the policy does not use the given `options.bets`."""
     player = bind(policy, options)
     check_bets_taken([player], options)
     return player
 
 
 def bind_together(policies: Sequence[PolicySource], options: PolicyOptions) -> list[BoundPolicy]:
-    """Several policies, at one table: its rules, shuffle and other players are the same for all."""
+    """Bind several policies with the same rules, shuffle and number of other players."""
     sources = list(map(read_source, policies))
-    return _in_one_casino(sources, at_one_table(sources, options))
+    return _bind_in_one_casino(sources, with_shared_table(sources, options))
 
 
-def _in_one_casino(sources: Sequence[Source], options: PolicyOptions) -> list[BoundPolicy]:
+def _bind_in_one_casino(sources: Sequence[Source], options: PolicyOptions) -> list[BoundPolicy]:
     rules, *others = resolve_casinos(sources, options)
     if others:
         raise InputError("name one of the casinos to play in; only grade takes a list")
     return [
-        _bound(*each, options.deterministic) for each in resolve_config(sources, options, rules)
+        _bind_source(source, config, options.deterministic)
+        for source, config in resolve_config(sources, options, rules)
     ]
 
 
 def bind_in_casinos(policy: PolicySource, options: PolicyOptions) -> list[BoundPolicy]:
-    """One policy, in each of the casinos. Its file is read once."""
+    """Bind one policy once for each casino in `options`. The policy is loaded only once."""
     source = read_source(policy)
     casinos = resolve_casinos([source], options)
     return [
-        _bound(*resolve_config([source], options, rules)[0], options.deterministic)
+        _bind_source(*resolve_config([source], options, rules)[0], options.deterministic)
         for rules in casinos
     ]
 
 
-def _bound(source: Source, config: EnvConfig, deterministic: bool) -> BoundPolicy:
+def _bind_source(source: Source, config: EnvConfig, deterministic: bool) -> BoundPolicy:
+    """Build the `BoundPolicy`, and check that its bets are within the table's limits."""
     assert source.make
     player = source.make(config, deterministic)
     read_bets(player.bets, config.rules, or_zero=True)
@@ -76,12 +80,15 @@ def _bound(source: Source, config: EnvConfig, deterministic: bool) -> BoundPolic
 
 
 def check_bets_taken(players: Sequence[BoundPolicy], options: PolicyOptions) -> None:
-    """Refuse `bets` that went to nobody, where no ceiling has a use for them either."""
+    """Raise if `options.bets` is given, but none of the policies uses those bets.
+
+    Call this only if `options.bets` has no other purpose, such as setting the ceiling's bets.
+    """
     if options.bets is None:
         return
-    given = set(read_bets(options.bets, players[0].rules))
-    if all(set(player.bets) != given for player in players):
-        own = "; ".join(f"{player.name} bets {listed(player.bets)}" for player in players)
+    requested = set(read_bets(options.bets, players[0].rules))
+    if all(set(player.bets) != requested for player in players):
+        summary = "; ".join(f"{player.name} bets {listed(player.bets)}" for player in players)
         raise InputError(
-            f"{own}; only a counting system without a ramp, such as hi-lo, takes other bets"
+            f"{summary}; only a counting system without a ramp, such as hi-lo, takes other bets"
         )

@@ -1,4 +1,4 @@
-"""The strategies that are made for whichever rules are played: those by name, and chart files."""
+"""Sources for built-in strategies and chart files, which are computed once the rules are known."""
 
 from collections.abc import Callable
 
@@ -16,14 +16,14 @@ from bj_gym.strategy.naive import RandomPlay, mimic_dealer, never_bust
 from bj_gym.strategy.perfect import PerfectPlayer
 from bj_gym.wagers import Bets, read_bets
 
-_FLAT: dict[str, Callable[[Rules], Strategy]] = {
+_FLAT_BETTORS: dict[str, Callable[[Rules], Strategy]] = {
     "basic": basic_strategy,
     "composition": composition_strategy,
     "mimic": mimic_dealer,
     "never-bust": never_bust,
     "random": RandomPlay,
 }
-BUILT_IN = (*_FLAT, "perfect", *SYSTEMS)
+BUILT_IN = (*_FLAT_BETTORS, "perfect", *SYSTEMS)
 _NAMES = {slug(name): name for name in BUILT_IN} | {
     "basicstrategy": "basic",
     "compositiondependent": "composition",
@@ -41,8 +41,8 @@ def built_in_source(name: str) -> Source:
         return counter_source(load_count(name))
 
     def compute(rules: Rules, bets: Bets, _: Counting) -> Source:
-        if name in _FLAT:
-            return _FLAT[name](rules).policy_source
+        if name in _FLAT_BETTORS:
+            return _FLAT_BETTORS[name](rules).policy_source
         return PerfectPlayer(rules, None if bets is None else read_bets(bets, rules)).policy_source
 
     return Source(name, compute=compute, kind="built-in")

@@ -1,18 +1,20 @@
-"""Settles each policy's env, from what the user said and what the policy knows.
+"""Resolves each policy's env configuration from the user's options and the policy's metadata.
 
-One order of precedence holds for every argument of the env. The first that gives it wins:
+Each env argument is taken from the first of these that gives it:
 
-1. `rules` and `other_players`, as the user named them. `changes` go on top of the rules.
+1. The user's `rules` and `other_players`. `changes` are applied on top of the rules.
 2. The user's `env_kwargs`.
 3. The env of the `task` or the session, if there is one.
-4. What the policy knows: the env that it was trained in, or made for.
-5. The env's own defaults.
+4. The env that the policy was trained in or made for (`Source.env_kwargs`).
+5. The env's defaults.
 
-A policy that is fixed to its observations skips the third. Beside others that are not, it takes
-only those of `env_kwargs` that set the table. In a comparison, all policies share one table.
+A policy with `fixed_observations` skips step 3. If it is compared with policies that lack
+`fixed_observations`, it takes only `shuffle` and `other_players` from the user's `env_kwargs`. All
+policies in a comparison share the rules, the shuffle and the number of other players.
 
-The env's `bets` are the one menu. The user's `bets` are for what has no bets yet: a counting system
-or the perfect player is computed for them, and then knows them.
+The env's `bets` argument lists the bets that can be placed. `PolicyOptions.bets` is different: it
+is for a policy that has no bets yet. A counting system or the perfect player is computed for those
+bets, which then become part of its `env_kwargs`.
 """
 
 from collections.abc import Mapping, Sequence
@@ -30,17 +32,17 @@ from bj_gym.tasks import TASKS, find_task
 from bj_gym.wagers import Bets
 
 EnvKwargs: TypeAlias = Mapping[str, Any] | None
-_CHANGED = "the env that the arguments set, and for the rest "
-_OF_THE_TABLE = {
+_OVERRIDE_PREFIX = "the env that the arguments set, and for the rest "
+_TABLE_ARGUMENTS = {
     "shuffle": 'env_kwargs={"shuffle": "cut-card"}, or --env shuffle=cut-card',
     "other_players": "other_players=0, or --other-players 0",
 }
-"""The arguments, besides the rules, that make a table; and how a user gives each."""
+"""The env arguments that compared policies share besides the rules, each with a usage example."""
 
 
 @dataclass(frozen=True)
 class PolicyOptions:
-    """All that a user says about some policies, beside naming them. Nothing is checked yet."""
+    """The user's options for loading policies. They are validated only when they are used."""
 
     rules: RulesSource | Sequence[RulesSource] | None = None
     env_kwargs: EnvKwargs = None
@@ -50,12 +52,12 @@ class PolicyOptions:
     bets: Bets = None
     counting: Counting = NO_COUNTING  # for a counting system that is given by name
     task: Mapping[str, Any] = field(default_factory=dict)
-    table: Mapping[str, Any] = field(default_factory=dict)  # see `at_one_table`
+    table: Mapping[str, Any] = field(default_factory=dict)  # set by `with_shared_table`
     deterministic: bool = True
 
 
 def with_task(options: PolicyOptions) -> PolicyOptions:
-    """If `rules` names a benchmark task, the terms with that task's rules and env in its place."""
+    """If `options.rules` names a benchmark task, substitute that task's rules and env."""
     name = find_task(options.rules) if isinstance(options.rules, str) else None
     if name is None:
         return options
@@ -63,42 +65,46 @@ def with_task(options: PolicyOptions) -> PolicyOptions:
 
 
 def resolve_casinos(sources: Sequence[Source], options: PolicyOptions) -> tuple[Rules, ...]:
-    """The rules, which all the policies share."""
-    asked = (options.env_kwargs or {}).get("rules") if options.rules is None else options.rules
-    if asked is None:
-        known = {
-            load_casinos(each.env_kwargs["rules"]) for each in sources if "rules" in each.env_kwargs
+    """The rules of each casino to play in. All the policies share them."""
+    requested = (options.env_kwargs or {}).get("rules") if options.rules is None else options.rules
+    if requested is None:
+        policy_rules = {
+            load_casinos(source.env_kwargs["rules"])
+            for source in sources
+            if "rules" in source.env_kwargs
         }
-        if len(known) > 1:
+        if len(policy_rules) > 1:
             raise InputError(
                 "these policies were made for different rules; name the rules to compare on"
             )
-        asked = known.pop() if known else "stardust"
-    return tuple(load_rules(each, **options.changes) for each in load_casinos(asked))
+        requested = policy_rules.pop() if policy_rules else "stardust"
+    return tuple(load_rules(casino, **options.changes) for casino in load_casinos(requested))
 
 
-def at_one_table(sources: Sequence[Source], options: PolicyOptions) -> PolicyOptions:
-    """`options`, with the shuffle and the other players that all these policies are to meet.
+def with_shared_table(sources: Sequence[Source], options: PolicyOptions) -> PolicyOptions:
+    """Return `options` with one shuffle and one number of other players for all the policies.
 
-    The user's arguments decide those. Otherwise the trained policies do, if they agree.
+    The user's arguments take priority. Otherwise the policies' own values are used, and must agree.
     """
-    table = {name: value for name, value in _said(options).items() if name in _OF_THE_TABLE}
+    table = {
+        name: value for name, value in _user_env_kwargs(options).items() if name in _TABLE_ARGUMENTS
+    }
     if options.other_players is not None:
         table.setdefault("other_players", 0)
-    for name, example in _OF_THE_TABLE.items():
-        own = {_own_value(source, name) for source in sources} - {None}
-        if name not in table and len(own) > 1:
-            values = " and ".join(f"{name}={value}" for value in sorted(own))
+    for name, example in _TABLE_ARGUMENTS.items():
+        policy_values = {_table_argument_of(source, name) for source in sources} - {None}
+        if name not in table and len(policy_values) > 1:
+            values = " and ".join(f"{name}={value}" for value in sorted(policy_values))
             raise InputError(
                 f"these policies were trained at different tables, with {values}; "
                 f"name the one to compare them at, as in {example}"
             )
-        table.setdefault(name, own.pop() if own else getattr(EnvConfig, name))
+        table.setdefault(name, policy_values.pop() if policy_values else getattr(EnvConfig, name))
     return replace(options, table=table)
 
 
-def _own_value(source: Source, name: str) -> Any:
-    """A policy's own shuffle or number of other players; None if it has no table of its own."""
+def _table_argument_of(source: Source, name: str) -> Any:
+    """The policy's own `shuffle` or `other_players`, or None if it has no preference."""
     if name in source.env_kwargs:
         return getattr(read_config({name: source.env_kwargs[name]}), name)
     if name == "shuffle":
@@ -109,45 +115,57 @@ def _own_value(source: Source, name: str) -> Any:
 def resolve_config(
     sources: Sequence[Source], options: PolicyOptions, rules: Rules
 ) -> list[tuple[Source, EnvConfig]]:
-    """Each policy in one casino, with its env."""
+    """Pair each source with its `EnvConfig`. A source that has `compute` is computed here."""
     if options.counting.given and not any(source.takes_counting for source in sources):
         flag = next(iter(options.counting.given)).replace("_", "-")
         raise InputError(f"--{flag} needs a counting system as the policy, such as hi-lo")
-    said, settled = _said(options), []
-    of_the_table = {name: said[name] for name in _OF_THE_TABLE if name in said}
-    said_to_fixed = said if all(source.fixed_observations for source in sources) else of_the_table
+    user_kwargs, resolved = _user_env_kwargs(options), []
+    table_kwargs = {name: user_kwargs[name] for name in _TABLE_ARGUMENTS if name in user_kwargs}
+    kwargs_if_fixed = (
+        user_kwargs if all(source.fixed_observations for source in sources) else table_kwargs
+    )
     for source in sources:
         if source.compute:
-            computed = source.compute(rules, _bets_to_choose(sources, options), options.counting)
-            own = {name: getattr(source, name) for name in ("name", "kind", "identity", "steps")}
-            source = replace(computed, **own)
+            computed = source.compute(rules, _available_bets(sources, options), options.counting)
+            metadata = {
+                name: getattr(source, name) for name in ("name", "kind", "identity", "steps")
+            }
+            source = replace(computed, **metadata)
         if source.fixed_observations:
-            arguments = {**source.env_kwargs, **said_to_fixed}
+            arguments = {**source.env_kwargs, **kwargs_if_fixed}
         else:
-            arguments = {**source.env_kwargs, **options.task, **said}
+            arguments = {**source.env_kwargs, **options.task, **user_kwargs}
         config = read_config({**arguments, **options.table, "rules": rules})
         if source.env_reason and config.kwargs != read_config(source.env_kwargs).kwargs:
-            source = replace(source, env_reason=_CHANGED + source.env_reason.removeprefix(_CHANGED))
-        settled.append((source, config))
-    return settled
+            source = replace(
+                source,
+                env_reason=_OVERRIDE_PREFIX + source.env_reason.removeprefix(_OVERRIDE_PREFIX),
+            )
+        resolved.append((source, config))
+    return resolved
 
 
-def _said(options: PolicyOptions) -> dict[str, Any]:
-    said = dict(options.env_kwargs or {})
-    given = options.other_players or 0, said.get("other_players", 0)
-    others = {as_int("other_players", each, 0, MAX_SEATS - 1) for each in given} - {0}
+def _user_env_kwargs(options: PolicyOptions) -> dict[str, Any]:
+    """The user's `env_kwargs`, merged with `options.other_players`."""
+    kwargs = dict(options.env_kwargs or {})
+    given = options.other_players or 0, kwargs.get("other_players", 0)
+    others = {as_int("other_players", count, 0, MAX_SEATS - 1) for count in given} - {0}
     if len(others) > 1:
         raise InputError("other_players is given twice, here and in env_kwargs; keep one")
-    return said | ({"other_players": others.pop()} if others else {})
+    return kwargs | ({"other_players": others.pop()} if others else {})
 
 
-def _bets_to_choose(sources: Sequence[Source], options: PolicyOptions) -> Bets:
-    """The user's; or the env's; or, to match the agents, every bet that any of them may place."""
-    offers = options.bets, (options.env_kwargs or {}).get("bets"), options.task.get("bets")
-    given = next((offer for offer in offers if offer is not None), None)
+def _available_bets(sources: Sequence[Source], options: PolicyOptions) -> Bets:
+    """The bets that a computed strategy may choose from.
+
+    These are `options.bets`, or else the bets in the user's `env_kwargs` or in the task. Failing
+    those, they are all the bets of the trained policies, so that a comparison is fair.
+    """
+    candidates = options.bets, (options.env_kwargs or {}).get("bets"), options.task.get("bets")
+    given = next((bets for bets in candidates if bets is not None), None)
     menus = [
-        read_config(s.env_kwargs).bets
-        for s in sources
-        if s.fixed_observations and s.env_kwargs.get("bets")
+        read_config(source.env_kwargs).bets
+        for source in sources
+        if source.fixed_observations and source.env_kwargs.get("bets")
     ]
     return (sorted({bet for menu in menus for bet in menu}) or None) if given is None else given

@@ -13,35 +13,39 @@ from bj_gym.policy.source import Source
 
 
 def is_source(text: str) -> bool:
-    where, _, name = text.rpartition(":")
-    is_module = all(part.isidentifier() for part in where.split("."))
-    return text.endswith(".py") or (name.isidentifier() and (is_module or where.endswith(".py")))
+    """Whether `text` names Python code: `file.py`, `file.py:name` or `module:name`."""
+    location, _, name = text.rpartition(":")
+    is_module = all(part.isidentifier() for part in location.split("."))
+    return text.endswith(".py") or (name.isidentifier() and (is_module or location.endswith(".py")))
 
 
 def python_source(text: str, read: Callable[[object], Source]) -> Source:
-    """What `file.py:name`, `module:name` or a bare `file.py`, which means its `policy`, names."""
-    where, name = split_source(text)
-    thing, home = find_object(where, name)
-    source = _at_home(home.call(read, thing), home) if home else read(thing)
-    if home and isinstance(source.identity, int):  # Each reading of a file makes new objects.
-        source = replace(source, identity=(file_identity(Path(where).expanduser()), name))
-    return replace(source, name=Path(where).stem if text.endswith(".py") else name)
+    """Load the policy that `file.py:name` or `module:name` names.
+
+    A bare `file.py` means `file.py:policy`. `read` turns the loaded object into a `Source`.
+    """
+    location, name = split_source(text)
+    obj, home = find_object(location, name)
+    source = _run_in_folder(home.call(read, obj), home) if home else read(obj)
+    if home and isinstance(source.identity, int):  # An `id` changes each time the file is run.
+        source = replace(source, identity=(file_identity(Path(location).expanduser()), name))
+    return replace(source, name=Path(location).stem if text.endswith(".py") else name)
 
 
 def split_source(text: str) -> tuple[str, str]:
-    """The file or module, and the name within it."""
-    where, _, name = text.rpartition(":")
-    return (text, "policy") if text.endswith(".py") else (where, name)
+    """Split `text` into the file or module, and the name of the object within it."""
+    location, _, name = text.rpartition(":")
+    return (text, "policy") if text.endswith(".py") else (location, name)
 
 
-def _at_home(source: Source, home: Home) -> Source:
-    """A source whose policy is made and asked in its own folder."""
+def _run_in_folder(source: Source, home: Home) -> Source:
+    """Wrap a source so that the user's code always runs in the folder of its own file."""
 
     def make(config: EnvConfig, deterministic: bool) -> BoundPolicy:
         assert source.make
-        made = home.call(source.make, config, deterministic)
-        decide, label = partial(home.call, made.decide), partial(home.call, made.label)
-        return replace(made, decide=decide, label=label)
+        policy = home.call(source.make, config, deterministic)
+        decide, label = partial(home.call, policy.decide), partial(home.call, policy.label)
+        return replace(policy, decide=decide, label=label)
 
     worth = source.worth and partial(home.call, source.worth)
     return replace(source, make=make, worth=worth) if source.make else source

@@ -1,4 +1,4 @@
-"""From whatever a user gives as a policy to its `Source`. Only here is a policy's kind tested."""
+"""Turns a policy argument into a `Source`. Only this module tests the argument's type."""
 
 import os
 import zipfile
@@ -39,46 +39,48 @@ PolicySource: TypeAlias = (
 )
 
 
-def read_source(thing: Any) -> Source:
-    source = _read_thing(thing)
-    return replace(source, identity=source.identity or id(thing))
+def read_source(policy: Any) -> Source:
+    """Load a name, a file or an object as a `Source`, whose identity defaults to `id(policy)`."""
+    source = _read_policy(policy)
+    return replace(source, identity=source.identity or id(policy))
 
 
-def _read_thing(thing: Any) -> Source:
-    if isinstance(thing, type):
-        raise InputError(f"{thing.__name__} is a class; give an instance of it")
-    # Our own strategies, agents, marked functions and bound policies have one.
-    if isinstance(own := getattr(thing, "policy_source", thing), Source):
-        return own
-    if isinstance(thing, str | os.PathLike):
-        return _read_name(thing)
-    thing = as_array(thing) if is_tensor(thing) else thing
-    if isinstance(thing, Mapping | np.ndarray):
-        return Source("Q table", partial(from_q_table, thing), kind="table", env_kwargs=TEXTBOOK)
-    if is_sb3(thing):
-        return textbook_source(thing) if reads_textbook_states(thing) else model_source(thing)
-    if not (isinstance(thing, Policy) or callable(thing)):
+def _read_policy(policy: Any) -> Source:
+    if isinstance(policy, type):
+        raise InputError(f"{policy.__name__} is a class; give an instance of it")
+    # Strategies, agents, wrapped functions and bound policies carry their own `Source`.
+    if isinstance(source := getattr(policy, "policy_source", policy), Source):
+        return source
+    if isinstance(policy, str | os.PathLike):
+        return _read_name(policy)
+    policy = as_array(policy) if is_tensor(policy) else policy
+    if isinstance(policy, Mapping | np.ndarray):
+        return Source("Q table", partial(from_q_table, policy), kind="table", env_kwargs=TEXTBOOK)
+    if is_sb3(policy):
+        return textbook_source(policy) if reads_textbook_states(policy) else model_source(policy)
+    if not (isinstance(policy, Policy) or callable(policy)):
         raise InputError(
             "a policy is a built-in's name, a file, a strategy, a loaded run, an SB3 model or a "
-            f"function of a batch of observations, not {short_repr(thing)}"
+            f"function of a batch of observations, not {short_repr(policy)}"
         )
-    env_kwargs = dict(getattr(thing, "env_kwargs", None) or {})
-    env_kwargs.pop("other_players", None)  # Whom it trained beside is no part of a policy.
+    env_kwargs = dict(getattr(policy, "env_kwargs", None) or {})
+    env_kwargs.pop("other_players", None)  # They belong to the table, and not to the policy.
     return Source(
-        name_of(thing),
-        partial(from_predictor, thing)
-        if isinstance(thing, Policy)
-        else partial(from_function, thing),
+        name_of(policy),
+        partial(from_predictor, policy)
+        if isinstance(policy, Policy)
+        else partial(from_function, policy),
         env_kwargs=env_kwargs,
         fixed_observations="observation" in env_kwargs,
-        worth=getattr(thing, "worth", None),
+        worth=getattr(policy, "worth", None),
     )
 
 
-def _read_name(given: str | os.PathLike[str]) -> Source:
-    text, path = os.fspath(given), Path(given).expanduser()
+def _read_name(name_or_path: str | os.PathLike[str]) -> Source:
+    """Load a policy from a string or a path: a built-in, count tags, Python code or a file."""
+    text, path = os.fspath(name_or_path), Path(name_or_path).expanduser()
     exists = os.path.exists(path)  # noqa: PTH110 - never raises
-    if isinstance(given, str) and (name := built_in_name(text)):
+    if isinstance(name_or_path, str) and (name := built_in_name(text)):
         return built_in_source(name)
     if are_tags(text) and not exists:
         return counter_source(load_count(text))
@@ -86,20 +88,20 @@ def _read_name(given: str | os.PathLike[str]) -> Source:
         return python_source(text, read_source)
     with_zip = Path(f"{path}.zip")
     if os.path.isfile(with_zip) and not (os.path.isfile(path) or os.path.isfile(path / RUN_RECORD)):  # noqa: PTH113
-        path, exists = with_zip, True  # SB3 adds the suffix as it saves, and again as it loads.
+        path, exists = with_zip, True  # SB3 lets `save` and `load` omit the suffix.
     if text in PRETRAINED:
         return _read_run(text)
     if not exists and not path.suffix and path.name == text:
         raise unknown("policy or run folder", text, (*BUILT_IN, *PRETRAINED))
     source = _read_file(path, exists)
-    if source.kind in ("table", "chart"):  # A model or a run is known by its contents.
+    if source.kind in ("table", "chart"):  # Models and runs already have an identity.
         source = replace(source, identity=file_identity(path))
     return source
 
 
 def _read_file(path: Path, exists: bool) -> Source:
     if path.name == "model.zip" and path.with_name(RUN_RECORD).exists():
-        path = path.parent  # The run says what the model reads.
+        path = path.parent  # The run folder records the model's env.
     if path.is_dir() or not (exists or path.suffix):
         return _read_run(path)
     if path.suffix.lower() in (".npy", ".npz"):

@@ -1,1 +1,1 @@
-"""The one policy inside, and a function that makes it for each kind that users bring."""
+"""`BoundPolicy`, the internal form of every policy, and an adapter for each kind of policy."""

@@ -1,12 +1,14 @@
-"""`BoundPolicy`: the one player inside. Every door asks it, so all find the same player.
+"""`BoundPolicy`: a policy that is bound to one env configuration.
 
-Whatever it is made from has its own bets, and numbers them as it likes. `BoundPolicy` answers in
-the env's action numbers, by these rules:
+Every entry point gets its actions from this class, so a policy plays the same way in all of them.
 
-- It plays by its chances only if it is not `deterministic`; otherwise it takes the likeliest.
-- An illegal action stands, or places its smallest bet, as in the env that it reads.
-- A policy without bets of its own places the env's smallest.
-- A bet that cannot be paid becomes the largest that can.
+The underlying policy has its own list of bets, and so its own action numbers, which are called raw
+actions here. `BoundPolicy` converts raw actions to the env's actions by these rules:
+
+- Probabilities are sampled only if `deterministic` is false. Otherwise the likeliest action wins.
+- An illegal play becomes a stand, and an illegal bet becomes the policy's smallest, as in the env.
+- A policy that has no bets of its own places the env's smallest bet.
+- A bet that the bankroll cannot cover becomes the largest bet that it can.
 """
 
 import warnings
@@ -32,36 +34,45 @@ from bj_gym.view import as_played, legal_bets, legal_masks
 from bj_gym.wagers import listed
 
 Decide: TypeAlias = Callable[[Array, State, Array | None, bool], tuple[Array, State]]
-"""From views, a state, episode starts and `deterministic`, to actions or rows of their chances."""
+"""Maps (views, state, episode starts, deterministic) to (outputs, next state).
+
+The outputs are either one raw action for each view, or one row of probabilities for each view.
+"""
 Label: TypeAlias = Callable[[Observation, Encoding, State, Array | None, bool], tuple[Array, State]]
-"""The same from a batch of observations."""
+"""Like `Decide`, but it takes a batch of observations and their encoding in place of views."""
 
 TABLE_COST, NET_COST, SOLVER_COST = 1, 4, 300
-"""About how long a round takes each kind of policy. It is not timed, so that a seed repeats."""
-_BATCH = 8192
+"""The relative time that a round takes for a lookup table, a network and the solver.
+
+These are constants and not measurements, so that seeded results are reproducible.
+"""
+_BATCH_SIZE = 8192
 
 
 @dataclass(frozen=True, repr=False)
 class BoundPolicy:
-    """What `load_policy` returns. It plays in `gym.make(policy.env_id, **policy.env_kwargs)`."""
+    """A policy that is bound to an env's configuration, as `load_policy` returns it.
+
+    It plays in `gym.make(policy.env_id, **policy.env_kwargs)`.
+    """
 
     name: str
-    config: EnvConfig  # of the env that it reads
-    offered: tuple[float, ...]  # the bets of the env that it answers: in a session, the session's
-    own_bets: tuple[float, ...]  # its own action `PLAYS + i` wants `own_bets[i]`
+    config: EnvConfig  # the env whose observations the policy reads
+    offered: tuple[float, ...]  # the bets of the env or session that the policy plays in
+    own_bets: tuple[float, ...]  # the raw action `PLAYS + i` requests `own_bets[i]`
     decide: Decide
     label: Label
     source: PolicyInfo = PolicyInfo("")
     deterministic: bool = True
-    always_samples: bool = False  # it is nothing but its chances, as `random` is
-    observes: bool = False  # it reads the env's observations, and not a seat's view
-    remembers: bool = False  # it must meet each episode whole, and be given its state back
-    count: CountSystem | None = None  # that it bets by
-    replies: Sequence[bool] = ()  # to the prompts so far: whether each was read
-    sees: str = ""  # for results to print, where the config's observations would mislead
-    textbook_ace: int = 0  # if it reads the textbook's states: its number for the dealer's ace
-    cost: int = NET_COST  # for speed alone
-    table: PolicyTable | None = None  # likewise: it lets compiled code play
+    always_samples: bool = False  # samples even if `deterministic`, as `random` must
+    observes: bool = False  # reads the env's observations, and not `View` records
+    remembers: bool = False  # has a memory: needs whole episodes, and its state passed back
+    count: CountSystem | None = None  # the counting system that its bets depend on
+    replies: Sequence[bool] = ()  # for each prompt so far, whether the reply could be parsed
+    sees: str = ""  # describes its inputs in results, if they are not the config's observations
+    textbook_ace: int = 0  # the dealer's ace (1 or 11) if it reads textbook states; otherwise 0
+    cost: int = NET_COST  # the relative time of a round, used to plan sampling
+    table: PolicyTable | None = None  # the policy as a lookup table, for compiled code to play
     _rng: np.random.Generator = field(default_factory=lambda: np.random.default_rng(0))
 
     def __post_init__(self) -> None:
@@ -87,6 +98,7 @@ class BoundPolicy:
 
     @property
     def policy_source(self) -> PolicyInfo:
+        """The policy's metadata, updated with the env that it is now bound to."""
         fixed_observations = self.source.fixed_observations or self.observes
         return replace(
             self.source,
@@ -97,12 +109,15 @@ class BoundPolicy:
 
     @property
     def bets(self) -> tuple[float, ...]:
-        """Those that it may want to place."""
+        """The bets that the policy may request."""
         return self.own_bets or (min(self.offered, default=1.0),)
 
     @cached_property
     def menu(self) -> tuple[float, ...]:
-        """Action `PLAYS + i` places `menu[i]`. Sitting out, which no env offers, comes last."""
+        """The bets by env action: the action `PLAYS + i` places `menu[i]`.
+
+        If the policy can sit out, a bet of 0 comes last. No env offers that bet.
+        """
         return self.offered + (0.0,) * (0 in self.bets) if self.offered else self.bets
 
     def check_never_sits_out(self) -> None:
@@ -119,11 +134,14 @@ class BoundPolicy:
         memory: Memory | None = None,
         tables: Array | None = None,
     ) -> Array:
-        """The action that is played in each view. A `memory` needs the `tables` of the views."""
-        rows, answers = self._ask(views, memory, tables)
-        asked = np.zeros(len(views), np.int64)
-        asked[rows] = sample_actions(answers, rng)
-        return self._played(views["legal"], asked)
+        """The env action that is played in each view.
+
+        With a `memory`, `tables` must give the index of each view's table.
+        """
+        rows, outputs = self._query(views, memory, tables)
+        raw_actions = np.zeros(len(views), np.int64)
+        raw_actions[rows] = sample_actions(outputs, rng)
+        return self._to_env_actions(views["legal"], raw_actions)
 
     def choose_bets(
         self,
@@ -132,7 +150,7 @@ class BoundPolicy:
         memory: Memory | None = None,
         money: float = np.inf,
     ) -> Array:
-        """The bet that is placed at every table, by a player who has this much money."""
+        """The bet that the policy places at each table, given a bankroll of `money`."""
         menu = np.array(self.menu)
         if len(menu) == 1 and not memory:
             return np.full(len(views), menu[0])
@@ -142,25 +160,29 @@ class BoundPolicy:
     def raw_probs(
         self, views: Array, memory: Memory | None = None, tables: Array | None = None
     ) -> Array:
-        """[view, own action]: the chance of asking for each, legal or not."""
-        rows, answers = self._ask(views, memory, tables)
-        actions = np.eye(PLAYS + len(self.bets))
-        probs = np.tile(actions[STAND], (len(views), 1))
-        probs[rows] = actions[answers] if answers.ndim == 1 else answers @ actions[: len(answers.T)]
+        """The probability of each raw action, legal or not, with shape [view, raw action]."""
+        rows, outputs = self._query(views, memory, tables)
+        one_hot = np.eye(PLAYS + len(self.bets))
+        probs = np.tile(one_hot[STAND], (len(views), 1))
+        probs[rows] = one_hot[outputs] if outputs.ndim == 1 else outputs @ one_hot[: len(outputs.T)]
         return probs
 
     def probs(
         self, views: Array, memory: Memory | None = None, tables: Array | None = None
     ) -> Array:
-        """[view, action]: the chance of playing each."""
-        asked = self.raw_probs(views, memory, tables)
-        rows, actions = np.nonzero(asked)
+        """The probability that each env action is played, with shape [view, action]."""
+        raw_probs = self.raw_probs(views, memory, tables)
+        rows, actions = np.nonzero(raw_probs)
         probs = np.zeros((len(views), PLAYS + len(self.menu)))
-        np.add.at(probs, (rows, self._played(views["legal"][rows], actions)), asked[rows, actions])
+        np.add.at(
+            probs,
+            (rows, self._to_env_actions(views["legal"][rows], actions)),
+            raw_probs[rows, actions],
+        )
         return probs
 
     def repeats(self, views: Array, probs: Array) -> bool:
-        """Whether it gives these `probs` again. If not, it draws its own actions."""
+        """Whether a second query gives the same `probs`. If not, the policy samples internally."""
         return self.source.is_computed or np.allclose(probs, self.probs(views), 0, 1e-6)
 
     def predict(
@@ -170,96 +192,120 @@ class BoundPolicy:
         episode_start: Array | None = None,
         deterministic: bool = True,
     ) -> tuple[Any, State]:
-        """As in SB3: a legal action for one observation, or an array of them for a batch."""
+        """SB3's `predict`: a legal action, or an array of them for a batch, and the next state."""
         encoding = encoding_of(self.config)
         if isinstance(observation, tuple) and not self.observes:  # from the textbook env
             textbook = EnvConfig(self.config.casinos, count=None)
             encoding, observation = fitting_encoding(observation, textbook)
-        batch, is_one = encoding.as_batch(observation)
-        answers, state = self.label(batch, encoding, state, episode_start, deterministic)
-        asked = sample_actions(self._settled(answers, deterministic), self._rng)
+        batch, is_single = encoding.as_batch(observation)
+        outputs, state = self.label(batch, encoding, state, episode_start, deterministic)
+        raw_actions = sample_actions(self._apply_deterministic(outputs, deterministic), self._rng)
         masks = encoding.masks_in(batch)
-        actions = self._for_an_env(self._played(masks @ (1 << np.arange(masks.shape[1])), asked))
-        return actions[0] if is_one else actions, state
+        actions = self._checked_for_env(
+            self._to_env_actions(masks @ (1 << np.arange(masks.shape[1])), raw_actions)
+        )
+        return actions[0] if is_single else actions, state
 
     def act(self, env: Any) -> Any:
-        """Its action in a bj-gym env as that now stands; for a vector env, an array."""
-        game = unwrapped_env(env)
+        """The action for the current state of a bj-gym env, or an array for a vector env."""
+        base_env = unwrapped_env(env)
         if self.remembers:
             raise InputError(f"{self.name} has a memory; call its predict, and keep its state")
-        seated = replace(self, offered=game.config.bets)
-        actions = self._for_an_env(seated.choose(game.views(), self._rng))
-        return actions if hasattr(game, "num_envs") else int(actions[0])
+        policy = replace(self, offered=base_env.config.bets)
+        actions = self._checked_for_env(policy.choose(base_env.views(), self._rng))
+        return actions if hasattr(base_env, "num_envs") else int(actions[0])
 
-    def _for_an_env(self, actions: Array) -> Array:
+    def _checked_for_env(self, actions: Array) -> Array:
+        """Return `actions`, but raise if they include a bet and the policy can sit out."""
         if (actions >= PLAYS).any():
             self.check_never_sits_out()
         return actions
 
-    def _ask(
+    def _query(
         self, views: Array, memory: Memory | None, tables: Array | None
     ) -> tuple[Array, Array]:
-        """The views that it is asked about; and there, its own actions or their chances."""
+        """Query the underlying policy in batches, skipping views where it has only one bet.
+
+        Returns the indices of the queried views, and the raw actions or probabilities for them.
+        """
         rows, is_bet = np.arange(len(views)), _is_bet(views["legal"])
         if is_bet.any() or self.config.bankroll or self.config.rounds:
-            # A memory must see a bet even where there is no choice.
+            # A policy with memory must see the betting step even if it has only one bet.
             if len(self.bets) == 1 and not (memory and self.config.bets):
                 rows = rows[~is_bet]
-            views = self._as_shown(copy_records(views, rows))
-        answers = []
-        for start in range(0, len(rows), _BATCH):
-            part = slice(start, start + _BATCH)
-            at = rows[part] if tables is None else tables[rows[part]]
-            state, starts = memory.recall(at) if memory else (None, None)
-            answer, state = self.decide(views[part], state, starts, self.deterministic)
+            views = self._policy_views(copy_records(views, rows))
+        outputs = []
+        for start in range(0, len(rows), _BATCH_SIZE):
+            batch = slice(start, start + _BATCH_SIZE)
+            table_ids = rows[batch] if tables is None else tables[rows[batch]]
+            state, starts = memory.get_state(table_ids) if memory else (None, None)
+            output, state = self.decide(views[batch], state, starts, self.deterministic)
             if memory:
-                memory.keep(at, state)
-            answers.append(self._settled(answer, self.deterministic))
-        return rows, np.concatenate(answers) if answers else rows
+                memory.set_state(table_ids, state)
+            outputs.append(self._apply_deterministic(output, self.deterministic))
+        return rows, np.concatenate(outputs) if outputs else rows
 
-    def _as_shown(self, views: Array) -> Array:
-        """With its own bets as the legal ones. Outside a session, it sees the start of one."""
+    def _policy_views(self, views: Array) -> Array:
+        """Edit `views` in place to match the env that the policy reads.
+
+        The legal bets become the policy's own bets. If the policy expects a session but is not
+        playing one, it sees the bankroll and the rounds left at the start of its session.
+        """
         is_bet = _is_bet(views["legal"])
-        views["legal"][is_bet] = self._open_bets(views["legal"][is_bet])
+        views["legal"][is_bet] = self._legal_raw_bets(views["legal"][is_bet])
         views["bankroll"][np.isinf(views["bankroll"])] = self.config.bankroll or np.inf
         views["rounds_left"][views["rounds_left"] == 0] = self.config.rounds or 0
         return views
 
-    def _settled(self, answers: Array, deterministic: bool) -> Array:
-        if answers.ndim == 1 or self.always_samples or not deterministic:
-            return answers
-        return np.asarray(np.eye(answers.shape[1])[greedy_actions(answers, self.name)])
+    def _apply_deterministic(self, outputs: Array, deterministic: bool) -> Array:
+        """Make probabilities one-hot at the likeliest action, if play is deterministic."""
+        if outputs.ndim == 1 or self.always_samples or not deterministic:
+            return outputs
+        return np.asarray(np.eye(outputs.shape[1])[greedy_actions(outputs, self.name)])
 
     @cached_property
-    def _places(self) -> Array:
-        """The action for each of its own bets."""
+    def _bet_actions(self) -> Array:
+        """The env action for each of the policy's bets."""
         return np.array([PLAYS + self.menu.index(bet) for bet in self.bets])
 
-    def _open_bets(self, legal: Array) -> Array:
-        """Sets of its own bets: all of them, unless its observations show which it can pay."""
+    def _legal_raw_bets(self, legal: Array) -> Array:
+        """Bitmasks of the legal bets, in raw action numbers.
+
+        All of the policy's bets are legal, unless it observes its bankroll. In that case only the
+        bets that it can afford are legal.
+        """
         if not (self.observes and self.config.bankroll):
             return np.full(len(legal), 2 ** len(self.bets) - 1 << PLAYS)
-        can_pay = legal[:, None] >> self._places & 1
+        can_pay = legal[:, None] >> self._bet_actions & 1
         return np.asarray(can_pay @ (1 << PLAYS + np.arange(len(self.bets))))
 
-    def _played(self, legal: Array, asked: Array) -> Array:
-        """The env's actions, for its own."""
-        played, bets = as_played(legal, asked, 0), np.flatnonzero(_is_bet(legal))
-        if len(bets):
-            own = as_played(self._open_bets(legal[bets]), asked[bets], int(np.argmin(self.bets)))
-            played[bets] = self._places[own - PLAYS]
-            short, menu = bets[legal[bets] >> played[bets] & 1 == 0], np.array(self.menu)
-            can_pay = legal_masks(legal[short] >> PLAYS, len(menu))
-            is_within = can_pay & (menu < menu[played[short] - PLAYS, None])
-            played[short] = PLAYS + np.where(is_within, menu, -menu).argmax(axis=1)
+    def _to_env_actions(self, legal: Array, raw_actions: Array) -> Array:
+        """Convert raw actions to legal env actions, by the rules at the top of this module."""
+        played, bet_rows = as_played(legal, raw_actions, 0), np.flatnonzero(_is_bet(legal))
+        if len(bet_rows):
+            raw_bets = as_played(
+                self._legal_raw_bets(legal[bet_rows]),
+                raw_actions[bet_rows],
+                int(np.argmin(self.bets)),
+            )
+            played[bet_rows] = self._bet_actions[raw_bets - PLAYS]
+            too_high, menu = (
+                bet_rows[legal[bet_rows] >> played[bet_rows] & 1 == 0],
+                np.array(self.menu),
+            )
+            can_pay = legal_masks(legal[too_high] >> PLAYS, len(menu))
+            is_smaller = can_pay & (menu < menu[played[too_high] - PLAYS, None])
+            played[too_high] = PLAYS + np.where(is_smaller, menu, -menu).argmax(axis=1)
         return np.asarray(played)
 
 
 def _is_bet(legal: Array) -> Array:
+    """Whether each bitmask of legal actions is for a bet, where standing is not legal."""
     return np.asarray(legal >> STAND & 1 == 0)
 
 
 def greedy_actions(probs: Array, name: str) -> Array:
+    """The likeliest action in each row. Warns if there is a tie."""
     if ((probs == probs.max(axis=1, keepdims=True)).sum(axis=1) > 1).any():
         warnings.warn(
             f"{name} gives even chances, and the first of those actions is played; "
@@ -269,11 +315,11 @@ def greedy_actions(probs: Array, name: str) -> Array:
     return np.asarray(probs.argmax(axis=1))
 
 
-def sample_actions(answers: Array, rng: np.random.Generator) -> Array:
-    """Actions, from actions or rows of chances."""
-    if answers.ndim == 1:
-        return answers
-    return np.asarray((answers.cumsum(axis=1)[:, :-1] <= rng.random((len(answers), 1))).sum(axis=1))
+def sample_actions(outputs: Array, rng: np.random.Generator) -> Array:
+    """Sample an action from each row of probabilities. An array of actions is returned as is."""
+    if outputs.ndim == 1:
+        return outputs
+    return np.asarray((outputs.cumsum(axis=1)[:, :-1] <= rng.random((len(outputs), 1))).sum(axis=1))
 
 
 def unwrapped_env(env: Any) -> Any:

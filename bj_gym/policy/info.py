@@ -1,4 +1,4 @@
-"""`PolicyInfo`: what is known about a policy, apart from how it plays."""
+"""`PolicyInfo`: a policy's metadata, such as its kind and the env that it was made for."""
 
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import KW_ONLY, dataclass, field
@@ -21,30 +21,43 @@ Kind = Literal[
     "per_state",
     "per_prompt",
 ]
-"""An SB3 model is "ppo" if it has a policy network, and "dqn" if it has a Q-network."""
+"""An SB3 model's kind is "dqn" if it has a Q-network, and otherwise "ppo", for any algorithm."""
 
 
 @dataclass(frozen=True)
 class PolicyInfo:
-    """Everything that the rest of the code may ask about a policy's kind and origin."""
+    """A policy's metadata, without the means to choose actions.
+
+    `Source` extends this class with the functions that build a `BoundPolicy`. A `BoundPolicy` holds
+    its metadata in its `source` field.
+    """
 
     name: str
     _: KW_ONLY
     kind: Kind = "function"
-    identity: Hashable = None  # equal in two sources only if they are the same file, object or seed
-    recipe: Mapping[str, Any] = field(default_factory=dict)  # what the seeds of one learner share
-    env_reason: str = (
-        ""  # for results to print: why it is graded in the env that `env_kwargs` gives
-    )
-    env_kwargs: Mapping[str, Any] = field(default_factory=dict)  # the env arguments it was made for
-    fixed_observations: bool = (
-        False  # it reads the observations that `env_kwargs` gives, and no others
-    )
-    is_computed: bool = False  # one of our strategies, and so not learned
-    takes_counting: bool = False  # a counting system, whose options are still open
-    reference: str = ""  # why it can be no entry of the benchmark
-    steps: int | None = None  # that it learned from, if known
-    trained_in: tuple[EnvConfig, ...] = ()  # the envs that it is known to have learned in
-    run: dict[str, Any] | None = None  # a run folder's record of its training
-    values: Callable[[Observation], Array] | None = None  # its own estimates of returns
-    worth: Callable[[Observation, State], tuple[Array, State]] | None = None  # of a round
+    identity: Hashable = None
+    """Identifies the file, object, seed or weights, so that a repeated policy can be detected."""
+    recipe: Mapping[str, Any] = field(default_factory=dict)
+    """The training setup, less the seed. It is equal for all seeds of one experiment."""
+    env_reason: str = ""
+    """Names the env that the policy is graded in, and why. Results print it after "graded in"."""
+    env_kwargs: Mapping[str, Any] = field(default_factory=dict)
+    """The arguments of the env that the policy was trained in or made for, as far as known."""
+    fixed_observations: bool = False
+    """True if the policy can read only the observations that `env_kwargs` gives."""
+    is_computed: bool = False
+    """True for one of bj-gym's own strategies, which are computed and not learned."""
+    takes_counting: bool = False
+    """True for a counting system that still accepts options, such as a ramp or indices."""
+    reference: str = ""
+    """If not empty, the reason why the benchmark counts it as a reference and not an entry."""
+    steps: int | None = None
+    """The number of env steps that the policy was trained for, if known."""
+    trained_in: tuple[EnvConfig, ...] = ()
+    """The envs that the policy is known to have been trained in, earliest first."""
+    run: dict[str, Any] | None = None
+    """The record of the training, if the policy comes from a run folder."""
+    values: Callable[[Observation], Array] | None = None
+    """Gives the policy's own value estimates for a batch of observations."""
+    worth: Callable[[Observation, State], tuple[Array, State]] | None = None
+    """Gives the policy's own estimate of the next round's value, and its next recurrent state."""

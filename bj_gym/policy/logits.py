@@ -23,20 +23,20 @@ Network = Callable[[Any], object]
 
 
 def from_logits(net: Network, *, textbook: bool = False) -> WrappedFunction:
-    """Make a policy of a network that gives a score for each action: logits or Q values.
+    """Make a policy from a network that gives a score for each action: logits or Q values.
 
     The policy plays the legal action with the highest score, or with `deterministic=False` draws
     from the softmax over the legal actions. It always uses the network's current weights.
 
     Arguments:
-        net: from a batch of observations to scores of shape [observation, action]. A PyTorch
+        net: maps a batch of observations to scores of shape [observation, action]. A PyTorch
             module, or a method of one, is given tensors on its own device. It runs in eval mode
-            without gradients, and is left as it was. Any other function is given NumPy arrays.
-        textbook: True if it reads rows of (total, up card, usable ace), as floats, and scores
-            standing and hitting. Its own rules are then `sutton-barto`.
+            without gradients, and its mode is then restored. Any other function gets NumPy arrays.
+        textbook: True if `net` reads rows of (total, up card, usable ace), as floats, and scores
+            standing and hitting. The policy's default rules are then `sutton-barto`.
 
     Returns:
-        A policy, for `grade`, `ground_truth` and the rest. It can still be called as `net` was.
+        A policy for `grade`, `ground_truth` and the like. It can still be called like `net`.
     """
     if not callable(net):
         raise InputError(f"from_logits takes a PyTorch module or a function, not {short_repr(net)}")
@@ -47,54 +47,55 @@ def from_logits(net: Network, *, textbook: bool = False) -> WrappedFunction:
 
 
 def _bind(net: Network, config: EnvConfig, deterministic: bool) -> BoundPolicy:
-    return from_observations(partial(_answer, net), name_of(net), config)
+    return from_observations(partial(_predict, net), name_of(net), config)
 
 
 def _bind_textbook(net: Network, config: EnvConfig, deterministic: bool) -> BoundPolicy:
     masks = np.full((len(STATES), HIT + 1), True)
-    answers = _choose(net, np.array(STATES, np.float32), masks, deterministic)
-    hits = answers if deterministic else answers[:, HIT]
-    return from_hit_probs(hits, name_of(net), config, deterministic)
+    outputs = _choose(net, np.array(STATES, np.float32), masks, deterministic)
+    hit_probs = outputs if deterministic else outputs[:, HIT]
+    return from_hit_probs(hit_probs, name_of(net), config, deterministic)
 
 
-def _answer(
+def _predict(
     net: Network, batch: Observation, encoding: Encoding, _: Any, __: Any, deterministic: bool
 ) -> tuple[Array, None]:
     return _choose(net, batch, encoding.masks_in(batch), deterministic), None
 
 
 def _choose(net: Network, batch: Observation, masks: Array, deterministic: bool) -> Array:
-    """The best legal actions, or the softmax over the legal ones."""
+    """The best legal actions if `deterministic`, or else the softmax over the legal actions."""
     scores = np.where(masks, _scores(net, batch, masks.shape), -np.inf)
     highest = scores.max(axis=1, keepdims=True)
     if not np.isfinite(highest).all():
         raise InputError(f"{name_of(net)} gives scores that are not finite, for legal actions")
     if deterministic:
         return np.asarray(scores.argmax(axis=1))
-    odds = np.exp(scores.astype(float) - highest)
-    return np.asarray(odds / odds.sum(axis=1, keepdims=True))
+    weights = np.exp(scores.astype(float) - highest)
+    return np.asarray(weights / weights.sum(axis=1, keepdims=True))
 
 
 def _scores(net: Network, batch: Observation, shape: tuple[int, ...]) -> Array:
+    """Run the network on a batch, and check that its output has the expected `shape`."""
     module: Any = next(filter(is_module, (net, getattr(net, "__self__", None))), None)
     if module is not None:
-        like = next(module.parameters(), None)
-        convert = partial(as_tensor, like=like)
+        parameter = next(module.parameters(), None)
+        convert = partial(as_tensor, like=parameter)
         is_dict = isinstance(batch, Mapping)
         batch = {name: convert(part) for name, part in batch.items()} if is_dict else convert(batch)
     try:
         with inference_mode(module):
-            answer = net(batch)
+            output = net(batch)
     except (TypeError, RuntimeError) as error:
-        given = "NumPy arrays, so a function that calls a module needs torch.as_tensor"
+        input_type = "NumPy arrays, so a function that calls a module needs torch.as_tensor"
         if module is not None:
-            given = "tensors, of the observations that env_kwargs give"
-        raise InputError(f"{name_of(net)} failed ({error}); it is given {given}") from error
-    scores = None if isinstance(answer, tuple) else as_array(answer)
+            input_type = "tensors, of the observations that env_kwargs give"
+        raise InputError(f"{name_of(net)} failed ({error}); it is given {input_type}") from error
+    scores = None if isinstance(output, tuple) else as_array(output)
     if scores is None or scores.shape != shape:
-        found = "a tuple" if scores is None else f"the shape {list(scores.shape)}"
+        actual = "a tuple" if scores is None else f"the shape {list(scores.shape)}"
         raise InputError(
             f"{name_of(net)} must return a score for each action, in the shape {list(shape)}, but "
-            f"returns {found}; give from_logits a function that picks the scores out"
+            f"returns {actual}; give from_logits a function that picks the scores out"
         )
     return scores

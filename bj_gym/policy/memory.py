@@ -1,4 +1,4 @@
-"""What a policy with memory carries from step to step, at each of many tables."""
+"""`Memory`: the recurrent state of a policy that plays at many tables at once."""
 
 from collections.abc import Sequence
 from typing import Any, cast
@@ -12,25 +12,29 @@ from bj_gym.policy.protocol import State
 
 
 class Memory:
+    """Stores a policy's recurrent state for each table, and returns it in its original form."""
+
     def __init__(self, tables: int) -> None:
-        self.starts = np.ones(tables, bool)  # the table's next step begins an episode
+        self.starts = np.ones(tables, bool)  # whether each table's next step begins an episode
         self._parts: list[Array] = []
         self._is_tuple = True
-        self._tensors: list[Any] = []  # if the state was tensors, one like each part
+        self._templates: list[Any] = []  # empty tensors that record each part's dtype and device
 
-    def recall(self, tables: Array) -> tuple[State, Array]:
+    def get_state(self, tables: Array) -> tuple[State, Array]:
+        """The stored state of these tables, and their episode-start flags."""
         parts = tuple(part[:, tables] for part in self._parts)
-        parts = tuple(map(as_tensor, parts, self._tensors)) or parts
+        parts = tuple(map(as_tensor, parts, self._templates)) or parts
         return cast(State, (parts or None) if self._is_tuple else parts[0]), self.starts[tables]
 
-    def keep(self, tables: Array, state: State) -> None:
+    def set_state(self, tables: Array, state: State) -> None:
+        """Store the state that the policy returned for these tables."""
         self.starts[tables] = False
         if state is None:
             return
         self._is_tuple = isinstance(state, tuple | list)
         parts = cast(Sequence[Array], state if self._is_tuple else [state])
         if all(map(is_tensor, parts)):
-            self._tensors, parts = (
+            self._templates, parts = (
                 [x.new_zeros(0) for x in cast(Any, parts)],
                 [*map(as_array, parts)],
             )
@@ -48,9 +52,10 @@ class Memory:
                 f"a policy's state must keep its size, but went from {_sizes(self._parts)} to "
                 f"{_sizes(parts)} for each table; pad a history to a fixed length"
             )
-        for whole, part in zip(self._parts, parts, strict=True):
-            whole[:, tables] = part
+        for stored, part in zip(self._parts, parts, strict=True):
+            stored[:, tables] = part
 
 
 def _sizes(parts: Sequence[Array]) -> list[tuple[int, ...]]:
+    """The shape of each part of a state, without the axis of tables."""
     return [(part.shape[0], *part.shape[2:]) for part in parts]

@@ -1,4 +1,4 @@
-"""Policies that read an env's observations: they decide by predicting on encoded views."""
+"""The adapter for policies that read an env's observations. It encodes views for them."""
 
 from collections.abc import Callable
 from functools import partial
@@ -17,12 +17,13 @@ from bj_gym.policy.bound import BoundPolicy, Decide, Label
 from bj_gym.policy.protocol import State
 from bj_gym.view import View
 
-Answer: TypeAlias = Callable[[Observation, Encoding, State, Array | None, bool], tuple[Any, State]]
-"""SB3's `predict`, for a batch. It may give rows of chances in place of actions."""
+Predict: TypeAlias = Callable[[Observation, Encoding, State, Array | None, bool], tuple[Any, State]]
+"""A batched function like SB3's `predict`. It may return probabilities in place of actions."""
 
 
-def from_observations(answer: Answer, name: str, config: EnvConfig) -> BoundPolicy:
-    label = partial(_label, answer)
+def from_observations(predict: Predict, name: str, config: EnvConfig) -> BoundPolicy:
+    """Bind a `predict` function to an env. It is called once, to see if it returns a state."""
+    label = partial(_label, predict)
     decide = partial(_decide, label, encoding_of(config))
     return BoundPolicy(
         name,
@@ -38,11 +39,11 @@ def from_observations(answer: Answer, name: str, config: EnvConfig) -> BoundPoli
 
 
 def _label(
-    answer: Answer, batch: Observation, encoding: Encoding, *rest: Any
+    predict: Predict, batch: Observation, encoding: Encoding, *rest: Any
 ) -> tuple[Array, State]:
-    found, state = answer(batch, encoding, *rest)
-    count = len(batch["action_mask"] if encoding.form == "dict" else batch)
-    return _checked(found, count, encoding.actions), state
+    outputs, state = predict(batch, encoding, *rest)
+    batch_size = len(batch["action_mask"] if encoding.form == "dict" else batch)
+    return _checked_outputs(outputs, batch_size, encoding.actions), state
 
 
 def _decide(label: Label, encoding: Encoding, views: Array, *rest: Any) -> tuple[Array, State]:
@@ -50,6 +51,7 @@ def _decide(label: Label, encoding: Encoding, views: Array, *rest: Any) -> tuple
 
 
 def _returns_a_state(decide: Decide, config: EnvConfig) -> bool:
+    """Whether the policy is recurrent, judged by one call on a dummy hand."""
     views = new_records(View, 2)
     views["total"], views["up"], views["length"] = 12, 10, 2
     views["bet"], views["bankroll"] = (config.bets or (1,))[0], config.bankroll or np.inf
@@ -57,20 +59,20 @@ def _returns_a_state(decide: Decide, config: EnvConfig) -> bool:
     return decide(views, None, np.ones(2, bool), True)[1] is not None
 
 
-def _checked(answer: object, count: int, actions: int) -> Array:
-    """A policy's answer as whole actions, or as rows of chances."""
-    found = as_array(answer)
-    if found.shape == (count, actions) and found.dtype.kind in "fiub":
-        sums = found.sum(axis=1, keepdims=True, dtype=float)
-        if not ((found >= 0).all() and (np.abs(sums - 1) < 1e-3).all()):
+def _checked_outputs(outputs: object, batch_size: int, n_actions: int) -> Array:
+    """Validate a policy's outputs, and return integer actions or normalised probabilities."""
+    array = as_array(outputs)
+    if array.shape == (batch_size, n_actions) and array.dtype.kind in "fiub":
+        sums = array.sum(axis=1, keepdims=True, dtype=float)
+        if not ((array >= 0).all() and (np.abs(sums - 1) < 1e-3).all()):
             raise InputError("a policy's chances must not be negative, and must add up to 1")
-        return np.asarray(found / sums)
-    if found.shape not in ((count,), (count, 1)) or found.dtype.kind not in "fiub":
+        return np.asarray(array / sums)
+    if array.shape not in ((batch_size,), (batch_size, 1)) or array.dtype.kind not in "fiub":
         raise InputError(
-            f"for {count} observations, a policy must return {count} actions or "
-            f"{count} x {actions} chances, not {found.dtype} of shape {found.shape}"
+            f"for {batch_size} observations, a policy must return {batch_size} actions or "
+            f"{batch_size} x {n_actions} chances, not {array.dtype} of shape {array.shape}"
         )
-    bad = found[(found < 0) | (found >= actions) | (found != found // 1)]
+    bad = array[(array < 0) | (array >= n_actions) | (array != array // 1)]
     if len(bad):
-        raise InputError(f"a policy's actions must be from 0 to {actions - 1}, not {bad[0]}")
-    return found.astype(np.int64).ravel()
+        raise InputError(f"a policy's actions must be from 0 to {n_actions - 1}, not {bad[0]}")
+    return array.astype(np.int64).ravel()

@@ -33,17 +33,17 @@ class Legal(tuple[Action, ...]):
 
 
 class Hand(NamedTuple):
-    """One decision. What an observation does not show is None.
+    """The state of one decision. A field that the observation does not show is None.
 
     Attributes:
-        total: the hand's.
-        soft: whether an ace in it counts 11.
-        pair: the value of a pair, 1 being aces; 0 if it is none.
-        up_card: the dealer's, 1 being an ace.
+        total: the hand's total.
+        soft: whether an ace in the hand counts 11.
+        pair: the card value of a pair, with 1 for aces; 0 if the hand is not a pair.
+        up_card: the value of the dealer's up card, with 1 for an ace.
         legal: the legal actions; `in` takes their names too. Against an ace, insurance is offered
             first.
-        running_count: in the env's counting system.
-        true_count: likewise.
+        running_count: the running count, in the env's counting system.
+        true_count: the true count, in the same system.
         depletion: the share of the shoe that has been dealt.
         unseen: how many cards of each value, ace to ten, the player has not seen.
     """
@@ -63,14 +63,14 @@ PerHand = Callable[[Hand], object]
 
 
 def per_hand(function: Callable[[Hand], object]) -> WrappedFunction:
-    """Make a policy of a function that decides one hand.
+    """Make a policy from a function that decides one hand.
 
     Arguments:
         function: takes a `Hand`, and returns an `Action`, the action's name, or a mapping of those
-            to their chances. It is not asked where only standing is legal.
+            to their probabilities. It is not called when only standing is legal.
 
     Returns:
-        A policy that bets the minimum. It can still be called as the function was.
+        A policy that bets the minimum. It can still be called like the original function.
     """
     reference = "a per_hand function is shown the unseen cards, so it is a reference"
     return WrappedFunction(
@@ -85,29 +85,34 @@ def _bind(function: PerHand, config: EnvConfig, deterministic: bool) -> BoundPol
 
 
 def _choose(function: PerHand, counters: Array, views: Array) -> Array:
-    shoe = counts(views, counters)[:3]
-    return _ask(function, views, shoe, map(tuple, views["unseen"].tolist()))
+    shoe_features = counts(views, counters)[:3]
+    return _action_probs(function, views, shoe_features, map(tuple, views["unseen"].tolist()))
 
 
 def _label(function: PerHand, observations: Observation, encoding: Encoding) -> Array:
     values = encoding.decode(observations)
-    hidden = np.full((len(values["total"]), 1), None)
-    shoe = [values.get(name, hidden)[:, 0] for name in ("running_count", "true_count", "depletion")]
-    return _ask(function, hand_views(values), shoe, hidden[:, 0])
+    missing = np.full((len(values["total"]), 1), None)
+    shoe_features = [
+        values.get(name, missing)[:, 0] for name in ("running_count", "true_count", "depletion")
+    ]
+    return _action_probs(function, hand_views(values), shoe_features, missing[:, 0])
 
 
-def _ask(function: PerHand, views: Array, shoe: Sequence[Array], unseen: Iterable[Any]) -> Array:
+def _action_probs(
+    function: PerHand, views: Array, shoe_features: Sequence[Array], unseen: Iterable[Any]
+) -> Array:
+    """Call `function` on each hand, and collect the probabilities with shape [view, play]."""
     probs, plays = np.zeros((len(views), PLAYS)), (views["legal"] % 2**PLAYS).tolist()
     cards = (views[name].tolist() for name in ("total", "soft", "pair", "up"))
-    columns = *cards, map(_legal, plays), *(column.tolist() for column in shoe), unseen
+    columns = *cards, map(_legal, plays), *(column.tolist() for column in shoe_features), unseen
     for row, hand in enumerate(map(Hand._make, zip(*columns, strict=True))):
-        answer = function(hand) if len(hand.legal) > 1 else Action.STAND
+        output = function(hand) if len(hand.legal) > 1 else Action.STAND
         try:
-            for action, prob in read_answer(answer):
+            for action, prob in read_action_probs(output):
                 probs[row, action] += prob
         except (TypeError, ValueError) as error:
             raise InputError(
-                f"{name_of(function)} returned {short_repr(answer)} for {hand.total} v "
+                f"{name_of(function)} returned {short_repr(output)} for {hand.total} v "
                 f"{value_name(hand.up_card)}: {error}"
             ) from None
     return probs
@@ -118,25 +123,26 @@ def _legal(plays: int) -> Legal:
     return Legal(actions_in(plays))
 
 
-def read_action(given: object) -> Action:
-    if isinstance(given, str):
-        if given.lower() not in _BY_NAME:
-            raise unknown("action", given, _BY_NAME)
-        return _BY_NAME[given.lower()]
-    if isinstance(given, Integral) and 0 <= int(given) < PLAYS:
-        return Action(int(given))
+def read_action(action: object) -> Action:
+    """Parse an `Action`, its number or its name."""
+    if isinstance(action, str):
+        if action.lower() not in _BY_NAME:
+            raise unknown("action", action, _BY_NAME)
+        return _BY_NAME[action.lower()]
+    if isinstance(action, Integral) and 0 <= int(action) < PLAYS:
+        return Action(int(action))
     raise InputError("an action is an Action, or a name such as 'hit'")
 
 
-def read_answer(answer: object) -> list[tuple[Action, float]]:
-    """Actions with their chances, from one action or from chances by action."""
-    if is_tensor(answer):
-        answer = as_array(answer).tolist()
-    if isinstance(answer, list | tuple | np.ndarray) and len(answer) == PLAYS:
-        answer = dict(enumerate(answer))
-    if not isinstance(answer, Mapping):
-        return [(read_action(answer), 1.0)]
-    total = sum(answer.values())
-    if not (abs(total - 1) < 1e-3 and min(answer.values()) >= 0):
+def read_action_probs(output: object) -> list[tuple[Action, float]]:
+    """Parse one action, or probabilities by action, into (action, probability) pairs."""
+    if is_tensor(output):
+        output = as_array(output).tolist()
+    if isinstance(output, list | tuple | np.ndarray) and len(output) == PLAYS:
+        output = dict(enumerate(output))
+    if not isinstance(output, Mapping):
+        return [(read_action(output), 1.0)]
+    total = sum(output.values())
+    if not (abs(total - 1) < 1e-3 and min(output.values()) >= 0):
         raise InputError("chances must not be negative, and must add up to 1")
-    return [(read_action(action), prob / total) for action, prob in answer.items()]
+    return [(read_action(action), prob / total) for action, prob in output.items()]

@@ -1,4 +1,4 @@
-"""`per_state`: a policy written for the textbook's three numbers."""
+"""`per_state`: a policy written as a function of (total, up card, usable ace)."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -19,13 +19,14 @@ PerState = Callable[[TextbookState], object]
 
 
 def per_state(function: Callable[[TextbookState], object]) -> WrappedFunction:
-    """Make a policy of a function of `(total, up card, usable ace)`, as `Blackjack-v1` gives them.
+    """Make a policy from a function of `Blackjack-v1`'s state, `(total, up card, usable ace)`.
 
     Arguments:
-        function: returns 0 to stand or 1 to hit, or the chances of those two.
+        function: returns 0 to stand or 1 to hit, or the probabilities of those two actions.
 
     Returns:
-        A policy whose own rules are `sutton-barto`. It can still be called as the function was.
+        A policy whose default rules are `sutton-barto`. It can still be called like the original
+        function.
     """
     source = Source(
         name_of(function), partial(_bind, function), kind="per_state", env_kwargs=TEXTBOOK
@@ -34,23 +35,25 @@ def per_state(function: Callable[[TextbookState], object]) -> WrappedFunction:
 
 
 def _bind(function: PerState, config: EnvConfig, deterministic: bool) -> BoundPolicy:
-    hits, again = (np.array([_hit_prob(function, state) for state in STATES]) for _ in range(2))
-    if np.abs(hits - again).max() > 1e-6:
+    hit_probs, repeated = (
+        np.array([_hit_prob(function, state) for state in STATES]) for _ in range(2)
+    )
+    if np.abs(hit_probs - repeated).max() > 1e-6:
         raise InputError(
             f"{name_of(function)} answers one state in two ways; have it return the chances of "
             "standing and of hitting, and not a sample of them"
         )
-    return from_hit_probs(hits, name_of(function), config, deterministic)
+    return from_hit_probs(hit_probs, name_of(function), config, deterministic)
 
 
 def _hit_prob(function: PerState, state: TextbookState) -> float:
-    answer = function(state)
-    answer = as_array(answer) if is_tensor(answer) else answer
+    output = function(state)
+    output = as_array(output) if is_tensor(output) else output
     with suppress(InputError):
-        row = read_entry(answer, state).clip(min=0)
-        if abs(row.sum() - 1) < 1e-4 and (np.ndim(answer) == 0 or np.min(answer) >= 0):  # type: ignore[arg-type, call-overload]
+        row = read_entry(output, state).clip(min=0)
+        if abs(row.sum() - 1) < 1e-4 and (np.ndim(output) == 0 or np.min(output) >= 0):  # type: ignore[arg-type, call-overload]
             return float(row[HIT] / row.sum())
     raise InputError(
-        f"{name_of(function)} returned {short_repr(answer)} for {state}; a per_state function "
+        f"{name_of(function)} returned {short_repr(output)} for {state}; a per_state function "
         "returns 0 to stand, 1 to hit, or two chances that add up to 1"
     )

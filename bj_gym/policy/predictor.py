@@ -1,4 +1,4 @@
-"""A function of a batch of observations; or anything with some or all of SB3's `predict`."""
+"""Adapters for a function of a batch of observations, and for an object with `predict`."""
 
 import inspect
 from collections.abc import Callable, Collection
@@ -18,8 +18,8 @@ from bj_gym.policy.observing import from_observations
 from bj_gym.policy.protocol import Policy, State
 from bj_gym.policy.source import name_of
 
-_FOR_A_MODULE = "If this network gives logits or Q values, give bj_gym.from_logits(net)"
-_FOR_A_FUNCTION = (
+_MODULE_HINT = "If this network gives logits or Q values, give bj_gym.from_logits(net)"
+_FUNCTION_HINT = (
     "A function is given a batch of observations. Mark it with per_state if it takes (total, up "
     "card, usable ace), with per_hand if it takes a Hand, or with from_logits if it returns scores"
 )
@@ -31,14 +31,14 @@ def from_function(
     name = name_of(function)
     try:
         return from_observations(partial(_call, function), name, config)
-    except Exception as error:  # It has just been asked for the first time.
+    except Exception as error:  # `from_observations` makes the first call to the function.
         cause = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
-        advice = _FOR_A_MODULE if is_module(function) else _FOR_A_FUNCTION
+        advice = _MODULE_HINT if is_module(function) else _FUNCTION_HINT
         raise InputError(f"{blame(error) or f'{name}: {cause}'}. {advice}") from error
 
 
 def _call(function: Callable[[Observation], object], observations: Observation, *_: object) -> Any:
-    actions, state = _with_state(function(observations))
+    actions, state = _split_state(function(observations))
     if state is not None:
         raise InputError(
             f"{name_of(function)} returns a state, which a function is never given back; "
@@ -51,62 +51,70 @@ def from_predictor(policy: Policy, config: EnvConfig, deterministic: bool) -> Bo
     space = getattr(policy, "observation_space", None)
     if space is not None:
         check_structure(space, encoding_of(config).space())
-    answer = partial(_predict, policy, arguments_of(policy))
-    return from_observations(answer, name_of(policy), config)
+    predict = partial(_predict, policy, accepted_arguments(policy))
+    return from_observations(predict, name_of(policy), config)
 
 
-def arguments_of(
+def accepted_arguments(
     policy: Policy, passed_on: Collection[str] = ("state", "episode_start", "deterministic")
 ) -> set[str]:
-    """Those that its `predict` has a place for. Its `**kwargs` stand for those in `passed_on`."""
+    """The names of the arguments that the policy's `predict` accepts.
+
+    If `predict` has `**kwargs`, it is assumed to accept the names in `passed_on` too.
+    """
     parameters = inspect.signature(policy.predict).parameters
-    takes_any = any(each.kind == each.VAR_KEYWORD for each in parameters.values())
-    return {*parameters, *(passed_on if takes_any else ())}
+    has_kwargs = any(param.kind == param.VAR_KEYWORD for param in parameters.values())
+    return {*parameters, *(passed_on if has_kwargs else ())}
 
 
 def _predict(
-    policy: Policy, takes: set[str], observations: Observation, encoding: Encoding, *rest: Any
+    policy: Policy,
+    accepted_args: set[str],
+    observations: Observation,
+    encoding: Encoding,
+    *rest: Any,
 ) -> tuple[Any, State]:
-    masks = encoding.masks_in(observations) if "action_masks" in takes else None
-    return call_predict(policy, takes, observations, masks, *rest)
+    masks = encoding.masks_in(observations) if "action_masks" in accepted_args else None
+    return call_predict(policy, accepted_args, observations, masks, *rest)
 
 
 def call_predict(
     policy: Policy,
-    takes: set[str],
+    accepted_args: set[str],
     observations: Observation,
     masks: Array | None,
     state: State,
     starts: Array | None,
     deterministic: bool,
 ) -> tuple[Any, State]:
-    """Call `predict` with those of SB3's arguments that it `takes`."""
-    options: dict[str, Any] = {
+    """Call `predict`, passing only those of SB3's arguments that are named in `accepted_args`."""
+    sb3_args: dict[str, Any] = {
         "state": state,
         "episode_start": starts,
         "deterministic": deterministic,
         "action_masks": masks,
     }
-    taken = {name: value for name, value in options.items() if name in takes}
-    return _with_state(policy.predict(observations, **taken))
+    kwargs = {name: value for name, value in sb3_args.items() if name in accepted_args}
+    return _split_state(policy.predict(observations, **kwargs))
 
 
-def _with_state(found: Any) -> tuple[Any, State]:
-    """Actions may come alone, or with a state as from SB3."""
-    if isinstance(found, tuple) and len(found) == 2 and as_array(found[0]).ndim > 0:
-        return found
-    return found, None
+def _split_state(output: Any) -> tuple[Any, State]:
+    """Split an output into (actions, state). It is either actions alone, or SB3's pair."""
+    if isinstance(output, tuple) and len(output) == 2 and as_array(output[0]).ndim > 0:
+        return output
+    return output, None
 
 
-def check_structure(space: spaces.Space[Any], ours: spaces.Space[Any]) -> None:
-    if _outline(space) != _outline(ours):
+def check_structure(space: spaces.Space[Any], env_space: spaces.Space[Any]) -> None:
+    """Raise unless a model's observation space has the same keys or shape as the env's."""
+    if _describe_space(space) != _describe_space(env_space):
         raise InputError(
-            f"this model reads {_outline(space)}, but env_kwargs give {_outline(ours)}; "
-            "pass the env_kwargs that it was trained with"
+            f"this model reads {_describe_space(space)}, but env_kwargs give "
+            f"{_describe_space(env_space)}; pass the env_kwargs that it was trained with"
         )
 
 
-def _outline(space: spaces.Space[Any]) -> str:
+def _describe_space(space: spaces.Space[Any]) -> str:
     if isinstance(space, spaces.Dict):
         return f"Dict observations with {', '.join(sorted(space.keys()))}"
     return f"{type(space).__name__} observations of shape {space.shape}"

@@ -1,4 +1,4 @@
-"""What a policy is to users."""
+"""The `Policy` protocol: the interface that a user's policy object must have."""
 
 from typing import Any, Protocol, TypeAlias, runtime_checkable
 
@@ -6,7 +6,7 @@ from bj_gym._compiled.records import Array
 from bj_gym.observation.encoding import Observation
 
 State: TypeAlias = tuple[Array, ...] | None
-"""What a policy remembers. As in SB3, the tables run along the second axis of each array."""
+"""A policy's recurrent state. As in SB3, the second axis of each array is the batch of envs."""
 
 
 @runtime_checkable

@@ -1,4 +1,4 @@
-"""`Source`: a policy as its user gave it, before it is bound to an env."""
+"""`Source`: a policy that has been loaded, but is not yet bound to an env."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -14,24 +14,34 @@ from bj_gym.wagers import Bets
 
 @dataclass(frozen=True)
 class Source(PolicyInfo):
-    """A `PolicyInfo`, with the function that makes the policy for an env."""
+    """A policy's metadata (`PolicyInfo`), with the means to build its `BoundPolicy`.
+
+    A source sets either `make` or `compute`.
+    """
 
     make: Callable[[EnvConfig, bool], BoundPolicy] | None = None
-    """Binds it to an env. The flag is `deterministic`."""
+    """Builds the `BoundPolicy`. It is called as `make(config, deterministic)`."""
     compute: "Callable[[Rules, Bets, Counting], Source] | None" = None
-    """In place of `make`, for what is worked out for the table's rules and bets."""
+    """For a built-in strategy or a chart file, which depends on the rules that are played.
+
+    It is called as `compute(rules, bets, counting)`, and returns a source that has `make`.
+    """
 
 
 @dataclass(frozen=True)
 class WrappedFunction:
-    """A function that `from_logits`, `per_hand`, `per_state` or `per_prompt` made a policy."""
+    """The result of `from_logits`, `per_hand`, `per_state` or `per_prompt`.
+
+    It carries a `Source`, so it is accepted as a policy. Calling it calls the original function.
+    """
 
     function: Callable[[Any], object]
     policy_source: Source
 
-    def __call__(self, question: Any) -> object:
-        return self.function(question)
+    def __call__(self, argument: Any) -> object:
+        return self.function(argument)
 
 
-def name_of(thing: object) -> str:
-    return str(getattr(thing, "name", None) or getattr(thing, "__name__", type(thing).__name__))
+def name_of(obj: object) -> str:
+    """An object's display name: its `name`, or else its `__name__`, or else its class's name."""
+    return str(getattr(obj, "name", None) or getattr(obj, "__name__", type(obj).__name__))

@@ -1,4 +1,4 @@
-"""Policies that read a seat's view itself, whatever the env shows. They have no memory."""
+"""The adapter for memoryless policies that read `View` records, and not observations."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -18,7 +18,10 @@ def from_views(
     config: EnvConfig,
     bets: tuple[float, ...] = (1.0,),
 ) -> BoundPolicy:
-    """`label` gives the same answers as `choose`, from what stored observations show."""
+    """Bind a function of views to an env.
+
+    `choose` maps views to actions or probabilities. `label` does the same for encoded observations.
+    """
     return BoundPolicy(
         name,
         config,
@@ -31,7 +34,7 @@ def from_views(
 
 
 def from_table(table: PolicyTable, name: str, config: EnvConfig) -> BoundPolicy:
-    """The count is taken for the shoe that is dealt, whatever the table was made for."""
+    """Bind a lookup table to an env. Counts use the env's number of decks, not the table's."""
     choose = partial(table.decide, decks=config.decks)
     policy = from_views(choose, table.read, name, config, table.bets)
     return replace(policy, table=table, count=table.bet_count or table.count, cost=TABLE_COST)

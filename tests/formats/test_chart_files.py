@@ -1,4 +1,4 @@
-"""Strategy cards as policies."""
+"""Strategy chart files as policies."""
 
 import pytest
 

@@ -1,4 +1,4 @@
-"""A small table is read wholly or refused: nothing that would change its play is ever dropped."""
+"""A small table is parsed completely or rejected. Nothing that affects play is ever dropped."""
 
 import json
 from contextlib import suppress
@@ -133,10 +133,10 @@ def test_an_ordinary_chart_is_read(tmp_path, text):
 
 @st.composite
 def laid_out(draw, rows):
-    """Rows of cells as a file, as one of people's tools would save it."""
+    """Rows of cells as the text of a CSV, tab-separated or Markdown file."""
     form = draw(st.sampled_from(["{}", "| {} |"] if rows[0][1:] else ["{}"]))
-    parting = " | " if "|" in form else draw(st.sampled_from([",", ";", "\t", ", "]))
-    lines = [form.format(parting.join(row)) for row in rows]
+    delimiter = " | " if "|" in form else draw(st.sampled_from([",", ";", "\t", ", "]))
+    lines = [form.format(delimiter.join(row)) for row in rows]
     title = draw(st.sampled_from(["", "\ufeff", "My own\n", "6 decks S17\n\n"]))
     case = draw(st.sampled_from([str, str.upper, str.lower]))
     return case(title + draw(st.sampled_from(["\n", "\r\n", "\n\n"])).join(lines))
@@ -177,8 +177,8 @@ TABLES = ramps() | index_lists() | charts()
 
 @given(TABLES)
 def test_a_table_in_any_stated_layout_reads_back(read, table):
-    kind, text, meant = table
-    assert read(kind, text) == (read(kind, meant) if kind == "chart" else meant)
+    kind, text, expected = table
+    assert read(kind, text) == (read(kind, expected) if kind == "chart" else expected)
 
 
 @settings(max_examples=300)

@@ -59,7 +59,7 @@ NESTED = {
 FILES = {
     "values.npy": VALUES,
     "actions.npy": HITS,
-    "chances.npy": (VALUES + 1.5) * 0.4 + 0.1,
+    "probs.npy": (VALUES + 1.5) * 0.4 + 0.1,
     "eleven.npy": ELEVEN,
     "one.npz": {"arr_0": VALUES},
     "named.npz": {"Q": VALUES, "visits": VALUES**2},
@@ -139,8 +139,8 @@ def test_totals_below_12_that_are_untouched_hit_and_the_result_says_so(start):
         array[state] = values
     full = {state: array[state] for state in STATES if state[0] >= 12}
     for table in (full, array, array.argmax(axis=-1), defaultdict(lambda: [start] * 2, best)):
-        found = grade(table)
-        assert (found.regret, "untouched" in found.conditions) == (
+        result = grade(table)
+        assert (result.regret, "untouched" in result.conditions) == (
             pytest.approx(0, abs=1e-12),
             True,
         )

@@ -1,4 +1,4 @@
-"""Charts, ramps and lists of indices, as people lay them out: read rightly, or refused by line."""
+"""Charts, ramps and lists of indices in common layouts are parsed, or rejected by line number."""
 
 import logging
 
@@ -48,8 +48,8 @@ def bet_at_each_count(ramp):
     ],
 )
 def test_a_ramp_reads_like_the_clean_one(saved, text):
-    found = read_ramp(saved(text), TEN_DOLLARS)
-    assert bet_at_each_count(found) == bet_at_each_count({1: 2, 2: 4, 3: 8})
+    parsed = read_ramp(saved(text), TEN_DOLLARS)
+    assert bet_at_each_count(parsed) == bet_at_each_count({1: 2, 2: 4, 3: 8})
 
 
 def test_a_ramps_first_line_is_never_lost(saved):
@@ -114,9 +114,9 @@ def indices(saved):
         ),
     ],
 )
-def test_an_index_reads_as_it_was_meant(indices, text, meant):
-    assert indices(f"{text}\n") == [meant]
-    assert indices(f"Illustrious 18, 6 decks, S17\n{text}\n") == [meant]
+def test_an_index_reads_as_it_was_meant(indices, text, expected):
+    assert indices(f"{text}\n") == [expected]
+    assert indices(f"Illustrious 18, 6 decks, S17\n{text}\n") == [expected]
 
 
 @pytest.mark.parametrize(
@@ -159,8 +159,8 @@ def kind_and_total(row):
     ids=range(10),
 )
 def test_a_chart_reads_like_the_clean_one(saved, text):
-    clean, found = (load_policy(saved(each)).table.plays for each in (CARD, text))
-    assert (found == clean).all()
+    clean, parsed = (load_policy(saved(content)).table.plays for content in (CARD, text))
+    assert (parsed == clean).all()
 
 
 def test_valid_utf_8_is_utf_8_and_the_rest_is_still_read(saved):

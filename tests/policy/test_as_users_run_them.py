@@ -1,4 +1,4 @@
-"""An SB3 model gets the figure of its own `predict`, or a refusal whose advice gives that."""
+"""An SB3 model is graded as its own `predict` plays, or rejected with advice that works."""
 
 import base64
 import json
@@ -36,20 +36,20 @@ def masks_of(observations):
     return observations[:, 30:36] > 0
 
 
-def own_figure(model, normalize=lambda seen: seen, **options):
-    def play(seen):
-        masks = {"action_masks": masks_of(seen)} if isinstance(model, MaskablePPO) else {}
-        return model.predict(normalize(seen), deterministic=True, **masks)[0]
+def ev_of_predict(model, normalize=lambda obs: obs, **options):
+    def play(obs):
+        masks = {"action_masks": masks_of(obs)} if isinstance(model, MaskablePPO) else {}
+        return model.predict(normalize(obs), deterministic=True, **masks)[0]
 
     return grade(play, QUICK, **options).ev
 
 
 def advised(model, env):
-    """The function that the refusal of a model shows."""
-    with pytest.raises(ValueError, match="wrap it in a function") as refusal:
+    """The wrapper function that the error for a rejected model suggests."""
+    with pytest.raises(ValueError, match="wrap it in a function") as error:
         grade(model)
-    assert "model.policy" not in str(refusal.value)
-    code = re.search("`(lambda .*?)`", str(refusal.value))[1]
+    assert "model.policy" not in str(error.value)
+    code = re.search("`(lambda .*?)`", str(error.value))[1]
     return eval(code, {"model": model, "env": env, "masks_of": masks_of})
 
 
@@ -73,10 +73,10 @@ class Configured(gym.Wrapper):
 )
 def test_a_model_is_asked_through_its_own_predict(kind, wrap):
     model = trained(kind, wrap(make()))
-    found = grade(model)
-    assert found.ev == own_figure(model)
-    assert (found.illegal_rate == 0) == (kind is not PPO)
-    assert found.conditions.endswith("graded in the env that the model holds")
+    result = grade(model)
+    assert result.ev == ev_of_predict(model)
+    assert (result.illegal_rate == 0) == (kind is not PPO)
+    assert result.conditions.endswith("graded in the env that the model holds")
 
 
 def test_probabilities_are_those_that_predict_samples_from_or_are_refused():
@@ -89,8 +89,8 @@ def test_probabilities_are_those_that_predict_samples_from_or_are_refused():
             grade(model, deterministic=False)
     dqn = trained(DQN, make(), exploration_final_eps=0.3)
 
-    def epsilon_greedy(seen):
-        return 0.7 * np.eye(6)[dqn.predict(seen, deterministic=True)[0]] + 0.05
+    def epsilon_greedy(obs):
+        return 0.7 * np.eye(6)[dqn.predict(obs, deterministic=True)[0]] + 0.05
 
     wanted = grade(epsilon_greedy, QUICK, deterministic=False).ev
     assert grade(dqn, deterministic=False).ev == pytest.approx(wanted, abs=1e-12)
@@ -115,8 +115,8 @@ def test_the_advice_of_a_refusal_keeps_the_normaliser_and_the_masks(kind, fault)
         env.close()
     if fault == "another env":
         env.venv = DummyVecEnv([lambda: make(count="ko")])
-    assert grade(advised(model, env), QUICK).ev == own_figure(model, env.normalize_obs)
-    assert own_figure(model, env.normalize_obs) != own_figure(model)
+    assert grade(advised(model, env), QUICK).ev == ev_of_predict(model, env.normalize_obs)
+    assert ev_of_predict(model, env.normalize_obs) != ev_of_predict(model)
     env.close()
 
 
@@ -128,17 +128,17 @@ def test_a_model_that_is_loaded_with_a_bare_env_is_refused_only_if_it_was_scaled
         model = kind.load(tmp_path / "m", env=make())
         model.save(tmp_path / "again")
         if norm_obs:
-            assert grade(advised(model, env), QUICK).ev == own_figure(model, env.normalize_obs)
-            assert grade(kind.load(tmp_path / "m", env=env)).ev == own_figure(
+            assert grade(advised(model, env), QUICK).ev == ev_of_predict(model, env.normalize_obs)
+            assert grade(kind.load(tmp_path / "m", env=env)).ev == ev_of_predict(
                 model, env.normalize_obs
             )
             with pytest.raises(ValueError, match="VecNormalize"):
                 grade(tmp_path / "again")
         else:
-            assert grade(model).ev == grade(tmp_path / "again").ev == own_figure(model)
+            assert grade(model).ev == grade(tmp_path / "again").ev == ev_of_predict(model)
 
 
-def test_that_holds_in_the_betting_env_too(tmp_path):
+def test_scaling_is_detected_in_the_betting_env(tmp_path):
     for norm_obs in (True, False):
         env = VecNormalize(DummyVecEnv([lambda: make(BETTING)]), norm_obs=norm_obs)
         trained(PPO, env).save(tmp_path / "m")
@@ -152,7 +152,7 @@ def test_that_holds_in_the_betting_env_too(tmp_path):
 
 @pytest.mark.parametrize("kind", [PPO, DQN])
 @pytest.mark.parametrize("norm_obs", [True, False])
-def test_that_holds_in_the_textbook_env_too(kind, norm_obs, tmp_path):
+def test_scaling_is_detected_in_the_textbook_env(kind, norm_obs, tmp_path):
     def bare():
         return Configured(FlattenObservation(gym.make(TEXTBOOK)))
 
@@ -175,9 +175,9 @@ def test_that_holds_in_the_textbook_env_too(kind, norm_obs, tmp_path):
 def test_a_file_says_which_env_it_was_graded_in_and_score_does_not_vouch_for_it(tmp_path):
     PPO("MlpPolicy", gym.make(PLAY), n_steps=16).save(tmp_path / "m")
     PPO.load(tmp_path / "m", env=gym.make(PLAY, rules="european")).learn(16).save(tmp_path / "m")
-    found = grade(tmp_path / "m.zip")
-    assert found.rules == load_rules("stardust")
-    assert "graded in the env that the model was created in" in found.conditions
+    result = grade(tmp_path / "m.zip")
+    assert result.rules == load_rules("stardust")
+    assert "graded in the env that the model was created in" in result.conditions
     assert "the arguments set" in grade(tmp_path / "m.zip", "european").env_reason
     assert "only a run folder" in score("play", tmp_path / "m.zip").notes[0]
 
@@ -202,7 +202,7 @@ def test_a_zip_imports_no_module_that_is_not_listed(tmp_path, module, monkeypatc
 
 
 def test_a_zip_may_name_identity_and_any_of_torchs_optimisers(tmp_path):
-    kinds = [each for each in vars(torch.optim).values() if isinstance(each, type)]
+    kinds = [value for value in vars(torch.optim).values() if isinstance(value, type)]
     for kind in set(kinds) - {torch.optim.Optimizer, torch.optim.Muon}:  # Muon takes no biases.
         parts = {"activation_fn": torch.nn.Identity, "optimizer_class": kind}
         PPO("MlpPolicy", make(), policy_kwargs=parts).save(tmp_path / "m.zip")

@@ -1,4 +1,4 @@
-"""Whatever a user brings is played as it was made to be."""
+"""Each kind of policy is played as its author intended."""
 
 import json
 import pickle
@@ -50,8 +50,8 @@ def test_a_live_model_is_graded_in_its_own_env_through_vec_normalize(make, tmp_p
     env = VecNormalize(make())
     model = PPO("MlpPolicy", env, n_steps=16, n_epochs=1, seed=0).learn(256)
 
-    def by_hand(seen):
-        scaled = (seen - env.obs_rms.mean) / np.sqrt(env.obs_rms.var + env.epsilon)
+    def by_hand(obs):
+        scaled = (obs - env.obs_rms.mean) / np.sqrt(env.obs_rms.var + env.epsilon)
         return model.predict(scaled.clip(-10, 10).astype(np.float32), deterministic=True)
 
     result = grade(model)
@@ -64,7 +64,7 @@ def test_a_live_model_is_graded_in_its_own_env_through_vec_normalize(make, tmp_p
 
 
 def test_a_wrapper_that_cannot_be_followed_is_refused():
-    env = gym.wrappers.TransformObservation(gym.make(PLAY), lambda seen: 1 - seen, None)
+    env = gym.wrappers.TransformObservation(gym.make(PLAY), lambda obs: 1 - obs, None)
     with pytest.raises(ValueError, match=r"TransformObservation.*changes its observations"):
         grade(PPO("MlpPolicy", env))
 
@@ -88,14 +88,14 @@ def test_recurrent_ppo_is_simulated_with_its_state_and_not_graded():
         policy_kwargs={"lstm_hidden_size": 8},
     )
 
-    def forgetful(seen):
-        return model.predict(seen, deterministic=True)[0]
+    def forgetful(obs):
+        return model.predict(obs, deterministic=True)[0]
 
     assert simulate(model, rounds=3000).ev != simulate(forgetful, rounds=3000).ev
     with pytest.raises(ValueError, match=r"has a memory.*simulate"):
         grade(model)
     with pytest.raises(ValueError, match="returns a state"):
-        simulate(lambda seen: model.predict(seen), rounds=10)
+        simulate(lambda obs: model.predict(obs), rounds=10)
     assert compare(["basic", model], rounds=500).entries[1].grade is None
     with pytest.raises(ValueError, match="without one first"):
         compare([model, "basic"], rounds=500)
@@ -157,7 +157,7 @@ def test_a_fault_in_a_users_file_gets_one_line(cli, tmp_path, code, message):
 
 
 @pytest.mark.slow
-def test_per_hand_takes_chances_and_sees_the_shoe():
+def test_per_hand_takes_probabilities_and_sees_the_shoe():
     hands = []
 
     @per_hand
@@ -176,8 +176,8 @@ def test_per_hand_takes_chances_and_sees_the_shoe():
 def test_grade_refuses_samples_and_tells_of_illegal_actions_and_collapse():
     rng = np.random.default_rng(0)
     with pytest.raises(ValueError, match="in two ways"):
-        grade(lambda seen: rng.integers(2, size=len(seen)))
-    result = grade(lambda seen: np.full(len(seen), Action.INSURANCE), {"insurance": False})
+        grade(lambda obs: rng.integers(2, size=len(obs)))
+    result = grade(lambda obs: np.full(len(obs), Action.INSURANCE), {"insurance": False})
     assert (result.illegal_rate, result.collapsed_to) == (pytest.approx(1), Action.STAND)
     assert "collapsed: it nearly always stands" in repr(result)
     assert grade("never-bust").warnings == []
@@ -191,14 +191,14 @@ def test_a_strategy_labels_stored_observations_as_it_plays(form, env_id):
     bets = (1, 2, 4, 8) if env_id == BETTING else None
     strategies = [basic_strategy(), count_strategy(bets=bets)]
     bound = [load_policy(strategy, env.unwrapped.env_kwargs) for strategy in strategies]
-    seen, _ = env.reset(seed=0)
+    obs, _ = env.reset(seed=0)
     for _ in range(600):
         wanted = [strategy.act(env) for strategy in strategies]
         assert [
-            each.predict(seen)[0] for each in (bound if wanted[0] >= 6 else strategies)
+            policy.predict(obs)[0] for policy in (bound if wanted[0] >= 6 else strategies)
         ] == wanted
-        seen, _, done, _, _ = env.step(wanted[1])
-        seen = env.reset()[0] if done else seen
+        obs, _, done, _, _ = env.step(wanted[1])
+        obs = env.reset()[0] if done else obs
     with pytest.raises(ValueError, match="do not show the count"):
         load_policy("zen", {"count": "hi-lo"}).predict(gym.make(PLAY).reset()[0])
 
@@ -212,9 +212,9 @@ def make(env_id=PLAY, **arguments):
 
 def test_a_state_that_grows_is_explained():
     class Diarist:
-        def predict(self, seen, state=None, episode_start=None, deterministic=True):
+        def predict(self, obs, state=None, episode_start=None, deterministic=True):
             length = 1 if state is None else state[0].shape[2] + 1
-            return np.zeros(len(seen), int), (np.zeros((1, len(seen), length)),)
+            return np.zeros(len(obs), int), (np.zeros((1, len(obs), length)),)
 
     with pytest.raises(ValueError, match=r"keep its size.*fixed length"):
         simulate(Diarist(), rounds=1000)
@@ -230,7 +230,7 @@ def test_a_strategy_acts_in_a_vector_env_as_in_each_single_one(env_id):
     assert strategy.act(many).tolist() == [strategy.act(env) for env in singles]
 
 
-def test_a_table_of_chances_is_played_by_them():
+def test_a_table_of_probabilities_is_sampled():
     even = {state: [0.5, 0.5] for state in STATES}
     assert policy_values(even, deterministic=False).v[13, 2, 1] == pytest.approx(-0.25283, abs=1e-5)
     skewed = per_hand(lambda hand: {"stand": 0.2, "hit": 0.8})
@@ -244,5 +244,5 @@ def test_a_table_of_chances_is_played_by_them():
 def test_a_loaded_policy_can_be_pickled_and_bound_again():
     with warnings.catch_warnings():
         warnings.simplefilter("error")
-        twin = pickle.loads(pickle.dumps(load_policy("mimic")))
-    assert grade(twin, "european").ev == grade("mimic", "european").ev
+        unpickled = pickle.loads(pickle.dumps(load_policy("mimic")))
+    assert grade(unpickled, "european").ev == grade("mimic", "european").ev

@@ -1,4 +1,4 @@
-"""`from_logits`, and tensors where arrays are taken."""
+"""`from_logits`, and tensors in place of arrays."""
 
 import copy
 
@@ -16,18 +16,18 @@ from playing import BETTING
 RULES = {"decks": 2, "max_hands": 1}
 
 
-def masked(net, seen):
-    seen = torch.as_tensor(seen)
-    return net(seen).masked_fill(seen[:, 30:36] == 0, -torch.inf)
+def masked(net, obs):
+    obs = torch.as_tensor(obs)
+    return net(obs).masked_fill(obs[:, 30:36] == 0, -torch.inf)
 
 
 def test_it_plays_the_best_legal_action_or_the_softmax_over_the_legal_ones():
     net = random_net(51)
-    best = grade(lambda seen: masked(net, seen).argmax(dim=1), RULES)
-    for scores in (net, net.forward, lambda seen: net(torch.as_tensor(seen))):
+    best = grade(lambda obs: masked(net, obs).argmax(dim=1), RULES)
+    for scores in (net, net.forward, lambda obs: net(torch.as_tensor(obs))):
         assert grade(from_logits(scores), RULES) == best
     assert best.illegal_rate == 0
-    soft = grade(lambda seen: masked(net, seen).softmax(dim=1), RULES, deterministic=False)
+    soft = grade(lambda obs: masked(net, obs).softmax(dim=1), RULES, deterministic=False)
     assert grade(from_logits(net), RULES, deterministic=False).ev == pytest.approx(
         soft.ev, abs=1e-6
     )
@@ -44,9 +44,9 @@ def test_a_module_runs_in_eval_mode_and_is_left_as_it_was():
 
 def test_it_takes_dict_observations_bets_and_the_textbooks_states():
     class Below17(nn.Module):
-        def forward(self, seen):
-            total = seen["total"] if isinstance(seen, dict) else seen[:, 0]
-            scores = torch.full((len(total), 6 if isinstance(seen, dict) else 2), -99.0)
+        def forward(self, obs):
+            total = obs["total"] if isinstance(obs, dict) else obs[:, 0]
+            scores = torch.full((len(total), 6 if isinstance(obs, dict) else 2), -99.0)
             scores[:, 0], scores[:, 1] = 0, 16.5 - total
             return scores
 
@@ -54,7 +54,7 @@ def test_it_takes_dict_observations_bets_and_the_textbooks_states():
     assert as_dict.ev == pytest.approx(grade("mimic", RULES).ev)
     assert grade(from_logits(Below17(), textbook=True)).ev == grade("mimic", "sutton-barto").ev
     size = gym.make(BETTING).observation_space.shape[0]
-    highest = from_logits(lambda seen: np.tile([1, 0, 0, 0, 0, 0, 2, 3, 4, 5], (len(seen), 1)))
+    highest = from_logits(lambda obs: np.tile([1, 0, 0, 0, 0, 0, 2, 3, 4, 5], (len(obs), 1)))
     assert (size, simulate(highest, rounds=100, env_kwargs={"bets": (1, 2, 4, 8)}).mean_bet) == (
         56,
         8,
@@ -67,9 +67,9 @@ def test_it_takes_dict_observations_bets_and_the_textbooks_states():
         (nn.Linear(51, 6), r"bj_gym\.from_logits\(net\)"),
         (from_logits(nn.Linear(51, 7)), r"in the shape \[2, 6\], but returns the shape \[2, 7\]"),
         (from_logits(nn.Linear(48, 6)), "env_kwargs"),
-        (from_logits(lambda seen: nn.Linear(51, 6)(seen)), r"torch\.as_tensor"),
-        (from_logits(lambda seen: (seen[:, :6], 0)), "a tuple"),
-        (from_logits(lambda seen: seen[:, :6] * np.nan), "not finite"),
+        (from_logits(lambda obs: nn.Linear(51, 6)(obs)), r"torch\.as_tensor"),
+        (from_logits(lambda obs: (obs[:, :6], 0)), "a tuple"),
+        (from_logits(lambda obs: obs[:, :6] * np.nan), "not finite"),
     ],
 )
 def test_a_net_that_cannot_be_played_gets_the_way_out(policy, cause):
@@ -92,13 +92,13 @@ def test_tensors_do_wherever_arrays_do(tables):
 
 def test_a_state_of_tensors_comes_back_as_tensors():
     class HitsOnce:
-        def predict(self, seen, state=None, episode_start=None):
-            (steps,) = state or (torch.zeros(1, len(seen)),)
+        def predict(self, obs, state=None, episode_start=None):
+            (steps,) = state or (torch.zeros(1, len(obs)),)
             steps = steps.masked_fill(torch.tensor(episode_start), 0)
             return (steps[0] == 0).long(), (steps + torch.ones(1, requires_grad=True),)
 
     once = simulate(HitsOnce(), "sutton-barto", 20_000)
-    two_cards = grade(lambda seen: seen[:, 36] < 0.25, "sutton-barto")
+    two_cards = grade(lambda obs: obs[:, 36] < 0.25, "sutton-barto")
     assert once.ev == pytest.approx(two_cards.ev, abs=4 * once.stderr)
 
 
@@ -113,7 +113,7 @@ def test_a_learner_of_ones_own_is_scored_and_plotted_beside_the_baselines(tables
     assert set(frame.columns) <= set(bj_gym.baselines().to_frame().columns)
     lines = {x.get_label().strip(): x for x in bj_gym.plot_scores(scores).axes[0].lines}
     assert lines.keys() == {"ppo", "dqn", "basic", "mine"}
-    assert lines["mine"].get_ydata() == pytest.approx([100 * each.score for each in scores])
+    assert lines["mine"].get_ydata() == pytest.approx([100 * result.score for result in scores])
     assert "more than the task's" in bj_gym.score("play", tables[0], steps=2e8).notes[1]
     for call, cause in (
         (lambda: bj_gym.plot_scores(bj_gym.score("play", tables[0])), "steps="),

@@ -1,4 +1,4 @@
-"""A policy is the same player, whichever door it comes in by."""
+"""A policy plays the same way through every entry point."""
 
 import json
 import re
@@ -32,7 +32,7 @@ def datasets(tmp_path_factory):
 
 def first_bets(policy, arguments, name):
     """The first bet of each recorded episode."""
-    dataset = bj_gym.record(policy, f"doors/{name}-v0", shoes=3, env_kwargs=arguments)
+    dataset = bj_gym.record(policy, f"entry-points/{name}-v0", shoes=3, env_kwargs=arguments)
     return {arguments["bets"][episode.actions[0] - 6] for episode in dataset}
 
 
@@ -40,8 +40,8 @@ def test_a_bet_that_cannot_be_paid_becomes_the_largest_that_can():
     wants_8 = count_strategy(SMALL, ramp={-11: 8})
     arguments = {"rules": SMALL, "bets": (1, 4, 8), "bankroll": 5}
     env = gym.make(BETTING, **arguments)
-    seen, _ = env.reset(seed=0)
-    assert wants_8.act(env) == load_policy(wants_8, arguments).predict(seen)[0] == 6 + 1
+    obs, _ = env.reset(seed=0)
+    assert wants_8.act(env) == load_policy(wants_8, arguments).predict(obs)[0] == 6 + 1
     assert first_bets(wants_8, arguments, "short") == {4}
     session = arguments | {"rules": SMALL | {"penetration": 0}, "rounds": 1, "utility": "linear"}
     won = bj_gym.grade_session(wants_8, **session).value
@@ -49,24 +49,24 @@ def test_a_bet_that_cannot_be_paid_becomes_the_largest_that_can():
 
 
 def test_a_policy_that_is_shown_its_money_gets_what_the_env_does_with_an_illegal_bet():
-    def asks_for_8(seen):
-        return np.where(seen["total"] == 0, 6 + 2, 0)
+    def asks_for_8(obs):
+        return np.where(obs["total"] == 0, 6 + 2, 0)
 
     arguments = {"bets": (1, 4, 8), "bankroll": 5, "observation": "dict"}
     env = gym.make(BETTING, **arguments)
-    seen, _ = env.reset(seed=0)
-    assert load_policy(asks_for_8, arguments).predict(seen)[0] == env.step(6 + 2)[4]["action"] == 6
+    obs, _ = env.reset(seed=0)
+    assert load_policy(asks_for_8, arguments).predict(obs)[0] == env.step(6 + 2)[4]["action"] == 6
 
 
 def test_a_ramp_answers_in_the_envs_own_numbers_or_is_refused():
     counter = count_strategy(ramp=RAMP)
     env = gym.make(BETTING, bets=(8, 4, 2, 1))
-    seen, info = env.reset(seed=0, options={"true_count": 3})
+    obs, info = env.reset(seed=0, options={"true_count": 3})
     assert int(info["true_count"]) == 3
-    assert counter.act(env) == load_policy(counter, env.unwrapped.env_kwargs).predict(seen)[0] == 6
+    assert counter.act(env) == load_policy(counter, env.unwrapped.env_kwargs).predict(obs)[0] == 6
     with pytest.raises(ValueError, match="does not say what the env's bets are"):
-        counter.predict(seen)
-    assert env.step(bj_gym.basic_strategy().predict(seen)[0])[4]["action"] == 6 + 3
+        counter.predict(obs)
+    assert env.step(bj_gym.basic_strategy().predict(obs)[0])[4]["action"] == 6 + 3
     with pytest.raises(ValueError, match="bets 2, but the env's bets are 1,5,10,25"):
         load_policy(counter, {"bets": (1, 5, 10, 25)})
 
@@ -83,8 +83,8 @@ def sixty_forty(total):
     return [0.4, 0.6] if total < 17 else [0.6, 0.4]
 
 
-def on_observations(seen):
-    rows = np.array([sixty_forty(total) for total in seen[:, :18].argmax(axis=1) + 4])
+def on_observations(obs):
+    rows = np.array([sixty_forty(total) for total in obs[:, :18].argmax(axis=1) + 4])
     return np.pad(rows, ((0, 0), (0, 4)))
 
 
@@ -104,25 +104,25 @@ SIXTY_FORTY = {
 
 @pytest.mark.slow
 @pytest.mark.parametrize("kind", SIXTY_FORTY)
-def test_chances_are_played_only_where_they_are_asked_for(kind):
+def test_probabilities_are_sampled_only_if_not_deterministic(kind):
     policy, rules = SIXTY_FORTY[kind], "sutton-barto"
     hits_below_17 = grade(bj_gym.per_state(lambda state: int(state[0] < 17)), rules).ev
-    by_chance = grade(SIXTY_FORTY["table"], rules, deterministic=False).ev
+    stochastic_ev = grade(SIXTY_FORTY["table"], rules, deterministic=False).ev
     assert grade(policy, rules).ev == pytest.approx(hits_below_17)
-    assert grade(policy, rules, deterministic=False).ev == pytest.approx(by_chance)
-    assert by_chance < hits_below_17 - 0.1
-    seen, _ = gym.make(PLAY, rules=rules).reset(options={"hand": "T 5", "up": "T"})
-    player, many = load_policy(policy, {"rules": rules}), np.tile(seen, (4000, 1))
+    assert grade(policy, rules, deterministic=False).ev == pytest.approx(stochastic_ev)
+    assert stochastic_ev < hits_below_17 - 0.1
+    obs, _ = gym.make(PLAY, rules=rules).reset(options={"hand": "T 5", "up": "T"})
+    player, many = load_policy(policy, {"rules": rules}), np.tile(obs, (4000, 1))
     assert (player.predict(many)[0] == Action.HIT).all()
     assert player.predict(many, deterministic=False)[0].mean() == pytest.approx(0.6, abs=0.03)
 
 
-def test_the_commands_play_by_chances_if_asked_and_even_ones_get_a_warning(cli, tmp_path):
+def test_the_commands_sample_if_asked_and_ties_get_a_warning(cli, tmp_path):
     np.save(tmp_path / "q.npy", np.full((32, 11, 2, 2), 0.5))
     with pytest.warns(UserWarning, match="even chances"):
         stands = grade(tmp_path / "q.npy").ev
-    by_chance = json.loads(cli("grade", tmp_path / "q.npy", "--stochastic", "--json"))["ev"]
-    assert by_chance == grade(tmp_path / "q.npy", deterministic=False).ev != stands
+    stochastic_ev = json.loads(cli("grade", tmp_path / "q.npy", "--stochastic", "--json"))["ev"]
+    assert stochastic_ev == grade(tmp_path / "q.npy", deterministic=False).ev != stands
 
 
 def test_a_comparison_seats_every_policy_at_one_table(tabular_run):
@@ -131,12 +131,10 @@ def test_a_comparison_seats_every_policy_at_one_table(tabular_run):
 
 
 def of_kind(kind, limits, wanted, menu, rules):
-    """One player: it hits below a limit for each up card, and wants one bet."""
+    """A policy of the given kind that hits below a limit for each up card, and has one bet."""
     if kind == "function":
         place = 6 + menu.index(wanted)
-        return lambda seen: np.where(
-            seen["total"] == 0, place, seen["total"] < limits[seen["up_card"]]
-        )
+        return lambda obs: np.where(obs["total"] == 0, place, obs["total"] < limits[obs["up_card"]])
     if kind == "per_hand":
         return bj_gym.per_hand(lambda hand: int(hand.total < limits[hand.up_card]))
     if kind == "table":
@@ -152,7 +150,7 @@ def of_kind(kind, limits, wanted, menu, rules):
     st.data(),
     seeds,
 )
-def test_every_door_finds_the_same_player(kind, menu, data, seed):
+def test_every_entry_point_plays_the_same_policy(kind, menu, data, seed):
     rules = bj_gym.load_rules(SMALL | {"penetration": 0})
     limits, menu = np.random.default_rng(seed).integers(12, 20, size=11), tuple(menu)
     wanted = data.draw(st.sampled_from(menu)) if kind in ("function", "ramp") else min(menu)
@@ -168,23 +166,23 @@ def test_every_door_finds_the_same_player(kind, menu, data, seed):
         bj_gym.grade_shoe(player, shoes=4000),
     )
     assert played.mean_bet == wanted
-    for found in (played, shoes):
-        assert found.ev == pytest.approx(wanted * exact, abs=4.5 * found.stderr + 1e-9)
+    for result in (played, shoes):
+        assert result.ev == pytest.approx(wanted * exact, abs=4.5 * result.stderr + 1e-9)
     session = bj_gym.grade_session(player, bankroll=money, rounds=1, utility="linear", bets=menu)
     assert session.value == pytest.approx(paid * exact)
 
     envs = gym.make_vec(BETTING, 50, **table, bankroll=money)
-    seen, _ = envs.reset(seed=seed)
+    obs, _ = envs.reset(seed=seed)
     assert {menu[action - 6] for action in player.act(envs)} == {paid}
     envs, name = (
         gym.make_vec(BETTING, 50, **table),
-        f"doors/case-v{len(minari.list_local_datasets())}",
+        f"entry-points/case-v{len(minari.list_local_datasets())}",
     )
-    seen, _ = envs.reset(seed=seed)
+    obs, _ = envs.reset(seed=seed)
     for _ in range(8):
         actions = player.act(envs)
-        assert (player.predict(seen)[0] == actions).all()
-        seen = envs.step(actions)[0]
+        assert (player.predict(obs)[0] == actions).all()
+        obs = envs.step(actions)[0]
     for episode in bj_gym.record(policy, name, shoes=20, env_kwargs=table):
         assert (player.predict(episode.observations)[0][:-1] == episode.actions).all()
 

@@ -38,17 +38,17 @@ def by_the_chart(prompt):
 
 
 def test_answers_by_a_chart_get_that_charts_value_from_few_prompts_each_asked_once():
-    asked = []
+    batches = []
 
     def model(prompts):
-        asked.append(prompts)
+        batches.append(prompts)
         return map(by_the_chart, prompts)
 
-    found = grade(per_prompt(model, batch_size=50))
-    prompts = [prompt for batch in asked for prompt in batch]
-    assert found.ev == pytest.approx(grade("basic").ev, abs=1e-9)
-    assert (found.prompts, found.unread_replies) == (len(set(prompts)), 0)
-    assert (len(prompts), max(map(len, asked))) == (found.prompts, 50)
+    result = grade(per_prompt(model, batch_size=50))
+    prompts = [prompt for batch in batches for prompt in batch]
+    assert result.ev == pytest.approx(grade("basic").ev, abs=1e-9)
+    assert (result.prompts, result.unread_replies) == (len(set(prompts)), 0)
+    assert (len(prompts), max(map(len, batches))) == (result.prompts, 50)
 
 
 @pytest.mark.slow
@@ -57,22 +57,25 @@ def test_no_policy_is_asked_more_than_1100_prompts_and_unread_replies_are_counte
         names = re.search(r"Legal plays: (.*)\.", prompt)[1].split(", ")
         return dict.fromkeys(names, 1 / len(names))
 
-    found = grade(per_prompt(lambda prompts: map(evenly, prompts)), deterministic=False)
-    assert (found.ev, found.prompts <= 1100) == (pytest.approx(grade("random").ev), True)
+    result = grade(per_prompt(lambda prompts: map(evenly, prompts)), deterministic=False)
+    assert (result.ev, result.prompts <= 1100) == (pytest.approx(grade("random").ev), True)
     mute = grade(per_prompt(lambda prompts: ["Hit or stand?"] * len(prompts)))
     assert mute.unread_replies == mute.prompts > 0
     assert (mute.collapsed_to, "were unread" in repr(mute)) == (Action.STAND, True)
 
 
 def test_the_wrapper_pays_what_the_chart_wins_on_the_same_cards():
-    words, plain = TextWrapper(gym.make(PLAY, episode="shoe")), gym.make(PLAY, episode="shoe")
+    text_env, plain_env = (
+        TextWrapper(gym.make(PLAY, episode="shoe")),
+        gym.make(PLAY, episode="shoe"),
+    )
     for seed in range(20):
-        (prompt, _), _, done = words.reset(seed=seed), plain.reset(seed=seed), False
+        (prompt, _), _, done = text_env.reset(seed=seed), plain_env.reset(seed=seed), False
         while not done:
-            assert prompt in words.observation_space
-            prompt, reward, done, _, info = words.step(by_the_chart(prompt))
+            assert prompt in text_env.observation_space
+            prompt, reward, done, _, info = text_env.step(by_the_chart(prompt))
             assert (reward, info["unread_reply"]) == (
-                plain.step(basic_strategy().act(plain))[1],
+                plain_env.step(basic_strategy().act(plain_env))[1],
                 False,
             )
     with pytest.raises(ValueError, match="no bets"):
@@ -122,15 +125,15 @@ def test_recorded_prompts_have_each_replys_value_and_add_up_to_the_regret(cli, t
 def test_every_result_says_how_many_replies_were_unread():
     mute, rules = per_prompt(lambda prompts: ["Hm."] * len(prompts)), "sutton-barto"
     session = grade_session(mute, rules, bankroll=2, goal=3, rounds=2)
-    for found in (
+    for result in (
         return_distribution(mute, rules),
         session,
         grade(mute, [rules]),
         score("goal", mute),
     ):
-        assert found.unread_replies > 100
+        assert result.unread_replies > 100
         assert re.search(
-            rf"{found.unread_replies} of its|replies={found.unread_replies}", repr(found)
+            rf"{result.unread_replies} of its|replies={result.unread_replies}", repr(result)
         )
 
 
@@ -145,15 +148,15 @@ def test_an_unread_reply_costs_a_bet_in_the_wrapper():
 
 def test_an_async_vector_env_gives_each_prompt():
     makers = [lambda: TextWrapper(gym.make(PLAY))] * 2
-    apart, together = (
+    async_envs, sync_envs = (
         gym.vector.AsyncVectorEnv(makers, context="fork"),
         gym.vector.SyncVectorEnv(makers),
     )
     try:
-        assert apart.reset(seed=0)[0] == together.reset(seed=0)[0]
-        assert apart.step(("hit", "stand"))[0] == together.step(("hit", "stand"))[0]
+        assert async_envs.reset(seed=0)[0] == sync_envs.reset(seed=0)[0]
+        assert async_envs.step(("hit", "stand"))[0] == sync_envs.step(("hit", "stand"))[0]
     finally:
-        apart.close()
+        async_envs.close()
 
 
 @pytest.mark.slow
@@ -172,7 +175,8 @@ def test_a_file_of_prompts_has_every_one_that_is_asked(rules):
     rows = list(map(json.loads, prompt_lines(load_policy("basic", {"rules": rules}))))
     by_prompt = {row["prompt"]: row for row in rows}
     assert (
-        grade(per_prompt(lambda asked: [by_prompt[p]["best"] for p in asked]), rules).regret < 0.005
+        grade(per_prompt(lambda prompts: [by_prompt[p]["best"] for p in prompts]), rules).regret
+        < 0.005
     )
     env, rng, forced = TextWrapper(gym.make(PLAY, rules=rules)), np.random.default_rng(0), []
     env.reset(seed=0)
@@ -187,12 +191,12 @@ def test_a_file_of_prompts_has_every_one_that_is_asked(rules):
 
 
 def test_a_key_error_in_the_users_function_is_reported_and_not_hidden():
-    asked = []
+    batches = []
 
     def looks_up(prompts):
-        asked.append(prompts)
+        batches.append(prompts)
         return [{}[prompt] for prompt in prompts]
 
     with pytest.raises(ValueError, match="looks_up raised KeyError"):
         grade(per_prompt(looks_up), "sutton-barto")
-    assert len(asked) == 1
+    assert len(batches) == 1

@@ -1,4 +1,4 @@
-"""A saved model says which env it learned in, and opening it runs none of its code."""
+"""A saved model records the env that it was trained in, and loading it runs none of its code."""
 
 import base64
 import json
@@ -73,8 +73,8 @@ def test_a_saved_model_is_judged_in_the_env_that_it_learned_in(tmp_path, count, 
     arguments = {"rules": QUICK, "count": count, "observation": form}
     model, path = saved(PPO, make_vec_env(PLAY, 2, env_kwargs=arguments), tmp_path)
     for policy in (path, PPO.load(path), model.policy):
-        found = grade(policy)
-        assert (found, found.rules, found.env_kwargs["count"]) == (
+        result = grade(policy)
+        assert (result, result.rules, result.env_kwargs["count"]) == (
             grade(model),
             load_rules(QUICK),
             count,
@@ -120,5 +120,7 @@ def test_a_model_that_is_loaded_and_saved_again_grades_the_same(tmp_path, kind):
 def test_a_model_of_the_textbooks_three_numbers_is_graded(tmp_path, env_id):
     env = TransformObservation(gym.make(env_id), np.array, gym.spaces.MultiDiscrete([32, 11, 2]))
     model, path = saved(PPO, env, tmp_path)
-    asked = per_state(lambda state: int(model.predict(np.array(state), deterministic=True)[0]))
-    assert grade(model).ev == grade(path).ev == grade(asked).ev
+    as_function = per_state(
+        lambda state: int(model.predict(np.array(state), deterministic=True)[0])
+    )
+    assert grade(model).ev == grade(path).ev == grade(as_function).ev

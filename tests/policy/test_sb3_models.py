@@ -1,4 +1,4 @@
-"""A model gets its own figure, or a refusal with the way out; and is left as it was."""
+"""An SB3 model is graded correctly or rejected with advice, and is never modified."""
 
 import copy
 
@@ -49,8 +49,8 @@ class Swaps(gym.Wrapper):
 
 class HidesCount(gym.Wrapper):
     def step(self, action):
-        seen, *rest = self.env.step(action)
-        return np.where(np.arange(51) == 50, 0, seen), *rest
+        obs, *rest = self.env.step(action)
+        return np.where(np.arange(51) == 50, 0, obs), *rest
 
 
 class Halves(VecEnvWrapper):
@@ -58,8 +58,8 @@ class Halves(VecEnvWrapper):
         return self.venv.reset() / 2
 
     def step_wait(self):
-        seen, *rest = self.venv.step_wait()
-        return seen / 2, *rest
+        obs, *rest = self.venv.step_wait()
+        return obs / 2, *rest
 
 
 class StartsAtSixteen(gym.Wrapper):
@@ -111,9 +111,9 @@ def test_a_flattened_model_is_given_flattened_observations(form, tmp_path):
     model.save(tmp_path / "m.zip")
     many = gym.make_vec(PLAY, 200, rules=QUICK, observation=form).reset(seed=0)[0]
     flat = [gym.spaces.flatten(env.observation_space, row_of_batch(many, i)) for i in range(200)]
-    asked = model.predict(np.array(flat), deterministic=True)[0]
-    legal = env.unwrapped.encoding.masks_in(many)[np.arange(200), asked]
-    assert (load_policy(model).predict(many)[0] == asked * legal).all()
+    raw_actions = model.predict(np.array(flat), deterministic=True)[0]
+    legal = env.unwrapped.encoding.masks_in(many)[np.arange(200), raw_actions]
+    assert (load_policy(model).predict(many)[0] == raw_actions * legal).all()
     assert grade(tmp_path / "m.zip", QUICK, env_kwargs={"observation": form}) == grade(model)
 
 
@@ -155,8 +155,8 @@ def test_grading_leaves_a_model_as_it_was(layer):
             super().__init__(space, 51)
             self.layer = layer
 
-        def forward(self, seen):
-            return self.layer(seen)
+        def forward(self, obs):
+            return self.layer(obs)
 
     model = ppo(make(), 32, policy_kwargs={"features_extractor_class": Extractor})
     model.policy.set_training_mode(True)

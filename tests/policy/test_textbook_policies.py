@@ -14,7 +14,7 @@ TEXTBOOK, BELOW_17 = "TextbookBlackjack-v0", pytest.approx(-0.075852, abs=1e-6)
 HITS = (np.arange(32) < 17)[:, None, None] & np.ones((32, 11, 2), bool)
 
 
-def test_per_state_takes_actions_and_chances():
+def test_per_state_takes_actions_and_probabilities():
     assert grade(per_state(lambda state: state[0] < 17)).ev == BELOW_17
     assert grade(per_state(lambda state: (0.0, 1.0) if state[0] < 17 else (1, 0))).ev == BELOW_17
     coin = policy_values(per_state(lambda state: [0.5, 0.5]), deterministic=False)
@@ -32,10 +32,10 @@ def test_per_state_takes_actions_and_chances():
 @pytest.mark.parametrize("env_id", [TEXTBOOK, "Blackjack-v1"])
 def test_a_model_of_the_flattened_env_is_graded_live_and_saved(env_id, tmp_path):
     def model(env):
-        made = PPO("MlpPolicy", FlattenObservation(env), policy_kwargs={"net_arch": []})
+        ppo = PPO("MlpPolicy", FlattenObservation(env), policy_kwargs={"net_arch": []})
         with torch.no_grad():
-            made.policy.action_net.weight.zero_()[1, :32] = torch.tensor(50.0 * HITS[:, 0, 0] - 25)
-        return made
+            ppo.policy.action_net.weight.zero_()[1, :32] = torch.tensor(50.0 * HITS[:, 0, 0] - 25)
+        return ppo
 
     model(gym.make(env_id)).save(tmp_path / "m.zip")
     assert grade(model(gym.make(env_id))).ev == grade(tmp_path / "m.zip").ev == BELOW_17

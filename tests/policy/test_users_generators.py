@@ -1,4 +1,4 @@
-"""Nothing of ours seeds, or draws from, the random generators that belong to the user."""
+"""bj-gym never seeds or draws from the user's global random generators."""
 
 import pickle
 import random
@@ -37,7 +37,7 @@ def test_the_users_generators_are_left_as_they_were(name, tmp_path, monkeypatch)
     assert states() == before
 
 
-def test_a_recurrent_models_chances_are_drawn_from_the_seed_alone():
+def test_a_recurrent_models_samples_depend_on_the_seed_alone():
     small = {"lstm_hidden_size": 4, "net_arch": []}
     model = RecurrentPPO("MlpLstmPolicy", gym.make(PLAY), policy_kwargs=small, seed=0)
     before = states()

@@ -1,1 +1,1 @@
-"""Stable-Baselines3 models as policies, and the checks on what they read."""
+"""Adapters for Stable-Baselines3 models, and checks that their inputs can be reproduced."""

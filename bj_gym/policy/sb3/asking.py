@@ -1,4 +1,4 @@
-"""Asks an SB3 model as its user does: through its own `predict`."""
+"""Queries an SB3 model through its own `predict`, so that overrides of it are respected."""
 
 from typing import Any
 
@@ -8,28 +8,32 @@ from bj_gym._compiled.records import Array
 from bj_gym._inputs.errors import InputError
 from bj_gym._inputs.tensors import inference_mode
 from bj_gym.observation.encoding import Observation
-from bj_gym.policy.predictor import arguments_of, call_predict
+from bj_gym.policy.predictor import accepted_arguments, call_predict
 from bj_gym.policy.protocol import State
 from bj_gym.policy.source import name_of
 
-_STOCK_PACKAGES = "stable_baselines3", "sb3_contrib", "bj_agents"
+_STANDARD_PACKAGES = "stable_baselines3", "sb3_contrib", "bj_agents"
 
 
 def network_of(model: Any) -> Any:
+    """The model's policy network, or `model` itself if it is already that network."""
     return getattr(model, "policy", model)
 
 
 def predict_arguments(model: Any) -> set[str]:
-    """Those that its `predict` takes. With `**kwargs`, it passes on all that its network takes."""
-    return arguments_of(model, passed_on=arguments_of(network_of(model)))
+    """The arguments that `model.predict` accepts. `**kwargs` covers those of its network."""
+    return accepted_arguments(model, passed_on=accepted_arguments(network_of(model)))
 
 
 def workaround(model: Any, *, normalized: bool = False) -> str:
-    """The advice in every refusal of a model, which keeps its normaliser and its masks."""
-    takes, env = predict_arguments(model), getattr(model, "env", None)
+    """The advice that ends the error for a rejected model: how to wrap the model by hand.
+
+    The example call includes the model's normaliser and action masks, if it uses them.
+    """
+    accepted_args, env = predict_arguments(model), getattr(model, "env", None)
     normalized = normalized or (env is not None and model.get_vec_normalize_env() is not None)
     observations = "env.normalize_obs(obs)" if normalized else "obs"
-    masks = ", action_masks=masks_of(obs)" if "action_masks" in takes else ""
+    masks = ", action_masks=masks_of(obs)" if "action_masks" in accepted_args else ""
     call = f"lambda obs: model.predict({observations}, deterministic=True{masks})[0]"
     if hasattr(network_of(model), "lstm_actor"):
         return (
@@ -42,37 +46,38 @@ def workaround(model: Any, *, normalized: bool = False) -> str:
     )
 
 
-def ask(
+def query_model(
     model: Any,
-    takes: set[str],
+    accepted_args: set[str],
     inputs: Observation,
     masks: Array | None,
     state: State,
     starts: Array | None,
     deterministic: bool,
 ) -> tuple[Any, State]:
-    """Its actions; or, if not `deterministic`, the probabilities that it samples from."""
+    """The model's actions if `deterministic`, or else its action probabilities; and its state."""
     net = network_of(model)
     with inference_mode(net):
         if deterministic:
-            return call_predict(model, takes, inputs, masks, state, starts, True)
-        _check_samples_as_stock(model)
+            return call_predict(model, accepted_args, inputs, masks, state, starts, True)
+        _check_standard_sampling(model)
         if not hasattr(net, "get_distribution"):  # A Q-network is epsilon-greedy.
-            actions, state = call_predict(model, takes, inputs, masks, state, starts, True)
-            epsilon, count = getattr(model, "exploration_rate", 0), net.action_space.n
-            return (1 - epsilon) * np.eye(count)[actions] + epsilon / count, state
-        seen = net.obs_to_tensor(inputs)[0]
+            actions, state = call_predict(model, accepted_args, inputs, masks, state, starts, True)
+            epsilon, n_actions = getattr(model, "exploration_rate", 0), net.action_space.n
+            return (1 - epsilon) * np.eye(n_actions)[actions] + epsilon / n_actions, state
+        obs_tensor = net.obs_to_tensor(inputs)[0]
         if hasattr(net, "lstm_actor"):
-            found, state = _recurrent_distribution(net, seen, state, starts)
+            distribution, state = _recurrent_distribution(net, obs_tensor, state, starts)
         else:
-            found = net.get_distribution(seen, *([] if masks is None else [masks]))
-        return found.distribution.probs.detach().cpu().double().numpy(), state
+            distribution = net.get_distribution(obs_tensor, *([] if masks is None else [masks]))
+        return distribution.distribution.probs.detach().cpu().double().numpy(), state
 
 
-def _check_samples_as_stock(model: Any) -> None:
+def _check_standard_sampling(model: Any) -> None:
+    """Raise if `predict` is overridden, since its probabilities are then unknown."""
     net = network_of(model)
     for method in (model.predict, net.predict, net._predict):
-        if getattr(method, "__module__", "").partition(".")[0] not in _STOCK_PACKAGES:
+        if getattr(method, "__module__", "").partition(".")[0] not in _STANDARD_PACKAGES:
             raise InputError(
                 f"{name_of(model)} chooses its actions in its own way, so their probabilities "
                 "cannot be read; give a function that returns them, or use deterministic=True"
@@ -80,16 +85,17 @@ def _check_samples_as_stock(model: Any) -> None:
 
 
 def _recurrent_distribution(
-    net: Any, seen: Any, state: State, starts: Array | None
+    net: Any, obs_tensor: Any, state: State, starts: Array | None
 ) -> tuple[Any, State]:
+    """A `RecurrentPPO` network's action distribution, and its next LSTM state."""
     import torch
 
-    tables = len(seen["action_mask"] if isinstance(seen, dict) else seen)
+    batch_size = len(obs_tensor["action_mask"] if isinstance(obs_tensor, dict) else obs_tensor)
     layers, _, units = net.lstm_hidden_state_shape
-    before = state or (np.zeros((layers, tables, units)),) * 2
-    hidden, cell, begins = (
+    lstm_state = state or (np.zeros((layers, batch_size, units)),) * 2
+    hidden, cell, episode_starts = (
         torch.as_tensor(part, dtype=torch.float32, device=net.device)
-        for part in (*before, np.zeros(tables) if starts is None else starts)
+        for part in (*lstm_state, np.zeros(batch_size) if starts is None else starts)
     )
-    found, after = net.get_distribution(seen, (hidden, cell), begins)
-    return found, tuple(part.detach().cpu().numpy() for part in after)
+    distribution, next_state = net.get_distribution(obs_tensor, (hidden, cell), episode_starts)
+    return distribution, tuple(part.detach().cpu().numpy() for part in next_state)

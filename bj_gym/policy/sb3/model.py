@@ -1,4 +1,4 @@
-"""A Stable-Baselines3 model: live, saved, or its policy network alone."""
+"""The adapter for an SB3 model, whether live, loaded from a .zip, or only its `policy`."""
 
 import hashlib
 from collections.abc import Callable, Hashable
@@ -13,15 +13,15 @@ from bj_gym.observation.stamp import config_on
 from bj_gym.policy.bound import BoundPolicy
 from bj_gym.policy.observing import from_observations
 from bj_gym.policy.protocol import State
-from bj_gym.policy.sb3.asking import ask, network_of, predict_arguments, workaround
+from bj_gym.policy.sb3.asking import network_of, predict_arguments, query_model, workaround
 from bj_gym.policy.sb3.scaling import check_unscaled
-from bj_gym.policy.sb3.spaces import as_inputs, check_spaces
+from bj_gym.policy.sb3.spaces import check_spaces, to_model_inputs
 from bj_gym.policy.sb3.wrappers import check_wrappers
 from bj_gym.policy.source import Source, name_of
 
-HELD_ENV = "the env that the model holds"
-NO_ENV = "the default env, since the model does not name its own"
-_FIRST_ENV = "the env that the model was created in, since it records no later one"
+ATTACHED_ENV_REASON = "the env that the model holds"
+DEFAULT_ENV_REASON = "the default env, since the model does not name its own"
+_ORIGINAL_ENV_REASON = "the env that the model was created in, since it records no later one"
 
 
 def is_sb3(source: object) -> bool:
@@ -29,23 +29,31 @@ def is_sb3(source: object) -> bool:
 
 
 def model_source(model: Any) -> Source:
-    """A model is graded in the env that it holds; or else in the one that it was created in."""
-    held, first = _config_held(model), config_on(network_of(model).observation_space)
+    """Build the `Source` of an SB3 model.
+
+    The model is graded in the env that it holds (`model.env`). If it holds none of bj-gym's, it is
+    graded in the env that it was created in, which is recorded on its observation space.
+    """
+    current, original = _attached_config(model), config_on(network_of(model).observation_space)
     for name in OBSERVATION_ARGUMENTS:
-        if held and first and held.kwargs.get(name) != first.kwargs.get(name):
+        if current and original and current.kwargs.get(name) != original.kwargs.get(name):
             raise InputError(
-                f"{name_of(model)} was created with {name}={first.kwargs.get(name)!r}, but holds "
-                f"an env with {held.kwargs.get(name)!r}; {workaround(model)}"
+                f"{name_of(model)} was created with {name}={original.kwargs.get(name)!r}, "
+                f"but holds an env with {current.kwargs.get(name)!r}; {workaround(model)}"
             )
-    own = held or first
+    config = current or original
     return Source(
         name_of(model),
         partial(_bind, model),
-        env_kwargs=own.kwargs if own else {},
-        fixed_observations=own is not None,
-        env_reason=HELD_ENV if held else _FIRST_ENV if first else NO_ENV,
-        trained_in=tuple(dict.fromkeys(filter(None, (first, held)))),
-        **describe_model(model, own.all_kwargs if own else {}),
+        env_kwargs=config.kwargs if config else {},
+        fixed_observations=config is not None,
+        env_reason=ATTACHED_ENV_REASON
+        if current
+        else _ORIGINAL_ENV_REASON
+        if original
+        else DEFAULT_ENV_REASON,
+        trained_in=tuple(dict.fromkeys(filter(None, (original, current)))),
+        **describe_model(model, config.all_kwargs if config else {}),
     )
 
 
@@ -61,15 +69,15 @@ def describe_model(model: Any, env_kwargs: dict[str, Any]) -> dict[str, Any]:
 
 
 def _identity(model: Any) -> Hashable:
-    """Its seed if it was given one, and else its weights."""
+    """What tells this model from others: its seed if it has one, or else a hash of its weights."""
     if getattr(model, "seed", None) is not None:
         return "seed", model.seed
-    weights = [each.detach().cpu().numpy().tobytes() for each in network_of(model).parameters()]
+    weights = [param.detach().cpu().numpy().tobytes() for param in network_of(model).parameters()]
     return hashlib.sha256(b"".join(weights)).digest() if weights else None
 
 
 def env_attribute(model: Any, name: str) -> list[Any]:
-    """That attribute of each env that a model holds; empty if they lack it, or it holds none."""
+    """The attribute `name` of each env in `model.env`, or an empty list if there is none."""
     env = getattr(model, "env", None)
     try:
         return env.get_attr(name) if env is not None and env.has_attr(name) else []
@@ -80,8 +88,8 @@ def env_attribute(model: Any, name: str) -> list[Any]:
         ) from None
 
 
-def _config_held(model: Any) -> EnvConfig | None:
-    """Of the env that a model holds, if that is one of ours."""
+def _attached_config(model: Any) -> EnvConfig | None:
+    """The configuration of `model.env`, or None if that is not a bj-gym env."""
     first, *others = env_attribute(model, "bj_gym_config") or [None]
     if any(other.kwargs != first.kwargs for other in others):
         raise InputError(
@@ -91,7 +99,10 @@ def _config_held(model: Any) -> EnvConfig | None:
 
 
 def _bind(model: Any, config: EnvConfig, deterministic: bool) -> BoundPolicy:
-    """We flatten and normalise observations as its env did. Any other change is refused."""
+    """Bind a model, reproducing any flattening and normalisation that its env applies.
+
+    A model whose env changes observations or actions in any other way is rejected.
+    """
     net, encoding, env = network_of(model), encoding_of(config), getattr(model, "env", None)
     check_spaces(model, encoding, exactly=env is None and not config_on(net.observation_space))
     normalizer = None if env is None else model.get_vec_normalize_env()
@@ -99,22 +110,27 @@ def _bind(model: Any, config: EnvConfig, deterministic: bool) -> BoundPolicy:
         check_wrappers(model, encoding)
     if normalizer is None or not normalizer.norm_obs:
         check_unscaled(model, encoding)
-    inputs = partial(
-        as_inputs, ours=encoding.space(), theirs=net.observation_space, normalizer=normalizer
+    preprocess = partial(
+        to_model_inputs,
+        env_space=encoding.space(),
+        model_space=net.observation_space,
+        normalizer=normalizer,
     )
-    answer = partial(_answer, model, predict_arguments(model), inputs)
-    return from_observations(answer, name_of(model), config)
+    predict = partial(_predict, model, predict_arguments(model), preprocess)
+    return from_observations(predict, name_of(model), config)
 
 
-def _answer(
+def _predict(
     model: Any,
-    takes: set[str],
-    inputs_of: Callable[[Observation], Observation],
+    accepted_args: set[str],
+    preprocess: Callable[[Observation], Observation],
     observations: Observation,
     encoding: Encoding,
     state: State,
     starts: Array | None,
     deterministic: bool,
 ) -> tuple[Any, State]:
-    masks = encoding.masks_in(observations) if "action_masks" in takes else None
-    return ask(model, takes, inputs_of(observations), masks, state, starts, deterministic)
+    masks = encoding.masks_in(observations) if "action_masks" in accepted_args else None
+    return query_model(
+        model, accepted_args, preprocess(observations), masks, state, starts, deterministic
+    )

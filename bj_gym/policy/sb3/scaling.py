@@ -1,4 +1,4 @@
-"""Finds out whether an SB3 model learned from observations that a wrapper had changed."""
+"""Detects whether an SB3 model was trained on observations that a wrapper had changed."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -18,15 +18,17 @@ from bj_gym.policy.source import name_of
 
 
 def check_unscaled(model: Any, encoding: Encoding) -> None:
-    """Refuse a model that learned from observations that no env of ours could have given."""
-    space, last = network_of(model).observation_space, getattr(model, "_last_obs", None)
-    own = encoding_of(first) if (first := config_on(space)) else encoding
-    if last is not None:
-        is_scaled = not _could_be_ours(last, own)
-    elif own.form == "vector":
-        columns = [own.columns("legal_plays").start + STAND]
-        if own.config.bets:  # Either it may stand, or it may place the smallest bet.
-            columns.append(own.columns("legal_bets").start + int(np.argmin(own.config.bets)))
+    """Raise if the model was trained on observations that no bj-gym env could have produced."""
+    space, last_obs = network_of(model).observation_space, getattr(model, "_last_obs", None)
+    trained = encoding_of(original) if (original := config_on(space)) else encoding
+    if last_obs is not None:
+        is_scaled = not _could_be_raw(last_obs, trained)
+    elif trained.form == "vector":
+        columns = [trained.columns("legal_plays").start + STAND]
+        if trained.config.bets:  # Exactly one is legal: standing, or the smallest bet.
+            columns.append(
+                trained.columns("legal_bets").start + int(np.argmin(trained.config.bets))
+            )
         is_scaled = was_normalized(model, columns)
     else:
         is_scaled = was_normalized(model, [])
@@ -34,16 +36,18 @@ def check_unscaled(model: Any, encoding: Encoding) -> None:
         raise scaled_error(model)
 
 
-def scaled_error(model: Any, more: str = "") -> InputError:
+def scaled_error(model: Any, extra_hint: str = "") -> InputError:
     return InputError(
         f"{name_of(model)} was trained on observations that a wrapper had changed. If that was "
         "VecNormalize, load the model with env=VecNormalize.load(...), and give the model; "
-        f"or else {workaround(model, normalized=True)}{more}"
+        f"or else {workaround(model, normalized=True)}{extra_hint}"
     )
 
 
 def was_normalized(model: Any, columns: list[int]) -> bool:
-    """For a model whose last observations were dropped, as SB3 does on `load(env=...)`.
+    """Whether the model was trained on normalised observations, judged by its optimiser's state.
+
+    This is the fallback for a model without `_last_obs`, which SB3 drops on `load(env=...)`.
 
     `columns` add up to 1 in every raw observation. So if the model learned from raw ones, the
     gradients of those inputs' weights add up to the gradient of the bias, and so do the running
@@ -56,13 +60,16 @@ def was_normalized(model: Any, columns: list[int]) -> bool:
         weights, bias = (_optimizer_state(net, part).get(name) for part in ("weight", "bias"))
         if columns and weights is not None and bias is not None and bias.any():
             return bool((weights[:, columns].sum(dim=1) - bias).norm() > 1e-3 * bias.norm())
-    # An on-policy learner keeps these under VecNormalize alone, whether or not that scaled them.
+    # An on-policy model has `_last_original_obs` only under VecNormalize, even without `norm_obs`.
     is_on_policy = hasattr(net, "get_distribution")
     return is_on_policy and getattr(model, "_last_original_obs", None) is not None
 
 
 def _optimizer_state(net: Any, part: str) -> Mapping[str, Any]:
-    """Of the first layer, if that is linear, reads the observation itself and has no decay."""
+    """The optimiser's state for the first layer's "weight" or "bias".
+
+    It is empty unless that layer is linear, reads the observation directly and has no weight decay.
+    """
     layers = list(net.modules())
     extractors = {type(x).__name__ for x in layers if hasattr(x, "features_dim") and x is not net}
     first = next((x for x in layers if next(x.parameters(recurse=False), None) is not None), None)
@@ -73,7 +80,8 @@ def _optimizer_state(net: Any, part: str) -> Mapping[str, Any]:
     return dict(optimizer.state.get(getattr(first, part), {}))
 
 
-def _could_be_ours(batch: Observation, encoding: Encoding) -> bool:
+def _could_be_raw(batch: Observation, encoding: Encoding) -> bool:
+    """Whether the unwrapped env could have produced this batch of observations."""
     space = encoding.space()
     if isinstance(batch, Mapping):
         parts = batch
@@ -88,27 +96,33 @@ def _could_be_ours(batch: Observation, encoding: Encoding) -> bool:
             return False
         parts = {name: part * encoding.unit(name) for name, part in parts.items()}
         parts.pop("bet", None)
-    return _fit_together(parts, encoding.config)
+    return _are_consistent(parts, encoding.config)
 
 
 def _could_be_flattened(batch: Array, encoding: Encoding) -> bool:
+    """Whether this batch could be the env's observations after `FlattenObservation`."""
     space = encoding.space()
     if not isinstance(space, spaces.Dict):
         return bool(np.isin(batch, (0, 1)).all())
     ends = np.cumsum([spaces.flatdim(part) for part in space.values()])
     parts = dict(zip(space, np.hsplit(batch, ends[:-1]), strict=True))
-    return bool(np.isin(parts["total"], (0, 1)).all()) and _fit_together(parts, encoding.config)
+    return bool(np.isin(parts["total"], (0, 1)).all()) and _are_consistent(parts, encoding.config)
 
 
-def _fit_together(parts: Mapping[str, Array], config: EnvConfig) -> bool:
-    """Whether the numbers that are not flags stand for whole cards and real bets."""
+def _are_consistent(parts: Mapping[str, Array], config: EnvConfig) -> bool:
+    """Whether the numeric features are consistent with whole cards and the env's bets."""
     checks: list[Any] = [True]
     if "true_count" in parts:
-        running, true = parts["running_count"].astype(float), parts["true_count"].astype(float)
-        counted = (np.abs(true) > 1e-6) & (np.abs(true) < 50)  # The vector form clips at 50.
-        unseen = DECK * running[counted] / true[counted]
+        running_count, true_count = (
+            parts["running_count"].astype(float),
+            parts["true_count"].astype(float),
+        )
+        is_usable = (np.abs(true_count) > 1e-6) & (
+            np.abs(true_count) < 50
+        )  # The vector form clips at 50.
+        unseen = DECK * running_count[is_usable] / true_count[is_usable]
         checks += [_are_whole(unseen), (unseen > 0.5).all()]
-        checks += [(np.abs(running[np.abs(true) <= 1e-6]) < 1e-4).all()]
+        checks += [(np.abs(running_count[np.abs(true_count) <= 1e-6]) < 1e-4).all()]
         # Any number of decks divides 840.
         checks += [_are_whole(parts["depletion"].astype(float) * DECK * 840)]
     if "composition" in parts:

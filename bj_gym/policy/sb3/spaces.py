@@ -1,4 +1,4 @@
-"""Checks an SB3 model's spaces against an env, and gives it observations in its own form."""
+"""Checks an SB3 model's spaces against an env's, and converts observations for the model."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -18,58 +18,69 @@ from bj_gym.rules import MAX_DECKS, Rules
 
 
 def check_spaces(model: Any, encoding: Encoding, *, exactly: bool) -> None:
-    """Where it cannot say its env, bounds must fit too: they tell apart features of one width."""
+    """Raise unless the model's observation and action spaces match the env's.
+
+    Set `exactly` if the model's env is unknown. The bounds must then match too, because only they
+    distinguish two features of the same width.
+    """
     net, name = network_of(model), name_of(model)
-    space, ours = net.observation_space, encoding.space()
+    space, env_space = net.observation_space, encoding.space()
     if space.shape == (3,) or isinstance(space, spaces.Discrete):
         raise InputError(
             f"{name} reads {space}, which does not say what its numbers mean. If they are the "
             "textbook's (total, up card, usable ace), wrap it in a function that builds its "
             "observation from those as its env does, and mark that with per_state"
         )
-    if not _is_flattened(ours, space):
-        check_structure(space, ours)
-    if exactly and not any(space == each for each in _spaces_like(encoding.config)):
+    if not _is_flattened(env_space, space):
+        check_structure(space, env_space)
+    if exactly and not any(space == candidate for candidate in _compatible_spaces(encoding.config)):
         raise InputError(
             f"the observations of {name} have other bounds than env_kwargs give; pass the "
             f"env_kwargs that it was trained with, or if a wrapper changed them, "
             f"{workaround(model)}"
         )
-    actions = spaces.Discrete(encoding.actions)
-    if net.action_space != actions:
+    action_space = spaces.Discrete(encoding.actions)
+    if net.action_space != action_space:
         raise InputError(
-            f"{name} has the action space {net.action_space}, but the env's is {actions}; "
+            f"{name} has the action space {net.action_space}, but the env's is {action_space}; "
             f"if a wrapper changed its actions, {workaround(model)}"
         )
 
 
-def _spaces_like(config: EnvConfig) -> Iterator[spaces.Space[Any]]:
-    """The bounds of a count depend on the decks, and a model may be tried in another casino."""
+def _compatible_spaces(config: EnvConfig) -> Iterator[spaces.Space[Any]]:
+    """The env's observation space for every number of decks, both plain and flattened.
+
+    A count's bounds depend on the number of decks, and a model may be evaluated under other rules.
+    """
     for decks in (config.decks, *range(1, MAX_DECKS + 1)):
         space = encoding_of(replace(config, casinos=(Rules(decks=decks),))).space()
         yield space
         yield spaces.flatten_space(space)
 
 
-def _is_flattened(ours: spaces.Space[Any], theirs: spaces.Space[Any]) -> bool:
-    if isinstance(ours, spaces.Box) or not isinstance(theirs, spaces.Box):
+def _is_flattened(env_space: spaces.Space[Any], model_space: spaces.Space[Any]) -> bool:
+    """Whether the model's space is the env's space after `FlattenObservation`."""
+    if isinstance(env_space, spaces.Box) or not isinstance(model_space, spaces.Box):
         return False
-    return theirs.shape == (spaces.flatdim(ours),)
+    return model_space.shape == (spaces.flatdim(env_space),)
 
 
-def as_inputs(
-    batch: Observation, ours: spaces.Space[Any], theirs: spaces.Space[Any], normalizer: Any
+def to_model_inputs(
+    batch: Observation,
+    env_space: spaces.Space[Any],
+    model_space: spaces.Space[Any],
+    normalizer: Any,
 ) -> Observation:
-    """Our observations, as `FlattenObservation` and `VecNormalize` would pass them on."""
-    if _is_flattened(ours, theirs):
-        batch = flattened(ours, batch).astype(theirs.dtype)
+    """Transform the env's observations as `FlattenObservation` and `VecNormalize` would."""
+    if _is_flattened(env_space, model_space):
+        batch = flatten_batch(env_space, batch).astype(model_space.dtype)
     return batch if normalizer is None else normalizer.normalize_obs(batch)
 
 
-def flattened(space: spaces.Space[Any], batch: Observation) -> Array:
+def flatten_batch(space: spaces.Space[Any], batch: Observation) -> Array:
     """Gymnasium's `flatten`, for a whole batch at once."""
     if isinstance(space, spaces.Dict):
-        return np.hstack([flattened(part, batch[name]) for name, part in space.items()])
+        return np.hstack([flatten_batch(part, batch[name]) for name, part in space.items()])
     if isinstance(space, spaces.MultiDiscrete):
         return np.hstack([np.eye(size)[batch[:, i]] for i, size in enumerate(space.nvec)])
     if isinstance(space, spaces.Discrete):

@@ -1,7 +1,7 @@
-"""Opens an SB3 model's .zip without running what is in it.
+"""Loads an SB3 model's .zip without running any code from the file.
 
-SB3 pickles a few objects. Here a pickle may name only what is in a fixed list: arrays, spaces and
-the stock parts of a net. Nothing is imported for a name that is not listed.
+SB3 pickles a few objects. The unpickler here accepts only a fixed list of names: arrays, spaces and
+the standard parts of a network. Nothing is imported for a name that is not on the list.
 """
 
 import base64
@@ -56,7 +56,7 @@ _ALLOWED = {
 
 @dataclass(frozen=True)
 class SavedModel:
-    """What a .zip holds, under the names that a live model has for it."""
+    """The contents of a .zip, under the attribute names that a live SB3 model uses."""
 
     name: str
     policy: Any
@@ -71,8 +71,8 @@ class SavedModel:
         return self.policy.predict
 
 
-class _Unused:
-    """Stands in for a space's random generator."""
+class _Placeholder:
+    """A placeholder for a space's pickled random generator, which is not needed."""
 
     def __init__(self, *_: object) -> None:
         pass
@@ -83,7 +83,7 @@ class _Unused:
 class _Unpickler(pickle.Unpickler):
     def find_class(self, module: str, name: str) -> Any:
         if module.startswith("numpy.random."):
-            return _Unused
+            return _Placeholder
         if name in _ALLOWED.get(module, "").split():
             return super().find_class(module, name)
         raise InputError(
@@ -92,7 +92,7 @@ class _Unpickler(pickle.Unpickler):
 
 
 def load_zip(path: Path) -> SavedModel:
-    """A saved model of any algorithm."""
+    """Load the policy network and metadata from the .zip of any SB3 algorithm."""
     require("train", "stable_baselines3")
     import torch
 
@@ -100,34 +100,36 @@ def load_zip(path: Path) -> SavedModel:
         with zipfile.ZipFile(path) as archive:
             if sum(part.file_size for part in archive.infolist()) > _MAX_BYTES:
                 raise InputError(f"it unpacks to more than {_MAX_BYTES:,} bytes")
-            data, stored = json.loads(archive.read("data")), io.BytesIO(archive.read("policy.pth"))
+            data, weights = json.loads(archive.read("data")), io.BytesIO(archive.read("policy.pth"))
             has_optimizer = _OPTIMIZER_FILE in archive.namelist()
             optimizer = io.BytesIO(archive.read(_OPTIMIZER_FILE)) if has_optimizer else None
-        kind, options, *arguments = (
-            _unpacked(data[name])
+        policy_class, policy_kwargs, *arguments = (
+            _deserialize(data[name])
             for name in ("policy_class", "policy_kwargs", "observation_space", "action_space")
         )
-        if not kind.__module__.startswith("sb3_contrib.ars"):  # That alone has no optimiser.
-            arguments.append(lambda _: 1e-3)  # a learning rate, which is never used
-        with torch.random.fork_rng(devices=[]):  # Its first weights are drawn, and then replaced.
-            net = kind(*arguments, **options)
-        net.load_state_dict(torch.load(stored, "cpu", weights_only=True))
-        last, original, steps, seed = (
-            _unpacked(data.get(name))
+        if not policy_class.__module__.startswith("sb3_contrib.ars"):  # Only ARS has no optimiser.
+            arguments.append(lambda _: 1e-3)  # a learning rate schedule, which is never used
+        with torch.random.fork_rng(devices=[]):  # Keep weight init off the user's generator.
+            net = policy_class(*arguments, **policy_kwargs)
+        net.load_state_dict(torch.load(weights, "cpu", weights_only=True))
+        last_obs, last_original_obs, steps, seed = (
+            _deserialize(data.get(name))
             for name in ("_last_obs", "_last_original_obs", "num_timesteps", "seed")
         )
         epsilon = float(data.get("exploration_rate", 0))
-        if last is None and optimizer:  # It may show what the observations no longer can.
+        if last_obs is None and optimizer:  # `was_normalized` falls back on the optimiser's state.
             net.optimizer.load_state_dict(torch.load(optimizer, "cpu", weights_only=True))
     except Exception as error:  # zip, pickle and torch each fail in their own way
         raise InputError(
             f"cannot read {path} as an SB3 model ({' '.join(str(error).split())[:160]}); if you "
             "trust the file, load it with its own algorithm's load, and give the model"
         ) from None
-    return SavedModel(path.name.removesuffix(".zip"), net, last, original, steps, seed, epsilon)
+    return SavedModel(
+        path.name.removesuffix(".zip"), net, last_obs, last_original_obs, steps, seed, epsilon
+    )
 
 
-def _unpacked(item: Any) -> Any:
+def _deserialize(item: Any) -> Any:
     if isinstance(item, dict) and ":serialized:" in item:
         return _Unpickler(io.BytesIO(base64.b64decode(item[":serialized:"]))).load()
     return item
