@@ -11,155 +11,207 @@ import bj_gym
 from bj_gym.benchmark.baselines import Baseline
 from bj_gym.benchmark.seeds import Mean, mean_of_seeds
 from bj_gym.report.plots.scores import draw_baselines
-from bj_gym.tasks import TASKS
+from bj_gym.tasks import GIVEN_UP, REGRET, SHARE, TASKS
 from markdown_table import fill_marked, table
 
 ROOT = Path(__file__).resolve().parents[1]
 BUDGETS = 10**6, 10**7, 10**8
-QUICK = "play-payout", "goal", "memory-short", "memory"
-HAND, CARDS = "its hand and the Hi-Lo count", "its hand, and the cards as they come"
-README = [
-    ("play", HAND, "expected"),
-    ("play-payout", HAND, "payout"),
-    ("memory-payout", CARDS, "payout"),
-    ("memory", CARDS, "expected"),
-    ("goal", "its hand, money and rounds left", "1 at the goal"),
+QUICK_TASKS = "play-payout", "goal", "memory-short", "memory"
+SCORE_NAMES = {REGRET: "regret", SHARE: "share of the ceiling", GIVEN_UP: "goal regret"}
+
+# The README's reader has not seen the benchmark page, so its table spells these out.
+README_SCORE_NAMES = SCORE_NAMES | {
+    GIVEN_UP: "optimal probability of reaching the goal, minus the agent's"
+}
+README_STRATEGY_NAMES = {
+    "basic": "basic strategy",
+    "basic-best-bets": "basic strategy with optimal bets",
+    "hi-opt-2-aces": "the best classic counting system",
+}
+HAND_AND_COUNT, HAND_AND_CARDS = "its hand and a card count", "its hand and each card dealt"
+README_ROWS = [  # task, observation, reward
+    ("play", HAND_AND_COUNT, "expected"),
+    ("play-payout", HAND_AND_COUNT, "payout"),
+    ("memory-payout", HAND_AND_CARDS, "payout"),
+    ("memory", HAND_AND_CARDS, "expected"),
+    ("goal", "its hand, its money and the rounds left", "1 for reaching the goal"),
 ]
 
 RUNS: dict[tuple[str, str, int], list[Baseline]] = defaultdict(list)
-for each in bj_gym.baselines():
-    RUNS[each.task, each.learner, each.budget].append(each)
+"""The baselines by task, learner and budget. A fixed strategy has a budget of 0."""
+for baseline in bj_gym.baselines():
+    RUNS[baseline.task, baseline.learner, baseline.budget].append(baseline)
 
 
 def mean(runs: Sequence[Baseline]) -> Mean:
     return mean_of_seeds([(run.score, run.stderr) for run in runs])
 
 
-def percent(task: str, figure: float) -> str:
-    return f"{100 * figure:z.{TASKS[task].digits}f}"
+def half_width(runs: Sequence[Baseline]) -> float:
+    """Half the width of the 95% interval of the runs' mean score."""
+    summary = mean(runs)
+    return summary.interval[1] - summary.score
+
+
+def percent(task: str, fraction: float) -> str:
+    return f"{100 * fraction:z.{TASKS[task].digits}f}"
 
 
 def with_interval(runs: Sequence[Baseline]) -> str:
     if not runs:
         return ""
-    task, found = runs[0].task, mean(runs)
-    half = found.interval[1] - found.score
-    return percent(task, found.score) + (f" ±{percent(task, half)}" if half else "")
+    task, error = runs[0].task, half_width(runs)
+    return percent(task, mean(runs).score) + (f" ±{percent(task, error)}" if error else "")
 
 
-def steps(budget: int) -> str:
+def format_steps(budget: int) -> str:
     return f"{budget:.2g}".replace("e+0", "e")
 
 
-def groups(task: str, *, learned: bool) -> list[list[Baseline]]:
-    """The task's rows by learner and budget, best first."""
-    found = [
+def score_name(task: str, names: dict[str, str] = SCORE_NAMES) -> str:
+    return (
+        f"{names[TASKS[task].measure]} ({'higher' if TASKS[task].is_share else 'lower'} is better)"
+    )
+
+
+def ranked_groups(task: str, *, learned: bool) -> list[list[Baseline]]:
+    """The task's runs, grouped by learner and budget, with the best mean score first."""
+    groups = [
         runs for key, runs in RUNS.items() if key[0] == task and bool(key[2]) == learned and runs
     ]
-    return sorted(found, key=lambda runs: mean(runs).score, reverse=TASKS[task].is_share)
+    return sorted(groups, key=lambda runs: mean(runs).score, reverse=TASKS[task].is_share)
 
 
 def best_entry(task: str, budget: int | None = None) -> list[Baseline]:
-    entries = (runs for runs in groups(task, learned=True) if runs[0].kind == "entry")
-    return next((runs for runs in entries if budget in (None, runs[0].budget)), [])
+    """The runs of the best entry at this budget, or at any budget if it is None."""
+    entries = (runs for runs in ranked_groups(task, learned=True) if runs[0].kind == "entry")
+    return next(runs for runs in entries if budget in (None, runs[0].budget))
 
 
-def best_reference(task: str) -> str:
-    (row,) = groups(task, learned=False)[0]
-    return f"{row.learner} {percent(task, row.score)}"
+def fixed_strategies(task: str) -> list[Baseline]:
+    """The results of the policies that are computed rather than learned, best first."""
+    return [strategy for (strategy,) in ranked_groups(task, learned=False)]
+
+
+def labelled_score(strategy: Baseline) -> str:
+    return f"`{strategy.learner}` {percent(strategy.task, strategy.score)}"
 
 
 def headline() -> str:
-    rows = []
+    """The table of each task's best learner at the largest common budget."""
+    budget, rows = BUDGETS[-1], []
     for task in TASKS:
-        best = [best_entry(task, budget) for budget in BUDGETS]
-        arrow = "↑" if TASKS[task].is_share else "↓"
-        scores = (with_interval(runs) for runs in best)
-        rows.append([f"`{task}`", f"{TASKS[task].measure} {arrow}", *scores, best_reference(task)])
-    return table(["task", "score", *map(steps, BUDGETS), "best reference"], rows)
+        runs = best_entry(task, budget)
+        learner = f"`{runs[0].learner}` {with_interval(runs)}"
+        strategy = labelled_score(fixed_strategies(task)[0])
+        rows.append([f"`{task}`", score_name(task), learner, strategy])
+    learner_title = f"best learner at {format_steps(budget)} steps, %"
+    return table(["task", "score", learner_title, "best fixed strategy, %"], rows)
 
 
 def results() -> str:
-    rows, references = [], []
+    """The table of every learner at every budget."""
+    rows = []
     for task in TASKS:
-        learners = dict.fromkeys(runs[0].learner for runs in groups(task, learned=True))
-        for place, learner in enumerate(learners):
-            own = {key[2]: runs for key, runs in RUNS.items() if key[:2] == (task, learner)}
-            cells = [with_interval(own.pop(budget, [])) for budget in BUDGETS]
-            longer = [f"{with_interval(runs)} ({steps(budget)})" for budget, runs in own.items()]
-            cells[-1] = "; ".join(filter(None, [cells[-1], *longer]))
+        learners = dict.fromkeys(runs[0].learner for runs in ranked_groups(task, learned=True))
+        for rank, learner in enumerate(learners):
+            by_budget = {key[2]: runs for key, runs in RUNS.items() if key[:2] == (task, learner)}
+            scores = [with_interval(by_budget.pop(budget, [])) for budget in BUDGETS]
+            longer_runs = [
+                f"{with_interval(runs)} (at {format_steps(budget)} steps)"
+                for budget, runs in by_budget.items()
+            ]
+            scores[-1] = "; ".join(filter(None, [scores[-1], *longer_runs]))
             is_entry = RUNS[task, learner, BUDGETS[0]][0].kind == "entry"
-            name = learner if is_entry else f"{learner} (reference)"
-            rows.append(["" if place else f"`{task}`", name, *cells])
-        others = [
-            f"{r.learner} {percent(task, r.score)}" for (r,) in groups(task, learned=False)[1:]
-        ]
-        references += [f"`{task}` {', '.join(others)}"] if others else []
-    others_line = f"The weaker references are: {'; '.join(references)}."
-    return f"{table(['task', 'learner', *map(steps, BUDGETS)], rows)}\n\n{others_line}"
+            name = f"`{learner}`" if is_entry else f"`{learner}` (reference)"
+            task_title = f"`{task}`: {SCORE_NAMES[TASKS[task].measure]}"
+            rows.append(["" if rank else task_title, name, *scores])
+    budget_titles = (f"{format_steps(budget)} steps" for budget in BUDGETS)
+    return table(["task and score, %", "learner", *budget_titles], rows)
 
 
-def differ(one: Sequence[Baseline], other: Sequence[Baseline]) -> bool:
-    """By more than the 95% error of their gap."""
-    first, second = mean(one), mean(other)
-    errors = first.interval[1] - first.score, second.interval[1] - second.score
-    return abs(first.score - second.score) > math.hypot(*errors)
+def strategies() -> str:
+    """The table of the fixed strategies that the headline table leaves out."""
+    rows = [
+        [f"`{task}`", SCORE_NAMES[TASKS[task].measure], ", ".join(map(labelled_score, weaker))]
+        for task in TASKS
+        if (weaker := fixed_strategies(task)[1:])
+    ]
+    return table(["task", "score", "weaker fixed strategies, %"], rows)
 
 
-def gaps(task: str) -> str:
-    """Which memories beat which, at 1e7 steps."""
-    found = {
+def differ(first: Sequence[Baseline], second: Sequence[Baseline]) -> bool:
+    """Whether two mean scores differ by more than the 95% error of their difference."""
+    gap = abs(mean(first).score - mean(second).score)
+    return gap > math.hypot(half_width(first), half_width(second))
+
+
+def significant_gaps(task: str) -> str:
+    """Describe which recurrent cells score significantly below which, at 1e7 steps."""
+    runs_by_cell = {
         f"`{runs[0].learner.partition('-')[2] or 'lstm'}`": runs
-        for runs in groups(task, learned=True)
+        for runs in ranked_groups(task, learned=True)
         if runs[0].budget == 10**7
     }
     beaten_by = defaultdict(list)
-    for better, worse in combinations(found, 2):
-        if differ(found[better], found[worse]):
+    for better, worse in combinations(runs_by_cell, 2):
+        if differ(runs_by_cell[better], runs_by_cell[worse]):
             beaten_by[worse].append(better)
-    said = (f"{worse} is behind {', '.join(better)}" for worse, better in beaten_by.items())
-    return "; ".join(said) or "no two differ"
+    clauses = (f"{worse} scores below {and_list(better)}" for worse, better in beaten_by.items())
+    return "; ".join(clauses) or "no two cells differ"
+
+
+def and_list(names: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
 
 
 def cells() -> str:
     tasks = "memory-short", "memory", "memory-long"
-    return "\n".join(f"- On `{task}`, {gaps(task)}." for task in tasks)
+    return "\n".join(f"- On `{task}`, {significant_gaps(task)}." for task in tasks)
 
 
 def quick() -> str:
-    usual = [RUNS[task, "recurrent" if TASKS[task].is_share else "ppo", 10**7] for task in QUICK]
-    minutes = sum(run.seconds for runs in usual for run in runs) / 60
-    return f"With `ppo` and `recurrent`, the twelve trained in {minutes:.0f} minutes of one core."
+    runs = [
+        run
+        for task in QUICK_TASKS
+        for run in RUNS[task, "recurrent" if TASKS[task].is_share else "ppo", 10**7]
+    ]
+    minutes = sum(run.seconds for run in runs) / 60
+    return (
+        f"Training all {len(runs)} runs takes about {minutes:.0f} minutes on one core, "
+        "with `recurrent` on the memory tasks and `ppo` on the others."
+    )
 
 
 def cost() -> str:
     hours = sum(run.seconds for runs in RUNS.values() for run in runs) / 3600
-    return f"The rows' `seconds` add up to {hours:.0f} hours of training. Scoring is extra."
+    return f"Training every baseline takes about {hours:.0f} hours on one core. Scoring is extra."
 
 
 def readme() -> str:
     rows = []
-    for task, sees, reward in README:
-        runs = best_entry(task)
+    for task, observation, reward in README_ROWS:
+        runs, strategy = best_entry(task), fixed_strategies(task)[0]
         minutes = fmean(run.seconds for run in runs) / 60
-        agent = f"{runs[0].learner}, {steps(runs[0].budget)} steps, {minutes:.0f} min"
-        seeds = ", ".join(percent(task, run.score) for run in runs)
         rows.append(
             [
                 f"`{task}`",
-                agent,
-                sees,
+                observation,
                 reward,
-                f"{TASKS[task].measure} {seeds}",
-                best_reference(task),
+                score_name(task, README_SCORE_NAMES),
+                f"`{runs[0].learner}`, {format_steps(runs[0].budget)} steps, {minutes:.0f} min",
+                ", ".join(percent(task, run.score) for run in runs),
+                f"{README_STRATEGY_NAMES[strategy.learner]}: {percent(task, strategy.score)}",
             ]
         )
-    return table(["task", "agent", "it sees", "reward", "seeds 0, 1 and 2, %", "baseline, %"], rows)
+    titles = ["task", "the agent observes", "reward", "score", "learner and training"]
+    return table([*titles, "seeds 0, 1 and 2, %", "for comparison, %"], rows)
 
 
 PARTS: dict[str, Callable[[], str]] = {
-    part.__name__: part for part in (headline, results, cells, quick, cost, readme)
+    part.__name__: part for part in (headline, results, strategies, cells, quick, cost, readme)
 }
+"""The function that writes each marked part of a page, by the name in its marker."""
 PAGES = ROOT / "docs" / "benchmark.md", ROOT / "README.md"
 
 
@@ -173,6 +225,7 @@ def draw_curves(path: Path) -> None:
     figure = Picture((11, 9))
     for axes, task in zip(figure.subplots(3, 3).flat, TASKS, strict=True):
         draw_baselines(axes, task)
+        axes.set_ylabel(f"{SCORE_NAMES[TASKS[task].measure]}, %")
         axes.legend(edgecolor="none", fontsize="small")
     figure.savefig(path, dpi=90)
 

@@ -5,6 +5,7 @@ import runpy
 
 import pytest
 
+from bj_gym.tasks import TASKS
 from markdown_table import MARKED
 from places import ROOT
 
@@ -21,11 +22,24 @@ def test_the_tables_are_made_from_the_rows(script):
 
 
 def test_no_score_stands_outside_those_tables(script):
-    page, readme = (MARKED.sub("", each.read_text()) for each in script["PAGES"])
-    results = readme.split("## Results")[1].split("\n## ")[0]
-    prose = re.sub(r"```.*?```", "", page + results, flags=re.DOTALL)
-    # These are an interval's level, a penetration and a precision.
-    assert set(re.findall(r"[\d.]+%|\d\.\d+", prose)) <= {"95%", "0.9", "0.005"}
+    page, readme = (path.read_text() for path in script["PAGES"])
+    (results,) = (section for section in readme.split("\n## ") if "<!-- readme -->" in section)
+    prose = re.sub(r"```.*?```", "", MARKED.sub("", page + results), flags=re.DOTALL)
+    # These are not scores: an interval's level, the ceiling itself, a penetration and a precision.
+    assert set(re.findall(r"[\d.]+%|\d\.\d+", prose)) <= {"95%", "100%", "90%", "0.5"}
+
+
+def test_the_page_defines_every_task_and_score_before_its_first_result(script):
+    introduction = MARKED.split(script["PAGES"][0].read_text())[0]
+    assert [task for task in TASKS if f"| `{task}` |" not in introduction] == []
+    for name in script["SCORE_NAMES"].values():
+        assert f"**{name}**" in introduction.lower()
+
+
+def test_the_headline_names_the_learner_behind_each_score(script):
+    for task, row in zip(TASKS, script["headline"]().splitlines()[2:], strict=True):
+        learner, score = re.search(r"\| `([\w-]+)` (\S+ ±\S+) \|", row).groups()
+        assert score == script["with_interval"](script["RUNS"][task, learner, 10**8])
 
 
 def test_the_quick_tier_tells_a_memory_from_none(script):
