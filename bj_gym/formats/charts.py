@@ -29,7 +29,8 @@ _PLAY_WORDS = {
 }
 _RECORD_FIELDS = "hand_type", "hand", "up_card", "action"
 _LAYOUT_HINT = (
-    "a chart has a line of up cards, as in ,2,3,4,5,6,7,8,9,T,A, over lines such as 16,S,S,..."
+    "a chart has a line of up cards, as in ,2,3,4,5,6,7,8,9,T,A, "
+    "followed by lines such as 16,S,S,..."
 )
 _ROWS = {"hard": range(4, 22), "soft": range(12, 22), "pair": range(1, 11)}
 _SURRENDER_BLOCK = "surrender"
@@ -140,10 +141,11 @@ class ChartFile:
                 "use H, S, P, Dh, Ds, Rh, Rs or Rp"
             )
         if hand[0] != "pair" and (not plays or SPLIT in plays):
-            raise InputError(f"{cell}, {short_repr(code.upper())}, is for pairs alone")
+            raise InputError(f"{cell}, {short_repr(code.upper())}, is only for pairs")
         if not any(plays == tuple(play for play in order if play in plays) for order in ORDERS):
             raise InputError(
-                f"{cell}, {short_repr(code)}, gives plays in an order that cannot be kept"
+                f"{cell}, {short_repr(code)}, gives plays in an unsupported order; "
+                "list them as surrender, split, double, and then hit or stand"
             )
         return plays
 
@@ -228,7 +230,7 @@ class ChartFile:
         label, *notes = labels or [""]
         hands = hands_with_totals(label, "hard" if kind == _SURRENDER_BLOCK else kind)
         if hands is None:
-            raise table.error(line, f"the total in {short_repr(label)} is not that hand's")
+            raise table.error(line, f"the total in {short_repr(label)} does not match the hand")
         if not hands:
             raise table.error(line, f"{short_repr(label)} is not a known hand")
         if not columns:

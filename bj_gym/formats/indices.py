@@ -15,7 +15,7 @@ from bj_gym.formats.labels import card_value, hand_name
 from bj_gym.formats.small_table import SmallTable, heading_of
 
 _LAYOUT_HINT = (
-    "write an index a line, as in 16vT stand 0, with the count from which to stand, double, "
+    "write one index per line, as in 16vT stand 0, with the count from which to stand, double, "
     "split or surrender; or use the columns hand,up,play,count"
 )
 _COUNT_TOLERANCE = 2
@@ -122,7 +122,7 @@ def parse_entry(text: str, heading: str | None = None) -> Entry:
     # Three bare numbers such as 10 10 5 may be a total and its index, or a pair and an up card.
     is_unclear = re.fullmatch(r"(\d+) \1 \d+", text) or "unknown" in dict(words)
     if not cell or is_unclear or plays[1:] or counts[1:] or (sides + others)[1:]:
-        raise InputError("cannot be read (a title or a remark may go after a #)")
+        raise InputError("cannot be read (if it is a title or a remark, put a # before it)")
     count, side = int(float(counts[0])) if counts else None, sides[0] if sides else None
     if count is not None and side in ("above", "below"):
         count, side = (count + 1, "more") if side == "above" else (count - 1, "less")
@@ -157,7 +157,7 @@ def _index_of(entry: Entry, computed: Sequence[Index]) -> Index:
     hand, up, play, count, side = entry
     is_chart_row = hand == "any" or hand in map(row_name, SHOWN_ROWS)
     if not is_chart_row or (play == "split" and "," not in hand):
-        raise InputError("is something that no chart has; give a total, a pair or A8")
+        raise InputError("is a hand or a play that no chart has; give a total, a pair or A8")
     candidates = [index for index in computed if (index.hand, index.up) == (hand, up)]
     # "Hit" describes the other side of the hand's index. So does "stand" on a soft hand or a pair
     # whose indices are all for other plays.
@@ -170,7 +170,9 @@ def _index_of(entry: Entry, computed: Sequence[Index]) -> Index:
         return index
     if is_inverse and side == "more":
         if index.above:
-            raise InputError(f"goes against the count: that hand should {index.play} as it rises")
+            raise InputError(
+                f"has the wrong direction: that hand should {index.play} at higher counts"
+            )
         return replace(index, count=count - 1)
     # Here the entry gives the highest count at which the index's play is not made.
     if side == "less" and (is_inverse or index.above):
@@ -189,6 +191,6 @@ def _unique_match(candidates: list[Index], play: str | None, count: int | None) 
         ]
     if len(matches) != 1:
         raise InputError(
-            "does not name one index under these rules, so give its play and its count"
+            "does not match exactly one index under these rules, so give its play and its count"
         )
     return matches[0]

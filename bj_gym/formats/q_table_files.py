@@ -31,7 +31,7 @@ def load_array_file(path: Path) -> object:
         cause = " ".join(str(error).split())[:200]
         if "pickle" in cause:
             cause = (
-                "it is no plain array, and opening pickled objects would run code; save an array, "
+                "it holds pickled objects, and loading those would run code; save a plain array, "
                 "or json.dump({str(state): list(values) for state, values in q.items()}, file)"
             )
         raise InputError(f"cannot read {path} as a Q table: {cause}") from None
@@ -65,7 +65,7 @@ def _select_table(parts: dict[str, Any]) -> Any:
         return parts
     tables = [name for name in parts if slug(name) in _TABLE_NAMES] or list(parts)
     if len(tables) > 1:
-        raise InputError(f"any of {short_repr(tables)} may be the table; name that one alone q")
+        raise InputError(f"any of {short_repr(tables)} may be the table; name the Q table 'q'")
     return parts[tables[0]]
 
 

@@ -64,7 +64,7 @@ def _read_array(entries: Array) -> tuple[dict[TextbookState, Any], int]:
         raise InputError(
             "a Q table's array is indexed by [total, up card, usable ace, action], so its shape is "
             f"(32, 11, 2, 2), or (32, 11, 2) for actions. {shape} can be read in several ways; "
-            "say which with a per_state function"
+            "write a per_state function that indexes it"
         )
     used_up_cards = [up for up in range(shape[1]) if (entries[:, up] != entries[0, 0, 0]).any()]
     ace = _ace_number(used_up_cards)
@@ -77,8 +77,8 @@ def _ace_number(ups: Collection[int]) -> int:
     """The number that a table with these up cards uses for the dealer's ace: 1 or 11."""
     if {1, 11} <= set(ups) or (0 in ups and TEN not in ups):
         raise InputError(
-            f"this Q table has the up cards {min(ups)} to {max(ups)}, so the ace may be either; "
-            "number them 1 to 10, or 2 to 11"
+            f"this Q table has the up cards {min(ups)} to {max(ups)}, so the ace may be either "
+            "the first or the last; number them 1 to 10, or 2 to 11"
         )
     return 11 if 11 in ups else ACE
 
@@ -97,7 +97,9 @@ def _read_mapping(entries: Mapping[Any, Any]) -> tuple[dict[TextbookState, Any],
         else:
             by_action[state][action] = entry
     if by_state and by_action:
-        raise InputError("some of this Q table's keys have an action, and some have none")
+        raise InputError(
+            "some of this Q table's keys include an action, and some do not; use one form for all"
+        )
     default_factory = getattr(entries, "default_factory", None)
     has_low_totals = any(total < 12 for total, _, _ in [*by_state, *by_action])
     for state in STATES:
@@ -110,7 +112,9 @@ def _read_mapping(entries: Mapping[Any, Any]) -> tuple[dict[TextbookState, Any],
         elif default_factory and state not in by_state:
             by_state[state] = default_factory()
         elif state[0] >= 12 and state not in by_state:
-            raise InputError(f"the Q table has nothing for the state {state}")
+            raise InputError(
+                f"the Q table has nothing for the state {state}; add it, or use a defaultdict"
+            )
     return by_state, ace
 
 
@@ -161,6 +165,6 @@ def read_entry(entry: Any, state: TextbookState) -> Array:
         if not array.shape and array.item() in (STAND, HIT):
             return np.asarray(np.eye(2)[int(array)])
     raise InputError(
-        "a Q table gives two values or one action: 0 or 'stand', 1 or 'hit'. "
+        "a Q table's entry must be two values or one action: 0 or 'stand', 1 or 'hit'. "
         f"For {state} it has {short_repr(original)}; for any other table, write a function"
     )

@@ -71,7 +71,8 @@ def read_ramp(source: RampSource, rules: Rules, is_running: bool = False) -> dic
         )
         if not steps:
             raise InputError(
-                f"{_FORMAT_HINT}, not {short_repr(source)}; a list to choose from is bets"
+                f"{_FORMAT_HINT}, not {short_repr(source)}; "
+                "to give a list of bets to choose from, use bets (--bets)"
             )
         return _build_ramp(steps, rules)
     text = read_text(source)
@@ -107,7 +108,7 @@ def _read_lines(table: SmallTable, is_running: bool) -> Iterator[_Step]:
     table.lines = list(_in_columns(table.lines))
     for line, cells in table.entries(_ROLES, ({"count"}, {"bet"})):
         if cells.get("spots", "") not in ("", "1"):
-            raise table.error(line, "a player has one spot here")
+            raise table.error(line, "a player can play only one spot")
         row = "|".join([cells.get("count", ""), cells.get("bet", "")] if cells else line.filled)
         row, heading = re.sub(r"^- (?=[a-z<>+])", "", row), table.header.get("bet", "")
         table.check_count(f"{table.header.get('count')} {row}", is_running)
@@ -163,7 +164,9 @@ def _build_ramp(steps: list[_Step], rules: Rules) -> dict[int, float]:
     if not steps:
         raise InputError(f"{_FORMAT_HINT}, but this one is empty")
     if {"$", ""} <= {step.unit for step in steps if step.bet != "0"}:
-        raise InputError("some of the ramp's bets are money, and some do not say; write $20 or 2x")
+        raise InputError(
+            "some of the ramp's bets are money, and some have no unit; write $20 or 2x"
+        )
     ramp: dict[int, float] = {}
     steps = sorted(dict.fromkeys(steps), key=lambda step: step.first)
     for step, next_step in zip_longest(steps, steps[1:]):

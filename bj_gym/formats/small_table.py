@@ -87,7 +87,7 @@ class SmallTable:
     def parse_error(self, line: Line, text: str = "") -> InputError:
         """Build the error for a line, or the part of it in `text`, that cannot be parsed."""
         problem = f"{short_repr((text or line.text).strip())} cannot be read"
-        return self.error(line, f"{problem} (a title or a remark may go after a #)")
+        return self.error(line, f"{problem} (if it is a title or a remark, put a # before it)")
 
     def is_title(self, line: Line) -> bool:
         """Whether the line is a title. If so, it is recorded as skipped."""
@@ -176,7 +176,7 @@ class SmallTable:
     def log_summary(self, summary: str) -> None:
         """Log what was read and which lines were skipped. The command line prints this."""
         numbers = ", ".join(map(str, self._skipped_lines[:20]))
-        titles = f" Taken for titles: line {numbers}." if numbers else ""
+        titles = f" Skipped as titles: line {numbers}." if numbers else ""
         name = short_repr(os.fspath(self._path))[1:-1]
         logging.getLogger("bj_gym").info(f"{name}: read {summary}.{titles}")
 

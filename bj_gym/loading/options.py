@@ -32,7 +32,7 @@ from bj_gym.tasks import TASKS, find_task
 from bj_gym.wagers import Bets
 
 EnvKwargs: TypeAlias = Mapping[str, Any] | None
-_OVERRIDE_PREFIX = "the env that the arguments set, and for the rest "
+_OVERRIDE_PREFIX = "the env that the arguments set, with its other settings from "
 _TABLE_ARGUMENTS = {
     "shuffle": 'env_kwargs={"shuffle": "cut-card"}, or --env shuffle=cut-card',
     "other_players": "other_players=0, or --other-players 0",
@@ -151,7 +151,7 @@ def _user_env_kwargs(options: PolicyOptions) -> dict[str, Any]:
     given = options.other_players or 0, kwargs.get("other_players", 0)
     others = {as_int("other_players", count, 0, MAX_SEATS - 1) for count in given} - {0}
     if len(others) > 1:
-        raise InputError("other_players is given twice, here and in env_kwargs; keep one")
+        raise InputError("other_players is given twice, as an argument and in env_kwargs; keep one")
     return kwargs | ({"other_players": others.pop()} if others else {})
 
 

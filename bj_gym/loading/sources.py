@@ -47,7 +47,7 @@ def read_source(policy: Any) -> Source:
 
 def _read_policy(policy: Any) -> Source:
     if isinstance(policy, type):
-        raise InputError(f"{policy.__name__} is a class; give an instance of it")
+        raise InputError(f"{policy.__name__} is a class; pass an instance of it")
     # Strategies, agents, wrapped functions and bound policies carry their own `Source`.
     if isinstance(source := getattr(policy, "policy_source", policy), Source):
         return source
@@ -60,8 +60,8 @@ def _read_policy(policy: Any) -> Source:
         return textbook_source(policy) if reads_textbook_states(policy) else model_source(policy)
     if not (isinstance(policy, Policy) or callable(policy)):
         raise InputError(
-            "a policy is a built-in's name, a file, a strategy, a loaded run, an SB3 model or a "
-            f"function of a batch of observations, not {short_repr(policy)}"
+            "a policy is a built-in's name, a file, a strategy, a loaded run, an SB3 model "
+            f"or a function of a batch of observations, not {short_repr(policy)}"
         )
     env_kwargs = dict(getattr(policy, "env_kwargs", None) or {})
     env_kwargs.pop("other_players", None)  # They belong to the table, and not to the policy.
@@ -108,7 +108,7 @@ def _read_file(path: Path, exists: bool) -> Source:
         return replace(read_source(load_array_file(path)), name=path.stem)
     if path.suffix.lower() in (".pt", ".pth"):
         raise InputError(
-            f"{path} holds weights without their network; load the network and give it to "
+            f"{path} holds weights without their network; load the network and pass it to "
             "from_logits, or write a per_state function of (total, up card, usable ace) around it"
         )
     if path.suffix.lower() == ".zip" or zipfile.is_zipfile(path):

@@ -78,7 +78,8 @@ class BoundPolicy:
     def __post_init__(self) -> None:
         if missing := set(self.bets) - set(self.menu):
             raise InputError(
-                f"{self.name} bets {min(missing):g}, but the env's bets are {listed(self.offered)}"
+                f"{self.name} bets {min(missing):g}, but the env's bets are "
+                f"{listed(self.offered)}; add that bet to the env's bets"
             )
 
     def __repr__(self) -> str:
@@ -122,7 +123,9 @@ class BoundPolicy:
 
     def check_never_sits_out(self) -> None:
         if 0 in self.bets:
-            raise InputError(f"{self.name} bets 0, but in an env nobody sits out; use simulate")
+            raise InputError(
+                f"{self.name} bets 0, but an env does not allow sitting out; use simulate"
+            )
 
     def new_memory(self, tables: int) -> Memory | None:
         return Memory(tables) if self.remembers else None
@@ -210,7 +213,10 @@ class BoundPolicy:
         """The action for the current state of a bj-gym env, or an array for a vector env."""
         base_env = unwrapped_env(env)
         if self.remembers:
-            raise InputError(f"{self.name} has a memory; call its predict, and keep its state")
+            raise InputError(
+                f"{self.name} has a memory, which act cannot keep; call its predict, and pass the "
+                "returned state back at each step"
+            )
         policy = replace(self, offered=base_env.config.bets)
         actions = self._checked_for_env(policy.choose(base_env.views(), self._rng))
         return actions if hasattr(base_env, "num_envs") else int(actions[0])
@@ -308,8 +314,8 @@ def greedy_actions(probs: Array, name: str) -> Array:
     """The likeliest action in each row. Warns if there is a tie."""
     if ((probs == probs.max(axis=1, keepdims=True)).sum(axis=1) > 1).any():
         warnings.warn(
-            f"{name} gives even chances, and the first of those actions is played; "
-            "pass deterministic=False (--stochastic) to play by its chances",
+            f"{name} gives several actions the same highest probability, and the first is played; "
+            "pass deterministic=False (--stochastic) to sample from its probabilities",
             stacklevel=1,
         )
     return np.asarray(probs.argmax(axis=1))
@@ -326,6 +332,6 @@ def unwrapped_env(env: Any) -> Any:
     if not hasattr(env.unwrapped, "views"):
         raise InputError(
             "act needs one of bj-gym's own envs; for Gymnasium's sync vector env, "
-            "ask about each of env.envs"
+            "call act on each env in env.envs"
         )
     return env.unwrapped

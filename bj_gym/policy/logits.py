@@ -68,7 +68,10 @@ def _choose(net: Network, batch: Observation, masks: Array, deterministic: bool)
     scores = np.where(masks, _scores(net, batch, masks.shape), -np.inf)
     highest = scores.max(axis=1, keepdims=True)
     if not np.isfinite(highest).all():
-        raise InputError(f"{name_of(net)} gives scores that are not finite, for legal actions")
+        raise InputError(
+            f"{name_of(net)} gives scores that are not finite for legal actions; "
+            "check its weights for NaN"
+        )
     if deterministic:
         return np.asarray(scores.argmax(axis=1))
     weights = np.exp(scores.astype(float) - highest)
@@ -89,13 +92,13 @@ def _scores(net: Network, batch: Observation, shape: tuple[int, ...]) -> Array:
     except (TypeError, RuntimeError) as error:
         input_type = "NumPy arrays, so a function that calls a module needs torch.as_tensor"
         if module is not None:
-            input_type = "tensors, of the observations that env_kwargs give"
+            input_type = "observations as tensors, so check that env_kwargs match its training env"
         raise InputError(f"{name_of(net)} failed ({error}); it is given {input_type}") from error
     scores = None if isinstance(output, tuple) else as_array(output)
     if scores is None or scores.shape != shape:
         actual = "a tuple" if scores is None else f"the shape {list(scores.shape)}"
         raise InputError(
             f"{name_of(net)} must return a score for each action, in the shape {list(shape)}, but "
-            f"returns {actual}; give from_logits a function that picks the scores out"
+            f"returns {actual}; give from_logits a function that returns only the scores"
         )
     return scores

@@ -41,8 +41,8 @@ class Memory:
         for part in parts:
             if not isinstance(part, np.ndarray) or part.shape[1:2] != tables.shape:
                 raise InputError(
-                    "a policy's state must be a tuple of arrays or tensors with the tables "
-                    f"along the second axis, as in SB3; for {len(tables)} tables it has "
+                    "a policy's state must be a tuple of arrays or tensors whose second axis "
+                    f"is the batch, as in SB3; for a batch of {len(tables)} it has "
                     f"{short_repr(getattr(part, 'shape', part))}"
                 )
         if not self._parts:

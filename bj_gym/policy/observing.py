@@ -65,12 +65,12 @@ def _checked_outputs(outputs: object, batch_size: int, n_actions: int) -> Array:
     if array.shape == (batch_size, n_actions) and array.dtype.kind in "fiub":
         sums = array.sum(axis=1, keepdims=True, dtype=float)
         if not ((array >= 0).all() and (np.abs(sums - 1) < 1e-3).all()):
-            raise InputError("a policy's chances must not be negative, and must add up to 1")
+            raise InputError("a policy's probabilities must not be negative, and must add up to 1")
         return np.asarray(array / sums)
     if array.shape not in ((batch_size,), (batch_size, 1)) or array.dtype.kind not in "fiub":
         raise InputError(
             f"for {batch_size} observations, a policy must return {batch_size} actions or "
-            f"{batch_size} x {n_actions} chances, not {array.dtype} of shape {array.shape}"
+            f"{batch_size} x {n_actions} probabilities, not {array.dtype} of shape {array.shape}"
         )
     bad = array[(array < 0) | (array >= n_actions) | (array != array // 1)]
     if len(bad):

@@ -131,7 +131,7 @@ def read_action(action: object) -> Action:
         return _BY_NAME[action.lower()]
     if isinstance(action, Integral) and 0 <= int(action) < PLAYS:
         return Action(int(action))
-    raise InputError("an action is an Action, or a name such as 'hit'")
+    raise InputError("an action must be an Action, or a name such as 'hit'")
 
 
 def read_action_probs(output: object) -> list[tuple[Action, float]]:
@@ -144,5 +144,5 @@ def read_action_probs(output: object) -> list[tuple[Action, float]]:
         return [(read_action(output), 1.0)]
     total = sum(output.values())
     if not (abs(total - 1) < 1e-3 and min(output.values()) >= 0):
-        raise InputError("chances must not be negative, and must add up to 1")
+        raise InputError("probabilities must not be negative, and must add up to 1")
     return [(read_action(action), prob / total) for action, prob in output.items()]

@@ -89,7 +89,7 @@ class _ReplyCache:
         if replies is None or len(replies) != len(prompts):
             received = short_repr(output) if replies is None else len(replies)
             raise InputError(
-                f"for {len(prompts)} prompts, {name} must list as many replies, not {received}"
+                f"for {len(prompts)} prompts, {name} must return as many replies, not {received}"
             )
         return [self._parse_reply(reply, view) for reply, view in zip(replies, views, strict=True)]
 
@@ -106,8 +106,8 @@ class _ReplyCache:
                 probs[action] += prob
         except (TypeError, ValueError) as error:
             raise InputError(
-                f"{self._name} replied {short_repr(reply)}, but a reply is text, or chances by "
-                f"the plays' names: {error}"
+                f"{self._name} replied {short_repr(reply)}, but a reply must be text, or a mapping "
+                f"from the plays' names to probabilities: {error}"
             ) from None
         self.was_read.append(True)
         return probs

@@ -40,8 +40,8 @@ def _bind(function: PerState, config: EnvConfig, deterministic: bool) -> BoundPo
     )
     if np.abs(hit_probs - repeated).max() > 1e-6:
         raise InputError(
-            f"{name_of(function)} answers one state in two ways; have it return the chances of "
-            "standing and of hitting, and not a sample of them"
+            f"{name_of(function)} answers the same state in two ways; have it return the "
+            "probabilities of standing and hitting, instead of sampling an action"
         )
     return from_hit_probs(hit_probs, name_of(function), config, deterministic)
 
@@ -55,5 +55,5 @@ def _hit_prob(function: PerState, state: TextbookState) -> float:
             return float(row[HIT] / row.sum())
     raise InputError(
         f"{name_of(function)} returned {short_repr(output)} for {state}; a per_state function "
-        "returns 0 to stand, 1 to hit, or two chances that add up to 1"
+        "must return 0 to stand, 1 to hit, or two probabilities that add up to 1"
     )

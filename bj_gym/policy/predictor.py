@@ -18,9 +18,9 @@ from bj_gym.policy.observing import from_observations
 from bj_gym.policy.protocol import Policy, State
 from bj_gym.policy.source import name_of
 
-_MODULE_HINT = "If this network gives logits or Q values, give bj_gym.from_logits(net)"
+_MODULE_HINT = "If this network gives logits or Q values, pass bj_gym.from_logits(net)"
 _FUNCTION_HINT = (
-    "A function is given a batch of observations. Mark it with per_state if it takes (total, up "
+    "A function is given a batch of observations. Wrap it with per_state if it takes (total, up "
     "card, usable ace), with per_hand if it takes a Hand, or with from_logits if it returns scores"
 )
 
@@ -41,8 +41,8 @@ def _call(function: Callable[[Observation], object], observations: Observation, 
     actions, state = _split_state(function(observations))
     if state is not None:
         raise InputError(
-            f"{name_of(function)} returns a state, which a function is never given back; "
-            "pass the object whose predict takes it"
+            f"{name_of(function)} returns a state, but a plain function cannot receive it back; "
+            "pass an object whose predict takes the state"
         )
     return actions, None
 

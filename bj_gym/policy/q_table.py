@@ -34,7 +34,11 @@ def from_q_table(
     are_probs = (rows >= 0).all() and np.allclose(rows.sum(axis=1), 1, atol=1e-4)
     hit_probs = rows[:, HIT] / rows.sum(axis=1) if are_probs else rows.argmax(axis=1)
     policy = from_hit_probs(hit_probs, "Q table", config, deterministic)
-    note = "; it leaves totals below 12 untouched, so they hit" if was_filled else ""
+    note = (
+        "; totals below 12 are missing or untrained, so they are played as hits"
+        if was_filled
+        else ""
+    )
     return replace(policy, sees=policy.sees + note, textbook_ace=ace)
 
 

@@ -99,11 +99,11 @@ def test_bare_and_conditional_codes(card):
     [
         ("12,H,H,H", "12,H,,H", "line 9: hard 12 v 3 is missing"),
         ("12,H,H,H", "12,H,X,H", "line 9: hard 12 v 3, 'X', is not a known code"),
-        ("12,H,H,H", "12,H,P,H", "line 9: .* for pairs alone"),
+        ("12,H,H,H", "12,H,P,H", "line 9: .* only for pairs"),
         ("12,H,H,H", "12,H,H,H,H", "line 9: there are more plays"),
         ("A4,H,H,Dh,Dh,Dh,H,H,H,H,H\n", "", "near line 19: soft 15 v 2 is missing"),
         ("\n88,", "\n8-Aug,", "line 32: '8-aug' is not a known hand"),
-        ("\nA2,", "\nA2 (14),", "the total in 'a2 .14.' is not that hand's"),
+        ("\nA2,", "\nA2 (14),", "the total in 'a2 .14.' does not match the hand"),
         ("\n99,", ",18\n99,", "line 32: there are more plays or numbers"),
         ("\n99,", ",surrender against an ace\n99,", "line 32: .* cannot be read"),
         ("\n13,", "\n12,", "line 10: hard 12 v 2 is 'S', but line 9"),

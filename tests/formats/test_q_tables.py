@@ -128,7 +128,7 @@ def test_broken_json_is_called_that(tmp_path, text):
 
 
 @pytest.mark.parametrize("start", [0.0, 1.5])
-def test_totals_below_12_that_are_untouched_hit_and_the_result_says_so(start):
+def test_totals_below_12_that_are_untrained_hit_and_the_result_says_so(start):
     best = {
         state: [values[0], values[1]]
         for state, values in policy_values("basic", "sutton-barto").q.items()
@@ -140,7 +140,7 @@ def test_totals_below_12_that_are_untouched_hit_and_the_result_says_so(start):
     full = {state: array[state] for state in STATES if state[0] >= 12}
     for table in (full, array, array.argmax(axis=-1), defaultdict(lambda: [start] * 2, best)):
         result = grade(table)
-        assert (result.regret, "untouched" in result.conditions) == (
+        assert (result.regret, "untrained" in result.conditions) == (
             pytest.approx(0, abs=1e-12),
             True,
         )

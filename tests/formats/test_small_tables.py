@@ -183,5 +183,5 @@ def test_the_user_is_told_what_was_read(saved, caplog, cli, capsys):
     with caplog.at_level(logging.INFO, "bj_gym"):
         read_ramp(saved("My ramp\nbet,tc\n4,2"), TEN_DOLLARS)
         load_policy(saved(CARD))
-    assert "the bets 4 from +2, in minimum bets of $10. Taken for titles: line 1." in caplog.text
+    assert "the bets 4 from +2, in minimum bets of $10. Skipped as titles: line 1." in caplog.text
     assert "8 soft, 10 pairs" in caplog.text

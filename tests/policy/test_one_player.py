@@ -119,7 +119,7 @@ def test_probabilities_are_sampled_only_if_not_deterministic(kind):
 
 def test_the_commands_sample_if_asked_and_ties_get_a_warning(cli, tmp_path):
     np.save(tmp_path / "q.npy", np.full((32, 11, 2, 2), 0.5))
-    with pytest.warns(UserWarning, match="even chances"):
+    with pytest.warns(UserWarning, match="same highest probability"):
         stands = grade(tmp_path / "q.npy").ev
     stochastic_ev = json.loads(cli("grade", tmp_path / "q.npy", "--stochastic", "--json"))["ev"]
     assert stochastic_ev == grade(tmp_path / "q.npy", deterministic=False).ev != stands

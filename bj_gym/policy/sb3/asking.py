@@ -37,12 +37,12 @@ def workaround(model: Any, *, normalized: bool = False) -> str:
     call = f"lambda obs: model.predict({observations}, deterministic=True{masks})[0]"
     if hasattr(network_of(model), "lstm_actor"):
         return (
-            "wrap it in an object whose predict passes the state on, and changes observations and "
-            "actions as its env does; give that, with the env's rules and env_kwargs"
+            "wrap it in an object whose predict passes the state on, and transforms observations "
+            "and actions as its env does; pass that object, with the env's rules and env_kwargs"
         )
     return (
-        f"wrap it in a function that changes observations and actions as its env does, such as "
-        f"`{call}`; give that, with the env's rules and env_kwargs"
+        f"wrap it in a function that transforms observations and actions as its env does, such as "
+        f"`{call}`; pass that function, with the env's rules and env_kwargs"
     )
 
 
@@ -79,8 +79,8 @@ def _check_standard_sampling(model: Any) -> None:
     for method in (model.predict, net.predict, net._predict):
         if getattr(method, "__module__", "").partition(".")[0] not in _STANDARD_PACKAGES:
             raise InputError(
-                f"{name_of(model)} chooses its actions in its own way, so their probabilities "
-                "cannot be read; give a function that returns them, or use deterministic=True"
+                f"{name_of(model)} overrides how actions are chosen, so their probabilities "
+                "cannot be read; pass a function that returns them, or use deterministic=True"
             )
 
 

@@ -83,8 +83,8 @@ def env_attribute(model: Any, name: str) -> list[Any]:
         return env.get_attr(name) if env is not None and env.has_attr(name) else []
     except (EOFError, OSError):
         raise InputError(
-            f"the env of {name_of(model)} is closed, so it cannot say what the model reads; grade "
-            f"the model before closing its env, or else {workaround(model)}"
+            f"the env of {name_of(model)} is closed, so the model's observations are unknown; "
+            f"grade the model before closing its env, or else {workaround(model)}"
         ) from None
 
 

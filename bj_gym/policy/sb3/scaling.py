@@ -39,7 +39,7 @@ def check_unscaled(model: Any, encoding: Encoding) -> None:
 def scaled_error(model: Any, extra_hint: str = "") -> InputError:
     return InputError(
         f"{name_of(model)} was trained on observations that a wrapper had changed. If that was "
-        "VecNormalize, load the model with env=VecNormalize.load(...), and give the model; "
+        "VecNormalize, load the model with env=VecNormalize.load(...), and pass the model; "
         f"or else {workaround(model, normalized=True)}{extra_hint}"
     )
 

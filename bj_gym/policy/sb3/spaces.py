@@ -27,9 +27,9 @@ def check_spaces(model: Any, encoding: Encoding, *, exactly: bool) -> None:
     space, env_space = net.observation_space, encoding.space()
     if space.shape == (3,) or isinstance(space, spaces.Discrete):
         raise InputError(
-            f"{name} reads {space}, which does not say what its numbers mean. If they are the "
-            "textbook's (total, up card, usable ace), wrap it in a function that builds its "
-            "observation from those as its env does, and mark that with per_state"
+            f"{name} has the observation space {space}, whose meaning is unknown. If it encodes "
+            "(total, up card, usable ace), write a function that encodes that state and calls the "
+            "model, and wrap the function with per_state"
         )
     if not _is_flattened(env_space, space):
         check_structure(space, env_space)

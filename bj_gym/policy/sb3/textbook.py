@@ -33,7 +33,7 @@ from bj_gym.rules import Rules, load_rules, textbook_rules
 _SIZES = np.array([32, 11, 2])
 _STATE_SPACE = spaces.MultiDiscrete(_SIZES)
 _PROBE_STEPS = 200
-_PER_STATE_HINT = ". For the textbook's states, mark the function with per_state"
+_PER_STATE_HINT = ". If the function takes (total, up card, usable ace), wrap it with per_state"
 
 
 def reads_textbook_states(model: Any) -> bool:
@@ -70,7 +70,9 @@ def _bind(model: Any, config: EnvConfig, deterministic: bool) -> BoundPolicy:
     if (normalizer is None or not normalizer.norm_obs) and _was_scaled(model):
         raise scaled_error(model, _PER_STATE_HINT)
     if hasattr(net, "lstm_actor"):
-        raise InputError(f"{name} has a memory, so it is no table of states; {workaround(model)}")
+        raise InputError(
+            f"{name} has a memory, so it cannot be graded state by state; {workaround(model)}"
+        )
     inputs = _inputs(STATES, net.observation_space)
     if normalizer is not None:
         inputs = normalizer.normalize_obs(inputs)

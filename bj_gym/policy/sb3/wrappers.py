@@ -39,7 +39,7 @@ def check_wrappers(model: Any, encoding: Encoding) -> None:
         missing = ", ".join(set(features) - set(encoding.names))
         raise InputError(
             f"{name_of(model)} was trained to read {missing}, "
-            "which env_kwargs do not show; leave env_kwargs out"
+            "which env_kwargs remove from the observation; leave env_kwargs out"
         )
 
 
@@ -73,7 +73,7 @@ def probe_wrappers(
     if changed:
         raise InputError(
             f"a wrapper of the env of {name} ({suspects or 'unknown'}) changes its {changed}, "
-            f"which cannot be followed; {workaround(model)}{extra_hint}"
+            f"which bj-gym cannot reproduce; {workaround(model)}{extra_hint}"
         )
     return base_envs
 
@@ -102,13 +102,13 @@ def _check_wrapper_types(model: Any, suspects: str, extra_hint: str) -> None:
     for kind in (gymnasium.ObservationWrapper, gymnasium.ActionWrapper):
         if any(env.env_is_wrapped(kind)):
             raise InputError(
-                f"the env of {name} has an {kind.__name__} ({suspects}), which cannot be "
-                f"followed; {workaround(model)}{extra_hint}"
+                f"the env of {name} has an {kind.__name__} ({suspects}), which bj-gym cannot "
+                f"reproduce; {workaround(model)}{extra_hint}"
             )
     if suspects:
         raise InputError(
-            f"the env of {name} cannot be copied and tried, so what {suspects} may do is unknown; "
-            f"{workaround(model)}{extra_hint}"
+            f"the env of {name} cannot be copied and tested, so the effect of {suspects} is "
+            f"unknown; {workaround(model)}{extra_hint}"
         )
 
 

@@ -122,7 +122,7 @@ def load_zip(path: Path) -> SavedModel:
     except Exception as error:  # zip, pickle and torch each fail in their own way
         raise InputError(
             f"cannot read {path} as an SB3 model ({' '.join(str(error).split())[:160]}); if you "
-            "trust the file, load it with its own algorithm's load, and give the model"
+            "trust the file, load it with its own algorithm, as in PPO.load, and pass the model"
         ) from None
     return SavedModel(
         path.name.removesuffix(".zip"), net, last_obs, last_original_obs, steps, seed, epsilon
