@@ -50,9 +50,9 @@ _STEPS_PER_UPDATE, MAX_GRAD_NORM = 3000, 0.01
 class CounterSettings(ShoeSettings):
     algorithm = "counter"
 
-    reward: str = setting("payout", one_of("payout"), "it learns from payouts alone")
-    memory_updates: int = tuned(STEPS, "the most gradient steps; it takes one per 3,000 env steps")
-    horizon: int = tuned(whole(1, 1000), "the steps ahead whose cards the cell predicts")
+    reward: str = setting("payout", one_of("payout"), "this learner accepts only `payout`")
+    memory_updates: int = tuned(STEPS, "the limit on gradient steps (one per 3,000 env steps)")
+    horizon: int = tuned(whole(1, 1000), "how many steps ahead the cell predicts cards")
 
 
 class Rollout(NamedTuple):

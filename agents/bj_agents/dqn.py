@@ -25,10 +25,10 @@ _LOG_EVERY = 500
 class DQNSettings(NetSettings):
     algorithm = "dqn"
 
-    buffer_size: int = tuned(whole(1, MAX_STORED_STEPS), "the steps in the replay buffer")
-    target_update_interval: int = tuned(STEPS, "the steps by which the target network lags")
-    exploration_fraction: float = tuned(number(1e-9, 1), "the share of steps where epsilon falls")
-    exploration_final_eps: float = tuned(number(0, 1), "epsilon from then on")
+    buffer_size: int = tuned(whole(1, MAX_STORED_STEPS), "the replay buffer's size in steps")
+    target_update_interval: int = tuned(STEPS, "the lag of the target network, in env steps")
+    exploration_fraction: float = tuned(number(1e-9, 1), "the share of steps for epsilon decay")
+    exploration_final_eps: float = tuned(number(0, 1), "the value of epsilon after its decay")
     exploration_temperature: float = tuned(number(0, 10), "the temperature of softmax exploration")
 
     def check_trainable(self) -> None:

@@ -35,16 +35,16 @@ class PPOSettings(NetSettings):
     algorithm = "ppo"
 
     bets: tuple[float, ...] | None = bets_setting(None)
-    rounds: int | None = setting(None, optional(whole(1, MAX_SESSION)), "a session's length")
+    rounds: int | None = setting(None, optional(whole(1, MAX_SESSION)), "the rounds in a session")
     bankroll: float | None = setting(None, _MONEY, "the money that a session starts with")
-    goal: float | None = setting(None, _MONEY, "the money at which a session is won")
-    utility: str = setting("linear", one_of(*UTILITIES), "what a session's reward measures")
+    goal: float | None = setting(None, _MONEY, "the bankroll that wins a session")
+    utility: str = setting("linear", one_of(*UTILITIES), "a session's reward: linear, log or goal")
     mask: bool = setting(True, as_bool, "train MaskablePPO; false trains SB3's stock PPO")
-    n_steps: int = tuned(whole(2, 4096), "the steps at each table in a rollout")
-    n_epochs: int = tuned(whole(1, 100), "the passes over a rollout")
+    n_steps: int = tuned(whole(2, 4096), "the number of steps per table in a rollout")
+    n_epochs: int = tuned(whole(1, 100), "the number of training passes over each rollout")
     gae_lambda: float = tuned(number(0, 1), "the lambda of generalised advantage estimation")
-    ent_coef: float = tuned(number(0, 10), "the entropy bonus at the start; it falls to 0")
-    ent_power: float = tuned(number(0, 10), "the bonus is scaled by (share of steps left) ^ this")
+    ent_coef: float = tuned(number(0, 10), "the initial entropy coefficient, which decays to 0")
+    ent_power: float = tuned(number(0, 10), "the exponent of the entropy coefficient's decay")
     bet_steps: int = tuned(STEPS, "with bets, the part of the budget that trains the betting net")
     bet_learning_rate: float = tuned(RATE, "the betting net's `learning_rate`")
     bet_ent_coef: float = tuned(number(0, 10), "the betting net's `ent_coef`")
@@ -57,7 +57,7 @@ class PPOSettings(NetSettings):
     def check_trainable(self) -> None:
         is_session = self.rounds or self.bankroll or self.goal or self.utility != "linear"
         if is_session and not (self.bets and self.rounds and self.bankroll and self.mask):
-            raise InputError("a session needs masks, bets, a bankroll and a number of rounds")
+            raise InputError("a session needs masks, bets, a bankroll and rounds; set all four")
         super().check_trainable()
         rollout, sizes = self.n_envs * self.n_steps, ("n_envs", "n_steps")
         if rollout > MAX_STORED_STEPS:
@@ -65,9 +65,9 @@ class PPOSettings(NetSettings):
         check_budget(self.steps, rollout, "a rollout of n_envs x n_steps", *sizes)
         if self.has_bet_stage:
             if self.bet_steps >= self.steps:
-                raise InputError("bet_steps is a part of steps, and must leave some to learn play")
+                raise InputError("bet_steps is a part of steps, so it must be less than steps")
             shorter = min(self.bet_steps, self.steps - self.bet_steps)
-            subject = "in bet_steps and in the rest of steps, a rollout of n_envs x n_steps rounds"
+            subject = "in each stage (bet_steps, and the rest of steps), one rollout"
             check_budget(shorter, _ENV_STEPS_PER_ROUND * rollout, subject, *sizes)
         self._check_memory(batch_size=min(self.batch_size, rollout), n_envs=self.n_envs)
         if rollout % self.batch_size == 1 and (self.mask or self.bets):

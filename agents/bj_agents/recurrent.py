@@ -30,9 +30,9 @@ MAX_GRAD_NORM = 0.1
 class RecurrentSettings(ShoeSettings):
     algorithm = "recurrent"
 
-    shoe_features: int = tuned(whole(1, 256), "the number of features that are read from the cell")
-    net_arch: tuple[int, ...] = tuned(read_widths, "the widths of the hand's ReLU layers")
-    average_fraction: float = tuned(number(0, 1), "the last share of steps to average weights over")
+    shoe_features: int = tuned(whole(1, 256), "the number of features read from the cell's output")
+    net_arch: tuple[int, ...] = tuned(read_widths, "the hidden layer widths of the hand's net")
+    average_fraction: float = tuned(number(0, 1), "the final share of steps with weight averaging")
 
 
 class CountingNet(nn.Module):

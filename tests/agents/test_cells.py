@@ -102,7 +102,7 @@ def wide(shown):
         (lambda x, s: (wide(x), x[-1]), "tuple of tensors"),
         (lambda x, s: (wide(x), (x,)), "grows with the steps"),
         (lambda x, s: (wide(x), (x[-1].sum(0),)), "one axis for the tables"),
-        (lambda x, s: (wide(x.cumsum(0)), (x[-1],)), "go on from its state"),
+        (lambda x, s: (wide(x.cumsum(0)), (x[-1],)), "continue from its state"),
         (lambda x, s: (wide(x - x.mean(0)), ()), "look ahead"),
         (lambda x, s: (wide(t := x.cumsum(0) + (s[0] if s else 1)), (t[-1],)), "zeros"),
         (lambda x, s: (x @ torch.ones(3, 32), ()), "fails as Mine"),

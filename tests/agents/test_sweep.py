@@ -128,7 +128,7 @@ def test_a_restart_with_other_settings_or_a_damaged_run_keeps_the_report(cli, co
     (tmp_path / "out" / "stardust-tabular-0" / "model.npz").unlink()
     cli("sweep", config, "--out", tmp_path / "out", status=1)
     config.write_text(config.read_text().replace("1e5", "2e5"))
-    assert "was begun with steps" in cli("sweep", config, "--out", tmp_path / "out", status=2)
+    assert "was started with steps" in cli("sweep", config, "--out", tmp_path / "out", status=2)
     assert (tmp_path / "out" / "report.json").read_text() == report
 
 

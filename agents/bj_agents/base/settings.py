@@ -40,12 +40,12 @@ def tuned(read: Reader, meaning: str) -> Any:
 
 
 def count_setting(default: str | None) -> Any:
-    return setting(default, _read_count, "the counting system whose count is observed, or none")
+    return setting(default, _read_count, "the counting system of the observed count, or none")
 
 
 def bets_setting(default: tuple[float, ...] | None) -> Any:
     """Declare the `bets` setting. It is parsed later, once the table's limits are known."""
-    return setting(default, lambda _, bets: bets, "the bets that it learns to choose among")
+    return setting(default, lambda _, bets: bets, "the bet sizes that the agent chooses from")
 
 
 def read_widths(name: str, value: Any) -> tuple[int, ...]:
@@ -75,17 +75,23 @@ class Settings:
     takes_several_casinos: ClassVar[bool] = False
 
     task: str | None = setting(
-        None, optional(lambda _, name: task_name(name)), "a benchmark task, which presets the env"
+        None, optional(lambda _, name: task_name(name)), "a benchmark task, which sets up the env"
     )
     rules: Rules | tuple[Rules, ...] = setting(
         "stardust", _read_casinos, "a casino or rules file; for ppo and dqn, also a list or a pool"
     )
-    seed: int = setting(0, whole(0, 2**32 - 1), "the same seed gives the same agent")
-    steps: int = tuned(STEPS, "the budget: env steps at all tables, bets included")
-    reward: str = setting("expected", one_of("expected", "payout"), "the reward to learn from")
-    other_players: int = setting(0, whole(0, MAX_SEATS - 1), "basic-strategy players at the table")
+    seed: int = setting(0, whole(0, 2**32 - 1), "the random seed of the cards and the learner")
+    steps: int = tuned(STEPS, "the budget: env steps summed over all tables, bets included")
+    reward: str = setting(
+        "expected",
+        one_of("expected", "payout"),
+        "train on the `expected` reward, or on the real `payout`",
+    )
+    other_players: int = setting(
+        0, whole(0, MAX_SEATS - 1), "the number of basic-strategy players at the table"
+    )
     grades: int = tuned(whole(1, 10_000), "the number of points on the regret curve")
-    checkpoint_seconds: float = setting(30.0, number(0, 86_400), "the time between checkpoints")
+    checkpoint_seconds: float = setting(30.0, number(0, 86_400), "the seconds between checkpoints")
 
     def __post_init__(self) -> None:
         check_fields(self)
@@ -132,4 +138,5 @@ class Settings:
 def check_budget(budget: int, minimum: int, subject: str, *sizes: str) -> None:
     """Raise `SizeError` if the budget is too small for one update."""
     if budget < minimum:
-        raise SizeError(f"{subject} takes {minimum:,} steps, but the budget has {budget:,}", *sizes)
+        cause = f"{subject} takes {minimum:,} steps, but the budget has {budget:,}"
+        raise SizeError(f"{cause}; raise steps, or lower {' or '.join(sizes)}", *sizes)

@@ -24,9 +24,7 @@ def memory_name(name: str, value: Any) -> str:
     if isinstance(value, type):
         return CUSTOM_PREFIX + value.__name__
     if not isinstance(value, str) or value.endswith(".py"):
-        raise InputError(
-            f"{name} is {', '.join(CELLS)}, a cell's class, or its place, such as cell.py:Cell"
-        )
+        raise InputError(f"{name} must be {', '.join(CELLS)}, a cell's class, or FILE.py:CLASS")
     if ":" in value:
         return CUSTOM_PREFIX + value.rpartition(":")[2]
     return value if value.startswith(CUSTOM_PREFIX) else as_choice(name, value, tuple(CELLS))
@@ -41,8 +39,8 @@ def find_cell(name: str, given: Any) -> Cell:
     if given is None or given == name:
         class_name = name.removeprefix(CUSTOM_PREFIX)
         raise InputError(
-            "this run's memory is your own cell, and a run never imports code by itself; "
-            f'name it, as in bj_agents.load(run, memory="cell.py:{class_name}") '
+            "this run uses a custom recurrent cell, and a run never imports code by itself; name "
+            f'the cell, as in bj_agents.load(run, memory="cell.py:{class_name}") '
             f"or --memory cell.py:{class_name}"
         )
     cell = find_object(*given.rsplit(":", 1))[0] if isinstance(given, str) else given
@@ -102,13 +100,13 @@ class StateLayout:
             steps.append(outputs)
         if not torch.allclose(torch.cat(steps), batch_out[:, :1], atol=1e-3, rtol=1e-3):
             raise InputError(
-                "gives other outputs for one table a step at a time than for a batch at once; "
-                "it must go on from its state, and not look ahead, mix tables or draw at random"
+                "gives different outputs step by step than for a whole batch of sequences; it "
+                "must continue from its state, and not look ahead, mix tables or use randomness"
             )
         zeros = tuple(map(torch.zeros_like, state))
         if not torch.allclose(_call(cell, shown, zeros, units)[0], batch_out, atol=1e-3, rtol=1e-3):
             raise InputError(
-                "must take a state of zeros as it takes None, since a shuffle sets it to zeros"
+                "must treat a state of zeros like None, since a shuffle resets the state to zeros"
             )
 
 

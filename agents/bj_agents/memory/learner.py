@@ -31,19 +31,19 @@ class ShoeSettings(Settings):
     fixed_env: ClassVar[dict[str, Any]] = {"show_cards": True}
 
     bets: tuple[float, ...] = bets_setting(DEFAULT_BETS)
-    memory: str = setting("lstm", memory_name, "the recurrent cell: a built-in, or FILE.py:CLASS")
-    threads: int = setting(1, whole(1, 256), "torch threads; the result can depend on them")
-    n_envs: int = tuned(whole(1, 16_384), "the number of tables; a rollout is a shoe at each")
-    batch_size: int = tuned(whole(1, 4096), "the shoes in a minibatch")
-    memory_units: int = tuned(whole(1, 1024), "the size of the recurrent cell")
-    learning_rate: float = tuned(RATE, "the learning rate at the start; it falls to 0")
-    epsilon: float = tuned(number(0, 1), "the probability of a random legal action")
-    exploration_temperature: float = tuned(number(1e-6, 10), "the softmax temperature")
+    memory: str = setting("lstm", memory_name, "a built-in recurrent cell, or FILE.py:CLASS")
+    threads: int = setting(1, whole(1, 256), "the number of torch threads; affects the result")
+    n_envs: int = tuned(whole(1, 16_384), "the number of tables, each playing a shoe per rollout")
+    batch_size: int = tuned(whole(1, 4096), "the number of shoes in a minibatch")
+    memory_units: int = tuned(whole(1, 1024), "the number of units in the recurrent cell")
+    learning_rate: float = tuned(RATE, "the initial learning rate, which decays to 0")
+    epsilon: float = tuned(number(0, 1), "the probability of exploring with a random legal action")
+    exploration_temperature: float = tuned(number(1e-6, 10), "the softmax exploration temperature")
 
     def check_trainable(self) -> None:
         super().check_trainable()
         if not self.bets:
-            raise InputError(f"{self.algorithm} learns to bet as well as to play, and needs bets")
+            raise InputError(f"{self.algorithm} needs bets to choose from, such as bets=(1, 8)")
         check_budget(self.steps, self.n_envs, "one step at each of n_envs tables", "n_envs")
 
 

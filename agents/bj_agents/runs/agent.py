@@ -119,14 +119,15 @@ class Agent:
         illegal action has the value of standing.
         """
         if not hasattr(self._learner, "values"):
-            raise InputError(f"{self.name} has no value estimates; dqn, and ppo without bets, do")
+            raise InputError(f"{self.name} has no value estimates; use dqn, or ppo without bets")
         return self._learner.values(self._encoding.as_batch(observations)[0])  # type: ignore[no-any-return]
 
     def worth(self, observations: Observation, state: State = None) -> tuple[Array, State]:
         """Return the estimated profit of a unit bet on each next round, and the next state."""
         if not hasattr(self._learner, "worth") or not self.config.bets:
             raise InputError(
-                f"{self.name} has no worth for a round; counter, recurrent and linear ones do"
+                f"{self.name} does not estimate a round's value; "
+                "use a counter, recurrent or linear agent that bets"
             )
         return self._learner.worth(self._encoding.as_batch(observations)[0], state)  # type: ignore[no-any-return]
 
@@ -155,7 +156,7 @@ def load(run_dir: str | os.PathLike[str], *, memory: str | type | None = None) -
     learners = new_learners(run.settings, memory)
     if not all(run.restore(learner) for learner in learners):
         raise InputError(
-            f"the run {run.folder} has no model yet; go on with "
+            f"the run {run.folder} has no checkpoint yet; continue it with "
             f"`bj-gym train {run.settings.algorithm} --resume --out {run.folder}`"
         )
     return Agent(run, *learners)

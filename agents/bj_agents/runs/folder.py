@@ -76,7 +76,7 @@ class Run:
             raise InputError(f"only a bj-gym run can be replaced, and {error}") from None
         if not overwrite:
             raise InputError(
-                f"{folder} already holds a run; choose another --out, go on with that run with "
+                f"{folder} already holds a run; choose another --out, continue that run with "
                 "--resume, or replace it with --overwrite"
             )
         return True
@@ -125,7 +125,7 @@ class Run:
         for name, value in requested.items():
             if value != stored[name]:
                 was = "other rules" if name == "rules" else f"{name}={stored[name]}, not {value}"
-                raise InputError(f"{self.folder} was begun with {was}; a run keeps its settings")
+                raise InputError(f"{self.folder} was started with {was}; keep it or change --out")
 
     def write(self) -> None:
         write_file(self.folder / RUN_RECORD, self._record())

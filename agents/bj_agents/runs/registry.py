@@ -54,7 +54,7 @@ def new_learners(settings: Settings, memory: Any = None) -> list[Learner]:
     if hasattr(settings, "memory"):
         return [learner(settings, memory)]
     if memory is not None:
-        raise InputError(f"{settings.algorithm} takes no memory; recurrent and counter do")
+        raise InputError(f"{settings.algorithm} takes no memory; only recurrent and counter do")
     player = learner(settings)
     if getattr(settings, "has_bet_stage", False):
         return [player, resolve_name("bj_agents.ppo:BetLearner")(settings, player)]
@@ -85,7 +85,7 @@ def make_settings(algorithm: str, given: Mapping[str, Any]) -> Settings:
     settings = tuned_settings(cls, values | preset)
     for name in preset.keys() & values.keys():
         if replace(settings, **{name: values[name]}) != settings:
-            raise InputError(f"the task {task} sets {name} itself; leave out one of the two")
+            raise InputError(f"the task {task} sets {name} itself; leave out {name} or the task")
     return settings
 
 

@@ -36,16 +36,18 @@ class NetSettings(Settings):
     takes_several_casinos = True
 
     count: str | tuple[float, ...] | None = count_setting("hi-lo")
-    composition: bool = setting(False, as_bool, "observe the composition of the unseen cards")
+    composition: bool = setting(False, as_bool, "observe each card value's unseen share")
     observe_rules: bool = setting(False, as_bool, "observe the table's rules")
-    shuffle: str = setting("cut-card", one_of("cut-card", "round"), "when the shoe is shuffled")
-    threads: int = setting(1, whole(1, 256), "torch threads; the result can depend on them")
+    shuffle: str = setting(
+        "cut-card", one_of("cut-card", "round"), "shuffle at the `cut-card`, or after every `round`"
+    )
+    threads: int = setting(1, whole(1, 256), "the number of torch threads; affects the result")
     n_envs: int = tuned(whole(1, 65_536), "the number of tables that are played at once")
-    batch_size: int = tuned(whole(2, 2**20), "the steps in a minibatch")
-    net_arch: tuple[int, ...] = tuned(read_widths, "the widths of the ReLU layers")
-    learning_rate: float = tuned(RATE, "the learning rate at the start; it falls to 0")
-    rate_power: float = tuned(number(0, 10), "the rate is scaled by (share of steps left) ^ this")
-    average_fraction: float = tuned(number(0, 1), "the last share of steps to average weights over")
+    batch_size: int = tuned(whole(2, 2**20), "the number of steps in a minibatch")
+    net_arch: tuple[int, ...] = tuned(read_widths, "the widths of the hidden ReLU layers")
+    learning_rate: float = tuned(RATE, "the initial learning rate, which decays to 0")
+    rate_power: float = tuned(number(0, 10), "the exponent of the learning rate's decay")
+    average_fraction: float = tuned(number(0, 1), "the final share of steps with weight averaging")
 
     @property
     def policy_kwargs(self) -> dict[str, Any]:

@@ -121,9 +121,9 @@ def _settings_of(given: Mapping[str, Any], algorithm: str) -> dict[str, Any]:
             raise InputError(f"{name} must be a table of settings, under a line [{name}]")
         settings |= normalize_keys(algorithm, table)
         if settings.keys() & {"rules", "seed"}:
-            raise InputError(f"[{name}] cannot set rules or seed; list casinos and seeds on top")
+            raise InputError(f"[{name}] cannot set rules or seed; list casinos and seeds instead")
     if settings.keys() & {"task", "rounds"}:
-        raise InputError("a sweep compares runs in casinos; for a task or session, use `train`")
+        raise InputError("a sweep cannot set task or rounds for its runs; use `bj-gym train`")
     if ":" in str(settings.get("memory")):
-        raise InputError("a sweep takes the built-in memories; train your own by itself")
+        raise InputError("a sweep takes only built-in memories; use `bj-gym train` for your own")
     return migrate_config(algorithm, settings)

@@ -60,7 +60,7 @@ def _receive(receiver: Any, process: Any) -> Any:
         return receiver.recv()
     except (EOFError, ConnectionError):
         process.join()
-        return f"its process died with the code {process.exitcode}"
+        return f"its process died with exit code {process.exitcode}"
 
 
 def _local_job(folder: Path, settings: Settings, sender: Connection) -> None:
