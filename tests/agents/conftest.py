@@ -5,7 +5,7 @@ from bj_gym.envs.batch import Batch
 
 @pytest.fixture
 def env_steps(monkeypatch):
-    """The env's config and the number of tables, for each step that training takes."""
+    """Record the env's config and the number of tables at each step that training takes."""
     taken = []
 
     def counting(method):

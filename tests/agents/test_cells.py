@@ -1,4 +1,4 @@
-"""`memory=`: the built-in cells, and the user's own."""
+"""`memory=`: the built-in recurrent cells, and custom ones."""
 
 import json
 
@@ -13,7 +13,7 @@ from bj_gym import score
 from bj_gym._inputs.errors import InputError
 
 SMALL = {"steps": 4000, "n_envs": 16, "grades": 1, "rules": {"decks": 4, "max_hands": 1}}
-OWN = """
+CUSTOM_CELL = """
 from pathlib import Path
 
 import torch
@@ -49,33 +49,33 @@ def test_a_built_in_cell_passes_the_checks_and_all_but_none_remember(name):
 @pytest.mark.slow
 @pytest.mark.parametrize("learner", ["recurrent", "counter"])
 def test_a_cell_in_a_file_is_trained_and_loaded_only_when_it_is_named(learner, tmp_path, cli):
-    (file := tmp_path / "cell.py").write_text(OWN)
-    run, place, mark = tmp_path / "run", f"{file}:Window", tmp_path / "was-run"
-    trained = bj_agents.train(learner, run, memory=place, **SMALL)
-    mark.unlink()
+    (file := tmp_path / "cell.py").write_text(CUSTOM_CELL)
+    run, cell_path, marker = tmp_path / "run", f"{file}:Window", tmp_path / "was-run"
+    trained = bj_agents.train(learner, run, memory=cell_path, **SMALL)
+    marker.unlink()
     record = json.loads((run / "run.json").read_text())
     assert "cell.py" not in json.dumps(record)
-    record["settings"]["memory"] = place  # Not even a record that names the file has it run.
+    record["settings"]["memory"] = cell_path  # Not even a record that names the file has it run.
     (run / "run.json").write_text(json.dumps(record))
     assert "never imports code" in cli("grade", run, "--whole-shoe", status=2)
     assert "never imports code" in cli("train", "--resume", "--out", run, status=2)
-    assert not mark.exists()
+    assert not marker.exists()
     with pytest.raises(InputError, match="is own Window, not gru"):
         bj_agents.load(run, memory="gru")
-    seen = torch.randint(2, (5, trained._encoding.size)).float().numpy()
-    first, state = trained.worth(seen)
-    loaded = bj_agents.load(run, memory=place)
-    assert (loaded.worth(seen)[0] == first).all()
-    assert (loaded.worth(seen, state)[0] != first).all()
+    obs = torch.randint(2, (5, trained._encoding.size)).float().numpy()
+    first, state = trained.worth(obs)
+    loaded = bj_agents.load(run, memory=cell_path)
+    assert (loaded.worth(obs)[0] == first).all()
+    assert (loaded.worth(obs, state)[0] != first).all()
 
 
 @pytest.mark.slow
 def test_at_the_command_line_and_a_sum_is_no_entry(tmp_path, cli, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    (tmp_path / "cell.py").write_text(OWN)
+    (tmp_path / "cell.py").write_text(CUSTOM_CELL)
     small = ["--task", "memory-short", "--steps", "4000", "--set", "grades=1"]
-    said = cli("train", "recurrent", *small, "--memory", "cell.py:Window")
-    next_step = said.split("Next: bj-gym ")[1].split()
+    output = cli("train", "recurrent", *small, "--memory", "cell.py:Window")
+    next_step = output.split("Next: bj-gym ")[1].split()
     assert json.loads(cli(*next_step, "--shoes", 512, "--json"))["notes"] == []
     cli("train", "recurrent", *small, "--memory", "sum")
     (note,) = score("memory-short", "runs/memory-short-recurrent-sum-0", shoes=512).notes

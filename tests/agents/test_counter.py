@@ -1,4 +1,4 @@
-"""The trained counter, and the agents that come trained."""
+"""The pretrained counter, and the other pretrained agents."""
 
 import math
 from importlib.util import find_spec
@@ -25,8 +25,8 @@ COUNTER = "pretrained-counter"
 )
 def test_its_values_and_slopes_are_the_solvers(hand, up, play):
     agent, action = bj_agents.load(COUNTER), Action[play.upper()]
-    seen, _ = gym.make("CasinoBlackjack-v0").reset(options={"hand": hand, "up": up})
-    (state,) = agent._learner._states(seen[None])
+    obs, _ = gym.make("CasinoBlackjack-v0").reset(options={"hand": hand, "up": up})
+    (state,) = agent._learner._states(obs[None])
     value, *slopes = agent._learner.net.table[counter._CELL[state, action]].tolist()
     full = np.array(full_shoe(6))
     true = solve("stardust").values(hand, up)[action]
@@ -39,10 +39,10 @@ def test_its_values_and_slopes_are_the_solvers(hand, up, play):
 
 @pytest.mark.slow
 def test_the_trained_nets_card_weights_are_the_effects_of_removal(cli):
-    found = card_weights(COUNTER)
-    assert found.correlation > 0.97
-    assert found.weights == pytest.approx(found.effects_of_removal, abs=0.0015)
-    assert min(row.strength for row in found.by_age) > 0.7
+    result = card_weights(COUNTER)
+    assert result.correlation > 0.97
+    assert result.weights == pytest.approx(result.effects_of_removal, abs=0.0015)
+    assert min(row.strength for row in result.by_age) > 0.7
     assert "true %" in cli("weights", COUNTER, "--shoes", 30)
     assert "no worth" in cli("weights", "hi-lo", status=2)
 
@@ -53,17 +53,17 @@ def test_card_weights_find_the_tags_and_the_fading_of_a_known_counter():
         env_kwargs = TASKS["memory"].env_kwargs
         tags = np.array([-2, 0, 0, 1, 3, 2, 0, 0, 0, -1])
 
-        def worth(self, seen, state=None):
-            shown = seen[:, 48:58]
+        def worth(self, obs, state=None):
+            shown = obs[:, 48:58]
             count = shown @ self.tags + (0 if state is None else 0.9 * state[0][0])
             return count / 1000, (count[None],)
 
-        def predict(self, seen, state=None):
-            return np.zeros(len(seen), int), self.worth(seen, state)[1]
+        def predict(self, obs, state=None):
+            return np.zeros(len(obs), int), self.worth(obs, state)[1]
 
-    found = card_weights(Forgetful(), shoes=100)
-    assert np.divide(found.weights, found.weights[3]) == pytest.approx(Forgetful.tags, abs=1e-6)
-    strengths = [row.strength for row in found.by_age]
+    result = card_weights(Forgetful(), shoes=100)
+    assert np.divide(result.weights, result.weights[3]) == pytest.approx(Forgetful.tags, abs=1e-6)
+    strengths = [row.strength for row in result.by_age]
     assert strengths == sorted(strengths, reverse=True)
     assert len(plot_card_weights(COUNTER).axes) == 3
 
@@ -77,8 +77,8 @@ def test_its_win_in_real_money_agrees_with_its_grade_and_beats_hi_lo():
 
 @pytest.mark.slow
 def test_with_a_shuffle_after_every_round_it_does_not_win():
-    found = grade_shoe(COUNTER, env_kwargs={"shuffle": "round"}, shoes=20_000)
-    assert found.interval[1] < 0
+    result = grade_shoe(COUNTER, env_kwargs={"shuffle": "round"}, shoes=20_000)
+    assert result.interval[1] < 0
 
 
 @pytest.mark.slow
@@ -87,12 +87,12 @@ def test_with_its_state_wiped_at_every_round_it_is_no_better_than_no_memory():
         agent = bj_agents.load(COUNTER)
         env_kwargs = agent.env_kwargs
 
-        def predict(self, seen, state=None):
-            is_bet = seen[:, 30] == 0
-            seen = np.where(is_bet[:, None] & (np.arange(63) < 58), 0, seen)
-            return self.agent.predict(seen, state, is_bet)
+        def predict(self, obs, state=None):
+            is_bet = obs[:, 30] == 0
+            obs = np.where(is_bet[:, None] & (np.arange(63) < 58), 0, obs)
+            return self.agent.predict(obs, state, is_bet)
 
-    wiped, basic = (grade_shoe(each, None, (1, 8), shoes=2048) for each in (Wiped(), "basic"))
+    wiped, basic = (grade_shoe(policy, None, (1, 8), shoes=2048) for policy in (Wiped(), "basic"))
     assert wiped.ev < basic.ev + 3 * math.hypot(wiped.stderr, basic.stderr) < 0
 
 

@@ -86,11 +86,11 @@ def test_a_seed_repeats(tmp_path, algorithm):
     settings = {"steps": 20_000} | ({"grades": 1} if algorithm == "tabular" else SMALL)
     results = [
         simulate(
-            bj_agents.train(algorithm, tmp_path / str(place), seed=seed, **settings),
+            bj_agents.train(algorithm, tmp_path / str(index), seed=seed, **settings),
             rounds=20_000,
             deterministic=False,
         )
-        for place, seed in enumerate((1, 1, 2))
+        for index, seed in enumerate((1, 1, 2))
     ]
     assert results[0] == results[1] != results[2]
 
@@ -101,31 +101,31 @@ def test_the_lean_policy_computes_what_the_stock_one_does():
     observations, masks = torch.tensor(env.reset()), env.action_masks()
     actions, _, log_probs = policy(observations, action_masks=masks)
     stock = MaskableActorCriticPolicy.evaluate_actions(policy, observations, actions, masks)
-    for mine, theirs in zip(
+    for lean_out, stock_out in zip(
         policy.evaluate_actions(observations, actions, masks), stock, strict=True
     ):
-        assert torch.allclose(mine, theirs, atol=1e-5)
+        assert torch.allclose(lean_out, stock_out, atol=1e-5)
     assert torch.allclose(log_probs, stock[1], atol=1e-5)
     assert masks[np.arange(256), actions].all()
 
 
 def test_mean_weights_are_the_latest_and_then_the_mean_from_their_start():
     net = torch.nn.Linear(1, 1, bias=False)
-    mean, shown = MeanWeights(net, start=20, steps=0), []
+    mean, swapped_in = MeanWeights(net, start=20, steps=0), []
     for steps, weight in [(10, 100), (20, 50), (30, 1), (40, 3), (60, 6)]:
         net.weight.data.fill_(weight)
         mean.swap_in(steps)
-        shown.append(net.weight.item())
+        swapped_in.append(net.weight.item())
         mean.swap_out()
         assert net.weight.item() == weight
-    assert shown == [100, 50, 1, 2, 4]
+    assert swapped_in == [100, 50, 1, 2, 4]
 
 
 @pytest.mark.parametrize(
-    ("epsilon", "temperature", "shares"),
+    ("epsilon", "temperature", "probs"),
     [(0, 0, [1, 0, 0]), (0, 0.1, [0.731, 0.269, 0]), (1, 0.1, [1 / 3] * 3)],
 )
-def test_dqn_tries_close_plays_most_and_illegal_ones_never(epsilon, temperature, shares):
+def test_dqn_tries_close_plays_most_and_illegal_ones_never(epsilon, temperature, probs):
     settings = make_settings("dqn", {"exploration_temperature": temperature, "buffer_size": 1})
     model = DQNLearner(settings).model
     model._last_obs, model.exploration_rate = model.env.reset(), epsilon
@@ -133,15 +133,13 @@ def test_dqn_tries_close_plays_most_and_illegal_ones_never(epsilon, temperature,
     model.q_net.q_net[-1].weight.data[:] = 0
     model.q_net.q_net[-1].bias.data[:] = torch.tensor([0, -0.1, -2, 1, 1, 1])
     actions = model._sample_action(0, n_envs=model.n_envs)[0]
-    assert np.bincount(actions, minlength=3) / len(actions) == pytest.approx(shares, abs=0.03)
+    assert np.bincount(actions, minlength=3) / len(actions) == pytest.approx(probs, abs=0.03)
 
 
 def test_the_tabular_learner_learns_and_its_table_is_what_it_predicts(tabular_run):
     agent = bj_agents.load(tabular_run)
     assert grade(agent).regret < 0.002
-    assert (
-        grade(lambda seen: agent.predict(seen), env_kwargs=agent.env_kwargs).ev == grade(agent).ev
-    )
+    assert grade(lambda obs: agent.predict(obs), env_kwargs=agent.env_kwargs).ev == grade(agent).ev
     check_plays_legally(agent)
 
 

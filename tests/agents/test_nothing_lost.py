@@ -1,4 +1,4 @@
-"""No output, crash, full disk, signal or second process costs a user what they had."""
+"""No output file, crash, full disk, signal or second process destroys a user's existing data."""
 
 import errno
 import json
@@ -100,10 +100,10 @@ def test_a_kill_at_any_moment_of_an_overwrite_leaves_the_old_run_or_the_new(tmp_
         [sys.executable, "-c", KILLED_AT_THE_NTH_CHANGE, old, tmp_path / "x"], check=True
     )
     folders = sorted(tmp_path.glob("x-[0-9]*"), key=lambda path: int(path.name[2:]))
-    found = [steps_of(folder) for folder in folders]
-    assert found == sorted(found, reverse=True)
-    assert min(found.count(steps_of(old)), found.count(1000)) > 3
-    halfway = folders[found.index(1000)]
+    budgets = [steps_of(folder) for folder in folders]
+    assert budgets == sorted(budgets, reverse=True)
+    assert min(budgets.count(steps_of(old)), budgets.count(1000)) > 3
+    halfway = folders[budgets.index(1000)]
     assert bj_agents.train("tabular", halfway, resume=True).training["finished"]
     assert {path.name for path in halfway.iterdir()} - {".lock"} == {
         "model.npz",

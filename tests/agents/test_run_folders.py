@@ -62,10 +62,10 @@ def test_nothing_is_overwritten_unasked(run, tmp_path):
 @pytest.mark.slow
 @pytest.mark.parametrize("algorithm", TINY)
 def test_ctrl_c_saves_and_a_resumed_run_goes_on_from_there(tmp_path, algorithm):
-    steps, seen = 1_000_000 if algorithm == "tabular" else 20_480, []
+    steps, reported = 1_000_000 if algorithm == "tabular" else 20_480, []
 
     def interrupt(status):
-        seen.append(status.steps)
+        reported.append(status.steps)
         if status.steps >= steps / 4:
             signal.raise_signal(signal.SIGINT)
 
@@ -78,7 +78,7 @@ def test_ctrl_c_saves_and_a_resumed_run_goes_on_from_there(tmp_path, algorithm):
     agent = bj_agents.train(
         algorithm, tmp_path, resume=True, progress=lambda s: resumed.append(s.steps)
     )
-    assert seen[-1] < resumed[0] < resumed[-1] == steps
+    assert reported[-1] < resumed[0] < resumed[-1] == steps
     assert agent.training["finished"]
 
 
@@ -99,7 +99,7 @@ def test_a_run_killed_in_mid_checkpoint_resumes(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("harm", "message"),
+    ("damage", "message"),
     [
         (lambda run: shutil.rmtree(run), "there is no run folder"),
         (lambda run: (run / "run.json").unlink(), "not a run folder"),
@@ -112,8 +112,8 @@ def test_a_run_killed_in_mid_checkpoint_resumes(tmp_path):
     ],
     ids=range(8),
 )
-def test_a_damaged_run_gets_one_clear_line(run, cli, harm, message):
-    harm(run)
+def test_a_damaged_run_gets_one_clear_line(run, cli, damage, message):
+    damage(run)
     with pytest.raises(ValueError, match=message) as error:
         bj_agents.load(run)
     assert cli("evaluate", run, status=2) == f"bj-gym: {error.value}"

@@ -18,8 +18,8 @@ def test_the_sb3_env_keeps_its_tables_apart():
     env.set_options([{"cards": "T 6 6 T"}, {"cards": "T 6 2 T 2"}])
     assert env.reset()["total"].tolist() == [16, 12]
     before = list(env.reset_infos)
-    seen = env.step(np.array([Action.STAND, Action.HIT]))[0]
-    assert env.reset_infos[0]["depletion"] == pytest.approx(seen["depletion"][0, 0])
+    obs = env.step(np.array([Action.STAND, Action.HIT]))[0]
+    assert env.reset_infos[0]["depletion"] == pytest.approx(obs["depletion"][0, 0])
     assert env.reset_infos[1] is before[1]
     env.set_attr("label", "all")
     env.set_attr("label", "second", 1)
@@ -72,5 +72,5 @@ def test_our_ppo_policy_takes_its_scores_off_the_device_first(tmp_path):
             return self.as_subclass(torch.Tensor)
 
     agent = bj_agents.train("ppo", tmp_path, steps=64, n_envs=8, grades=1)
-    seen = torch.tensor(bj_agents.make_vec_env(3, seed=0).reset()).as_subclass(OnDevice)
-    assert agent._learner.model.policy(seen)[0].shape == (3,)
+    obs = torch.tensor(bj_agents.make_vec_env(3, seed=0).reset()).as_subclass(OnDevice)
+    assert agent._learner.model.policy(obs)[0].shape == (3,)

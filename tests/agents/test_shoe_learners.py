@@ -25,8 +25,8 @@ QUICK = {"rules": SMALL, "n_envs": 32, "batch_size": 8, "grades": 1}
 )
 def test_with_no_arguments_it_trains_on_its_task(learner, task):
     settings = make_settings(learner, {})
-    own = read_config(settings.env_kwargs | {"reward": settings.reward})
-    assert own == read_config(TASKS[task].env_kwargs)
+    env_config = read_config(settings.env_kwargs | {"reward": settings.reward})
+    assert env_config == read_config(TASKS[task].env_kwargs)
     with pytest.raises(ValueError, match="takes no count"):
         make_settings(learner, {"count": "hi-lo"})
 
@@ -61,9 +61,9 @@ def test_a_seed_repeats(tmp_path, learner):
 @pytest.mark.parametrize("seed", range(3))
 def test_an_untrained_net_does_not_count(tmp_path, seed):
     settings = make_settings("recurrent", {"seed": seed})
-    found = card_weights(Agent(Run(tmp_path, settings), RecurrentLearner(settings)), shoes=60)
-    print(found)
-    assert found.correlation < 0.8
+    result = card_weights(Agent(Run(tmp_path, settings), RecurrentLearner(settings)), shoes=60)
+    print(result)
+    assert result.correlation < 0.8
 
 
 def test_the_counter_keeps_within_its_budget_and_refuses_what_it_cannot_learn_from(tmp_path):
@@ -84,8 +84,8 @@ def test_the_counter_keeps_within_its_budget_and_refuses_what_it_cannot_learn_fr
 )
 def test_the_counter_learns_to_play_under_odd_rules(tmp_path, changes):
     agent = bj_agents.train("counter", tmp_path, steps=4e6, memory_updates=200, grades=1, **changes)
-    found = grade_shoe(agent, shoes=2000)
-    assert found.share > 0.6, found
+    result = grade_shoe(agent, shoes=2000)
+    assert result.share > 0.6, result
 
 
 def test_a_run_at_a_table_that_has_no_grade_still_trains(tmp_path):

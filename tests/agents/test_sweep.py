@@ -81,15 +81,15 @@ def test_ray_gives_the_same_results_as_local_processes(cli, config, tmp_path, mo
     finally:
         cluster.shutdown()
     local = cli("sweep", config, "--out", tmp_path / "local", "--json")
-    mine, theirs = (
+    local_rows, ray_rows = (
         [
             (e["name"], e["simulation"], e["grade"])
             for e in json.loads(text)["comparisons"][0]["entries"]
         ]
         for text in (local, remote)
     )
-    assert mine == theirs
-    assert len(mine) == 3
+    assert local_rows == ray_rows
+    assert len(local_rows) == 3
     tables = [
         np.load(tmp_path / where / "stardust-tabular-3" / "model.npz")["plays"]
         for where in ("ray", "local")

@@ -1,4 +1,4 @@
-"""`task=`: a learner trains in the task's own env, and within its budget."""
+"""`task=`: a learner trains in the task's env, and within the task's budget."""
 
 import gymnasium as gym
 import numpy as np
@@ -19,14 +19,14 @@ PAIRS = [(task, learner) for task, learners in LEARNERS.items() for learner in l
 @pytest.mark.slow
 @pytest.mark.parametrize(("task", "learner"), PAIRS)
 def test_each_step_is_in_the_tasks_env_and_counts(task, learner, tmp_path, env_steps):
-    own = gym.make(f"bj_gym/{task}-v0").unwrapped.config
+    task_config = gym.make(f"bj_gym/{task}-v0").unwrapped.config
     agent = bj_agents.train(learner, tmp_path, task=task, steps=9001, n_envs=32)
-    assert all(config == own for config, _ in env_steps)
+    assert all(config == task_config for config, _ in env_steps)
     assert 8900 < sum(size for _, size in env_steps) == agent.training["env_steps"] <= 9001
     loaded = bj_agents.load(tmp_path)
     assert loaded.training == agent.training
-    player = load_policy(loaded, {"rules": own.rules})
-    check_fit(player, own)
+    player = load_policy(loaded, {"rules": task_config.rules})
+    check_fit(player, task_config)
     assert list(notes_on(player, TASKS[task])) == []
 
 
@@ -46,13 +46,13 @@ def test_a_stopped_run_of_two_stages_goes_on_within_its_budget(tmp_path):
 def test_in_a_session_the_net_itself_places_only_bets_that_it_can_pay(tmp_path):
     agent = bj_agents.train("ppo", tmp_path, task="goal", steps=1024, n_envs=16, grades=1)
     envs = bj_agents.make_vec_env(64, seed=0, **TASKS["goal"].env_kwargs)
-    seen, refused = envs.reset(), 0
+    obs, refused = envs.reset(), 0
     for _ in range(60):
-        actions, _ = agent._learner.model.predict(seen)
+        actions, _ = agent._learner.model.predict(obs)
         masks = envs.action_masks()
         assert masks[np.arange(64), actions].all()
         refused += (masks[:, 6] > masks[:, 9]).sum()
-        seen = envs.step(actions)[0]
+        obs = envs.step(actions)[0]
     assert refused > 0
 
 

@@ -18,11 +18,13 @@ from bj_gym.tasks import TASKS
 
 @pytest.mark.parametrize("algorithm", ALGORITHMS)
 def test_the_table_has_each_tuned_field_and_nothing_else(algorithm):
-    names = {each.name for each in fields(settings_class(algorithm)) if each.default is MISSING}
+    names = {field.name for field in fields(settings_class(algorithm)) if field.default is MISSING}
     kinds = [row for row in TUNED[algorithm].values() if isinstance(row, dict)]
-    own = {name: row for name, row in (TUNED["all"] | TUNED[algorithm]).items() if row not in kinds}
-    assert own.keys() == names
-    for table in (own, *kinds):
+    defaults = {
+        name: row for name, row in (TUNED["all"] | TUNED[algorithm]).items() if row not in kinds
+    }
+    assert defaults.keys() == names
+    for table in (defaults, *kinds):
         assert table.keys() <= names
         assert all(len(x) == len(TUNED["budgets"]) for x in table.values() if isinstance(x, list))
 
@@ -41,22 +43,22 @@ def test_a_task_is_only_a_preset_of_the_env(task, steps):
 def test_a_run_takes_the_nearest_budgets_values_and_the_users_over_them():
     sizes = [make_settings("ppo", {"steps": steps}).n_envs for steps in (1e5, 7e5, 1e6, 1e9)]
     assert sizes == [TUNED["ppo"]["n_envs"][column] for column in (0, 2, 2, -1)]
-    own = make_settings("dqn", {"steps": 1e6, "learning_rate": 0.5})
-    assert (own.learning_rate, own.target_update_interval) == (0.5, 8000)
+    settings = make_settings("dqn", {"steps": 1e6, "learning_rate": 0.5})
+    assert (settings.learning_rate, settings.target_update_interval) == (0.5, 8000)
 
 
 def test_a_config_a_sweep_and_the_flags_get_the_same_values(cli, tmp_path):
-    wanted = make_settings("dqn", {"steps": 300, "grades": 1})
+    expected = make_settings("dqn", {"steps": 300, "grades": 1})
     (tmp_path / "sweep.toml").write_text('algorithms = ["dqn"]\n[dqn]\nsteps = 300\ngrades = 1')
-    assert [*Sweep.read(tmp_path / "sweep.toml").jobs.values()] == [wanted]
+    assert [*Sweep.read(tmp_path / "sweep.toml").jobs.values()] == [expected]
     (tmp_path / "c.toml").write_text('Algorithm = "dqn"\ngrades = 1')
     cli("train", "--config", tmp_path / "c.toml", "--steps", 300, "--out", tmp_path / "run")
-    assert bj_agents.load(tmp_path / "run").training["settings"] == wanted.to_dict()
+    assert bj_agents.load(tmp_path / "run").training["settings"] == expected.to_dict()
 
 
 @given(
     steps=st.integers(200, 10**9),
-    own=st.fixed_dictionaries(
+    overrides=st.fixed_dictionaries(
         {},
         optional={
             "n_steps": st.integers(2, 7),
@@ -65,9 +67,9 @@ def test_a_config_a_sweep_and_the_flags_get_the_same_values(cli, tmp_path):
         },
     ),
 )
-def test_tuned_sizes_give_way_to_the_users_and_to_the_budget(steps, own):
-    settings = make_settings("ppo", own | {"steps": steps})
-    assert {name: vars(settings)[name] for name in own} == own
+def test_tuned_sizes_give_way_to_the_users_and_to_the_budget(steps, overrides):
+    settings = make_settings("ppo", overrides | {"steps": steps})
+    assert {name: vars(settings)[name] for name in overrides} == overrides
     assert settings.n_envs * settings.n_steps <= steps
 
 
@@ -108,7 +110,7 @@ def test_without_a_task_too_each_env_step_counts_and_none_passes_the_budget(
 
 
 def test_a_table_counts_steps_as_the_env_does(tmp_path):
-    """Its visits to bets are its rounds, and the env says how many steps those take."""
+    """The visits to bet cells count the rounds, which must match the env's for as many steps."""
     settings = {"bets": (1, 2), "epsilon": 1, "grades": 1}
     agent = bj_agents.train("tabular", tmp_path, steps=300_001, **settings)
     assert agent.training["env_steps"] == 300_001
