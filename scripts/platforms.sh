@@ -25,7 +25,7 @@ new_venv() {  # Activates a new environment, with the wheel and these other requ
     PATH=$(cd ../venv/bin && pwd):$PATH
     install_cpu_torch
     python -m pip uninstall --quiet --yes bj-gym 2> /dev/null
-    install "$WHEEL[train,pettingzoo]" pytest hypothesis "$@"
+    install "$WHEEL[train,pettingzoo,minari]" pytest hypothesis "$@"
     python -m pip list 2> /dev/null | grep -iE '^(gymnasium|numba|numpy|stable.baselines3) '
 }
 
