@@ -1,1 +1,1 @@
-"""How good a policy is: simulated, graded exactly, and compared."""
+"""Policy evaluation: simulation, exact grading and comparison."""

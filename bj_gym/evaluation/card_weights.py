@@ -1,6 +1,7 @@
-"""`card_weights`: what a policy counts, found by changing one card of what it has seen.
+"""`card_weights`: measure how a policy counts cards, by changing one card that it has seen.
 
-A linear probe of a net's state would mislead: it finds the count in an untrained net too.
+A linear probe of the recurrent state would mislead, because it finds the count even in an untrained
+network.
 """
 
 from dataclasses import dataclass, replace
@@ -23,27 +24,31 @@ from bj_gym.policy.bound import BoundPolicy
 from bj_gym.rules import RulesSource
 from bj_gym.strategy.removal import SHARES, correlation, effects_of_removal
 
-_AGES = 0, 15, 30, 60, 100, 150, 200, 300
+_AGE_BINS = 0, 15, 30, 60, 100, 150, 200, 300
 
 
 @dataclass(frozen=True)
 class AgeWeight:
-    """How much a card still counts, once so many more cards have been seen."""
+    """How much a card still affects the policy after `age` more cards have been seen."""
 
-    age: float  # the mean, of a band of ages
-    strength: float  # 1 is as much as the policy's cards count on average
+    age: float  # the mean age within one bin
+    strength: float  # relative to the mean over all ages, which is 1
 
 
 @dataclass(frozen=True)
 class CardWeights(Result):
-    """What seeing one card does to a policy's worth of a round, with one deck left.
+    """How seeing one card changes a policy's value estimate for the next round.
+
+    The changes are scaled to a shoe with one deck left.
 
     Attributes:
-        weights: for each card, ace to ten, in bets.
-        effects_of_removal: the true figures, in the same units.
-        correlation: of those two, over the cards of a deck.
-        by_age: the `strength` that a card keeps once `age` more cards have been seen; 1 is the
-            mean.
+        weights: the change caused by each card value, from ace to ten, in bets.
+        effects_of_removal: the true change in the round's value when that card leaves the shoe, in
+            the same units.
+        correlation: the correlation of `weights` with `effects_of_removal`, over the cards of a
+            deck.
+        by_age: how the effect of a card fades. Each row has its `strength` after `age` more cards
+            have been seen, relative to a mean of 1.
     """
 
     weights: tuple[float, ...]
@@ -64,21 +69,21 @@ def card_weights(
     seed: int | None = 0,
     env_kwargs: EnvKwargs = None,
 ) -> CardWeights:
-    """Find what a policy counts, by changing one card of what it has seen.
+    """Measure how a policy counts cards, by changing one card that it has seen.
 
     Arguments:
-        policy: one that bets and has a method `worth(observations, state)`, which returns what it
-            expects the next round to win, and its next state. Our agents that are shown the
-            cards have one.
-        rules: a casino's name, a rules file, a mapping or a `Rules`. If None, the policy's own, or
-            else stardust.
-        shoes: how many to play, from 30 to 10,000.
-        seed: the same seed gives the same result; None draws one.
-        env_kwargs: the env arguments that shape the policy's observations, where it does not know
-            them itself.
+        policy: a policy that bets and has a method `worth(observations, state)`. The method returns
+            the policy's estimate of the next round's profit, and its next recurrent state. The
+            bj_agents agents that observe the dealt cards have this method.
+        rules: a casino's name, a rules file, a mapping or a `Rules`. The default is the policy's
+            own rules, or those of the casino "stardust" if it has none.
+        shoes: the number of shoes to play, from 30 to 10,000.
+        seed: the random seed. The same seed gives the same result, and None picks one at random.
+        env_kwargs: the env arguments that define the policy's observations. They are needed only if
+            the policy does not record them itself.
 
     Returns:
-        A `CardWeights`: the weight of each card beside its true effect, and how it fades.
+        A `CardWeights`, with each card's learned weight, its true effect, and how the weight fades.
     """
     return weigh_cards(bind(policy, PolicyOptions(rules, env_kwargs)), shoes, seed)
 
@@ -91,46 +96,53 @@ def weigh_cards(player: BoundPolicy, shoes: object, seed: object) -> CardWeights
         )
     player.rules.need_a_shoe("weighing cards")
     rng = np.random.default_rng(read_seed(seed))
-    views, live = _played_shoes(player, as_int("shoes", shoes, 30, 10_000), rng)
-    changed, since = _with_each_card(views, live, rng)
-    worths, state = np.zeros(changed.shape), None
-    for step, batch in enumerate(changed):
-        worth, state = player.source.worth(encoding_of(player.config).encode(batch.ravel()), state)
-        worths[step] = np.reshape(worth, batch.shape)
-    is_possible = (changed["unseen"].min(axis=(2, 3)) >= 0) & (since >= 0)
-    read = live & (views["total"] == 0) & is_possible
-    if not read.any():
+    views, live = _play_shoes(player, as_int("shoes", shoes, 30, 10_000), rng)
+    perturbed, card_ages = _perturb_one_card(views, live, rng)
+    values, state = np.zeros(perturbed.shape), None
+    for step, batch in enumerate(perturbed):
+        step_values, state = player.source.worth(
+            encoding_of(player.config).encode(batch.ravel()), state
+        )
+        values[step] = np.reshape(step_values, batch.shape)
+    is_possible = (perturbed["unseen"].min(axis=(2, 3)) >= 0) & (card_ages >= 0)
+    is_sampled = live & (views["total"] == 0) & is_possible
+    if not is_sampled.any():
         raise InputError("these shoes are shuffled before any card can bear on a bet")
-    per_deck = views["unseen"].sum(axis=-1)[read, None] / (DECK - 1)
-    samples = (worths - (worths @ SHARES)[..., None])[read] * per_deck
+    per_deck = views["unseen"].sum(axis=-1)[is_sampled, None] / (DECK - 1)
+    samples = (values - (values @ SHARES)[..., None])[is_sampled] * per_deck
     weights, effects = samples.mean(axis=0), effects_of_removal(player.rules)
     strengths = samples @ (SHARES * weights) / max(float(SHARES @ weights**2), 1e-300)
-    ages, bands = since[read], np.digitize(since[read], _AGES)
+    ages, bins = card_ages[is_sampled], np.digitize(card_ages[is_sampled], _AGE_BINS)
     by_age = (
-        AgeWeight(float(ages[bands == band].mean()), float(strengths[bands == band].mean()))
-        for band in np.unique(bands)
+        AgeWeight(float(ages[bins == age_bin].mean()), float(strengths[bins == age_bin].mean()))
+        for age_bin in np.unique(bins)
     )
-    found = tuple(weights.tolist())
+    weight_tuple = tuple(weights.tolist())
     return CardWeights(
-        found, effects, correlation(found, effects), Records(by_age), **result_fields(player)
+        weight_tuple,
+        effects,
+        correlation(weight_tuple, effects),
+        Records(by_age),
+        **result_fields(player),
     )
 
 
-def _played_shoes(player: BoundPolicy, shoes: int, rng: np.random.Generator) -> tuple[Array, Array]:
-    """[step, shoe]: what the player saw, and whether that shoe was still in play."""
+def _play_shoes(player: BoundPolicy, shoes: int, rng: np.random.Generator) -> tuple[Array, Array]:
+    """Play whole shoes. Return the views, and a mask of the shoes in play, both [step, shoe]."""
     batch = Batch(replace(player.config, episode="shoe"), shoes)
     batch.reset(int(rng.integers(2**63)))
-    seen, live = [copy_records(batch.views)], []
+    views, live = [copy_records(batch.views)], []
     for stepped, _ in episode_steps(player, batch, rng):
-        seen.append(copy_records(batch.views))
+        views.append(copy_records(batch.views))
         live.append(stepped)
-    return np.stack(seen[:-1]), np.stack(live)
+    return np.stack(views[:-1]), np.stack(live)
 
 
-def _with_each_card(views: Array, live: Array, rng: np.random.Generator) -> tuple[Array, Array]:
-    """One card of each shoe, changed to each value: views by [step, shoe, value - 1].
+def _perturb_one_card(views: Array, live: Array, rng: np.random.Generator) -> tuple[Array, Array]:
+    """Replace one random card of each shoe with each of the ten values in turn.
 
-    And by [step, shoe], the cards that have been seen since that one, or -1 before it.
+    Returns the changed views, [step, shoe, value - 1], and the age of that card, [step, shoe]. The
+    age is the number of cards seen since the card, or -1 before it appears.
     """
     steps, shoes = views.shape
     shown = (views["unseen"][:-1] - views["unseen"][1:]).clip(min=0) * live[1:, :, None]
@@ -139,8 +151,8 @@ def _with_each_card(views: Array, live: Array, rng: np.random.Generator) -> tupl
     step, value = np.divmod(chosen.clip(max=cards.shape[1] - 1), 10)
     change = np.eye(10, dtype=np.int8) - np.eye(10, dtype=np.int8)[value, None]
     is_after = np.arange(steps)[:, None] > step
-    changed = np.repeat(views[..., None], 10, axis=2)
-    changed["unseen"] -= is_after[..., None, None] * change
-    changed["shown"][step + 1, np.arange(shoes)] += change
+    perturbed = np.repeat(views[..., None], 10, axis=2)
+    perturbed["unseen"] -= is_after[..., None, None] * change
+    perturbed["shown"][step + 1, np.arange(shoes)] += change
     unseen = views["unseen"].sum(axis=-1)
-    return changed, np.where(is_after, unseen[step + 1, np.arange(shoes)] - unseen, -1)
+    return perturbed, np.where(is_after, unseen[step + 1, np.arange(shoes)] - unseen, -1)

@@ -1,4 +1,4 @@
-"""`compare`: several policies at one table, graded and simulated."""
+"""`compare`: grade and simulate several policies under the same table conditions."""
 
 import math
 from collections import Counter
@@ -55,21 +55,22 @@ PolicyOrSeeds: TypeAlias = PolicySource | Sequence[PolicySource]
 
 @dataclass(frozen=True)
 class Entry:
-    """One policy of a comparison.
+    """The results of one policy in a `Comparison`.
 
     Attributes:
-        name: the policy's, with its position added if another entry has the same name.
-        bets: those that it may place.
-        over_basic: its `Lead` over basic strategy, with as little noise as its kind allows.
-        simulation: what it won in real money.
-        lead: its `Lead` in real money over the first policy; None for the first. Both play
-            the same cards, unless the first has a memory.
-        grade: with its costliest mistakes only; None where `grade` refuses the policy.
-        training: a run's settings, seconds and regret curve.
-        indices: for a policy that varies its bet, the counts at which its plays change.
-        paths: for such a policy, some paths of its bankroll.
+        name: the policy's name. Its position is appended if another entry has the same name.
+        bets: the bet sizes that the policy may place.
+        over_basic: its `Lead` over basic strategy, measured by the least noisy method that applies.
+        simulation: its simulated results, with the actual payouts.
+        lead: its `Lead` over the first policy, from the actual payouts, or None for the first
+            policy itself. Both play the same cards, unless the first policy has memory.
+        grade: its exact `Grade`, with only the costliest mistakes. It is None if the policy cannot
+            be graded exactly.
+        training: for a run folder, the run's settings, training time and regret curve.
+        indices: for a policy that varies its bet, the true counts at which its plays change.
+        paths: for a policy that varies its bet, simulated trajectories of its bankroll.
         value_fit: for a PPO or DQN run, the `bias` and `rmse` of its value estimates.
-        shoe_grade: its `grade_shoe`, if that was asked for.
+        shoe_grade: the result of `grade_shoe`, if `whole_shoe` was requested.
     """
 
     name: str
@@ -87,7 +88,7 @@ class Entry:
 
 @dataclass(frozen=True)
 class Seeds:
-    """One algorithm's entries, and how their figures vary; None where any of them lacks one."""
+    """One algorithm's metrics over its seeds. A metric is None if any seed lacks it."""
 
     name: str
     entries: tuple[str, ...]
@@ -100,17 +101,18 @@ class Seeds:
 
 @dataclass(frozen=True)
 class Comparison:
-    """Several policies, side by side. It also holds the arguments that `compare` was given.
+    """The result of `compare`. It also records the arguments that `compare` was given.
 
     Attributes:
-        verdict: one sentence on who is best, or that the difference is within its error.
-        shuffle: when the shoe was shuffled, which like the rules was the same for every policy.
-        basic_bet: the flat bet of the basic-strategy player from whom `over_basic` is measured.
-        optimal_ev: the value of perfect play in a round off a fresh shoe.
+        verdict: one sentence that names the best policy, or says that the difference is within the
+            margin of error.
+        shuffle: when the shoe was shuffled. Like the rules, this is the same for every policy.
+        basic_bet: the flat bet of the basic-strategy player that `over_basic` is measured against.
+        optimal_ev: the expected profit of optimal play in the first round of a shoe.
         entries: an `Entry` for each policy.
-        seeds: for each list of policies, its `over_basic`, `ev`, `regret`, `lead` and
-            `shoe_regret` over the seeds. Each of those has `each`, `mean` and a 95% `interval`, by
-            Student's t.
+        seeds: for each policy given as a list of seeds, a summary of its `over_basic`, `ev`,
+            `regret`, `lead` and `shoe_regret`. A summary has the value of every seed (`each`),
+            their `mean`, and a 95% `interval` from Student's t distribution.
     """
 
     rules: Rules
@@ -126,15 +128,15 @@ class Comparison:
     version: str = __version__
 
     def to_frame(self) -> "DataFrame":
-        """A row for each policy, with its main figures."""
-        return frame_of(map(_main_figures, self.entries)).set_index("policy")
+        """Return a pandas DataFrame with one row of main metrics for each policy."""
+        return frame_of(map(_summary_row, self.entries)).set_index("policy")
 
     def _repr_html_(self) -> str:
-        rows = [_main_figures(entry) for entry in self.entries]
+        rows = [_summary_row(entry) for entry in self.entries]
         return records_html(rows, f"{rules_name(self.rules)}: {self.verdict}")
 
 
-def _main_figures(entry: Entry) -> dict[str, Any]:
+def _summary_row(entry: Entry) -> dict[str, Any]:
     row: dict[str, Any] = {"policy": entry.name, "regret": entry.grade and entry.grade.regret}
     row["over_basic"], row["over_basic_stderr"] = entry.over_basic.ev, entry.over_basic.stderr
     for name in ("ev", "stderr", "sd", "mean_bet", "score", "n0", "risk_of_ruin"):
@@ -173,30 +175,35 @@ def compare(
     precision: float | None = None,
     shoe_progress: ShoeProgress | None = None,
 ) -> Comparison:
-    """Say how several policies stand against basic strategy, and which of them is best.
+    """Compare several policies with basic strategy and with each other.
 
-    All play at one table. Its rules, shuffle and other players are those that you give; or else
-    those of the trained policies, if they agree. If they do not, the comparison is refused.
+    All the policies play under the same rules, shuffle and number of other players. Any of these
+    that you do not give is taken from the trained policies. If the trained policies disagree, an
+    error is raised.
 
     Arguments:
-        policies: a list of them, or a mapping from names to them. A list in the place of one policy
-            stands for one learner's seeds, which must be distinct, finished and otherwise alike.
-        rules: a casino's name, a rules file, a mapping or a `Rules`. If None, the policies' own, or
-            else stardust.
-        rounds: how many each policy plays for real money, as a check. With fewer than about
-            250,000, its lead over basic strategy is measured on fewer too.
-        seed: the same seed gives the same result; None draws one.
-        env_kwargs: the env arguments for the policies that do not know their own observations.
-            Its `shuffle` holds for all.
-        bets: for counting systems that are given by name; if None, all those that the agents
-            may place.
-        deterministic: False plays by the policy's chances, and not by its likeliest action.
-        other_players: 0 to 6 seats that play basic strategy before each policy.
-        bankroll: in minimum bets, for the risk of ruin and the bankroll's paths.
-        progress: called with each number of rounds that is finished.
-        whole_shoe: True adds each policy's `grade_shoe`.
-        precision: the standard error that those reach.
-        shoe_progress: their `progress`.
+        policies: a list of policies, or a mapping from names to policies. A nested list is treated
+            as several seeds of one learner. The seeds must be distinct, finished, and trained with
+            the same settings.
+        rules: a casino's name, a rules file, a mapping or a `Rules`. The default is the policies'
+            own rules, or those of the casino "stardust" if they have none.
+        rounds: the number of rounds that each policy plays with the actual payouts, as a check.
+            Below about 250,000, the lead over basic strategy is also measured on fewer rounds.
+        seed: the random seed. The same seed gives the same result, and None picks one at random.
+        env_kwargs: the env arguments for the policies that do not record their own. A `shuffle`
+            given here applies to every policy.
+        bets: the bet sizes for counting systems that are given by name. The default is all the bets
+            that the agents may place.
+        deterministic: if True, the policy plays its most probable action. If False, it plays each
+            action with the probability that it gives to that action.
+        other_players: the number of other players, from 0 to 6. They play basic strategy and act
+            before each policy.
+        bankroll: the bankroll for the risk of ruin and the bankroll trajectories, in minimum bets.
+        progress: a callback that is called after each batch, with the number of rounds in the
+            batch.
+        whole_shoe: if True, also run `grade_shoe` on each policy.
+        precision: the `precision` argument of `grade_shoe`. Giving it implies `whole_shoe`.
+        shoe_progress: the `progress` callback of `grade_shoe`.
 
     Returns:
         A `Comparison`, with an entry for each policy.
@@ -236,17 +243,19 @@ def run_comparison(
     stopping_rule: StoppingRule | None = None,
     shoe_progress: ShoeProgress | None = None,
 ) -> Comparison:
-    """An `stopping_rule` asks for each policy's `grade_shoe` too."""
-    players = bind_together([source for each in contenders for source in each.sources], options)
+    """Evaluate the contenders. With a `stopping_rule`, also grade each over whole shoes."""
+    players = bind_together([source for c in contenders for source in c.sources], options)
     first, basic = players[0], _basic_player(players[0], options)
     if not stopping_rule:
         check_bets_taken(players, options)
     groups = _named_groups(contenders, players, basic)
     offered = () if options.bets is None else read_bets(options.bets, first.rules)
-    menu = sorted({*offered, *(bet for player in players for bet in player.bets)})
-    ends = sorted({menu[0], menu[-1]})
+    all_bets = sorted({*offered, *(bet for player in players for bet in player.bets)})
+    bet_range = sorted({all_bets[0], all_bets[-1]})
     sampling_config = (
-        read_sampling_config(first, ends, sim_config.seed, stopping_rule) if stopping_rule else None
+        read_sampling_config(first, bet_range, sim_config.seed, stopping_rule)
+        if stopping_rule
+        else None
     )
     entries: list[Entry] = []
     seeds, standings = [], {}
@@ -259,12 +268,12 @@ def run_comparison(
                     entry, shoe_grade=_short_shoe_grade(player, sampling_config, shoe_progress)
                 )
             entries.append(entry)
-        own = entries[-len(group) :]
+        group_entries = entries[-len(group) :]
         if contender.is_seeds:
-            seeds.append(_seeds(name, own))
-            standings[name] = _mean_lead(own)
+            seeds.append(_seeds(name, group_entries))
+            standings[name] = _mean_lead(group_entries)
         elif not is_same_player(group[0], basic):
-            standings[name] = own[0].over_basic
+            standings[name] = group_entries[0].over_basic
     return Comparison(
         rules=first.rules,
         rounds=sim_config.rounds,
@@ -280,7 +289,7 @@ def run_comparison(
 
 
 def _basic_player(player: BoundPolicy, options: PolicyOptions) -> BoundPolicy:
-    """The yardstick: the player that "basic" would be, if it were listed beside `player`."""
+    """Return the baseline: basic strategy, bound as if it were listed together with `player`."""
     table = {name: getattr(player.config, name) for name in ("rules", "shuffle", "other_players")}
     if bets := (options.env_kwargs or {}).get("bets"):
         table |= {"bets": bets, "episode": "round"}
@@ -288,63 +297,76 @@ def _basic_player(player: BoundPolicy, options: PolicyOptions) -> BoundPolicy:
 
 
 def _mean_lead(entries: list[Entry]) -> Lead:
-    """Its error covers both the scatter of the seeds and the cards that they all were dealt."""
+    """Average the seeds' leads over basic strategy.
+
+    The error includes both the variation between seeds and the sampling error of the cards. All
+    seeds are dealt the same cards, so the sampling error does not average out.
+    """
     leads = [entry.over_basic for entry in entries]
     spread = over_seeds([lead.ev for lead in leads])
-    of_seeds, of_cards = (spread.interval[1] - spread.mean) / Z95, max(x.stderr for x in leads)
-    return Lead.of(spread.mean, math.hypot(of_seeds, of_cards), leads[0].method)
+    seed_stderr, sampling_stderr = (
+        (spread.interval[1] - spread.mean) / Z95,
+        max(x.stderr for x in leads),
+    )
+    return Lead.of(spread.mean, math.hypot(seed_stderr, sampling_stderr), leads[0].method)
 
 
 def _named_groups(
     contenders: Sequence[Contender], players: Sequence[BoundPolicy], basic: BoundPolicy
 ) -> dict[str, list[BoundPolicy]]:
-    """Each contender's players. No two contenders, and no two players, have the same name."""
-    taken, rest = Counter(player.name for player in players), iter(players)
-    groups = [list(islice(rest, len(each.sources))) for each in contenders]
+    """Group the players by contender, and give every contender and player a unique name."""
+    name_counts, remaining = Counter(player.name for player in players), iter(players)
+    groups = [list(islice(remaining, len(contender.sources))) for contender in contenders]
     names: list[str] = []
     for (name, sources, is_seeds), group in zip(contenders, groups, strict=True):
         if is_seeds:
             check_seeds([player.source for player in group])
-        elif not name and taken[group[0].name] > 1 and isinstance(sources[0], str | PathLike):
+        elif not name and name_counts[group[0].name] > 1 and isinstance(sources[0], str | PathLike):
             name = fspath(sources[0])
         name = name or group[0].name
         poses_as_basic = slug(name) == slug(BASIC) and not is_same_player(group[0], basic)
         names.append(f"{name} #{len(names) + 1}" if poses_as_basic else name)
 
-    def members(place: int) -> list[str]:
-        seeds = range(len(groups[place])) if contenders[place].is_seeds else ()
-        return [f"{names[place]} {seed}" for seed in seeds]
+    def members(index: int) -> list[str]:
+        seeds = range(len(groups[index])) if contenders[index].is_seeds else ()
+        return [f"{names[index]} {seed}" for seed in seeds]
 
     while True:
-        used = [[name, *members(place)] for place, name in enumerate(names)]
-        times = Counter(name for own in used for name in own)
-        clashing = [place for place, own in enumerate(used) if any(times[x] > 1 for x in own)]
+        used = [[name, *members(index)] for index, name in enumerate(names)]
+        uses = Counter(name for group_names in used for name in group_names)
+        clashing = [
+            index for index, group_names in enumerate(used) if any(uses[x] > 1 for x in group_names)
+        ]
         if not clashing:
             break
-        for place in clashing:
-            names[place] += f" #{place + 1}"
+        for index in clashing:
+            names[index] += f" #{index + 1}"
     return {
-        name: [replace(p, name=n) for p, n in zip(group, members(place) or [name], strict=True)]
-        for place, (name, group) in enumerate(zip(names, groups, strict=True))
+        name: [replace(p, name=n) for p, n in zip(group, members(index) or [name], strict=True)]
+        for index, (name, group) in enumerate(zip(names, groups, strict=True))
     }
 
 
-def _real_money(
+def _simulate_against(
     player: BoundPolicy,
     rival: tuple[BoundPolicy, Simulation] | None,
     sim_config: SimulationConfig,
     progress: Progress | None,
 ) -> tuple[Simulation, Lead | None]:
-    """What a player wins, and its lead over a rival who has already played."""
+    """Simulate a player, and measure its lead over a rival that has already been simulated."""
     if rival is None:
         return play_rounds(player, sim_config, progress), None
-    first, won = rival
-    if first.remembers:  # It must meet its own shoes whole, and cannot play copies of rounds.
-        own = play_rounds(player, sim_config, progress)
-        return own, Lead.of(own.ev - won.ev, math.hypot(own.stderr, won.stderr), "real money")
-    own, lead = play_paired(player, first, sim_config, progress)
+    first, rival_simulation = rival
+    if first.remembers:  # A policy with memory needs whole shoes, so it cannot play copied rounds.
+        simulation = play_rounds(player, sim_config, progress)
+        return simulation, Lead.of(
+            simulation.ev - rival_simulation.ev,
+            math.hypot(simulation.stderr, rival_simulation.stderr),
+            "real money",
+        )
+    simulation, lead = play_paired(player, first, sim_config, progress)
     assert lead
-    return own, Lead.of(lead.ev, lead.stderr, "real money")
+    return simulation, Lead.of(lead.ev, lead.stderr, "real money")
 
 
 def _entry(
@@ -354,18 +376,18 @@ def _entry(
     sim_config: SimulationConfig,
     progress: Progress | None,
 ) -> Entry:
-    own, lead = _real_money(player, rival, sim_config, progress)
-    graded, varies = _short_grade(player), len(set(player.bets)) > 1
+    simulation, lead = _simulate_against(player, rival, sim_config, progress)
+    graded, varies_bet = _short_grade(player), len(set(player.bets)) > 1
     return Entry(
         player.name,
         player.bets,
         lead_over_basic(player, basic, graded, sim_config),
-        own,
+        simulation,
         lead,
         graded,
         player.source.run,
-        learned_indices(player) if varies and graded else (),
-        bankroll_paths(player, sim_config.seed, sim_config.rounds) if varies else None,
+        learned_indices(player) if varies_bet and graded else (),
+        bankroll_paths(player, sim_config.seed, sim_config.rounds) if varies_bet else None,
         value_fit(player),
     )
 
@@ -373,16 +395,16 @@ def _entry(
 def _short_shoe_grade(
     player: BoundPolicy, sampling_config: SamplingConfig, progress: ShoeProgress | None
 ) -> ShoeGrade:
-    found = grade_shoes(player, sampling_config, progress)
-    if found.interrupted:
+    result = grade_shoes(player, sampling_config, progress)
+    if result.interrupted:
         raise KeyboardInterrupt
-    return replace(found, mistakes=Records(found.mistakes[:MAX_MISTAKES]))
+    return replace(result, mistakes=Records(result.mistakes[:MAX_MISTAKES]))
 
 
 def _seeds(name: str, entries: list[Entry]) -> Seeds:
-    def spread(part: str, figure: str) -> OverSeeds | None:
+    def spread(part: str, metric: str) -> OverSeeds | None:
         parts = [getattr(entry, part) for entry in entries]
-        return over_seeds([getattr(each, figure) for each in parts]) if all(parts) else None
+        return over_seeds([getattr(result, metric) for result in parts]) if all(parts) else None
 
     return Seeds(
         name,

@@ -1,4 +1,4 @@
-"""A policy's lead over basic strategy, by the least noisy measure that applies; and who is best."""
+"""A policy's lead over basic strategy, and the verdict on which policy is best."""
 
 import math
 from collections.abc import Mapping
@@ -23,17 +23,19 @@ from bj_gym.policy.bound import BoundPolicy
 from bj_gym.solver.decision import decision_values
 
 BASIC = "basic strategy"
-_MAX_TABLES, _ROUNDS_A_TABLE, _MAX_SHOES = 2048, 64, 4096
+_MAX_TABLES, _ROUNDS_PER_TABLE, _MAX_SHOES = 2048, 64, 4096
 
 
 @dataclass(frozen=True)
 class Lead:
-    """What one policy wins in a round beyond another, in minimum bets.
+    """How much more one policy wins per round than another, in minimum bets.
 
     Attributes:
-        ev: the mean.
-        stderr: its standard error; 0 where it is exact.
-        method: "exact", "valued decisions", "solved shoes" or "real money".
+        ev: the mean difference in profit.
+        stderr: the standard error of `ev`, or 0 if `ev` is exact.
+        method: how the lead was measured. "exact" is computed by the solver. "valued decisions"
+            compares the solver's values of the plays on which the policies differ. "solved shoes"
+            is the difference of two `grade_shoe` estimates. "real money" uses simulated payouts.
     """
 
     ev: float
@@ -53,18 +55,21 @@ def is_same_player(player: BoundPolicy, basic: BoundPolicy) -> bool:
 def lead_over_basic(
     player: BoundPolicy, basic: BoundPolicy, graded: Grade | None, sim_config: SimulationConfig
 ) -> Lead:
-    """The lead over `basic`, which is basic strategy at the same table, with a flat bet."""
+    """Measure the lead over `basic` by the least noisy method that applies.
+
+    `basic` is basic strategy with a flat bet, under the same table conditions.
+    """
     config, (bet,) = player.config, basic.bets
-    bets_alike = set(player.bets) == {bet}
+    same_flat_bet = set(player.bets) == {bet}
     if is_same_player(player, basic):
         return Lead.of(0, 0, "exact")
-    if bets_alike and graded and graded.exact and config.deals_afresh:
+    if same_flat_bet and graded and graded.exact and config.deals_afresh:
         return Lead.of(bet * (graded.ev - grade_round(basic).ev), 0, "exact")
     if config.hides_cards or runs_dry(config) or any(approximations(config, (1,))):
         _, lead = play_paired(player, basic, sim_config)
         assert lead
         return Lead.of(lead.ev, lead.stderr, "real money")
-    if bets_alike:
+    if same_flat_bet:
         return _by_valued_decisions(player, basic, sim_config)
     return _by_solved_shoes(player, basic, sim_config)
 
@@ -72,53 +77,60 @@ def lead_over_basic(
 def _by_valued_decisions(
     player: BoundPolicy, basic: BoundPolicy, sim_config: SimulationConfig
 ) -> Lead:
-    """Both play the same rounds. Where they differ, each is charged what its decisions give up."""
-    tables = min(max(sim_config.rounds // _ROUNDS_A_TABLE, MIN_SAMPLES), _MAX_TABLES)
-    room = Lockstep(player, tables, sim_config.seed, stream=1)
-    first, charged = room.first_rounds(), []
-    for number in range(first.max() + _ROUNDS_A_TABLE):
-        own: list[Steps] = []
-        theirs: list[Steps] = []
-        room.open()
-        room.play(basic, on_clones=True, log=theirs)
-        room.play(player, log=own)
-        counts = (first <= number) & (number < first + _ROUNDS_A_TABLE)
-        counts &= _trails(own, tables) != _trails(theirs, tables)
-        for sign, log in ((-1, own), (1, theirs)):
+    """Play the same rounds with both policies, and compare their regrets where they differ."""
+    tables = min(max(sim_config.rounds // _ROUNDS_PER_TABLE, MIN_SAMPLES), _MAX_TABLES)
+    lockstep = Lockstep(player, tables, sim_config.seed, stream=1)
+    first, differing = lockstep.first_rounds(), []
+    for round_index in range(first.max() + _ROUNDS_PER_TABLE):
+        player_log: list[Steps] = []
+        basic_log: list[Steps] = []
+        lockstep.open()
+        lockstep.play(basic, on_clones=True, log=basic_log)
+        lockstep.play(player, log=player_log)
+        is_counted = (first <= round_index) & (round_index < first + _ROUNDS_PER_TABLE)
+        is_counted &= _action_sequences(player_log, tables) != _action_sequences(basic_log, tables)
+        for sign, log in ((-1, player_log), (1, basic_log)):
             for step in log:
-                kept = counts[step.tables]
-                views, signs = copy_records(step.views, kept), np.full(kept.sum(), sign)
-                charged.append((views, step.tables[kept], step.actions[kept].astype(int), signs))
-    views, *columns = zip(*charged, strict=True)
-    at, actions, signs = map(np.concatenate, columns)
+                mask = is_counted[step.tables]
+                views, signs = copy_records(step.views, mask), np.full(mask.sum(), sign)
+                differing.append((views, step.tables[mask], step.actions[mask].astype(int), signs))
+    views, *columns = zip(*differing, strict=True)
+    table_ids, actions, signs = map(np.concatenate, columns)
     values = decision_values(player.rules, join_records(views), sim_config.threads)
-    losses = np.nanmax(values, axis=1) - values[np.arange(len(at)), actions]
-    by_table = basic.bets[0] * np.bincount(at, signs * losses, tables) / _ROUNDS_A_TABLE
+    losses = np.nanmax(values, axis=1) - values[np.arange(len(table_ids)), actions]
+    by_table = basic.bets[0] * np.bincount(table_ids, signs * losses, tables) / _ROUNDS_PER_TABLE
     stderr = by_table.std(ddof=1) / math.sqrt(tables)
     return Lead.of(float(by_table.mean()), float(stderr), "valued decisions")
 
 
-def _trails(log: list[Steps], tables: int) -> Array:
-    """A number for each table, whose digits are the plays that were made there."""
-    trails = np.zeros(tables, np.int64)
+def _action_sequences(log: list[Steps], tables: int) -> Array:
+    """Encode each table's sequence of plays as one integer, with a digit for each play."""
+    codes = np.zeros(tables, np.int64)
     for step in log:
-        trails[step.tables] = trails[step.tables] * (PLAYS + 1) + step.actions.astype(int) + 1
-    return trails
+        codes[step.tables] = codes[step.tables] * (PLAYS + 1) + step.actions.astype(int) + 1
+    return codes
 
 
 def _by_solved_shoes(player: BoundPolicy, basic: BoundPolicy, sim_config: SimulationConfig) -> Lead:
     stopping_rule = StoppingRule(shoes=min(max(sim_config.rounds // 64, MIN_SAMPLES), _MAX_SHOES))
-    own, theirs = (
-        grade_shoes(each, read_sampling_config(each, None, sim_config.seed, stopping_rule))
-        for each in (player, replace(basic, name=BASIC))
+    player_grade, basic_grade = (
+        grade_shoes(policy, read_sampling_config(policy, None, sim_config.seed, stopping_rule))
+        for policy in (player, replace(basic, name=BASIC))
     )
-    if own.interrupted or theirs.interrupted:
+    if player_grade.interrupted or basic_grade.interrupted:
         raise KeyboardInterrupt
-    return Lead.of(own.ev - theirs.ev, math.hypot(own.stderr, theirs.stderr), "solved shoes")
+    return Lead.of(
+        player_grade.ev - basic_grade.ev,
+        math.hypot(player_grade.stderr, basic_grade.stderr),
+        "solved shoes",
+    )
 
 
 def verdict(leads: Mapping[str, Lead]) -> str:
-    """One sentence on who is best, of basic strategy and these players, who have other names."""
+    """Say in one sentence which is best among these policies and basic strategy.
+
+    `leads` holds each policy's lead over basic strategy. No key may equal `BASIC`.
+    """
     leads = {**leads, BASIC: Lead.of(0, 0, "exact")}
     if len(leads) == 1:
         return "Only basic strategy was played."

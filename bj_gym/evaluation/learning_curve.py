@@ -11,7 +11,7 @@ from bj_gym.policy.bound import BoundPolicy
 
 
 def quick_grade(player: BoundPolicy, shoes: int, *, with_bets: bool) -> Grade | ShoeGrade:
-    """Exact for one round where that can be; or else through the same few shoes."""
+    """Grade one round exactly if possible, or else estimate on a small, fixed set of shoes."""
     exact = None if with_bets and len(player.bets) > 1 else exact_grade(player)
     return exact or grade_shoes(
         player, read_sampling_config(player, None, 0, StoppingRule(shoes=shoes, threads=1))

@@ -1,4 +1,4 @@
-"""A play that is worse than the best, as exact and whole-shoe grades list them."""
+"""`Mistake`: a suboptimal play, as listed by exact and whole-shoe grades."""
 
 from dataclasses import dataclass
 
@@ -11,18 +11,19 @@ DOES = ("stands", "hits", "doubles", "splits", "surrenders", "insures")
 
 @dataclass(frozen=True)
 class Mistake:
-    """A play that is worse than the best.
+    """A play that has a lower value than the optimal play.
 
     Attributes:
         hand: the player's hand.
         up: the dealer's up card.
         after_split: whether the hand came from a split.
         played: the policy's play.
-        best: the best play.
-        cost: what it gives up, in bets a round.
-        frequency: how many times a round it is made.
-        state: for a policy of the textbook's states, its (total, up card, usable ace). All the
-            hands of that state are then summed, and `hand` is a total, such as "hard 11".
+        best: the optimal play.
+        cost: the expected profit that this mistake loses, in bets per round.
+        frequency: the expected number of times that the mistake is made in a round.
+        state: the (total, up card, usable ace) state, for a policy that observes the textbook env.
+            The mistake then covers all the hands of that state, and `hand` is a total, such as
+            "hard 11".
     """
 
     hand: str

@@ -1,4 +1,4 @@
-"""What every result says of itself."""
+"""`Result`: the metadata that evaluation results share."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
@@ -16,25 +16,25 @@ Z95 = 1.959964
 
 
 MIN_SAMPLES = 30
-"""With fewer samples, their scatter says too little, and an error is given as infinite."""
+"""With fewer samples, the sample variance is unreliable, so a standard error is infinite."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Result:
-    """What most results say of how they were made.
+    """The base class of most results, which records the conditions of the evaluation.
 
     Attributes:
-        policy: its name.
-        rules: those that it played under.
-        env_id: the env whose observations it read.
-        env_kwargs: that env's arguments.
-        env_reason: for an SB3 model, why it was graded in that env.
-        counting: a counter's ramp, and how it takes the count.
-        remembers: whether the policy has a memory.
-        sees: what it was shown, if not that env's observations.
-        prompts: how many a `per_prompt` policy was asked.
-        unread_replies: how many of its replies stated no legal play in a form that is read.
-        version: bj-gym's.
+        policy: the policy's name.
+        rules: the rules that the policy played under.
+        env_id: the id of the env whose observations the policy read.
+        env_kwargs: the arguments of that env.
+        env_reason: for an SB3 model, why that env was chosen.
+        counting: for a counting system, its bet ramp and how it computes the count.
+        remembers: whether the policy has memory.
+        sees: what the policy observed, if not that env's observations.
+        prompts: for a `per_prompt` policy, the number of prompts that it was sent.
+        unread_replies: how many of its replies could not be parsed as a legal play.
+        version: the version of bj-gym.
     """
 
     policy: str = field(compare=False)
@@ -51,7 +51,7 @@ class Result:
 
     @property
     def unread(self) -> str:
-        """For a `per_prompt` policy, how many of its replies were not read."""
+        """For a `per_prompt` policy, a sentence on how many replies could not be parsed."""
         return _unread(self.prompts, self.unread_replies) if self.prompts else ""
 
     @property
@@ -60,27 +60,27 @@ class Result:
 
     @property
     def conditions(self) -> str:
-        """The rules and the observations, in a few words."""
+        """A short description of the rules and the observations."""
         left_out = ["rules", "observation"]
         if not self.remembers:
             left_out.append("episode")
-        seen = [f"{self.env_kwargs.get('observation')} observations"]
+        settings = [f"{self.env_kwargs.get('observation')} observations"]
         for name, value in self.env_kwargs.items():
             if name not in left_out and (value or name == "count"):
-                seen.append(f"{name}={value}")
-        sees = self.sees or ", ".join(seen)
+                settings.append(f"{name}={value}")
+        sees = self.sees or ", ".join(settings)
         sees = self.unread or sees
         reason = self.env_reason and f"graded in {self.env_reason}"
         parts = rules_name(self.rules), sees, self.counting, reason
         return "; ".join(filter(None, parts))
 
     def _repr_html_(self) -> str:
-        own = {each.name: getattr(self, each.name) for each in fields(self) if each.compare}
-        return fields_html(own, f"{self.policy}: {self.conditions}")
+        metrics = {f.name: getattr(self, f.name) for f in fields(self) if f.compare}
+        return fields_html(metrics, f"{self.policy}: {self.conditions}")
 
 
-def _unread(prompts: int, unread: int) -> str:
-    return f"{unread:,} of its {prompts:,} replies to prompts were unread, and stand"
+def _unread(prompts: int, unread_count: int) -> str:
+    return f"{unread_count:,} of its {prompts:,} replies to prompts were unread, and stand"
 
 
 def unread_note(were_read: Sequence[bool]) -> str:
@@ -88,7 +88,7 @@ def unread_note(were_read: Sequence[bool]) -> str:
 
 
 def result_fields(player: BoundPolicy, *, alone: bool = False) -> dict[str, Any]:
-    """The fields of a `Result`. An exact one is for a player `alone`."""
+    """Return the `Result` fields for a policy. Exact results set `alone`: no other players."""
     others = 0 if alone else player.config.other_players
     env_id, arguments = player.env_id, player.config.kwargs | {"other_players": others}
     if alone and player.textbook_ace:

@@ -1,4 +1,4 @@
-"""`grade_session`: what a policy makes of a bankroll in so many rounds, beside the best."""
+"""`grade_session`: a policy's value in a session with a bankroll, compared with the optimum."""
 
 import math
 from collections.abc import Callable, Mapping
@@ -34,17 +34,18 @@ _MAX_SIMULATED_LENGTH = 10**5
 
 @dataclass(frozen=True)
 class SessionGrade(Result):
-    """A policy's result in a session.
+    """The result of `grade_session`.
 
     Attributes:
-        value: its mean reward: the chance of the goal, the log growth or the profit.
-        stderr: the standard error of that; 0 where it is exact.
-        best: the value of the best bets and plays; None where the session cannot be solved.
+        value: the policy's expected return. Depending on the utility, this is the probability of
+            reaching the goal, the log growth of the bankroll, or the profit.
+        stderr: the standard error of `value`, or 0 if `value` is exact.
+        best: the value of optimal betting and play, or None if the session cannot be solved.
         regret: `best - value`.
         exact: False if `value` was simulated.
-        note: why it was.
+        note: why `value` had to be simulated.
         session: the arguments of the session's env.
-        best_policy: a policy that reaches `best`.
+        best_policy: an optimal policy, whose value is `best`.
     """
 
     value: float
@@ -59,7 +60,7 @@ class SessionGrade(Result):
 
     @cached_property
     def with_best_bets(self) -> float | None:
-        """The value of the policy's own plays with the best bets for them; None if not exact."""
+        """The value of the policy's plays with optimal bets, or None if the grade is not exact."""
         return self._with_best_bets() if self._with_best_bets else None
 
     def __repr__(self) -> str:
@@ -82,28 +83,31 @@ def grade_session(
     env_kwargs: EnvKwargs = None,
     deterministic: bool = True,
 ) -> SessionGrade:
-    """Compute what a policy makes of a bankroll in so many rounds, beside the best possible.
+    """Compute a policy's value in a session, and compare it with the optimal value.
 
-    Money is in minimum bets. An argument that is left out is taken from the policy's own env.
+    A session is a limited number of rounds played with one bankroll. Amounts are in minimum bets.
+    An argument that is omitted is taken from the policy's own env.
 
     Arguments:
-        policy: whatever `load_policy` takes, unless it reads `show_cards`.
-        rules: a casino's name, a rules file, a mapping or a `Rules`. If None, the policy's own, or
-            else stardust.
-        bankroll: the money at the start.
-        goal: the money at which the session ends.
-        rounds: the most that are played.
-        bets: those that may be placed; 1, 2, 4 and 8 if the policy has none.
-        utility: "goal" for the chance of the goal, which is the default; "log" for the growth of
-            the log of the bankroll; or "linear" for the profit.
-        sessions: how many to simulate, where the value is not exact.
-        seed: of that simulation.
-        env_kwargs: the env arguments that shape the policy's observations, where it does not know
-            them itself.
-        deterministic: False plays by the policy's chances, and not by its likeliest action.
+        policy: anything that `load_policy` accepts, except a policy that needs `show_cards`.
+        rules: a casino's name, a rules file, a mapping or a `Rules`. The default is the policy's
+            own rules, or those of the casino "stardust" if it has none.
+        bankroll: the starting bankroll.
+        goal: the bankroll at which the session ends in success.
+        rounds: the maximum number of rounds.
+        bets: the allowed bet sizes. The default is the policy's own, or 1, 2, 4 and 8 if it has
+            none.
+        utility: the objective. "goal", the default, is the probability of reaching the goal. "log"
+            is the growth of the logarithm of the bankroll. "linear" is the profit.
+        sessions: the number of sessions to simulate if the value cannot be computed exactly.
+        seed: the random seed of that simulation.
+        env_kwargs: the env arguments that define the policy's observations. They are needed only if
+            the policy does not record them itself.
+        deterministic: if True, the policy plays its most probable action. If False, it plays each
+            action with the probability that it gives to that action.
 
     Returns:
-        A `SessionGrade`: its value, the best value, and the policy that reaches that.
+        A `SessionGrade`, with the policy's value, the optimal value and an optimal policy.
     """
     given = {"bankroll": bankroll, "goal": goal, "rounds": rounds, "bets": bets, "utility": utility}
     options = PolicyOptions(rules, env_kwargs, deterministic=deterministic)
@@ -113,19 +117,21 @@ def grade_session(
 def bind_in_session(
     policy: PolicySource, options: PolicyOptions, given: Mapping[str, Any]
 ) -> tuple[BoundPolicy, EnvConfig]:
-    """The policy, and the session's config. What is not `given` is the policy's own."""
+    """Return the bound policy and the session's config. `given` overrides the policy's env."""
     source = read_source(policy)
-    own = {**source.env_kwargs, **(options.env_kwargs or {})}
-    asked = {key: own[key] for key in BETTING_ARGUMENTS if own.get(key) is not None}
-    asked |= {key: value for key, value in given.items() if value is not None}
-    if not {"bankroll", "rounds"} <= asked.keys():
+    policy_kwargs = {**source.env_kwargs, **(options.env_kwargs or {})}
+    session_kwargs = {
+        key: policy_kwargs[key] for key in BETTING_ARGUMENTS if policy_kwargs.get(key) is not None
+    }
+    session_kwargs |= {key: value for key, value in given.items() if value is not None}
+    if not {"bankroll", "rounds"} <= session_kwargs.keys():
         raise InputError("a session needs a bankroll and rounds, as in bankroll=20, rounds=10")
-    if "goal" not in asked and "utility" not in asked:
+    if "goal" not in session_kwargs and "utility" not in session_kwargs:
         raise InputError("a session needs a goal, or else utility='log' or utility='linear'")
-    asked = {"utility": "goal", "bets": DEFAULT_BETS, "episode": None} | asked
-    player = bind(source, replace(options, task=asked))
+    session_kwargs = {"utility": "goal", "bets": DEFAULT_BETS, "episode": None} | session_kwargs
+    player = bind(source, replace(options, task=session_kwargs))
     table = {name: getattr(player.config, name) for name in ("rules", "shuffle", "other_players")}
-    return player, read_config(asked | table)
+    return player, read_config(session_kwargs | table)
 
 
 def session_grade(
@@ -137,7 +143,7 @@ def session_grade(
         )
     player = replace(player, offered=config.bets)
     player.check_never_sits_out()
-    note, best_policy, with_best_bets, stderr = _why_unsolved(config), None, None, 0.0
+    note, best_policy, with_best_bets, stderr = _why_unsolvable(config), None, None, 0.0
     if not note:
         try:
             best_policy = SessionPlayer(Session(config))
@@ -148,7 +154,7 @@ def session_grade(
         except UngradableError:
             note = "the policy has a memory, or plays at random"
     if note:
-        value, stderr, count = _simulated(player, config, sessions, read_seed(seed))
+        value, stderr, count = _simulate_sessions(player, config, sessions, read_seed(seed))
         note = f"{count:,} sessions are simulated, since {note}"
     best = float(best_policy.values[-1, best_policy.session.start]) if best_policy else None
     return SessionGrade(
@@ -165,7 +171,8 @@ def session_grade(
     )
 
 
-def _why_unsolved(config: EnvConfig) -> str:
+def _why_unsolvable(config: EnvConfig) -> str:
+    """Return the reason why the solver cannot handle this session, or "" if it can."""
     (rules,) = config.dealt
     if rules.max_hands != 1:
         return "pairs may be split"
@@ -176,18 +183,21 @@ def _why_unsolved(config: EnvConfig) -> str:
     return ""
 
 
-def _simulated(
+def _simulate_sessions(
     player: BoundPolicy, config: EnvConfig, sessions: object, seed: int
 ) -> tuple[float, float, int]:
-    """The mean, its standard error, and the number of sessions. Each begins with a fresh shoe."""
+    """Return the mean return, its standard error and the number of sessions simulated.
+
+    Each session begins with a full shoe.
+    """
     rounds = as_int(
         "the rounds of a session that is simulated", config.rounds, 1, _MAX_SIMULATED_LENGTH
     )
-    usual = min(max(_ROUNDS_SIMULATED // rounds, _MIN_SESSIONS), _MAX_SESSIONS)
-    count = usual if sessions is None else as_int("sessions", sessions, MIN_SAMPLES, 10**8)
+    default_count = min(max(_ROUNDS_SIMULATED // rounds, _MIN_SESSIONS), _MAX_SESSIONS)
+    count = default_count if sessions is None else as_int("sessions", sessions, MIN_SAMPLES, 10**8)
     rng = np.random.default_rng(seed)
     sizes = (min(_TABLES, count - first) for first in range(0, count, _TABLES))
     rewards = np.concatenate([episode_rewards(player, Batch(config, size), rng) for size in sizes])
-    # Where no session, or every one, has reached the goal, the next still might differ.
-    spread = rewards.std(ddof=1) or count**-0.5
-    return float(rewards.mean()), float(spread / math.sqrt(count)), count
+    # If all returns are equal, a later session might still differ, so the error must not be 0.
+    std = rewards.std(ddof=1) or count**-0.5
+    return float(rewards.mean()), float(std / math.sqrt(count)), count

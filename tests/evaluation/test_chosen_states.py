@@ -17,9 +17,9 @@ SIXTEEN = {"hand": "T 6", "up": "T"}
 @pytest.mark.parametrize(("count", "stands"), [(4, True), (-2, False)])
 def test_16_stands_against_a_ten_at_plus_4_and_hits_at_minus_2(count, stands):
     env = gym.make_vec(PLAY, 300, observation="dict")
-    seen, _ = env.reset(seed=0, options=SIXTEEN | {"true_count": count})
-    assert set(np.floor(seen["true_count"][:, 0])) == {count}
-    assert (set(seen["total"]), set(seen["depletion"][:, 0])) == ({16}, {0.5})
+    obs, _ = env.reset(seed=0, options=SIXTEEN | {"true_count": count})
+    assert set(np.floor(obs["true_count"][:, 0])) == {count}
+    assert (set(obs["total"]), set(obs["depletion"][:, 0])) == ({16}, {0.5})
     values = action_values(env).mean(axis=0)
     assert (values[Action.STAND] > values[Action.HIT]) == stands
     answer = probe("never-bust", "9 4 3", "T", true_count=count, shoes=100)
@@ -46,8 +46,8 @@ def test_each_table_starts_where_it_is_asked_to():
         SIXTEEN | {"shoe": shoe},
         {"true_count": 3},
     ]
-    seen, info = env.reset(seed=0, options=options)
-    assert (seen["total"].tolist(), seen["cards"][0], int(info["true_count"][3])) == (
+    obs, info = env.reset(seed=0, options=options)
+    assert (obs["total"].tolist(), obs["cards"][0], int(info["true_count"][3])) == (
         [16, 16, 16, 0],
         3,
         3,

@@ -1,4 +1,4 @@
-"""The chance of each win and loss of a round."""
+"""The probability distribution of one round's return."""
 
 import csv
 import json
@@ -36,9 +36,9 @@ def test_distributions_match_the_outside_figures(hands):
 
 def payouts(policy, rules, rounds=60):
     envs = gym.make_vec(PLAY, 2048, rules=rules, shuffle="round", **SEEN)
-    (seen, _), sums, found, played = envs.reset(seed=0), np.zeros(2048), [], np.zeros(2048)
+    (obs, _), sums, found, played = envs.reset(seed=0), np.zeros(2048), [], np.zeros(2048)
     while played.min() < rounds:
-        seen, rewards, ends, _, _ = envs.step(policy(seen))
+        obs, rewards, ends, _, _ = envs.step(policy(obs))
         found.append((sums + rewards)[ends & (played < rounds)])
         sums, played = (sums + rewards) * ~ends, played + ends
     return np.concatenate(found).round(9)

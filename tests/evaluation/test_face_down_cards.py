@@ -1,4 +1,4 @@
-"""Other players' plays tell of their face-down cards. What cannot allow for that refuses."""
+"""Other players' plays hint at their face-down cards. Methods that ignore this must refuse."""
 
 import math
 

@@ -1,4 +1,4 @@
-"""A comparison has one table and one yardstick, whatever its policies' order and names."""
+"""A comparison has one table and one baseline, whatever its policies' order and names."""
 
 import json
 import math
@@ -93,9 +93,9 @@ def test_a_verdict_ignores_order_and_names_and_agrees_with_real_money(chosen, na
     assert one.shuffle == ("round" if table or "shuffled" in chosen else "cut-card")
     basic = money("basic", one.shuffle)
     for name, lead in zip(chosen, leads, strict=True):
-        own = money(name, one.shuffle)
-        error = math.hypot(own.stderr, basic.stderr, lead.stderr)
-        assert lead.ev == pytest.approx(own.ev - basic.ev, abs=4 * error), name
+        simulation = money(name, one.shuffle)
+        error = math.hypot(simulation.stderr, basic.stderr, lead.stderr)
+        assert lead.ev == pytest.approx(simulation.ev - basic.ev, abs=4 * error), name
     if won := re.match(r"(\w+)[\w ]*? beats (\w+)", one.verdict.lower()):
         named_in = dict(zip(plain, chosen, strict=True)) | {"basic": "basic"}
         best, second = (money(named_in[name], one.shuffle) for name in won.groups())
@@ -119,9 +119,7 @@ def test_runs_from_different_tables_are_refused_until_the_table_is_named(cli, ru
 
 
 def test_a_function_plays_at_the_trained_policys_table():
-    found = bj_gym.compare(
-        [lambda seen: np.zeros(len(seen), int), policies()["shuffled"]], rounds=99
-    )
+    found = bj_gym.compare([lambda obs: np.zeros(len(obs), int), policies()["shuffled"]], rounds=99)
     assert [entry.simulation.env_kwargs["shuffle"] for entry in found.entries] == ["round"] * 2
 
 
@@ -145,7 +143,7 @@ def test_flat_bettors_are_measured_from_basic_strategy_at_the_envs_smallest_bet(
 
 
 def test_every_entry_counts_whatever_its_name():
-    fresh, stands = RULES | {"penetration": 0}, lambda seen: np.zeros(len(seen), int)
+    fresh, stands = RULES | {"penetration": 0}, lambda obs: np.zeros(len(obs), int)
     good = bj_gym.load_policy("composition", {"rules": fresh})
     twins = [bj_gym.per_hand(lambda hand: "stand"), stands]
     found = bj_gym.compare(

@@ -61,8 +61,8 @@ def test_the_exact_gradient_agrees_with_finite_differences_of_grade(rules):
     net = random_net(51).double()
 
     def net_probs(observations):
-        seen = torch.as_tensor(observations).double()
-        return net(seen).masked_fill(seen[:, 30:36] == 0, -torch.inf).softmax(dim=1)
+        obs = torch.as_tensor(observations).double()
+        return net(obs).masked_fill(obs[:, 30:36] == 0, -torch.inf).softmax(dim=1)
 
     truth = ground_truth(from_logits(net), rules, deterministic=False)
     (truth.visits[:, None] * truth.q * net_probs(truth.observations)).sum().backward()
@@ -99,11 +99,11 @@ def test_under_any_rules_the_rows_add_up_to_the_grade(changes, policy, form):
     assert truth.action_probs.sum(axis=1) == pytest.approx(1)
     assert not truth.action_probs[~truth.action_masks].any()
     assert (np.where(truth.action_masks, truth.q[:, :1], truth.q) == truth.q[:, :1]).all()
-    seen = truth.observations
-    flat = np.column_stack(list(seen.values())) if form == "dict" else seen
+    obs = truth.observations
+    flat = np.column_stack(list(obs.values())) if form == "dict" else obs
     assert len(np.unique(flat, axis=0)) == len(truth.v)
     space = gym.make(PLAY, rules=changes, **env).observation_space
-    assert space.contains({k: x[0] for k, x in seen.items()} if form == "dict" else seen[0])
+    assert space.contains({k: x[0] for k, x in obs.items()} if form == "dict" else obs[0])
 
 
 @pytest.mark.slow
@@ -115,10 +115,10 @@ def test_long_chains_of_resplits_add_up_too(limit):
 
 
 def row_of(truth, env, hand, up, *actions):
-    seen, _ = env.reset(options={"cards": f"{hand[0]} {up} {hand[1]} 7 {hand[2:]}"})
+    obs, _ = env.reset(options={"cards": f"{hand[0]} {up} {hand[1]} 7 {hand[2:]}"})
     for action in actions:
-        seen = env.step(action)[0]
-    (row,) = np.flatnonzero((truth.observations == seen).all(axis=1))
+        obs = env.step(action)[0]
+    (row,) = np.flatnonzero((truth.observations == obs).all(axis=1))
     return row
 
 
@@ -157,10 +157,12 @@ def test_the_textbook_envs_rows_are_its_states_with_the_values_of_its_transition
             for p, to, _, done in ways:
                 arrivals[to] += visits[state] * p * (not done)
         visits = arrivals
-    for state, often, value in zip(truth.observations.tolist(), truth.visits, truth.v, strict=True):
-        own = [place for place, each in enumerate(process.states) if each == tuple(state)]
-        assert often == pytest.approx(visits[own].sum(), abs=1e-12)
-        assert value == pytest.approx(np.average(v[own], weights=visits[own]), abs=1e-9)
+    for state, frequency, value in zip(
+        truth.observations.tolist(), truth.visits, truth.v, strict=True
+    ):
+        indices = [place for place, each in enumerate(process.states) if each == tuple(state)]
+        assert frequency == pytest.approx(visits[indices].sum(), abs=1e-12)
+        assert value == pytest.approx(np.average(v[indices], weights=visits[indices]), abs=1e-9)
     assert truth.q.shape == (280, 2)
 
 

@@ -19,12 +19,12 @@ SMALL = {"decks": 2, "max_hands": 2}
 
 
 def like_basic(change):
-    """Basic strategy, but for what `change` makes of its plays."""
+    """Basic strategy, with its plays modified by `change`."""
     basic = bj_gym.basic_strategy(SMALL)
-    return lambda seen: change(basic.predict(seen)[0], seen)
+    return lambda obs: change(basic.predict(obs)[0], obs)
 
 
-def never_splits(plays, seen):
+def never_splits(plays, obs):
     return np.where(plays == Action.SPLIT, Action.HIT, plays)
 
 
@@ -59,9 +59,11 @@ def test_a_bettors_lead_is_from_solved_shoes_and_agrees_with_real_money():
     rules = {"decks": 4, "max_hands": 1}
     counter = bj_gym.count_strategy(rules, ramp={1: 4, 3: 8})
     lead = lead_of(counter, rules, 100_000)
-    own, basic = (bj_gym.simulate(each, rules, 2 * 10**7) for each in (counter, "basic"))
+    counting, basic = (bj_gym.simulate(each, rules, 2 * 10**7) for each in (counter, "basic"))
     assert lead.method == "solved shoes"
-    assert abs(lead.ev - own.ev + basic.ev) < 3 * math.hypot(lead.stderr, own.stderr, basic.stderr)
+    assert abs(lead.ev - counting.ev + basic.ev) < 3 * math.hypot(
+        lead.stderr, counting.stderr, basic.stderr
+    )
 
 
 def test_where_decisions_cannot_be_valued_the_lead_is_in_real_money():
@@ -116,9 +118,9 @@ def test_an_untrained_model_gets_hints_and_a_good_one_none(cli, tmp_path):
     ("change", "words"),
     [
         (never_splits, "given up splitting,"),
-        (lambda plays, seen: np.where((plays == 1) & (seen[:, 29] > 0), 5, plays), "action_mask"),
-        (lambda plays, seen: np.where(seen[:, 18] > 0, 0, plays), "soft hands"),
-        (lambda plays, seen: np.where(seen[:, 9] > 0, 1, plays), "common hands"),
+        (lambda plays, obs: np.where((plays == 1) & (obs[:, 29] > 0), 5, plays), "action_mask"),
+        (lambda plays, obs: np.where(obs[:, 18] > 0, 0, plays), "soft hands"),
+        (lambda plays, obs: np.where(obs[:, 9] > 0, 1, plays), "common hands"),
     ],
 )
 def test_a_hint_follows_from_the_fault(change, words):
@@ -148,6 +150,6 @@ def test_a_table_with_its_actions_swapped_is_told_so():
 
 
 def test_an_illegal_action_where_it_should_stand_anyway_gets_no_hint():
-    harmless = like_basic(lambda plays, seen: np.where(plays == 0, 3 * (seen[:, 33] == 0), plays))
+    harmless = like_basic(lambda plays, obs: np.where(plays == 0, 3 * (obs[:, 33] == 0), plays))
     found = bj_gym.grade(harmless, SMALL)
     assert (found.illegal_rate > 0.2, found.hints) == (True, ())

@@ -15,11 +15,11 @@ from random_games import CASES, SEEN, random_chart, random_rules
 
 
 def mean_reward(policy, rules, seed, reward):
-    """Over the first 100 rounds at each table of the vector env; and its standard error."""
+    """The mean reward of the first 100 rounds at each table of the vector env, and its error."""
     envs = gym.make_vec(PLAY, 2048, rules=rules, reward=reward, **SEEN)
-    (seen, _), sums, rounds = envs.reset(seed=seed), np.zeros(2048), np.zeros(2048)
+    (obs, _), sums, rounds = envs.reset(seed=seed), np.zeros(2048), np.zeros(2048)
     while rounds.min() < 100:
-        seen, rewards, ends, _, _ = envs.step(policy(seen))
+        obs, rewards, ends, _, _ = envs.step(policy(obs))
         sums, rounds = sums + rewards * (rounds < 100), rounds + ends
     return sums.mean() / 100, sums.std() / 100 / math.sqrt(2048)
 

@@ -41,8 +41,8 @@ def copy_with(run, folder, finished=True, **settings):
 
 
 def test_only_real_seeds_are_averaged(tabular_run, tables, tmp_path):
-    def stands(seen):
-        return np.zeros(len(seen), int)
+    def stands(obs):
+        return np.zeros(len(obs), int)
 
     run, env = tabular_run, gym.make("CasinoBlackjack-v0")
     (tmp_path / "link.npy").symlink_to(tables[0])

@@ -16,7 +16,7 @@ GOAL = {"bankroll": 20, "goal": 40, "rounds": 10}
 
 
 @pytest.mark.slow
-def test_the_three_chances_of_the_goal_task():
+def test_the_three_probabilities_of_the_goal_task():
     found = grade_session("basic", INFINITE, **GOAL, bets=(1, 2, 4, 8))
     bold = grade_session("basic", INFINITE, **GOAL, bets=(8,))
     assert (found.best, found.with_best_bets, bold.value) == pytest.approx(
@@ -29,9 +29,9 @@ def test_the_three_chances_of_the_goal_task():
 
 def mean_reward(choose, arguments, tables=20_000):
     envs = gym.make_vec(BETTING, tables, **arguments)
-    (seen, _), rewards, live = envs.reset(seed=0), np.zeros(tables), np.ones(tables, bool)
+    (obs, _), rewards, live = envs.reset(seed=0), np.zeros(tables), np.ones(tables, bool)
     while live.any():
-        seen, reward, ends, _, _ = envs.step(choose(envs, seen))
+        obs, reward, ends, _, _ = envs.step(choose(envs, obs))
         rewards, live = rewards + reward * live, live & ~ends
     return pytest.approx(rewards.mean(), abs=3.5 * rewards.std() / math.sqrt(tables))
 
@@ -39,7 +39,7 @@ def mean_reward(choose, arguments, tables=20_000):
 def test_the_best_policy_reaches_the_best_value_from_observations():
     found = grade_session("basic", INFINITE, **GOAL)
     best = found.best_policy
-    assert found.best == mean_reward(lambda _, seen: best.predict(seen)[0], best.env_kwargs)
+    assert found.best == mean_reward(lambda _, obs: best.predict(obs)[0], best.env_kwargs)
 
 
 @pytest.mark.slow
@@ -52,16 +52,14 @@ def test_sessions_under_odd_rules_are_what_the_env_pays(case):
     session = {"bankroll": 3, "goal": 6, "rounds": 3, "bets": (2, 1), "utility": utility}
     chart = random_chart(rng)
 
-    def policy(seen):
-        is_rich = seen["bankroll"][:, 0] > seen["rounds_left"][:, 0]
-        plays = chart(seen | {"action_mask": seen["action_mask"][:, :6]})
-        return np.where(
-            seen["total"] > 0, np.where(is_rich, plays, seen["total"] < 15), 7 - is_rich
-        )
+    def policy(obs):
+        is_rich = obs["bankroll"][:, 0] > obs["rounds_left"][:, 0]
+        plays = chart(obs | {"action_mask": obs["action_mask"][:, :6]})
+        return np.where(obs["total"] > 0, np.where(is_rich, plays, obs["total"] < 15), 7 - is_rich)
 
     found = grade_session(policy, rules, env_kwargs=SEEN, **session)
     arguments = session | SEEN | {"rules": rules}
-    assert found.value == mean_reward(lambda _, seen: policy(seen), arguments)
+    assert found.value == mean_reward(lambda _, obs: policy(obs), arguments)
     assert found.best == mean_reward(lambda envs, _: found.best_policy.act(envs), arguments)
     assert grade_session(found.best_policy).regret == pytest.approx(0, abs=1e-9)
 
@@ -71,17 +69,17 @@ def test_where_a_session_cannot_be_solved_it_is_simulated_and_says_so():
     assert (found.exact, found.best, found.best_policy, found.regret) == (False, None, None, None)
     assert "20,000 sessions are simulated" in found.note
     player = load_policy("basic", GOAL | {"bets": (8,), "utility": "goal"})
-    assert found.value == mean_reward(lambda _, seen: player.predict(seen)[0], player.env_kwargs)
+    assert found.value == mean_reward(lambda _, obs: player.predict(obs)[0], player.env_kwargs)
     assert found.stderr == pytest.approx(math.sqrt(found.value * (1 - found.value) / 20_000), 0.01)
 
 
 def test_a_session_goes_on_through_shuffles_and_shows_the_rounds_left():
     env = gym.make(BETTING, rules={"penetration": 0}, rounds=4, observation="dict")
-    (seen, _), lefts, done = env.reset(seed=0), [], False
+    (obs, _), rounds_left, done = env.reset(seed=0), [], False
     while not done:
-        lefts += [] if seen["total"] else [seen["rounds_left"][0]]
-        seen, _, done, _, _ = env.step(0)
-    assert (lefts, seen["rounds_left"][0]) == ([4, 3, 2, 1], 0)
+        rounds_left += [] if obs["total"] else [obs["rounds_left"][0]]
+        obs, _, done, _, _ = env.step(0)
+    assert (rounds_left, obs["rounds_left"][0]) == ([4, 3, 2, 1], 0)
 
 
 @pytest.mark.parametrize(

@@ -27,8 +27,8 @@ FRESH = load_rules("stardust", penetration=0)
 DICT = {"observation": "dict"}
 
 
-def stands(seen):
-    return np.zeros(len(seen), int)
+def stands(obs):
+    return np.zeros(len(obs), int)
 
 
 def test_the_result_depends_on_the_seed_and_not_on_the_threads():
@@ -118,9 +118,9 @@ def test_basic_strategy_agrees_with_itself_and_one_changed_cell_is_the_costliest
 
 
 def test_the_count_that_a_graded_policy_sees_moves_with_its_cards():
-    def by_count(seen):
+    def by_count(obs):
         return np.where(
-            (seen["running_count"][:, 0] >= 1) | (seen["total"] > 16), Action.STAND, Action.HIT
+            (obs["running_count"][:, 0] >= 1) | (obs["total"] > 16), Action.STAND, Action.HIT
         )
 
     rules = load_rules(FRESH, decks=1)
@@ -131,8 +131,8 @@ def test_the_count_that_a_graded_policy_sees_moves_with_its_cards():
 
 
 def test_an_illegal_action_is_graded_as_the_stand_that_it_plays():
-    def insures(seen):
-        return np.full(len(seen), Action.INSURANCE)
+    def insures(obs):
+        return np.full(len(obs), Action.INSURANCE)
 
     assert grade(insures, {"insurance": False}).ev == grade(stands, {"insurance": False}).ev
 
@@ -155,9 +155,9 @@ def test_pairing_shrinks_the_error_of_a_difference():
         (lambda: simulate("basic", threads=0), "threads must be"),
         (lambda: simulate("basic", bets=(1, 2)), "only a counting system"),
         (lambda: simulate(3), "a policy is"),
-        (lambda: grade(lambda seen: 1), "must return"),
-        (lambda: grade(lambda seen: np.full(len(seen), 9)), "from 0 to 5, not 9"),
-        (lambda: grade(lambda seen: np.ones((len(seen), 6))), "add up to 1"),
+        (lambda: grade(lambda obs: 1), "must return"),
+        (lambda: grade(lambda obs: np.full(len(obs), 9)), "from 0 to 5, not 9"),
+        (lambda: grade(lambda obs: np.ones((len(obs), 6))), "add up to 1"),
         (lambda: simulate("basic", env_kwargs={"rewards": 1}), "did you mean 'reward'"),
         (lambda: simulate("basic", other_players=1, env_kwargs={"other_players": 2}), "twice"),
         (lambda: simulate(stands, env_kwargs={"bets": (1, 8), "bankroll": 20}), "limit of money"),

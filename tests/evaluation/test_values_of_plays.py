@@ -1,4 +1,4 @@
-"""What a play is worth where splits, the peek or surrender make it hard to say."""
+"""Action values in the hard cases: splits, the peek and surrender."""
 
 import gymnasium as gym
 import numpy as np
@@ -9,10 +9,10 @@ from playing import BETTING, PLAY
 
 
 def splits(value, resplits=True):
-    def policy(seen):
-        can = (seen["pair"] == value) & (seen["action_mask"][:, Action.SPLIT] > 0)
-        is_first = seen["waiting"] == 0
-        return np.where(can & (is_first | resplits), Action.SPLIT, seen["total"] < 13)
+    def policy(obs):
+        can = (obs["pair"] == value) & (obs["action_mask"][:, Action.SPLIT] > 0)
+        is_first = obs["waiting"] == 0
+        return np.where(can & (is_first | resplits), Action.SPLIT, obs["total"] < 13)
 
     return policy
 

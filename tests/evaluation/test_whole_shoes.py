@@ -145,8 +145,8 @@ def test_the_regret_callback_takes_memory_bets_and_a_list_of_rules(kind):
 
 def test_a_policy_with_memory_is_graded():
     class Remembering:
-        def predict(self, seen, state=None, episode_start=None, deterministic=True):
-            return seen[:, :13].any(axis=1), (np.zeros((1, len(seen))),)
+        def predict(self, obs, state=None, episode_start=None, deterministic=True):
+            return obs[:, :13].any(axis=1), (np.zeros((1, len(obs))),)
 
     found = grade_shoe(Remembering(), SMALL, env_kwargs={"episode": "shoe"}, shoes=2000)
     assert near(found, grade_shoe("mimic", SMALL, shoes=2000))
@@ -223,10 +223,10 @@ def test_the_ceiling_on_stardust():
 @pytest.mark.parametrize("decks", [1, 6])
 def test_deciding_afresh_after_a_split_gains_little(decks):
     player = bind("composition", PolicyOptions(load_rules(FRESH, decks=decks)))
-    room, gains = Lockstep(player, 8192, 0), []
+    lockstep, gains = Lockstep(player, 8192, 0), []
     for _ in range(250):
-        room.open()
-        room.play(player, log=(log := []))
+        lockstep.open()
+        lockstep.play(player, log=(log := []))
         views, played = (
             np.concatenate([step[part][step.views["held"] > 1] for step in log]) for part in (1, 2)
         )

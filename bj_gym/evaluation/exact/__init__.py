@@ -1,1 +1,1 @@
-"""Figures that the solver gives with no sampling, for a policy without a memory."""
+"""Exact evaluation of memoryless policies, computed by the solver without sampling."""

@@ -1,4 +1,4 @@
-"""`action_values`: what each action is worth in the state that an env is in."""
+"""`action_values`: the exact value of each action in an env's current state."""
 
 from typing import Any
 
@@ -23,19 +23,22 @@ from bj_gym.strategy.estimates import best_values
 
 
 def action_values(env: Any) -> dict[int, float] | Array:
-    """The exact value of each legal action now, for the cards unseen, with best play afterwards.
+    """Compute the exact value of each legal action in an env's current state.
 
-    Within a split, the values are those of the hand in play alone, and after a peek they know of a
-    dealer's natural. For the values that a network should learn, use `ground_truth`. Valuing a bet
-    solves the whole round, which is far slower than valuing a play.
+    The values account for the cards still unseen, and assume optimal play afterwards. Within a
+    split, they cover only the hand being played. If the dealer's peek has found a natural, they
+    reflect that loss. For the values that a network should learn, use `ground_truth`.
+
+    Computing the value of a bet solves the whole round, which is far slower than computing the
+    value of a play.
 
     Arguments:
-        env: one of bj-gym's single or vector envs, after a reset. One whose rewards are not money
-            (a `utility` other than "linear") is refused.
+        env: a bj-gym env, single or vector, that has been reset. Its rewards must be money, so a
+            `utility` other than "linear" raises an error.
 
     Returns:
-        A value in minimum bets for each legal action. For a vector env it is an array, [table,
-        action], with NaN where an action is not legal.
+        A dict from each legal action to its value, in minimum bets. For a vector env, an array of
+        shape [table, action], with NaN for illegal actions.
     """
     game = env.unwrapped._game if isinstance(env.unwrapped, TextbookEnv) else env.unwrapped
     if not isinstance(game, HasConfig) or not hasattr(game, "tables"):
@@ -49,6 +52,7 @@ def action_values(env: Any) -> dict[int, float] | Array:
 
 
 def values_at(config: EnvConfig, tables: Array, views: Array) -> Array:
+    """Return the action values at these tables, [table, action], with NaN where illegal."""
     config.check_hides_no_cards("action values")
     if config.utility != "linear":
         raise InputError(
@@ -57,8 +61,8 @@ def values_at(config: EnvConfig, tables: Array, views: Array) -> Array:
         )
     values = np.full((len(views), encoding_of(config).actions), np.nan)
     for casino, rules in enumerate(config.casinos):
-        here = (views["casino"] == casino) & (tables["phase"] != OVER)
-        playing, betting = here & (views["total"] > 0), here & (views["total"] == 0)
+        in_casino = (views["casino"] == casino) & (tables["phase"] != OVER)
+        playing, betting = in_casino & (views["total"] > 0), in_casino & (views["total"] == 0)
         if playing.any():
             values[playing, :PLAYS] = (
                 values_of_plays(rules, views[playing]) * views["bet"][playing, None]
@@ -67,29 +71,31 @@ def values_at(config: EnvConfig, tables: Array, views: Array) -> Array:
             values[betting, PLAYS:] = np.outer(
                 best_values(rules, views["unseen"][betting], cores()), config.bets
             )
-    # All can see that the peek has found a natural.
-    beaten = (
+    # Once the peek has found a natural, the player knows it, so the values may use it.
+    dealer_has_natural = (
         (tables["phase"] == PLAYING)
         & tables["checked"]
         & (tables["up"] * tables["hole"] == TEN)
         & (tables["up"] + tables["hole"] == ACE + TEN)
     )
-    values[beaten, STAND] = (views["bet"] * -1.0 * (views["total"] != 21))[beaten]
+    values[dealer_has_natural, STAND] = (views["bet"] * -1.0 * (views["total"] != 21))[
+        dealer_has_natural
+    ]
     return np.where(encoding_of(config).masks(views), values, np.nan)
 
 
 def values_of_plays(rules: Rules, views: Array) -> Array:
-    """As `decision_values`, but at the offer of insurance, with the hand's own value added."""
+    """Return `decision_values`, adding the value of the hand itself at an insurance offer."""
     values, offers = decision_values(rules, views, cores()), views["legal"] >> INSURANCE & 1 == 1
     if offers.any():
         hands = views[offers]
         hands["legal"] = EARLY_OFFER
         before_peek = decision_values(rules, hands, cores())
-        may_give_up = (
+        may_surrender = (
             legal_sets(all_hands(), rules)[places_of(hands["key"]), ACE - 1] >> SURRENDER & 1
         )
         values[offers] += np.maximum(
-            before_peek[:, STAND], np.where(may_give_up, before_peek[:, SURRENDER], -9)
+            before_peek[:, STAND], np.where(may_surrender, before_peek[:, SURRENDER], -9)
         )[:, None]
     return values
 

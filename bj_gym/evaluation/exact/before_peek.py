@@ -1,4 +1,4 @@
-"""The steps that come before the peek, for a policy that is followed through a `RoundTree`."""
+"""A policy's decisions before the peek in a `RoundTree`: insurance and early surrender."""
 
 from collections.abc import Callable
 
@@ -13,25 +13,31 @@ from bj_gym.solver.outcomes import RoundTree, Spots
 
 
 def insure(
-    tree: RoundTree, dealt: Spots, states: int, ask: Callable[[Spots, Array], Array]
+    tree: RoundTree, dealt: Spots, num_states: int, policy_fn: Callable[[Spots, Array], Array]
 ) -> Spots:
-    """The deals once insurance is answered. Taking it adds `states` to the state."""
+    """Branch the deals on the insurance decision. Insuring adds `num_states` to the state."""
     is_offered = (dealt.up == ACE - 1) & (tree.hands.length[dealt.hand] == 2) & tree.rules.insurance
     if not is_offered.any():
         return dealt
-    offers, takes = dealt.only(is_offered), np.zeros(len(dealt.up))
+    offers, insure_probs = dealt.only(is_offered), np.zeros(len(dealt.up))
     views = tree.views(offers)
     views["legal"] = 1 << STAND | 1 << INSURANCE
-    takes[is_offered] = ask(offers, views)[:, INSURANCE]
-    declined = dealt._replace(prob=dealt.prob * (1 - takes))
-    taken = dealt._replace(state=dealt.state + states, prob=dealt.prob * takes).only(takes > 0)
+    insure_probs[is_offered] = policy_fn(offers, views)[:, INSURANCE]
+    declined = dealt._replace(prob=dealt.prob * (1 - insure_probs))
+    taken = dealt._replace(state=dealt.state + num_states, prob=dealt.prob * insure_probs).only(
+        insure_probs > 0
+    )
     return Spots(*map(np.concatenate, zip(declined, taken, strict=True)))
 
 
 def play_probs(
-    rules: Rules, views: Array, ask: Callable[[Array], Array], offers: Array | None = None
+    rules: Rules, views: Array, policy_fn: Callable[[Array], Array], offers: Array | None = None
 ) -> Array:
-    """[view, play], with an early surrender asked about in its own step, on `offers` if given."""
+    """Return the probability of each play, [view, play].
+
+    Early surrender is a separate step, so the policy is queried for it separately. That query uses
+    the views in `offers` if they are given.
+    """
     probs = np.zeros((len(views), PLAYS))
     probs[:, STAND] = 1
     is_early = asks_early(rules)[views["up"] - 1] & (views["legal"] >> SURRENDER & 1 == 1)
@@ -40,9 +46,9 @@ def play_probs(
     views["legal"][is_early] &= ~(1 << SURRENDER)
     has_choice = views["legal"] != 1 << STAND
     if has_choice.any():
-        probs[has_choice] = ask(copy_records(views, has_choice))
+        probs[has_choice] = policy_fn(copy_records(views, has_choice))
     if is_early.any():
-        surrenders = ask(offers)[:, SURRENDER]
+        surrenders = policy_fn(offers)[:, SURRENDER]
         probs[is_early] *= 1 - surrenders[:, None]
         probs[is_early, SURRENDER] = surrenders
     return probs

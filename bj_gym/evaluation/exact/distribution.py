@@ -1,8 +1,8 @@
-"""`return_distribution`: the chance of each win and loss of a round.
+"""`return_distribution`: the probability distribution of one round's return.
 
-Split hands share a dealer, so their results do not follow from single hands as their mean does.
-With infinite decks they are independent once the dealer's total is given. From a real shoe they
-are not, so the deals that may be split are played by the engine.
+Split hands face the same dealer hand, so their joint distribution, unlike their mean, does not
+follow from the single hands. With infinite decks they are independent given the dealer's total.
+With a finite shoe they are not, so the deals that may be split are sampled in the engine.
 """
 
 import math
@@ -56,16 +56,16 @@ Probs = defaultdict[float, float]
 
 @dataclass(frozen=True, eq=False)
 class Distribution(Result):
-    """What a round wins at a bet of 1.
+    """The distribution of one round's return (its profit) at a bet of 1.
 
     Attributes:
-        returns: each possible win, in rising order.
-        probs: the chance of each.
-        stderr: the standard error of each chance; 0 where it is exact.
-        mean_stderr: that of the mean.
-        exact: False if a part was sampled or cut short.
-        note: which part that is.
-        start: the hand and the play that were given, in words.
+        returns: every possible return, in increasing order.
+        probs: the probability of each return.
+        stderr: the standard error of each probability, or 0 if it is exact.
+        mean_stderr: the standard error of the mean.
+        exact: False if part of the distribution was sampled or truncated.
+        note: which part was sampled or truncated.
+        start: a description of the hand, up card and first play that were given.
     """
 
     returns: Array
@@ -78,19 +78,19 @@ class Distribution(Result):
 
     @property
     def mean(self) -> float:
-        """The mean win."""
+        """The mean return."""
         return float(self.probs @ self.returns)
 
     @property
     def variance(self) -> float:
-        """The variance of the win."""
+        """The variance of the return."""
         return float(self.probs @ (self.returns - self.mean) ** 2)
 
     def cvar(self, level: float) -> float:
-        """The mean of the worst `level` of the rounds, such as 0.05."""
+        """Return the CVaR: the mean return of the worst `level` of rounds, such as 0.05."""
         share = as_float("the level of a CVaR, such as 0.05,", level, 1e-12, 1)
-        taken = np.diff(np.minimum(self.probs.cumsum(), share), prepend=0)
-        return float(taken @ self.returns / share)
+        tail_probs = np.diff(np.minimum(self.probs.cumsum(), share), prepend=0)
+        return float(tail_probs @ self.returns / share)
 
     def __repr__(self) -> str:
         how = "exact" if self.exact else f"sampled, stderr={self.mean_stderr:.6f}"
@@ -99,12 +99,14 @@ class Distribution(Result):
 
     def _repr_html_(self) -> str:
         columns = zip(self.returns, self.probs, self.stderr, strict=True)
-        rows = [{"return": won, "chance": prob, "stderr": error} for won, prob, error in columns]
+        rows = [
+            {"return": profit, "chance": prob, "stderr": error} for profit, prob, error in columns
+        ]
         return records_html(rows, f"{self.policy}, {self.start}: {self!r}")
 
 
 class Given(NamedTuple):
-    """Where the round starts, as the user gave it."""
+    """The user's conditions on how the round starts, not yet validated."""
 
     hand: Cards | None = None
     up: Cards | None = None
@@ -123,21 +125,23 @@ def return_distribution(
     env_kwargs: EnvKwargs = None,
     deterministic: bool = True,
 ) -> Distribution:
-    """Compute the chance of each win and loss of a round, off a fresh shoe at a bet of 1.
+    """Compute the distribution of one round's return, from a full shoe and at a bet of 1.
 
     Arguments:
-        policy: a memoryless policy, in any form that `load_policy` takes.
-        rules: a casino's name, a rules file, a mapping or a `Rules`. If None, the policy's own, or
-            else stardust.
-        hand: the player's cards, such as "8 8"; any hand if None. A hand that is given has declined
-            insurance and seen any peek.
-        up: the dealer's up card; any card if None.
-        action: the first play of `hand`; the policy's own if None.
-        samples: the deals to play where it may split from a real shoe, which is not solved exactly.
-        seed: of those deals.
-        env_kwargs: the env arguments that shape the policy's observations, where it does not know
-            them itself.
-        deterministic: False plays by the policy's chances, and not by its likeliest action.
+        policy: a memoryless policy, in any form that `load_policy` accepts.
+        rules: a casino's name, a rules file, a mapping or a `Rules`. The default is the policy's
+            own rules, or those of the casino "stardust" if it has none.
+        hand: the player's cards, such as "8 8", or None for a random hand. If a hand is given, the
+            round starts after insurance has been declined and after any peek by the dealer.
+        up: the dealer's up card, or None for a random card.
+        action: a first play to force on `hand`. By default the policy chooses.
+        samples: the number of deals to sample for hands that the policy may split. Splits from a
+            finite shoe are not solved exactly.
+        seed: the random seed of those samples.
+        env_kwargs: the env arguments that define the policy's observations. They are needed only if
+            the policy does not record them itself.
+        deterministic: if True, the policy plays its most probable action. If False, it plays each
+            action with the probability that it gives to that action.
 
     Returns:
         A `Distribution`, with its mean, variance and CVaR.
@@ -150,41 +154,41 @@ def distribution_of(
     player: BoundPolicy, given: Given, samples: object, seed: object
 ) -> Distribution:
     tree, count = round_tree(player.rules, True), as_int("samples", samples, 1000, 10**9)
-    dealt, ask = _start(tree, given, repeatable(player))
-    # A hand that is given has seen any peek, unless surrender comes first.
-    has_peeked = _looks_first(player.rules) & (given.hand is not None)
-    probs, split = _exact_part(tree, dealt, ask, has_peeked)
+    dealt, policy_fn = _start(tree, given, repeatable(player))
+    # A given hand starts after the dealer's peek, unless early surrender is offered first.
+    has_peeked = _peeks_first(player.rules) & (given.hand is not None)
+    probs, split = _exact_part(tree, dealt, policy_fn, has_peeked)
     sampled: Probs = defaultdict(float)
     note = ""
     if len(split.hand) and tree.rules.infinite:
-        _add_splits(probs, tree, split, ask)
+        _add_splits(probs, tree, split, policy_fn)
         if not 0 < tree.rules.max_hands <= MAX_SPLIT_HANDS:
             note = f"resplits are followed to {MAX_SPLIT_HANDS} hands"
     elif len(split.hand):
         may_split = np.isin(dealt.hand * 10 + dealt.up, split.hand * 10 + split.up)
-        probs, _ = _exact_part(tree, dealt.only(~may_split), ask, has_peeked)
+        probs, _ = _exact_part(tree, dealt.only(~may_split), policy_fn, has_peeked)
         rng = np.random.default_rng(read_seed(seed))
-        sampled = _sampled_part(tree, dealt.only(may_split), ask, has_peeked, count, rng)
+        sampled = _sampled_part(tree, dealt.only(may_split), policy_fn, has_peeked, count, rng)
         note = f"the deals that it may split are sampled, {count:,} times"
     returns = np.array(sorted({*(r for r in probs if probs[r] > 1e-15), *sampled}))
     exact, drawn = (np.array([part[r] for r in returns]) for part in (probs, sampled))
     total, share = exact.sum() + drawn.sum(), drawn.sum()
-    # A return that was never drawn is as doubtful as one that was drawn once.
+    # A return that was never sampled gets the standard error of one that was sampled once.
     errors = np.sqrt(np.maximum(drawn, share / count) * (share - drawn) / count)
-    scatter = share * (drawn @ returns**2) - (drawn @ returns) ** 2
+    sampled_variance = share * (drawn @ returns**2) - (drawn @ returns) ** 2
     return Distribution(
         returns,
         (exact + drawn) / total,
         errors / total,
-        math.sqrt(max(float(scatter), 0) / count) / total,
+        math.sqrt(max(float(sampled_variance), 0) / count) / total,
         not note,
         note,
-        _in_words(given),
+        _describe_start(given),
         **result_fields(player, alone=True),
     )
 
 
-def _in_words(given: Given) -> str:
+def _describe_start(given: Given) -> str:
     hand, up = (
         None if cards is None else " ".join(RANKS[card.rank] for card in parse_cards(cards))
         for cards in given[:2]
@@ -193,16 +197,16 @@ def _in_words(given: Given) -> str:
     return f"{hand or 'any hand'} v {up or 'any card'}{play}" if hand or up else "a round"
 
 
-def _looks_first(rules: Rules) -> Array:
-    """[up - 1]"""
-    looks = {"always": (ACE, TEN), "ace": (ACE,), "never": ()}[rules.peek]
-    return np.asarray(np.isin(VALUES, looks) & ~asks_early(rules))
+def _peeks_first(rules: Rules) -> Array:
+    """Return whether the dealer peeks before the first play, indexed by up card - 1."""
+    peeked_cards = {"always": (ACE, TEN), "ace": (ACE,), "never": ()}[rules.peek]
+    return np.asarray(np.isin(VALUES, peeked_cards) & ~asks_early(rules))
 
 
 def _start(
-    tree: RoundTree, given: Given, ask: Callable[[Array], Array]
+    tree: RoundTree, given: Given, policy_fn: Callable[[Array], Array]
 ) -> tuple[Spots, Callable[[Array], Array]]:
-    """The deals that fit what is given; and the policy, held to any first play."""
+    """Return the deals that match `given`, and the policy with any first play forced on it."""
     rules, dealt = tree.rules, tree.openings(1)
     if given.hand is not None:
         place, _ = find_hand(given.hand, "2", rules)
@@ -218,31 +222,34 @@ def _start(
     if given.hand is None:
         if given.action is not None:
             raise InputError("a first play needs a hand, as in hand='8 8', action='split'")
-        return dealt, ask
+        return dealt, policy_fn
     play = None if given.action is None else read_action(given.action)
     if play is not None and not (tree.legal[dealt.hand, dealt.up] >> play & 1).all():
         raise InputError(f"these rules do not allow {play.name.lower()} as that hand's first play")
     length = tree.hands.length[dealt.hand[0]]
 
-    def held_to_it(views: Array) -> Array:
-        probs, legal = ask(views), views["legal"]
+    def with_first_play(views: Array) -> Array:
+        probs, legal = policy_fn(views), views["legal"]
         if play is not None:
             is_first = (views["length"] == length) & (views["held"] == 1)
             probs[is_first] = np.eye(PLAYS)[as_played(legal[is_first], play, 0)]
         probs[legal >> INSURANCE & 1 == 1] = np.eye(PLAYS)[STAND]
         return probs
 
-    return dealt, held_to_it
+    return dealt, with_first_play
 
 
 def _exact_part(
-    tree: RoundTree, dealt: Spots, ask: Callable[[Array], Array], has_peeked: Array
+    tree: RoundTree, dealt: Spots, policy_fn: Callable[[Array], Array], has_peeked: Array
 ) -> tuple[Probs, Spots]:
-    """The rounds that are not split, and the spots that are. Their state is 1 once insured."""
+    """Return the distribution over unsplit rounds, and the spots at which the policy splits.
+
+    A spot's state is 1 if the player has insured, and 0 otherwise.
+    """
     probs: Probs = defaultdict(float)
-    dealt = insure(tree, dealt, 1, lambda spots, views: ask(views))
+    dealt = insure(tree, dealt, 1, lambda spots, views: policy_fn(views))
     ends, split = tree.follow(
-        dealt, 2, lambda spots: play_probs(tree.rules, tree.views(spots), ask), tree.ends
+        dealt, 2, lambda spots: play_probs(tree.rules, tree.views(spots), policy_fn), tree.ends
     )
     before = dealt.only(~has_peeked[dealt.up])
     np.add.at(ends, before.state, before.prob[:, None] * tree.at_peek[before.hand, before.up])
@@ -252,28 +259,36 @@ def _exact_part(
     return probs, split
 
 
-def _add_splits(probs: Probs, tree: RoundTree, split: Spots, ask: Callable[[Array], Array]) -> None:
-    """With infinite decks."""
-    sure = [np.broadcast_to(outcome, tree.dealer.shape) for outcome in np.eye(NATURAL + 2)]
-    ends = np.stack([tree.ends_against(d, d[..., NATURAL, None], split=True) for d in sure], -2)
+def _add_splits(
+    probs: Probs, tree: RoundTree, split: Spots, policy_fn: Callable[[Array], Array]
+) -> None:
+    """Add the returns of the split rounds to `probs`. Valid only with infinite decks."""
+    one_hot_outcomes = [
+        np.broadcast_to(outcome, tree.dealer.shape) for outcome in np.eye(NATURAL + 2)
+    ]
+    ends = np.stack(
+        [tree.ends_against(d, d[..., NATURAL, None], split=True) for d in one_hot_outcomes], -2
+    )
     ends = ends.reshape(*ends.shape[:-1], 2, -1).sum(axis=-2)[..., _SPLIT_RESULTS]
     for value in np.unique(tree.hands.pair[split.hand]).tolist():
-        sums = _split_sums(tree, value, ask, ends.reshape(*ends.shape[:3], -1))
+        sums = _split_sums(tree, value, policy_fn, ends.reshape(*ends.shape[:3], -1))
         profits = np.arange(sums.shape[-1]) - sums.shape[-1] // 2
-        own = split.only(tree.hands.pair[split.hand] == value)
-        for hand, up, insured, prob in zip(*own, strict=True):
-            for outcome, odds in enumerate(tree.dealer[hand, up]):
+        pair_spots = split.only(tree.hands.pair[split.hand] == value)
+        for hand, up, insured, prob in zip(*pair_spots, strict=True):
+            for outcome, outcome_prob in enumerate(tree.dealer[hand, up]):
                 insurance = (1 if outcome == NATURAL else -0.5) if insured else 0
-                for profit, each in zip(profits + insurance, sums[up, outcome], strict=True):
-                    probs[float(profit)] += prob * odds * each
+                for profit, profit_prob in zip(profits + insurance, sums[up, outcome], strict=True):
+                    probs[float(profit)] += prob * outcome_prob * profit_prob
 
 
-def _split_sums(tree: RoundTree, value: int, ask: Callable[[Array], Array], ends: Array) -> Array:
-    """[up - 1, dealer's outcome, profit]: the chances of what all the hands of a split win."""
+def _split_sums(
+    tree: RoundTree, value: int, policy_fn: Callable[[Array], Array], ends: Array
+) -> Array:
+    """Return the distribution of a split's total profit, [up - 1, dealer's outcome, profit]."""
     limit = min(tree.rules.max_hands or MAX_SPLIT_HANDS, MAX_SPLIT_HANDS)
     places = places_of(KEY_STEPS[value - 1] + KEY_STEPS)
     shares = np.array(PER_DECK) / DECK
-    if value == TEN:  # Tens of unlike ranks may be no pair.
+    if value == TEN:  # Under some rules, ten-value cards of different ranks are not a pair.
         alike = share_alike(tree.rules, 2)
         places = np.append(places, len(all_hands()) - 1)
         shares = np.append(shares[:-1], shares[-1] * np.array([alike, 1 - alike]))
@@ -286,48 +301,59 @@ def _split_sums(tree: RoundTree, value: int, ask: Callable[[Array], Array], ends
             views = tree.split_views(spots, value, turn)
             if not may_resplit:
                 views["legal"] &= ~(1 << SPLIT)
-            return ask(views)
+            return policy_fn(views)
 
-        found, again = tree.follow(start, 10, plays, ends)
-        return found.reshape(10, -1, 5), np.bincount(again.up, again.prob, 10)
+        result_probs, resplit_spots = tree.follow(start, 10, plays, ends)
+        return result_probs.reshape(10, -1, 5), np.bincount(
+            resplit_spots.up, resplit_spots.prob, 10
+        )
 
-    so_far: dict[Turn, Array] = defaultdict(lambda: np.zeros((10, NATURAL + 2, 4 * limit + 1)))
-    so_far[FIRST_TURN][..., 2 * limit] = 1
+    probs_by_turn: dict[Turn, Array] = defaultdict(
+        lambda: np.zeros((10, NATURAL + 2, 4 * limit + 1))
+    )
+    probs_by_turn[FIRST_TURN][..., 2 * limit] = 1
     for held in range(2, limit + 1):
         for waiting in range(held - 1, -1, -1):
-            seen = Turn(held if held == limit else min(held, 4), min(waiting, 3))
-            (results_, resplits), before = one_hand(seen, held < limit), so_far[Turn(held, waiting)]
-            so_far[Turn(held + 1, waiting + 1)] += before * resplits[:, None, None]
+            observed_turn = Turn(held if held == limit else min(held, 4), min(waiting, 3))
+            (results_, resplits), before = (
+                one_hand(observed_turn, held < limit),
+                probs_by_turn[Turn(held, waiting)],
+            )
+            probs_by_turn[Turn(held + 1, waiting + 1)] += before * resplits[:, None, None]
             for place, profit in enumerate(range(-2, 3)):
-                so_far[Turn(held, waiting - 1)] += (
+                probs_by_turn[Turn(held, waiting - 1)] += (
                     np.roll(before, profit, -1) * results_[..., place, None]
                 )
-    return np.sum([so_far[Turn(held, -1)] for held in range(2, limit + 1)], axis=0)  # type: ignore[no-any-return]
+    return np.sum([probs_by_turn[Turn(held, -1)] for held in range(2, limit + 1)], axis=0)  # type: ignore[no-any-return]
 
 
 def _sampled_part(
     tree: RoundTree,
     pairs: Spots,
-    ask: Callable[[Array], Array],
+    policy_fn: Callable[[Array], Array],
     has_peeked: Array,
     count: int,
     rng: np.random.Generator,
 ) -> Probs:
-    """These deals, played to the end by the engine."""
+    """Estimate the returns of these deals by playing them to the end in the engine."""
     config = EnvConfig((tree.rules,), shuffle="round")
-    player = replace(from_views(ask, lambda *_: np.zeros(0), "", config), always_samples=True)
-    room = Lockstep(player, min(count, _TABLES), int(rng.integers(2**63)), staggered=False)
-    most = 2 * min(tree.rules.max_hands or 4, 4)
-    probs: Probs = defaultdict(float, dict.fromkeys(map(float, range(-most, most + 1)), 0.0))
-    for first in range(0, count, len(room.tables)):
+    player = replace(from_views(policy_fn, lambda *_: np.zeros(0), "", config), always_samples=True)
+    lockstep = Lockstep(player, min(count, _TABLES), int(rng.integers(2**63)), staggered=False)
+    max_profit = 2 * min(tree.rules.max_hands or 4, 4)
+    probs: Probs = defaultdict(
+        float, dict.fromkeys(map(float, range(-max_profit, max_profit + 1)), 0.0)
+    )
+    for first in range(0, count, len(lockstep.tables)):
         deals = pairs.only(
-            rng.choice(len(pairs.up), len(room.tables), p=pairs.prob / pairs.prob.sum())
+            rng.choice(len(pairs.up), len(lockstep.tables), p=pairs.prob / pairs.prob.sum())
         )
-        stack_pairs(room.tables, tree.hands.pair[deals.hand], deals.up + 1, rng)
-        room.open()
-        profits = room.play(player).profits
-        is_ruled_out = has_peeked[deals.up] & (room.tables["hole"] == ACE + TEN - 1 - deals.up)
-        kept = profits[~is_ruled_out & (np.arange(len(profits)) < count - first)]
-        for profit, times in zip(*np.unique(kept.round(9), return_counts=True), strict=True):
+        stack_pairs(lockstep.tables, tree.hands.pair[deals.hand], deals.up + 1, rng)
+        lockstep.open()
+        profits = lockstep.play(player).profits
+        is_ruled_out = has_peeked[deals.up] & (lockstep.tables["hole"] == ACE + TEN - 1 - deals.up)
+        valid_profits = profits[~is_ruled_out & (np.arange(len(profits)) < count - first)]
+        for profit, times in zip(
+            *np.unique(valid_profits.round(9), return_counts=True), strict=True
+        ):
             probs[float(profit)] += pairs.prob.sum() * times / count
     return probs

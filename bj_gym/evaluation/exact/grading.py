@@ -1,4 +1,4 @@
-"""`grade`: exactly how far a policy is from optimal, and where."""
+"""`grade`: a policy's exact regret in one round, and the mistakes that cause it."""
 
 import statistics
 from collections.abc import Iterator, Sequence
@@ -29,28 +29,32 @@ from bj_gym.solver.values import best_plays
 from bj_gym.strategy.chart import basic_strategy
 from bj_gym.view import legal_masks
 
-_SMALLEST_COST, _NEARLY_ALL = 1e-13, 0.98
+_SMALLEST_COST, _COLLAPSE_THRESHOLD = 1e-13, 0.98
 
 
 @dataclass(frozen=True)
 class Grade(Result):
-    """A policy's exact results for one round, in bets.
+    """A policy's exact results for one round. Amounts are in bets.
 
     Attributes:
-        ev: its mean win.
-        regret: `solve().ev - ev`. Good insurance on a rich shoe, or better splits than the solver's
-            convention allows, can take it below 0.
-        agreement: with basic strategy, over the opening hands, each counted once; None if there is
-            nothing to decide.
-        weighted_agreement: the same over all decisions, by how often the policy meets them.
-        mistakes: costliest first. Their costs add up to the regret, but for gains such as those.
-        chart: for each cell, the policy's commonest first play, basic strategy's, and the cost.
-        illegal_rate: the share of its decisions on which it asks for an illegal action.
-        collapsed_to: the play that it makes over 98% of the time, or None.
-        hints: sentences on what to try, from what the grade shows. There are none for a policy
-            within 0.05% of a bet of basic strategy, or for one that is not learned from rewards.
+        ev: the policy's expected profit.
+        regret: the optimal expected profit minus the policy's, `solve().ev - ev`. It can be below 0
+            if the policy insures well in a shoe rich in tens, or plays split hands better than the
+            solver's convention allows.
+        agreement: the fraction of opening hands on which the policy plays basic strategy, with each
+            hand counted once. It is None if there are no decisions to make.
+        weighted_agreement: the fraction of all decisions on which the policy plays basic strategy,
+            weighted by how often it faces each.
+        mistakes: the policy's mistakes, costliest first. Their costs add up to the regret, apart
+            from the gains described under `regret`.
+        chart: for each cell of the strategy chart, the policy's most frequent first play, basic
+            strategy's play, and the cost of the mistakes there.
+        illegal_rate: the fraction of decisions on which the policy chooses an illegal action.
+        collapsed_to: the play that the policy makes over 98% of the time, or None if there is none.
+        hints: suggestions on what to change in training. There are none if the policy is within
+            0.05% of a bet of basic strategy, or was not learned from rewards.
         exact: False if the solver had to approximate.
-        note: why it did.
+        note: why the solver had to approximate.
     """
 
     ev: float
@@ -72,12 +76,12 @@ class Grade(Result):
 
     @property
     def warnings(self) -> list[str]:
-        found = [] if self.exact else [f"not exact: {self.note}"]
+        messages = [] if self.exact else [f"not exact: {self.note}"]
         if self.collapsed_to is not None:
-            found.append(f"collapsed: it nearly always {DOES[self.collapsed_to]}")
+            messages.append(f"collapsed: it nearly always {DOES[self.collapsed_to]}")
         if self.illegal_rate:
-            found.append(f"{100 * self.illegal_rate:.3g}% of its actions are illegal, and stand")
-        return found
+            messages.append(f"{100 * self.illegal_rate:.3g}% of its actions are illegal, and stand")
+        return messages
 
 
 class Grades(Records[Grade]):
@@ -85,15 +89,15 @@ class Grades(Records[Grade]):
 
     @property
     def ev(self) -> float:
-        return statistics.fmean(each.ev for each in self)
+        return statistics.fmean(result.ev for result in self)
 
     @property
     def regret(self) -> float:
-        return statistics.fmean(each.regret for each in self)
+        return statistics.fmean(result.regret for result in self)
 
     @property
     def unread_replies(self) -> int:
-        return sum(each.unread_replies for each in self)
+        return sum(result.unread_replies for result in self)
 
     def __repr__(self) -> str:
         figures = f"mean ev={self.ev:.6f}, mean regret={self.regret:.6f}"
@@ -135,22 +139,27 @@ def grade(
     env_kwargs: EnvKwargs = None,
     deterministic: bool = True,
 ) -> Grade | Grades:
-    """Compute the exact value of a memoryless policy's play in one round, and its mistakes.
+    """Compute a memoryless policy's exact value and regret in one round, and list its mistakes.
 
-    A function that plays at random must return its chances, with `deterministic=False`.
+    A stochastic policy that is given as a function must return action probabilities, not sampled
+    actions. Grade it with `deterministic=False`.
 
     Arguments:
-        policy: a built-in's name, a model, a function, a file, or whatever else `load_policy`
-            takes.
-        rules: a casino's name, a rules file, a mapping or a `Rules`; a list of them; or a task's
-            name or id. If None, the policy's own, or else stardust.
-        shoe: the ten counts of the cards before the deal, ace to ten; a fresh shoe if None.
-        env_kwargs: the env arguments that shape the policy's observations, where it does not know
-            them itself.
-        deterministic: False plays by the policy's chances, and not by its likeliest action.
+        policy: a built-in policy's name, a model, a function, a file, or anything else that
+            `load_policy` accepts.
+        rules: a casino's name, a rules file, a mapping or a `Rules`; a list of those; or a
+            benchmark task's name or env id. The default is the policy's own rules, or those of the
+            casino "stardust" if it has none.
+        shoe: how many cards of each value the shoe holds before the deal, as ten numbers from ace
+            to ten. The default is a full shoe.
+        env_kwargs: the env arguments that define the policy's observations. They are needed only if
+            the policy does not record them itself.
+        deterministic: if True, the policy plays its most probable action. If False, it plays each
+            action with the probability that it gives to that action.
 
     Returns:
-        A `Grade`. For a list of rules, a tuple of them, which has their mean `ev` and `regret`.
+        A `Grade`. For a list of rules, a tuple of grades whose own `ev` and `regret` attributes are
+        the means over the list.
     """
     options = with_task(PolicyOptions(rules, env_kwargs, deterministic=deterministic))
     casinos = bind_in_casinos(policy, options)
@@ -159,65 +168,82 @@ def grade(
 
 
 def grade_round(player: BoundPolicy, shoe: Sequence[int] | None = None) -> Grade:
+    """Grade a bound policy exactly, for one round dealt from `shoe`."""
     game = game_of(player.rules, read_shoe(shoe, player.rules))
-    ev, met, *_ = evaluate_policy(game, repeatable(player))
-    asked = player.raw_probs(met.views)
-    illegal = (asked * ~legal_masks(met.views["legal"], asked.shape[1])).sum(axis=1)
-    rows = np.arange(len(met.views))
-    best = best_plays(met.best, met.views["legal"])
-    is_insurance = met.views["legal"] >> INSURANCE & 1 == 1
+    ev, decisions, *_ = evaluate_policy(game, repeatable(player))
+    raw_probs = player.raw_probs(decisions.views)
+    illegal = (raw_probs * ~legal_masks(decisions.views["legal"], raw_probs.shape[1])).sum(axis=1)
+    rows = np.arange(len(decisions.views))
+    best = best_plays(decisions.best, decisions.views["legal"])
+    is_insurance = decisions.views["legal"] >> INSURANCE & 1 == 1
     best[is_insurance] = STAND  # Regret is measured from a player who never insures.
-    costs = met.action_probs * np.maximum(met.best[rows, best, None] - met.best, 0)
+    costs = decisions.action_probs * np.maximum(
+        decisions.best[rows, best, None] - decisions.best, 0
+    )
     basic = basic_strategy(player.rules)
-    advised = basic.decide(met.views)
-    agrees = met.action_probs[rows, advised]
-    opening = (met.views["length"] == 2) & ~met.after_split & ~is_insurance
+    advised = basic.decide(decisions.views)
+    agrees = decisions.action_probs[rows, advised]
+    opening = (decisions.views["length"] == 2) & ~decisions.after_split & ~is_insurance
     basic_regret = solve(player.rules).ev - basic.ev
-    cells = played_cells(met, opening, advised, costs)
+    cells = played_cells(decisions, opening, advised, costs)
     return Grade(
         ev=ev,
         regret=game.ev - ev,
         agreement=float(agrees[opening].mean()) if opening.any() else None,
-        weighted_agreement=float(np.average(agrees, weights=met.frequency)) if len(rows) else None,
-        mistakes=Records(_mistakes(met, best, costs, player.textbook_ace)),
+        weighted_agreement=float(np.average(agrees, weights=decisions.frequency))
+        if len(rows)
+        else None,
+        mistakes=Records(_mistakes(decisions, best, costs, player.textbook_ace)),
         chart=PlayedChart(c for c in cells if player.rules.has_pairs or c.hand_type != "pair"),
-        illegal_rate=float(met.frequency @ illegal / (met.frequency.sum() or 1)),
-        collapsed_to=_collapse(
-            met.frequency[~is_insurance] @ met.action_probs[~is_insurance], advised[~is_insurance]
+        illegal_rate=float(decisions.frequency @ illegal / (decisions.frequency.sum() or 1)),
+        collapsed_to=_collapsed_play(
+            decisions.frequency[~is_insurance] @ decisions.action_probs[~is_insurance],
+            advised[~is_insurance],
         ),
-        hints=hints_for(player, met, best, costs, illegal, game.ev - ev - basic_regret),
-        exact=not (note := game.approximation(met.splits_made())),
+        hints=hints_for(player, decisions, best, costs, illegal, game.ev - ev - basic_regret),
+        exact=not (note := game.approximation(decisions.splits_made())),
         note=note,
         **result_fields(player, alone=True),
     )
 
 
 def exact_grade(player: BoundPolicy) -> Grade | None:
-    """None where its figures must be sampled."""
+    """Return the policy's exact grade, or None if it can be evaluated only by sampling."""
     try:
         return grade_round(player)
     except UngradableError:
         return None
 
 
-def _collapse(made: Array, advised: Array) -> Action | None:
-    is_one_play = made.max() > _NEARLY_ALL * made.sum() and len(set(advised.tolist())) > 1
-    return Action(int(made.argmax())) if is_one_play else None
+def _collapsed_play(play_counts: Array, advised: Array) -> Action | None:
+    is_one_play = (
+        play_counts.max() > _COLLAPSE_THRESHOLD * play_counts.sum()
+        and len(set(advised.tolist())) > 1
+    )
+    return Action(int(play_counts.argmax())) if is_one_play else None
 
 
-def _mistakes(met: Decisions, best: Array, costs: Array, ace: int) -> Iterator[Mistake]:
-    """By the very cards held; or given the policy's number for an `ace`, by textbook state."""
+def _mistakes(decisions: Decisions, best: Array, costs: Array, ace: int) -> Iterator[Mistake]:
+    """Yield the mistakes, costliest first, grouped by the exact cards held.
+
+    For a textbook policy, `ace` is the number that it uses for a dealer's ace, and the mistakes are
+    grouped by textbook state instead. For other policies `ace` is 0.
+    """
     row, played = np.nonzero(costs > 0)
-    hands = 2 * met.views["total"].astype(int) + met.views["soft"] if ace else met.place
-    parts = hands[row], met.views["up"][row], met.after_split[row], played, best[row]
+    hands = (
+        2 * decisions.views["total"].astype(int) + decisions.views["soft"]
+        if ace
+        else decisions.place
+    )
+    parts = hands[row], decisions.views["up"][row], decisions.after_split[row], played, best[row]
     shape = len(all_hands()), 11, 2, PLAYS, PLAYS
     kinds, kind = np.unique(np.ravel_multi_index(parts, shape), return_inverse=True)
     cost = np.bincount(kind, costs[row, played])
-    frequency = np.bincount(kind, met.frequency[row] * met.action_probs[row, played])
+    frequency = np.bincount(kind, decisions.frequency[row] * decisions.action_probs[row, played])
     order = np.argsort(-cost, kind="stable")[: np.count_nonzero(cost > _SMALLEST_COST)]
     columns = (*np.unravel_index(kinds[order], shape), cost[order], frequency[order])
     names, actions = _hand_names(), list(Action)
-    for hand, up, split, did, should, lost, often in zip(
+    for hand, up, split, played_action, best_action, total_cost, times_made in zip(
         *(c.tolist() for c in columns), strict=True
     ):
         total, soft = divmod(hand, 2)
@@ -225,10 +251,10 @@ def _mistakes(met: Decisions, best: Array, costs: Array, ace: int) -> Iterator[M
             hand=f"{'soft' if soft else 'hard'} {total}" if ace else names[hand],
             up=value_name(up),
             after_split=bool(split),
-            played=actions[did],
-            best=actions[should],
-            cost=lost,
-            frequency=often,
+            played=actions[played_action],
+            best=actions[best_action],
+            cost=total_cost,
+            frequency=times_made,
             state=(total, ace if up == ACE else up, soft) if ace else None,
         )
 

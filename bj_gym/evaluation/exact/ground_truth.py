@@ -1,4 +1,4 @@
-"""`ground_truth`: every observation of a round, with its visits and its exact values."""
+"""`ground_truth`: every observation of a round, with its visit frequency and exact values."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -30,11 +30,11 @@ if TYPE_CHECKING:
 
 
 class ValueErrors(NamedTuple):
-    """How far estimates are from the true values, in bets, weighted by visits.
+    """The error of value estimates, in bets, weighted by visits.
 
     Attributes:
         bias: the mean of the estimate minus the true value.
-        rmse: the root of the mean squared error.
+        rmse: the root mean squared error.
     """
 
     bias: float
@@ -45,23 +45,24 @@ class ValueErrors(NamedTuple):
 class GroundTruth(Result):
     """A policy's exact values in one round, with a row for each distinct observation.
 
-    A value is the expected return, in bets and without a discount, from that observation to the end
-    of the round. Rows are sorted by their visits, commonest first.
+    A value is the undiscounted expected return, in bets, from that observation to the end of the
+    round. Rows are sorted by visits, most visited first.
 
     Attributes:
-        observations: a batch, as the policy's env gives them. For the textbook env it is
-            [row, 3], with the total, the up card and the usable ace.
+        observations: a batch of observations, in the format of the policy's env. For the textbook
+            env its shape is [row, 3], with the total, the up card and the usable ace.
         action_masks: [row, action]: whether the action is legal.
-        action_probs: [row, action]: the probability that the policy plays it. That of an illegal
-            action is added to standing, which the env plays in its place.
+        action_probs: [row, action]: the probability that the policy plays the action. The
+            probability of an illegal action is added to that of standing, which the env plays
+            instead.
         visits: [row]: the expected number of visits in a round; 0 if the policy never gets there.
-        q: [row, action]: the value of each action when the policy plays on. An illegal action has
-            the value of standing.
+        q: [row, action]: the value of taking the action and then following the policy. An illegal
+            action has the value of standing.
         v: [row]: the value of the observation under the policy.
-        q_optimal: as `q`, when the solver plays on.
-        is_approximate: [row]: whether its figures rest on an approximation, as those within a
+        q_optimal: [row, action]: the value of taking the action and then playing optimally.
+        is_approximate: [row]: whether the row's values rely on an approximation, as values within a
             split do.
-        ev: the value of the round, as `grade` gives it.
+        ev: the expected return of the round, the same as in `grade`.
     """
 
     observations: Observation
@@ -82,42 +83,49 @@ class GroundTruth(Result):
         """Measure a critic's or a Q-network's estimates against the true values.
 
         Arguments:
-            estimates: an array or tensor in bets, for `observations`. One of shape [row] is
-                compared with `v`. One of shape [row, action] is compared with `q`, and each row's
-                visits are then shared equally among its legal actions.
-            optimal: True compares with the values when the solver plays on.
+            estimates: an array or tensor of estimates for `observations`, in bets. Shape [row] is
+                compared with `v`. Shape [row, action] is compared with `q`, and each row's visits
+                are then shared equally among its legal actions.
+            optimal: if True, compare with the optimal values instead of the policy's values.
 
         Returns:
             The `bias` and the `rmse`, weighted by `visits`.
         """
-        found, true, weights = self.paired_with(estimates, optimal=optimal)
-        errors = found - true
+        predicted, true, weights = self.paired_with(estimates, optimal=optimal)
+        errors = predicted - true
         mean_square = np.average(errors**2, weights=weights)
         return ValueErrors(float(np.average(errors, weights=weights)), float(np.sqrt(mean_square)))
 
     def paired_with(self, estimates: Any, *, optimal: bool) -> tuple[Array, Array, Array]:
-        """The estimates that count in `error`, their true values and their weights, each flat."""
-        found, masks = as_array(estimates), self.action_masks
+        """Return the estimates that `error` uses, their true values and weights, as flat arrays."""
+        predicted, masks = as_array(estimates), self.action_masks
         rows, actions = masks.shape
-        if found.shape not in ((rows,), (rows, 1), masks.shape) or found.dtype.kind not in "fiu":
+        if (
+            predicted.shape not in ((rows,), (rows, 1), masks.shape)
+            or predicted.dtype.kind not in "fiu"
+        ):
             raise InputError(
                 f"estimates must be numbers of the shape [{rows}], a value for each of "
                 f"truth.observations, or [{rows}, {actions}], one for each action too; "
-                f"these are {found.dtype} of the shape {list(found.shape)}"
+                f"these are {predicted.dtype} of the shape {list(predicted.shape)}"
             )
-        if found.shape == masks.shape:
+        if predicted.shape == masks.shape:
             true = self.q_optimal if optimal else self.q
             weights = masks * (self.visits / masks.sum(axis=1))[:, None]
         else:
             true = self.q_optimal.max(axis=1) if optimal else self.v
-            found, weights = found.ravel(), self.visits
-        counts = weights > 0
-        if not np.isfinite(found[counts]).all():
+            predicted, weights = predicted.ravel(), self.visits
+        is_weighted = weights > 0
+        if not np.isfinite(predicted[is_weighted]).all():
             raise InputError("some estimates are not finite, for observations that are visited")
-        return found[counts].astype(float), np.asarray(true[counts]), np.asarray(weights[counts])
+        return (
+            predicted[is_weighted].astype(float),
+            np.asarray(true[is_weighted]),
+            np.asarray(weights[is_weighted]),
+        )
 
     def to_frame(self) -> "DataFrame":
-        """A row for each observation: its hand, its visits, and each action's figures."""
+        """Return a pandas DataFrame with each observation's hand, visits and action values."""
         require("pandas", "pandas")
         from pandas import DataFrame
 
@@ -141,21 +149,24 @@ def ground_truth(
     env_kwargs: EnvKwargs = None,
     deterministic: bool = True,
 ) -> GroundTruth:
-    """Compute the visits and exact values of every observation that a round can show a policy.
+    """Compute the visit frequency and exact values of every observation that a round can produce.
 
-    These are the values that a critic or a Q-network should converge to, in the policy's env with
-    `shuffle="round"` and no discount. A policy with a memory or with bets is refused.
+    A critic or a Q-network should converge to these values in the policy's env, with
+    `shuffle="round"` and no discount. A policy that has memory or chooses its bets raises an error.
 
     Arguments:
-        policy: a model, a `from_logits` network, a built-in's name, or whatever else `load_policy`
-            takes.
-        rules: a casino's name, a rules file, a mapping or a `Rules`; or a task's name or id. If
-            None, the policy's own, or else stardust.
-        shoe: the ten counts of the cards before the deal, ace to ten; a fresh shoe if None.
-        env_kwargs: the env arguments that shape the policy's observations, where it does not know
-            them itself; and `reward`, if that is not the one that it learned from.
-        deterministic: False plays by the policy's action probabilities, and not by its likeliest
-            action. A critic estimates the values of that policy.
+        policy: a model, a `from_logits` network, a built-in policy's name, or anything else that
+            `load_policy` accepts.
+        rules: a casino's name, a rules file, a mapping or a `Rules`; or a benchmark task's name or
+            env id. The default is the policy's own rules, or those of the casino "stardust" if it
+            has none.
+        shoe: how many cards of each value the shoe holds before the deal, as ten numbers from ace
+            to ten. The default is a full shoe.
+        env_kwargs: the env arguments that define the policy's observations, if the policy does not
+            record them itself. Include `reward` to get the values under another reward than the one
+            it was trained on.
+        deterministic: if True, the policy plays its most probable action. If False, it plays by its
+            action probabilities, which is the policy whose values a critic estimates.
 
     Returns:
         A `GroundTruth`, with a row for each distinct observation.
@@ -174,30 +185,36 @@ def round_truth(
     reward: str | None = None,
     every_row: bool = True,
 ) -> GroundTruth:
-    """Without `every_row`, it has only the rows that are visited, and `q` only for plays made."""
-    ask, config = repeatable(player), player.config
+    """Compute the `GroundTruth` of a bound policy.
+
+    If `every_row` is False, the result has only the visited rows, and `q` only for the plays that
+    the policy makes.
+    """
+    policy_fn, config = repeatable(player), player.config
     if config.bets or player.bets != (1,):
         raise InputError(
             f"{player.name} plays in an env with bets, where a return runs over many rounds; "
             "ground_truth is for one round at a flat bet. Use grade_shoe for a policy that bets"
         )
     rules = hit_or_stand_rules(player.rules) if player.textbook_ace else player.rules
-    own = (*player.source.trained_in, replace(config, reward=reward or config.reward))
-    pays_money = own[-1 if reward else 0].reward == "payout"
+    configs = (*player.source.trained_in, replace(config, reward=reward or config.reward))
+    uses_payouts = configs[-1 if reward else 0].reward == "payout"
     game = game_of(rules, read_shoe(shoe, rules))
     steps = RoundSteps(
-        game, ask, insurance_advance(rules) if pays_money else None, every_step=every_row
+        game, policy_fn, insurance_advance(rules) if uses_payouts else None, every_step=every_row
     )
-    rows = _pooled(_joined(_pooled(_rows_of(part, player)) for part in steps))
+    rows = _merge_duplicates(
+        _concatenate(_merge_duplicates(_rows_of(part, player)) for part in steps)
+    )
     order = np.argsort(-rows.visits, kind="stable")
-    rows = _Rows(*(_taken(column, order) for column in rows))
+    rows = _Rows(*(_take_rows(column, order) for column in rows))
 
     actions = HIT + 1 if player.textbook_ace else PLAYS
     masks = legal_masks(rows.views["legal"], actions) | bool(player.textbook_ace)
     sees_cards = bool(config.count or config.composition) and not player.textbook_ace
     sees_burn = sees_cards and rules.show_burn and rules.burn_cards > 0 and not rules.infinite
-    splits_are_exact = rules.infinite and not pays_money
-    q, q_optimal = (sums[:, :actions] / rows.weight[:, None] for sums in (rows.own, rows.best))
+    splits_are_exact = rules.infinite and not uses_payouts
+    q, q_optimal = (sums[:, :actions] / rows.weight[:, None] for sums in (rows.q, rows.q_optimal))
     probs = rows.probs[:, :actions] / rows.probs.sum(axis=1, keepdims=True)
     names = {"total": "total", "soft": "soft", "up_card": "up"}
     if not player.textbook_ace:
@@ -208,7 +225,7 @@ def round_truth(
         action_probs=probs.view(TensorFriendly),
         visits=rows.visits.view(TensorFriendly),
         q=q.view(TensorFriendly),
-        v=(rows.played / rows.weight).view(TensorFriendly),
+        v=(rows.v / rows.weight).view(TensorFriendly),
         q_optimal=q_optimal.view(TensorFriendly),
         is_approximate=(rows.in_split > 0) & (not splits_are_exact)
         | (sees_burn or bool(game.approximation())),
@@ -219,31 +236,32 @@ def round_truth(
 
 
 class _Rows(NamedTuple):
-    """Steps, or sums of them. All but the first three are multiplied by `weight`."""
+    """Steps, or sums of steps. The fields after `weight` are multiplied by it."""
 
-    keys: Array  # equal where the observations are
+    keys: Array  # a hash of the observation
     views: Array
     visits: Array
     weight: Array
     in_split: Array
-    played: Array  # the return of the policy's own play
+    v: Array
     probs: Array
-    own: Array
-    best: Array
+    q: Array
+    q_optimal: Array
 
 
 def _rows_of(steps: Steps, player: BoundPolicy) -> _Rows:
-    at = np.flatnonzero(steps.weight > 0)
-    views = copy_records(steps.views.ravel(), at)
-    visits, weight = steps.visits.take(at), steps.weight.take(at)
-    probs, own, best = (
-        x.reshape(-1, PLAYS).take(at, 0) for x in (steps.probs, steps.own, steps.best)
+    indices = np.flatnonzero(steps.weight > 0)
+    views = copy_records(steps.views.ravel(), indices)
+    visits, weight = steps.visits.take(indices), steps.weight.take(indices)
+    probs, q, q_optimal = (
+        x.reshape(-1, PLAYS).take(indices, 0) for x in (steps.probs, steps.own, steps.best)
     )
     legal = legal_masks(views["legal"], PLAYS)
-    own, best = (np.where(legal, sums, sums[:, [STAND]]) for sums in (own, best))
-    # A textbook state does not show that it has no choice, and the policy is not asked there.
-    is_asked = np.where(views["legal"] == 1 << STAND, 1e-30 if player.textbook_ace else 1, 1)
-    played = np.einsum("rp,rp->r", probs, own)
+    q, q_optimal = (np.where(legal, sums, sums[:, [STAND]]) for sums in (q, q_optimal))
+    # A forced stand looks like any other textbook state, but the policy is not queried there.
+    # It must therefore have almost no weight in that state's action probabilities.
+    prob_weight = np.where(views["legal"] == 1 << STAND, 1e-30 if player.textbook_ace else 1, 1)
+    v = np.einsum("rp,rp->r", probs, q)
     keys, in_split = _keys_of(_observations(views, player)), weight * steps.in_split
     return _Rows(
         keys,
@@ -251,10 +269,10 @@ def _rows_of(steps: Steps, player: BoundPolicy) -> _Rows:
         visits,
         weight,
         in_split,
-        played,
-        probs * (weight * is_asked)[:, None],
-        own,
-        best,
+        v,
+        probs * (weight * prob_weight)[:, None],
+        q,
+        q_optimal,
     )
 
 
@@ -266,15 +284,15 @@ def _observations(views: Array, player: BoundPolicy) -> Observation:
 
 
 def _keys_of(batch: Observation) -> Array:
-    """A 64-bit hash of each observation. Sorting those is many times quicker than sorting rows."""
+    """Return a 64-bit hash of each observation. Hashes sort many times faster than rows."""
     if isinstance(batch, Mapping):
         batch = np.column_stack(list(batch.values()))
     words = np.ascontiguousarray(batch, np.float32).view(np.uint32)
     return np.asarray(words @ np.random.default_rng(0).bit_generator.random_raw(words.shape[1]))
 
 
-def _pooled(rows: _Rows) -> _Rows:
-    """One row for each distinct observation."""
+def _merge_duplicates(rows: _Rows) -> _Rows:
+    """Sum the rows that have the same observation."""
     order = np.argsort(rows.keys)
     keys = rows.keys[order]
     firsts = np.flatnonzero(np.diff(keys, prepend=~keys[:1]))
@@ -282,10 +300,10 @@ def _pooled(rows: _Rows) -> _Rows:
     return _Rows(keys[firsts], copy_records(rows.views, order[firsts]), *sums)
 
 
-def _joined(parts: Iterable[_Rows]) -> _Rows:
+def _concatenate(parts: Iterable[_Rows]) -> _Rows:
     keys, views, *others = zip(*parts, strict=True)
     return _Rows(np.concatenate(keys), join_records(views), *map(np.concatenate, others))
 
 
-def _taken(column: Array, rows: Array) -> Array:
+def _take_rows(column: Array, rows: Array) -> Array:
     return copy_records(column, rows) if column.dtype.names else column.take(rows, 0)

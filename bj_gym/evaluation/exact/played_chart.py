@@ -1,4 +1,4 @@
-"""The chart that a policy plays, beside basic strategy's."""
+"""The strategy chart that a policy plays, compared with basic strategy."""
 
 from dataclasses import dataclass
 
@@ -14,23 +14,23 @@ from bj_gym.solver.hands import EARLY_OFFER
 from bj_gym.solver.policies import Decisions
 
 FAINTEST_COST, DARKEST_COST = 1e-7, 1e-3
-"""In bets a round: the ends of the scale on which cells are shaded."""
+"""The range of costs over which cells are shaded, in bets per round."""
 
 
 @dataclass(frozen=True)
 class Cell:
-    """A cell of the policy's chart: its commonest first play there, and that of basic strategy."""
+    """One chart cell: the policy's most frequent first play, and basic strategy's play."""
 
     hand_type: str
     hand: int
     up_card: int
     played: Action
     advised: Action
-    cost: float  # of all mistakes on such hands, in bets a round
+    cost: float  # of all mistakes on such hands, in bets per round
 
     @property
     def shade(self) -> float:
-        """The cost from 0 to 1, on a log scale."""
+        """The cost, mapped to the range 0 to 1 on a log scale."""
         return float(
             np.interp(np.log(self.cost + 1e-300), np.log([FAINTEST_COST, DARKEST_COST]), [0, 1])
         )
@@ -52,17 +52,19 @@ class PlayedChart(Records[Cell]):
         return chart_html("* differs from basic strategy", self.codes("*"))
 
 
-def played_cells(met: Decisions, opening: Array, advised: Array, costs: Array) -> tuple[Cell, ...]:
-    where = situations(met.views)
-    # Opening hands decide a cell; others speak only where it has none, such as a hard 20.
-    weight = (met.frequency * np.where(opening, 1, 1e-9))[:, None]
-    # To decline an early surrender is not to stand.
+def played_cells(
+    decisions: Decisions, opening: Array, advised: Array, costs: Array
+) -> tuple[Cell, ...]:
+    situation_ids = situations(decisions.views)
+    # Opening hands decide a cell. Other hands matter only in a cell with none, such as hard 20.
+    weight = (decisions.frequency * np.where(opening, 1, 1e-9))[:, None]
+    # Declining an early surrender uses the stand action, but must not count as standing.
     weight = np.where(
-        (met.views["legal"] == EARLY_OFFER)[:, None] & (np.arange(PLAYS) == STAND), 0, weight
+        (decisions.views["legal"] == EARLY_OFFER)[:, None] & (np.arange(PLAYS) == STAND), 0, weight
     )
     played, advice, cost = (
-        by_situation(where, amounts).reshape(ROWS, 10, LEGAL_SETS, PLAYS).sum(axis=2)
-        for amounts in (weight * met.action_probs, weight * np.eye(PLAYS)[advised], costs)
+        by_situation(situation_ids, amounts).reshape(ROWS, 10, LEGAL_SETS, PLAYS).sum(axis=2)
+        for amounts in (weight * decisions.action_probs, weight * np.eye(PLAYS)[advised], costs)
     )
     return tuple(
         Cell(

@@ -1,4 +1,4 @@
-"""`probe`: what a policy does with one hand, and what that costs."""
+"""`probe`: a policy's play on one hand, and the cost of that play."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -26,13 +26,13 @@ from bj_gym.view import View
 
 @dataclass(frozen=True)
 class Probe(Result):
-    """What a policy does with one hand. Figures are means over the shoes drawn, in bets.
+    """A policy's play on one hand. Values are in bets, averaged over the sampled shoes.
 
     Attributes:
-        action: its commonest play.
+        action: the policy's most frequent play.
         values: the value of each legal play.
-        cost: the best of those values, less that of `action`.
-        probs: how often it makes each play.
+        cost: the highest of `values`, minus the value of `action`.
+        probs: the probability that the policy makes each play.
     """
 
     action: Action
@@ -64,42 +64,51 @@ def probe(
     env_kwargs: EnvKwargs = None,
     deterministic: bool = True,
 ) -> Probe:
-    """Ask a memoryless policy what it does with one hand, and what that costs.
+    """Find a memoryless policy's play on one hand, and its cost relative to the optimal play.
 
     Arguments:
-        policy: a built-in's name, a model, a function, a file, or whatever else `load_policy`
-            takes.
+        policy: a built-in policy's name, a model, a function, a file, or anything else that
+            `load_policy` accepts.
         hand: the player's cards, such as "9 4 3".
         up: the dealer's up card, such as "T".
-        rules: a casino's name, a rules file, a mapping or a `Rules`. If None, the policy's own, or
-            else stardust.
-        true_count: the floored true count at the decision.
-        shoe: in its place, the ten counts of the unseen cards, ace to ten.
-        depletion: the share of the shoe that has been dealt; a half if `true_count` is given.
-        insurance: True asks whether it insures the hand.
-        shoes: how many to draw, where the unseen cards are left open.
-        seed: the same seed gives the same result; None draws one.
-        env_kwargs: the env arguments that shape the policy's observations, where it does not know
-            them itself.
-        deterministic: False plays by the policy's chances, and not by its likeliest action.
+        rules: a casino's name, a rules file, a mapping or a `Rules`. The default is the policy's
+            own rules, or those of the casino "stardust" if it has none.
+        true_count: the true count at the decision, rounded down.
+        shoe: instead of `true_count`, how many cards of each value are unseen, as ten numbers from
+            ace to ten.
+        depletion: the fraction of the shoe that has been dealt. The default is 0.5 if `true_count`
+            is given.
+        insurance: if True, probe the insurance decision instead of the play.
+        shoes: the number of shoes to sample if the other arguments do not fix the unseen cards.
+        seed: the random seed. The same seed gives the same result, and None picks one at random.
+        env_kwargs: the env arguments that define the policy's observations. They are needed only if
+            the policy does not record them itself.
+        deterministic: if True, the policy plays its most probable action. If False, it plays each
+            action with the probability that it gives to that action.
 
     Returns:
-        A `Probe`: its play, the value of each play, and the cost of its choice.
+        A `Probe`, with the policy's play, the value of each legal play, and the cost of the choice.
     """
     player = bind(policy, PolicyOptions(rules, env_kwargs, deterministic=deterministic))
     config = EnvConfig((player.rules,), count=player.config.count)
-    is_one = true_count is None and depletion is None and not player.rules.show_burn
-    batch = Batch(config, 1 if is_one else as_int("shoes", shoes, 1, 10**5))
-    asked = {"hand": hand, "up": up, "true_count": true_count, "shoe": shoe, "depletion": depletion}
-    batch.reset(read_seed(seed), [asked | {"peeked": not insurance}] * len(batch.tables))
+    is_shoe_fixed = true_count is None and depletion is None and not player.rules.show_burn
+    batch = Batch(config, 1 if is_shoe_fixed else as_int("shoes", shoes, 1, 10**5))
+    reset_options = {
+        "hand": hand,
+        "up": up,
+        "true_count": true_count,
+        "shoe": shoe,
+        "depletion": depletion,
+    }
+    batch.reset(read_seed(seed), [reset_options | {"peeked": not insurance}] * len(batch.tables))
     if insurance and not batch.views["legal"][0] >> INSURANCE & 1:
         raise InputError(
             "insurance is offered only on two cards against an ace, where the rules have it"
         )
-    values, ask = values_at(batch.config, batch.tables, batch.views), repeatable(player)
-    probs = ask(batch.views)
+    values, policy_fn = values_at(batch.config, batch.tables, batch.views), repeatable(player)
+    probs = policy_fn(batch.views)
     if not insurance and _was_offered_surrender(player.rules, batch.views[0]):
-        values, probs = _before_the_peek(batch.views, values, probs, ask)
+        values, probs = _with_early_surrender(batch.views, values, probs, policy_fn)
     values = values.mean(axis=0)
     probs = np.where(np.isnan(values), np.nan, probs.mean(axis=0))
     action = Action(int(np.nanargmax(probs)))
@@ -116,15 +125,15 @@ def _was_offered_surrender(rules: Rules, view: View) -> bool:
     return bool(asks_early(rules)[view.up - 1] and view.length == 2 and view.legal != ONLY_STAND)
 
 
-def _before_the_peek(
-    views: Array, values: Array, probs: Array, ask: Callable[[Array], Array]
+def _with_early_surrender(
+    views: Array, values: Array, probs: Array, policy_fn: Callable[[Array], Array]
 ) -> tuple[Array, Array]:
-    """The values and chances of each play, with the offer of early surrender taken in."""
-    offers, completes = views.copy(), ACE + TEN - views["up"][0]
+    """Return the plays' values and probabilities before the peek, including early surrender."""
+    offers, natural_card = views.copy(), ACE + TEN - views["up"][0]
     offers["legal"] = EARLY_OFFER
-    natural = (views["unseen"][:, completes - 1] / views["unseen"].sum(axis=1))[:, None]
-    values = values * (1 - natural) - natural * (views["total"][:, None] != 21)
-    surrenders = ask(offers)[:, SURRENDER]
+    natural_prob = (views["unseen"][:, natural_card - 1] / views["unseen"].sum(axis=1))[:, None]
+    values = values * (1 - natural_prob) - natural_prob * (views["total"][:, None] != 21)
+    surrenders = policy_fn(offers)[:, SURRENDER]
     probs = probs * (1 - surrenders[:, None])
     values[:, SURRENDER], probs[:, SURRENDER] = -0.5, surrenders
     return values, probs

@@ -1,4 +1,4 @@
-"""The one rule for whether a policy's figures can be exact, or must be sampled."""
+"""The check that decides whether a policy can be evaluated exactly or must be sampled."""
 
 from collections.abc import Callable
 
@@ -9,11 +9,15 @@ from bj_gym.policy.bound import BoundPolicy
 
 
 class UngradableError(InputError):
-    """A policy whose play hangs on more than the observation."""
+    """Raised for a policy whose actions depend on more than the current observation."""
 
 
 def repeatable(player: BoundPolicy) -> Callable[[Array], Array]:
-    """A policy's chances as it plays them, if they hang on the observation alone."""
+    """Return a function from views to the probability of each play under the policy.
+
+    Raises `UngradableError` if the policy has memory. The function raises it on its first call if
+    the policy gives different probabilities for the same observations.
+    """
     if player.remembers:
         raise UngradableError(
             f"{player.name} has a memory or is shown cards, so no one round gives its "
@@ -21,7 +25,7 @@ def repeatable(player: BoundPolicy) -> Callable[[Array], Array]:
         )
     checked = False
 
-    def ask(views: Array) -> Array:
+    def policy_fn(views: Array) -> Array:
         nonlocal checked
         probs = player.probs(views)
         if not (checked or player.repeats(views, probs)):
@@ -32,4 +36,4 @@ def repeatable(player: BoundPolicy) -> Callable[[Array], Array]:
         checked = True
         return probs[:, :PLAYS]
 
-    return ask
+    return policy_fn

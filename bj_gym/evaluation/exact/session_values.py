@@ -16,27 +16,33 @@ from bj_gym.view import View
 
 
 class SessionValues:
+    """Evaluates a policy in a session, by backward induction over the rounds left."""
+
     def __init__(self, player: BoundPolicy, session: Session) -> None:
-        self._player, self._session, self._ask = player, session, repeatable(player)
+        self._player, self._session, self._policy_fn = player, session, repeatable(player)
         self._tree = round_tree(session.rules, player.table is None)
         session.check_size(self._tree)
 
     def value(self) -> float:
-        return float(self._session.induct(self._at_own_bets)[-1, self._session.start])
+        """Return the session's value with the policy's own bets and plays."""
+        return float(self._session.induct(self._at_policy_bets)[-1, self._session.start])
 
     def with_best_bets(self) -> float:
+        """Return the session's value with the policy's plays and the optimal bets for them."""
         session = self._session
 
-        def at_best_bets(left: int, after: Array) -> Array:
-            return np.asarray(session.by_bet(self._values(session.stakes, left, after)).max(axis=1))
+        def at_best_bets(rounds_left: int, next_values: Array) -> Array:
+            return np.asarray(
+                session.by_bet(self._values(session.stakes, rounds_left, next_values)).max(axis=1)
+            )
 
         return float(session.induct(at_best_bets)[-1, session.start])
 
-    def _at_own_bets(self, left: int, after: Array) -> Array:
+    def _at_policy_bets(self, rounds_left: int, next_values: Array) -> Array:
         session = self._session
         live = np.flatnonzero(session.is_live)
         views = new_records(View, len(live))
-        views["bankroll"], views["rounds_left"] = session.money[live], left
+        views["bankroll"], views["rounds_left"] = session.money[live], rounds_left
         views["unseen"] = full_shoe(session.rules.deck_count)
         views["dealt"] = 0 if session.rules.infinite else session.rules.burn_cards
         can_pay = session.bets <= views["bankroll"][:, None]
@@ -44,41 +50,43 @@ class SessionValues:
         probs = np.zeros((len(session.money), len(session.bets)))
         probs[live] = self._player.probs(views)[:, PLAYS:]
         money, bet = np.nonzero(probs)
-        values = self._values(Stakes(money, bet, np.zeros(len(bet), bool)), left, after)
+        values = self._values(
+            Stakes(money, bet, np.zeros(len(bet), bool)), rounds_left, next_values
+        )
         return np.bincount(money, probs[money, bet] * values, len(session.money))
 
-    def _values(self, stakes: Stakes, left: int, after: Array) -> Array:
-        work = partial(self._round_values, left=left, after=after)
+    def _values(self, stakes: Stakes, rounds_left: int, next_values: Array) -> Array:
+        work = partial(self._round_values, rounds_left=rounds_left, next_values=next_values)
         return self._session.in_parts(stakes, self._tree, work)
 
-    def _round_values(self, plain: Stakes, left: int, after: Array) -> Array:
-        session, tree, count = self._session, self._tree, len(plain.bet)
+    def _round_values(self, uninsured: Stakes, rounds_left: int, next_values: Array) -> Array:
+        session, tree, count = self._session, self._tree, len(uninsured.bet)
         kinds = 2 if session.rules.insurance else 1
         insured = np.arange(kinds * count) >= count
-        stakes = Stakes(np.tile(plain.money, kinds), np.tile(plain.bet, kinds), insured)
+        stakes = Stakes(np.tile(uninsured.money, kinds), np.tile(uninsured.bet, kinds), insured)
 
         def with_money(spots: Spots, views: Array) -> Array:
-            views["bet"], views["rounds_left"] = session.bets[stakes.bet][spots.state], left
+            views["bet"], views["rounds_left"] = session.bets[stakes.bet][spots.state], rounds_left
             views["bankroll"] = session.money[stakes.money][spots.state]
             views["insured"] = stakes.insured[spots.state]
             return views
 
-        def ask_insurance(spots: Spots, views: Array) -> Array:
+        def insurance_probs(spots: Spots, views: Array) -> Array:
             allowed = session.can_add(stakes, 0.5)[spots.state] | tree.is_natural[spots.hand]
-            return np.asarray(self._ask(with_money(spots, views)) * allowed[:, None])
+            return np.asarray(self._policy_fn(with_money(spots, views)) * allowed[:, None])
 
-        def ask_plays(spots: Spots) -> Array:
+        def spot_probs(spots: Spots) -> Array:
             views = with_money(spots, tree.views(spots))
             views["legal"][~session.can_add(stakes, 1)[spots.state]] &= ~(1 << DOUBLE)
             offers = copy_records(views)
             if session.rules.peek != "never":
                 views["bankroll"] -= views["insured"] * views["bet"] / 2
-            return play_probs(session.rules, views, self._ask, offers)
+            return play_probs(session.rules, views, self._policy_fn, offers)
 
-        dealt = insure(tree, tree.openings(count), count, ask_insurance)
-        ends, _ = tree.follow(dealt, kinds * count, ask_plays, tree.ends)
+        dealt = insure(tree, tree.openings(count), count, insurance_probs)
+        ends, _ = tree.follow(dealt, kinds * count, spot_probs, tree.ends)
         dealt = dealt.only(np.isin(dealt.up + 1, (ACE, TEN)))
         np.add.at(ends, dealt.state, dealt.prob[:, None] * tree.at_peek[dealt.hand, dealt.up])
         return np.asarray(
-            (ends * session.utilities(stakes, after)).reshape(kinds, count, -1).sum((0, 2))
+            (ends * session.utilities(stakes, next_values)).reshape(kinds, count, -1).sum((0, 2))
         )

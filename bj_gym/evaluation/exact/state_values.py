@@ -1,4 +1,4 @@
-"""`policy_values`: the exact figures that Monte Carlo and TD methods estimate."""
+"""`policy_values`: the exact values that Monte Carlo and TD methods estimate."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -26,12 +26,12 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class PolicyValues(Result):
-    """A policy's values in bets, by the textbook's state: (total, up card, usable ace).
+    """A policy's values in bets, keyed by the textbook state (total, up card, usable ace).
 
     Attributes:
-        ev: the value of a round.
+        ev: the expected return of a round.
         v: the value of each state.
-        q: for each state, the value of each legal play when the policy plays on.
+        q: for each state, the value of making each legal play and then following the policy.
     """
 
     ev: float
@@ -42,7 +42,7 @@ class PolicyValues(Result):
         return f"PolicyValues(ev={self.ev:.6f}, {len(self.v)} states, {self.conditions!r})"
 
     def to_frame(self) -> "DataFrame":
-        """A row for each state, with its value and that of each play."""
+        """Return a pandas DataFrame with each state's value and action values."""
         names = "total", "up_card", "usable_ace"
         rows = (
             dict(zip(names, state, strict=True))
@@ -63,38 +63,47 @@ def policy_values(
 ) -> PolicyValues:
     """Compute the exact state and action values of a memoryless policy.
 
-    A state stands for all the unsplit hands with its total, weighed by how often the policy holds
-    them, once any peek has found nothing. That is what a Monte Carlo average tends to.
+    A state's value is the mean over all unsplit hands with that total, weighted by how often the
+    policy holds each. It is conditional on any peek by the dealer having found no natural. A Monte
+    Carlo average converges to this value.
 
     Arguments:
-        policy: a built-in's name, a model, a function, a file, or whatever else `load_policy`
-            takes.
-        rules: a casino's name, a rules file, a mapping or a `Rules`. If None, the policy's own, or
-            else stardust.
-        shoe: the ten counts of the cards before the deal, ace to ten; a fresh shoe if None.
-        env_kwargs: the env arguments that shape the policy's observations, where it does not know
-            them itself.
-        deterministic: False plays by the policy's chances, and not by its likeliest action.
+        policy: a built-in policy's name, a model, a function, a file, or anything else that
+            `load_policy` accepts.
+        rules: a casino's name, a rules file, a mapping or a `Rules`. The default is the policy's
+            own rules, or those of the casino "stardust" if it has none.
+        shoe: how many cards of each value the shoe holds before the deal, as ten numbers from ace
+            to ten. The default is a full shoe.
+        env_kwargs: the env arguments that define the policy's observations. They are needed only if
+            the policy does not record them itself.
+        deterministic: if True, the policy plays its most probable action. If False, it plays each
+            action with the probability that it gives to that action.
 
     Returns:
         A `PolicyValues`, with `v` and `q` by (total, up card, usable ace).
     """
     player = bind(policy, PolicyOptions(rules, env_kwargs, deterministic=deterministic))
     game = game_of(player.rules, read_shoe(shoe, player.rules))
-    found = evaluate_policy(game, repeatable(player), every_split=True)
-    # A state that the policy never reaches is valued as met by one who draws more.
-    weights = (found.visits + 1e-15 * every_hand(game)[1])[..., None]
-    legal, alive = legal_masks(found.legal, PLAYS), game.hand_values.alive[..., None]
+    evaluation = evaluate_policy(game, repeatable(player), every_split=True)
+    # A tiny weight on every hand gives values to the states that the policy never reaches.
+    weights = (evaluation.visits + 1e-15 * every_hand(game)[1])[..., None]
+    legal, alive = legal_masks(evaluation.legal, PLAYS), game.hand_values.alive[..., None]
     v, q = {}, {}
     for total, soft in sorted(
         {*zip(game.hands.total.tolist(), game.hands.soft.tolist(), strict=True)}
     ):
-        here = (game.hands.total == total) & (game.hands.soft == soft)
-        worth, met = (weights * found.values)[here], (weights * alive)[here]
-        played = (worth * found.policy[here]).sum(axis=(0, 2))
-        sums, counts = (worth * legal[here]).sum(axis=0), (met * legal[here]).sum(axis=0)
+        in_state = (game.hands.total == total) & (game.hands.soft == soft)
+        weighted_values, visits = (
+            (weights * evaluation.values)[in_state],
+            (weights * alive)[in_state],
+        )
+        value_sums = (weighted_values * evaluation.policy[in_state]).sum(axis=(0, 2))
+        sums, counts = (
+            (weighted_values * legal[in_state]).sum(axis=0),
+            (visits * legal[in_state]).sum(axis=0),
+        )
         for up in np.flatnonzero(counts[:, STAND] > 0).tolist():
             state = total, up + 1, int(soft)
-            v[state] = float(played[up] / counts[up, STAND])
+            v[state] = float(value_sums[up] / counts[up, STAND])
             q[state] = {a: float(sums[up, a] / counts[up, a]) for a in Action if counts[up, a] > 0}
-    return PolicyValues(found.ev, v, q, **result_fields(player, alone=True))
+    return PolicyValues(evaluation.ev, v, q, **result_fields(player, alone=True))

@@ -1,4 +1,4 @@
-"""How well the value estimates of one of our own agents match the ground truth."""
+"""How well the value estimates of a bj_agents run match the ground truth."""
 
 from dataclasses import dataclass, field, replace
 
@@ -9,18 +9,21 @@ from bj_gym.evaluation.exact.ground_truth import round_truth
 from bj_gym.policy.bound import BoundPolicy
 from bj_gym.solver.solution import solve
 
-_POINTS = 2000
+_MAX_POINTS = 2000
 
 
 @dataclass(frozen=True)
 class ValueFit:
-    """A PPO run's critic against its policy's true values, or a DQN run's against the optimal ones.
+    """The error of a run's value estimates.
+
+    A PPO run's critic is compared with the true values of its policy. A DQN run's Q-values are
+    compared with the optimal values.
 
     Attributes:
         bias: the mean error, in bets, weighted by visits.
-        rmse: the root of the mean squared error, likewise.
-        regret: that of the greedy policy, if that is the one whose visits were counted.
-        points: [point, 3]: the estimate, true value and weight of the commonest observations.
+        rmse: the root mean squared error, in bets, weighted by visits.
+        regret: for DQN, the regret of the greedy policy whose visits are the weights. None for PPO.
+        points: [point, 3]: the estimate, true value and weight of the most visited observations.
     """
 
     bias: float
@@ -30,13 +33,14 @@ class ValueFit:
 
 
 def value_fit(player: BoundPolicy) -> ValueFit | None:
-    """None for a policy without value estimates for one round."""
+    """Measure a policy's value estimates. Return None if it has none, or if its env has bets."""
     estimate = player.source.values
     if estimate is None or player.config.bets:
         return None
-    is_critic = player.source.recipe["algorithm"] == "ppo"  # It values the policy that it samples.
+    # A critic estimates the values of the stochastic policy, not those of the greedy one.
+    is_critic = player.source.recipe["algorithm"] == "ppo"
     truth = round_truth(replace(player, deterministic=not is_critic), every_row=False)
     estimates = estimate(truth.observations)
-    points = np.column_stack(truth.paired_with(estimates, optimal=not is_critic))[:_POINTS]
+    points = np.column_stack(truth.paired_with(estimates, optimal=not is_critic))[:_MAX_POINTS]
     regret = None if is_critic else solve(player.rules).ev - truth.ev
     return ValueFit(*truth.error(estimates, optimal=not is_critic), regret, points)

@@ -1,1 +1,1 @@
-"""Playing a policy in the engine, for real payouts."""
+"""Monte Carlo evaluation: a policy plays in the engine and receives the actual payouts."""

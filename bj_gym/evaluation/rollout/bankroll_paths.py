@@ -1,4 +1,4 @@
-"""What a betting policy's bankroll does, for many separate players."""
+"""Simulated bankroll trajectories of a betting policy."""
 
 from dataclasses import dataclass
 
@@ -14,7 +14,7 @@ _PATHS, _PATH_ROUNDS, _PATH_POINTS, _SAMPLE_PATHS = 400, 5000, 100, 5
 
 @dataclass(frozen=True)
 class Paths:
-    """The profit of many separate players, in minimum bets, after each number of `rounds`."""
+    """The cumulative profit of independent players, in minimum bets, at each of `rounds`."""
 
     players: int
     rounds: list[int]
@@ -23,18 +23,21 @@ class Paths:
 
 
 def bankroll_paths(player: BoundPolicy, seed: int, rounds: int) -> Paths:
-    """Paths of at most `rounds` rounds in all, on other cards than `simulate` deals."""
-    length = min(max(rounds // _PATHS // _PATH_POINTS, 1), _PATH_ROUNDS // _PATH_POINTS)
-    room, profits = Lockstep(player, _PATHS, seed, stream=2**31), [np.zeros(_PATHS)]
+    """Simulate independent bankrolls for about `rounds` rounds in total, within fixed limits.
+
+    They use a separate random stream, so their cards differ from those that `simulate` deals.
+    """
+    rounds_per_point = min(max(rounds // _PATHS // _PATH_POINTS, 1), _PATH_ROUNDS // _PATH_POINTS)
+    lockstep, profits = Lockstep(player, _PATHS, seed, stream=2**31), [np.zeros(_PATHS)]
     for _ in range(_PATH_POINTS):
         profits.append(profits[-1].copy())
-        for _ in range(length):
-            room.open()
-            profits[-1] += room.play(player).profits
+        for _ in range(rounds_per_point):
+            lockstep.open()
+            profits[-1] += lockstep.play(player).profits
     paths = np.array(profits).T
     return Paths(
         _PATHS,
-        [length * point for point in range(_PATH_POINTS + 1)],
+        [rounds_per_point * point for point in range(_PATH_POINTS + 1)],
         {level: np.percentile(paths, level, axis=0).tolist() for level in PERCENTILES},
         paths[:_SAMPLE_PATHS].tolist(),
     )

@@ -1,4 +1,4 @@
-"""The one loop that plays an env's episodes, and carries a policy's memory through them."""
+"""The shared rollout loop, which plays episodes and carries a policy's recurrent state."""
 
 from collections.abc import Callable, Iterator
 from typing import TypeAlias
@@ -11,7 +11,7 @@ from bj_gym.policy.bound import BoundPolicy
 from bj_gym.policy.memory import Memory
 
 Choose: TypeAlias = Callable[[Array, np.random.Generator, Memory | None, Array], Array]
-"""As `BoundPolicy.choose`."""
+"""A function with the signature of `BoundPolicy.choose`."""
 
 
 def episode_steps(
@@ -21,7 +21,10 @@ def episode_steps(
     live: Array | None = None,
     choose: Choose | None = None,
 ) -> Iterator[tuple[Array, Outcome]]:
-    """Play the `live` tables, or all, to the end. Yields which of them stepped, and the outcome."""
+    """Play the `live` tables (by default, all tables) to the end of their episodes.
+
+    For each step, yields a mask of the tables that took it, and the outcome.
+    """
     player.check_never_sits_out()
     live = np.ones(len(batch.tables), bool) if live is None else live
     memory, choose = player.new_memory(len(live)), choose or player.choose
@@ -33,6 +36,6 @@ def episode_steps(
 
 
 def episode_rewards(player: BoundPolicy, batch: Batch, rng: np.random.Generator) -> Array:
-    """What a new episode pays at each table."""
+    """Play a new episode at each table, and return the episode returns."""
     batch.reset(int(rng.integers(2**63)))
     return np.asarray(sum(outcome.rewards for _, outcome in episode_steps(player, batch, rng)))

@@ -22,6 +22,7 @@ def stagger(tables: Array) -> None:
 
 @entry
 def open_rounds(tables: Array, views: Array, is_observed: bool) -> None:
+    """Start a round at each table, and fill `views` with what the player sees before the deal."""
     for index in range(len(tables)):
         table = tables[index]
         open_round(table)
@@ -32,9 +33,10 @@ def open_rounds(tables: Array, views: Array, is_observed: bool) -> None:
 
 @entry
 def advance(tables: Array, live: Array, choices: Array, others: Array, views: Array) -> int:
-    """Give each live table its bet or its play.
+    """Apply one bet or play at each live table, and return how many tables are still in play.
 
-    The tables still in play move to the front of `live`, with their `views`. Returns their number.
+    The indices of those tables move to the front of `live`, and their views to the front of
+    `views`.
     """
     remaining = 0
     for slot in range(len(choices)):
@@ -58,6 +60,7 @@ def advance(tables: Array, live: Array, choices: Array, others: Array, views: Ar
 def add_rounds(
     tallies: Array, counted: Array, true_counts: Array, bets: Array, profits: Array, last: Array
 ) -> None:
+    """Add each `counted` table's round to its tally. `last` marks the last round of a shoe."""
     for index in range(len(profits)):
         if counted[index]:
             add_round(tallies[index], true_counts[index], bets[index], profits[index], last[index])

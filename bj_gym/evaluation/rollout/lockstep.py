@@ -1,4 +1,4 @@
-"""Many tables that play each round together, so that a policy can be asked in batches."""
+"""Many tables that play each round together, so that a policy can be queried in batches."""
 
 from typing import NamedTuple
 
@@ -14,24 +14,24 @@ from bj_gym.policy.bound import BoundPolicy
 from bj_gym.view import View
 from bj_gym.wagers import check_sitting_out
 
-_CARDS_A_HAND = 2.7
+_CARDS_PER_HAND = 2.7
 
 
 def rounds_a_shoe(config: EnvConfig) -> float:
-    """About how many."""
+    """Estimate the number of rounds that are dealt between two shuffles."""
     cut = int(new_tables(config.dealt[0])[0].rules.cut)
-    return cut / (_CARDS_A_HAND * (config.seats + 1)) + 0.5
+    return cut / (_CARDS_PER_HAND * (config.seats + 1)) + 0.5
 
 
-class Played(NamedTuple):
-    """One round, by table."""
+class RoundResults(NamedTuple):
+    """The bet and the profit of one round at each table."""
 
     bets: Array
     profits: Array
 
 
 class Steps(NamedTuple):
-    """One step, at each of the tables that took it."""
+    """One step at several tables: their indices, their views and the actions taken."""
 
     tables: Array
     views: Array
@@ -39,6 +39,8 @@ class Steps(NamedTuple):
 
 
 class Lockstep:
+    """A batch of tables that all finish one round before any starts the next."""
+
     def __init__(
         self,
         player: BoundPolicy,
@@ -60,7 +62,7 @@ class Lockstep:
         self._memory = player.new_memory(count)
         if staggered and not self._memory:
             stagger(self.tables)
-        self._rounds_a_shoe = rounds_a_shoe(config)
+        self._rounds_per_shoe = rounds_a_shoe(config)
         self._whole_shoe, self._sees_bets = config.whole_shoe, bool(config.bets)
         self.before_deal = new_records(View, count)
         self._others, self._seat = others_plays(config), seats - 1
@@ -68,13 +70,13 @@ class Lockstep:
         self._rng = np.random.default_rng([seed, stream])
 
     def first_rounds(self) -> Array:
-        """The round from which each table counts, so that no part of the shoe counts more often.
+        """Return the first round to record at each table, so that shoe depths are sampled evenly.
 
-        A policy with memory must meet each shoe from its first card, so its tables cannot start at
-        different depths. They play their way there instead.
+        A policy with memory must see each shoe from its first card, so its tables cannot start at
+        different depths. Each table plays a different number of unrecorded rounds instead.
         """
-        count, a_shoe = len(self.tables), self._rounds_a_shoe if self._memory else 0
-        return np.asarray(np.arange(count) * a_shoe / count, int)
+        count, warm_up_rounds = len(self.tables), self._rounds_per_shoe if self._memory else 0
+        return np.asarray(np.arange(count) * warm_up_rounds / count, int)
 
     def open(self) -> None:
         """Clear the tables for a round, and fill `before_deal`."""
@@ -89,10 +91,12 @@ class Lockstep:
         on_clones: bool = False,
         log: list[Steps] | None = None,
         bets: Array | None = None,
-    ) -> Played:
-        """Play the opened round. On clones, the same cards can then be played by another.
+    ) -> RoundResults:
+        """Play the round that `open` started.
 
-        Each step is added to `log`. Given `bets`, the player is not asked for its own.
+        With `on_clones`, the round is played on copies of the tables, so that another policy can
+        then play the same cards. Each step is appended to `log`. If `bets` is given, it replaces
+        the policy's bets.
         """
         tables, memory = (self._clones, None) if on_clones else (self.tables, self._memory)
         if on_clones:
@@ -102,8 +106,8 @@ class Lockstep:
             bets = player.choose_bets(self.before_deal, self._rng, memory)
         choices = bets
         while count := advance(tables, live, choices, self._others, self._views):
-            views, at = self._views[:count], live[:count]
-            choices = player.choose(views, self._rng, memory, at).astype(float)
+            views, table_ids = self._views[:count], live[:count]
+            choices = player.choose(views, self._rng, memory, table_ids).astype(float)
             if log is not None:
-                log.append(Steps(at.copy(), copy_records(views), choices))
-        return Played(bets, tables["seats"]["profit"][:, self._seat].copy())
+                log.append(Steps(table_ids.copy(), copy_records(views), choices))
+        return RoundResults(bets, tables["seats"]["profit"][:, self._seat].copy())

@@ -1,7 +1,7 @@
-"""`simulate`: a policy's results through whole shoes, in real payouts.
+"""`simulate`: a Monte Carlo estimate of a policy's profit over whole shoes.
 
 Rounds are played in chunks, each with its own random stream, and added up in order. The result
-therefore depends on the seed and not on the threads.
+therefore depends on the seed but not on the number of threads.
 """
 
 from collections import deque
@@ -40,9 +40,9 @@ MAX_ROUNDS = 10**12
 
 DEFAULT_BANKROLL = 1000
 
-_CHUNK = 2**17
+_ROUNDS_PER_CHUNK = 2**17
 
-_MAX_TABLES, _MIN_ROUNDS_A_TABLE = 4096, 64
+_MAX_TABLES, _MIN_ROUNDS_PER_TABLE = 4096, 64
 
 
 Progress = Callable[[int], object]
@@ -50,11 +50,11 @@ Progress = Callable[[int], object]
 
 @dataclass(frozen=True)
 class SimulationConfig:
-    """How long a simulation is, and on which cards."""
+    """The validated settings of a simulation."""
 
     rounds: int
     seed: int
-    bankroll: float  # for the risk of ruin alone
+    bankroll: float  # used only to compute the risk of ruin
     threads: int
 
     @classmethod
@@ -77,27 +77,31 @@ def simulate(
     deterministic: bool = True,
     progress: Progress | None = None,
 ) -> Simulation:
-    """Play a policy through whole shoes, for real payouts.
+    """Estimate a policy's profit by playing whole shoes with the actual payouts.
 
     Arguments:
-        policy: a built-in's name, a model, a function, a file, or whatever else `load_policy`
-            takes.
-        rules: a casino's name, a rules file, a mapping or a `Rules`. If None, the policy's own, or
-            else stardust.
-        rounds: how many to play, up to 1e12. Memory does not grow with them.
-        seed: the same seed gives the same result; None draws one.
-        threads: the cores for a policy that is a lookup table, all of them if None. They change no
-            result.
-        env_kwargs: the env arguments that shape the policy's observations, where it does not know
-            them itself.
-        other_players: 0 to 6 seats that play basic strategy before this one.
-        bets: for a counting system that is given by name, the bets that it chooses among.
-        bankroll: in minimum bets, for the risk of ruin alone. Play itself has no money limit.
-        deterministic: False plays by the policy's chances, and not by its likeliest action.
-        progress: called with each number of rounds that is finished.
+        policy: a built-in policy's name, a model, a function, a file, or anything else that
+            `load_policy` accepts.
+        rules: a casino's name, a rules file, a mapping or a `Rules`. The default is the policy's
+            own rules, or those of the casino "stardust" if it has none.
+        rounds: the number of rounds to play, up to 1e12. Memory use does not grow with it.
+        seed: the random seed. The same seed gives the same result, and None picks one at random.
+        threads: the number of threads, used only if the policy is a lookup table. The default is
+            one per core. It does not affect the result.
+        env_kwargs: the env arguments that define the policy's observations. They are needed only if
+            the policy does not record them itself.
+        other_players: the number of other players, from 0 to 6. They play basic strategy and act
+            before the player being evaluated.
+        bets: the bet sizes to choose from, if `policy` is the name of a counting system.
+        bankroll: the bankroll for which the risk of ruin is computed, in minimum bets. The
+            simulated player never runs out of money.
+        deterministic: if True, the policy plays its most probable action. If False, it plays each
+            action with the probability that it gives to that action.
+        progress: a callback that is called after each batch, with the number of rounds in the
+            batch.
 
     Returns:
-        A `Simulation`: the mean win of a round with its error, and its variance.
+        A `Simulation`, with the mean profit per round, its standard error and the variance.
     """
     sim_config = SimulationConfig.read(rounds, seed, bankroll, threads)
     options = PolicyOptions(
@@ -110,6 +114,7 @@ def simulate(
 def play_rounds(
     player: BoundPolicy, sim_config: SimulationConfig, progress: Progress | None = None
 ) -> Simulation:
+    """Simulate a bound policy, in compiled code if it is a lookup table."""
     if player.table is None:
         return play_paired(player, None, sim_config, progress)[0]
     total = new_records(Tally)
@@ -128,43 +133,46 @@ def play_paired(
     sim_config: SimulationConfig,
     progress: Progress | None = None,
 ) -> tuple[Simulation, Simulation | None]:
-    """The player's results, and its lead over a rival who plays a clone of each round."""
+    """Simulate a policy, and its lead over a rival that plays a copy of each round."""
     rounds, bankroll = sim_config.rounds, sim_config.bankroll
-    count = min(max(rounds // _MIN_ROUNDS_A_TABLE, 1), _MAX_TABLES)
-    room = Lockstep(player, count, sim_config.seed)
+    num_tables = min(max(rounds // _MIN_ROUNDS_PER_TABLE, 1), _MAX_TABLES)
+    lockstep = Lockstep(player, num_tables, sim_config.seed)
     counters = new_counter(player.count or HI_LO, player.rules.deck_count)
-    own, leads = new_records(Tally, count), new_records(Tally, count)
-    first = room.first_rounds()
-    ends = first + rounds // count + (np.arange(count) < rounds % count)
-    for number in range(ends.max()):
-        room.open()
-        true_counts = counts(room.before_deal, counters).true
-        theirs = room.play(rival, on_clones=True).profits if rival else None
-        bets, profits = room.play(player)
-        counted = (first <= number) & (number < ends)
-        last = room.tables["spent"] | (number + 1 == ends)
-        add_rounds(own, counted, true_counts, bets, profits, last)
-        if theirs is not None:
-            add_rounds(leads, counted, true_counts, bets, profits - theirs, last)
+    tallies, lead_tallies = new_records(Tally, num_tables), new_records(Tally, num_tables)
+    first = lockstep.first_rounds()
+    ends = first + rounds // num_tables + (np.arange(num_tables) < rounds % num_tables)
+    for round_index in range(ends.max()):
+        lockstep.open()
+        true_counts = counts(lockstep.before_deal, counters).true
+        rival_profits = lockstep.play(rival, on_clones=True).profits if rival else None
+        bets, profits = lockstep.play(player)
+        counted = (first <= round_index) & (round_index < ends)
+        ends_shoe = lockstep.tables["spent"] | (round_index + 1 == ends)
+        add_rounds(tallies, counted, true_counts, bets, profits, ends_shoe)
+        if rival_profits is not None:
+            add_rounds(lead_tallies, counted, true_counts, bets, profits - rival_profits, ends_shoe)
         if progress:
             progress(int(counted.sum()))
-    origin = result_fields(player)
-    lead = summarise(_sum(leads), bankroll, **origin) if rival else None
-    return summarise(_sum(own), bankroll, **origin), lead
+    metadata = result_fields(player)
+    lead = summarise(_sum_tallies(lead_tallies), bankroll, **metadata) if rival else None
+    return summarise(_sum_tallies(tallies), bankroll, **metadata), lead
 
 
 def read_rounds(rounds: object) -> int:
     return as_int("rounds", rounds, 1, MAX_ROUNDS)
 
 
-def _sum(tallies: Array) -> Any:
+def _sum_tallies(tallies: Array) -> Any:
     return tallies.view(float).reshape(len(tallies), -1).sum(axis=0).view(tallies.dtype)[0]
 
 
 def _table_chunks(
     policy_table: PolicyTable, config: EnvConfig, sim_config: SimulationConfig
 ) -> Iterator[tuple[int, Array]]:
-    """Each chunk's size and tally, in order. Few are queued, so memory is flat and Ctrl-C quick."""
+    """Yield each chunk's size and tally, in order.
+
+    Only a few chunks are queued at a time, so memory use is constant and Ctrl-C responds quickly.
+    """
     check_sitting_out(policy_table.bets, config.seats)
     rounds, seed, workers = sim_config.rounds, sim_config.seed, sim_config.threads
     blank = new_tables(config.dealt[0], 1, config.seats)
@@ -180,8 +188,8 @@ def _table_chunks(
     pool = ThreadPoolExecutor(workers)
     queued: deque[Future[tuple[int, Array]]] = deque()
     try:
-        for chunk, start in enumerate(range(0, rounds, _CHUNK)):
-            queued.append(pool.submit(play, chunk, min(_CHUNK, rounds - start)))
+        for chunk, start in enumerate(range(0, rounds, _ROUNDS_PER_CHUNK)):
+            queued.append(pool.submit(play, chunk, min(_ROUNDS_PER_CHUNK, rounds - start)))
             if len(queued) > 4 * workers:
                 yield queued.popleft().result()
         while queued:

@@ -1,1 +1,1 @@
-"""Figures through whole shoes, from sampled rounds that are solved."""
+"""Low-variance evaluation over whole shoes, by solving a sample of the rounds."""

@@ -1,4 +1,4 @@
-"""`ceiling` and `grade_shoe`: how much a shoe can give, and how much of it a policy takes."""
+"""`ceiling` and `grade_shoe`: the optimal profit over whole shoes, and a policy's share of it."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -39,17 +39,17 @@ from bj_gym.wagers import Bets, check_sitting_out, read_bets
 
 @dataclass(frozen=True)
 class Ceiling(Result):
-    """What a player who remembers every card wins in a round, in minimum bets.
+    """The profit per round of an optimal player who remembers every card, in minimum bets.
 
     Attributes:
-        ev: the mean win.
-        stderr: its standard error.
-        interval: its 95% interval.
-        bets: those that were open to the player.
-        rounds: how many were played.
-        exact: False if some rule adds an approximation to the sampling error.
-        note: which rule that is.
-        interrupted: whether Ctrl-C cut the estimate short.
+        ev: the mean profit per round.
+        stderr: the standard error of `ev`.
+        interval: the 95% confidence interval of `ev`.
+        bets: the bet sizes that the optimal player could choose from.
+        rounds: the number of rounds played.
+        exact: False if the estimate has an approximation error as well as its sampling error.
+        note: what was approximated.
+        interrupted: whether Ctrl-C stopped the estimate early.
     """
 
     ev: float
@@ -68,7 +68,10 @@ class Ceiling(Result):
 
 @dataclass(frozen=True)
 class CountLoss:
-    """The rounds that began at one floored true count. Losses are per round of the whole shoe."""
+    """The losses in rounds that began at one true count, rounded down.
+
+    Each loss is divided by the number of all rounds, so the rows add up to the total loss.
+    """
 
     true_count: int
     frequency: float
@@ -79,9 +82,12 @@ class CountLoss:
 
 @dataclass(frozen=True)
 class DepthLoss:
-    """The rounds that began in one tenth of the shoe. Losses are per round of the whole shoe."""
+    """The losses in rounds that began in one tenth of the shoe.
 
-    depth: float  # the share dealt at which that tenth begins
+    Each loss is divided by the number of all rounds, so the rows add up to the total loss.
+    """
+
+    depth: float  # the fraction of the shoe dealt at the start of this tenth
     frequency: float
     betting_loss: float
     playing_loss: float
@@ -90,21 +96,21 @@ class DepthLoss:
 
 @dataclass(frozen=True)
 class ShoeGrade(Ceiling):
-    """What a policy wins in a round through whole shoes, and where it loses the rest.
+    """A policy's profit per round over whole shoes, with its regret broken down by cause.
 
-    It also has the fields of `Ceiling`, in which `ev` is the policy's own win. `ceiling`, `regret`
+    It also has the fields of `Ceiling`, but `ev` is the policy's own profit. `ceiling`, `regret`
     and `share` each have a standard error, such as `share_stderr`.
 
     Attributes:
-        ceiling: on this policy's own shoes. Play shapes the shoes that are met, so rank policies by
-            `ev`.
+        ceiling: the optimal profit on the shoes that this policy played. A policy's plays affect
+            which cards remain, so ceilings differ between policies. Rank policies by `ev`.
         regret: `ceiling - ev`, which is the sum of the three losses.
-        share: `ev / ceiling`; None unless the ceiling is clearly positive.
-        betting_loss: what its bets give up.
-        playing_loss: what its plays give up, weighed by the bet placed.
-        insurance_loss: likewise, for insurance.
+        share: `ev / ceiling`, or None unless the ceiling is significantly above 0.
+        betting_loss: the profit per round that is lost to suboptimal bets.
+        playing_loss: the profit per round that is lost to suboptimal plays, at the bets placed.
+        insurance_loss: the same, for insurance decisions.
         mistakes: the losses by hand, costliest first.
-        by_count: the losses by the floored true count before the deal.
+        by_count: the losses by the true count before the deal, rounded down.
         by_depth: the losses by the tenth of the shoe in which a round began.
     """
 
@@ -122,11 +128,11 @@ class ShoeGrade(Ceiling):
     by_depth: Records[DepthLoss]
 
     def __repr__(self) -> str:
-        figures = (
+        metrics = (
             f"{name}={getattr(self, name):.6f}" for name in ("ev", "stderr", "ceiling", "regret")
         )
         note = "" if self.exact else f", note={self.note!r}"
-        return f"ShoeGrade({', '.join(figures)}, {self.conditions!r}{note})"
+        return f"ShoeGrade({', '.join(metrics)}, {self.conditions!r}{note})"
 
 
 def ceiling(
@@ -140,21 +146,25 @@ def ceiling(
     progress: ShoeProgress | None = None,
     shoes: int | None = None,
 ) -> Ceiling:
-    """Estimate what a player wins who remembers every card, on basic strategy's shoes.
+    """Estimate the ceiling: the profit per round of an optimal player who remembers every card.
+
+    The estimate uses the shoes that arise when basic strategy is played.
 
     Arguments:
         rules: a casino's name, a rules file, a mapping or a `Rules`.
-        bets: those that the player chooses among, in minimum bets; only the minimum if None.
-        seed: the same seed gives the same result; None draws one.
-        other_players: 0 to 6 seats that play basic strategy before this one.
-        precision: the standard error to reach, in minimum bets. If None, 0.0003 x sqrt(largest bet)
-            / decks.
-        threads: how many cores to use, all of them if None. They change no result.
-        progress: called with the share of the work that is done, and the standard error so far.
-        shoes: a number of shoes to play, in place of a precision.
+        bets: the bet sizes to choose from, in minimum bets. The default is the minimum bet only.
+        seed: the random seed. The same seed gives the same result, and None picks one at random.
+        other_players: the number of other players, from 0 to 6. They play basic strategy and act
+            before the player being evaluated.
+        precision: the standard error at which to stop, in minimum bets. The default is 0.0003 x
+            sqrt(largest bet) / decks.
+        threads: the number of threads. The default is one per core. It does not affect the result.
+        progress: a callback that is called with the fraction of the work done and the current
+            standard error.
+        shoes: a fixed number of shoes to play, instead of stopping at a `precision`.
 
     Returns:
-        A `Ceiling`: the mean win of a round, with its error.
+        A `Ceiling`, with the mean profit per round and its standard error.
     """
     player = replace(
         bind("basic", PolicyOptions(rules, other_players=other_players)), name="ceiling"
@@ -169,7 +179,7 @@ def ceiling(
         OF_CEILING[None],
         progress,
     )
-    return Ceiling(**_headline(totals, OF_CEILING, player, sampling_config.bets))
+    return Ceiling(**_ceiling_fields(totals, OF_CEILING, player, sampling_config.bets))
 
 
 def grade_shoe(
@@ -186,30 +196,35 @@ def grade_shoe(
     progress: ShoeProgress | None = None,
     shoes: int | None = None,
 ) -> ShoeGrade:
-    """Estimate a policy's value through whole shoes, and split its regret by cause.
+    """Estimate a policy's profit over whole shoes, and break its regret down by cause.
 
-    It takes any policy, also one that bets or has a memory. Ctrl-C returns the estimate so far.
+    Any policy is accepted, including one that bets or has memory. Ctrl-C stops the sampling and
+    returns the estimate so far.
 
     Arguments:
-        policy: a built-in's name, a model, a function, a file, or whatever else `load_policy`
-            takes.
-        rules: a casino's name, a rules file, a mapping or a `Rules`. If None, the policy's own, or
-            else stardust.
-        bets: those open to the best player; the policy's own if None. A counting system that is
-            given by name chooses among them too.
-        seed: the same seed gives the same result; None draws one.
-        env_kwargs: the env arguments that shape the policy's observations, where it does not know
-            them itself.
-        deterministic: False plays by the policy's chances, and not by its likeliest action.
-        other_players: 0 to 6 seats that play basic strategy before this one.
-        precision: the standard error to reach, in minimum bets. If None, 0.0003 x sqrt(largest bet)
-            / decks.
-        threads: how many cores to use, all of them if None. They change no result.
-        progress: called with the share of the work that is done, and the standard error so far.
-        shoes: a number of shoes to play, in place of a precision.
+        policy: a built-in policy's name, a model, a function, a file, or anything else that
+            `load_policy` accepts.
+        rules: a casino's name, a rules file, a mapping or a `Rules`. The default is the policy's
+            own rules, or those of the casino "stardust" if it has none.
+        bets: the bet sizes that the optimal player chooses from. The default is the policy's own. A
+            counting system that is given by name also chooses from these bets.
+        seed: the random seed. The same seed gives the same result, and None picks one at random.
+        env_kwargs: the env arguments that define the policy's observations. They are needed only if
+            the policy does not record them itself.
+        deterministic: if True, the policy plays its most probable action. If False, it plays each
+            action with the probability that it gives to that action.
+        other_players: the number of other players, from 0 to 6. They play basic strategy and act
+            before the player being evaluated.
+        precision: the standard error at which to stop, in minimum bets. The default is 0.0003 x
+            sqrt(largest bet) / decks.
+        threads: the number of threads. The default is one per core. It does not affect the result.
+        progress: a callback that is called with the fraction of the work done and the current
+            standard error.
+        shoes: a fixed number of shoes to play, instead of stopping at a `precision`.
 
     Returns:
-        A `ShoeGrade`: its win, the ceiling, and its losses in betting, play and insurance.
+        A `ShoeGrade`, with the policy's profit, the ceiling, and the losses from betting, play and
+        insurance.
     """
     options = PolicyOptions(
         rules, env_kwargs, other_players=other_players, bets=bets, deterministic=deterministic
@@ -231,16 +246,19 @@ def grade_shoes(
         )
     totals, sampler = ShoeTotals(), ShoeSampler(player, sampling_config, losses=True)
     totals.gather(sampler, sampling_config, np.stack([WON, REGRET]), progress)
-    (top, top_error), (regret, regret_error) = totals.ratio(OF_CEILING), totals.ratio(REGRET)
-    share = totals.ratio(WON, OF_CEILING) if top > Z95 * top_error else (None, None)
+    (ceiling_ev, ceiling_stderr), (regret, regret_error) = (
+        totals.ratio(OF_CEILING),
+        totals.ratio(REGRET),
+    )
+    share = totals.ratio(WON, OF_CEILING) if ceiling_ev > Z95 * ceiling_stderr else (None, None)
     by_count, by_depth = (
         enumerate(totals.by_count().tolist()),
         enumerate(totals.by_depth().tolist()),
     )
     return ShoeGrade(
-        **_headline(totals, WON, player, sampling_config.bets),
-        ceiling=top,
-        ceiling_stderr=top_error,
+        **_ceiling_fields(totals, WON, player, sampling_config.bets),
+        ceiling=ceiling_ev,
+        ceiling_stderr=ceiling_stderr,
         regret=regret,
         regret_stderr=regret_error,
         share=share[0],
@@ -250,20 +268,20 @@ def grade_shoes(
         insurance_loss=totals.ratio(IN_INSURANCE)[0],
         mistakes=Records(totals.mistakes()),
         by_count=Records(
-            CountLoss(bucket - MAX_TALLIED, often, *losses)
-            for bucket, (often, _, *losses) in by_count
-            if often
+            CountLoss(bucket - MAX_TALLIED, frequency, *losses)
+            for bucket, (frequency, _, *losses) in by_count
+            if frequency
         ),
         by_depth=Records(
-            DepthLoss(tenth / DEPTHS, often, *losses)
-            for tenth, (often, _, *losses) in by_depth
-            if often
+            DepthLoss(tenth / DEPTHS, frequency, *losses)
+            for tenth, (frequency, _, *losses) in by_depth
+            if frequency
         ),
     )
 
 
 class StoppingRule(NamedTuple):
-    """How much work to do, as the user gave it."""
+    """When to stop sampling, as the user gave it. `read_sampling_config` validates it."""
 
     precision: object = None
     shoes: object = None
@@ -288,12 +306,12 @@ def read_sampling_config(
 
 
 def _read_precision(precision: object, rules: Rules, bets: Sequence[float]) -> float:
-    if precision is None:  # Small shoes vary more, and wide spreads magnify that.
+    if precision is None:  # Fewer decks and larger bets both raise the variance.
         return 3e-4 * math.sqrt(max(bets)) / rules.deck_count
     return as_float("precision, a share of a bet such as 0.02%,", precision, 1e-9, 1)
 
 
-def _headline(
+def _ceiling_fields(
     totals: ShoeTotals, columns: Array, player: BoundPolicy, bets: tuple[float, ...]
 ) -> dict[str, Any]:
     ev, stderr = totals.ratio(columns)
@@ -311,6 +329,7 @@ def _headline(
 
 
 def approximations(config: EnvConfig, bets: Sequence[float]) -> Iterator[str]:
+    """Yield a description of each approximation that a whole-shoe estimate would make here."""
     (rules,), seats = config.dealt, config.seats
     if not 0 < rules.max_hands <= MAX_SPLIT_HANDS:
         yield f"resplits are followed to {MAX_SPLIT_HANDS} hands"

@@ -1,4 +1,4 @@
-"""The tables at which solved rounds would give a wrong figure, and only real money is right."""
+"""Checks for table conditions under which the solver is biased and only simulation is valid."""
 
 from functools import lru_cache
 
@@ -12,14 +12,17 @@ from bj_gym.rules import Rules
 from bj_gym.solver.game import may_run_out
 from bj_gym.strategy.chart import basic_strategy
 
-_MAX_DRY = 5e-4
-"""The solver does not know the discards. It errs by about a fifth of a bet in such a round."""
+_MAX_EXHAUSTED_RATE = 5e-4
+"""The tolerated fraction of rounds in which the shoe runs out.
+
+The solver does not model the discards, so its error in such a round is about a fifth of a bet.
+"""
 _TABLES, _ROUNDS = 4096, 48
 
 
 def runs_dry(config: EnvConfig) -> bool:
     """Whether the shoe runs out within a round often enough to matter."""
-    return _share_of_dry_rounds(config.dealt[0], config.other_players) > _MAX_DRY
+    return _exhausted_rate(config.dealt[0], config.other_players) > _MAX_EXHAUSTED_RATE
 
 
 def check_solvable(config: EnvConfig) -> None:
@@ -32,14 +35,15 @@ def check_solvable(config: EnvConfig) -> None:
 
 
 @lru_cache(maxsize=64)
-def _share_of_dry_rounds(rules: Rules, others: int) -> float:
+def _exhausted_rate(rules: Rules, others: int) -> float:
+    """Estimate the fraction of rounds in which the shoe runs out of cards."""
     last_shoe = (1 - rules.penetration) * np.array(full_shoe(rules.deck_count))
     if rules.infinite or not may_run_out(last_shoe, others + 2):
         return 0
     player = basic_strategy(rules).bound_to(EnvConfig((rules,), other_players=others))
-    room, dry = Lockstep(player, _TABLES, seed=0), 0
+    lockstep, exhausted = Lockstep(player, _TABLES, seed=0), 0
     for _ in range(_ROUNDS):
-        room.open()
-        room.play(player)
-        dry += int(room.tables["ran_dry"].sum())
-    return dry / _TABLES / _ROUNDS
+        lockstep.open()
+        lockstep.play(player)
+        exhausted += int(lockstep.tables["ran_dry"].sum())
+    return exhausted / _TABLES / _ROUNDS

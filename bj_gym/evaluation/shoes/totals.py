@@ -1,7 +1,7 @@
-"""Adds up sampled shoes, in sums of a fixed size, and gives their ratios with errors.
+"""Accumulates sampled shoes in constant memory, and computes ratios with standard errors.
 
-Shoes are independent, so the scatter of their sums gives the error. What their richness explains
-is taken out of every sum, by regression.
+Shoes are independent, so the variance of the per-shoe sums gives the standard error. The part of
+each sum that the shoe's richness (the control variate) explains is removed by regression.
 """
 
 import itertools
@@ -30,25 +30,25 @@ from bj_gym.evaluation.shoes.sampling import (
 from bj_gym.situations import LEGAL_SETS, ROWS, situations
 
 ShoeProgress = Callable[[float, float], object]
-"""Takes the share of the work that is done, and the standard error so far."""
+"""A callback that takes the fraction of the work done and the current standard error."""
 PER_ROUND, OF_CEILING, IN_BETTING, IN_PLAY, IN_INSURANCE = np.eye(5)
-"""Weights for the columns, which pick out a sum."""
+"""One-hot weights, each of which selects one column."""
 REGRET = IN_BETTING + IN_PLAY + IN_INSURANCE
 WON = OF_CEILING - REGRET
-_MISTAKES = ROWS, 11, 2, PLAYS, PLAYS  # row, up card, after a split, played, best
+_MISTAKES_SHAPE = ROWS, 11, 2, PLAYS, PLAYS  # row, up card, after a split, played, best
 
 
 class _Sums(NamedTuple):
-    products: Array  # over shoes, of: the columns, the richness, and 1
+    products: Array  # X'X, where a shoe's row of X is its column sums, its richness and 1
     by_count: Array  # [2, bucket, column]: plain, and times the richness
     by_depth: Array
-    made: Array  # [2, *_MISTAKES]: the cost of each mistake, and how often it is made
+    mistakes: Array  # [2, *_MISTAKES_SHAPE]: each mistake's cost and frequency
 
 
 class ShoeTotals:
     def __init__(self) -> None:
         self.interrupted = False
-        shapes = (7, 7), (2, 2 * MAX_TALLIED + 1, 5), (2, DEPTHS, 5), (2, *_MISTAKES)
+        shapes = (7, 7), (2, 2 * MAX_TALLIED + 1, 5), (2, DEPTHS, 5), (2, *_MISTAKES_SHAPE)
         self._sums = _Sums(*map(np.zeros, shapes))
 
     @property
@@ -63,18 +63,29 @@ class ShoeTotals:
         self,
         sampler: ShoeSampler,
         sampling_config: SamplingConfig,
-        wanted: Array,
+        targets: Array,
         progress: ShoeProgress | None,
     ) -> None:
-        """Until the survey is done. Its precision is for each row of weights in `wanted`."""
+        """Sample batches of shoes until the stopping rule of `sampling_config` is met.
+
+        The precision must be reached for every row of column weights in `targets`.
+        """
         try:
-            for number in itertools.count(1):
+            for batch_index in itertools.count(1):
                 tables = min(sampler.tables, (sampling_config.shoes or sys.maxsize) - self.shoes)
-                self._add(sampler.batch(number, tables))
-                aim, error = sampling_config.precision, max(self.ratio(each)[1] for each in wanted)
+                self._add(sampler.batch(batch_index, tables))
+                target_stderr, error = (
+                    sampling_config.precision,
+                    max(self.ratio(weights)[1] for weights in targets),
+                )
                 if sampling_config.share_precision:
-                    aim, error = sampling_config.share_precision, self.ratio(WON, OF_CEILING)[1]
-                done = min(number / MIN_BATCHES, (aim / max(error, aim)) ** 2)
+                    target_stderr, error = (
+                        sampling_config.share_precision,
+                        self.ratio(WON, OF_CEILING)[1],
+                    )
+                done = min(
+                    batch_index / MIN_BATCHES, (target_stderr / max(error, target_stderr)) ** 2
+                )
                 if sampling_config.shoes:
                     done = self.shoes / sampling_config.shoes
                 if progress:
@@ -87,66 +98,84 @@ class ShoeTotals:
             self.interrupted = True
 
     def _add(self, batch: ShoeBatch) -> None:
-        shoes, made = len(batch.richness), np.zeros((2, *_MISTAKES))
-        by_shoe = _sums(batch.shoe_of, batch.columns, shoes)
+        shoes, mistakes = len(batch.richness), np.zeros((2, *_MISTAKES_SHAPE))
+        by_shoe = _sum_by_group(batch.shoe_of, batch.columns, shoes)
         by_shoe = np.column_stack([by_shoe, batch.richness, np.ones(shoes)])
-        both = batch.columns, batch.columns * batch.richness[batch.shoe_of, None]
-        by_count = np.stack([_sums(batch.count_of, each, 2 * MAX_TALLIED + 1) for each in both])
-        by_depth = np.stack([_sums(batch.depth_of, each, DEPTHS) for each in both])
+        plain_and_weighted = batch.columns, batch.columns * batch.richness[batch.shoe_of, None]
+        by_count = np.stack(
+            [
+                _sum_by_group(batch.count_of, columns, 2 * MAX_TALLIED + 1)
+                for columns in plain_and_weighted
+            ]
+        )
+        by_depth = np.stack(
+            [_sum_by_group(batch.depth_of, columns, DEPTHS) for columns in plain_and_weighted]
+        )
         if batch.valued:
             views, played, best, losses, weights = batch.valued
             rows = situations(views) // (10 * LEGAL_SETS)
             cells = rows, views["up"], (views["held"] > 1).astype(int), played, best
-            np.add.at(made[0], cells, losses)
-            np.add.at(made[1], cells, weights)
-        new = by_shoe.T @ by_shoe, by_count, by_depth, made
+            np.add.at(mistakes[0], cells, losses)
+            np.add.at(mistakes[1], cells, weights)
+        new = by_shoe.T @ by_shoe, by_count, by_depth, mistakes
         # In one statement, so that Ctrl-C leaves no batch half added.
-        self._sums = _Sums(*(old + more for old, more in zip(self._sums, new, strict=True)))
+        self._sums = _Sums(
+            *(old + increment for old, increment in zip(self._sums, new, strict=True))
+        )
 
-    def _as_if_usual(self, sums: Array) -> Array:
-        """From plain sums and sums times the richness, those of shoes whose mean richness is 0."""
+    def _adjust_for_richness(self, sums: Array) -> Array:
+        """Adjust sums by regression to what they would be if the mean richness were 0.
+
+        `sums[0]` holds the plain sums, and `sums[1]` the sums weighted by richness.
+        """
         squares, total = self._sums.products[-2, -2:]
         mean = total / self.shoes
-        scatter = squares - total * mean
-        if self.shoes < MIN_SAMPLES or scatter < 1e-12:
+        sum_sq_dev = squares - total * mean
+        if self.shoes < MIN_SAMPLES or sum_sq_dev < 1e-12:
             return np.asarray(sums[0])
-        return np.asarray(sums[0] - total / scatter * (sums[1] - mean * sums[0]))
+        return np.asarray(sums[0] - total / sum_sq_dev * (sums[1] - mean * sums[0]))
 
-    def ratio(self, top: Array, bottom: Array = PER_ROUND) -> tuple[float, float]:
-        """One sum of columns over another, and its standard error."""
-        sums, products = self._as_if_usual(self._sums.by_depth).sum(axis=0), self._sums.products
-        ratio = float(top @ sums / (bottom @ sums))
+    def ratio(self, numerator: Array, denominator: Array = PER_ROUND) -> tuple[float, float]:
+        """Return the ratio of two weighted sums of columns, and its standard error."""
+        sums, products = (
+            self._adjust_for_richness(self._sums.by_depth).sum(axis=0),
+            self._sums.products,
+        )
+        ratio = float(numerator @ sums / (denominator @ sums))
         if self.shoes < MIN_SAMPLES:
             return ratio, math.inf
-        rest = top - ratio * bottom
-        along = rest @ products[:5, 5:]
-        scatter = rest @ products[:5, :5] @ rest - along @ np.linalg.pinv(products[5:, 5:]) @ along
-        return ratio, math.sqrt(max(float(scatter), 0)) / abs(float(bottom @ sums))
+        residual = numerator - ratio * denominator
+        cross_products = residual @ products[:5, 5:]
+        sum_sq_dev = (
+            residual @ products[:5, :5] @ residual
+            - cross_products @ np.linalg.pinv(products[5:, 5:]) @ cross_products
+        )
+        return ratio, math.sqrt(max(float(sum_sq_dev), 0)) / abs(float(denominator @ sums))
 
     def by_count(self) -> Array:
-        """[bucket, column], for each round of the whole shoe."""
+        """Return the sums by true count, [bucket, column], divided by the number of all rounds."""
         return self._per_round(self._sums.by_count)
 
     def by_depth(self) -> Array:
         return self._per_round(self._sums.by_depth)
 
     def _per_round(self, sums: Array) -> Array:
-        usual = self._as_if_usual(sums)
-        return np.asarray(usual / usual[:, ROUNDS].sum())
+        adjusted = self._adjust_for_richness(sums)
+        return np.asarray(adjusted / adjusted[:, ROUNDS].sum())
 
     def mistakes(self) -> list[Mistake]:
-        """From the decisions that were valued, in proportion to the losses of all."""
-        costs, times = self._sums.made / self.rounds
+        """List the mistakes in the sampled decisions, with costs scaled to the total loss."""
+        costs, times = self._sums.mistakes / self.rounds
         if costs.any():
             costs = costs * self.ratio(IN_PLAY + IN_INSURANCE)[0] / costs.sum()
-        found = []
+        mistakes = []
         for cell in map(tuple, np.argwhere(costs > 1e-13).tolist()):
             row, up, split, played, best = cell
             hand = row_name(row), value_name(up), bool(split)
             cost, frequency = float(costs[cell]), float(times[cell])
-            found.append(Mistake(*hand, Action(played), Action(best), cost, frequency))
-        return sorted(found, key=lambda mistake: -mistake.cost)
+            mistakes.append(Mistake(*hand, Action(played), Action(best), cost, frequency))
+        return sorted(mistakes, key=lambda mistake: -mistake.cost)
 
 
-def _sums(groups: Array, columns: Array, size: int) -> Array:
+def _sum_by_group(groups: Array, columns: Array, size: int) -> Array:
     return np.stack([np.bincount(groups, column, size) for column in columns.T], axis=1)
