@@ -1,1 +1,1 @@
-"""What a player's money can expect at a table."""
+"""Bankroll planning: a player's expected profit and risk at a table."""

@@ -1,4 +1,7 @@
-"""`plan`: what a bankroll can expect at a table, and the ramp that suits it. All is in money."""
+"""`plan`: a bankroll's expected profit and risk, and the bet ramp that suits it.
+
+Amounts in this module are in money, not in minimum bets.
+"""
 
 import math
 from collections.abc import Mapping
@@ -27,10 +30,10 @@ from bj_gym.wagers import money
 
 DEFAULT_RISK = 0.05
 _MAX_PASSES = 3
-_MINIMUMS = 10_000, 5000, 2000, 1000, 500, 300, 200, 100, 50, 25, 20, 15, 10, 5, 3, 2, 1
-_RAREST = 0.003
-"""The highest counts share one bet, until together they begin this share of the rounds."""
-_KINDER: dict[str, object] = {
+_TABLE_MINIMUMS = 10_000, 5000, 2000, 1000, 500, 300, 200, 100, 50, 25, 20, 15, 10, 5, 3, 2, 1
+_MIN_TOP_FREQUENCY = 0.003
+"""The highest counts are pooled under one bet until they cover this fraction of the rounds."""
+_FAVOURABLE_RULES: dict[str, object] = {
     "decks": 1,
     "blackjack_pays": 1.5,
     "hit_soft_17": False,
@@ -41,29 +44,34 @@ _KINDER: dict[str, object] = {
     "resplit_aces": True,
     "max_hands": 4,
 }
-"""What each rule is priced against: the kindest that is common."""
+"""The most favourable common form of each rule, against which the rule's cost is measured."""
 
 
 @dataclass(frozen=True)
 class Plan:
-    """What a bankroll can expect, in money. It also holds the arguments that `plan` was given.
+    """The result of `plan`, with amounts in money. It also records the arguments of `plan`.
 
     Attributes:
-        counting: how the count is taken, and the ramp, in words.
-        tags: the count's, ace to ten.
-        ramp: the bet from each count up; the first holds below it too.
-        win_per_hour: the mean win, which is negative for a cost.
-        win_stderr: its standard error.
-        sd_per_hour: the standard deviation of an hour's win.
-        n0: the rounds in which the mean win grows to one standard deviation; None in a losing game.
-        score: 1,000,000 / `n0`.
-        risk_of_ruin: the chance of ever losing the bankroll.
-        trip_risk: the chance of losing it within `hours`.
-        chance_ahead: the chance of being ahead after `hours`.
-        indices: each index, with about what it alone adds in an hour.
-        rule_costs: at a flat bet, what each rule costs in an hour.
-        note: what to change if no ramp is within the risk; at a flat bet, what the cut card costs.
-        goal: the `chance` of the goal and its `stderr`, if there is one.
+        counting: a description of how the count is computed, and of the bet ramp.
+        tags: the number that the counting system gives to each card value, from ace to ten.
+        ramp: a mapping from a count to the bet at that count and above. The first bet also applies
+            at lower counts.
+        win_per_hour: the expected profit per hour, which is negative for a loss.
+        win_stderr: the standard error of `win_per_hour`.
+        sd_per_hour: the standard deviation of one hour's profit.
+        n0: N0, the number of rounds after which the expected profit equals one standard deviation.
+            It is None in a losing game.
+        score: SCORE, the card counters' measure of risk-adjusted profit: 1,000,000 / `n0`.
+        risk_of_ruin: the probability of ever losing the whole bankroll.
+        trip_risk: the probability of losing the whole bankroll within `hours`.
+        chance_ahead: the probability of being ahead after `hours`.
+        indices: each index play, with the approximate profit per hour that it adds by itself.
+        rule_costs: for a flat bet, how much each unfavourable rule costs per hour, compared with
+            its most favourable common form.
+        note: for a counter, what to change if no ramp meets the risk limit. For a flat bet, the
+            effect of the cut card on the edge.
+        goal: if a goal was given, the probability of reaching it (`chance`) and the standard error
+            of that probability (`stderr`).
     """
 
     rules: Rules
@@ -95,7 +103,7 @@ class Plan:
 
 @dataclass(frozen=True)
 class Goal:
-    """The chance of holding `money` after some round, within `rounds` and before going broke."""
+    """The probability that the bankroll reaches `money` within `rounds` rounds, before ruin."""
 
     money: float
     rounds: int
@@ -118,201 +126,224 @@ def plan(
     rounds: int | None = None,
     **counting: Any,
 ) -> Plan:
-    """Work out what a lone player can expect of a bankroll. All sums are in money.
+    """Compute the expected profit and risk of a bankroll, for a player alone at the table.
+
+    All amounts are in money, not in minimum bets.
 
     Arguments:
-        bankroll: the money at the start.
+        bankroll: the starting bankroll.
         rules: a casino's name, a rules file, a mapping or a `Rules`. Its `min_bet` and `max_bet`
             are the table's limits.
-        count: a counting system; if None, basic strategy at a flat bet.
-        bet: that flat bet; the minimum if None.
-        chip: a counter's bets rise from the minimum in these steps; the minimum if None.
-        risk: the most risk of ever losing the bankroll; 5% if None.
-        kelly: in its place, a fraction of the Kelly bets, which is a risk of exp(-2 / kelly).
-        rounds_per_hour: the pace of the table.
-        hours: the length of a visit.
-        goal: a sum to reach; the plan then gives the chance of that.
-        rounds: the rounds in which to reach it; those of `hours` if None.
-        **counting: options of `count_strategy`. A `ramp` that is given is priced, and not planned.
+        count: a counting system. If None, the player uses basic strategy and a flat bet.
+        bet: the size of the flat bet. The default is the table minimum.
+        chip: the step by which a counter's bets rise from the minimum. The default is the table
+            minimum.
+        risk: the highest acceptable probability of ever losing the bankroll. The default is 5%.
+        kelly: instead of `risk`, the fraction of the Kelly bets to place. It is equivalent to a
+            risk of exp(-2 / kelly).
+        rounds_per_hour: the number of rounds played in an hour.
+        hours: the length of a visit to the casino.
+        goal: a bankroll to reach. The plan then includes the probability of reaching it.
+        rounds: the number of rounds allowed for reaching the goal. The default is the number played
+            in `hours`.
+        **counting: options of `count_strategy`. If they include a `ramp`, that ramp is evaluated
+            instead of an optimised one.
 
     Returns:
-        A `Plan`: the bets, the win or cost an hour, and the risks.
+        A `Plan`, with the bets, the expected profit or loss per hour, and the risks.
     """
     loaded = load_rules(rules)
     bankroll, bet, chip, goal = map(without_currency, (bankroll, bet, chip, goal))
-    least, most = loaded.min_bet, loaded.max_bet
+    min_bet, max_bet = loaded.min_bet, loaded.max_bet
     trip = _Trip(
         loaded,
-        as_float("bankroll, in money,", bankroll, least, 1e12),
+        as_float("bankroll, in money,", bankroll, min_bet, 1e12),
         as_float("rounds_per_hour", rounds_per_hour, 1, 10_000),
         as_float("hours", hours, 0.01, 1e6),
     )
     session = _session(trip, goal, rounds)
-    sizing = (chip, risk, kelly) != (None, None, None)
+    has_sizing_options = (chip, risk, kelly) != (None, None, None)
     if count is None:
-        if sizing or counting:
+        if has_sizing_options or counting:
             raise InputError(
                 "a flat bet has no ramp to plan; name a counting system, such as hi-lo"
             )
-        flat = as_float("bet", least if bet is None else bet, least, min(most, trip.bankroll))
+        flat = as_float(
+            "bet", min_bet if bet is None else bet, min_bet, min(max_bet, trip.bankroll)
+        )
         return _with_goal(_flat_plan(trip, flat), basic_strategy(loaded), session)
-    if bet is not None or (sizing and "ramp" in counting) or None not in (risk, kelly):
+    if bet is not None or (has_sizing_options and "ramp" in counting) or None not in (risk, kelly):
         raise InputError("a counter's bets follow from one of risk, kelly and ramp")
     if kelly is not None:
         risk = math.exp(-2 / as_float("kelly, a fraction such as 0.5,", kelly, 0.01, 2))
-    allowed = as_float(
+    max_risk = as_float(
         "risk, such as 5%,", DEFAULT_RISK if risk is None else risk, 1e-99, 1, below=True
     )
-    step = as_float("chip", least if chip is None else chip, least / 100, most)
+    step = as_float("chip", min_bet if chip is None else chip, min_bet / 100, max_bet)
     if counting.keys() & {"bets"}:
         raise InputError("a plan chooses its own bets; give a ramp, or else chip and risk")
     if "ramp" in counting:
         counter = count_strategy(loaded, count, **counting)
-        return _with_goal(_counters_plan(trip, counter), counter, session)
-    limits = Limits(trip.bankroll, allowed, least, min(most, trip.bankroll), step)
+        return _with_goal(_counting_plan(trip, counter), counter, session)
+    limits = Limits(trip.bankroll, max_risk, min_bet, min(max_bet, trip.bankroll), step)
     counter = _planned_counter(loaded, count, counting, limits)
-    found = _with_goal(_counters_plan(trip, counter), counter, session)
-    if found.risk_of_ruin <= allowed * (1 + 1e-9):
-        return found
-    needed = trip.bankroll * math.log(allowed) / math.log(found.risk_of_ruin)
-    fits = _minimum_that_fits(counter.measured(), limits, has_chip=chip is not None)
-    other = f", or a table minimum of ${fits:,}" if fits else "; no lower table minimum is enough"
+    result = _with_goal(_counting_plan(trip, counter), counter, session)
+    if result.risk_of_ruin <= max_risk * (1 + 1e-9):
+        return result
+    needed = trip.bankroll * math.log(max_risk) / math.log(result.risk_of_ruin)
+    lower_minimum = _minimum_that_fits(counter.measured(), limits, has_chip=chip is not None)
+    alternative = (
+        f", or a table minimum of ${lower_minimum:,}"
+        if lower_minimum
+        else "; no lower table minimum is enough"
+    )
     return replace(
-        found,
-        note=f"This is the safest ramp for this bankroll. A risk of {100 * allowed:.3g}% needs a "
-        f"bankroll of about ${float(f'{needed:.2g}'):,.0f}{other}.",
+        result,
+        note=f"This is the safest ramp for this bankroll. A risk of {100 * max_risk:.3g}% needs a "
+        f"bankroll of about ${float(f'{needed:.2g}'):,.0f}{alternative}.",
     )
 
 
-def _minimum_that_fits(found: Measured, limits: "Limits", *, has_chip: bool) -> int | None:
-    """The highest of the usual minimums at which some ramp is within the risk."""
-    for least in (each for each in _MINIMUMS if each < limits.least):
-        lower = limits._replace(least=least, chip=limits.chip if has_chip else least)
-        win, variance = moments(found, best_chips(found, lower))
+def _minimum_that_fits(measured: Measured, limits: "Limits", *, has_chip: bool) -> int | None:
+    """Return the highest common table minimum at which some ramp meets the risk limit."""
+    for min_bet in (minimum for minimum in _TABLE_MINIMUMS if minimum < limits.min_bet):
+        lower = limits._replace(min_bet=min_bet, chip=limits.chip if has_chip else min_bet)
+        win, variance = moments(measured, best_chips(measured, lower))
         if -2 * win * limits.bankroll / variance <= math.log(limits.risk):
-            return least
+            return min_bet
     return None
 
 
 def _session(trip: "_Trip", goal: object, rounds: object) -> dict[str, Any] | None:
-    """The arguments of `grade_session`, but for the bets."""
+    """Return the arguments for `grade_session` other than `bets`, or None without a goal."""
     if goal is None:
         if rounds is not None:
             raise InputError("rounds are the time in which to reach a goal; give that too")
         return None
-    wanted, least = as_float("goal, in money,", goal, 0, 1e12), trip.rules.min_bet
-    if wanted <= trip.bankroll:
-        raise InputError(f"a goal of ${money(wanted)} is not above the bankroll")
+    target, min_bet = as_float("goal, in money,", goal, 0, 1e12), trip.rules.min_bet
+    if target <= trip.bankroll:
+        raise InputError(f"a goal of ${money(target)} is not above the bankroll")
     length = max(round(trip.hours * trip.rounds_per_hour), 1) if rounds is None else rounds
     length = as_int("the rounds in which to reach a goal", length, 1, 10**5)
-    return {"bankroll": trip.bankroll / least, "goal": wanted / least, "rounds": length}
+    return {"bankroll": trip.bankroll / min_bet, "goal": target / min_bet, "rounds": length}
 
 
-def _with_goal(found: Plan, player: Strategy, session: dict[str, Any] | None) -> Plan:
+def _with_goal(base_plan: Plan, player: Strategy, session: dict[str, Any] | None) -> Plan:
     if session is None:
-        return found
-    least = found.rules.min_bet
-    bets = player.bets if found.count else (found.ramp[0] / least,)
-    reached = grade_session(player, bets=bets, **session)
-    wanted = round(session["goal"] * least, 2)
-    return replace(found, goal=Goal(wanted, session["rounds"], reached.value, reached.stderr))
+        return base_plan
+    min_bet = base_plan.rules.min_bet
+    bets = player.bets if base_plan.count else (base_plan.ramp[0] / min_bet,)
+    session_grade = grade_session(player, bets=bets, **session)
+    target = round(session["goal"] * min_bet, 2)
+    return replace(
+        base_plan, goal=Goal(target, session["rounds"], session_grade.value, session_grade.stderr)
+    )
 
 
 class Limits(NamedTuple):
-    """What a ramp must keep to. All but the risk are in money."""
+    """The constraints on a bet ramp. All except `risk` are in money."""
 
     bankroll: float
     risk: float
-    least: float
-    most: float
+    min_bet: float
+    max_bet: float
     chip: float
 
 
 def _planned_counter(
     rules: Rules, count: CountSource, counting: Mapping[str, Any], limits: Limits
 ) -> CountStrategy:
-    """The most valuable indices depend on the ramp, and the ramp on the indices that are known."""
-    most = number_of_indices(counting.get("indices", "all"))
-    if most is None:
+    """Choose a counter's indices and its ramp together.
+
+    The most valuable indices depend on the ramp, and the best ramp depends on the indices, so a
+    limited set of indices is found by alternating between the two.
+    """
+    max_indices = number_of_indices(counting.get("indices", "all"))
+    if max_indices is None:
         return _with_best_ramp(count_strategy(rules, count, **counting), limits)
-    every = _with_best_ramp(count_strategy(rules, count, **{**counting, "indices": "all"}), limits)
-    counter, known = every, None
+    full_counter = _with_best_ramp(
+        count_strategy(rules, count, **{**counting, "indices": "all"}), limits
+    )
+    counter, previous_best = full_counter, None
     for _ in range(_MAX_PASSES):
-        every.table = with_ramp(every.table, counter.ramp)
-        best = list(every.index_values())[:most]
-        if set(best) == known:
+        full_counter.table = with_ramp(full_counter.table, counter.ramp)
+        best = list(full_counter.index_values())[:max_indices]
+        if set(best) == previous_best:
             break
-        counter, known = _with_best_ramp(every.knowing(best), limits), set(best)
+        counter, previous_best = _with_best_ramp(full_counter.knowing(best), limits), set(best)
     return counter
 
 
 def _with_best_ramp(counter: CountStrategy, limits: Limits) -> CountStrategy:
-    bets = best_chips(counter.measured(), limits) / limits.least
+    bets = best_chips(counter.measured(), limits) / limits.min_bet
     counter.table = with_ramp(counter.table, dict(zip(counter.ramp, bets.tolist(), strict=True)))
     return counter
 
 
-def _counters_plan(trip: "_Trip", counter: CountStrategy) -> Plan:
+def _counting_plan(trip: "_Trip", counter: CountStrategy) -> Plan:
     if 0 in counter.table.bets:
         raise InputError("a plan is for a lone player; simulate a ramp that sits out")
-    least, found = trip.rules.min_bet, counter.measured()
-    bets, hourly = least * np.array(list(counter.ramp.values())), least * trip.rounds_per_hour
-    ramp = {count: round(least * bet, 2) for count, bet in counter.table.steps().items()}
+    min_bet, measured = trip.rules.min_bet, counter.measured()
+    bets, hourly = min_bet * np.array(list(counter.ramp.values())), min_bet * trip.rounds_per_hour
+    ramp = {count: round(min_bet * bet, 2) for count, bet in counter.table.steps().items()}
     return replace(
-        trip.outcome(*moments(found, bets), ramp),
+        trip.outcome(*moments(measured, bets), ramp),
         count=counter.name,
-        counting=counter.table.describe(least),
+        counting=counter.table.describe(min_bet),
         indices=[(index, hourly * value) for index, value in counter.index_values().items()],
-        win_stderr=found.stderr(bets) * trip.rounds_per_hour,
+        win_stderr=measured.stderr(bets) * trip.rounds_per_hour,
         tags=counter.system.tags,
     )
 
 
-def moments(found: Measured, bets: Array) -> tuple[Any, Any]:
-    """A round's mean and variance, for bets by bucket along the last axis."""
-    win = bets @ (found.frequency * found.edges)
-    return win, bets**2 @ (found.frequency * found.squares) - win**2
+def moments(measured: Measured, bets: Array) -> tuple[Any, Any]:
+    """Return the mean and variance of a round's profit. The last axis of `bets` is the count."""
+    win = bets @ (measured.frequency * measured.edges)
+    return win, bets**2 @ (measured.frequency * measured.squares) - win**2
 
 
-def best_chips(found: Measured, limits: Limits) -> Array:
-    """The bet for each bucket that wins most within the risk; or if none is, the safest.
+def best_chips(measured: Measured, limits: Limits) -> Array:
+    """Return the bet for each count bucket that maximises profit within the risk limit.
 
-    Bets never fall as the count rises. Unrounded, each would be in proportion to its edge over its
-    variance. The best such ramp, in chips, is then improved a chip at a time.
+    If no ramp meets the limit, the safest ramp is returned. Bets never fall as the count rises.
+    Without rounding, each bet would be proportional to its edge divided by its variance. The best
+    such ramp is rounded to whole chips, and then improved by local search, a chip at a time.
     """
-    bankroll, risk, least, most, chip = limits
-    top = np.flatnonzero(found.frequency[::-1].cumsum()[::-1] >= _RAREST)[-1]
-    group, limit = np.minimum(np.arange(len(found.edges)), top), (most - least) // chip
-    edges, squares = (np.bincount(group, found.frequency * x) for x in (found.edges, found.squares))
-    common = np.bincount(group, found.frequency) >= _RAREST / 10
+    bankroll, risk, min_bet, max_bet, chip = limits
+    top = np.flatnonzero(measured.frequency[::-1].cumsum()[::-1] >= _MIN_TOP_FREQUENCY)[-1]
+    group, max_chips = np.minimum(np.arange(len(measured.edges)), top), (max_bet - min_bet) // chip
+    edges, squares = (
+        np.bincount(group, measured.frequency * x) for x in (measured.edges, measured.squares)
+    )
+    common = np.bincount(group, measured.frequency) >= _MIN_TOP_FREQUENCY / 10
     slopes = np.maximum.accumulate(
         np.where(common & (edges > 0), edges / np.maximum(squares, 1e-30), 0)
     )
 
-    def judged(chips: Array) -> tuple[Array, Array]:
-        """Each ramp's win, and the bankroll that it needs."""
-        win, variance = moments(found, least + chip * chips[:, group])
-        is_ramp = (np.diff(chips, prepend=0, append=limit) >= 0).all(axis=1) & (win > 0)
+    def evaluate_ramps(chips: Array) -> tuple[Array, Array]:
+        """Return each ramp's mean profit, and the bankroll that it needs to meet the risk limit."""
+        win, variance = moments(measured, min_bet + chip * chips[:, group])
+        is_ramp = (np.diff(chips, prepend=0, append=max_chips) >= 0).all(axis=1) & (win > 0)
         return win, np.where(
             is_ramp, -math.log(risk) * variance / 2 / np.maximum(win, 1e-30), np.inf
         )
 
-    scales = np.geomspace(least, 1e4 * most, 4000)
-    ramps = np.clip(np.rint((scales[:, None] * slopes - least) / chip), 0, limit)
+    scales = np.geomspace(min_bet, 1e4 * max_bet, 4000)
+    ramps = np.clip(np.rint((scales[:, None] * slopes - min_bet) / chip), 0, max_chips)
     moves = np.concatenate([np.zeros((1, top + 1)), np.eye(top + 1), -np.eye(top + 1)])
     moves = np.unique((moves[:, None] + moves).reshape(-1, top + 1), axis=0)
     best = (-np.inf, -np.inf)
-    while True:  # First towards a ramp that the bankroll can bear, and then towards the most win.
-        win, needs = judged(ramps)
-        place = np.lexsort((win, -np.maximum(needs, bankroll)))[-1]
-        rank = -max(needs[place], bankroll), win[place]
+    while True:  # Search first for a ramp that meets the risk limit, then for the most profit.
+        win, required_bankroll = evaluate_ramps(ramps)
+        index = np.lexsort((win, -np.maximum(required_bankroll, bankroll)))[-1]
+        rank = -max(required_bankroll[index], bankroll), win[index]
         if rank <= best:
             break
-        best, chips = rank, ramps[place]
+        best, chips = rank, ramps[index]
         ramps = chips + moves
     if not math.isfinite(best[0]):
         raise InputError("no ramp within this table's limits and this bankroll wins")
-    return np.asarray(least + chip * chips[group])
+    return np.asarray(min_bet + chip * chips[group])
 
 
 @dataclass(frozen=True)
@@ -323,7 +354,7 @@ class _Trip:
     hours: float
 
     def outcome(self, win: float, variance: float, ramp: dict[int, float]) -> Plan:
-        """The bankroll is taken for a Brownian motion that stops at 0."""
+        """Build the plan, modelling the bankroll as a Brownian motion that is absorbed at 0."""
         win, variance, rounds = float(win), float(variance), self.hours * self.rounds_per_hour
         end = NormalDist(self.bankroll + win * rounds, math.sqrt(variance * rounds))
         exponent = -2 * win * self.bankroll / variance
@@ -352,18 +383,18 @@ def _flat_plan(trip: _Trip, bet: float) -> Plan:
     edge, variance = basic.ev, simulate(basic, rounds=10**6).variance
     hourly, stderr, note = bet * trip.rounds_per_hour, 0.0, ""
     if rules.penetration and not rules.infinite:
-        found = measure(rules, basic.table, np.array([edge]), 10**7)
-        (edge,), stderr = found.edges, found.stderr(np.array([hourly]))
+        measured = measure(rules, basic.table, np.array([edge]), 10**7)
+        (edge,), stderr = measured.edges, measured.stderr(np.array([hourly]))
         note = (
             f"The edge here is {edge:+.2%}, and the chart's {basic.ev:+.2%} is for a fresh shoe. "
             "Dealing to a cut card costs a little, as a shoe that is poor in tens has more rounds."
         )
     costs = {}
-    for name, kinder in _KINDER.items():
+    for name, favourable in _FAVOURABLE_RULES.items():
         with suppress(InputError):  # Some rules cannot go together.
-            gain = basic_strategy(load_rules(rules, **{name: kinder})).ev - basic.ev
+            gain = basic_strategy(load_rules(rules, **{name: favourable})).ev - basic.ev
             if gain > 0:
-                costs[f"{name}={getattr(rules, name)}, not {kinder}".lower()] = gain * hourly
+                costs[f"{name}={getattr(rules, name)}, not {favourable}".lower()] = gain * hourly
     return replace(
         trip.outcome(edge * bet, variance * bet**2, {0: bet}),
         rule_costs=dict(sorted(costs.items(), key=lambda item: -item[1])),

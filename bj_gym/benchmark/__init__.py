@@ -1,1 +1,1 @@
-"""The benchmark's tasks, and a policy's score on one."""
+"""The benchmark: scoring a policy on a task, and the published baselines."""

@@ -17,15 +17,16 @@ class Baseline:
 
     Attributes:
         task: the task's name.
-        learner: the algorithm, with its memory if it has one; or a player that is not learned.
-        kind: "entry", or "reference" if it had more help than the task's env.
-        budget: the steps that it was trained for; 0 if it is not learned.
-        seed: that of its training; None if it is not learned.
-        steps: the env steps that it took, which are no more than the budget.
-        score: as `score` gives it, a fraction.
-        stderr: that score's sampling error; 0 where it is exact.
-        seconds: the processor time of its training, on one core.
-        version: of the bj-gym that made the row.
+        learner: the algorithm, with its memory cell if it has one, or the name of a policy that is
+            not learned.
+        kind: "entry" if it learned from the task's env alone, or "reference" if it had other help.
+        budget: the training budget in env steps, or 0 for a policy that is not learned.
+        seed: the training seed, or None for a policy that is not learned.
+        steps: the number of env steps actually taken, which is at most `budget`.
+        score: the result of `score`, as a fraction.
+        stderr: the standard error of `score`, or 0 if it is exact.
+        seconds: the CPU time of the training, on one core.
+        version: the version of bj-gym that produced the row.
     """
 
     task: str
@@ -41,11 +42,11 @@ class Baseline:
 
 
 def baselines() -> Records[Baseline]:
-    """The benchmark's baselines.
+    """Return the benchmark's published baseline results.
 
     Returns:
-        A tuple with a `Baseline` for each task, learner, budget and seed. Its `to_frame()` gives a
-        pandas frame.
+        A tuple with a `Baseline` for each task, learner, budget and seed. Its `to_frame()` method
+        returns a pandas DataFrame.
     """
     return read_rows(DATA)
 
@@ -55,6 +56,6 @@ def read_rows(path: Path) -> Records[Baseline]:
 
 
 def rows_as_json(rows: Iterable[Baseline]) -> bytes:
-    """A row to a line, so that a change of one shows as such."""
+    """Serialise the rows as JSON, one to a line, so that a diff shows which rows changed."""
     lines = ",\n".join(json.dumps(asdict(row)) for row in rows)
     return f'{{"format": {FORMAT}, "rows": [\n{lines}\n]}}\n'.encode()

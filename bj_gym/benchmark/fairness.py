@@ -1,4 +1,4 @@
-"""Whether a policy fits a task, and what stands between it and a fair entry."""
+"""Checks that a policy is compatible with a task, and that it is a fair benchmark entry."""
 
 from collections.abc import Iterator
 
@@ -10,22 +10,24 @@ from bj_gym.tasks import Task
 
 
 def check_fit(player: BoundPolicy, task: EnvConfig) -> None:
-    """Refuse a policy that reads what the task does not show, or bets what it does not offer."""
+    """Raise an error if the policy needs observations or bets that the task does not offer."""
     if task.bets and not set(player.bets) <= set(task.bets):
         offered = ", ".join(f"{bet:g}" for bet in task.bets)
         raise InputError(f"{player.name} has bets that this task does not offer; it has {offered}")
     if not player.source.fixed_observations:
         return
     for name in ("count", "composition", "show_cards", "observe_rules"):
-        own, shows = player.config.kwargs.get(name), task.kwargs.get(name)
-        if own and own != shows:
+        policy_value, task_value = player.config.kwargs.get(name), task.kwargs.get(name)
+        if policy_value and policy_value != task_value:
             raise InputError(
-                f"{player.name} was trained with {name}={own!r}, but this task has "
-                f"{name}={shows or None!r}; train it in the task's env, or use grade or grade_shoe"
+                f"{player.name} was trained with {name}={policy_value!r}, but this task has "
+                f"{name}={task_value or None!r}; train it in the task's env, "
+                "or use grade or grade_shoe"
             )
 
 
 def notes_on(player: BoundPolicy, task: Task) -> Iterator[str]:
+    """Yield each reason why the policy may not be a fair entry for the task."""
     source = player.source
     if source.reference:
         yield source.reference
@@ -38,16 +40,20 @@ def notes_on(player: BoundPolicy, task: Task) -> Iterator[str]:
             f"it was trained for more than the task's {task.steps:,} steps: "
             f"about {source.steps:,}, bets included"
         )
-    wanted = read_config(task.env_kwargs)
+    task_config = read_config(task.env_kwargs)
     verb = "it was trained" if source.run else "it has had an env"
-    found = (fault for own in source.trained_in for fault in _differences(own, wanted))
-    yield from (f"{verb} {fault}" for fault in dict.fromkeys(found))
+    differences = (
+        difference
+        for trained_in in source.trained_in
+        for difference in _differences(trained_in, task_config)
+    )
+    yield from (f"{verb} {difference}" for difference in dict.fromkeys(differences))
 
 
-def _differences(own: EnvConfig, task: EnvConfig) -> Iterator[str]:
-    if (own.reward, task.reward) == ("expected", "payout"):
+def _differences(trained_in: EnvConfig, task: EnvConfig) -> Iterator[str]:
+    if (trained_in.reward, task.reward) == ("expected", "payout"):
         yield "with the expected reward, not with payouts"
-    if len(task.casinos) > 1 and set(own.casinos) & set(casino_pool("test")):
+    if len(task.casinos) > 1 and set(trained_in.casinos) & set(casino_pool("test")):
         yield "with casinos of the test pool"
-    elif not set(own.casinos) <= set(task.casinos):
+    elif not set(trained_in.casinos) <= set(task.casinos):
         yield "with other rules than the task's"

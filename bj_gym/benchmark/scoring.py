@@ -1,4 +1,4 @@
-"""`score`: what a policy's mean reward in a task's env comes to, beside the best."""
+"""`score`: a policy's result on a benchmark task, relative to the optimum."""
 
 import math
 from collections.abc import Sequence
@@ -36,29 +36,32 @@ if TYPE_CHECKING:
 
 SEED = 1000
 _SHARE_ERROR = 0.0025
-"""So that the 95% interval is within half a percent of the ceiling."""
+"""The target standard error of a share, which gives a 95% interval of +/- 0.5% of the ceiling."""
 _REGRET_ERROR, _RELATIVE_ERROR = 2e-4, 0.03
-"""A sampled regret's standard error is within the larger: in bets, or as a share of itself."""
+"""Target standard errors of a sampled regret, in bets and relative to it. The larger applies."""
 _MIN_SHOES = 256
 _ROUNDS_CHECKED = 2**15
-_SPLITS_AFRESH = 5e-5
+_SPLIT_TOLERANCE = 5e-5
 """Sampled and exact values treat split hands differently, by less than this."""
 
 
 @dataclass(frozen=True)
 class Score:
-    """A policy's result on a task, which `task`, `env_id` and `env_kwargs` name.
+    """A policy's result on a benchmark task. `task`, `env_id` and `env_kwargs` identify the task.
 
     Attributes:
-        measure: "regret" or "chance given up", of which less is better; or "share of the ceiling".
-        score: that figure, as a fraction. Of several runs, their mean.
-        stderr: its standard error; 0 where it is exact. Of several, it has the seeds' spread too.
-        interval: its 95% interval.
-        steps: the env steps that it learned from, if they are known. Of several runs, the most.
-        notes: why it may not be a fair entry.
-        unread_replies: how many replies of a `per_prompt` policy were not read.
-        each: of several runs, their own scores.
-        grade: of one policy, the whole result behind the score.
+        measure: the task's metric. Lower is better for "regret" and for "chance given up", which is
+            the optimal probability of reaching the goal minus the policy's. Higher is better for
+            "share of the ceiling".
+        score: the value of the metric, as a fraction. For several runs, their mean.
+        stderr: the standard error of `score`, or 0 if it is exact. For several runs, it includes
+            the variation between seeds.
+        interval: the 95% confidence interval of `score`.
+        steps: the number of env steps used in training, if known. For several runs, the largest.
+        notes: reasons why the policy may not be a fair entry.
+        unread_replies: how many replies of a `per_prompt` policy could not be parsed.
+        each: for several runs, the `Score` of each run.
+        grade: for a single policy, the full result from which the score was taken.
     """
 
     task: str
@@ -77,17 +80,17 @@ class Score:
     grade: Any = field(default=None, repr=False)
 
     def to_frame(self) -> "DataFrame":
-        """A row for each run, with columns named as in `baselines().to_frame()`."""
+        """Return a pandas DataFrame with a row for each run, in the columns of `baselines()`."""
         names = "steps", "score", "stderr", "version"
         return frame_of(
             {"task": self.task, "learner": self.policy}
-            | {name: getattr(one, name) for name in names}
-            for one in self.each or [self]
+            | {name: getattr(run, name) for name in names}
+            for run in self.each or [self]
         )
 
     def _repr_html_(self) -> str:
-        figures = {self.measure: self.score, "stderr": self.stderr, "notes": self.notes}
-        return fields_html(figures, f"{self.policy} on {self.task}")
+        metrics = {self.measure: self.score, "stderr": self.stderr, "notes": self.notes}
+        return fields_html(metrics, f"{self.policy} on {self.task}")
 
 
 def score(
@@ -103,17 +106,21 @@ def score(
     """Score a policy, or the runs of several seeds, on a task of the benchmark.
 
     Arguments:
-        task: its name or its env id, such as "memory" or "bj_gym/memory-v0".
-        policy: whatever `load_policy` takes, or a list of one learner's seeds. It may read less
-            than the task shows, but not more.
-        name: what to call the learner, in the result and in `plot_scores`.
-        steps: the env steps that each seed learned from. A run folder and an SB3 model know theirs.
-        shoes: for a share of the ceiling, how many to play: a quicker, rougher score.
-        deterministic: False plays by the policy's chances, and not by its likeliest action.
-        progress: called with the share of the work that is done, and the standard error so far.
+        task: the task's name or env id, such as "memory" or "bj_gym/memory-v0".
+        policy: anything that `load_policy` accepts, or a list of one learner's seeds. The policy
+            may observe less than the task offers, but not more.
+        name: the learner's name in the result and in `plot_scores`.
+        steps: the number of env steps that each seed was trained for. Run folders and SB3 models
+            record this themselves.
+        shoes: a fixed number of shoes to play, for a faster but less precise score. It applies only
+            to tasks that are scored by the share of the ceiling.
+        deterministic: if True, the policy plays its most probable action. If False, it plays each
+            action with the probability that it gives to that action.
+        progress: a callback that is called with the fraction of the work done and the current
+            standard error.
 
     Returns:
-        A `Score`, with notes on whatever may make it an unfair entry.
+        A `Score`, with notes on anything that may make the policy an unfair entry.
     """
     task = task_name(task)
     arguments = TASKS[task].env_kwargs
@@ -130,18 +137,18 @@ def score(
     policies: Any = policy if is_list else [policy]
     if not policies:
         raise InputError("the list of policies is empty")
-    runs = [bind_in_casinos(_with_steps(read_source(each), steps), options) for each in policies]
+    runs = [bind_in_casinos(_with_steps(read_source(entry), steps), options) for entry in policies]
     for players in runs:
         check_fit(players[0], config)
     if is_list:
         check_seeds([players[0].source for players in runs])
-    each = tuple(_score_one(task, players, shoes, progress) for players in runs)
-    found = _mean_of(each) if is_list else each[0]
-    return found if name is None else replace(found, policy=str(name))
+    scores = tuple(_score_one(task, players, shoes, progress) for players in runs)
+    result = _mean_of(scores) if is_list else scores[0]
+    return result if name is None else replace(result, policy=str(name))
 
 
 def _with_steps(source: Source, steps: object) -> Source:
-    """The policy, with the steps that its user says it took."""
+    """Return the source with the number of training steps that the user stated."""
     if steps is None:
         return source
     given = as_int("steps", steps, 1, 10**15)
@@ -154,18 +161,18 @@ def _with_steps(source: Source, steps: object) -> Source:
     return replace(source, steps=given)
 
 
-def _mean_of(each: tuple[Score, ...]) -> Score:
-    mean, stderr, interval = mean_of_seeds([(one.score, one.stderr) for one in each])
+def _mean_of(scores: tuple[Score, ...]) -> Score:
+    mean, stderr, interval = mean_of_seeds([(run.score, run.stderr) for run in scores])
     return replace(
-        each[0],
-        policy=", ".join(one.policy for one in each),
+        scores[0],
+        policy=", ".join(run.policy for run in scores),
         score=mean,
         stderr=stderr,
         interval=interval,
-        steps=max(one.steps or 0 for one in each) or None,
-        notes=list(dict.fromkeys(note for one in each for note in one.notes)),
-        unread_replies=sum(one.unread_replies for one in each),
-        each=each,
+        steps=max(run.steps or 0 for run in scores) or None,
+        notes=list(dict.fromkeys(note for run in scores for note in run.notes)),
+        unread_replies=sum(run.unread_replies for run in scores),
+        each=scores,
         grade=None,
     )
 
@@ -175,62 +182,65 @@ def _score_one(
 ) -> Score:
     arguments, player = TASKS[name].env_kwargs, players[0]
     config, measure = read_config(arguments), TASKS[name].measure
-    found: Any
+    result: Any
     if measure == GIVEN_UP:
-        found = session_grade(player, config, seed=SEED)
-        figure, stderr = found.regret, found.stderr
+        result = session_grade(player, config, seed=SEED)
+        value, stderr = result.regret, result.stderr
     elif measure == SHARE:
         sampling_config = read_sampling_config(
             player, config.bets, SEED, StoppingRule(precision=1e-4)
         )
-        stopping_rule: Any = {"shoes": shoes} if shoes else {"share_precision": _SHARE_ERROR}
-        found = _to_the_end(player, replace(sampling_config, **stopping_rule), progress)
-        if found.share is None:
+        overrides: Any = {"shoes": shoes} if shoes else {"share_precision": _SHARE_ERROR}
+        result = _grade_uninterrupted(player, replace(sampling_config, **overrides), progress)
+        if result.share is None:
             raise InputError(f"{shoes} shoes are too few to measure the ceiling; play more")
-        figure, stderr = found.share, found.share_stderr
+        value, stderr = result.share, result.share_stderr
     else:
         grades = Grades(map(_round_grade, players))
-        found = grades if grades[1:] else grades[0]
-        stderr = math.hypot(*(getattr(each, "regret_stderr", 0) for each in grades)) / len(grades)
-        figure = grades.regret
-    replies = [was_read for each in players for was_read in each.replies]
+        result = grades if grades[1:] else grades[0]
+        stderr = math.hypot(*(getattr(grade, "regret_stderr", 0) for grade in grades)) / len(grades)
+        value = grades.regret
+    replies = [was_read for bound in players for was_read in bound.replies]
     return Score(
         task=name,
         policy=player.name,
         measure=measure,
-        score=figure,
+        score=value,
         stderr=stderr,
-        interval=(figure - Z95 * stderr, figure + Z95 * stderr),
+        interval=(value - Z95 * stderr, value + Z95 * stderr),
         notes=[*notes_on(player, TASKS[name]), *([unread_note(replies)] if replies else [])],
         unread_replies=len(replies) - sum(replies),
         steps=player.source.steps,
         env_id=config.env_id,
         env_kwargs=dict(arguments),
-        grade=found,
+        grade=result,
     )
 
 
-def _to_the_end(
+def _grade_uninterrupted(
     player: BoundPolicy, sampling_config: SamplingConfig, progress: ShoeProgress | None
 ) -> ShoeGrade:
-    found = grade_shoes(player, sampling_config, progress)
-    if found.interrupted:  # A score has one precision, so there is no score so far.
+    result = grade_shoes(player, sampling_config, progress)
+    if result.interrupted:  # A score must reach its precision, so a partial one is discarded.
         raise KeyboardInterrupt
-    return found
+    return result
 
 
 def _round_grade(player: BoundPolicy) -> Any:
-    """Exact, unless the policy's play hangs on what the exact grade leaves out.
+    """Grade one round exactly if that is valid for this policy, or else by sampling.
 
-    That is a memory, chance, or the count of the cards that earlier split hands drew.
+    The exact grade does not model memory, sampled actions, or the effect on the count of the cards
+    drawn to earlier split hands.
     """
     exact = exact_grade(player)
     if exact and not player.config.count:
         return exact
-    flat = read_sampling_config(player, None, SEED, StoppingRule(precision=_REGRET_ERROR))
-    sampled = _to_the_end(player, replace(flat, shoes=_ROUNDS_CHECKED), None)
-    slack = 4 * sampled.stderr + _SPLITS_AFRESH + 2 / _ROUNDS_CHECKED
-    if exact and abs(sampled.ev - exact.ev) < slack:
+    sampling_config = read_sampling_config(
+        player, None, SEED, StoppingRule(precision=_REGRET_ERROR)
+    )
+    sampled = _grade_uninterrupted(player, replace(sampling_config, shoes=_ROUNDS_CHECKED), None)
+    tolerance = 4 * sampled.stderr + _SPLIT_TOLERANCE + 2 / _ROUNDS_CHECKED
+    if exact and abs(sampled.ev - exact.ev) < tolerance:
         return exact
     precision = max(_REGRET_ERROR, sampled.regret * _RELATIVE_ERROR)
-    return _to_the_end(player, replace(flat, precision=precision), None)
+    return _grade_uninterrupted(player, replace(sampling_config, precision=precision), None)

@@ -16,11 +16,14 @@ class Mean(NamedTuple):
 
 
 def mean_of_seeds(scores: Sequence[tuple[float, float]]) -> Mean:
-    """Of scores with their sampling errors, which do not average out: all meet the same shoes."""
-    figures, errors = zip(*scores, strict=True)
-    seeds, stderr = over_seeds(figures), fmean(errors)
-    half = Z95 * stderr
-    if figures[1:]:
-        half = math.hypot(half, seeds.interval[1] - seeds.mean)
-        stderr = math.hypot(stderr, stdev(figures) / math.sqrt(len(figures)))
-    return Mean(seeds.mean, stderr, (seeds.mean - half, seeds.mean + half))
+    """Average (score, standard error) pairs over seeds.
+
+    The sampling errors do not average out, because every seed is scored on the same shoes.
+    """
+    values, errors = zip(*scores, strict=True)
+    seeds, stderr = over_seeds(values), fmean(errors)
+    half_width = Z95 * stderr
+    if values[1:]:
+        half_width = math.hypot(half_width, seeds.interval[1] - seeds.mean)
+        stderr = math.hypot(stderr, stdev(values) / math.sqrt(len(values)))
+    return Mean(seeds.mean, stderr, (seeds.mean - half_width, seeds.mean + half_width))

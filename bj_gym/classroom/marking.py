@@ -1,4 +1,8 @@
-"""Grades many files, each in a process and a folder of its own. That keeps out accidents only."""
+"""Grades many submissions, each in a separate process.
+
+Python submissions also run in a copy of their folder. This guards against accidents, but it is not
+a security sandbox.
+"""
 
 import json
 import math
@@ -29,41 +33,44 @@ from bj_gym.observation.encoding import Observation
 from bj_gym.policy.per_hand import per_hand
 from bj_gym.strategy.counter import count_strategy
 
-_FIGURES = "passed", "regret", "ev", "agreement"
+_METRICS = "passed", "regret", "ev", "agreement"
 _CONDITIONS = "version", "env_id", "env_kwargs"
-_LATER = "weighted_agreement", "rules", "pass_mark"
-COLUMNS = "file", "status", *_FIGURES, "remark", *_CONDITIONS, *_LATER
+_TRAILING_COLUMNS = "weighted_agreement", "rules", "pass_mark"
+COLUMNS = "file", "status", *_METRICS, "remark", *_CONDITIONS, *_TRAILING_COLUMNS
 NOT_GRADED = "not graded"
 Row = dict[str, Any]
 
 
 @dataclass(frozen=True)
 class MarkingConfig:
-    seconds: float  # for each file
-    pass_mark: float | None  # the most regret
+    seconds: float  # the time limit for each file
+    pass_mark: float | None  # the highest regret that passes
     workers: int
 
 
 def mark_all(
     files: Sequence[str],
     options: PolicyOptions,
-    scheme: MarkingConfig,
+    marking_config: MarkingConfig,
     progress: Callable[[int], object],
 ) -> list[Row]:
-    """A row for each file, whatever it does. After Ctrl-C, those not reached say `NOT_GRADED`."""
-    options = _ready_to_send(options)
+    """Return a row of results for each file, even if grading it fails.
+
+    After Ctrl-C, the files that were not finished have the status `NOT_GRADED`.
+    """
+    options = _prepare_options(options)
     blank = dict.fromkeys(COLUMNS) | {"status": NOT_GRADED, "remark": "", "version": __version__}
-    blank["pass_mark"] = scheme.pass_mark
+    blank["pass_mark"] = marking_config.pass_mark
     rows, stop = [blank | {"file": file} for file in files], threading.Event()
 
     def mark(row: Row) -> None:
-        found = _run(row["file"], options, scheme.seconds, stop)
-        if found and scheme.pass_mark is not None:
-            found["passed"] = found.get("regret", math.inf) <= scheme.pass_mark
-        row.update(found)
+        result = _grade_in_subprocess(row["file"], options, marking_config.seconds, stop)
+        if result and marking_config.pass_mark is not None:
+            result["passed"] = result.get("regret", math.inf) <= marking_config.pass_mark
+        row.update(result)
         progress(1)
 
-    with suppress(KeyboardInterrupt), ThreadPoolExecutor(scheme.workers) as pool:
+    with suppress(KeyboardInterrupt), ThreadPoolExecutor(marking_config.workers) as pool:
         try:
             list(pool.map(mark, rows))
         finally:
@@ -71,14 +78,18 @@ def mark_all(
     return rows
 
 
-def _ready_to_send(options: PolicyOptions) -> PolicyOptions:
-    """Check the terms, and compile, in nobody's time. A file is marked in its own folder."""
+def _prepare_options(options: PolicyOptions) -> PolicyOptions:
+    """Validate the options, and prepare them to be sent to the grading processes.
+
+    The solver is compiled here, so that compiling does not count against a submission's time limit.
+    Paths are made absolute, because a submission may run in another folder.
+    """
     casinos = resolve_casinos([], options)
     if len(casinos) > 1:
         raise InputError("a class is graded in one casino; name it with --rules")
-    sim_config = PolicyOptions(casinos[0], options.env_kwargs)
-    grade_round(bind(per_hand(lambda hand: "stand"), sim_config))
-    grade_round(bind(_stands, sim_config))
+    warm_up_options = PolicyOptions(casinos[0], options.env_kwargs)
+    grade_round(bind(per_hand(lambda hand: "stand"), warm_up_options))
+    grade_round(bind(_always_stand, warm_up_options))
     given = options.counting.given
     files = {name: str(Path(v).resolve()) for name, v in given.items() if os.path.isfile(v)}  # noqa: PTH113
     counting = replace(options.counting, **files)
@@ -87,12 +98,19 @@ def _ready_to_send(options: PolicyOptions) -> PolicyOptions:
     return replace(options, rules=None if options.rules is None else casinos[0], counting=counting)
 
 
-def _stands(seen: Observation) -> Array:
-    return np.zeros(len(seen["total"] if isinstance(seen, dict) else seen), int)
+def _always_stand(observations: Observation) -> Array:
+    return np.zeros(
+        len(observations["total"] if isinstance(observations, dict) else observations), int
+    )
 
 
-def _run(file: str, options: PolicyOptions, seconds: float, stop: threading.Event) -> Row:
-    """Empty if it was stopped. The row comes through a pipe, which no full disk can spoil."""
+def _grade_in_subprocess(
+    file: str, options: PolicyOptions, seconds: float, stop: threading.Event
+) -> Row:
+    """Grade one file in a child process. Return its row, or an empty one if `stop` is set.
+
+    The row comes back through a pipe, so that a full disk cannot corrupt it.
+    """
     if stop.is_set():
         return {}
     command = [sys.executable, "-P", "-m", "bj_gym.classroom.submission"]
@@ -116,7 +134,7 @@ def _run(file: str, options: PolicyOptions, seconds: float, stop: threading.Even
         while not answer.done() and time.monotonic() < deadline and not stop.wait(0.05):
             pass
         has_ended = answer.done()
-        with suppress(subprocess.TimeoutExpired):  # for the code of one that is ending
+        with suppress(subprocess.TimeoutExpired):  # Wait for the exit code of a dying child.
             child.wait(1 if has_ended and not answer.result() else 0)
         _kill(child)
     if answer.result().endswith(b"\n"):
@@ -129,7 +147,10 @@ def _run(file: str, options: PolicyOptions, seconds: float, stop: threading.Even
 
 
 def _kill(child: "subprocess.Popen[bytes]") -> None:
-    """With whatever it started. For a group that has ended, macOS raises `PermissionError`."""
+    """Kill the child and, on POSIX, every process that it started.
+
+    macOS raises `PermissionError` if the process group has already ended.
+    """
     with suppress(ProcessLookupError, PermissionError):
         if os.name == "posix":
             os.killpg(child.pid, signal.SIGKILL)

@@ -1,1 +1,1 @@
-"""Records of a policy's play, for others to learn from."""
+"""Datasets for offline RL and for training language models."""

@@ -7,7 +7,7 @@ from bj_gym._inputs.errors import InputError, short_repr
 from bj_gym.actions import Action
 from bj_gym.formats.replies import UNREAD_COST, play_named
 
-_NAMES = {action.name.lower(): action for action in Action}
+_ACTIONS_BY_NAME = {action.name.lower(): action for action in Action}
 
 
 def reply_reward(
@@ -15,21 +15,27 @@ def reply_reward(
     values: Sequence[Mapping[str, float | None]],
     **others: object,
 ) -> list[float]:
-    """Reward each reply with its value less the best one's. It is a reward function for TRL.
+    """Reward each reply with the value of its play minus the value of the optimal play.
 
-    An unread reply gets a bet less than the worst legal play.
+    This is a reward function for TRL. A reply that cannot be parsed as a legal play gets one bet
+    less than the worst legal play.
 
     Arguments:
-        completions: the replies, each as text or as chat messages, of which the last is read.
-        values: for each, the column `values` of a file from `bj-gym record --prompts`.
-        **others: the other columns, and what else TRL passes. They are not needed.
+        completions: the replies. Each is a string, or a list of chat messages of which the last is
+            parsed.
+        values: the value of each play, for each reply. This is the `values` column of a file
+            written by `bj-gym record --prompts`.
+        **others: the other columns and arguments that TRL passes. They are ignored.
 
     Returns:
-        A reward in bets for each reply, which is 0 for the best play.
+        A reward in bets for each reply. The optimal play gets 0.
     """
     if isinstance(completions, str) or len(completions) != len(values):
         raise InputError("reply_reward takes a list of completions, and values for each of them")
-    return [_reward(_text_of(reply), each) for reply, each in zip(completions, values, strict=True)]
+    return [
+        _reward(_text_of(reply), reply_values)
+        for reply, reply_values in zip(completions, values, strict=True)
+    ]
 
 
 def _text_of(completion: Any) -> str:
@@ -43,12 +49,16 @@ def _text_of(completion: Any) -> str:
 
 
 def _reward(reply: str, values: Mapping[str, float | None]) -> float:
-    if not (isinstance(values, Mapping) and "stand" in values and values.keys() <= _NAMES.keys()):
+    if not (
+        isinstance(values, Mapping)
+        and "stand" in values
+        and values.keys() <= _ACTIONS_BY_NAME.keys()
+    ):
         raise InputError(
             f"values are by the plays' names, stand among them, not {short_repr(values)}"
         )
     # In a Hugging Face dataset, every row has every play, and those that are not legal are None.
-    legal = {_NAMES[name]: value for name, value in values.items() if value is not None}
+    legal = {_ACTIONS_BY_NAME[name]: value for name, value in values.items() if value is not None}
     play = play_named(reply, sum(1 << action for action in legal))
     value = min(legal.values()) - UNREAD_COST if play is None else legal[play]
     return float(value - max(legal.values()))

@@ -32,12 +32,14 @@ from bj_gym.solver.solution import solve
 from bj_gym.view import legal_masks
 from bj_gym.wagers import Bets
 
-_TABLES, _USUAL_EPISODES, _MAX_EPISODES = 256, 1000, 100_000
+_TABLES, _DEFAULT_EPISODES, _MAX_EPISODES = 256, 1000, 100_000
 Episode = dict[str, Any]
 
 
 @dataclass(frozen=True)
 class Recording:
+    """The validated settings of `record`."""
+
     shoes: int | None
     seed: int
     with_values: bool
@@ -63,82 +65,91 @@ def record(
     other_players: int = 0,
     deterministic: bool = True,
 ) -> Any:
-    """Record a policy's play as a Minari dataset. It needs the `minari` extra.
+    """Record a policy's play as a Minari dataset. This needs the `minari` extra.
 
-    Each step's info has `action_mask`, and `action_prob`: the chance with which its action was
-    chosen. The dataset is written whole or not at all, and never replaces another.
+    Each step's info has `action_mask` and `action_prob`, the probability with which the action was
+    chosen. The dataset is written completely or not at all, and never replaces an existing one.
 
     Arguments:
-        policy: a built-in's name, a model, a function, a file, or whatever else `load_policy`
-            takes.
-        dataset_id: its name in Minari, such as "blackjack/mine-v0".
-        rules: a casino's name, a rules file, a mapping or a `Rules`. If None, the policy's own, or
-            else stardust.
-        shoes: how many to play; if None, enough for about 1,000 episodes. There may be 100,000
-            episodes, of which each takes 20 kB or more.
-        epsilon: the chance of a random legal action in place of the policy's.
-        values: True adds `action_values` to each step's info.
-        seed: the same seed gives the same result; None draws one.
-        env_kwargs: the arguments of the env that is recorded. An episode is a shoe unless they say
-            otherwise.
-        bets: for a counting system that is given by name, the bets that it chooses among.
-        other_players: 0 to 6 seats that play basic strategy before this one.
-        deterministic: False plays by the policy's chances, and not by its likeliest action.
+        policy: a built-in policy's name, a model, a function, a file, or anything else that
+            `load_policy` accepts.
+        dataset_id: the dataset's name in Minari, such as "blackjack/mine-v0".
+        rules: a casino's name, a rules file, a mapping or a `Rules`. The default is the policy's
+            own rules, or those of the casino "stardust" if it has none.
+        shoes: the number of shoes to play. The default is enough for about 1,000 episodes. A
+            dataset may have up to 100,000 episodes, and each takes at least 20 kB.
+        epsilon: the probability of taking a random legal action instead of the policy's action.
+        values: if True, add the exact `action_values` to each step's info.
+        seed: the random seed. The same seed gives the same result, and None picks one at random.
+        env_kwargs: the arguments of the env to record. Unless they say otherwise, an episode is one
+            shoe.
+        bets: the bet sizes to choose from, if `policy` is the name of a counting system.
+        other_players: the number of other players, from 0 to 6. They play basic strategy and act
+            before the player being evaluated.
+        deterministic: if True, the policy plays its most probable action. If False, it plays each
+            action with the probability that it gives to that action.
 
     Returns:
         The `MinariDataset`.
     """
-    how = Recording.read(shoes, seed, values, epsilon)
+    recording = Recording.read(shoes, seed, values, epsilon)
     options = PolicyOptions(
         rules, env_kwargs, other_players=other_players, bets=bets, deterministic=deterministic
     )
-    return record_shoes(bind_with_bets(policy, options), options, dataset_id, how, lambda _: None)
+    return record_shoes(
+        bind_with_bets(policy, options), options, dataset_id, recording, lambda _: None
+    )
 
 
 def record_shoes(
     player: BoundPolicy,
     options: PolicyOptions,
     dataset_id: str,
-    how: Recording,
+    recording: Recording,
     progress: Callable[[float], object],
 ) -> Any:
-    """An episode is a shoe, unless `options` ask for rounds or the decks are infinite."""
+    """Record and store a dataset from a bound policy.
+
+    An episode is one shoe, unless `options` ask for single rounds or the decks are infinite.
+    """
     check_free(dataset_id)
-    usual = "round" if player.rules.infinite else "shoe"
-    episode = player.config.episode if "episode" in (options.env_kwargs or {}) else usual
+    default_episode = "round" if player.rules.infinite else "shoe"
+    episode = player.config.episode if "episode" in (options.env_kwargs or {}) else default_episode
     config = player.config
     if not config.rounds:
         config = read_config(player.env_kwargs | {"episode": episode})
-    rng, episodes = np.random.default_rng(how.seed), []
-    shoes = _shoes_to_play(config, how.shoes)
+    rng, episodes = np.random.default_rng(recording.seed), []
+    shoes = _shoes_to_play(config, recording.shoes)
     for start in range(0, shoes, _TABLES):
         batch = Batch(config, min(_TABLES, shoes - start))
-        episodes += _play_shoes(player, batch, how, rng)
+        episodes += _play_shoes(player, batch, recording, rng)
         progress(min(start + _TABLES, shoes) / shoes)
-    about = _reference_scores(config, rng) | {
+    metadata = _reference_scores(config, rng) | {
         "algorithm_name": player.name,
-        "description": f"Shoes from {config.env_id}, by bj-gym {__version__}, seed {how.seed}."
-        + (f" {unread_note(player.replies)}." if player.replies else ""),
+        "description": f"Shoes from {config.env_id}, by bj-gym {__version__}, "
+        f"seed {recording.seed}." + (f" {unread_note(player.replies)}." if player.replies else ""),
         "requirements": [f"bj-gym>={__version__}"],
     }
-    return store(Contents(dataset_id, episodes, config.env_id, config.all_kwargs, about))
+    return store(Contents(dataset_id, episodes, config.env_id, config.all_kwargs, metadata))
 
 
-def _shoes_to_play(config: EnvConfig, asked: int | None) -> int:
-    each = math.ceil(rounds_a_shoe(config)) if config.episode == "round" else 1
-    if asked and asked * each > _MAX_EPISODES:
+def _shoes_to_play(config: EnvConfig, requested: int | None) -> int:
+    episodes_per_shoe = math.ceil(rounds_a_shoe(config)) if config.episode == "round" else 1
+    if requested and requested * episodes_per_shoe > _MAX_EPISODES:
         raise InputError(
-            f"{asked:,} shoes have about {asked * each:,} rounds, and a dataset may have "
-            f"{_MAX_EPISODES:,} episodes; record fewer, or leave an episode a shoe"
+            f"{requested:,} shoes have about {requested * episodes_per_shoe:,} rounds, "
+            f"and a dataset may have {_MAX_EPISODES:,} episodes; "
+            "record fewer, or leave an episode a shoe"
         )
-    return asked or math.ceil(_USUAL_EPISODES / each)
+    return requested or math.ceil(_DEFAULT_EPISODES / episodes_per_shoe)
 
 
 def _reference_scores(config: EnvConfig, rng: np.random.Generator) -> dict[str, Any]:
-    """The mean return of an episode at the smallest bet: of random play, and of the best.
+    """Return Minari's reference scores: the mean returns of random and of optimal play.
 
-    For a round both are exact. Longer episodes are simulated with basic strategy as the best, but
-    for a session that can be solved.
+    Both use the smallest bet, and both are exact for one-round episodes. Longer episodes are
+    simulated, with basic strategy in place of optimal play. A session that can be solved uses its
+    optimal value.
     """
     options = PolicyOptions(config.rules, config.all_kwargs)
     worst, best = bind("random", options), bind("basic", options)
@@ -149,24 +160,28 @@ def _reference_scores(config: EnvConfig, rng: np.random.Generator) -> dict[str, 
         bet = min(config.bets, default=1)
         low, high = bet * grade_round(worst).ev, bet * solve(config.rules).ev
     else:
-        steady = replace(config, reward="expected") if config.utility == "linear" else config
-        if config.utility == "goal":  # The smallest bet may never get there.
+        low_variance_config = (
+            replace(config, reward="expected") if config.utility == "linear" else config
+        )
+        if config.utility == "goal":  # The smallest bet may never reach the goal.
             best = replace(best, own_bets=(max(config.bets),))
-        low, high = (episode_rewards(p, Batch(steady, 2048), rng).mean() for p in (worst, best))
+        low, high = (
+            episode_rewards(p, Batch(low_variance_config, 2048), rng).mean() for p in (worst, best)
+        )
         if config.rounds:
             high = session_grade(best, config, MIN_SAMPLES).best or high
     return {"ref_min_score": float(low), "ref_max_score": float(high)} if high > low else {}
 
 
 def _play_shoes(
-    player: BoundPolicy, batch: Batch, how: Recording, rng: np.random.Generator
+    player: BoundPolicy, batch: Batch, recording: Recording, rng: np.random.Generator
 ) -> list[Episode]:
-    """One shoe at each table, in the order of the tables."""
+    """Play one shoe at each table, and return the episodes in table order."""
     tables = np.arange(len(batch.tables))
     by_table: list[list[Episode]] = [[] for _ in tables]
     outcome, live = batch.reset(int(rng.integers(2**63))), np.ones(len(tables), bool)
     while live.any():
-        episodes = _play_episodes(player, batch, outcome, live, how, rng)
+        episodes = _play_episodes(player, batch, outcome, live, recording, rng)
         for table, episode in zip(tables[live], episodes, strict=True):
             by_table[table].append(episode)
         live = live & ~batch.tables["spent"] & (batch.config.episode == "round")
@@ -178,43 +193,47 @@ def _play_episodes(
     player: BoundPolicy,
     batch: Batch,
     start: Outcome,
-    begun: Array,
-    how: Recording,
+    started: Array,
+    recording: Recording,
     rng: np.random.Generator,
 ) -> list[Episode]:
-    """An episode at each table that has `begun` one."""
-    seen, infos, steps, lengths = [], [], [], np.zeros(len(begun), int)
+    """Play and record one episode at each table that `started` marks."""
+    observation_steps, infos, steps, lengths = [], [], [], np.zeros(len(started), int)
 
     def observe(outcome: Outcome) -> None:
-        seen.append(outcome.observations)
+        observation_steps.append(outcome.observations)
         infos.append(
-            {"action_mask": outcome.info["action_mask"], "action_prob": np.ones(len(begun))}
+            {"action_mask": outcome.info["action_mask"], "action_prob": np.ones(len(started))}
         )
-        if how.with_values:
+        if recording.with_values:
             infos[-1]["action_values"] = values_at(batch.config, batch.tables, batch.views)
 
-    def choose(views: Array, rng: np.random.Generator, memory: Memory | None, at: Array) -> Array:
-        own = player.probs(views, memory, at)
-        legal = legal_masks(views["legal"], own.shape[1])
-        probs = own + how.epsilon * (legal / legal.sum(axis=1, keepdims=True) - own)
+    def choose(
+        views: Array, rng: np.random.Generator, memory: Memory | None, table_ids: Array
+    ) -> Array:
+        policy_probs = player.probs(views, memory, table_ids)
+        legal = legal_masks(views["legal"], policy_probs.shape[1])
+        probs = policy_probs + recording.epsilon * (
+            legal / legal.sum(axis=1, keepdims=True) - policy_probs
+        )
         actions = (
             probs.argmax(axis=1) if probs.max(axis=1).min() == 1 else sample_actions(probs, rng)
         )
-        infos[-1]["action_prob"][at] = probs[np.arange(len(probs)), actions]
-        if not (player.deterministic if memory else player.repeats(views, own)):
-            infos[-1]["action_prob"][at] = np.nan
+        infos[-1]["action_prob"][table_ids] = probs[np.arange(len(probs)), actions]
+        if not (player.deterministic if memory else player.repeats(views, policy_probs)):
+            infos[-1]["action_prob"][table_ids] = np.nan
             warnings.warn(
                 f"{player.name} draws its own actions, so action_prob is NaN", stacklevel=1
             )
         return actions
 
     observe(start)
-    for live, outcome in episode_steps(player, batch, rng, begun, choose):
+    for live, outcome in episode_steps(player, batch, rng, started, choose):
         observe(outcome)
         steps.append((outcome.info["action"], outcome.rewards, outcome.done))
         lengths += live
-    observations, info = _stacked(seen), _stacked(infos)
-    actions, rewards, done = (np.stack(each) for each in zip(*steps, strict=True))
+    observations, info = _stacked(observation_steps), _stacked(infos)
+    actions, rewards, done = (np.stack(column) for column in zip(*steps, strict=True))
     return [
         {
             "observations": row_of_batch(observations, np.s_[: length + 1, table]),

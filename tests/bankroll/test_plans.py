@@ -37,12 +37,12 @@ def test_no_ramp_a_chip_away_is_better_at_the_same_risk(cli, tmp_path):
 
 
 def bankrolls(player, money, tables, rounds):
-    """The shares of simulated bankrolls that go broke, and that end ahead."""
-    room, held = Lockstep(player, tables, 0), np.full(tables, float(money))
+    """The fractions of simulated bankrolls that go broke, and that end ahead."""
+    lockstep, balances = Lockstep(player, tables, 0), np.full(tables, float(money))
     for _ in range(rounds):
-        room.open()
-        held += (held > 0) * room.play(player).profits
-    return (held <= 0).mean(), (held > money).mean()
+        lockstep.open()
+        balances += (balances > 0) * lockstep.play(player).profits
+    return (balances <= 0).mean(), (balances > money).mean()
 
 
 def test_a_flat_bettors_evening_agrees_with_simulated_ones():
@@ -87,7 +87,7 @@ def test_a_plan_gives_its_error_and_for_a_small_bankroll_the_safest_ramp(cli, tm
     assert "safest ramp" in found.note
     for bets in ("1:2,2:3,3:4", "2:$100"):
         assert plan(500, SMALL, "hi-lo", ramp=bets).risk_of_ruin > found.risk_of_ruin
-    raw_error = found.sd_per_hour * 10 / math.sqrt(40e6)  # if no luck were taken out
+    raw_error = found.sd_per_hour * 10 / math.sqrt(40e6)  # without variance reduction
     assert raw_error / 20 < found.win_stderr < raw_error
     (tmp_path / "local.toml").write_text("decks=2\nmax_hands=1\nmin_bet=10\nmax_bet=500")
     flags = "--rules", tmp_path / "local.toml", "--count", "hi-lo", "--ramp", "1:1.33333,2:$45"
@@ -103,7 +103,7 @@ INFINITE = {"decks": "inf", "max_hands": 1, "insurance": False}
 
 
 @pytest.mark.slow
-def test_a_plan_gives_the_chance_of_a_goal_with_the_players_bets(cli):
+def test_a_plan_gives_the_probability_of_a_goal_with_the_players_bets(cli):
     rules = load_rules(INFINITE, min_bet=5)
     assert plan(100, rules, bet=40, goal=200, rounds=10).goal.chance == pytest.approx(0.3531187163)
     flags = "--set", "decks=2", "--set", "max_hands=1", "--count", "hi-lo", "--ramp", "1:2,2:4"

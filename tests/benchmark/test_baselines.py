@@ -28,7 +28,7 @@ def test_every_learner_has_three_seeds_at_each_budget_and_keeps_to_it():
     assert all(found == ([0, 1, 2] if key[2] else [None]) for key, found in seeds.items())
     for task, (_, _, learners) in TASKS.items():
         assert {(task, name, steps) for name in learners for steps in (1e6, 1e7)} <= seeds.keys()
-        assert any((own, steps) == (task, 1e8) for own, _, steps in seeds)
+        assert any((row_task, steps) == (task, 1e8) for row_task, _, steps in seeds)
     for task in ("memory", "memory-payout"):
         assert (task, "recurrent", TUNED["recurrent"]["steps"]) in seeds
 

@@ -41,34 +41,34 @@ def test_each_task_has_the_measure_that_the_manual_gives_it():
 @pytest.mark.parametrize("form", ["vector", "discrete", "dict"])
 def test_the_layout_names_every_place_once(form):
     env = gym.make("bj_gym/memory-v0", observation=form)
-    seen, layout = env.reset(seed=0)[0], env.unwrapped.layout
+    obs, layout = env.reset(seed=0)[0], env.unwrapped.layout
     if form == "dict":
-        assert layout.keys() == seen.keys()
+        assert layout.keys() == obs.keys()
     else:
-        assert [i for at in layout.values() for i in range(len(seen))[at]] == [*range(len(seen))]
-        assert seen[layout["legal_bets"]].tolist() == [1] * 4
+        assert [i for at in layout.values() for i in range(len(obs))[at]] == [*range(len(obs))]
+        assert obs[layout["legal_bets"]].tolist() == [1] * 4
 
 
 def test_a_shuffle_after_every_round_leaves_the_observed_rules_alone():
     envs = gym.make_vec(PLAY, 50, shuffle="round", observe_rules=True)
     envs.reset(seed=0)
     for _ in range(40):
-        seen, *_, info = envs.step(np.zeros(50, int))
+        obs, *_, info = envs.step(np.zeros(50, int))
     assert info["depletion"].max() < 0.06
-    assert (seen[:, envs.unwrapped.layout["rules"]][:, 1] == 0.75).all()
+    assert (obs[:, envs.unwrapped.layout["rules"]][:, 1] == 0.75).all()
 
 
 def mean_reward(task, policy, episodes, **changes):
-    """A round's, in the task's own env, over the first episodes at each table; and its error."""
+    """The mean reward per round in the task's env, over each table's first episodes; its error."""
     envs = gym.make_vec(f"bj_gym/{task}-v0", 2048, **changes)
     player = load_policy(policy, TASKS[task].env_kwargs | changes)
-    (seen, info), state, starts = envs.reset(seed=0), None, np.ones(2048, bool)
+    (obs, info), state, starts = envs.reset(seed=0), None, np.ones(2048, bool)
     won, rounds, ended, over = np.zeros(2048), np.zeros(2048), np.zeros(2048), ~starts
     while ended.min() < episodes:
-        actions, state = player.predict(seen, state, starts)
+        actions, state = player.predict(obs, state, starts)
         counts = (ended < episodes) & ~over
         is_bet = info["action_mask"][:, 0] == 0
-        seen, rewards, ends, _, info = envs.step(actions)
+        obs, rewards, ends, _, info = envs.step(actions)
         starts, over, ended = over, ends, ended + ends
         won += rewards * counts
         rounds += counts & (is_bet if "bets" in TASKS[task].env_kwargs else ends)
@@ -76,15 +76,15 @@ def mean_reward(task, policy, episodes, **changes):
     return mean, np.std(won - mean * rounds) * math.sqrt(2048) / rounds.sum()
 
 
-def stands_after_the_first_round(seen):
-    return np.where(seen[:, 48] < 0.04, basic_strategy().predict(seen)[0], Action.STAND)
+def stands_after_the_first_round(obs):
+    return np.where(obs[:, 48] < 0.04, basic_strategy().predict(obs)[0], Action.STAND)
 
 
-def spoils_later_split_hands(seen):
+def spoils_later_split_hands(obs):
     """It splits all it can, and busts once more cards are gone than the exact grade shows it."""
-    others = np.rint(seen[:, 48] * 312 - seen[:, 36] * 10) - 3
-    good = np.where(seen[:, 33] > 0, Action.SPLIT, basic_strategy().predict(seen)[0])
-    return np.where((others > 1) & (seen[:, 37] == 0), Action.HIT, good)
+    others = np.rint(obs[:, 48] * 312 - obs[:, 36] * 10) - 3
+    good = np.where(obs[:, 33] > 0, Action.SPLIT, basic_strategy().predict(obs)[0])
+    return np.where((others > 1) & (obs[:, 37] == 0), Action.HIT, good)
 
 
 @pytest.mark.slow
@@ -99,10 +99,10 @@ def test_the_value_behind_a_regret_is_the_envs_mean_reward(policy):
     assert (found.stderr > 0) == (policy is spoils_later_split_hands)
 
 
-def bets_high_late(seen):
+def bets_high_late(obs):
     """It looks at the hand alone, so it serves every task with bets."""
-    plays = basic_strategy().predict(seen[:, :48])[0]
-    return np.where(seen[:, 30] > 0, plays, np.where(seen[:, 48] > 0.5, 9, 6))
+    plays = basic_strategy().predict(obs[:, :48])[0]
+    return np.where(obs[:, 30] > 0, plays, np.where(obs[:, 48] > 0.5, 9, 6))
 
 
 @pytest.mark.full
@@ -142,7 +142,7 @@ def test_the_notes_say_what_is_unfair_and_what_cannot_be_seen(tabular_run, count
     assert "more than the task's" in notes("play", tmp_path / "model.zip")
     assert "with the expected reward" in notes("play-payout", tmp_path / "model.zip")
     assert unchecked in notes("play", DATA / "release-3" / "stock-ppo.zip")
-    assert unchecked in notes("play", lambda seen: seen[:, 31])
+    assert unchecked in notes("play", lambda obs: obs[:, 31])
     assert "unseen cards" in notes("memory", per_hand(lambda hand: 0))
     assert "reads the engine" in score("play", tabular_run).notes[0]  # It sees less: that is fair.
     assert "other rules" in notes("count", counter_run)

@@ -43,9 +43,9 @@ def test_importance_sampling_recovers_another_policys_exact_value(datasets):
     target, estimates, returns = load_policy("never-bust"), [], []
     for episode in log:
         agrees = target.predict(episode.observations[:-1])[0] == episode.actions
-        chances, masks = episode.infos["action_prob"][:-1], episode.infos["action_mask"][:-1]
-        assert np.isin(np.round(chances - 0.6 / masks.sum(axis=1), 9), (0, 0.4)).all()
-        estimates.append(np.prod(agrees / chances) * episode.rewards.sum())
+        probs, masks = episode.infos["action_prob"][:-1], episode.infos["action_mask"][:-1]
+        assert np.isin(np.round(probs - 0.6 / masks.sum(axis=1), 9), (0, 0.4)).all()
+        estimates.append(np.prod(agrees / probs) * episode.rewards.sum())
         returns.append(episode.rewards.sum())
     error = np.std(estimates) / math.sqrt(len(estimates))
     assert np.mean(estimates) == pytest.approx(grade(target).ev, abs=3 * error)
@@ -54,9 +54,9 @@ def test_importance_sampling_recovers_another_policys_exact_value(datasets):
     assert ends == pytest.approx([0, 1])
 
 
-def test_a_log_of_shoes_has_reference_scores_and_never_a_made_up_chance(datasets):
+def test_a_log_of_shoes_has_reference_scores_and_never_a_made_up_probability(datasets):
     rng = np.random.default_rng(0)
     with pytest.warns(UserWarning, match="draws its own actions"):
-        log = record(lambda seen: rng.integers(2, size=len(seen)), "logs/coin-v0", shoes=30)
+        log = record(lambda obs: rng.integers(2, size=len(obs)), "logs/coin-v0", shoes=30)
     assert np.isnan(log[0].infos["action_prob"][0])
     assert 0.5 < minari.get_normalized_score(log, -2.0) < 1

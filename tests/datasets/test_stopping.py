@@ -78,8 +78,8 @@ def test_a_recorded_policy_is_shown_its_bankroll(cli, datasets, tmp_path):
     flags = "--env", "bankroll=50", "--env", "bets=1,2", "--shoes", 4
     cli("record", tmp_path / "bold.py", *flags)
     for episode in minari.load_dataset("blackjack/bold-v0"):
-        seen, bets = episode.observations[:-1], episode.actions >= 6
-        meant = 6 + ((seen[:, -1] < 1) & (seen[:, -2] > 0))
+        obs, bets = episode.observations[:-1], episode.actions >= 6
+        meant = 6 + ((obs[:, -1] < 1) & (obs[:, -2] > 0))
         assert np.array_equal(episode.actions[bets], meant[bets])
 
 
