@@ -173,7 +173,10 @@ def plan(
         )
         return _with_goal(_flat_plan(trip, flat), basic_strategy(loaded), session)
     if bet is not None or (has_sizing_options and "ramp" in counting) or None not in (risk, kelly):
-        raise InputError("a counter's bets follow from one of risk, kelly and ramp")
+        raise InputError(
+            "with a counting system, give at most one of risk, kelly and ramp; "
+            "bet is only for flat betting, and chip cannot go with ramp"
+        )
     if kelly is not None:
         risk = math.exp(-2 / as_float("kelly, a fraction such as 0.5,", kelly, 0.01, 2))
     max_risk = as_float(
@@ -218,7 +221,7 @@ def _session(trip: "_Trip", goal: object, rounds: object) -> dict[str, Any] | No
     """Return the arguments for `grade_session` other than `bets`, or None without a goal."""
     if goal is None:
         if rounds is not None:
-            raise InputError("rounds are the time in which to reach a goal; give that too")
+            raise InputError("rounds is the time allowed for reaching a goal; give a goal too")
         return None
     target, min_bet = as_float("goal, in money,", goal, 0, 1e12), trip.rules.min_bet
     if target <= trip.bankroll:
@@ -282,7 +285,9 @@ def _with_best_ramp(counter: CountStrategy, limits: Limits) -> CountStrategy:
 
 def _counting_plan(trip: "_Trip", counter: CountStrategy) -> Plan:
     if 0 in counter.table.bets:
-        raise InputError("a plan is for a lone player; simulate a ramp that sits out")
+        raise InputError(
+            "a plan is for a lone player, who cannot sit out; use simulate for a ramp that bets 0"
+        )
     min_bet, measured = trip.rules.min_bet, counter.measured()
     bets, hourly = min_bet * np.array(list(counter.ramp.values())), min_bet * trip.rounds_per_hour
     ramp = {count: round(min_bet * bet, 2) for count, bet in counter.table.steps().items()}
@@ -342,7 +347,10 @@ def best_chips(measured: Measured, limits: Limits) -> Array:
         best, chips = rank, ramps[index]
         ramps = chips + moves
     if not math.isfinite(best[0]):
-        raise InputError("no ramp within this table's limits and this bankroll wins")
+        raise InputError(
+            "no ramp is profitable within this table's limits and this bankroll; "
+            "try a wider range of bets or better rules"
+        )
     return np.asarray(min_bet + chip * chips[group])
 
 
@@ -386,8 +394,9 @@ def _flat_plan(trip: _Trip, bet: float) -> Plan:
         measured = measure(rules, basic.table, np.array([edge]), 10**7)
         (edge,), stderr = measured.edges, measured.stderr(np.array([hourly]))
         note = (
-            f"The edge here is {edge:+.2%}, and the chart's {basic.ev:+.2%} is for a fresh shoe. "
-            "Dealing to a cut card costs a little, as a shoe that is poor in tens has more rounds."
+            f"Your edge over whole shoes is {edge:+.2%}. The chart's {basic.ev:+.2%} is for the "
+            "first round of a shoe. Dealing to a cut card costs a little, because more rounds are "
+            "dealt from shoes whose remaining cards are poor in tens."
         )
     costs = {}
     for name, favourable in _FAVOURABLE_RULES.items():

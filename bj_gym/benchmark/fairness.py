@@ -13,7 +13,9 @@ def check_fit(player: BoundPolicy, task: EnvConfig) -> None:
     """Raise an error if the policy needs observations or bets that the task does not offer."""
     if task.bets and not set(player.bets) <= set(task.bets):
         offered = ", ".join(f"{bet:g}" for bet in task.bets)
-        raise InputError(f"{player.name} has bets that this task does not offer; it has {offered}")
+        raise InputError(
+            f"{player.name} has bets that this task does not offer; the task's bets are {offered}"
+        )
     if not player.source.fixed_observations:
         return
     for name in ("count", "composition", "show_cards", "observe_rules"):

@@ -153,10 +153,11 @@ def _with_steps(source: Source, steps: object) -> Source:
         return source
     given = as_int("steps", steps, 1, 10**15)
     if source.kind == "built-in":
-        raise InputError(f"{source.name} is computed, and not learned; leave steps out")
+        raise InputError(f"{source.name} is a built-in policy and was not trained; leave steps out")
     if source.steps and given < source.steps:
         raise InputError(
-            f"{source.name} records {source.steps:,} steps, which is more than {given:,}"
+            f"{source.name} records {source.steps:,} steps, which is more than the {given:,} "
+            "given; leave steps out, or give at least that many"
         )
     return replace(source, steps=given)
 

@@ -140,7 +140,7 @@ def _grade_in_subprocess(
     if answer.result().endswith(b"\n"):
         return dict(json.loads(answer.result()))
     if has_ended:
-        return {"status": "error", "remark": f"its process ended with the code {child.returncode}"}
+        return {"status": "error", "remark": f"its process exited with code {child.returncode}"}
     if stop.is_set():
         return {}
     return {"status": "timeout", "remark": f"it took more than {seconds:g} s"}

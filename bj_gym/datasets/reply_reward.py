@@ -55,7 +55,8 @@ def _reward(reply: str, values: Mapping[str, float | None]) -> float:
         and values.keys() <= _ACTIONS_BY_NAME.keys()
     ):
         raise InputError(
-            f"values are by the plays' names, stand among them, not {short_repr(values)}"
+            "values must map the names of plays, including 'stand', to numbers, "
+            f"not {short_repr(values)}"
         )
     # In a Hugging Face dataset, every row has every play, and those that are not legal are None.
     legal = {_ACTIONS_BY_NAME[name]: value for name, value in values.items() if value is not None}

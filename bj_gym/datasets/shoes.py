@@ -139,7 +139,7 @@ def _shoes_to_play(config: EnvConfig, requested: int | None) -> int:
         raise InputError(
             f"{requested:,} shoes have about {requested * episodes_per_shoe:,} rounds, "
             f"and a dataset may have {_MAX_EPISODES:,} episodes; "
-            "record fewer, or leave an episode a shoe"
+            "record fewer shoes, or use episode='shoe'"
         )
     return requested or math.ceil(_DEFAULT_EPISODES / episodes_per_shoe)
 

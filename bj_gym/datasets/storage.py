@@ -90,7 +90,7 @@ def _failure_reason(process: "subprocess.CompletedProcess[bytes]") -> str:
     if number := re.search(r"[Ee]rrno (?:= )?(\d+)", text):
         return os.strerror(int(number[1]))
     last_line = text.strip().rpartition("\n")[2][:200]
-    return last_line or f"its writer ended with the code {process.returncode}"
+    return last_line or f"the writing process exited with code {process.returncode}"
 
 
 def write() -> None:

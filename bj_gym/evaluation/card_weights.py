@@ -91,8 +91,9 @@ def card_weights(
 def weigh_cards(player: BoundPolicy, shoes: object, seed: object) -> CardWeights:
     if not player.source.worth or not player.config.bets:
         raise InputError(
-            f"{player.name} has no worth for a round; card weights need a policy that bets, with "
-            "a method worth(observations, state) that returns the worths and the next state"
+            f"{player.name} has no worth method or does not bet; card weights need a policy that "
+            "bets, with a method worth(observations, state) that returns its estimates of the next "
+            "round's value and its next state"
         )
     player.rules.need_a_shoe("weighing cards")
     rng = np.random.default_rng(read_seed(seed))
@@ -107,7 +108,9 @@ def weigh_cards(player: BoundPolicy, shoes: object, seed: object) -> CardWeights
     is_possible = (perturbed["unseen"].min(axis=(2, 3)) >= 0) & (card_ages >= 0)
     is_sampled = live & (views["total"] == 0) & is_possible
     if not is_sampled.any():
-        raise InputError("these shoes are shuffled before any card can bear on a bet")
+        raise InputError(
+            "the shoe is shuffled before any card can affect a bet; use a deeper penetration"
+        )
     per_deck = views["unseen"].sum(axis=-1)[is_sampled, None] / (DECK - 1)
     samples = (values - (values @ SHARES)[..., None])[is_sampled] * per_deck
     weights, effects = samples.mean(axis=0), effects_of_removal(player.rules)

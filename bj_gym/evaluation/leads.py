@@ -140,12 +140,15 @@ def verdict(leads: Mapping[str, Lead]) -> str:
         gap = leads[best].ev - leads[name].ev
         error = Z95 * math.hypot(leads[best].stderr, leads[name].stderr)
         if not math.isfinite(error):
-            return f"there is too little to tell {best} from {name}"
+            return f"there are too few rounds to tell {best} from {name}"
         if gap <= error + 1e-12:
-            return f"the gap between {best} and {name} is within its error, {error:.3%}{unit}"
+            return (
+                f"the gap between {best} and {name} is within the margin of error "
+                f"({error:.3%}{unit})"
+            )
         return f"{best} beats {name} by {gap:.3%}{unit}"
 
-    sentence = against(second, " of a bet a round")
+    sentence = against(second, " of a bet per round")
     if BASIC not in (best, second):
         sentence += f"; {against(BASIC, '')}"
     is_users_name = best != BASIC and sentence.startswith(f"{best} beats")

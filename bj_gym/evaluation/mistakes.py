@@ -44,4 +44,4 @@ class Mistake:
         where = " after a split" if self.after_split else ""
         cost = np.format_float_positional(100 * self.cost, 2, fractional=False, trim="-")
         name = self.state or f"{self.hand} v {self.up}{where}"
-        return f"{name}: {does}, should {should}, {cost}% a round"
+        return f"{name}: {does}, should {should}, {cost}% per round"

@@ -80,7 +80,10 @@ class Result:
 
 
 def _unread(prompts: int, unread_count: int) -> str:
-    return f"{unread_count:,} of its {prompts:,} replies to prompts were unread, and stand"
+    return (
+        f"{unread_count:,} of its {prompts:,} replies were unread (no legal play was found in "
+        "them) and count as standing"
+    )
 
 
 def unread_note(were_read: Sequence[bool]) -> str:

@@ -25,7 +25,7 @@ def check_seeds(sources: Sequence[PolicyInfo]) -> None:
     first, identities = sources[0], set()
     for source in sources:
         if source.kind == "built-in" and sources[1:]:
-            problem = f"{source.name} is computed, and has no seeds"
+            problem = f"{source.name} is a built-in policy, which has no seeds"
         elif source.run and not source.run["finished"]:
             problem = f"{source.name} is unfinished"
         elif difference := _difference(first, source):

@@ -139,7 +139,8 @@ def session_grade(
 ) -> SessionGrade:
     if player.config.show_cards:
         raise InputError(
-            f"{player.name} remembers one shoe, and a session goes on through shuffles"
+            f"{player.name} observes the cards of one shoe (show_cards), but a session continues "
+            "across shuffles; use grade_shoe"
         )
     player = replace(player, offered=config.bets)
     player.check_never_sits_out()
@@ -175,11 +176,11 @@ def _why_unsolvable(config: EnvConfig) -> str:
     """Return the reason why the solver cannot handle this session, or "" if it can."""
     (rules,) = config.dealt
     if rules.max_hands != 1:
-        return "pairs may be split"
+        return "the rules allow splitting"
     if not rules.infinite and rules.penetration:
-        return "the shoe lasts from round to round"
+        return "the shoe is not shuffled after every round"
     if not rules.infinite and (config.other_players or (rules.show_burn and rules.burn_cards)):
-        return "other cards than the hand's are seen"
+        return "the player sees burned cards or other players' cards"
     return ""
 
 

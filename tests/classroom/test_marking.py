@@ -19,7 +19,7 @@ ACCIDENTS = {
     "raises.py": ("def policy(seen): return {}['hit']", "error", "raises.py, line 1: KeyError"),
     "forever.py": ("while True: print('thinking')", "timeout", "more than"),
     "exits.py": ("import sys; sys.exit(0)", "error", "SystemExit"),
-    "vanishes.py": ("import os; os._exit(0)", "error", "ended with the code 0"),
+    "vanishes.py": ("import os; os._exit(0)", "error", "exited with code 0"),
     "prints.py": (HITS_BELOW.format(17) + "print('{1}')", "graded", "should"),
     "=cmd.py": (HITS_BELOW.format(12), "graded", "should"),
 }

@@ -73,18 +73,19 @@ def test_where_decisions_cannot_be_valued_the_lead_is_in_real_money():
 @pytest.mark.parametrize(
     ("leads", "sentence"),
     [
-        ({"ppo": (0.001, 1e-4)}, "ppo beats basic strategy by 0.100% of a bet a round."),
-        ({"ppo": (-0.002, 0)}, "Basic strategy beats ppo by 0.200% of a bet a round."),
+        ({"ppo": (0.001, 1e-4)}, "ppo beats basic strategy by 0.100% of a bet per round."),
+        ({"ppo": (-0.002, 0)}, "Basic strategy beats ppo by 0.200% of a bet per round."),
         (
             {"ppo": (1e-4, 1e-4)},
-            "The gap between ppo and basic strategy is within its error, 0.020% of a bet a round.",
+            "The gap between ppo and basic strategy is within the margin of error "
+            "(0.020% of a bet per round).",
         ),
         (
             {"ppo": (0.001, 3e-4), "dqn": (0.0015, 4e-4)},
-            "The gap between dqn and ppo is within its error, 0.098% of a bet a round; "
-            "dqn beats basic strategy by 0.150%.",
+            "The gap between dqn and ppo is within the margin of error "
+            "(0.098% of a bet per round); dqn beats basic strategy by 0.150%.",
         ),
-        ({"ppo": (0.1, math.inf)}, "There is too little to tell ppo from basic strategy."),
+        ({"ppo": (0.1, math.inf)}, "There are too few rounds to tell ppo from basic strategy."),
     ],
 )
 def test_the_verdict_names_a_winner_only_beyond_the_error(leads, sentence):
@@ -117,7 +118,7 @@ def test_an_untrained_model_gets_hints_and_a_good_one_none(cli, tmp_path):
 @pytest.mark.parametrize(
     ("change", "words"),
     [
-        (never_splits, "given up splitting,"),
+        (never_splits, "stopped splitting,"),
         (lambda plays, obs: np.where((plays == 1) & (obs[:, 29] > 0), 5, plays), "action_mask"),
         (lambda plays, obs: np.where(obs[:, 18] > 0, 0, plays), "soft hands"),
         (lambda plays, obs: np.where(obs[:, 9] > 0, 1, plays), "common hands"),

@@ -110,7 +110,7 @@ def test_basic_strategy_agrees_with_itself_and_one_changed_cell_is_the_costliest
     assert result.mistakes[0].cost == pytest.approx(
         prob * (values[Action.SURRENDER] - values[Action.STAND])
     )
-    assert str(result.mistakes[0]) == "T 6 v T: stands, should surrender, 0.055% a round"
+    assert str(result.mistakes[0]) == "T 6 v T: stands, should surrender, 0.055% per round"
     assert [(c.hand_type, c.hand, c.up_card) for c in result.chart if c.played != c.advised] == [
         ("hard", 16, 10)
     ]

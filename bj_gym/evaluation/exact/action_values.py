@@ -56,8 +56,8 @@ def values_at(config: EnvConfig, tables: Array, views: Array) -> Array:
     config.check_hides_no_cards("action values")
     if config.utility != "linear":
         raise InputError(
-            f"action values are mean profits, which utility={config.utility!r} does not pay; "
-            "ask an env with utility='linear'"
+            f"action values are expected profits, but utility={config.utility!r} rewards "
+            "something else; use an env with utility='linear'"
         )
     values = np.full((len(views), encoding_of(config).actions), np.nan)
     for casino, rules in enumerate(config.casinos):

@@ -100,7 +100,8 @@ class Distribution(Result):
     def _repr_html_(self) -> str:
         columns = zip(self.returns, self.probs, self.stderr, strict=True)
         rows = [
-            {"return": profit, "chance": prob, "stderr": error} for profit, prob, error in columns
+            {"return": profit, "probability": prob, "stderr": error}
+            for profit, prob, error in columns
         ]
         return records_html(rows, f"{self.policy}, {self.start}: {self!r}")
 
@@ -163,13 +164,13 @@ def distribution_of(
     if len(split.hand) and tree.rules.infinite:
         _add_splits(probs, tree, split, policy_fn)
         if not 0 < tree.rules.max_hands <= MAX_SPLIT_HANDS:
-            note = f"resplits are followed to {MAX_SPLIT_HANDS} hands"
+            note = f"resplits are computed only up to {MAX_SPLIT_HANDS} hands"
     elif len(split.hand):
         may_split = np.isin(dealt.hand * 10 + dealt.up, split.hand * 10 + split.up)
         probs, _ = _exact_part(tree, dealt.only(~may_split), policy_fn, has_peeked)
         rng = np.random.default_rng(read_seed(seed))
         sampled = _sampled_part(tree, dealt.only(may_split), policy_fn, has_peeked, count, rng)
-        note = f"the deals that it may split are sampled, {count:,} times"
+        note = f"the deals that the policy may split are estimated from {count:,} samples"
     returns = np.array(sorted({*(r for r in probs if probs[r] > 1e-15), *sampled}))
     exact, drawn = (np.array([part[r] for r in returns]) for part in (probs, sampled))
     total, share = exact.sum() + drawn.sum(), drawn.sum()

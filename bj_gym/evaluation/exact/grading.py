@@ -80,7 +80,9 @@ class Grade(Result):
         if self.collapsed_to is not None:
             messages.append(f"collapsed: it nearly always {DOES[self.collapsed_to]}")
         if self.illegal_rate:
-            messages.append(f"{100 * self.illegal_rate:.3g}% of its actions are illegal, and stand")
+            messages.append(
+                f"{100 * self.illegal_rate:.3g}% of its actions are illegal and count as standing"
+            )
         return messages
 
 

@@ -105,8 +105,8 @@ class GroundTruth(Result):
             or predicted.dtype.kind not in "fiu"
         ):
             raise InputError(
-                f"estimates must be numbers of the shape [{rows}], a value for each of "
-                f"truth.observations, or [{rows}, {actions}], one for each action too; "
+                f"estimates must be numbers of the shape [{rows}] (one for each of "
+                f"truth.observations) or [{rows}, {actions}] (one for each action too); "
                 f"these are {predicted.dtype} of the shape {list(predicted.shape)}"
             )
         if predicted.shape == masks.shape:

@@ -29,43 +29,48 @@ class _Remedies(NamedTuple):
     common_hands: str
 
 
-_REDUCE_NOISE = "use reward='expected', large batches, and a learning rate that falls to 0"
+_REDUCE_NOISE = (
+    "use the low-variance reward (reward='expected'), large batches, and a learning rate that "
+    "decays to 0"
+)
 _ANY_LEARNER = _Remedies(
-    "choose only among the legal actions, which info['action_mask'] marks",
-    "keep it exploring for longer",
+    "choose only among the legal actions, which are marked in info['action_mask']",
+    "keep the agent exploring for longer",
     "train for more steps",
     _REDUCE_NOISE,
 )
 _TRAIN_VECTORIZED = (
-    "train for more steps, on many tables: bj_agents.make_vec_env(1024, infos=False)"
+    "train for more steps, on a vector env such as bj_agents.make_vec_env(1024, infos=False)"
 )
 _REMEDIES = {
     "function": _ANY_LEARNER,
-    "run": _ANY_LEARNER._replace(common_hands="train for more steps, on expected rewards"),
+    "run": _ANY_LEARNER._replace(
+        common_hands="train for more steps, with the low-variance reward (reward='expected')"
+    ),
     "ppo": _Remedies(
         "train sb3-contrib's MaskablePPO, which reads the env's action_masks()",
-        "keep it exploring, as ent_coef=0.1 does",
+        "keep the agent exploring with a larger entropy bonus, such as ent_coef=0.1",
         _TRAIN_VECTORIZED,
         _REDUCE_NOISE,
     ),
     "dqn": _Remedies(
-        "use `bj-gym train dqn`, which is a DQN that masks them",
-        "keep it exploring, with a higher exploration_final_eps",
+        "use `bj-gym train dqn`, whose DQN masks illegal actions",
+        "keep the agent exploring with a higher exploration_final_eps",
         _TRAIN_VECTORIZED,
-        f"{_REDUCE_NOISE}. Give SB3's DQN a quarter of each reward, or its Huber loss will "
-        "undervalue hitting",
+        f"{_REDUCE_NOISE}. With SB3's DQN, also multiply the rewards by 0.25, because otherwise "
+        "its Huber loss undervalues hitting",
     ),
     "table": _Remedies(
         "choose only among the legal actions",
-        "keep it exploring, with an epsilon of 0.1 or more",
-        "play more rounds, and explore more, with an epsilon of 0.1 or more",
-        "let each state's step size fall, as 1/n does, and play more rounds",
+        "keep the agent exploring with an epsilon of 0.1 or more",
+        "train for more rounds, and explore more with an epsilon of 0.1 or more",
+        "train for more rounds, and decay each state's step size, such as to 1/n after n visits",
     ),
 }
 """Remedies by kind of policy. Other kinds are written or computed, not learned from rewards."""
 _SWAPPED_HINT = (
-    "It mostly stands where it should hit, and hits where it should stand, so its actions look "
-    "swapped. Action 0 must be stand, and action 1 hit."
+    "The policy mostly stands where it should hit, and hits where it should stand, so its two "
+    "actions are probably swapped. Action 0 must mean stand, and action 1 must mean hit."
 )
 
 
@@ -124,9 +129,11 @@ def _illegal_actions(
     """Yield a hint on illegal actions, which count as standing and cost only if that is wrong."""
     cost = costs[:, STAND] @ (illegal_probs / np.maximum(decisions.action_probs[:, STAND], 1e-12))
     if cost >= _MIN_HINT_COST:
+        rate = np.average(illegal_probs, weights=decisions.frequency)
         yield (
-            f"{np.average(illegal_probs, weights=decisions.frequency):.0%} of its actions are illegal. They "
-            f"stand, which costs {cost:.2%} a round. To stop that, {remedies.illegal_actions}."
+            f"{rate:.0%} of the policy's actions are illegal. The env treats an illegal action as "
+            f"standing, which costs {cost:.2%} of a bet per round. "
+            f"To prevent this, {remedies.illegal_actions}."
         )
 
 
@@ -139,10 +146,12 @@ def _is_abandoned(decisions: Decisions, is_optimal: Array, play: int, cost: Arra
 
 def _abandoned_plays(plays: list[int], cost: float, remedies: _Remedies) -> Iterator[str]:
     if plays:
+        names = " and ".join(_GERUNDS[play] for play in plays)
         yield (
-            f"It has all but given up {' and '.join(_GERUNDS[play] for play in plays)}, which costs "
-            f"{cost:.2%} a round. A learner drops a play that loses while its other plays are "
-            f"poor, so {remedies.abandoned_plays}."
+            f"The policy has almost stopped {names}, which costs {cost:.2%} of a bet per round. "
+            "Early in training a good play can lose money because the agent plays the rest of the "
+            "hand badly, and the agent then stops trying it. "
+            f"To prevent this, {remedies.abandoned_plays}."
         )
 
 
@@ -151,21 +160,20 @@ def _other_mistakes(
 ) -> Iterator[str]:
     if cost.sum() < _MIN_HINT_COST:
         return
-    is_rare = decisions.views["soft"] | may_split & (decisions.views["pair"] > 0) & (
-        decisions.views["pair"] < 10
-    )
-    rare_cost_share, rare_frequency = (
-        cost @ is_rare / cost.sum(),
-        np.average(is_rare, weights=decisions.frequency),
-    )
+    views = decisions.views
+    is_rare = views["soft"] | may_split & (views["pair"] > 0) & (views["pair"] < 10)
+    rare_cost_share = cost @ is_rare / cost.sum()
+    rare_frequency = np.average(is_rare, weights=decisions.frequency)
     if rare_cost_share > 2 * rare_frequency:
+        hands = "Small pairs and soft hands" if may_split else "Soft hands"
         yield (
-            f"{'Small pairs and soft' if may_split else 'Soft'} hands are {rare_frequency:.0%} of its "
-            f"decisions, but their mistakes cost {cost @ is_rare:.2%} a round. A learner seldom "
-            f"meets them, so {remedies.rare_hands}."
+            f"{hands} make up only {rare_frequency:.0%} of the policy's decisions, but mistakes on "
+            f"them cost {cost @ is_rare:.2%} of a bet per round. The agent rarely sees these hands "
+            f"in training, so {remedies.rare_hands}."
         )
     else:
         yield (
-            f"Mistakes on common hands cost {cost @ ~is_rare:.2%} a round. A round's luck hides "
-            f"the gap between two plays, so {remedies.common_hands}."
+            f"Mistakes on common hands cost {cost @ ~is_rare:.2%} of a bet per round. The noise in "
+            "the rewards is much larger than the difference in value between two plays. "
+            f"To average it out, {remedies.common_hands}."
         )

@@ -20,8 +20,8 @@ def repeatable(player: BoundPolicy) -> Callable[[Array], Array]:
     """
     if player.remembers:
         raise UngradableError(
-            f"{player.name} has a memory or is shown cards, so no one round gives its "
-            "value; use grade_shoe (--whole-shoe) or simulate"
+            f"{player.name} has a memory or observes the dealt cards, so it cannot be graded "
+            "exactly on one round; use grade_shoe (--whole-shoe) or simulate"
         )
     checked = False
 
@@ -31,7 +31,7 @@ def repeatable(player: BoundPolicy) -> Callable[[Array], Array]:
         if not (checked or player.repeats(views, probs)):
             raise UngradableError(
                 f"{player.name} answers the same observations in two ways; have it return its "
-                "chances and not samples of them, or use grade_shoe"
+                "action probabilities instead of sampled actions, or use grade_shoe"
             )
         checked = True
         return probs[:, :PLAYS]

@@ -242,7 +242,7 @@ def grade_shoes(
     if min(player.bets) < min(sampling_config.bets) or max(player.bets) > max(sampling_config.bets):
         raise InputError(
             f"{player.name} bets {min(player.bets):g} to {max(player.bets):g}, which is "
-            "beyond the bets given"
+            "beyond the bets given; give bets that cover this range"
         )
     totals, sampler = ShoeTotals(), ShoeSampler(player, sampling_config, losses=True)
     totals.gather(sampler, sampling_config, np.stack([WON, REGRET]), progress)
@@ -332,6 +332,6 @@ def approximations(config: EnvConfig, bets: Sequence[float]) -> Iterator[str]:
     """Yield a description of each approximation that a whole-shoe estimate would make here."""
     (rules,), seats = config.dealt, config.seats
     if not 0 < rules.max_hands <= MAX_SPLIT_HANDS:
-        yield f"resplits are followed to {MAX_SPLIT_HANDS} hands"
+        yield f"resplits are computed only up to {MAX_SPLIT_HANDS} hands"
     if seats > 1 and len(set(bets)) > 1:
         yield "the best bet is chosen as if no other player's cards would be seen"

@@ -30,7 +30,7 @@ def check_solvable(config: EnvConfig) -> None:
     if runs_dry(config):
         raise InputError(
             "at this penetration the shoe often runs out within a round, which an estimate through "
-            "whole shoes cannot follow; use simulate, or deal less deeply"
+            "whole shoes cannot model; use simulate, or lower the penetration"
         )
 
 
