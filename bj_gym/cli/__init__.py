@@ -23,7 +23,7 @@ from bj_gym.cli.play import usage
 BAD_INPUT = 2
 
 _COMMAND_GROUPS = {
-    "Train agents, and see how they stand": ("demo", "train", "evaluate", "compare", "sweep"),
+    "Train agents and compare them": ("demo", "train", "evaluate", "compare", "sweep"),
     "Measure a policy": (
         "grade",
         "score",
@@ -44,7 +44,11 @@ class _GroupedHelp(TyperGroup):
     def format_commands(self, context: Any, formatter: Any) -> None:
         for title, names in _COMMAND_GROUPS.items():
             with formatter.section(title):
-                formatter.write_dl([(name.ljust(12), self.commands[name].help) for name in names])
+                formatter.write_dl([(name.ljust(12), self._summary(name)) for name in names])
+
+    def _summary(self, name: str) -> str:
+        """The first line of a command's help, which Click would otherwise cut short."""
+        return (self.commands[name].help or "").partition("\n")[0]
 
 
 app = typer.Typer(
@@ -107,7 +111,7 @@ def _error_message(error: BaseException, arguments: list[str]) -> str | None:
     if isinstance(error, InputError | OSError):
         return str(error)
     if isinstance(error, MemoryError):
-        return "that needs more memory than there is; ask for less"
+        return "out of memory; try again with smaller settings"
     # A usage error, recognised by its method because typer has moved the class between versions.
     if hasattr(error, "format_message"):
         flags = f" ({usage()})" if arguments[:1] == ["play"] else ""

@@ -1,12 +1,13 @@
 """The `bj-gym ceiling` command."""
 
-from typing import Any
+from typing import Annotated, Any
 
 import typer
 
 from bj_gym._inputs.files import check_outputs
 from bj_gym._system.signals import INTERRUPTED
 from bj_gym.cli import flags
+from bj_gym.cli.flags import option
 from bj_gym.cli.options import chosen_rules
 from bj_gym.cli.output import output_result, precision_progress_bar
 
@@ -14,7 +15,14 @@ from bj_gym.cli.output import output_result, precision_progress_bar
 def ceiling(
     rules: flags.RulesOption = None,
     changes: flags.SetOption = None,
-    bets: flags.Bets = None,
+    bets: Annotated[
+        str | None,
+        option(
+            "--bets",
+            metavar="1,2,4,8",
+            help="The allowed bets, as multiples of the table minimum.  [default: 1]",
+        ),
+    ] = None,
     precision: flags.Precision = None,
     shoes: flags.Shoes = None,
     other_players: flags.Others = "0",
@@ -23,7 +31,11 @@ def ceiling(
     out: flags.ResultFile = None,
     as_json: flags.Json = False,
 ) -> None:
-    """Estimate what a player who remembers every card wins."""
+    """Estimate what a player who remembers every card wins.
+
+    That player bets and plays optimally for the cards that remain, so the result is an upper bound
+    for any policy with the same bets.
+    """
     from bj_gym.evaluation.shoes import grading
     from bj_gym.report.terminal.results import ceiling_text
 

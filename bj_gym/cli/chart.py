@@ -24,30 +24,43 @@ def chart(
         option(
             "--count",
             metavar="SYSTEM",
-            help="Add the indices of a counting system, or of ten tags.",
+            help="Add the indices of a counting system: a name such as hi-lo, or ten tags, one "
+            "per card from ace to ten.",
         ),
     ] = None,
     bets: flags.Bets = None,
     kelly: flags.Kelly = False,
     bankroll: Annotated[
         str | None,
-        option("--bankroll", metavar="N", help="In minimum bets, for --kelly.  [default: 1000]"),
+        option(
+            "--bankroll",
+            metavar="N",
+            help="The bankroll that --kelly sizes bets for, in minimum bets.  [default: 1000]",
+        ),
     ] = None,
     out: Annotated[
         list[Path] | None,
         option(
-            "--out", metavar="FILE", help="Write .csv, .json, .png, .svg or .pdf; may be repeated."
+            "--out",
+            metavar="FILE",
+            help="Write the chart as data (.csv, .json) or as a card to print (.png, .svg, "
+            ".pdf). May be repeated.",
         ),
     ] = None,
     as_json: flags.Json = False,
     counting: Counting = NO_COUNTING,
 ) -> None:
-    """Show the best basic-strategy chart for any rules."""
+    """Show the basic strategy chart for any rules.
+
+    The chart gives the best play for each hand against each dealer up card. With --count, it adds a
+    card counter's indices: the counts at which the best play changes.
+    """
     table_rules = chosen_rules(rules, changes)
     check_outputs(out or (), (".csv", ".json", *PICTURE_SUFFIXES), [rules, counting])
     if count is None and (bets is not None or kelly or counting.given):
         raise InputError(
-            "--bets, --kelly, --ramp and the like need a counting system, such as --count hi-lo"
+            "--bets, --kelly, --ramp and the other counting flags need a counting system, such "
+            "as --count hi-lo"
         )
     if not kelly:
         refuse_unused("is for sizing bets with --kelly", bankroll=bankroll)

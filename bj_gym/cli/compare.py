@@ -31,7 +31,8 @@ Report = Annotated[
     option(
         "--out",
         metavar="FILE",
-        help="Write a report (.html, .json), or its pictures (.svg, .pdf, .png); may be repeated.",
+        help="Write the report (.html, .json), or one file for each of its plots (.svg, .pdf, "
+        ".png). May be repeated.",
     ),
 ]
 
@@ -42,8 +43,9 @@ def compare(
     policies: Annotated[
         list[str],
         typer.Argument(
-            help=f"Each is paired with the first: {flags.POLICY_HELP} "
-            "NAME=A,B,C is one algorithm's seeds.",
+            help="The policies to compare. In the simulation, each is compared with the first. "
+            "Write NAME=A,B,C to average the runs A, B and C as seeds of one algorithm. "
+            f"{flags.POLICY_HELP}",
             show_default=False,
         ),
     ],
@@ -61,7 +63,11 @@ def compare(
     *,
     options: "PolicyOptions",
 ) -> None:
-    """Grade and simulate several policies, side by side."""
+    """Grade and simulate several policies at the same table.
+
+    Regret is how much less a policy wins than optimal play does, as a percentage of the bet. A
+    policy's lead is how much more it wins per round than basic strategy.
+    """
     from bj_gym.evaluation.comparison import run_comparison
     from bj_gym.evaluation.rollout.simulation import SimulationConfig
     from bj_gym.evaluation.shoes.grading import StoppingRule

@@ -20,16 +20,23 @@ _ROUNDS = 100_000
 def demo(
     rules: flags.RulesOption = None,
     steps: Annotated[
-        str, option("--steps", metavar="N", help="Each agent's budget, in env steps.")
+        str, option("--steps", metavar="N", help="The number of env steps to train each agent for.")
     ] = "3e6",
     seed: flags.Seed = "0",
     out: Annotated[
         Path | None,
-        option("--out", metavar="FOLDER", help="For the runs and the report; a new one in runs/."),
+        option(
+            "--out",
+            metavar="FOLDER",
+            help="The folder for the runs and the report.  [default: a new folder in runs/]",
+        ),
     ] = None,
     as_json: flags.Json = False,
 ) -> None:
-    """Train PPO and DQN, and compare them with basic strategy."""
+    """Train PPO and DQN, and compare them with basic strategy.
+
+    Basic strategy is the best fixed chart of plays. The command saves both runs and an HTML report.
+    """
     from bj_agents.runs.registry import make_settings
     from bj_agents.runs.training import Status
     from bj_agents.sweeps.plan import Sweep

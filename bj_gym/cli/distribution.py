@@ -16,14 +16,27 @@ if TYPE_CHECKING:
 def distribution(
     policy: flags.Policy = "basic",
     hand: Annotated[
-        str | None, option("--hand", metavar="CARDS", help="Start from a hand, such as '8 8'.")
+        str | None,
+        option(
+            "--hand", metavar="CARDS", help="Start from this hand of the player's, such as '8 8'."
+        ),
     ] = None,
-    up: Annotated[str | None, option("--up", metavar="CARD", help="The dealer's up card.")] = None,
+    up: Annotated[
+        str | None,
+        option("--up", metavar="CARD", help="The dealer's up card, such as T for a ten."),
+    ] = None,
     action: Annotated[
-        str | None, option("--action", metavar="PLAY", help="The hand's first play, such as split.")
+        str | None,
+        option("--action", metavar="PLAY", help="Force the hand's first play, such as split."),
     ] = None,
     samples: Annotated[
-        str, option("--samples", metavar="N", help="Of splits from a real shoe.")
+        str,
+        option(
+            "--samples",
+            metavar="N",
+            help="The number of samples for hands that split from a finite shoe. All other hands "
+            "are computed exactly.",
+        ),
     ] = "4e5",
     seed: flags.Seed = "0",
     out: flags.PictureFile = None,
@@ -31,7 +44,7 @@ def distribution(
     *,
     options: "PolicyOptions",
 ) -> None:
-    """Give the chance of each win and loss of a round."""
+    """Compute the probability of each outcome of a round."""
     from bj_gym.evaluation.exact.distribution import Given, distribution_of
     from bj_gym.loading.binding import bind
     from bj_gym.report.plots.risk import plot_distribution

@@ -43,23 +43,44 @@ _DRILLS = tuple(_FLAGS_BY_DRILL)
 
 @with_counting
 def drill(
-    kind: Annotated[str, typer.Argument(help=f"{', '.join(_DRILLS)}.")] = "chart",
+    kind: Annotated[
+        str,
+        typer.Argument(
+            help="What to practise: chart (all of basic strategy), soft (soft hands), pairs, "
+            "indices (plays that change with the count), countdown (counting a deck against the "
+            "clock), true-count (converting a running count) or bets (your --ramp)."
+        ),
+    ] = "chart",
     rules: flags.RulesOption = None,
     changes: flags.SetOption = None,
     count: Annotated[
-        str | None, option("--count", metavar="SYSTEM", help="The counting system; else hi-lo.")
+        str | None,
+        option("--count", metavar="SYSTEM", help="The counting system.  [default: hi-lo]"),
     ] = None,
     questions: Annotated[
-        str | None, option("--questions", metavar="N", help="In this sitting; 20 if not given.")
+        str | None,
+        option("--questions", metavar="N", help="The number of questions to ask.  [default: 20]"),
     ] = None,
     progress: Annotated[
         Path | None,
-        option("--progress", metavar="FILE", help="Where misses are kept between sittings."),
+        option(
+            "--progress",
+            metavar="FILE",
+            help="The file that stores your missed questions between sessions.",
+        ),
     ] = None,
-    seed: Annotated[str | None, option("--seed", metavar="N", help="Fixes the order.")] = None,
+    seed: Annotated[
+        str | None,
+        option(
+            "--seed", metavar="N", help="The random seed, which fixes the order of the questions."
+        ),
+    ] = None,
     counting: Counting = NO_COUNTING,
 ) -> None:
-    """Practise the chart, indices, the count or bets. What you miss comes back."""
+    """Practise basic strategy, counting or betting.
+
+    Questions that you miss are asked more often, in later sessions too.
+    """
     from bj_gym.strategy.counter import count_strategy
     from bj_gym.terminal import drills
 
@@ -74,7 +95,11 @@ def drill(
         drills.countdown(load_count(count or "hi-lo"), rng)
         return
     if kind == "indices" and not str(counting.indices).isdigit():
-        refuse_unused("only chooses the most valuable, as in --indices 10", ramp=counting.ramp)
+        refuse_unused(
+            "affects this drill only by ranking the indices, so it needs a number, as in "
+            "--indices 10",
+            ramp=counting.ramp,
+        )
     if kind == "bets" and counting.ramp is None:
         raise InputError("to drill bets, give your ramp, as in --ramp 2:2,3:4")
     home = Path(os.environ.get("XDG_STATE_HOME") or "~/.local/state").expanduser()
@@ -89,5 +114,5 @@ def drill(
             if kind == "indices"
             else drills.true_count_cards(counter, bets=kind == "bets")
         )
-    with note_on_interrupt("your misses so far are kept"):
+    with note_on_interrupt("your missed questions so far are saved"):
         drills.run_flash_cards(cards, saved_progress, question_count, rng)

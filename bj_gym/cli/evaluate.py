@@ -19,7 +19,12 @@ if TYPE_CHECKING:
 @with_policy_options
 def evaluate(
     runs: Annotated[
-        list[str], typer.Argument(help="Run folders, or any other policies.", show_default=False)
+        list[str],
+        typer.Argument(
+            help="The run folders to evaluate. Any other policy that `bj-gym compare` takes also "
+            "works.",
+            show_default=False,
+        ),
     ],
     rounds: flags.Rounds = "5e5",
     seed: flags.Seed = "0",
@@ -30,7 +35,12 @@ def evaluate(
     *,
     options: "PolicyOptions",
 ) -> None:
-    """Put trained agents beside basic strategy."""
+    """Compare trained agents with basic strategy.
+
+    Regret is how much less a policy wins than optimal play does, as a percentage of the bet. An
+    agent's lead is how much more it wins per round than basic strategy. If an agent chooses its
+    bets, a Hi-Lo card counter is added to the comparison.
+    """
     from bj_gym.evaluation.comparison import Contender, run_comparison
     from bj_gym.evaluation.rollout.simulation import SimulationConfig
     from bj_gym.loading.binding import bind_together
@@ -48,9 +58,9 @@ def evaluate(
         players = bind_together(sources, options)  # --env does not apply to the baselines.
         names = [player.name for player in players]
         baselines = (
-            ["basic", "hi-lo"] if any(policy.config.bets for policy in players) else ["basic"]
+            ["basic", "hi-lo"] if any(player.config.bets for player in players) else ["basic"]
         )
-        contenders = [Contender(None, [policy]) for policy in baselines] + [
+        contenders = [Contender(None, [name]) for name in baselines] + [
             Contender(run if names.count(player.name) > 1 else None, [player])
             for run, player in zip(runs, players, strict=True)
         ]
@@ -63,7 +73,7 @@ def evaluate(
     output_comparisons([result], out, as_json)
     for agent in result.entries[len(baselines) :]:
         if agent.training and not agent.training["finished"]:
-            note(f"{agent.name} is unfinished; this is its last checkpoint")
+            note(f"{agent.name} is unfinished, so its last checkpoint was evaluated")
     agent = result.entries[-1]
     if len(runs) == 1 and not as_json:
         if agent.grade:

@@ -17,23 +17,34 @@ if TYPE_CHECKING:
 MAX_MONEY = 10**12
 
 
-Seed = Annotated[str | None, option("--seed", metavar="N", help="Deal the same cards again.")]
+Seed = Annotated[
+    str | None,
+    option("--seed", metavar="N", help="The random seed. The same seed deals the same cards."),
+]
 
 
 Rounds = Annotated[str | None, option("--rounds", metavar="N", help="Stop after this many rounds.")]
 
 
 Stack = Annotated[
-    str | None, option("--cards", metavar="CARDS", help="Stack the first shoe, as in 'A T 9 7'.")
+    str | None, option("--cards", metavar="CARDS", help="Deal these cards first, as in 'A T 9 7'.")
 ]
 
 
-Coaching = Annotated[bool, option("--coach", help="Say what each mistake cost.")]
+Coaching = Annotated[
+    bool,
+    option("--coach", help="After each mistake, show the better play and what the mistake cost."),
+]
 
 
 Standard = Annotated[
     str | None,
-    option("--standard", metavar="KIND", help="Coach by: perfect (the default), chart or count."),
+    option(
+        "--standard",
+        metavar="KIND",
+        help="What the coach judges your plays by: perfect (the best play for the unseen cards), "
+        "chart (basic strategy) or count (the counting system's indices).  [default: perfect]",
+    ),
 ]
 
 
@@ -43,7 +54,10 @@ Quiz = Annotated[
 
 
 Count = Annotated[
-    str, option("--count", metavar="SYSTEM", help="The system of the quiz and the coach.")
+    str,
+    option(
+        "--count", metavar="SYSTEM", help="The counting system that the quiz and the coach use."
+    ),
 ]
 
 
@@ -76,7 +90,9 @@ def make_coach(
     if coach.system != HI_LO and not coach.quiz_every and coach.standard != "count":
         raise InputError("--count is for --quiz and for --standard count; give one of them")
     if counting.given and coach.standard != "count":
-        raise InputError("--ramp, --indices and the like coach by the count; leave --standard out")
+        raise InputError(
+            "counting flags such as --ramp make the coach judge by the count; leave --standard out"
+        )
     return coach
 
 

@@ -37,7 +37,9 @@ def grade(
     policies: Annotated[
         list[str],
         typer.Argument(
-            help=f"{flags.POLICY_HELP} Several are graded apart, as a class.", show_default=False
+            help="The policy to grade. Several policies are graded separately, as a class's "
+            f"submissions. {flags.POLICY_HELP}",
+            show_default=False,
         ),
     ],
     whole_shoe: flags.WholeShoe = False,
@@ -49,18 +51,27 @@ def grade(
     threads: flags.Threads = None,
     time_limit: Annotated[
         str | None,
-        option("--time-limit", metavar="SECONDS", help="For each file of a class.  [default: 60]"),
+        option(
+            "--time-limit",
+            metavar="SECONDS",
+            help="When marking a class, the time allowed for each file.  [default: 60]",
+        ),
     ] = None,
     pass_mark: Annotated[
         str | None,
-        option("--pass-mark", metavar="0.8%", help="The most regret that passes, with its % sign."),
+        option(
+            "--pass-mark",
+            metavar="0.8%",
+            help="When marking a class, the highest regret that passes. Include the % sign.",
+        ),
     ] = None,
     out: Annotated[
         list[Path] | None,
         option(
             "--out",
             metavar="FILE",
-            help="Write .json, a picture (.svg, .pdf, .png), or a class's marks (.csv).",
+            help="Write the result (.json), a plot (.svg, .pdf, .png) or a class's marks (.csv). "
+            "May be repeated.",
         ),
     ] = None,
     as_json: flags.Json = False,
@@ -68,7 +79,12 @@ def grade(
     *,
     options: "PolicyOptions",
 ) -> None:
-    """Give a policy's regret and mistakes: exactly for one round, or through whole shoes."""
+    """Measure a policy's regret, and list its costliest mistakes.
+
+    Regret is how much less a policy wins than optimal play does, as a percentage of the bet. By
+    default it is computed exactly, for the first round after a shuffle. With --whole-shoe it is
+    estimated over all the rounds between shuffles.
+    """
     from bj_gym.evaluation.exact.grading import Grades, grade_round
     from bj_gym.evaluation.shoes.grading import StoppingRule, grade_shoes, read_sampling_config
     from bj_gym.loading.binding import bind_in_casinos
@@ -87,7 +103,10 @@ def grade(
     suffixes = ".json", *([".csv"] if is_class else PICTURE_SUFFIXES)
     check_outputs(files, suffixes, [options, policies, counting])
     if is_class and whole_shoe:
-        raise InputError("a class is graded on one round; for --whole-shoe, use compare")
+        raise InputError(
+            "a class is graded on one round; to grade several policies with --whole-shoe, use "
+            "bj-gym compare"
+        )
     if not whole_shoe and (precision or shoes or bets or other_players != "0"):
         raise InputError("--bets, --precision, --shoes and --other-players need --whole-shoe")
     options = replace(options, bets=bets, counting=counting, other_players=other_players)

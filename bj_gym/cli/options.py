@@ -114,17 +114,29 @@ with_counting = _shared_flags(
     ramp=_text_option(
         "--ramp",
         "2:2,3:4",
-        "The bet from each count up, in minimum bets or, within single quotes, in money: '2:$45'. "
-        "0 sits out.",
+        "A counter's bets, as COUNT:BET pairs. 2:2,3:4 bets 2 minimum bets from a count of +2, "
+        "and 4 from +3. A bet of 0 sits the round out. For bets in money, use single quotes: "
+        "'2:$45'.",
     ),
     indices=_text_option(
         "--indices",
         "SET",
-        "all, none, i18, fab4, these joined by +, the N most valuable, or a file.",
+        "Which indices (plays that change with the count) a counter uses: all, none, i18 (the "
+        "Illustrious 18), fab4 (the Fab 4 surrenders), a union such as i18+fab4, a number N for "
+        "the N most valuable, or a file.",
     ),
-    side_count=_text_option("--side-count", "aces", "Adjust bets by the aces that are left."),
+    side_count=_text_option(
+        "--side-count", "aces", "Count aces separately, and adjust bets for the aces that remain."
+    ),
     true_count=_text_option(
-        "--true-count", "HOW", "Judge the decks: exact, half-deck or whole-deck. Or running."
+        "--true-count",
+        "HOW",
+        "How a counter estimates the remaining decks for the true count: exact, half-deck or "
+        "whole-deck. Give running to use the running count without dividing.",
     ),
-    rounding=_text_option("--rounding", "HOW", "Of the true count: floor, truncate or round."),
+    rounding=_text_option(
+        "--rounding",
+        "HOW",
+        "How the true count is rounded to a whole number: floor, truncate or round.",
+    ),
 )

@@ -61,31 +61,52 @@ def _flag(short: str, long: str, metavar: str, help: str) -> Any:
 def play(
     casino: Annotated[
         str | None,
-        typer.Argument(help="A casino or a rules file; stardust if not given.", show_default=False),
+        typer.Argument(
+            help="A casino's name, or a rules file.  [default: stardust]", show_default=False
+        ),
     ] = None,
-    bankroll: Annotated[str | None, _flag("-b", "--bankroll", "N", "Starting money.")] = None,
-    min_bet: Annotated[str | None, _flag("-m", "--min-bet", "N", "The table minimum.")] = None,
-    decks: Annotated[str | None, _flag("-n", "--decks", "N", "Decks, 1 to 8.")] = None,
+    bankroll: Annotated[str | None, _flag("-b", "--bankroll", "N", "Your starting money.")] = None,
+    min_bet: Annotated[
+        str | None, _flag("-m", "--min-bet", "N", "The table's minimum bet.")
+    ] = None,
+    decks: Annotated[
+        str | None, _flag("-n", "--decks", "N", "The number of decks, 1 to 8.")
+    ] = None,
     percent: Annotated[
-        str | None, _flag("-p", "--penetration", "N", "Percent dealt before a shuffle, 0 to 99.")
+        str | None,
+        _flag(
+            "-p",
+            "--penetration",
+            "N",
+            "The percentage of the cards dealt before a shuffle, 0 to 99.",
+        ),
     ] = None,
     peek_tens: Annotated[
-        str | None, _flag("-t", "--peek-tens", "0|1", "The dealer checks under a ten.")
+        str | None,
+        _flag("-t", "--peek-tens", "0|1", "The dealer checks for blackjack when showing a ten."),
     ] = None,
     hit_soft_17: Annotated[
         str | None, _flag("-h", "--hit-soft-17", "0|1", "The dealer hits soft 17.")
     ] = None,
     das: Annotated[
-        str | None, _flag("-d", "--double-after-split", "0|1", "Split hands may double.")
+        str | None, _flag("-d", "--double-after-split", "0|1", "You may double after a split.")
     ] = None,
     resplit: Annotated[
-        str | None, _flag("-r", "--resplit", "0|1", "1: no limit on splits; 0: one split.")
+        str | None,
+        _flag("-r", "--resplit", "0|1", "1 allows any number of splits, and 0 allows only one."),
     ] = None,
     surrender: Annotated[
-        str | None, _flag("-l", "--late-surrender", "0|1", "Late surrender.")
+        str | None,
+        _flag(
+            "-l",
+            "--late-surrender",
+            "0|1",
+            "You may surrender after the dealer checks for blackjack.",
+        ),
     ] = None,
     show_burn: Annotated[
-        str | None, _flag("-c", "--show-burn", "0|1", "Show the burned cards.")
+        str | None,
+        _flag("-c", "--show-burn", "0|1", "Show the cards that are discarded after a shuffle."),
     ] = None,
     show_shoe: Annotated[
         str | None, _flag("-s", "--show-shoe", "0|1", "Show how much of the shoe is left.")
@@ -93,9 +114,14 @@ def play(
     rules: flags.RulesOption = None,
     changes: flags.SetOption = None,
     agent: Annotated[
-        str | None, option("--agent", metavar="POLICY", help="Watch an agent, or any policy, play.")
+        str | None,
+        option(
+            "--agent",
+            metavar="POLICY",
+            help="Watch a trained agent, or any other policy, play in your place.",
+        ),
     ] = None,
-    fast: Annotated[bool, option("--fast", help="No pauses.")] = False,
+    fast: Annotated[bool, option("--fast", help="Skip the pauses.")] = False,
     env: flags.Env = None,
     coach: Coaching = False,
     standard: Standard = None,
@@ -106,7 +132,11 @@ def play(
     cards: Stack = None,
     counting: Counting = NO_COUNTING,
 ) -> None:
-    """Play the solo game of 1989. Its flags go on top of the casino's rules."""
+    """Play blackjack alone against the dealer, or watch an agent.
+
+    The game follows Nathan Glasser's B.J. of 1989. Flags override the casino's rules. A flag that
+    takes 0|1 is turned off by 0 and on by 1.
+    """
     if casino and rules:
         raise InputError("name the rules once: as an argument, or with --rules")
     from bj_gym.loading.binding import bind
@@ -114,7 +144,7 @@ def play(
     from bj_gym.loading.sources import read_source
 
     if not agent:
-        refuse_unused("says what an --agent observes", env=env)
+        refuse_unused("sets what an agent observes, so it needs --agent", env=env)
     policy_options = read_policy_options(casino or rules, None, env)
     refuse_table_keys(policy_options.env_kwargs or {})
     agent_sources = [read_source(agent)] if agent else []

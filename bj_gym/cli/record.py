@@ -24,22 +24,38 @@ def record(
     dataset: Annotated[
         str | None,
         option(
-            "--dataset", metavar="ID", help="Its name in Minari; blackjack/POLICY-v0 if not given."
+            "--dataset",
+            metavar="ID",
+            help="The dataset's Minari id.  [default: blackjack/POLICY-v0]",
         ),
     ] = None,
     shoes: Annotated[
         str | None,
-        option("--shoes", metavar="N", help="Shoes to record; if not given, 1,000 episodes."),
+        option(
+            "--shoes",
+            metavar="N",
+            help="The number of shoes to record. Without this flag, 1,000 episodes are recorded.",
+        ),
     ] = None,
     epsilon: Annotated[
-        str | None, option("--epsilon", metavar="CHANCE", help="Of a random legal action.")
+        str | None,
+        option(
+            "--epsilon",
+            metavar="PROB",
+            help="The probability of taking a random legal action.  [default: 0]",
+        ),
     ] = None,
     prompts: Annotated[
         Path | None,
-        option("--prompts", metavar="FILE", help="Instead, write prompts and values as .jsonl."),
+        option(
+            "--prompts",
+            metavar="FILE",
+            help="Instead of a dataset, write language-model prompts to this .jsonl file, with "
+            "the exact value of each reply.",
+        ),
     ] = None,
     values: Annotated[
-        bool, option("--values", help="Add each step's exact action values.")
+        bool, option("--values", help="Also record the exact action values at each step.")
     ] = False,
     bets: flags.Bets = None,
     other_players: flags.Others = "0",
@@ -48,7 +64,7 @@ def record(
     *,
     options: "PolicyOptions",
 ) -> None:
-    """Record a policy's play as a Minari dataset; or its prompts, with each reply's value."""
+    """Record a policy's play as a Minari dataset, or as prompts."""
     from bj_gym.datasets.prompts import prompt_lines
     from bj_gym.datasets.shoes import Recording, record_shoes
     from bj_gym.loading.binding import bind_in_casinos, bind_with_bets
@@ -64,7 +80,7 @@ def record(
         }
         unused["other_players"] = None if other_players == "0" else other_players
         unused["seed"] = None if seed == "0" else seed
-        refuse_unused("is for a dataset; prompts are worked out exactly", **unused)
+        refuse_unused("is for a dataset, so leave it out with --prompts", **unused)
         check_outputs([prompts], (".jsonl",), [options, policy, counting])
         with note_on_interrupt("nothing was recorded"), stdout_to_stderr():
             players, lines = bind_in_casinos(policy, options), []
@@ -73,7 +89,10 @@ def record(
                     lines += prompt_lines(player)
                     progress(1)
         save([prompts], {".jsonl": lambda: "\n".join(lines) + "\n"})
-        print(f"Recorded {len(lines):,} prompts. Their values are the solver's knowledge.")
+        print(
+            f"Recorded {len(lines):,} prompts. The values of their replies come from the exact "
+            "solver."
+        )
         return
     recording = Recording.read(shoes, seed, values, epsilon or 0)
     with note_on_interrupt("nothing was recorded"), stdout_to_stderr():

@@ -19,12 +19,17 @@ from bj_gym.rules import casinos
 
 def rules(
     casino: Annotated[
-        str | None, typer.Argument(help="A casino or a rules file.", show_default=False)
+        str | None,
+        typer.Argument(
+            help="A casino's name, or a rules file. Leave it out to list the casinos.",
+            show_default=False,
+        ),
     ] = None,
     rules: flags.RulesOption = None,
     changes: flags.SetOption = None,
     out: Annotated[
-        Path | None, option("--out", metavar="FILE", help="Write the rules as .toml or .json.")
+        Path | None,
+        option("--out", metavar="FILE", help="Write the rules to a .toml or .json file."),
     ] = None,
     as_json: flags.Json = False,
 ) -> None:

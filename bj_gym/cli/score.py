@@ -6,26 +6,39 @@ import typer
 
 from bj_gym._inputs.files import check_outputs
 from bj_gym.cli import flags
+from bj_gym.cli.flags import option
 from bj_gym.cli.options import matching_files
 from bj_gym.cli.output import output_result, precision_progress_bar, stdout_to_stderr
 from bj_gym.tasks import TASKS
 
 
 def score(
-    task: Annotated[str, typer.Argument(help=f"{', '.join(TASKS)}.", show_default=False)],
+    task: Annotated[
+        str, typer.Argument(help=f"The benchmark task: {', '.join(TASKS)}.", show_default=False)
+    ],
     policies: Annotated[
         list[str],
         typer.Argument(
-            help=f"{flags.POLICY_HELP} Several are a learner's seeds.", show_default=False
+            help="The policy to score, or several runs of one learner with different seeds. "
+            f"{flags.POLICY_HELP}",
+            show_default=False,
         ),
     ],
-    shoes: flags.Shoes = None,
+    shoes: Annotated[
+        str | None,
+        option(
+            "--shoes",
+            metavar="N",
+            help="Play only this many shoes, for a quicker but noisier score. Applies to tasks "
+            "that are scored by their share of the ceiling.",
+        ),
+    ] = None,
     memory: flags.Memory = None,
     stochastic: flags.Stochastic = False,
     out: flags.ResultFile = None,
     as_json: flags.Json = False,
 ) -> None:
-    """Score a policy, or several seeds, on a task of the benchmark."""
+    """Score a policy, or several seeds, on a benchmark task."""
     from bj_gym.benchmark import scoring
     from bj_gym.report.terminal.results import score_text
 

@@ -16,18 +16,36 @@ if TYPE_CHECKING:
 def session(
     policy: flags.Policy = "basic",
     bankroll: Annotated[
-        str | None, option("--bankroll", metavar="N", help="At the start, in minimum bets.")
+        str | None, option("--bankroll", metavar="N", help="The starting money, in minimum bets.")
     ] = None,
-    goal: Annotated[str | None, option("--goal", metavar="N", help="In minimum bets.")] = None,
-    rounds: Annotated[str | None, option("--rounds", metavar="N", help="The most to play.")] = None,
+    goal: Annotated[
+        str | None, option("--goal", metavar="N", help="The bankroll to reach, in minimum bets.")
+    ] = None,
+    rounds: Annotated[
+        str | None, option("--rounds", metavar="N", help="The maximum number of rounds.")
+    ] = None,
     bets: Annotated[
-        str | None, option("--bets", metavar="1,2,4,8", help="The bets that may be placed.")
+        str | None,
+        option(
+            "--bets", metavar="1,2,4,8", help="The allowed bets, as multiples of the table minimum."
+        ),
     ] = None,
     utility: Annotated[
-        str | None, option("--utility", metavar="KIND", help="goal (the default), log or linear.")
+        str | None,
+        option(
+            "--utility",
+            metavar="KIND",
+            help="What to measure: goal (the probability of reaching the goal), log (the mean "
+            "growth of the log of the bankroll) or linear (the mean profit).  [default: goal]",
+        ),
     ] = None,
     sessions: Annotated[
-        str | None, option("--sessions", metavar="N", help="To simulate, where none is exact.")
+        str | None,
+        option(
+            "--sessions",
+            metavar="N",
+            help="The number of sessions to simulate, if the result cannot be computed exactly.",
+        ),
     ] = None,
     seed: flags.Seed = "0",
     out: flags.PictureFile = None,
@@ -35,7 +53,12 @@ def session(
     *,
     options: "PolicyOptions",
 ) -> None:
-    """Give a policy's chance of reaching a goal, beside the best that can be done."""
+    """Compute a policy's probability of reaching a money goal.
+
+    A session ends at the goal, when the bankroll is lost, or after the last round. It needs
+    --bankroll, --rounds and either --goal or --utility, unless the policy was trained with them.
+    Where the rules allow an exact solution, the optimal result is shown too.
+    """
     from bj_gym.evaluation.sessions import bind_in_session, session_grade
     from bj_gym.report.plots.risk import plot_session
     from bj_gym.report.terminal.risk import session_text

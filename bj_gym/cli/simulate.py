@@ -24,7 +24,14 @@ def simulate(
     threads: flags.Threads = None,
     bets: flags.Bets = None,
     kelly: flags.Kelly = False,
-    bankroll: flags.Bankroll = "1000",
+    bankroll: Annotated[
+        str,
+        option(
+            "--bankroll",
+            metavar="N",
+            help="The bankroll, in minimum bets. It is used for the risk of ruin and by --kelly.",
+        ),
+    ] = "1000",
     other_players: flags.Others = "0",
     out: flags.ResultFile = None,
     as_json: flags.Json = False,
@@ -32,7 +39,7 @@ def simulate(
     *,
     options: "PolicyOptions",
 ) -> None:
-    """Play a policy through whole shoes, and show what it wins."""
+    """Estimate a policy's winnings by playing many rounds."""
     from bj_gym.evaluation.rollout.simulation import SimulationConfig, play_rounds
     from bj_gym.loading.binding import bind_with_bets
     from bj_gym.report.terminal.results import simulation_text

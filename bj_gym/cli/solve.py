@@ -16,16 +16,28 @@ def solve(
     changes: flags.SetOption = None,
     shoe: Annotated[
         str | None,
-        option("--shoe", metavar="COUNTS", help="Ten counts, ace to ten, before the deal."),
+        option(
+            "--shoe",
+            metavar="COUNTS",
+            help="The cards in the shoe before the deal, as ten counts from aces to tens.  "
+            "[default: a full shoe]",
+        ),
     ] = None,
     hand: Annotated[
         str | None,
-        option("--hand", metavar="CARDS", help="Value each play of a hand, such as 'T 6'."),
+        option(
+            "--hand",
+            metavar="CARDS",
+            help="Show the value of each play of this hand, such as 'T 6'. Needs --up.",
+        ),
     ] = None,
-    up: Annotated[str | None, option("--up", metavar="CARD", help="The dealer's up card.")] = None,
+    up: Annotated[
+        str | None,
+        option("--up", metavar="CARD", help="The dealer's up card, such as T for a ten."),
+    ] = None,
     as_json: flags.Json = False,
 ) -> None:
-    """Compute the exact value of a round, or of each play of a hand."""
+    """Compute the exact value of a round, or of a hand's plays."""
     table_rules = chosen_rules(rules, changes)
     if (hand is None) != (up is None):
         raise InputError("--hand and --up go together, as in --hand 'T 6' --up T")
@@ -41,7 +53,7 @@ def solve(
     result |= {"version": __version__, "rules": table_rules} | (
         {"values": values} if values else {}
     )
-    lines = [f"{rules_name(table_rules)}: {solution.ev:+.5%} of a bet a round, with best play"]
+    lines = [f"{rules_name(table_rules)}: {solution.ev:+.5%} of a bet per round, with optimal play"]
     lines += [] if solution.exact else [f"Not exact: {solution.note}."]
     lines += [f"  {play:<10}{value:+10.4%}" for play, value in values.items()]
     output_result(result, "\n".join(lines), None, as_json)

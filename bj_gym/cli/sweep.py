@@ -21,25 +21,36 @@ if TYPE_CHECKING:
 
 def sweep(
     config: Annotated[
-        Path, typer.Argument(help="The casinos, algorithms and seeds, as TOML.", show_default=False)
+        Path,
+        typer.Argument(
+            help="A TOML file that lists the casinos, algorithms and seeds.", show_default=False
+        ),
     ],
     out: Annotated[
         Path | None,
         option(
-            "--out", metavar="FOLDER", help="For the runs and the report; runs/CONFIG if not given."
+            "--out",
+            metavar="FOLDER",
+            help="The folder for the runs and the report.  [default: runs/ and the config's name]",
         ),
     ] = None,
     workers: Annotated[
         str | None,
-        option("--workers", metavar="N", help="Local processes; one per core if not given."),
+        option(
+            "--workers", metavar="N", help="The number of local processes.  [default: one per core]"
+        ),
     ] = None,
     ray_address: Annotated[
         str | None,
-        option("--ray-address", metavar="ADDRESS", help="Train on this Ray cluster instead."),
+        option(
+            "--ray-address",
+            metavar="ADDRESS",
+            help="Train on the Ray cluster at this address, instead of locally.",
+        ),
     ] = None,
     as_json: flags.Json = False,
 ) -> None:
-    """Train casinos x algorithms x seeds, and compare the runs."""
+    """Train and compare a grid of casinos, algorithms and seeds."""
     from bj_agents.sweeps.plan import Sweep
     from bj_gym.evaluation.comparison import ROUNDS
     from bj_gym.evaluation.rollout.simulation import read_rounds

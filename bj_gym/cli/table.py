@@ -29,17 +29,23 @@ from bj_gym.rules import MAX_DECKS, load_rules, rules_name
 @with_counting
 def table(
     decks: Annotated[
-        str | None, option("-d", "--decks", metavar="N", help="Decks, 2 to 8.  [default: 2]")
+        str | None,
+        option("-d", "--decks", metavar="N", help="The number of decks, 2 to 8.  [default: 2]"),
     ] = None,
     players: Annotated[
         str | None,
         option(
-            "-p", "--players", metavar="N", help="Players, 1 to 6; 0 to watch agents.  [default: 1]"
+            "-p",
+            "--players",
+            metavar="N",
+            help="The number of players, 1 to 6. Give 0 to watch agents.  [default: 1]",
         ),
     ] = None,
-    pot: Annotated[str, option("-P", "--pot", metavar="N", help="Each player's money.")] = "100",
+    pot: Annotated[
+        str, option("-P", "--pot", metavar="N", help="Each player's starting money.")
+    ] = "100",
     no_das: Annotated[
-        bool, option("-a", "--no-double-after-split", help="Split hands may not double.")
+        bool, option("-a", "--no-double-after-split", help="Forbid doubling after a split.")
     ] = False,
     face_up: Annotated[
         bool, option("-u", "--face-up", help="Deal the players' cards face up.")
@@ -53,32 +59,47 @@ def table(
             "-S",
             "--shuffle-point",
             metavar="SHARE",
-            help="The share left at which to shuffle.  [default: .4]",
+            help="Shuffle when this fraction of the cards is left.  [default: .4]",
         ),
     ] = None,
     same_bets: Annotated[
-        bool, option("-b", "--same-bets", help="Offer to repeat all bets with one key.")
+        bool,
+        option("-b", "--same-bets", help="Offer to repeat the last round's bets with one key."),
     ] = False,
-    fast_deal: Annotated[bool, option("-f", "--fast-deal", help="Deal the cards at once.")] = False,
-    fast: Annotated[bool, option("-F", "--fast", help="No pauses at all.")] = False,
+    fast_deal: Annotated[
+        bool, option("-f", "--fast-deal", help="Deal without pausing between cards.")
+    ] = False,
+    fast: Annotated[bool, option("-F", "--fast", help="Skip all pauses.")] = False,
     advice: Annotated[
-        bool, option("-T", "--advice-table", help="Print the advice table and exit.")
+        bool,
+        option(
+            "-T", "--advice-table", help="Print the basic strategy chart for these rules, and exit."
+        ),
     ] = False,
     names: Annotated[
         list[str] | None,
         option(
             "--name",
             metavar="NAME[:SPOTS]",
-            help="Seat a player without being asked; may be repeated.",
+            help="Seat a player with this name and number of betting spots, instead of asking. "
+            "May be repeated.",
         ),
     ] = None,
     bet: Annotated[
         str | None,
-        option("--bet", metavar="N", help="The auto players' first bet, without being asked."),
+        option(
+            "--bet",
+            metavar="N",
+            help="The first bet of players whose names start with auto, instead of asking.",
+        ),
     ] = None,
     agents: Annotated[
         list[str] | None,
-        option("--agent", metavar="POLICY", help="Seat an agent, or any policy; may be repeated."),
+        option(
+            "--agent",
+            metavar="POLICY",
+            help="Seat a trained agent, or any other policy. May be repeated.",
+        ),
     ] = None,
     rules: flags.RulesOption = None,
     changes: flags.SetOption = None,
@@ -92,9 +113,13 @@ def table(
     cards: Stack = None,
     counting: Counting = NO_COUNTING,
 ) -> None:
-    """Play the game of 1990, for up to six spots, on the johann rules."""
+    """Play blackjack at a table with up to six betting spots.
+
+    The game follows Johann's Blackjack Table of 1990, and uses the casino named johann unless you
+    give --rules. The computer plays for any player whose name starts with auto.
+    """
     if not agents:
-        refuse_unused("says what an --agent observes", env=env)
+        refuse_unused("sets what an agent observes, so it needs --agent", env=env)
     policy_options = read_policy_options(None, None, env)
     refuse_table_keys({**(policy_options.env_kwargs or {}), "rules": policy_options.rules})
     base = chosen_rules(rules, changes, "johann")
@@ -137,7 +162,7 @@ def table(
         same_bets,
     )
     if not company.players:
-        refuse_unused("is for players, and -p 0 seats none", bet=bet, same_bets=same_bets)
+        refuse_unused("applies to players, but -p 0 seats no players", bet=bet, same_bets=same_bets)
     options = read_game_options(
         table_rules, seed, rounds, cards, make_coach(coach, standard, quiz, count, counting)
     )

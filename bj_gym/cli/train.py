@@ -32,55 +32,89 @@ def train(
     algorithm: Annotated[
         str | None,
         typer.Argument(
-            help="ppo, dqn, counter, recurrent, tabular or linear; or as in --config or --resume.",
+            help="The algorithm: ppo, dqn, counter, recurrent, tabular or linear. Optional if "
+            "--config names it, or if you --resume the run in --out.",
             show_default=False,
         ),
     ] = None,
     config: Annotated[
         Path | None,
-        option("--config", metavar="FILE", help="Settings as TOML; flags override them."),
+        option(
+            "--config",
+            metavar="FILE",
+            help="Read settings from this TOML file. Flags override the file.",
+        ),
     ] = None,
     task: Annotated[
-        str | None, option("--task", metavar="TASK", help="Train in the env of a benchmark task.")
+        str | None,
+        option("--task", metavar="TASK", help="Train in the env of this benchmark task."),
     ] = None,
     memory: flags.Memory = None,
     rules: flags.RulesOption = None,
     changes: Annotated[
         list[str] | None,
-        option("--set", metavar="FIELD=VALUE", help="Change one rule or setting; may be repeated."),
+        option(
+            "--set",
+            metavar="FIELD=VALUE",
+            help="Change one rule or training setting, as in decks=2. May be repeated.",
+        ),
     ] = None,
-    seed: Annotated[str | None, option("--seed", metavar="N", help="0 if not given.")] = None,
+    seed: Annotated[
+        str | None, option("--seed", metavar="N", help="The random seed.  [default: 0]")
+    ] = None,
     steps: Annotated[
-        str | None, option("--steps", metavar="N", help="The budget, in env steps.")
+        str | None, option("--steps", metavar="N", help="The number of env steps to train for.")
     ] = None,
     reward: Annotated[
-        str | None, option("--reward", metavar="KIND", help="expected or payout.")
+        str | None,
+        option(
+            "--reward",
+            metavar="KIND",
+            help="The reward to learn from: payout (the money won) or expected (its mean over "
+            "the dealer's cards, which has less variance).",
+        ),
     ] = None,
     count: Annotated[
-        str | None, option("--count", metavar="SYSTEM", help="The count in view, or none.")
+        str | None,
+        option(
+            "--count",
+            metavar="SYSTEM",
+            help="The counting system whose count the agent observes, such as hi-lo, or none.",
+        ),
     ] = None,
     bets: Annotated[
         str | None,
-        option("--bets", metavar="1,2,4,8", help="Also learn to choose among these bets."),
+        option(
+            "--bets",
+            metavar="1,2,4,8",
+            help="Also learn to choose among these bets, as multiples of the table minimum.",
+        ),
     ] = None,
     no_mask: Annotated[
-        bool, option("--no-mask", help="Use SB3's stock PPO, not MaskablePPO.")
+        bool,
+        option(
+            "--no-mask",
+            help="Train without action masks. For ppo, this uses SB3's PPO instead of MaskablePPO.",
+        ),
     ] = False,
     out: Annotated[
         Path | None,
         option(
             "--out",
             metavar="FOLDER",
-            help="The run folder; runs/RULES-ALGORITHM-SEED, or by its task, if not given.",
+            help="The run folder.  [default: runs/RULES-ALGORITHM-SEED, or "
+            "runs/TASK-ALGORITHM-SEED]",
         ),
     ] = None,
     resume: Annotated[
-        bool, option("--resume", help="Go on from the run's last checkpoint.")
+        bool, option("--resume", help="Continue from the run's last checkpoint.")
     ] = False,
-    overwrite: Annotated[bool, option("--overwrite", help="Replace a run that is there.")] = False,
+    overwrite: Annotated[
+        bool, option("--overwrite", help="Replace the run that is already in the folder.")
+    ] = False,
     as_json: flags.Json = False,
 ) -> None:
-    """Train an agent, and write its run folder."""
+    """Train an agent, and save it in a run folder."""
     from bj_agents.runs.folder import Run, holds_run
     from bj_agents.runs.migration import migrate_config
     from bj_agents.runs.registry import make_settings, normalize_keys, read_algorithm
@@ -134,7 +168,10 @@ def train(
                 kind, folder, resume=resume, overwrite=overwrite, progress=report, **given
             )
         except SavedAndStopped:
-            note(f"Saved. To go on: bj-gym train {kind} --resume --out {quoted}{memory_flag}")
+            note(
+                f"Saved a checkpoint. To continue: bj-gym train {kind} --resume --out "
+                f"{quoted}{memory_flag}"
+            )
             raise
     record = agent.training
     final_regret = "".join(
@@ -148,7 +185,9 @@ def train(
     if memory_flag and not task:
         next_step = f"bj_agents.load({os.fspath(folder)!r}, memory={memory_spec!r})"
     if agent.tags:
-        lines.append(f"Its tags, ace to ten: {' '.join(f'{tag:.1f}' for tag in agent.tags)}")
+        lines.append(
+            f"Learned counting tags, ace to ten: {' '.join(f'{tag:.1f}' for tag in agent.tags)}"
+        )
     lines.append(printable(f"Next: {next_step}"))
     output_result({"run": str(folder), **record}, "\n".join(lines), None, as_json)
 

@@ -6,7 +6,10 @@ from bj_gym._inputs.errors import InputError
 
 
 def warm_up() -> None:
-    """Compile everything now, for an image, a cluster or a classroom."""
+    """Compile all code now, so that later commands start quickly.
+
+    Use this when you build a container image, or prepare a cluster or a classroom.
+    """
     import gymnasium
     import numpy as np
 
@@ -16,7 +19,9 @@ def warm_up() -> None:
     from bj_gym.engine.live import LiveTable
 
     if cache_folder() is None:
-        raise InputError("there is no folder to keep compiled code in; set NUMBA_CACHE_DIR")
+        raise InputError(
+            "there is no folder to cache compiled code in; set NUMBA_CACHE_DIR to a writable folder"
+        )
     rules = bj_gym.Rules(decks=2, max_hands=2)
     env = gymnasium.make("CasinoBlackjack-v0", rules=rules, composition=True)
     env.reset(options={"hand": "T 6", "up": "T"})
@@ -30,4 +35,4 @@ def warm_up() -> None:
     learner.learn(lambda: None, Path())
     obs = gymnasium.make_vec("CasinoBlackjack-v0", 1, count=None, composition=True).reset()[0]
     learner.action_probs(obs, None, True)
-    print(f"Compiled. The code is kept in {cache_folder()}")
+    print(f"Compiled. The compiled code is cached in {cache_folder()}")

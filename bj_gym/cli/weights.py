@@ -18,10 +18,15 @@ if TYPE_CHECKING:
 @with_policy_options
 def weights(
     policy: Annotated[
-        str, typer.Argument(help="An agent with a worth for a round.", show_default=False)
+        str,
+        typer.Argument(
+            help="An agent that bets and estimates the value of the next round, such as "
+            "pretrained-counter.",
+            show_default=False,
+        ),
     ],
     shoes: Annotated[
-        str, option("--shoes", metavar="N", help="Shoes to change a card in.")
+        str, option("--shoes", metavar="N", help="The number of shoes to measure the weights on.")
     ] = "512",
     seed: flags.Seed = "0",
     out: flags.PictureFile = None,
@@ -29,7 +34,11 @@ def weights(
     *,
     options: "PolicyOptions",
 ) -> None:
-    """Show what a counting agent has learned: the weight that it gives to each card."""
+    """Show the weight that a counting agent gives to each card.
+
+    A card's weight is how much seeing it changes the agent's estimate of the next round's value.
+    The true effect of removing each card is shown for comparison.
+    """
     from bj_gym.evaluation.card_weights import weigh_cards
     from bj_gym.loading.binding import bind
     from bj_gym.report.plots.pictures import counting_picture

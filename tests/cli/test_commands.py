@@ -210,7 +210,24 @@ def test_help_groups_the_commands_by_job_and_cuts_no_line_short(cli):
     text = cli("--help")
     assert re.search(r"Train agents.*:\n  demo .*\n  train .*\n  evaluate ", text)
     for command in typer.main.get_command(app).commands.values():
-        assert f"{command.name} {command.help}" in " ".join(text.split())
+        assert f"{command.name} {command.help.splitlines()[0]}" in " ".join(text.split())
+
+
+def test_help_names_only_flags_that_its_command_has():
+    commands = typer.main.get_command(app).commands
+    flags = {
+        name: {flag for param in command.params for flag in param.opts}
+        for name, command in commands.items()
+    }
+    for name, command in commands.items():
+        for text in (command.help, *(param.help or "" for param in command.params)):
+            # Another command's flag is written after that command, as in `bj-gym chart --count`.
+            for other, flag in re.findall(r"(?:bj-gym ([\w-]+) )?(--[a-z][a-z-]*)", text):
+                assert flag in flags[other or name], (name, text)
+
+
+def test_the_help_of_grade_lists_q_table_files(cli):
+    assert "Q table file (.npy, .npz, .json)" in " ".join(cli("grade", "--help").split())
 
 
 def test_help_imports_nothing_heavy():
