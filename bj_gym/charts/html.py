@@ -13,7 +13,7 @@ Codes = Mapping[tuple[int, int], str]
 
 COLOURS = {"H": "#ffffff", "S": "#ffd75f", "D": "#87d787", "P": "#87d7ff", "R": "#ffafaf"}
 MEANINGS = {"H": "hit", "S": "stand", "D": "double", "P": "split", "R": "surrender"}
-FALLBACK_NOTE = "A small letter is the play when the first is not allowed."
+FALLBACK_NOTE = "If the first play is not allowed, use the second letter."
 BLOCKS = {
     kind: [row for row, (row_kind, _) in SHOWN_ROWS.items() if row_kind == kind]
     for kind in ("hard", "soft", "pair")

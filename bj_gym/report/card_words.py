@@ -14,15 +14,21 @@ from bj_gym.strategy.chart import basic_strategy
 from bj_gym.strategy.counter import CountStrategy
 
 HOW_TO_READ = (
-    "Take the first play that is allowed and due: surrender, split, double, stand, or else hit. "
-    "A play with an index is due at those counts and no others; any other, as the chart says. "
-    "A pair that is not split follows its total's indices, where it has none of its own."
+    "Consider the plays in this order: surrender, split, double, stand. Make the first one that is "
+    "allowed and called for. If none is, hit. A play that is listed for your hand and the dealer's "
+    "up card is called for only at the counts shown. For any other play, follow the chart. If you "
+    "do not split a pair, also use the entries for its total, unless the pair has its own entry "
+    "for that play."
+)
+INDEX_KEY = (
+    "An index is the count at which a play changes. In the list, T:+3 means against a dealer's "
+    "ten, at a count of +3 or more."
 )
 _PLAYS_BEFORE_STAND = "R", "P", "D"
 _PEEKS = {
-    "always": "dealer peeks",
-    "ace": "dealer peeks under an ace only, and a blackjack takes only the first bet",
-    "never": "no peek, and a blackjack takes all bets",
+    "always": "dealer peeks for blackjack",
+    "ace": "dealer peeks under an ace only, and a dealer blackjack takes only the original bet",
+    "never": "no peek, and a dealer blackjack takes all bets",
 }
 _DOUBLES = {
     "any": "double any two cards",
@@ -81,7 +87,8 @@ def _no(is_allowed: bool) -> str:
 
 
 def tags_in_words(tags: Sequence[float]) -> str:
-    return "Tags: " + ", ".join(f"{value_name(up)} {tags[up - 1]:+g}" for up in UP_CARDS)
+    listed = ", ".join(f"{value_name(up)} {tags[up - 1]:+g}" for up in UP_CARDS)
+    return f"Tags: {listed}. Add each card's tag to the count as you see it."
 
 
 def play_in_words(index: Index, indices: Iterable[Index], codes: Codes) -> str:
@@ -105,7 +112,7 @@ def index_rows(indices: Sequence[Index], codes: Codes) -> Rows:
         text = f"{index.up}:{index.count:+d}{'' if index.above else ' or less'}"
         rows.setdefault((index.hand, play_in_words(index, indices, codes)), []).append(text)
     body = [[*key, ", ".join(texts)] for key, texts in rows.items()]
-    return [["hand", "play", "up card:from this count"], *body]
+    return [["hand", "play", "up card:count"], *body]
 
 
 def card_lines(rules: Rules, counter: CountStrategy | None) -> list[str]:
@@ -114,6 +121,6 @@ def card_lines(rules: Rules, counter: CountStrategy | None) -> list[str]:
     if counter:
         rows = index_rows(counter.indices, basic_strategy(rules).codes())[1:]
         lines += [tags_in_words(counter.system.tags), counter.table.describe(rules.min_bet)]
-        lines += [HOW_TO_READ, "Indices, as up card:count from which to play"]
+        lines += [INDEX_KEY, HOW_TO_READ]
         lines += [f"{hand} {play}: {counts}" for hand, play, counts in rows]
     return list(filter(None, lines))

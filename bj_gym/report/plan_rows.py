@@ -20,9 +20,24 @@ def plan_title(plan: Plan) -> str:
 
 def plan_words(plan: Plan) -> list[str]:
     tags = tags_in_words(plan.tags) if plan.tags else ""
-    ramp = f"In minimum bets of ${money(plan.rules.min_bet)}: {plan.counting}" if plan.count else ""
+    ramp = (
+        f"Counting and betting, in minimum bets of ${money(plan.rules.min_bet)}: {plan.counting}"
+        if plan.count
+        else ""
+    )
     limits = f"Bets are ${plan.rules.min_bet:,} to ${plan.rules.max_bet:,}, and you play alone."
     return list(filter(None, [f"{table_in_words(plan.rules)} {limits}", tags, ramp, plan.note]))
+
+
+def plan_key(plan: Plan) -> str:
+    """Definitions of the abbreviations in `plan_tables`."""
+    key = "SD is the standard deviation: the typical swing around the mean."
+    if plan.n0 and plan.score:
+        key += (
+            " N0 is how long you must play for your expected win to equal one standard deviation. "
+            "SCORE is 1,000,000 / N0 in rounds; a higher SCORE means a better game."
+        )
+    return key
 
 
 def plan_tables(plan: Plan) -> list[Rows]:
@@ -70,7 +85,7 @@ def plan_tables(plan: Plan) -> list[Rows]:
     return [
         figures,
         [["count", "bet"], *ramp],
-        [["best indices", "play", "at", "an hour, about"], *indices],
+        [["best indices", "play", "at", "gain an hour"], *indices],
     ]
 
 

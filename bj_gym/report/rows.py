@@ -71,9 +71,12 @@ def ranking_key(comparison: Comparison) -> list[str]:
     return [
         f"Table: shuffle={comparison.shuffle}, other_players={comparison.other_players}; "
         f"basic strategy bets {comparison.basic_bet:g}.",
-        "Regret: what it loses to perfect play in the first round of a shoe, exactly.",
-        f"Lead: through whole shoes; {'; or '.join(_METHODS[method] for method in methods)}.",
-        "Weighted agreement: the share of its decisions that are basic strategy's.",
+        "Regret: how much less a policy wins than perfect play, in the first round after a "
+        "shuffle (exact).",
+        "Lead: how much more a policy wins per round than basic strategy, through whole shoes "
+        f"({'; or '.join(_METHODS[method] for method in methods)}).",
+        "Weighted agreement: the share of a policy's decisions that match basic strategy, "
+        "weighted by how often each arises.",
     ]
 
 
@@ -107,6 +110,26 @@ def money_rows(results: list[tuple[str, Simulation]]) -> Rows:
     return rows
 
 
+MONEY_KEY = (
+    "Per 100: the mean win of 100 rounds. Amounts are in minimum bets.",
+    "SD: the standard deviation of one round's win.",
+    "N0: the number of rounds after which the expected win equals one standard deviation. Lower "
+    "is better.",
+    "SCORE: 1,000,000 / N0, which is the win per 100 rounds of a bankroll of 10,000 at Kelly "
+    "bets. Higher is better.",
+    "Ruin: the approximate probability of ever losing a bankroll of that size.",
+    "SCORE and N0 are shown only for a policy whose whole 95% interval is above zero.",
+)
+"""What the columns of `money_rows` mean."""
+
+SHOE_KEY = (
+    "The ceiling is what a player who remembers every card wins on the same shoes. The last three "
+    "columns show how much the policy loses against the ceiling through its bets, its plays and "
+    "its insurance decisions."
+)
+"""What the columns of `shoe_rows` mean."""
+
+
 def _count_name(result: Result) -> str:
     return "running count" if result.counting.startswith("running") else "true count"
 
@@ -129,7 +152,9 @@ def remarks(comparison: Comparison) -> Iterator[str]:
     for entry in comparison.entries:
         conditions = f"{entry.simulation.env_id}, {entry.simulation.conditions.partition('; ')[2]}"
         warnings = (
-            entry.grade.warnings if entry.grade else ["no grade, as it has a memory or samples"]
+            entry.grade.warnings
+            if entry.grade
+            else ["no exact regret, because the policy has a memory or samples its actions"]
         )
         if entry.shoe_grade and entry.shoe_grade.note:
             warnings = [*warnings, f"the ceiling is approximate: {entry.shoe_grade.note}"]
@@ -184,7 +209,7 @@ def loss_rows(grade: ShoeGrade) -> Rows:
 
 
 def depth_rows(grade: ShoeGrade) -> Rows:
-    rows = [["dealt", "frequency", "betting", "play", "insurance"]]
+    rows = [["shoe dealt", "frequency", "betting", "play", "insurance"]]
     for row in grade.by_depth:
         losses = row.betting_loss, row.playing_loss, row.insurance_loss
         cells = (percent(loss, 4).lstrip("+") for loss in losses)

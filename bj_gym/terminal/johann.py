@@ -74,7 +74,7 @@ class TableGame(Session):
             self._seat(name, spots)
         self.picture.spots += map(Spot, self._agents)
         if not self._only_computer_players():
-            keys = "At this table s splits. A full stop stands, and a comma hits."
+            keys = "At this table a comma (,) hits, a full stop (.) stands and s splits."
             owners = [spot.owner for spot in self.picture.spots if not spot.owner.autoplayer]
             if any(owners.count(owner) > 1 for owner in owners):
                 keys += " A bet such as `5 all` goes on all your spots."

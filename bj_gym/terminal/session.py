@@ -213,10 +213,8 @@ class Session(ABC):
 
     def _values(self, views: Array) -> PlayValues:
         table = self.table.state
-        values, own_seats = (
-            play_values(self.rules, self._player_view(views)),
-            self._visible_seats(int(table.turn)),
-        )
+        values = play_values(self.rules, self._player_view(views))
+        own_seats = self._visible_seats(int(table.turn))
         is_hinted = any(
             table.seats[place].down[0] for place in set(range(table.turn)) - set(own_seats)
         )
@@ -233,7 +231,7 @@ class Session(ABC):
         self.screen.say(
             f"Advice: {play_name(best, before_peek)}, {chart_remark}. "
             + (
-                "With the cards still unseen:"
+                "Values for the cards still unseen:"
                 if exact
                 else "Not exact, as cards are few or face down:"
             ),
@@ -315,10 +313,8 @@ class Session(ABC):
             )
             < 0.01
         )
-        coach.quiz_questions, coach.quiz_correct = (
-            coach.quiz_questions + 1,
-            coach.quiz_correct + right,
-        )
+        coach.quiz_questions += 1
+        coach.quiz_correct += right
         self.screen.say(
             f"{'Right' if right else 'No'}: it is {count:+g}.", "green" if right else "red"
         )

@@ -47,5 +47,18 @@ def test_results_on_the_textbook_game_speak_of_it_alone(cli):
     assert "pair" in cli("chart")
 
 
+def test_the_sites_style_sheet_pads_the_cells_of_a_chart():
+    assert '<table class="chart">' in basic_strategy()._repr_html_()
+    style = (ROOT / "docs" / "style.css").read_text()
+    assert re.search(r"table\.chart :is\(th, td\) \{[^}]*padding: 0\.\d+em 0\.\d+em", style)
+
+
+def test_score_and_n0_are_explained_where_they_are_shown(cli, tmp_path):
+    cli("compare", "basic", "mimic", "--rounds", 100, "--out", tmp_path / "report.html")
+    for text in ((tmp_path / "report.html").read_text(), cli("simulate", "--rounds", 100)):
+        assert "SCORE: 1,000,000 / N0" in text
+        assert "N0: the number of rounds" in text
+
+
 def test_the_two_agreements_have_two_labels(cli):
     assert "weighted" in cli("compare", "basic", "mimic", "--rounds", 100)

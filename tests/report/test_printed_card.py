@@ -8,13 +8,13 @@ import pytest
 from bj_gym import Action, count_strategy, load_policy, solve
 from bj_gym.cards import RANKS
 from bj_gym.charts.cells import SHOWN_ROWS, row_name
-from bj_gym.report.card_words import index_rows
+from bj_gym.report.card_words import HOW_TO_READ, INDEX_KEY, index_rows
 from bj_gym.strategy.chart import basic_strategy
 from random_games import CASES, random_rules
 
 
 def follow_the_card(codes, rows, hand, up, count, legal):
-    """What a reader of the printed chart and its rows of indices plays."""
+    """The play of a reader who has the chart and its indices, and obeys `HOW_TO_READ`."""
 
     def index_says(hand, play):
         for row_hand, words, counts in rows:
@@ -47,6 +47,11 @@ def follow_the_card(codes, rows, hand, up, count, legal):
         if called_for and play in legal:
             return play
     return Action.HIT
+
+
+def test_the_card_states_the_order_and_the_notation_that_its_reader_here_follows():
+    assert "in this order: surrender, split, double, stand." in HOW_TO_READ
+    assert "T:+3 means against a dealer's ten, at a count of +3 or more" in INDEX_KEY
 
 
 @pytest.mark.parametrize("case", [CASES[0], *CASES[4:24]])

@@ -5,12 +5,14 @@ from collections.abc import Iterator, Sequence
 
 from bj_gym._system.extras import require
 from bj_gym._system.frames import html_table, html_text
-from bj_gym.charts.html import MEANINGS, chart_html
+from bj_gym.charts.html import FALLBACK_NOTE, MEANINGS, chart_html
 from bj_gym.evaluation.comparison import Comparison, Entry
 from bj_gym.evaluation.exact.played_chart import DARKEST_COST, FAINTEST_COST, Cell
 from bj_gym.report.html.page import html_page
 from bj_gym.report.plots.pictures import comparison_pictures
 from bj_gym.report.rows import (
+    MONEY_KEY,
+    SHOE_KEY,
     check_title,
     count_rows,
     edge_rows,
@@ -49,34 +51,63 @@ def _section(comparison: Comparison) -> Iterator[str]:
         yield html_table(seed_rows(comparison))
     yield picture("leads")
     yield f"<h3>{check_title(comparison)}</h3>"
-    yield f"<p>Seed {comparison.seed}.</p>"
+    yield (
+        f"<p>Each policy was also simulated, with seed {comparison.seed}. Its edge is its mean "
+        "win per round, as a percentage of the minimum bet. A figure after &plusmn; is half the "
+        "width "
+        "of a 95% confidence interval.</p>"
+    )
     yield html_table(edge_rows(comparison))
     yield html_table(money_rows([(entry.name, entry.simulation) for entry in entries]))
+    yield f"<p>{'<br>'.join(map(html_text, MONEY_KEY))}</p>"
     yield f"<p>{'<br>'.join(map(html_text, remarks(comparison)))}</p>"
     if shoe_grades := [entry.shoe_grade for entry in entries if entry.shoe_grade]:
-        yield "<h3>Against the ceiling</h3><p>The ceiling is what a player who remembers every "
-        yield "card wins on the same shoes. The last three columns are what is lost of it.</p>"
+        yield f"<h3>Against the ceiling</h3><p>{SHOE_KEY}</p>"
         yield html_table(shoe_rows(shoe_grades)) + picture("ceiling")
     if "regret" in pictures:
-        yield "<h3>Regret while training</h3>" + picture("regret")
+        yield (
+            "<h3>Regret while training</h3><p>Lower is better, and both axes are logarithmic. "
+            "The dashed line is basic strategy. Runs that differ only in their seed are drawn as "
+            "thin lines, with their geometric mean and its 95% interval.</p>"
+        )
+        yield picture("regret")
     if "values" in pictures:
-        yield "<h3>Learned and true values</h3><p>Each dot is an observation in the first round of "
-        yield "a shoe, and larger dots are met more often. PPO's critic is compared with the exact "
-        yield "value of its own policy. DQN has a dot for each legal action, and is compared with "
-        yield "the value under optimal play. Perfect estimates lie on the line.</p>"
+        yield (
+            "<h3>Learned and true values</h3><p>Each dot is an observation in the first round "
+            "after a shuffle. Larger dots occur more often. PPO's critic is compared with the "
+            "exact value of PPO's own policy. DQN has a dot for each legal action, whose Q value "
+            "is compared with the value under optimal play. Perfect estimates lie on the "
+            "line.</p>"
+        )
         yield picture("values")
     if bettors := [entry for entry in entries if entry.paths]:
-        yield "<h3>Bets</h3>" + picture("bets")
-        yield "<h3>Indices</h3><p>The floored true count from which each play is made. A dash "
-        yield "means that the play does not begin as the count rises.</p>" + _indices(bettors)
-        yield '<h3>Bankrolls</h3><div class="row">'
+        yield (
+            "<h3>Bets</h3><p>Each policy's mean bet at each true count. The true count is the "
+            "running count of the cards seen, divided by the decks that remain. High counts "
+            "favour the player, so a good counter bets more at them.</p>"
+        )
+        yield picture("bets")
+        yield (
+            "<h3>Indices</h3><p>An index is the lowest true count, rounded down, at which a play "
+            "is made. The table gives the solver's and each policy's. A dash means that the "
+            "policy does not switch to the play as the count rises.</p>"
+        )
+        yield _indices(bettors)
+        yield (
+            "<h3>Bankrolls</h3><p>The profit over time of many independent players who follow "
+            "the same policy. The bands hold the middle 50% and 90% of the players, and the grey "
+            "lines are single players.</p>"
+        )
+        yield '<div class="row">'
         yield from (picture(name) for name in pictures if name.startswith("bankroll"))
         yield "</div>"
     key = ", ".join(f"{code} {name}" for code, name in MEANINGS.items())
     yield (
-        f"<h3>Charts and mistakes</h3><p>{key}. A policy's cell shows its commonest first play off "
-        "a fresh shoe. It is outlined where basic strategy differs, and shaded by what mistakes on "
-        f"such hands cost, from {100 * FAINTEST_COST:.5f}% to {100 * DARKEST_COST:g}% a round.</p>"
+        "<h3>Charts and mistakes</h3><p>Rows are the player's hands, and columns are the "
+        f"dealer's up cards. The plays are {key}. {FALLBACK_NOTE} A cell of a policy's chart "
+        "shows its most common first play after a shuffle. The cell is outlined if basic "
+        "strategy plays differently. Darker red means costlier mistakes, from "
+        f"{100 * FAINTEST_COST:.5f}% to {100 * DARKEST_COST:g}% of a bet per round.</p>"
     )
     advice = chart_html("basic strategy", basic.codes())
     for entry in entries:
@@ -106,7 +137,7 @@ def _indices(entries: list[Entry]) -> str:
         groups.setdefault(plays, []).append(entry)
     tables = []
     for plays, group in groups.items():
-        rows = [["hand", "play", "generated", *(entry.name for entry in group)]]
+        rows = [["hand", "play", "solver", *(entry.name for entry in group)]]
         for place, play in enumerate(plays):
             learned = (entry.indices[place].learned for entry in group)
             rows.append([*play, *("-" if count is None else f"{count:+d}" for count in learned)])
@@ -118,5 +149,5 @@ def _cost_style(cell: Cell) -> str:
     differs = "" if cell.played == cell.advised else 'class="differs" '
     return (
         f'{differs}style="background:rgba(225,40,40,{0.85 * cell.shade:.2f})" '
-        f'title="costs {100 * cell.cost:.5f}% a round"'
+        f'title="costs {100 * cell.cost:.5f}% of a bet per round"'
     )

@@ -4,21 +4,19 @@ from html import escape
 
 from bj_gym._system.frames import html_table
 from bj_gym.bankroll.planning import Plan
-from bj_gym.charts.html import chart_html
-from bj_gym.report.card_words import HOW_TO_READ, index_rows
+from bj_gym.charts.html import FALLBACK_NOTE, chart_html
+from bj_gym.report.card_words import HOW_TO_READ, INDEX_KEY, index_rows
 from bj_gym.report.html.page import html_page
-from bj_gym.report.plan_rows import plan_tables, plan_title, plan_words
+from bj_gym.report.plan_rows import plan_key, plan_tables, plan_title, plan_words
 from bj_gym.strategy.chart import basic_strategy
 
-_KEY = (
-    "<p>H hit, S stand, P split, D double, R surrender.<br>"
-    "A small letter is the play if that is not allowed.</p>"
-)
+_KEY = f"<p>H hit, S stand, P split, D double, R surrender.<br>{FALLBACK_NOTE}</p>"
 
 _STYLE = """<style>
 @page { size: landscape; margin: 8mm }
 body { font-size: 11px; margin: 0 auto; print-color-adjust: exact }
 h1 { font-size: 16px }
+p { max-width: none; margin: .5em 0 }
 td { padding: 0 8px }
 .chart th, .chart td { font-size: 10px; line-height: 1.2 }
 .indices { columns: 3; font-size: 10px; line-height: 1.3 }
@@ -32,9 +30,10 @@ def plan_html(plan: Plan) -> str:
     body = (
         f'{_STYLE}<p>{"<br>".join(map(escape, plan_words(plan)))}</p><div class="row">{row}</div>'
     )
+    body += f"<p>{escape(plan_key(plan))}</p>"
     if plan.indices:
         _, *rows = index_rows([index for index, _ in plan.indices], codes)
         lines = "<br>".join(f"<b>{hand}</b> {play}: {counts}" for hand, play, counts in rows)
-        body += f"<p>Indices, as up card:count from which to play. {HOW_TO_READ}</p>"
+        body += f"<p>{INDEX_KEY} {HOW_TO_READ}</p>"
         body += f'<div class="indices">{lines}</div>'
     return html_page(plan_title(plan), body)

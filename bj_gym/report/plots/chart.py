@@ -61,6 +61,6 @@ def chart(
             ax=list(panels.values()),
             shrink=0.6,
             format=StrMethodFormatter("{x:g}"),
-            label="cost of mistakes, % of a bet a round",
+            label="cost of mistakes, % of a bet per round",
         )
     return figure

@@ -140,7 +140,7 @@ def learned_values(fits: Mapping[str, ValueFit]) -> Figure:
 
 
 def bets_by_count(entries: Sequence[Entry]) -> Figure:
-    figure, axes = new_axes("floored true count before the deal", "mean bet, in minimum bets")
+    figure, axes = new_axes("true count before the deal, rounded down", "mean bet, in minimum bets")
     for place, entry in enumerate(entries):
         rows = entry.simulation.by_count
         counts, bets = [row.true_count for row in rows], [row.mean_bet for row in rows]
@@ -176,7 +176,7 @@ def bankroll(name: str, paths: Paths) -> Figure:
 def against_ceiling(grades: Sequence[ShoeGrade]) -> Figure:
     """Plot each policy's mean win, and the losses that separate it from the ceiling."""
     grades = sorted(grades, key=lambda grade: grade.ev)
-    figure, axes = new_axes("% of a minimum bet a round", "", (7.5, 1.4 + 0.3 * len(grades)))
+    figure, axes = new_axes("% of a minimum bet per round", "", (7.5, 1.4 + 0.3 * len(grades)))
     places, left = range(len(grades)), np.array([100 * grade.ev for grade in grades])
     errors = [100 * Z95 * grade.stderr for grade in grades]
     axes.errorbar(left, places, xerr=errors, fmt="o", color="black", capsize=3, label="wins (95%)")
@@ -209,19 +209,19 @@ def card_weight_panels(result: CardWeights, grade: ShoeGrade) -> Figure:
     cards.plot(places, scale * tags, "k_", markersize=18, label=" Hi-Lo's tag, to scale")
     cards.set_xticks(places, list(map(value_name, UP_CARDS)))
     cards.set(xlabel="card seen", ylabel="% of a bet, with one deck left")
-    cards.set_title(f"What a card weighs: correlation {result.correlation:.3f}", loc="left")
+    cards.set_title(f"Card weights: correlation {result.correlation:.3f}", loc="left")
     cards.legend(frameon=False, loc="lower left")
     ages.plot([row.age for row in result.by_age], [row.strength for row in result.by_age], "o-")
     ages.update_datalim([(0, 0)])
-    ages.set(xlabel="cards seen since", ylabel="weight, against its mean")
-    ages.set_title("How it fades", loc="left")
+    ages.set(xlabel="cards seen since", ylabel="weight, relative to the mean")
+    ages.set_title("Decay of a card's weight", loc="left")
     starts, below = [100 * row.depth for row in grade.by_depth], np.zeros(len(grade.by_depth))
     for name in ("betting", "playing", "insurance"):
         losses = [100 * getattr(row, f"{name}_loss") / row.frequency for row in grade.by_depth]
         depths.bar(starts, losses, 9, below, align="edge", label=name, alpha=0.8)
         below = below + losses
-    depths.set(xlabel="% of the shoe dealt", ylabel="% of a minimum bet, in such a round")
-    depths.set_title("What it still loses", loc="left")
+    depths.set(xlabel="% of the shoe dealt", ylabel="% of a minimum bet per round")
+    depths.set_title("Losses against the ceiling", loc="left")
     depths.legend(frameon=False)
     for axes in figure.axes:
         axes.spines[["top", "right"]].set_visible(False)

@@ -40,7 +40,7 @@ def plot_distribution(found: Distribution) -> "Figure":
     figure = Picture((9, 3.6))
     bars, quantiles = figure.subplots(1, 2)
     bars.bar(found.returns, 100 * found.probs, 0.35)
-    bars.set(xlabel="return, in bets", ylabel="chance, %")
+    bars.set(xlabel="return, in bets", ylabel="probability, %")
     quantiles.stairs(found.returns, np.append(0, found.probs.cumsum()), baseline=None, linewidth=2)
     quantiles.set(xlabel="share of rounds", ylabel="return, in bets")
     for axes in (bars, quantiles):
@@ -92,7 +92,10 @@ def plot_session(found: SessionGrade) -> "Figure":
     bar.set_ticks(range(len(sizes)), labels=[f"{size:g}" for size in sizes])
     shares = np.where(is_open, 100 * deviates @ dealt.prob, np.nan)
     figure.colorbar(panels["plays"].pcolormesh(*grid, shares, cmap="Reds"), label="% of deals")
-    for name, title in (("bets", "The best bet"), ("plays", "First plays unlike basic strategy's")):
+    for name, title in (
+        ("bets", "The best bet"),
+        ("plays", "First plays that differ from basic strategy"),
+    ):
         panels[name].set(xlabel="money", ylabel="rounds left", title=title)
     _draw_cells(panels["cells"], best, plays[is_open][:, 0], deviates[is_open])
     return figure
@@ -119,4 +122,4 @@ def _draw_cells(axes: Any, best: SessionPlayer, plays: Array, deviates: Array) -
     axes.imshow(np.reshape(shades, (-1, 10)), cmap="Reds", vmin=0, vmax=1.2, aspect="auto")
     axes.set_xticks(range(10), list(map(value_name, UP_CARDS)))
     axes.set_yticks(range(len(shown)), list(map(row_name, shown)), size=8)
-    axes.set_title("What it plays instead")
+    axes.set_title("The most common deviation")

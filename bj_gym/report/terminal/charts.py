@@ -11,7 +11,7 @@ from bj_gym.cards import value_name
 from bj_gym.charts.cells import UP_CARDS
 from bj_gym.charts.html import BLOCKS, COLOURS, FALLBACK_NOTE, MEANINGS, Codes, blocks_in, row_label
 from bj_gym.evaluation.results import Z95
-from bj_gym.report.card_words import HOW_TO_READ, index_rows
+from bj_gym.report.card_words import HOW_TO_READ, INDEX_KEY, index_rows
 from bj_gym.report.terminal.tables import heading, table
 from bj_gym.strategy.chart import basic_strategy
 from bj_gym.strategy.counter import CountStrategy
@@ -22,13 +22,16 @@ def counting_text(strategy: CountStrategy) -> Group:
     name = "running count" if played_count.true_count == "running" else "true count"
     first = next((c for c, edge in strategy.edges.items() if edge > 0 and name != "true count"), 1)
     counts = [count for count in strategy.edges if -3 <= count - first <= 5]
-    instructions = f"An index is a whole {name}. {HOW_TO_READ}"
+    instructions = f"{INDEX_KEY} Use the {name}, as a whole number. {HOW_TO_READ}"
     measured = strategy.measured()
     per_count_weights = np.eye(len(measured.edges)) / np.maximum(measured.frequency, 1e-12)
     errors = dict(zip(strategy.edges, map(measured.stderr, per_count_weights), strict=True))
     bets = ["bet", *(f"{round(strategy.ramp[count], 2):g}" for count in counts)]
     if played_count.tags != system.tags:
-        instructions += "\nThe count is first rid of this system's drift: see docs/methods.md."
+        instructions += (
+            "\nThis system's tags do not sum to zero, so its count drifts as cards are dealt. "
+            "Subtract that drift first, as docs/methods.md explains."
+        )
     return Group(
         heading(f"{system.name} indices"),
         Text(instructions, "dim"),
@@ -50,6 +53,11 @@ def counting_text(strategy: CountStrategy) -> Group:
                 ["tag", *(f"{tag:g}" for tag in system.tags)],
                 ["removal %", *(f"{100 * effect:+.2f}" for effect in strategy.effects_of_removal)],
             ]
+        ),
+        Text(
+            "A tag is what a card adds to the count. Removal is how much your edge changes when "
+            "one such card is dealt from each deck.",
+            "dim",
         ),
         Text(
             f"\nBetting correlation {strategy.betting_correlation:.3f} in the standard "

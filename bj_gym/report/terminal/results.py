@@ -20,8 +20,10 @@ from bj_gym.evaluation.results import Z95
 from bj_gym.evaluation.rollout.summary import Simulation
 from bj_gym.evaluation.shoes.grading import Ceiling, ShoeGrade
 from bj_gym.report.marks import verdict_of
-from bj_gym.report.plan_rows import INDICES_PRICED, plan_tables, plan_title, plan_words
+from bj_gym.report.plan_rows import INDICES_PRICED, plan_key, plan_tables, plan_title, plan_words
 from bj_gym.report.rows import (
+    MONEY_KEY,
+    SHOE_KEY,
     check_title,
     count_rows,
     depth_rows,
@@ -42,12 +44,18 @@ from bj_gym.rules import rules_name
 from bj_gym.tasks import TASKS
 
 
+def _key(*lines: str) -> Group:
+    """Dim lines that explain the table above them."""
+    return Group(*(Text(line, "dim") for line in lines))
+
+
 def simulation_text(result: Simulation) -> Group:
     return Group(
         heading(f"{result.policy}: {counted(result.rounds, 'round')}"),
         Text(printable(result.conditions), "dim"),
-        Text(f"Edge {with_interval(result.ev, result.stderr)} of a minimum bet a round (95%)\n"),
+        Text(f"Edge {with_interval(result.ev, result.stderr)} of a minimum bet per round (95%)\n"),
         table(money_rows([(result.policy, result)])),
+        _key(*MONEY_KEY),
         Text(),
         table(count_rows(result)),
     )
@@ -62,13 +70,17 @@ def comparison_text(comparison: Comparison) -> Group:
         table(ranking_rows(comparison)),
         Text(),
         heading(comparison.verdict),
-        *(Text(line, "dim") for line in ranking_key(comparison)),
+        _key(*ranking_key(comparison)),
         *([Group(Text(), table(seed_rows(comparison)))] if comparison.seeds else []),
-        *([Group(Text(), table(shoe_rows(shoe_grades)))] if shoe_grades else []),
+        *([Group(Text(), table(shoe_rows(shoe_grades)), _key(SHOE_KEY))] if shoe_grades else []),
         Text(),
         heading(check_title(comparison)),
         table(edge_rows(comparison)),
-        *([Group(Text(), table(money))] if any(entry.paths for entry in entries) else []),
+        *(
+            [Group(Text(), table(money), _key(*MONEY_KEY))]
+            if any(entry.paths for entry in entries)
+            else []
+        ),
         *(Text(printable(line), "dim") for line in ["", *remarks(comparison)]),
     )
 
@@ -87,7 +99,7 @@ def grade_text(grade: Grade) -> Group:
         chart_text(codes, f"* differs from basic strategy: {differing} of {len(codes)} cells\n"),
         heading("Costliest mistakes"),
         *(Text(f"  {mistake}") for mistake in grade.mistakes[:5]),
-        *([Text(), heading("What to try, if it is learning")] if grade.hints else []),
+        *([Text(), heading("What to try, if this policy is being trained")] if grade.hints else []),
         *(Padding(Text(hint), (0, 0, 0, 2), expand=False) for hint in grade.hints),
     )
 
@@ -101,7 +113,7 @@ def ceiling_text(result: Ceiling) -> Group:
     lines = [
         heading(f"{result.policy}: whole shoes, bets of {bets}, {result.rounds:,} rounds"),
         Text(printable(conditions), "dim"),
-        Text(f"The ceiling is {with_interval(*top)} of a minimum bet a round (95%)"),
+        Text(f"The ceiling is {with_interval(*top)} of a minimum bet per round (95%)"),
     ]
     if not result.exact:
         lines.append(Text(f"Approximate: {result.note}.", "yellow"))
@@ -118,6 +130,7 @@ def shoe_grade_text(grade: ShoeGrade) -> Group:
             "as follows\n"
         ),
         table(shoe_rows([grade])),
+        _key(SHOE_KEY),
         Text(),
         heading("Costliest mistakes"),
         *(Text(f"  {mistake}") for mistake in grade.mistakes[:5]),
@@ -165,7 +178,7 @@ def marks_text(rows: Sequence[Mapping[str, Any]]) -> Group:
     notes = [f"Graded on {name}." for name in rules]
     if len(rules) > 1:
         notes = [f"Graded on {name}: {', '.join(files)}." for name, files in rules.items()]
-        notes.append("Each file has its own rules. To hold all to the same, give --rules.")
+        notes.append("Each file has its own rules. To use the same for all, give --rules.")
     if rows[0]["pass_mark"] is not None:
         notes.append(f"A file passes with a regret of at most {100 * rows[0]['pass_mark']:g}%.")
     return Group(table(lines, numbers=False), *(Text(printable(line), "dim") for line in notes))
@@ -179,10 +192,12 @@ def weights_text(result: CardWeights) -> Group:
     ages = [["cards since", *(f"{band.age:.0f}" for band in result.by_age)]]
     ages.append(["strength", *(f"{band.strength:.2f}" for band in result.by_age)])
     return Group(
-        heading(f"{result.policy}: what a card does to the next round, with one deck left"),
+        heading(f"{result.policy}: each card's effect on the next round, with one deck left"),
         table([header, row("weight %", result.weights), row("true %", result.effects_of_removal)]),
+        _key("Weight is the agent's estimate, and true is the exact effect, in % of a bet."),
         Text(f"\nThe correlation is {result.correlation:.3f}.\n"),
         table(ages),
+        _key("Strength is a card's weight once that many more cards are seen; 1 is the mean."),
     )
 
 
@@ -190,5 +205,5 @@ def plan_text(plan: Plan) -> Group:
     tables = (part for rows in plan_tables(plan) for part in (Text(), table(rows, numbers=False)))
     words = plan_words(plan)
     if len(plan.indices) > INDICES_PRICED:
-        words.append(f"It plays {len(plan.indices)} indices; --out plan.html lists them all.")
-    return Group(heading(plan_title(plan)), *(Text(line, "dim") for line in words), *tables)
+        words.append(f"The plan uses {len(plan.indices)} indices; --out plan.html lists them all.")
+    return Group(heading(plan_title(plan)), _key(*words), *tables, _key("", plan_key(plan)))

@@ -11,11 +11,11 @@ from bj_gym.report.rows import percent, with_interval
 from bj_gym.report.terminal.tables import heading, table
 from bj_gym.rules import rules_name
 
-_VALUES = {"goal": "Chance of the goal", "log": "Mean log growth", "linear": "Mean profit"}
+_VALUES = {"goal": "Probability of the goal", "log": "Mean log growth", "linear": "Mean profit"}
 
 
 def distribution_text(result: Distribution) -> Group:
-    rows = [["return", "chance"]]
+    rows = [["return", "probability"]]
     for outcome, prob, error in zip(result.returns, result.probs, result.stderr, strict=True):
         text = f"{prob:.5%}" if result.exact else with_interval(prob, error, 4).lstrip("+")
         rows.append([f"{outcome:+g}", text])

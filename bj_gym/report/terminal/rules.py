@@ -17,8 +17,8 @@ def casinos_text() -> Group:
     return Group(
         table(rows, numbers=False),
         "\n* Reconstructions, typical of the period: the 1989 manual names these casinos, but the "
-        "file with their flags could not be found. `bj-gym rules NAME` gives every rule, and what "
-        "each casino rests on.",
+        "file with their flags could not be found. `bj-gym rules NAME` shows all of a casino's "
+        "rules, and their source.",
     )
 
 
