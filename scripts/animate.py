@@ -1,4 +1,4 @@
-"""Draws docs/counter.gif: the trained counter at the table, beside its worth of each round."""
+"""Draws docs/counter.gif: the trained counter at the table, and its estimate of the next round."""
 
 from itertools import count
 from typing import Any
@@ -12,48 +12,57 @@ from bj_gym.envs.drawing.pixels import HEIGHT, WIDTH, font
 
 ROUNDS, BAR = 6, 64
 agent = bj_agents.load("pretrained-counter")
-# With a round to an episode, the env shows how each ends. It deals the same cards as the agent's.
+# A second env is rendered, because one-round episodes show how each round ends. Given the same seed
+# and actions, it deals the same cards as the agent's env.
 table = gym.make(agent.env_id, episode="round", render_mode="rgb_array")
 
 
-def frame(doing: str, worth: float) -> Image.Image:
+def frame(caption: str, estimate: float) -> Image.Image:
     image = Image.new("RGB", (WIDTH, HEIGHT + BAR), "#1b1b1f")
     picture: Any = table.render()
     image.paste(Image.fromarray(picture))
     draw, middle = ImageDraw.Draw(image), HEIGHT + BAR / 2
-    colour = "#9df0a8" if worth > 0 else "#ffb3a7"
-    draw.text((24, middle), f"The net expects {worth:+.2%} of a bet", colour, font(24), "lm")
-    draw.text((WIDTH - 24, middle), doing, "white", font(24), "rm")
+    colour = "#9df0a8" if estimate > 0 else "#ffb3a7"
+    draw.text(
+        (24, middle), f"Estimated edge of the next round: {estimate:+.2%}", colour, font(24), "lm"
+    )
+    draw.text((WIDTH - 24, middle), caption, "white", font(24), "rm")
     return image.resize((WIDTH * 4 // 5, (HEIGHT + BAR) * 4 // 5), Image.Resampling.LANCZOS)
 
 
+def estimate_next_round(obs: Any, state: Any) -> float:
+    """The agent's expected win per unit bet in the next round, given every card seen so far."""
+    values, _ = agent.worth(obs, state)
+    return float(values[0])
+
+
 def play_a_shoe(seed: int) -> list[tuple[float, list[Image.Image]]]:
-    """Each round's worth, and its frames."""
+    """For each round, the agent's estimate before the deal, and the round's frames."""
     env = gym.make(agent.env_id, **agent.env_kwargs)
-    (seen, _), state, is_over = env.reset(seed=seed), None, False
+    (obs, _), state, is_over = env.reset(seed=seed), None, False
     table.reset(seed=seed)
     rounds: list[tuple[float, list[Image.Image]]] = []
     while not is_over:
-        worths, _ = agent.worth(seen, state)
-        action, state = agent.predict(seen, state)
+        estimate = estimate_next_round(obs, state)
+        action, state = agent.predict(obs, state)
         if action >= PLAYS:
-            rounds.append((float(worths[0]), []))
-            doing = f"It bets {agent.config.bets[action - PLAYS]:g}"
+            rounds.append((estimate, []))
+            caption = f"Bet: {agent.config.bets[action - PLAYS]:g}"
         else:
-            doing = f"It plays: {Action(action).name.lower()}"
-        worth, frames = rounds[-1]
-        frames.append(frame(doing, worth))
-        seen, paid, is_over, _, _ = env.step(action)
-        _, shown_paid, round_is_over, _, _ = table.step(action)
-        assert paid == shown_paid
+            caption = f"Play: {Action(action).name.lower()}"
+        _, frames = rounds[-1]
+        frames.append(frame(caption, estimate))
+        obs, reward, is_over, _, _ = env.step(action)
+        _, rendered_reward, round_is_over, _, _ = table.step(action)
+        assert reward == rendered_reward
         if round_is_over:
-            frames.append(frame("", worth))
+            frames.append(frame("", estimate_next_round(obs, state)))
             table.reset()
     return rounds
 
 
 def first_raise() -> list[Image.Image]:
-    """The rounds around the first time that it raises its bet in a shoe that is well under way."""
+    """The frames of the rounds around the agent's first raised bet, from a shoe's ninth round."""
     for played in map(play_a_shoe, count()):
         for turn in range(8, len(played) - ROUNDS):
             if played[turn - 1][0] <= 0 < played[turn][0]:
