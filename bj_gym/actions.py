@@ -1,10 +1,10 @@
-"""The plays, as an enum for people and as plain integers for compiled code."""
+"""The playing actions, as an enum for users and as plain integers for compiled code."""
 
 from enum import IntEnum
 
 
 class Action(IntEnum):
-    """A play. `STAND` also declines insurance."""
+    """A playing action. `STAND` also declines insurance."""
 
     STAND = 0
     HIT = 1
@@ -16,9 +16,9 @@ class Action(IntEnum):
 
 STAND, HIT, DOUBLE, SPLIT, SURRENDER, INSURANCE = map(int, Action)
 PLAYS = len(Action)
-"""How many plays there are. In the betting env, action `PLAYS + i` places bet `i`."""
+"""The number of playing actions. In the betting env, action `PLAYS + i` places bet `i`."""
 
 
 def actions_in(legal: int) -> list[Action]:
-    """The plays in a set of legal actions, which has bit `a` set for action `a`."""
+    """List the plays in a bitmask of legal actions, which has bit `a` set for action `a`."""
     return [action for action in Action if legal >> action & 1]

@@ -25,7 +25,7 @@ _CARD = re.compile(f"(10|[1{RANKS}])([{SUITS}{SUIT_SYMBOLS}])?", re.IGNORECASE)
 
 
 class Named(NamedTuple):
-    """A card as it was written, which may leave the suit open."""
+    """A card parsed from text. `suit` is None if the text gave no suit."""
 
     rank: int
     suit: int | None
@@ -36,7 +36,7 @@ class Named(NamedTuple):
 
 
 def parse_cards(cards: Cards) -> list[Named]:
-    """Read cards such as `"A T 9"` or `"as, 10H"`."""
+    """Parse cards such as `"A T 9"` or `"as, 10H"`."""
     words = as_list("the list of cards", cards) if isinstance(cards, Iterable) else [cards]
     return [_parse_card(str(word).strip()) for word in words]
 
@@ -57,10 +57,10 @@ def value_name(value: int) -> str:
 
 
 def card_name(card: int) -> str:
-    """The notation that `parse_cards` reads back, such as `Th`."""
+    """Format a card in the notation that `parse_cards` reads, such as `Th`."""
     return RANKS[card // 4] + SUITS[card % 4]
 
 
 def full_shoe(decks: int) -> tuple[int, ...]:
-    """The ten counts of a fresh shoe."""
+    """The number of cards of each value, ace to ten, in a fresh shoe."""
     return tuple(decks * count for count in PER_DECK)

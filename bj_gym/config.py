@@ -1,4 +1,4 @@
-"""An env's arguments: read and checked once, here, for the envs and for the policies in them."""
+"""Parses and validates an env's arguments. Envs and policies share the resulting config."""
 
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
@@ -21,7 +21,7 @@ UTILITIES = ("linear", "log", "goal")
 
 @dataclass(frozen=True)
 class EnvConfig:
-    """The arguments that `BlackjackEnv` and `BettingEnv` describe. `read_config` makes one."""
+    """The validated arguments of `BlackjackEnv` or `BettingEnv`, as made by `read_config`."""
 
     casinos: tuple[Rules, ...]
     observation: str = "vector"
@@ -39,30 +39,33 @@ class EnvConfig:
     bankroll: float | None = None
     utility: str = "linear"
     goal: float | None = None
-    rounds: int | None = None  # With these, an episode is a session.
+    rounds: int | None = None  # If set, an episode is a session of this many rounds.
 
     @property
     def rules(self) -> Rules:
-        """Those of the first casino."""
+        """The rules of the first casino."""
         return self.casinos[0]
 
     @property
     def dealt(self) -> tuple[Rules, ...]:
-        """The casinos, as their shoes are really dealt. Their own rules are what is observed."""
+        """The rules by which each casino's shoe is dealt, once `shuffle` is applied.
+
+        Observations still show the unmodified rules in `casinos`.
+        """
         if self.shuffle == "round":
             return tuple(replace(each, penetration=0) for each in self.casinos)
         return self.casinos
 
     @property
     def deals_afresh(self) -> bool:
-        """Whether every round is like the first of a shoe, with no other cards in view."""
+        """Whether every round starts from a full shoe, with no other cards in view."""
         (rules,) = self.dealt
         shows_burn = rules.show_burn and rules.burn_cards
         return rules.infinite or not (rules.penetration or self.other_players or shows_burn)
 
     @property
     def hides_cards(self) -> bool:
-        """Whether other players hold cards face down, of which their plays give hints."""
+        """Whether other players hold face-down cards, which their plays give hints about."""
         return bool(self.other_players) and any(
             not (rules.face_up or rules.infinite) for rules in self.casinos
         )
@@ -76,7 +79,7 @@ class EnvConfig:
 
     @property
     def decks(self) -> int:
-        """The most of any casino."""
+        """The largest number of decks in any casino."""
         return max(each.deck_count for each in self.casinos)
 
     @property
@@ -93,7 +96,7 @@ class EnvConfig:
 
     @property
     def kwargs(self) -> dict[str, Any]:
-        """For `gym.make`: the arguments that say what a policy meets and sees."""
+        """The `gym.make` arguments that determine the game and the observations."""
         found: dict[str, Any] = {
             "rules": self.casinos if len(self.casinos) > 1 else self.rules,
             "observation": self.observation,
@@ -112,7 +115,7 @@ class EnvConfig:
 
     @property
     def all_kwargs(self) -> dict[str, Any]:
-        """`kwargs`, and whatever else is not at its default."""
+        """`kwargs`, plus every other argument that differs from its default."""
         others = "reward", "on_illegal", "other_players", "render_mode", "utility"
         return self.kwargs | self._changed(*others)
 
@@ -144,12 +147,16 @@ _READERS: dict[str, Reader] = {
 }
 PLAY_ARGUMENTS = ("rules", *_READERS)
 OBSERVATION_ARGUMENTS = "observation", "count", "composition", "show_cards", "observe_rules", "bets"
-"""The arguments that give an observation its columns, and the columns their meaning."""
+"""The arguments that determine the layout and meaning of an observation."""
 BETTING_ARGUMENTS = ("bets", "bankroll", "utility", "goal", "rounds")
 
 
 def read_config(arguments: Mapping[str, Any], *, betting: bool | None = None) -> EnvConfig:
-    """`betting` says which env it is for. If None, that is the one that the arguments fit."""
+    """Validate env arguments and return their config.
+
+    `betting` selects the betting env or the flat-bet env. If None, it is inferred from the
+    arguments.
+    """
     if betting is None:
         betting = any(name in arguments for name in BETTING_ARGUMENTS)
     check_arguments(arguments, PLAY_ARGUMENTS + BETTING_ARGUMENTS if betting else PLAY_ARGUMENTS)

@@ -12,30 +12,34 @@ from bj_gym.cards import ACE, PER_DECK, TEN, parse_cards, value_name
 
 MAX_TAG = 20
 MIN_SPREAD = 0.25
-"""Of tags whose true count is floored. Below it, nearly every shoe has a count of 0 or -1."""
+"""The smallest standard deviation of tags for which a floored true count is informative.
+
+With smaller tags, nearly every shoe has a true count of 0 or -1.
+"""
 
 DECK_STEPS = {"exact": 0.0, "half-deck": 0.5, "whole-deck": 1.0}
-"""How finely a player judges the decks that are left."""
+"""The precision, in decks, to which a player estimates the cards that are left."""
 TRUE_COUNTS, ROUNDINGS = (*DECK_STEPS, "running"), ("floor", "truncate", "round")
 
 
 @dataclass(frozen=True)
 class CountSystem:
-    """What each card, ace to ten, adds to the running count when it is seen."""
+    """A card-counting system. `tags` is what each card, ace to ten, adds to the running count."""
 
     name: str
     tags: tuple[float, ...]
-    drifting: "CountSystem | None" = field(default=None, compare=False)  # that this one balances
+    # The unbalanced system that this one was derived from, if any.
+    drifting: "CountSystem | None" = field(default=None, compare=False)
     true_count: str = "exact"
     rounding: str = "floor"
 
     @property
     def is_rough(self) -> bool:
-        """Whether its count is taken otherwise than the envs show it."""
+        """Whether the true count is estimated differently from the envs' exact, floored one."""
         return (self.true_count, self.rounding) != ("exact", "floor")
 
     def as_taken(self, true_count: str = "exact", rounding: str = "floor") -> "CountSystem":
-        """The system that a strategy plays by."""
+        """The system that a strategy uses, with this method of estimating the true count."""
         true_count = as_choice("true_count", true_count, TRUE_COUNTS)
         rounding = as_choice("rounding", rounding, ROUNDINGS)
         if true_count == "running" and rounding != "floor":
@@ -44,20 +48,20 @@ class CountSystem:
         return replace(system, true_count=true_count, rounding=rounding)
 
     def with_aces(self, worth: float) -> "CountSystem":
-        """For bets: each ace that is left beyond the usual share adds `worth` to the count."""
+        """The betting count for an ace side count: each surplus ace left adds `ace_weight`."""
         tags = (self.tags[0] - worth, *self.tags[1:])
         return CountSystem(f"{self.name} with aces", tags).as_taken(self.true_count, self.rounding)
 
     @property
     def source(self) -> str | tuple[float, ...]:
-        """What `load_count` makes this from."""
+        """The name or tags from which `load_count` rebuilds this system."""
         if self.drifting:
             return self.drifting.source
         return self.name if self.name in SYSTEMS else self.tags
 
     @property
     def imbalance(self) -> float:
-        """The count of one whole deck."""
+        """The sum of the tags over one deck, which is 0 for a balanced system."""
         return sum(tag * count for tag, count in zip(self.tags, PER_DECK, strict=True))
 
     @property
@@ -66,7 +70,7 @@ class CountSystem:
         return statistics.pstdev(_by_card(self.tags))
 
     def check_tags(self, *, floored: bool = True) -> None:
-        """Refuse tags that count nothing, or too little to show in a floored true count."""
+        """Reject tags that are all equal, or too small to register in a floored true count."""
         if self.spread < 1e-9:
             raise InputError("count tags that are all alike say nothing about the shoe")
         if floored and self.spread < MIN_SPREAD:
@@ -80,7 +84,7 @@ class CountSystem:
         return self.imbalance * (1 - decks) if self.name == "ko" else 0.0
 
     def balanced(self) -> "CountSystem":
-        """The system less its drift, so that a true count means the same at every depth."""
+        """The system with zero-mean tags, so that a true count means the same at every depth."""
         if abs(self.imbalance) < 1e-9:
             return replace(self, true_count="exact", rounding="floor")
         drift = self.imbalance / sum(PER_DECK)
@@ -107,12 +111,15 @@ _TAG = re.compile(rf"({_CARD}(?:-{_CARD})?) ?[:=] ?([+-]?[\d.]+)[,; ]*", re.IGNO
 
 
 def are_tags(text: str) -> bool:
-    """Whether text is ten bare tags, or tags by card, and so no name."""
+    """Whether `text` lists tags (ten numbers, or tags by card) instead of naming a system."""
     return not any(map(str.isalpha, _TAG.sub("", text[:1000])))
 
 
 def load_count(source: CountSource) -> CountSystem:
-    """A system from its name; from ten tags, ace to ten; or from tags by card: `A:-1,2-6:1,...`."""
+    """Load a counting system from its name, from ten tags (ace to ten), or from tags by card.
+
+    Tags by card are a mapping, or text such as `A:-1,2-6:1,7-9:0,T:-1`.
+    """
     if isinstance(source, CountSystem):
         return source
     if isinstance(source, str) and not (source and are_tags(source)):
@@ -155,7 +162,7 @@ def _tags_by_card(items: Iterable[tuple[Any, Any]]) -> tuple[float, ...]:
 
 
 def _refuse_book_order(tags: tuple[float, ...]) -> None:
-    """Books list the tags from 2 to ten, and then the ace."""
+    """Reject tags that seem to be in the order that books use: 2 to ten, and then the ace."""
     if len(set(tags)) == 1:
         return
     moved = (tags[-1], *tags[:-1])
@@ -175,7 +182,7 @@ def _by_card(tags: Sequence[float]) -> list[float]:
 
 @dataclass(frozen=True)
 class Counting:
-    """A counter's own game: the options of `count_strategy` that were given, as they were."""
+    """The `count_strategy` options that the user gave, not yet parsed. None means not given."""
 
     ramp: Any = None
     indices: Any = None

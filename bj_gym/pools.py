@@ -22,7 +22,7 @@ _POOLS = {"train": slice(0, 128), "test": slice(128, 160)}
 
 
 def casino_pool(name: str) -> list[Rules]:
-    """One of two fixed lists of casinos, for learning to play under rules that were never met.
+    """Return a fixed list of casinos, for testing how a policy generalises to new rules.
 
     Arguments:
         name: "train" for 128 casinos, or "test" for 32 others.
@@ -30,7 +30,7 @@ def casino_pool(name: str) -> list[Rules]:
     Returns:
         The `Rules` of each. The lists never change.
     """
-    # A hash orders them, since no library's shuffle promises to stay the same.
+    # Sort by hash, because no library guarantees that its shuffle will stay the same.
     mixes = sorted(
         product(*_CHOICES.values()), key=lambda mix: hashlib.sha256(repr(mix).encode()).digest()
     )
@@ -39,7 +39,7 @@ def casino_pool(name: str) -> list[Rules]:
 
 
 def load_casinos(source: RulesSource | Sequence[RulesSource]) -> tuple[Rules, ...]:
-    """One set of rules, a list of them, or a pool named as "train-pool" or "test-pool"."""
+    """Load one set of rules, a list of them, or the pool "train-pool" or "test-pool"."""
     if isinstance(source, str) and slug(source) in ("trainpool", "testpool"):
         return tuple(casino_pool(slug(source).removesuffix("pool")))
     if isinstance(source, str) or not isinstance(source, Sequence):

@@ -54,7 +54,7 @@ SHORT_NAMES: dict[str, tuple[str, object, object]] = {
     "enhc": ("peek", "never", "always"),
     "csm": ("penetration", 0, None),
 }
-"""Players' names for rules: the field, and its value if yes and if no (None if unclear)."""
+"""Abbreviations of rules, as (field, value if true, value if false or None if unclear)."""
 
 
 def _decks(name: str, value: object) -> int | str:
@@ -68,7 +68,11 @@ def _decks(name: str, value: object) -> int | str:
 
 @dataclass(frozen=True)
 class Rules:
-    """A table's rules. Values are checked, and text such as `"yes"`, `"75%"` or `"3:2"` is read."""
+    """The rules of a blackjack table.
+
+    Every value is validated, and text such as `"yes"`, `"75%"` or `"3:2"` is parsed. `bj-gym rules`
+    explains each field. Use `load_rules` to start from a casino's rules or from a file.
+    """
 
     decks: int | Literal["inf"] = setting(6, _decks, "decks in the shoe; inf = with replacement")
     penetration: float = setting(
@@ -130,12 +134,12 @@ class Rules:
 
     @property
     def deck_count(self) -> int:
-        """An infinite shoe is one deck, to which each card goes back."""
+        """The number of decks. An infinite shoe counts as one deck, dealt with replacement."""
         return 1 if self.decks == "inf" else self.decks
 
     @property
     def has_pairs(self) -> bool:
-        """Whether a pair differs from its total: it may be split, or its cards leave the shoe."""
+        """Whether a pair can play differently from its total, through splitting or card removal."""
         return self.max_hands != 1 or not self.infinite
 
     def need_a_shoe(self, what: str) -> None:
@@ -152,7 +156,7 @@ _ORIGIN = "_origin"
 
 @dataclass(frozen=True)
 class Casino:
-    """A preset: its names, what its rules rest on, and the rules."""
+    """A preset casino: its names, the source of its rules (`basis`), and the rules."""
 
     title: str
     aliases: tuple[str, ...]
@@ -175,7 +179,7 @@ def casinos() -> dict[str, Casino]:
 
 
 def load_rules(source: RulesSource = "stardust", **overrides: Any) -> Rules:
-    """Read and check a table's rules. Bad input raises `ValueError`.
+    """Load and validate a table's rules. Bad input raises `ValueError`.
 
     Arguments:
         source: a casino's name, a TOML or JSON file, a mapping or a `Rules`. In a file or mapping,
@@ -209,7 +213,7 @@ def load_rules(source: RulesSource = "stardust", **overrides: Any) -> Rules:
 
 
 def textbook_rules(source: RulesSource, sab: object, natural: object) -> Rules:
-    """Rules as the two arguments of Gymnasium's `Blackjack-v1` change them."""
+    """Apply the `sab` and `natural` arguments of Gymnasium's `Blackjack-v1` to the rules."""
     pays_more = as_bool("natural", natural)
     if as_bool("sab", sab):
         return load_rules(source)
@@ -217,14 +221,17 @@ def textbook_rules(source: RulesSource, sab: object, natural: object) -> Rules:
 
 
 def hit_or_stand_rules(rules: Rules) -> Rules:
-    """The rules as the textbook env plays them, with no other plays and no insurance."""
+    """Restrict the rules to hitting and standing, as the textbook env does."""
     return load_rules(rules, insurance=False, surrender="none", double_on="none", max_hands=1)
 
 
 def rule_changes(
     given: Mapping[str, Any], others: Iterable[str] = (), kind: str = "rule"
 ) -> dict[str, Any]:
-    """`given`, under the names of the fields; it may also hold the names in `others`."""
+    """Map the keys of `given`, abbreviations included, to the field names of `Rules`.
+
+    Keys listed in `others` are also accepted.
+    """
     changes = known_keys(kind, given, (*_FIELDS, *others), SHORT_NAMES)
     for short in [name for name in changes if name in SHORT_NAMES]:
         name, if_yes, if_no = SHORT_NAMES[short]
@@ -238,7 +245,7 @@ def rule_changes(
 
 
 def rules_name(rules: Rules) -> str:
-    """The name that the user gave, with any changes: `stardust, decks=2`."""
+    """The name of the casino or file, followed by any overrides: `stardust, decks=2`."""
     name, base = _origin(rules)
     return ", ".join([name, *_changes(base, rules)])
 
@@ -255,7 +262,7 @@ def origin_of(rules: Rules) -> dict[str, Any]:
 
 
 def with_origin(rules: Rules, origin: Mapping[str, Any] | None) -> Rules:
-    """A copy that is named after what `origin_of` gave, or else after the nearest casino."""
+    """Copy the rules, naming them after `origin` (from `origin_of`) or else the nearest casino."""
     if origin is None:
         return _changed(load_rules(nearest_casino(rules)), asdict(rules))
     return _changed(_named(load_rules(origin["rules"]), str(origin["name"])), asdict(rules))
@@ -272,7 +279,7 @@ def _changes(base: Rules, rules: Rules) -> list[str]:
 
 
 def _named(rules: Rules, name: str) -> Rules:
-    """A copy that remembers its name. That is no field, so it changes no comparison or file."""
+    """Copy the rules and attach a name. It is not a field, so equality and files ignore it."""
     named = replace(rules)
     vars(named)[_ORIGIN] = name, replace(rules)
     return named
@@ -309,7 +316,7 @@ def _from_mapping(given: Mapping[str, Any]) -> Rules:
 
 
 def read_shoe(shoe: Sequence[int] | str | None, rules: Rules) -> tuple[int, ...]:
-    """Ten checked counts; a fresh shoe for None."""
+    """Validate a shoe given as ten card counts, ace to ten. None gives a fresh shoe."""
     full = full_shoe(rules.deck_count)
     if shoe is None:
         return full

@@ -9,10 +9,10 @@ from bj_gym.actions import INSURANCE
 # A chart's rows: hard totals by their number, then soft 12 to 21, then pairs of aces to tens.
 FIRST_SOFT_ROW, FIRST_PAIR_ROW, ROWS = 22, 32, 42
 LEGAL_SETS = 16
-"""Hit, double, split and surrender may each be legal or not; stand always is."""
+"""The number of sets of legal plays: hit, double, split and surrender may each be illegal."""
 SITUATIONS = ROWS * 10 * LEGAL_SETS
 INSURANCE_SITUATION = 0
-"""No hand has a total of 0, which leaves that row free."""
+"""Insurance uses the row for a total of 0, which no hand has."""
 
 
 @inlined
@@ -24,7 +24,7 @@ def row_of(total: int, soft: bool, pair: int) -> int:
 
 @inlined
 def situation_of(total: int, soft: bool, pair: int, up: int, legal: int) -> int:
-    """An index for all that a total-dependent strategy looks at."""
+    """The index of a situation, which encodes all that a total-dependent strategy depends on."""
     if legal >> INSURANCE & 1:
         return INSURANCE_SITUATION
     return (widened(row_of(total, soft, pair)) * 10 + max(up - 1, 0)) * LEGAL_SETS + (

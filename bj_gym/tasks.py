@@ -1,4 +1,4 @@
-"""The benchmark's tasks, each of which is an env's id."""
+"""The benchmark's tasks, each of which is registered as a Gymnasium env id."""
 
 import re
 from typing import Any, NamedTuple
@@ -14,12 +14,12 @@ REGRET, SHARE, GIVEN_UP = "regret", "share of the ceiling", "chance given up"
 
 class Task(NamedTuple):
     env_kwargs: dict[str, Any]
-    steps: int  # the budget: every call of `step` counts, at every table
-    learners: tuple[str, ...]  # the built-in ones that can be trained on it
+    steps: int  # the training budget, in env steps summed over all tables
+    learners: tuple[str, ...]  # the built-in learners that can be trained on the task
 
     @property
     def scored_rules(self) -> Any:
-        """A learner on the training pool is scored in the casinos of the test pool."""
+        """The rules for scoring. A task that trains on "train-pool" is scored on "test-pool"."""
         return "test-pool" if self.env_kwargs["rules"] == "train-pool" else self.env_kwargs["rules"]
 
     @property
@@ -30,12 +30,12 @@ class Task(NamedTuple):
 
     @property
     def is_share(self) -> bool:
-        """Whether it is scored through whole shoes, and more is better."""
+        """Whether the score is a share of the ceiling, for which higher is better."""
         return self.measure == SHARE
 
     @property
     def digits(self) -> int:
-        """The decimals of a percent that tell good scores apart."""
+        """The number of decimal places, in percent, needed to tell good scores apart."""
         return {REGRET: 4, GIVEN_UP: 2, SHARE: 1}[self.measure]
 
 
@@ -65,14 +65,14 @@ TASKS = {
 
 
 def task_name(given: object) -> str:
-    """From its name or its id."""
+    """The name of the task with this name or env id. An unknown task raises `InputError`."""
     if name := find_task(given):
         return name
     raise unknown("task", re.sub(_OF_AN_ID, "", str(given)), TASKS)
 
 
 def find_task(given: object) -> str | None:
-    """The task that has this name or id, if there is one."""
+    """The name of the task with this name or env id, or None if there is no such task."""
     return next((x for x in TASKS if slug(x) == slug(re.sub(_OF_AN_ID, "", str(given)))), None)
 
 

@@ -1,4 +1,4 @@
-"""The running and true counts that follow from a view."""
+"""Computes the running count and the true count from a view."""
 
 import math
 from typing import Annotated, Any, NamedTuple
@@ -21,21 +21,22 @@ class CountRecord:
     tags: Annotated[Array, float, 10]
     final: float  # the running count once every card is seen
     cards: float
-    is_rough: bool  # The rest is how a person takes the true count.
+    is_rough: bool  # This and the next four fields describe how a player estimates the true count.
     is_running: bool
     truncates: bool
     deck_step: float
-    nudge: float  # before it is floored
-    rules: Annotated[Array, np.float32, RULE_NUMBERS]  # as they are observed
+    nudge: float  # added before flooring; 0.5 rounds to the nearest
+    # The casino's rules, as the observation shows them.
+    rules: Annotated[Array, np.float32, RULE_NUMBERS]
 
 
 class Counts(NamedTuple):
-    """What a seat makes of the cards that it has seen: numbers, or for a batch, arrays."""
+    """The count features of a view. Each field is a number, or an array for a batch of views."""
 
     running: Any
     true: Any
     depletion: Any
-    unseen: Any  # how many cards, but at least 1
+    unseen: Any  # the number of unseen cards, at least 1
     rules: Any
 
 
@@ -65,7 +66,7 @@ def count_cards(counter: CountRecord, unseen: Array, dealt: int) -> Counts:
 
 @inlined
 def taken_count(counter: CountRecord, found: Counts) -> float:
-    """The true count as a strategy takes it. Observations, which are exact, skip this."""
+    """The true count as a strategy estimates it. Observations use the exact count instead."""
     return (
         _rough_count(counter, found.running, found.unseen)
         if counter.is_rough
@@ -86,8 +87,8 @@ def _rough_count(counter: CountRecord, running: float, cards: float) -> float:
 
 @inlined
 def count_bucket(true_count: float, max_count: int) -> int:
-    """The floored true count, held to `-max_count..max_count`, as an index from 0."""
-    # The nudge keeps a count that is whole, but for rounding, from falling into the bucket below.
+    """The floored true count, clipped to `-max_count..max_count`, as an index from 0."""
+    # The epsilon keeps rounding error from pushing a whole count into the bucket below.
     return min(max(math.floor(true_count + 1e-9), -max_count), max_count) + max_count
 
 

@@ -14,7 +14,7 @@ Bets = Sequence[float] | str | None
 
 
 def read_bets(bets: object, rules: Rules, *, or_zero: bool = False) -> tuple[float, ...]:
-    """Bets in minimum bets, checked against the table's limits."""
+    """Parse bet sizes, in minimum bets, and check them against the table's limits."""
     given = as_list("bets", [bets] if isinstance(bets, int | float) else bets)
     if not 1 <= len(given) <= MAX_BETS:
         raise InputError(
@@ -39,7 +39,7 @@ def check_sitting_out(bets: Sequence[float], seats: int) -> None:
 
 
 def env_id_for(bets: Sequence[float] | None) -> str:
-    """The env that offers these bets, or for none the flat one."""
+    """The id of the betting env if there are bets, or else the id of the flat-bet env."""
     return "CasinoBlackjackBetting-v0" if bets else "CasinoBlackjack-v0"
 
 
@@ -48,7 +48,7 @@ def listed(bets: Sequence[float]) -> str:
 
 
 def money(amount: float | Fraction, *, signed: bool = False) -> str:
-    """`7.50` or `12`; or `1.875` for an exact sum that cents do not hold."""
+    """Format money as `12` or `7.50`. A `Fraction` may get more decimals, as in `1.875`."""
     exact = amount if isinstance(amount, Fraction) else Fraction(round(100 * amount), 100)
     places = 0 if exact.denominator == 1 else 2 if 100 % exact.denominator == 0 else 4
     text = f"{Decimal(exact.numerator) / exact.denominator:{'+' * signed},.{places}f}"

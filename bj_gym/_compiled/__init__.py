@@ -1,1 +1,1 @@
-"""How code is compiled and cached, and the records that it works on."""
+"""Compiling with numba: decorators, the disk cache, and the record types of compiled code."""

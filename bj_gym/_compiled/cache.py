@@ -22,7 +22,11 @@ _CORE = _PACKAGE, _PACKAGE / "_compiled", _PACKAGE / "engine", _PACKAGE / "obser
 
 @contextmanager
 def numba_cache_dir(function: Callable[..., Any]) -> Iterator[None]:
-    """numba reads its folder only when caching is enabled, so its other users are not affected."""
+    """Temporarily point numba's cache at our folder.
+
+    numba reads the setting only when a function's caching is enabled, so other users of numba are
+    not affected.
+    """
     previous, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder_for(function))
     try:
         yield
@@ -31,7 +35,11 @@ def numba_cache_dir(function: Callable[..., Any]) -> Iterator[None]:
 
 
 def folder_for(function: Callable[..., Any]) -> Path | None:
-    """The agents' code has a folder within the engine's, so an edit to either is noticed."""
+    """The cache folder for a compiled function.
+
+    Functions in `bj_agents` get a subfolder of the engine's, so that an edit to either package
+    invalidates them.
+    """
     folder, package = cache_folder(), function.__module__.partition(".")[0]
     if folder is None or package == "bj_gym":
         return folder
@@ -40,7 +48,7 @@ def folder_for(function: Callable[..., Any]) -> Path | None:
 
 @cache
 def _digest(package: Path) -> str:
-    """Of all that may be compiled in.
+    """Hash the settings and source files that can affect a package's compiled code.
 
     numba's own key misses edits to a callee in another file, and ignores NUMBA_BOUNDSCHECK.
     """
@@ -55,18 +63,21 @@ def _digest(package: Path) -> str:
 
 
 def knows_internals() -> bool:
-    """Whether this numba's private classes are known. A later one gets only its public API."""
+    """Whether this version of numba's private API is supported. Later ones use the public API."""
     return bool(numba.version_info.short <= max(_TRIED))
 
 
 def uses_fast_linking() -> bool:
-    """Whether `linking.py` is used. On a numba that it was not tried with, it is not."""
+    """Whether `linking.py` is enabled, which requires a tested version of numba."""
     return numba.version_info.short in _TRIED and not os.environ.get("BJ_GYM_PLAIN_NUMBA")
 
 
 @cache
 def cache_folder() -> Path | None:
-    """The first writable place, under a name that changes with anything that is compiled in."""
+    """The folder for compiled code, or None if no location is writable.
+
+    The folder's name is a hash of the source, so an edit invalidates the cache.
+    """
     user_cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")  # noqa: PTH111
     for root in filter(None, (numba.config.CACHE_DIR, user_cache)):
         folder = Path(root, "bj-gym", _digest(_PACKAGE))
@@ -82,7 +93,7 @@ def cache_folder() -> Path | None:
 
 
 def _drop_unused_siblings(folder: Path) -> None:
-    """The code of other versions goes once it has not been used for a month."""
+    """Delete the cached code of other versions once it has been unused for 30 days."""
     os.utime(folder)
     for other in folder.parent.iterdir():
         is_code = re.fullmatch("[0-9a-f]{16}", other.name)

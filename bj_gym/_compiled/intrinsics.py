@@ -1,6 +1,7 @@
-"""Three things that a processor does well and numba has no words for.
+"""Three low-level operations that numba lacks.
 
-Each has a plain Python body, which says what it means, and the instructions that it compiles to.
+Each has a plain Python body, which defines its meaning, and an LLVM implementation for compiled
+code.
 """
 
 from collections.abc import Callable
@@ -18,18 +19,21 @@ _INT16, _INT32 = ir.IntType(16), ir.IntType(32)
 
 
 def copy_into(target: Array, start: int, source: Array) -> None:
-    """Copy between contiguous arrays of one type, unchecked: a few moves, if the size is fixed."""
+    """Copy `source` into `target` at `start`, without bounds checks.
+
+    Both arrays must be contiguous and of one dtype. A fixed-size copy compiles to a few moves.
+    """
     target[start : start + len(source)] = source
 
 
 def prefetch(memory: object, byte: int) -> None:
-    """Begin to bring this byte of a record or an array into the cache."""
+    """Ask the processor to start loading this byte of a record or array into its cache."""
 
 
 def weighted_sum(weights: Array, counts: Array) -> tuple[float, int]:
-    """Of ten floats and ten 16-bit counts; and the plain sum of the counts.
+    """Return the dot product of ten floats and ten int16 counts, and the sum of the counts.
 
-    The order of addition is fixed, so every processor rounds alike.
+    The order of addition is fixed, so the rounding is the same on every processor.
     """
     products = weights * counts
     pairs = products[:4] + products[4:8]
@@ -88,7 +92,10 @@ def _holds(array: Any, dtype: Any) -> bool:
 
 
 def _compile_as(function: Any, build: Any, result: Callable[..., Any]) -> None:
-    """`result` gives the type returned for the arguments' types, or None to refuse them."""
+    """Register `build` as the compiled implementation of `function`.
+
+    `result` maps the argument types to the return type, or to None to reject them.
+    """
     type_callable(function)(lambda context: result)
     lower_builtin(function, types.VarArg(types.Any))(build)
 

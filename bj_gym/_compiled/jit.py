@@ -24,11 +24,11 @@ _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 _KERNELS: list[Any] = []  # numba's types hold only weak references to them
 
 unsigned = cast(Callable[[int], int], np.uint32)
-"""An index that numba need not check for being negative."""
+"""Cast an index to unsigned, so that numba skips its check for negative indices."""
 
 
 def widened(field: int) -> int:
-    """A narrow field as a full integer. A kernel is compiled again for each width it is given."""
+    """Cast a narrow integer field to int64, to avoid compiling a kernel once for each width."""
     return int(field)
 
 
@@ -39,17 +39,17 @@ else:
 
 
 def kernel(function: F) -> F:
-    """A function for compiled code to call. Called from Python, it runs as plain Python."""
+    """Decorate a function that compiled code calls. Called from Python, it is not compiled."""
     return _register(function, forceinline=False)
 
 
 def inlined(function: F) -> F:
-    """A kernel that is small and hot enough to be copied into each caller."""
+    """Decorate a small, frequently called kernel, so that it is inlined into each caller."""
     return _register(function, forceinline=True)
 
 
 def rarely_called() -> None:
-    """Called first in a kernel, keeps it from being copied into the hot code that calls it."""
+    """Call this first in a kernel to prevent it from being inlined into its callers."""
 
 
 @overload(rarely_called, inline="always")  # type: ignore[untyped-decorator]
@@ -67,7 +67,7 @@ def _forbid_inlining(typing_context: Any) -> Any:
 
 
 def _register(function: F, **options: Any) -> F:
-    """Like numba's `register_jitable`, which compiles afresh for each kind of caller."""
+    """Register a kernel. Unlike numba's `register_jitable`, all callers share one compilation."""
     if not knows_internals():
         register_jitable(error_model="numpy", **options)(function)
     elif not numba.config.DISABLE_JIT:
@@ -92,12 +92,12 @@ def _compile(function: Callable[..., Any], cache: "type[Cache]", **options: Any)
 
 
 def brief_entry(function: F) -> F:
-    """An entry that keeps the GIL, so that threads take turns in it."""
+    """Decorate an entry point that holds the GIL, so that only one thread runs it at a time."""
     return entry(function, nogil=False)
 
 
 def entry(function: F, *, nogil: bool = True) -> F:
-    """A compiled function for Python to call: cached on disk, and run without the GIL."""
+    """Decorate a compiled entry point for Python to call. It is cached, and releases the GIL."""
     if not knows_internals():
         with numba_cache_dir(function):
             compile_plainly = numba.njit(
@@ -113,7 +113,7 @@ def entry(function: F, *, nogil: bool = True) -> F:
 
 
 def specialised(function: F) -> F:
-    """An entry that is always called with the same types, less the microseconds of type dispatch.
+    """Wrap an entry point whose argument types never change, to skip numba's type dispatch.
 
     Nothing checks the types after the first call, so callers must build every array themselves.
     """
@@ -129,7 +129,7 @@ def specialised(function: F) -> F:
 
 
 class _WhileCompiling(event.Listener):  # type: ignore[misc]
-    """Explains the pause, once, to a person; and keeps the garbage collector from adding to it."""
+    """Tells an interactive user, once, that compiling has begun, and pauses garbage collection."""
 
     def __init__(self) -> None:
         self._has_spoken = False
@@ -139,7 +139,8 @@ class _WhileCompiling(event.Listener):  # type: ignore[misc]
         module = compiling.data["dispatcher"].py_func.__module__ or ""
         if not module.startswith(("bj_gym", "bj_agents")):
             return
-        if gc.isenabled():  # It would search numba's many objects again and again, for nothing.
+        # Collections would repeatedly scan numba's many objects, and free nothing.
+        if gc.isenabled():
             gc.disable()
             self._paused_for = compiling.data
         is_watched = (sys.stderr and sys.stderr.isatty()) or "ipykernel" in sys.modules

@@ -1,8 +1,8 @@
-"""Keeps kernels as unoptimised LLVM code, for entries to link.
+"""Speeds up compiling by keeping kernels as unoptimised LLVM code for entry points to link.
 
-numba would optimise each kernel with all that it calls, and make machine code of it that nothing
-runs. That is more than half of the wait for compiling. This rests on numba's private classes,
-so it is used only with the versions in `cache._TRIED`.
+By default, numba optimises each kernel together with its callees, and generates machine code that
+is never run. That takes more than half of the compile time. This module depends on numba's private
+classes, so it is used only with the versions in `cache._TESTED_VERSIONS`.
 """
 
 from types import SimpleNamespace
@@ -22,12 +22,12 @@ _NEEDLESS = (
     "literal_unroll",
     "make_function_op_code_to_jit_function",
 )
-"""Passes for closures and array expressions, which no kernel has."""
+"""Compiler passes for closures and array expressions, which no kernel uses."""
 
 
 class _Lean(JITCodeLibrary):  # type: ignore[misc]
     def _optimize_functions(self, module: Any) -> None:
-        """numba would also set up all its passes for each function that is only declared."""
+        """Optimise defined functions only. numba also sets up its passes for declarations."""
         module.data_layout = self._codegen._data_layout
         for function in module.functions:
             if not function.is_declaration:
@@ -35,7 +35,7 @@ class _Lean(JITCodeLibrary):  # type: ignore[misc]
                 passes.run(function, builder)
 
     def _optimize_final_module(self) -> None:
-        """Once. numba's first go prepares for pruning reference counts, of which we have none."""
+        """Optimise once. numba's extra first pass is for reference counts, which are off."""
         passes, builder = self._codegen._module_pass_manager()
         passes.run(self._final_module, builder)
 
@@ -72,7 +72,7 @@ class KernelCompiler(Compiler):  # type: ignore[misc]
 
 
 def share_integer_widths(kernel: Any) -> None:
-    """numba would compile a kernel again for each constant, and each width, that it is given."""
+    """Make a kernel treat integer literals and narrow integers as int64, so it compiles once."""
     template_for = kernel.get_call_template
 
     def wide(kind: Any) -> Any:
@@ -105,6 +105,6 @@ class _Bitcode(CompileResultCacheImpl):  # type: ignore[misc]
 
 
 class KernelCache(Cache):
-    """So that each entry need not read the whole engine's Python again."""
+    """Caches each kernel's LLVM bitcode, so that entry points need not recompile the kernel."""
 
     _impl_class = _Bitcode

@@ -1,4 +1,4 @@
-"""A subclass of numba's private `FunctionCache`, for the versions that `knows_internals` allows."""
+"""A subclass of numba's private `FunctionCache`, used only if `supports_private_api()`."""
 
 import pickle
 from collections.abc import Callable
@@ -11,14 +11,15 @@ from bj_gym._compiled.cache import numba_cache_dir
 
 
 class Cache(FunctionCache):  # type: ignore[misc]
-    """A file that is damaged, or cannot be written, costs a compilation and nothing more."""
+    """A disk cache that falls back to compiling if a file is damaged or cannot be written."""
 
     def __init__(self, function: Callable[..., Any]) -> None:
         with numba_cache_dir(function):
             super().__init__(function)
 
     def _index_key(self, signature: Any, codegen: Any) -> Any:
-        return signature, codegen.magic_tuple()  # The folder's name stands for the source.
+        # The folder's name already has a hash of the source.
+        return signature, codegen.magic_tuple()
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         try:

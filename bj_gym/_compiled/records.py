@@ -43,7 +43,7 @@ def new_records(record: type, shape: int | tuple[int, ...] = 1) -> Array:
 
 
 def copy_records(records: Array, rows: Array | slice = slice(None)) -> Array:
-    """Some of a row of records. numpy would copy them field by field, which is ten times slower."""
+    """Copy selected rows of a record array as raw bytes, ten times faster than numpy's copy."""
     return np.array(records.view((np.void, records.itemsize))[rows]).view(records.dtype)
 
 
@@ -52,5 +52,5 @@ def join_records(parts: Sequence[Array]) -> Array:
 
 
 def writable(state: dict[str, Any]) -> dict[str, Any]:
-    """Unpickled attributes, with arrays copied: those that Ray delivers are read-only."""
+    """Copy the arrays in an unpickled state, because Ray delivers them read-only."""
     return {k: v.copy() if isinstance(v, np.ndarray) else v for k, v in state.items()}

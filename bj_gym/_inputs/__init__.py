@@ -1,1 +1,1 @@
-"""What users hand over: values, files, and the errors that they can cause."""
+"""Parsing and validation of user input: values, files, code and tensors."""

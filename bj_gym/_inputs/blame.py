@@ -1,4 +1,4 @@
-"""Finds the place of an error that came through a user's own code."""
+"""Finds the line of a user's own code that an exception passed through."""
 
 import traceback
 from pathlib import Path
@@ -7,7 +7,7 @@ USERS_FILES: set[str] = set()
 
 
 def blame(error: BaseException) -> str | None:
-    """An error in one line, with its place, if it came through a user's code."""
+    """Describe an exception in one line, with the user's file and line; None if there is none."""
     frames = [f for f in traceback.extract_tb(error.__traceback__) if f.filename in USERS_FILES]
     if not frames:
         return None

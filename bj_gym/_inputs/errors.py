@@ -1,4 +1,4 @@
-"""The one error for bad input, and the words that it uses."""
+"""The exceptions for bad input, and helpers that build their messages."""
 
 import difflib
 import re
@@ -7,15 +7,15 @@ from collections.abc import Iterable
 
 
 class InputError(ValueError):
-    """Bad input. The command line shows this in one line; any other error is a fault of ours."""
+    """Bad input. The command line shows this in one line; any other exception is a bug."""
 
 
 class UnknownArgumentError(InputError, TypeError):
-    """Also Python's own error for it, from which TorchRL learns what an env does not take."""
+    """An unknown argument. TorchRL relies on the `TypeError` to detect what an env rejects."""
 
 
 class ReadOnlyError(InputError, AttributeError):
-    """An attribute that is fixed when its object is made."""
+    """Raised on setting an attribute that is fixed at construction."""
 
 
 _SHORT = reprlib.Repr()
@@ -23,12 +23,12 @@ _SHORT.maxstring = _SHORT.maxother = 200
 
 
 def slug(text: object) -> str:
-    """Fold letter case, spaces, apostrophes, `_` and `-`, so that names compare as people mean."""
+    """Normalise a name for comparison, ignoring case, spaces, apostrophes, `_` and `-`."""
     return re.sub(r"[\s_'\u2019\u2013-]", "", str(text)).casefold()
 
 
 def short_repr(value: object) -> str:
-    """A value for an error message: on one line, and short."""
+    """A one-line `repr` of at most 60 characters, for error messages."""
     text = " ".join(_SHORT.repr(value).split())
     return text if len(text) <= 60 else text[:57] + "..."
 

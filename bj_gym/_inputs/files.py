@@ -1,4 +1,4 @@
-"""The one way to read a text file and to write any file, and the check on where an output goes."""
+"""Reads text files, writes files atomically, and checks output paths."""
 
 import glob
 import os
@@ -20,13 +20,13 @@ MAX_FILE_BYTES = 100_000
 _ENCODINGS = ["utf-8", "cp1252", "latin-1"]  # in order, unless a byte-order mark names one
 RUN_RECORD = "run.json"
 PARTIAL = ".bj-gym-*.partial"
-"""A file while it is being written. Only a kill leaves one behind."""
+"""The name pattern of a file that is being written. Only a killed process leaves one behind."""
 _files_read: list[set[str]] = []  # a set for each `recording_reads` that is under way
 
 
 def read_text(path: str | os.PathLike[str], most_bytes: int = MAX_FILE_BYTES) -> str:
-    """A file as people save it: in UTF-8, UTF-16 or a Western code page, with any line ends."""
-    from bs4 import UnicodeDammit  # Only here, since its detectors take 13 MB.
+    """Read a text file in UTF-8, UTF-16 or a Western code page, and normalise its line ends."""
+    from bs4 import UnicodeDammit  # Imported lazily, since its detectors take 13 MB.
 
     try:
         with Path(path).expanduser().open("rb") as file:
@@ -42,7 +42,7 @@ def read_text(path: str | os.PathLike[str], most_bytes: int = MAX_FILE_BYTES) ->
 
 
 def write_file(path: Path, content: str | bytes) -> None:
-    """Whenever the process dies or the disk fills, `path` is either as it was or complete."""
+    """Write a file atomically: after a crash or a full disk, it is either unchanged or complete."""
     target = path.resolve()
     partial = target.with_name(PARTIAL.replace("*", secrets.token_hex(4)))
     try:
@@ -72,14 +72,14 @@ def _replace(partial: Path, target: Path) -> None:
 
 
 def file_identity(path: Path) -> tuple[int, int]:
-    """Equal for any two names of one file."""
+    """The device and inode of a file, which are the same for every path to it."""
     status = path.stat()
     return status.st_dev, status.st_ino
 
 
 @contextmanager
 def recording_reads() -> Iterator[None]:
-    """Note each file that is opened for reading, by our code or a user's, for `check_not_input`."""
+    """Record each file that is opened for reading, even by a user's code, for `check_not_input`."""
     _add_audit_hook()
     _files_read.append(set())
     try:
@@ -101,7 +101,7 @@ def _add_audit_hook() -> None:
 
 
 def check_not_input(path: Path, named: Iterable[str] = ()) -> None:
-    """Refuse an output that is one of the files `named`, or one that has been read."""
+    """Reject an output path that is one of the files in `named`, or a file that has been read."""
     for source in [*named, *(name for read in _files_read for name in tuple(read))]:
         with suppress(OSError):
             if path.samefile(source):
@@ -109,7 +109,10 @@ def check_not_input(path: Path, named: Iterable[str] = ()) -> None:
 
 
 def check_outputs(paths: Iterable[Path], suffixes: Sequence[str], inputs: list[object]) -> None:
-    """Check where results will go, before the work. `inputs` are whatever may name a file read."""
+    """Validate output paths before any work is done.
+
+    `inputs` holds any arguments that may name an input file, which must not be overwritten.
+    """
     names = [os.path.expanduser(name) for name in _names_in(inputs)]  # noqa: PTH111 - never raises
     sources = names + [match for name in names for match in glob.glob(name, recursive=True)]  # noqa: PTH207
     for path in paths:
@@ -126,7 +129,7 @@ def check_outputs(paths: Iterable[Path], suffixes: Sequence[str], inputs: list[o
 
 
 def _names_in(given: object) -> list[str]:
-    """Each text in nested options, and its parts, as in `rules=mine.json` or `ppo=a,b`."""
+    """List the possible file names in nested options, such as `rules=mine.json` or `ppo=a,b`."""
     if is_dataclass(given):
         given = vars(given)
     if isinstance(given, dict | list):

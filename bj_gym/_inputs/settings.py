@@ -1,4 +1,4 @@
-"""Rules and config files."""
+"""Reads rules files and config files, in TOML or JSON."""
 
 import json
 import os
@@ -20,7 +20,7 @@ _DEEP_KEY = re.compile(rf"""(?:\.[ \t]*+[\w"'-]++[ \t]*+){{{_DEEPEST}}}""")
 
 
 def read_settings(path: str | os.PathLike[str]) -> dict[str, Any]:
-    """The settings in a TOML or JSON file, less its `format` key."""
+    """Read a TOML or JSON file as a dict. Its `format` key is checked and removed."""
     text = read_text(path)
     is_json = Path(path).suffix.lower() == ".json" or text.lstrip().startswith("{")
     try:
@@ -44,7 +44,7 @@ def read_settings(path: str | os.PathLike[str]) -> dict[str, Any]:
 
 
 def resolve_path(config: str | os.PathLike[str], rules: Any) -> Any:
-    """The rules file of that name next to the config, if there is one; or else `rules` itself."""
+    """Resolve `rules` against the config file's folder, or return it as is if no file is there."""
     near = Path(config).parent / str(rules).strip()
     return near if near.suffix.lower() in (".toml", ".json") and os.path.isfile(near) else rules  # noqa: PTH113
 
@@ -67,7 +67,7 @@ def each_key_once(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 def _parse_toml(text: str) -> dict[str, Any]:
-    """TOML, in which values such as `yes`, `75%` and `3:2` may also go without quotes."""
+    """Parse TOML, also accepting unquoted values such as `yes`, `75%` and `3:2`."""
     if _DEEP_KEY.search(text):  # The parser's time grows with the square of a key's parts.
         raise InputError("a name has too many dotted parts")
     try:
@@ -78,7 +78,7 @@ def _parse_toml(text: str) -> dict[str, Any]:
 
 
 def _quoted(line: str) -> str:
-    """The line with quotes around a bare value, and no spaces in its key, if it needs that."""
+    """Repair an invalid TOML line by joining the words of its key and quoting its value."""
     for mend in (_join_key, _quote_value):
         try:
             tomllib.loads(line)

@@ -1,4 +1,4 @@
-"""PyTorch's tensors and modules, as users hand them over. Nothing here imports torch."""
+"""Helpers for users' PyTorch tensors and modules. Nothing here imports torch."""
 
 import sys
 from collections.abc import Iterator
@@ -26,7 +26,7 @@ def as_array(given: Any) -> NDArray[Any]:
 
 
 def as_tensor(array: NDArray[Any], like: Any) -> Any:
-    """On the device of the tensor `like`; and if both hold floats, in its precision."""
+    """Convert an array to a tensor on the device of `like`, and in its dtype if both are floats."""
     like = sys.modules["torch"].zeros(0) if like is None else like
     is_float = array.dtype.kind == "f" and like.is_floating_point()
     return sys.modules["torch"].tensor(
@@ -36,9 +36,10 @@ def as_tensor(array: NDArray[Any], like: Any) -> Any:
 
 @contextmanager
 def inference_mode(module: Any = None) -> Iterator[None]:
-    """No gradients are recorded, and a module is in eval mode until the end of the block.
+    """Disable gradients, and put `module` in eval mode, for the duration of the block.
 
-    In training mode, batch norm would learn from our questions, and dropout would guess.
+    In training mode, our queries would update batch norm's statistics, and dropout would make the
+    outputs random.
     """
     modes = [] if module is None else [(part, part.training) for part in module.modules()]
     try:

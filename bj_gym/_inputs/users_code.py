@@ -1,4 +1,4 @@
-"""An object in a user's Python file or module. Loading it runs that code."""
+"""Loads an object from a user's Python file or module, which runs that code."""
 
 import sys
 from collections.abc import Callable
@@ -16,11 +16,11 @@ from bj_gym._inputs.errors import InputError
 T = TypeVar("T")
 
 _SHARED = {"__main__", "bj_gym", "bj_agents", "gymnasium", "numba", "numpy", "torch"}
-"""These stay the process's own, whatever lies beside a file."""
+"""Modules that are never shadowed by a file of the same name in the user's folder."""
 
 
 def find_object(where: str, name: str) -> "tuple[Any, Home | None]":
-    """What is called `name` in a file or a module; and a file's home."""
+    """Load `name` from a file or module. Returns the object, and the file's `Home` or None."""
     path = Path(where).expanduser().resolve() if where.endswith(".py") else None
     if path and not path.is_file():
         raise InputError(f"there is no file {where}")
@@ -38,7 +38,11 @@ def find_object(where: str, name: str) -> "tuple[Any, Home | None]":
 
 
 class Home:
-    """A file's folder. Whenever its code runs, that is the working folder, and has its helpers."""
+    """The folder of a user's file.
+
+    While the file's code runs, this folder is the working directory, and its modules can be
+    imported. Modules of the same name in different folders are kept apart.
+    """
 
     def __init__(self, folder: Path) -> None:
         invalidate_caches()
@@ -59,7 +63,7 @@ class Home:
             self._helpers = self._swap(others)
 
     def _swap(self, modules: dict[str, ModuleType]) -> dict[str, ModuleType]:
-        """Put these in the place of those that go by our helpers' names, and return those."""
+        """Swap `modules` into `sys.modules` for this folder's names, and return those removed."""
         names = [name for name in sys.modules if name.partition(".")[0] in self._names]
         before = {name: sys.modules.pop(name) for name in names}
         sys.modules.update(modules)

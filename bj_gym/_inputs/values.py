@@ -1,7 +1,7 @@
-"""Reads settings as people write them, in files, flags and arguments.
+"""Parses and validates settings from files, flags and arguments.
 
-Every reader takes the setting's name and its value, and raises an `InputError` that gives both and
-what is allowed.
+Every reader takes the setting's name and its value. For a bad value, it raises an `InputError` that
+gives the name, the value and what is allowed.
 """
 
 import math
@@ -29,7 +29,7 @@ _GROUPED = re.compile(r"[1-9]\d{0,2}(,\d{3}){2,}")
 def known_keys(
     kind: str, given: Mapping[Any, Any], known: Collection[str], unoffered: Iterable[str] = ()
 ) -> dict[str, Any]:
-    """`given` with each key spelled as in `known` or `unoffered`. Errors suggest only `known`."""
+    """Respell each key of `given` as in `known` or `unoffered`. Errors suggest only `known`."""
     names = {slug(name): name for name in (*known, *unoffered)}
     result: dict[str, Any] = {}
     for key, value in given.items():
@@ -50,7 +50,7 @@ def as_bool(name: str, value: object) -> bool:
 
 
 def _number(value: Any) -> float:
-    """The number in `6`, `"1e6"`, `"75%"`, `"3:2"` or `"1,000,000"`, or else NaN."""
+    """Parse a number such as `6`, `"1e6"`, `"75%"`, `"3:2"` or `"1,000,000"`; NaN on failure."""
     try:
         if not isinstance(value, str):
             return math.nan if isinstance(value, bool) else float(value)
@@ -65,7 +65,7 @@ def _number(value: Any) -> float:
 
 
 def as_float(name: str, value: object, low: float, high: float, *, below: bool = False) -> float:
-    """A number from `low` to `high`; with `below`, `high` itself is refused."""
+    """Parse a number from `low` to `high`. With `below`, `high` itself is excluded."""
     found = _number(value)
     if not low <= found <= high or (below and found == high):
         span = f"from {low:,.12g} {'to below' if below else 'to'} {high:,.12g}"
@@ -85,7 +85,7 @@ def as_int(name: str, value: object, low: int, high: int) -> int:
 
 
 def without_currency(value: Any) -> Any:
-    """The number in a sum of money such as `"$1,000"`. Any other value is left as it is."""
+    """Strip the currency sign and commas from text such as `"$1,000"`. Other values are kept."""
     match = isinstance(value, str) and _MONEY.fullmatch(value.strip())
     return match[1].replace(",", "") if match else value
 
@@ -131,7 +131,7 @@ def in_money(read: Reader) -> Reader:
 
 
 def yes_or_no(read: Reader, *, yes: object = None, no: object = None) -> Reader:
-    """`read`, but for the words yes and no, where those have a meaning."""
+    """Wrap a reader so that the words yes and no stand for the values `yes` and `no`."""
 
     def read_either(name: str, value: object) -> Any:
         truth = None if str(value).isdigit() else _TRUTH.get(slug(value))
@@ -150,12 +150,12 @@ def optional(read: Reader) -> Reader:
 
 
 def setting(default: Any, read: Reader, meaning: str) -> Any:
-    """A dataclass field that `check_fields` reads, and that help texts can explain."""
+    """A dataclass field with a reader for `check_fields`, and a description for help texts."""
     return field(default=default, metadata={"read": read, "meaning": meaning})
 
 
 def check_fields(settings: Any) -> None:
-    """Replace each field of a frozen dataclass by its checked value."""
+    """Replace each field of a frozen dataclass with its parsed and validated value."""
     for each in fields(settings):
         value = each.metadata["read"](each.name, getattr(settings, each.name))
         object.__setattr__(settings, each.name, value)

@@ -1,1 +1,1 @@
-"""What we need of the machine: threads, signals, the terminal and optional packages."""
+"""System services: threads, signals, the terminal, the disk cache and optional packages."""

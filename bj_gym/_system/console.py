@@ -1,4 +1,4 @@
-"""A rich console that respects the terminal, and text that is safe to print on it."""
+"""Console output: a configured rich console, and helpers that make text safe to print."""
 
 import locale
 import os
@@ -8,7 +8,7 @@ from rich.console import Console
 
 
 def new_console(*, stderr: bool = False) -> Console:
-    """Markup is off, so that a name with brackets in it stays a name."""
+    """Create a console with markup off, so that brackets in names are printed literally."""
     return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
 
 
@@ -21,10 +21,10 @@ def has_unicode() -> bool:
 
 
 def printable(text: str) -> str:
-    """Text with no control codes in it."""
+    """Replace each unprintable character, such as a control code, with `?`."""
     return "".join(letter if letter.isprintable() else "?" for letter in text)
 
 
 def counted(number: float, noun: str) -> str:
-    """`1 deck`, `1.5 decks`."""
+    """Format a number with its noun, as in `1 deck` or `1.5 decks`."""
     return f"{number:,.12g} {noun}{'' if number == 1 else 's'}"

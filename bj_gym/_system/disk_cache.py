@@ -1,6 +1,6 @@
-"""Tables that take long to work out, kept on disk beside the compiled code.
+"""A disk cache for arrays that are slow to compute, stored next to the compiled code.
 
-A table that cannot be read or written costs the time to work it out, and nothing more.
+If a cache file cannot be read or written, the arrays are just computed again.
 """
 
 import hashlib
@@ -25,13 +25,16 @@ Tables = dict[str, Array]
 
 
 def disk_cached(question: object, work: Callable[[], Tables]) -> Tables:
-    """What `work` gives. The `repr` of `question` must hold all that it depends on."""
+    """Return the result of `compute()`, from the disk cache if it is there.
+
+    The `repr` of `cache_key` must include everything that the result depends on.
+    """
     folder = cache_folder()
     if folder is None:
         return work()
     key = hashlib.sha256(f"{_code()} {np.__version__} {question!r}".encode()).hexdigest()
     path = folder.parent / "tables" / f"{key[:32]}.npz"
-    # A zip file has checksums, and each kind of damage raises another error.
+    # A zip file has checksums, so damage raises an exception, but its type varies.
     with suppress(Exception), path.open("rb") as file, np.load(file) as stored:
         if stored["key"] == key:
             found = {name: stored[name] for name in stored["names"].tolist()}

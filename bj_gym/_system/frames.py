@@ -22,7 +22,7 @@ Rows = list[list[str]]
 def frame_of(
     rows: Iterable[Mapping[str, Any]], columns: Sequence[str] | None = None
 ) -> "DataFrame":
-    """Actions go by their names."""
+    """Build a `DataFrame` from rows, with enum values such as actions shown by name."""
     require("pandas", "pandas")
     from pandas import DataFrame
 
@@ -33,7 +33,7 @@ def frame_of(
 
 
 def html_table(rows: Sequence[Iterable[object]], caption: str = "") -> str:
-    """A header row, and then the others. All text is escaped."""
+    """Build an HTML table whose first row is the header. All text is escaped."""
     header, *others = rows or [()]
     lines = ["".join(f"<th>{html_text(name)}</th>" for name in header)]
     lines += ["".join(f"<td>{html_text(value)}</td>" for value in row) for row in others]
@@ -42,14 +42,14 @@ def html_table(rows: Sequence[Iterable[object]], caption: str = "") -> str:
 
 
 def records_html(records: Sequence[Mapping[str, Any]], caption: str = "") -> str:
-    """The first of them, under their keys."""
+    """Build an HTML table of the first `_MAX_ROWS` records, with their keys as the header."""
     if len(records) > _MAX_ROWS:
         caption += f" (the first {_MAX_ROWS} rows of {len(records):,})"
     return html_table([*records[:1], *(each.values() for each in records[:_MAX_ROWS])], caption)
 
 
 def fields_html(fields: Mapping[str, Any], caption: str) -> str:
-    """A row for each field that is a figure or some text."""
+    """Build an HTML table with a row for each field that holds numbers or text."""
     shown = {name: value for name, value in fields.items() if _is_plain(value)}
     return html_table([("field", "value"), *shown.items()], caption)
 
@@ -76,10 +76,10 @@ def html_text(value: object) -> str:
 
 
 class Records(tuple[T, ...]):
-    """A tuple of dataclasses."""
+    """A tuple of dataclass instances that displays as a table in notebooks."""
 
     def to_frame(self) -> "DataFrame":
-        """A row for each, and a column for each field."""
+        """A `DataFrame` with a row for each record and a column for each field."""
         return frame_of(map(vars, self))
 
     def _repr_html_(self) -> str:

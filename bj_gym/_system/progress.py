@@ -1,4 +1,4 @@
-"""Progress and remarks, on standard error."""
+"""Progress bars and status messages, on standard error."""
 
 import sys
 import time
@@ -12,23 +12,23 @@ _LOG_SECONDS = 10
 def note(message: str) -> None:
     from bj_gym._system.console import printable
 
-    with suppress(OSError):  # The work goes on when nobody reads the log.
+    with suppress(OSError):  # A closed log must not stop the work.
         print(printable(message), file=sys.stderr)
 
 
 @contextmanager
 def progress_bar(title: str) -> Iterator[Callable[[float, str], None]]:
-    """Takes the share done and a remark."""
+    """Yield a function `update(fraction_done, remark)` that reports the progress of one task."""
     with progress_bars() as update:
         yield partial(update, title)
 
 
 @contextmanager
 def progress_bars() -> Iterator[Callable[[str, float, str], None]]:
-    """Takes a title, the share done and a remark, and shows each title's progress.
+    """Yield a function `update(title, fraction_done, remark)` that reports each task's progress.
 
-    That is a bar on a terminal, and else an occasional line. Nothing is drawn until there is
-    progress to show.
+    A terminal gets a bar for each title, and other outputs get an occasional line. Nothing is drawn
+    before the first update.
     """
     from rich.progress import (
         BarColumn,

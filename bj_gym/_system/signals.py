@@ -1,4 +1,4 @@
-"""Ctrl-C, SIGTERM and SIGHUP, which mean the same here: save what can be saved, and stop."""
+"""Handles Ctrl-C, SIGTERM and SIGHUP alike: save what can be saved, and stop."""
 
 import os
 import signal
@@ -9,12 +9,12 @@ from contextlib import contextmanager
 from pathlib import Path
 
 INTERRUPTED = 130
-"""The exit status."""
+"""The exit status after an interrupt."""
 
 
 @contextmanager
 def on_stop_signals(handle: Callable[[], None]) -> Iterator[None]:
-    """Within this, each of those signals calls `handle`. Only the main thread is given signals."""
+    """Call `handle` on SIGINT, SIGTERM or SIGHUP within the block, if on the main thread."""
     kinds = []
     if threading.current_thread() is threading.main_thread():
         kinds += [signal.SIGINT, signal.SIGTERM]
@@ -29,7 +29,7 @@ def on_stop_signals(handle: Callable[[], None]) -> Iterator[None]:
 
 
 def quiet_start() -> None:
-    """If this process is the `bj-gym` command, Ctrl-C during its imports just ends it."""
+    """In the `bj-gym` command, make Ctrl-C during imports exit without a traceback."""
     command = sys.orig_argv[1:3]
     if command == ["-m", "bj_gym"] or Path(*command[:1]).stem == "bj-gym":
         signal.signal(signal.SIGINT, lambda *_: os._exit(INTERRUPTED))
@@ -37,7 +37,7 @@ def quiet_start() -> None:
 
 
 def _stop_if_interrupted(event: "sys.UnraisableHookArgs") -> None:
-    """The compiler calls back into Python, where a Ctrl-C would be printed and then ignored."""
+    """Exit on a Ctrl-C inside a compiler callback, which Python would print and then ignore."""
     if event.exc_type is KeyboardInterrupt:
         os._exit(INTERRUPTED)
     sys.__unraisablehook__(event)

@@ -21,7 +21,10 @@ def read_threads(threads: object) -> int:
 
 
 def in_threads(work: Callable[[T], R], items: Sequence[T], threads: int) -> list[R]:
-    """The results, in order. The first is done here, where Ctrl-C can stop any compiling."""
+    """Map `work` over `items` on a thread pool, and return the results in order.
+
+    The first item runs on the calling thread, so that Ctrl-C can interrupt any compiling.
+    """
     if threads == 1 or len(items) < 3:
         return list(map(work, items))
     first, pool = work(items[0]), ThreadPoolExecutor(threads)
@@ -32,14 +35,14 @@ def in_threads(work: Callable[[T], R], items: Sequence[T], threads: int) -> list
 
 
 class WorkerThreads:
-    """Threads that stay for many short jobs. A copy, or a forked process, starts its own."""
+    """A persistent thread pool for short jobs. A copy or a forked process starts its own pool."""
 
     def __init__(self, count: int) -> None:
         self._count, self._process = count, 0
         self._pool: ThreadPoolExecutor | None = None
 
     def share(self, work: Callable[[T], object], items: Sequence[T]) -> None:
-        """The first item is done here."""
+        """Run `work` on every item and wait. The first item runs on the calling thread."""
         if self._pool is None or self._process != os.getpid():
             self._pool, self._process = ThreadPoolExecutor(self._count, "bj-gym"), os.getpid()
         others = [self._pool.submit(work, item) for item in items[1:]]

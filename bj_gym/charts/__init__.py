@@ -1,1 +1,1 @@
-"""Strategy charts: their cells, the lookup table that plays one, chart files and HTML."""
+"""Strategy charts: their cells, their indices, the lookup table that plays them, and HTML."""

@@ -35,7 +35,7 @@ PLAY_OF = np.array(
 """[order, legal set]: the play that is made."""
 _SETS = np.arange(LEGAL_SETS)
 _INCLUDES = ((_SETS[:, None] & _SETS) == _SETS) & (_SETS[:, None] & 1 == _SETS & 1)
-"""[legal set, fewer plays]. A hand that may hit never loses that play alone."""
+"""[legal set, subset]: whether the second is a subset of the first that agrees about hitting."""
 
 UP_CARDS = (2, 3, 4, 5, 6, 7, 8, 9, 10, 1)
 SHOWN_ROWS = {
@@ -69,10 +69,10 @@ def by_situation(situations: Array, amounts: Array) -> Array:
 
 
 def best_orders(gains: Array, otherwise: Array) -> Array:
-    """[row, up - 1]: the order that gains most, from gains by [situation, play].
+    """Choose the best order for each [row, up - 1], given gains by [situation, play].
 
-    Where `gains` leaves a choice open, `otherwise` settles it: it is also counted as if each of
-    its hands had fewer legal plays, so that every cell gets a sound second choice.
+    `otherwise` breaks ties. Its hands are also counted as if they had fewer legal plays, so that
+    every cell gets a sensible second choice.
     """
     shape = (ROWS, 10, LEGAL_SETS, PLAYS)
     narrowed = np.einsum("rulp,lk->rukp", otherwise.reshape(shape), _INCLUDES)
@@ -81,14 +81,14 @@ def best_orders(gains: Array, otherwise: Array) -> Array:
 
 
 def plays_of(orders: Array, insurance: int = STAND) -> Array:
-    """One bucket of a policy table."""
+    """Expand orders into a play for each situation, which is one bucket of a `PolicyTable`."""
     plays = PLAY_OF[orders].ravel()
     plays[INSURANCE_SITUATION] = insurance
     return np.asarray(plays)
 
 
 def codes_of(orders: Array) -> dict[tuple[int, int], str]:
-    """Each printed cell's shorthand, by row and up card."""
+    """The code in each printed cell, such as `Dh`, by (row, up card)."""
     return {
         (row, up): code_of(ORDERS[orders[row, up - 1]]) for row in SHOWN_ROWS for up in range(1, 11)
     }

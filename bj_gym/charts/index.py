@@ -5,7 +5,10 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Index:
-    """Make `play` at floored true counts of `count` or more; or less, if not `above`."""
+    """A deviation: make `play` at a floored true count of `count` or more.
+
+    If `above` is False, the play is made at `count` or less instead.
+    """
 
     hand: str
     up: str

@@ -34,7 +34,7 @@ class PolicyTable:
         return np.zeros(len(self.plays), np.int64) if self.ramp is None else self.ramp
 
     def decide(self, views: Array, decks: int) -> Array:
-        """An action for each view."""
+        """Choose an action for each view."""
         counters = self.counters(decks)
         true_counts = counts(views, counters[:1]).true
         if self.bet_count:
@@ -42,23 +42,27 @@ class PolicyTable:
         return self._look_up(views, true_counts)
 
     def counters(self, decks: int) -> Array:
-        """The first is for plays, and the last for bets."""
+        """The count records: the first is used for plays, and the last for bets."""
         systems = filter(None, (self.count or HI_LO, self.bet_count))
         return join_records([new_counter(system, decks) for system in systems])
 
     def book(self, others: Array) -> tuple[Array, Array, Array, Array]:
-        """For compiled play: the plays, which of them need the count, the bets, and `others`."""
+        """Pack the arrays that `play_table` needs.
+
+        They are the plays, a mask of the situations that depend on the count, the bet for each
+        bucket, and `others`, the other players' plays.
+        """
         varies = np.asarray((self.plays != self.plays[0]).any(axis=0))
         return self.plays, varies, np.array(self.bets, float)[self.bet_indices], others
 
     def steps(self) -> dict[int, float]:
-        """The bet from each count at which it changes; the first holds below its count too."""
+        """The bet at each count where it changes. The first bet also applies to lower counts."""
         bets = [self.bets[index] for index in self.bet_indices]
         changes = (place for place, bet in enumerate(bets) if not place or bet != bets[place - 1])
         return {place - self.max_count: bets[place] for place in changes}
 
     def describe(self, min_bet: int) -> str:
-        """How the count is taken and the ramp, where there is anything to say."""
+        """Describe the ramp and the way of counting, or return "" if both are the defaults."""
         parts = []
         if self.count and self.count.is_rough:
             rounding = "" if self.count.true_count == "running" else f", {self.count.rounding}"
@@ -75,7 +79,7 @@ class PolicyTable:
         return "; ".join(parts)
 
     def read(self, observations: Observation, encoding: Encoding) -> Array:
-        """An action for each observation."""
+        """Choose an action for each observation."""
         values = encoding.decode(observations)
         shown = encoding.config.count
         if self.count and (

@@ -1,1 +1,1 @@
-"""The only code that deals, plays and settles: free compiled functions over `Table` records."""
+"""The game engine: compiled functions that deal, play and settle rounds on `Table` records."""

@@ -1,10 +1,11 @@
-"""The advance: a reward for what is finished, not yet settled, and no longer observed.
+"""The advance: an early estimate of the reward for a bet that is decided on but not yet settled.
 
-That is an earlier hand of a split, or insurance before the dealer has looked. Paid only at the
-showdown, it would be charged to some later decision, and a one-step learner would never find out
-what it was worth. So an env pays its mean at once, and takes that back when it is settled.
+This applies to a finished hand of a split, and to insurance before the dealer checks for a natural.
+Later observations do not show these bets. If their reward came only at the end of the round, a
+one-step learner would credit it to a later decision. So the env pays the expected value at once,
+and subtracts it again when the bet is settled.
 
-The mean is that of a fresh shoe, so it tells nothing of the unseen cards.
+The expected value assumes a fresh shoe, so it reveals nothing about the unseen cards.
 """
 
 from functools import lru_cache
@@ -20,13 +21,13 @@ from bj_gym.engine.state import BETTING, OPEN, Seat, Table, new_tables
 from bj_gym.rules import Rules
 
 OUTCOMES = 6
-"""Of the dealer: 17 to 21, and last a natural."""
+"""The number of dealer outcomes other than a bust: totals of 17 to 21, and then a natural."""
 _STEPS = 256
-"""An advance is a whole number of these parts of a bet, so that it is taken back exactly."""
+"""Advances are rounded to multiples of 1/256 of a bet, so that they cancel exactly."""
 
 
 def fresh_odds(rules: Rules) -> Array:
-    """[up card - 1, outcome]: the dealer's chances when only the up card has left the shoe."""
+    """The dealer's outcome probabilities, [up card - 1, outcome], with only the up card dealt."""
     return _fresh_odds(Rules(decks=rules.decks, hit_soft_17=rules.hit_soft_17))
 
 
@@ -64,7 +65,7 @@ def may_have_advance(table: Table, seat: Seat) -> bool:
 
 @kernel
 def advance_of(table: Table, place: int, fresh: Array) -> float:
-    """All that a seat holds in advance, in money. A step's reward includes the change in this."""
+    """The total advance paid to a seat, in money. A step's reward includes the change in this."""
     rarely_called()
     seat, odds = table.seats[place], fresh[table.up - 1]
     if not may_have_advance(table, seat):

@@ -43,7 +43,7 @@ def play_table(
 ) -> None:
     """Play `rounds` rounds at each table. `book` is from `PolicyTable.book`.
 
-    With a `luck` record, the cards' luck is taken out of each profit and the rest noted there.
+    If `luck` holds a record, each round's variance-reduced profit is also added to that record.
     """
     counter = counters[0]
     for_bets = counters[len(counters) - 1]
@@ -57,7 +57,7 @@ def play_table(
             true_count = taken_count(
                 for_bets, count_cards(for_bets, table.unseen, widened(table.position))
             )
-            if len(bets) > 1:  # Else the deal need not wait for the count.
+            if len(bets) > 1:  # With a flat bet, the deal need not wait for the count.
                 seat.bet = bets[count_bucket(true_count, len(bets) // 2)]
             left = table.rules.shoe_cards - table.position
             _play_round(table, counter, views[index], plays, varies, others)

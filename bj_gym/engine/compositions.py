@@ -1,4 +1,4 @@
-"""Draws the cards that have been seen, from all the ways that give a true count."""
+"""Samples the cards that have been seen, conditional on a given true count."""
 
 from functools import lru_cache
 
@@ -14,10 +14,11 @@ _PROPOSALS, _TRIES, _LEEWAY = 1500, 8, 3
 def seen_at_count(
     pool: Array, seen: int, counter: Array, true_count: int, rng: np.random.Generator
 ) -> Array:
-    """About `seen` of the cards in `pool`, such that the rest have this floored true count.
+    """Sample about `seen` cards from `pool`, so that the rest have this floored true count.
 
-    Each card is proposed by itself, with a chance that leans towards the count. Of the proposals
-    that hit it, one is taken, with a weight that undoes the lean.
+    This is importance resampling. Each proposal includes every card independently, with a
+    probability that is tilted towards the target count. One of the proposals that match the count
+    is chosen, with a weight that corrects for the tilt.
     """
     tags, final = counter["tags"][0], counter["final"][0]
     wanted = (true_count + 0.5) * (pool.sum() - seen) / DECK - final + pool @ tags
@@ -41,7 +42,10 @@ def seen_at_count(
 def _leaning(
     pool: tuple[int, ...], tags: tuple[float, ...], seen: int, wanted: float
 ) -> tuple[Array, float]:
-    """Chances by value, under which the number seen and their count are right on average."""
+    """Fit the proposal so that the number of cards seen and their count are right on average.
+
+    Returns the probability of including a card of each value, and the tilt per unit of tag.
+    """
     options, odds = np.array([np.ones(10), tags]), np.zeros(2)
     for _ in range(40):  # Newton's method, in short steps.
         probs = 1 / (1 + np.exp(-np.clip(odds @ options, -30, 30)))

@@ -26,9 +26,9 @@ MAX_POINTS_IN_A_HAND = 30
 
 
 class Draw:
-    """A set of cards, beyond the up card, on which the dealer must draw again.
+    """A set of cards, besides the up card, on which the dealer must draw again.
 
-    Sets are listed depth first, each being the last one of a length less, plus `value`.
+    Sets are listed depth first. Each is the most recent set that is one card shorter, plus `value`.
     """
 
     orders: float  # in how many orders the dealer can draw these cards
@@ -95,7 +95,7 @@ def _fill_pool(table: Table) -> int:
 
 @kernel
 def fill_odds(table: Table, cards: int) -> None:
-    """The chances that the dealer ends on 17, 18, 19, 20 and 21, a natural aside."""
+    """Compute the probabilities that the dealer ends on 17 to 21, excluding a natural."""
     pool, chain, odds = table.scratch.pool, table.scratch.chain, table.scratch.odds
     which = 10 * table.rules.hit_soft_17 + table.up - 1
     one_in = table.scratch.one_in
@@ -108,7 +108,7 @@ def fill_odds(table: Table, cards: int) -> None:
     for index in range(_STARTS[which], _STARTS[which + 1]):
         draw = _DRAWS[unsigned(index)]
         length = unsigned(draw.length)
-        # The chance of these cards in one order, and then of one given card more.
+        # The probability of drawing these cards in one order, and then one specific card.
         ways = max(pool[unsigned(draw.value)] - removal * draw.copies, 0) if length else 1
         chain[length + 1] = prob = chain[length] * (ways * one_in[length])
         prob *= draw.orders
@@ -150,10 +150,10 @@ def _shoe_will_last(table: Table) -> bool:
 
 @kernel
 def reward_finished_hands(table: Table) -> None:
-    """Pay each finished hand its mean.
+    """Reward each finished hand with its expected payoff.
 
-    If the discards might come back, the pool is not what the dealer draws from. Hands then wait
-    for a later call, or for their real payout, which has the right mean too.
+    If the shoe might run out and the discards be reshuffled, the dealer may draw from outside the
+    pool. The hands then wait for a later call or for their real payout, which is also unbiased.
     """
     rarely_called()
     cards = _fill_pool(table)
@@ -172,7 +172,7 @@ def reward_finished_hands(table: Table) -> None:
 
 @inlined
 def mean_payoff(table: Table, index: int, odds: Array, natural: float) -> float:
-    """Of a finished hand, given the dealer's chances of 17 to 21 and of a natural."""
+    """The expected payoff of a finished hand, given the dealer's outcome probabilities."""
     against_bust = payoff(table, index, 22, False)
     mean = against_bust * (1 - natural)
     if needs_dealers_total(table, table.hands[index]):
@@ -185,10 +185,10 @@ def mean_payoff(table: Table, index: int, odds: Array, natural: float) -> float:
 
 @kernel
 def reward_insurance(table: Table, seat: Seat) -> None:
-    """Pay insurance its mean over the cards that this seat has not seen.
+    """Reward insurance with its expected payoff over the cards that this seat has not seen.
 
-    If the deal outran the shoe, the hole card is not one of those at random. Insurance then waits
-    for its real payout.
+    If the shoe ran out during the deal, the hole card is not a uniform draw from those cards.
+    Insurance then gets its real payout instead.
     """
     if table.ran_dry:
         return

@@ -95,20 +95,20 @@ def is_natural(seat: Seat, hand: Hand) -> bool:
 
 @inlined
 def may_insure(seat: Seat, hand: Hand) -> bool:
-    """Even money takes no more cash than the bet."""
+    """Whether the seat can afford insurance. Even money on a natural needs no extra cash."""
     return is_natural(seat, hand) | (seat.staked + seat.bet / 2 <= seat.bankroll)
 
 
 @inlined
 def spare_cards(table: Table, seat: Seat) -> int:
-    """Cards off the table, less those owed to split hands and kept for the dealer."""
+    """The cards not on the table, less those reserved for waiting split hands and the dealer."""
     on_table = table.position - table.round_start
     return table.rules.shoe_cards - on_table - seat.waiting - DEALER_RESERVE
 
 
 @inlined
 def legal_actions(table: Table, seat: Seat, hand: Hand) -> int:
-    """The plays open to the seat whose turn it is, with bit `a` set for action `a`."""
+    """Bitmask of the plays that are legal for the seat whose turn it is."""
     if table.phase != PLAYING or hand.status != OPEN:
         insures = table.phase == INSURING and may_insure(seat, hand)
         surrenders = table.phase == SURRENDERING and hand.status == OPEN
@@ -131,7 +131,7 @@ def legal_actions(table: Table, seat: Seat, hand: Hand) -> int:
 
 @kernel
 def _beyond_means(table: Table, seat: Seat) -> int:
-    """The plays barred to a seat that is short of money, cards or room for another hand."""
+    """Bitmask of the plays ruled out by a lack of money, cards or space for another hand."""
     rarely_called()
     no_card, no_money = spare_cards(table, seat) < 1, seat.staked + seat.bet > seat.bankroll
     return no_card << HIT | (no_card | no_money) << DOUBLE | 1 << SPLIT

@@ -45,7 +45,7 @@ class LiveTable:
         _advance(self.tables, int(action))
 
     def views(self, place: int) -> Array:
-        """What a seat may know, as a batch of one."""
+        """The `View` of the seat at index `place`, as an array of length one."""
         views = new_records(View)
         _look(self.tables, int(place), views)
         return views

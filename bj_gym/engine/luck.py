@@ -1,8 +1,9 @@
-"""Takes the luck of the cards out of a lone seat's profits, which keeps their mean.
+"""Variance reduction for a single seat's profits, using each card dealt as a control variate.
 
-A card's luck is what rounds have gone on to win after such a card in such a context, less the mean
-of that over the cards that could have come. That averages 0, however poor the record of past
-rounds is; and with a good record, little of a profit's scatter is left.
+A card's "luck" is the mean profit of past rounds after that card in the same context, minus the
+average of that mean over the cards that could have been dealt. Luck has an expected value of 0
+however poor the estimates are, so subtracting it adds no bias. With good estimates, it removes most
+of the variance.
 """
 
 from typing import Annotated
@@ -18,12 +19,12 @@ from bj_gym.engine.state import DEALER, MAX_CARDS, Table
 _CONTEXTS = 2**17
 _MAX_BUCKETS = 512
 _MIN_CARDS = 12
-"""With no more left, the discards may come back, and the chances of the cards would be wrong."""
+"""With this few cards left, discards may be reshuffled, making the draw probabilities wrong."""
 
 
 class Luck:
     worth: Annotated[Array, np.float32, _CONTEXTS, 10]  # the mean profit after each card
-    seen: Annotated[Array, np.float32, _CONTEXTS, 10]
+    seen: Annotated[Array, np.float32, _CONTEXTS, 10]  # the sample size of each mean
     rounds: Annotated[Array, float, _MAX_BUCKETS]  # by count bucket
     profit: Annotated[Array, float, _MAX_BUCKETS]
     contexts: Annotated[Array, np.int32, MAX_CARDS]  # working space
@@ -32,7 +33,7 @@ class Luck:
 
 @kernel
 def note_round(luck: Luck, table: Table, bucket: int, cards_before: int) -> None:
-    """Add a finished round at a unit bet to its bucket."""
+    """Add the variance-reduced profit of a finished unit-bet round to its count bucket."""
     rarely_called()
     profit = table.seats[0].profit
     if cards_before > _MIN_CARDS and not table.ran_dry:
@@ -44,7 +45,7 @@ def note_round(luck: Luck, table: Table, bucket: int, cards_before: int) -> None
 
 @inlined
 def _fill_contexts(luck: Luck, table: Table) -> None:
-    """Hash what was known before each card was drawn, and nothing that came to light later."""
+    """Hash the context of each card, using only what was known before that card was drawn."""
     results = player = dealer = up = hands = playing = 0
     player_soft = dealer_soft = is_pair = False
     first, length = value_of(table.cards[table.round_start]), 0
@@ -65,7 +66,7 @@ def _fill_contexts(luck: Luck, table: Table) -> None:
             up = up or value
             dealer, dealer_soft = add_value(dealer, dealer_soft, value)
         else:
-            # A card that was split off is the first of a later hand, and nobody's turn.
+            # A card that was split off starts a later hand, which is not yet being played.
             playing, hands = (-1, holder) if holder > hands else (holder, hands)
             (player, player_soft), length = add_value(player, player_soft, value), length + 1
             is_pair = table.cards[table.round_start + place] >> 2 == table.hands[0].first >> 2
@@ -73,7 +74,10 @@ def _fill_contexts(luck: Luck, table: Table) -> None:
 
 @inlined
 def _less_luck(luck: Luck, table: Table, profit: float) -> float:
-    """Last card first, so that each context learns from a profit that is already steadier."""
+    """Subtract each card's luck from the profit, and update the estimates.
+
+    The last card goes first, so that each context learns from a profit with less variance.
+    """
     cards = 0
     for index in range(10):
         luck.left[index] = table.unseen[index]

@@ -1,4 +1,4 @@
-"""The other players, who sit before the last seat and follow each casino's table of plays."""
+"""The other players, who act before the last seat and follow a lookup table for each casino."""
 
 from bj_gym._compiled.jit import inlined, kernel, rarely_called, widened
 from bj_gym._compiled.records import Array

@@ -1,4 +1,4 @@
-"""Deals anew the hole card and the shoe, for planning over copies of a game."""
+"""Resamples the hole card and the rest of the shoe, for planning on copies of a game."""
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from bj_gym.engine.state import BETTING, Table
 
 
 def redeal(table: Table, seed: int | None) -> None:
-    """What follows depends on the seed, and on the cards in view and in players' hands alone."""
+    """Resample the hidden cards, given only the seed, the visible cards and the players' hands."""
     rng, start = np.random.default_rng(seed), int(table.round_start)
     in_play, seats = table.phase > BETTING, int(table.seat_count)
     hole = [start + 2 * seats + 1] if in_play else []

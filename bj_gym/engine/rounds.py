@@ -139,7 +139,7 @@ def _deal_to_all(table: Table) -> None:
 
 @inlined
 def _deal_to_one(table: Table) -> None:
-    """The same for a lone seat whose cards are shuffled already, which saves a tenth of a round."""
+    """A fast path of `_deal_to_all` for one seat and shuffled cards. It saves a tenth per round."""
     at, seat, hand = table.position, table.seats[0], table.hands[0]
     first, up = widened(table.cards[unsigned(at)]), value_of(widened(table.cards[unsigned(at + 1)]))
     second = widened(table.cards[unsigned(at + 2)])
@@ -205,7 +205,8 @@ def _hit(table: Table, seat: Seat, hand: Hand, doubles: bool) -> None:
     seat.key += KEY_STEPS[unsigned(value - 1)]
     seat.staked += seat.bet * doubles
     stands = (total == 21) & table.rules.stand_on_21 | doubles
-    hand.status = max(BUST * (total > 21), STOOD * stands)  # No branch here could be foreseen.
+    # Branchless, since this is unpredictable.
+    hand.status = max(BUST * (total > 21), STOOD * stands)
     if hand.length == table.rules.charlie and total <= 21:
         hand.status = CHARLIE
 
@@ -271,7 +272,7 @@ def _split(table: Table, seat: Seat, hand: Hand) -> None:
 
 @inlined
 def _pass_turn(table: Table) -> bool:
-    """Pass over all that needs no decision. Returns whether it is the dealer's turn."""
+    """Advance to the next decision. Returns True if it is the dealer's turn instead."""
     while True:
         seat = table.seats[table.turn]
         hand = table.hands[seat.hand]
@@ -297,12 +298,16 @@ def _pass_turn(table: Table) -> bool:
         else:
             table.turn += 1
             if not table.offered:
-                return False  # Every seat has a step in every round, if only to stand on a natural.
+                # Every seat gets a step in every round, even just to stand on a natural.
+                return False
 
 
 @inlined
 def _any_face_down(table: Table) -> bool:
-    """A mean paid now would tell of such cards, and one that ignored them would be biased."""
+    """Whether any seat has face-down cards.
+
+    An expected reward paid now would either reveal those cards or be biased by ignoring them.
+    """
     found = False
     for place in range(table.seat_count):
         found |= table.seats[place].down[0] != 0

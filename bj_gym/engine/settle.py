@@ -28,9 +28,9 @@ def payoff(table: Table, index: int, dealer_total: int, dealer_natural: bool) ->
             return -0.5
         if table.rules.peek == PEEK_NEVER:
             return -float(hand.stake)
-        # Exactly the original bet is lost, and the seat's first hand bears it.
+        # Only the original bet is lost, and it is charged to the seat's first hand.
         return -1.0 if index < table.seat_count else 0.0
-    if hand.status in (STOOD, BUST):  # Written without branches, as none could be foreseen.
+    if hand.status in (STOOD, BUST):  # Branchless, since the outcome is unpredictable.
         to_beat, bust = dealer_total * (dealer_total <= 21), hand.status == BUST
         wins, loses = (hand.total > to_beat) & (not bust), (hand.total < to_beat) | bust
         return float(hand.stake * (1 * wins - 1 * loses))
@@ -42,7 +42,7 @@ def payoff(table: Table, index: int, dealer_total: int, dealer_natural: bool) ->
 
 @inlined
 def insurance_payoff(natural_prob: float) -> float:
-    """What half a bet at 2:1 wins, per unit bet."""
+    """The expected profit of insurance (half a bet, paid 2:1), per unit of the main bet."""
     return (2 * natural_prob - (1 - natural_prob)) / 2
 
 
@@ -90,9 +90,9 @@ def settle_insurance(table: Table, seat: Seat) -> None:
 
 
 def sure_natural(table: Table, place: int) -> float | None:
-    """What a natural wins, with its insurance, if a dealer would pay that before its turn.
+    """The profit of a natural, with any insurance, if it can be paid at once; otherwise None.
 
-    The envs settle in turn. A table of people pays even money, and a face-up natural, at once.
+    The envs settle hands in turn. A real dealer pays even money, or a face-up natural, immediately.
     """
     seat = table.seats[place]
     if table.hands[place].status != NATURAL or table.phase <= BETTING:

@@ -1,7 +1,7 @@
-"""The shoe: random numbers, shuffling, drawing and showing cards.
+"""The shoe: random numbers, shuffling, drawing and revealing cards.
 
-A shuffle is Fisher and Yates's, but stops at the cut card. The few cards that are dealt from behind
-it are picked as they are drawn, by further steps of the same shuffle.
+The shuffle is a Fisher-Yates shuffle that stops at the cut card. The few cards dealt from behind
+the cut card are picked as they are drawn, by further steps of the same shuffle.
 """
 
 from typing import Any
@@ -23,7 +23,7 @@ def value_of(card: int) -> int:
 
 @inlined
 def _sfc64(a: Any, b: Any, c: Any, counter: Any) -> tuple[Any, Any, Any, Any, Any]:
-    """One step of Chris Doty-Humphrey's generator: 64 random bits, then the new state."""
+    """One step of Chris Doty-Humphrey's SFC64 generator. Returns 64 random bits and the state."""
     bits = a + b + counter
     turned = (c << np.uint64(24)) | (c >> np.uint64(40))
     return (
@@ -42,7 +42,7 @@ def _scaled(bits: Any, bound: int) -> int:
 
 @inlined
 def random_below(rng: Array, bound: int) -> int:
-    """A random number below a bound of at most 1024."""
+    """A random integer from 0 to `bound - 1`. `bound` must be at most 1024."""
     bits, rng[0], rng[1], rng[2], rng[3] = _sfc64(rng[0], rng[1], rng[2], rng[3])
     return _scaled(bits, bound)
 
@@ -67,7 +67,7 @@ def show(table: Table, value: int) -> None:
 
 @inlined
 def draw(table: Table, holder: int) -> int:
-    """The next card, put on the table for a hand or the dealer, and not yet shown."""
+    """Deal the next card to a hand or the dealer, without yet counting it as seen."""
     if table.position == table.ordered:
         _pick_next_card(table)
     position = table.position
@@ -110,7 +110,7 @@ def hidden_burn_cards(table: Table) -> int:
 
 @kernel
 def _bring_back_discards(table: Table) -> None:
-    """Make the discards the shoe. The cards on the table move to the front, as already dealt."""
+    """Refill an empty shoe with the discards. The cards on the table move to the front."""
     cards, start = table.cards, table.round_start
     for index in range(hidden_burn_cards(table), start):
         table.unseen[value_of(cards[index]) - 1] += 1

@@ -1,4 +1,4 @@
-"""Shoes whose order is fixed before the deal: stacked for a lesson, or cut by a player."""
+"""Shoes whose order is fixed before the deal: stacked with chosen cards, or cut by a player."""
 
 from collections import Counter
 
@@ -13,7 +13,7 @@ from bj_gym.rules import Rules
 
 
 def pick_cards(cards: Cards, rules: Rules) -> list[int]:
-    """Real cards for written ones, with suits chosen where none is given."""
+    """Convert written cards to card numbers, choosing a suit where none is given."""
     named = parse_cards(cards)
     if rules.infinite:
         as_int("the number of stacked cards", len(named), 0, MAX_CARDS // 2)
@@ -59,7 +59,7 @@ def arrange(table: Table, stacked: list[int], cut: int = 0) -> None:
 
 
 def stack_pairs(tables: Array, pairs: Array, ups: Array, rng: np.random.Generator) -> None:
-    """Make each table's next round a fresh shoe that deals a lone seat this pair and up card."""
+    """Give each table a fresh shoe that deals its single seat the given pair and up card."""
     rules, rows = tables[0].rules, np.arange(len(tables))
     copies = 4 * int(rules.decks)
     cards = np.tile(np.repeat(np.arange(DECK, dtype=np.int8), rules.decks), (len(tables), 1))

@@ -1,4 +1,4 @@
-"""Rounds that begin where a user asks: at a hand, an up card, a count or a shoe."""
+"""Starts a round from a requested state: a hand, an up card, a true count or a shoe."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -25,9 +25,9 @@ _DEALS = 50
 
 @dataclass(frozen=True)
 class Start:
-    """A checked request. What it leaves open is drawn."""
+    """A validated start state from `reset`'s options. Whatever it omits is sampled."""
 
-    hand: tuple[int, ...]  # real cards
+    hand: tuple[int, ...]  # card numbers, not values
     up: tuple[int, ...]
     true_count: int | None
     shoe: Array | None
@@ -81,9 +81,9 @@ def _listed(name: str, cards: object) -> list[Any]:
 def start_at(
     live: LiveTable, rules: Rules, start: Start, counter: Array, bet: float | None
 ) -> None:
-    """Bring a lone seat's table to the decision. With a `bet` of None, that is the bet itself.
+    """Advance a single-seat table to the requested decision, or to the bet if `bet` is None.
 
-    Cards that were left open are dealt again if they leave nothing to decide.
+    Cards that the request leaves unspecified are dealt again if the round ends with no decision.
     """
     for _ in range(_DEALS):
         _deal_start(live, rules, start, counter, bet)
@@ -131,7 +131,7 @@ def _deal_start(
 def _divide(
     table: Table, rules: Rules, start: Start, counter: Array, deals: bool, rng: np.random.Generator
 ) -> tuple[list[int], list[int], list[int]]:
-    """The hand and then the up card; the other cards that have been seen; and the unseen ones."""
+    """Partition the cards into the hand and up card, the discards, and the unseen cards."""
     if rules.infinite:
         cards = rng.integers(DECK, size=MAX_CARDS + 3)
     else:
@@ -160,7 +160,7 @@ def _divide(
 
 
 def _take(cards: list[int], counts: Array) -> tuple[list[int], list[int]]:
-    """So many cards of each value, and the rest."""
+    """Split `cards` into two lists: `counts[i]` cards of each value, and the rest."""
     wanted = counts.tolist()
     taken: list[int] = []
     rest: list[int] = []

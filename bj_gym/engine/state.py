@@ -38,16 +38,16 @@ class RuleRecord:
     shoe_cards: Int16
     cut: Int16  # shuffle once this many cards are dealt
     max_hands: Int16
-    # Sets of up cards, with bit `value` set for each:
-    unchecked: Int16  # a natural may be under it, and the dealer does not look
-    surrender_first: Int16  # surrender has a step of its own, before the dealer looks
+    # Bitmasks of up cards, with bit `value` set for each:
+    unchecked: Int16  # the dealer may have a natural, but does not peek
+    surrender_first: Int16  # surrender is offered in a separate step, before the peek
     surrender_in_play: Int16
     decks: Int8
     burn_cards: Int8
     peek: Int8
     double_on: Int8
     charlie: Int8
-    removal: Int8  # 0 if each card goes back, else 1
+    removal: Int8  # 0 if cards are dealt with replacement, else 1
     infinite: bool
     natural_beats_21: bool
     player_natural_beats_21: bool
@@ -104,31 +104,32 @@ class Scratch:
 
 
 class Table:
-    """Seat `i` starts with hand `i`, and splits take more hands from the same pool.
+    """The full state of one table, including its random generator.
 
-    Loops run over the seats and hands in use, so one seat does no work for the other six.
+    Seat `i` starts with hand `i`, and splits take further hands from the same array. Loops cover
+    only the seats and hands in use, so empty seats cost nothing.
     """
 
     rules: RuleRecord
     rng: Annotated[Array, np.uint64, 4]
-    unseen: Annotated[Array, np.int16, 10]  # by the whole table
+    unseen: Annotated[Array, np.int16, 10]  # by value: the cards that no seat has seen face up
     position: Int32  # of the next card
     ordered: Int32  # the cards before this position are already shuffled
     turn: Index  # the seat that acts
     round_start: Int32  # the cards from here to `position` are on the table
     hand_count: Int16
-    casino: Annotated[int, np.uint16]  # which of an env's casinos the rules are
+    casino: Annotated[int, np.uint16]  # index of the casino, in an env with several
     seat_count: Int8
     phase: Int8
     up: Int8  # the dealer's values
     hole: Int8
     dealer_total: Int8
-    checked: bool  # all know whether the dealer has a natural
+    checked: bool  # everyone knows whether the dealer has a natural
     offered: bool  # every seat has had a step before the peek
     spent: bool  # the next round needs a shuffle
-    ran_dry: bool  # the discards came back in this round
+    ran_dry: bool  # the shoe ran out in this round, and the discards were reshuffled
     arranged: bool  # the next shoe's order is already in `cards`
-    pays_expected: bool  # rewards are means over the dealer's cards, not payouts
+    pays_expected: bool  # rewards are expected values over the dealer's cards, not payouts
     seats: Annotated[list[Seat], Seat, MAX_SEATS]
     cards: Annotated[Array, np.int8, MAX_CARDS]
     holders: Annotated[Array, np.int8, MAX_CARDS]  # the hand that has each card of this round
@@ -139,7 +140,7 @@ class Table:
 
 
 def new_tables(rules: Rules, count: int = 1, seats: int = 1, *, expected: bool = False) -> Array:
-    """Tables that are ready once `seed_tables` has run."""
+    """Create tables with these rules. Call `seed_tables` before playing on them."""
     tables = new_records(Table, as_int("the number of tables", count, 1, MAX_TABLES))
     ace, ten, every = 1 << ACE, 1 << TEN, (2 << TEN) - 1
     unchecked = {"always": 0, "ace": ten, "never": ace | ten}[rules.peek]
@@ -172,7 +173,7 @@ def new_tables(rules: Rules, count: int = 1, seats: int = 1, *, expected: bool =
 
 
 def seed_tables(tables: Array, seed: int | None, stream: Sequence[int] = ()) -> None:
-    """Give each table a new shoe that depends on `seed`, `stream` and its place alone."""
+    """Give each table a new shoe that depends only on `seed`, `stream` and the table's index."""
     sequence = np.random.SeedSequence(None if seed is None else as_seed(seed), spawn_key=stream)
     tables["rng"] = sequence.generate_state(4 * len(tables), np.uint64).reshape(-1, 4)
     tables["cards"] = np.arange(MAX_CARDS) % DECK

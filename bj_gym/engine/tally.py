@@ -16,14 +16,15 @@ class Sums:
 
 
 class Tally:
-    """Nothing but floats, so that tallies add up as flat arrays.
+    """Running sums for one table. Every field is a float, so tallies add up as flat arrays.
 
-    The rounds of a shoe are correlated, so the error is taken over shoes.
+    The rounds of a shoe are correlated, so the standard error is computed over shoes.
     """
 
     shoe_rounds: float  # of the shoe in play
     shoe_profit: float
-    shoes: float  # finished ones, and their sums of products
+    # The number of finished shoes; the next three fields are sums of products over them.
+    shoes: float
     rounds_rounds: float
     rounds_profit: float
     profit_profit: float

@@ -1,4 +1,4 @@
-"""Fills in what a seat may know."""
+"""Fills in a seat's `View` from the table."""
 
 from bj_gym._compiled.intrinsics import copy_into
 from bj_gym._compiled.jit import inlined, kernel, rarely_called
@@ -11,7 +11,7 @@ from bj_gym.view import View
 
 @inlined
 def fill_unseen(table: Table, place: int, view: View) -> None:
-    """A seat has seen what the table has, and its own face-down cards."""
+    """Set `view.unseen` to the table's unseen cards, less the seat's own face-down cards."""
     copy_into(view.unseen, 0, table.unseen)
     down = table.seats[place].down
     if down[0] and table.phase > BETTING and not table.rules.infinite:
@@ -41,7 +41,7 @@ def fill_view(table: Table, place: int, view: View) -> None:
 
 @kernel
 def take_shown(table: Table, view: View) -> None:
-    """Add to the last seat's view the cards that it has seen since this was last called."""
+    """Set `view.shown` to the cards that the last seat has seen since the previous call."""
     rarely_called()
     for index in range(10):
         view.shown[index] = table.observed[index] - view.unseen[index]

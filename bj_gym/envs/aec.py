@@ -134,7 +134,8 @@ class TableEnv(HasConfig, AECEnv):  # type: ignore[misc]
     def _pass_turn(self) -> None:
         table = self._table.state
         turn = self.possible_agents[table.turn]
-        if turn not in self.agents and table.phase != OVER:  # The round cannot go on without it.
+        # The round cannot continue without this agent.
+        if turn not in self.agents and table.phase != OVER:
             self.truncations = dict.fromkeys(self.agents, True)
         self.agent_selection = (
             self.agents[0] if table.phase == OVER or turn not in self.agents else turn

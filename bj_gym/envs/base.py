@@ -1,4 +1,4 @@
-"""What every env has, whichever library it is for."""
+"""Mixins shared by the Gymnasium, PettingZoo and SB3 envs."""
 
 from typing import Any
 
@@ -15,7 +15,7 @@ METADATA: dict[str, Any] = {"render_modes": list(RENDER_MODES), "render_fps": 1}
 
 
 class HasConfig:
-    """An env. Its rules are compiled into its tables, so they can be read and not set."""
+    """Exposes an env's config. The rules are built into its tables, so they are read-only."""
 
     config: EnvConfig
 
@@ -29,25 +29,29 @@ class HasConfig:
 
     @property
     def bj_gym_config(self) -> EnvConfig:
-        """`config`, under a name that no wrapper's own attribute hides."""
+        """An alias of `config` that a wrapper's own `config` attribute cannot shadow."""
         return self.config
 
     @property
     def layout(self) -> dict[str, slice]:
-        """Where each feature is: `observation[layout["up_card"]]`. A dict's parts are whole."""
+        """The slice of the observation that holds each feature, by name.
+
+        Use it as in `observation[layout["up_card"]]`. In a dict observation, each feature is a
+        whole entry, so its slice is `slice(None)`.
+        """
         return encoding_of(self.config).layout
 
     @property
     def env_kwargs(self) -> dict[str, Any]:
-        """What `grade` and `simulate` need to know of the env that a model holds."""
+        """The env arguments that `grade` and `simulate` need to evaluate a model trained here."""
         return self.config.kwargs
 
 
 class DealsFromGenerator:
-    """An env whose cards follow from `np_random`, though its tables have generators of their own.
+    """Makes an env's cards depend on `np_random`, although each table has its own generator.
 
-    When it is given a generator, the cards not yet seen are dealt anew from that, and the next
-    reset begins a shoe from it.
+    Assigning a generator to `np_random` resamples the unseen cards from it, and the next reset
+    seeds a new shoe from it.
     """
 
     _has_new_generator = False
@@ -62,11 +66,11 @@ class DealsFromGenerator:
         self._np_random_seed: int | None = -1
         self._has_new_generator = True
         tables, _ = self.tables()  # type: ignore[attr-defined]
-        for place in np.flatnonzero(tables["rng"].any(axis=1)):  # those that were ever dealt
+        for place in np.flatnonzero(tables["rng"].any(axis=1)):  # tables that have been seeded
             redeal(tables[place], int(generator.integers(2**63)))
 
 
 def shoe_seed(env: gymnasium.Env[Any, Any] | gymnasium.vector.VectorEnv[Any, Any, Any]) -> int:
-    """The seed that Gymnasium reports for an env, which has none if it was given a generator."""
+    """The env's Gymnasium seed, or a draw from `np_random` if it was given a generator instead."""
     seed = env.np_random_seed
     return int(env.np_random.integers(2**63)) if seed is None or seed < 0 else seed

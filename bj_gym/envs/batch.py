@@ -76,13 +76,13 @@ class Batch:
         options: Sequence[Mapping[str, Any] | None] = (),
         which: Array | None = None,
     ) -> Outcome:
-        """Begin an episode at every table, or at those marked in `which`.
+        """Begin an episode at every table, or only at those marked in `which`.
 
-        One seed gives the first table the shoe of a single env with that seed, and the others
-        unrelated ones. A list of seeds gives each table the shoe of that single env. `options` has
-        those of each table.
+        With one seed, the first table gets the same shoe as a single env with that seed, and the
+        other tables get independent shoes. With a list of seeds, each table matches a single env
+        with its own seed. `options` holds the reset options of each table.
         """
-        distinct = {id(each): each for each in options}  # Often all tables share one.
+        distinct = {id(each): each for each in options}  # Often all tables share one dict.
         read = {key: read_options(self.config, each) for key, each in distinct.items()}
         with self._lock:
             begins = self._prepare(seed, [read[id(each)] for each in options], which)
@@ -174,7 +174,7 @@ class Batch:
         with self._lock:  # The compiled code runs without the GIL.
             if len(self._parts) == 1:
                 exist = self._step_part(arrays, self._parts[0])
-            else:  # No thread may step if another's action is wrong.
+            else:  # Validate first, so that no thread steps if any action is out of range.
                 exist = actions.min() >= 0 and actions.max() < encoding.actions
                 if exist:
                     self._helpers.share(partial(self._step_part, arrays), self._parts)

@@ -1,4 +1,4 @@
-"""What the envs say about a bad action."""
+"""The errors that the envs raise for a bad action or a missing reset."""
 
 from operator import index
 from typing import Any

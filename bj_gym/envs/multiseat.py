@@ -7,15 +7,16 @@ from bj_gym.rules import RulesSource
 
 
 def table_env(rules: RulesSource = "stardust", seats: int = 3, **arguments: Any) -> Any:
-    """Make a PettingZoo AEC env in which several agents share a shoe. It needs that extra.
+    """Make a PettingZoo AEC env in which several agents share a shoe.
 
-    Each seat observes `{"observation": ..., "action_mask": ...}`, and counts only the cards that it
-    may see. Its actions and rewards are those of `CasinoBlackjack-v0`.
+    It requires the `pettingzoo` extra. Each seat observes a dict with the keys "observation" and
+    "action_mask", and its count includes only the cards that the seat can see. Actions and rewards
+    are the same as in `CasinoBlackjack-v0`.
 
     Arguments:
         rules: a casino's name, a rules file, a mapping or a `Rules`.
         seats: 1 to 7, named `seat_0` onwards in the order of play.
-        **arguments: those of `CasinoBlackjack-v0`, but for `other_players` and `show_cards`.
+        **arguments: any argument of `CasinoBlackjack-v0` except `other_players` and `show_cards`.
 
     Returns:
         The env.

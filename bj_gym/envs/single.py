@@ -33,32 +33,39 @@ _LONE_ROUNDS = 20
 class BlackjackEnv(HasConfig, DealsFromGenerator, gymnasium.Env[Observation, int]):
     """`CasinoBlackjack-v0`: one seat at a casino table, betting the minimum.
 
-    Observations: by default a `Box` of 51 numbers, which show the hand, the dealer's up card, the
-    legal actions and the count. `layout` says where each is.
+    Observations: by default a `Box` of 51 numbers, which encode the hand, the dealer's up card, the
+    legal actions and the card count. `layout` gives the position of each feature.
 
-    Actions: `Discrete(6)`, as in `Action`. Against an ace, the first step takes or declines
-    insurance. A round without a decision is one step, on which only `STAND` is legal.
+    Actions: `Discrete(6)`, as listed in `Action`. When the dealer shows an ace and the rules offer
+    insurance, the first step takes or declines it. A round with no decision still has one step, in
+    which only `STAND` is legal.
 
-    Rewards: in minimum bets. They add up to the round's profit. A split hand that is finished gets
-    its usual win at once, as an advance, and the difference at the showdown.
+    Rewards: measured in minimum bets. A round's rewards add up to its profit. A finished split hand
+    is rewarded with an estimate of its profit at once, and with the difference when it is settled.
 
-    Episodes: a round, or a shoe. The shoe lasts across episodes: `reset()` deals on,
-    `reset(seed=s)` starts a new one, and `reset(options={"cards": "A T 9 7"})` stacks it.
+    Episodes: one round, or one whole shoe. The shoe persists across episodes, so `reset()` keeps
+    dealing from it. `reset(seed=s)` starts a new shoe.
+    `reset(options={"cards": "A T 9 7"})` deals those cards first, and
     `reset(options={"hand": "T 6", "up": "T", "true_count": 4})` starts from that state.
 
     Arguments:
-        rules: a casino's name, a rules file, a mapping or a `Rules`; or a list of them, from
-            which one is drawn at every shuffle.
+        rules: a casino's name, a rules file, a mapping or a `Rules`. Given a list of these, the env
+            picks one at random at every shuffle.
         observation: "vector" (a flat Box), "dict" or "discrete" (MultiDiscrete).
-        count: a counting system's name, ten tags, or None to hide count and depletion.
-        composition: True adds each value's share of the unseen cards.
-        show_cards: True adds the cards seen since the last observation; needs episode="shoe".
-        observe_rules: True adds the table's rules.
-        episode: "round", or "shoe" to run until the shuffle.
-        shuffle: "cut-card", or "round" to deal every round from a fresh shoe.
-        reward: "payout", or "expected" for each hand's mean over the dealer's cards.
-        on_illegal: "stand" (and flag it in `info`), or "raise".
-        other_players: 0 to 6 seats that play basic strategy first.
+        count: the counting system whose count is observed, as a name or as ten tags. None hides
+            the count and the fraction of the shoe that has been dealt.
+        composition: if True, also observe the fraction of the unseen cards that has each value.
+        show_cards: if True, also observe the cards seen since the last observation. This requires
+            `episode="shoe"`.
+        observe_rules: if True, also observe the table's rules.
+        episode: "round", or "shoe" for an episode that lasts until the next shuffle.
+        shuffle: "cut-card" to shuffle at the cut card, or "round" to shuffle before every round.
+        reward: "payout" for the money won, or "expected" for each hand's expected payout over the
+            dealer's cards, which has the same mean and less variance.
+        on_illegal: "stand" replaces an illegal action with a stand and sets
+            `info["illegal_action"]`. "raise" raises an error instead.
+        other_players: the number of other players, 0 to 6. They follow basic strategy, and act
+            before the agent.
         render_mode: None, "ansi", "human" or "rgb_array".
     """
 
@@ -93,7 +100,7 @@ class BlackjackEnv(HasConfig, DealsFromGenerator, gymnasium.Env[Observation, int
         self._tables, self._step_configs = tables_for(config, 1), step_configs(config)
         self._plays, self._views = others_plays(config), new_records(View)
         self._seeded = self._live = False
-        self._lone_rounds = 0  # in a row, each on a shoe of its own
+        self._lone_rounds = 0  # consecutive episodes that began with a seeded reset
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -114,17 +121,18 @@ class BlackjackEnv(HasConfig, DealsFromGenerator, gymnasium.Env[Observation, int
         return self._advance(number)
 
     def action_masks(self) -> Array:
-        """Which actions are legal, as booleans, for MaskablePPO."""
+        """A boolean mask of the legal actions, as sb3-contrib's MaskablePPO expects."""
         return np.asarray(self.encoding.masks(self._views)[0])
 
     def views(self) -> Array:
-        """What the seat may know, for `Strategy.act`. The record's layout may change."""
+        """A copy of the seat's `View` record, for `Strategy.act`. Its layout may change."""
         return self._views.copy()
 
     def resample(self, seed: int | None = None) -> Self:
-        """A copy of the game as this seat knows it, with all that it has not seen dealt anew.
+        """Return a copy of the env in which every card hidden from the agent is dealt again.
 
-        `deepcopy` keeps the order of the shoe, so a search over its copies would see the future.
+        Use this for planning. `deepcopy` keeps the order of the shoe, so a search over deep copies
+        would see the future cards.
         """
         if not self._seeded:
             raise errors.reset_needed()
@@ -192,25 +200,29 @@ class BlackjackEnv(HasConfig, DealsFromGenerator, gymnasium.Env[Observation, int
 class BettingEnv(BlackjackEnv):
     """`CasinoBlackjackBetting-v0`: the same game, with a bet to choose before each round.
 
-    Observations: those of `CasinoBlackjack-v0`, and then the bet, the legal bets, and any bankroll
-    and rounds left. Any shuffle comes before the bet's observation.
+    Observations: the same as in `CasinoBlackjack-v0`, followed by the current bet, the legal bets,
+    and the bankroll and rounds left if they are set. A shuffle always happens before the
+    observation on which the agent bets.
 
-    Actions: `Discrete(6 + len(bets))`. Action `6 + i` places `bets[i]`, and an illegal action in
-    its place bets the smallest.
+    Actions: `Discrete(6 + len(bets))`. Action `6 + i` places `bets[i]`. When a bet is due, an
+    illegal action places the smallest bet.
 
-    Rewards: what is won, in minimum bets, unless `utility` says otherwise.
+    Rewards: the profit, in minimum bets, unless `utility` selects another reward.
 
-    It takes the arguments of `CasinoBlackjack-v0`, with "shoe" as the default `episode`, and these.
+    This env takes every argument of `CasinoBlackjack-v0`, except that `episode` defaults to "shoe".
+    It also takes the following.
 
     Arguments:
-        bets: the choice of bets, in minimum bets.
-        bankroll: None, or what each episode starts with, in minimum bets. It is observed, it
-            limits bets, doubles, splits and insurance, and ruin ends the episode.
-        utility: "linear"; "log" to reward the change in the log of the bankroll; or "goal" to
-            pay 1 on reaching the goal, and nothing else.
-        goal: None, or the money, in minimum bets, at which an episode ends.
-        rounds: None, or the length of a session, in place of `episode`. A session goes on
-            through shuffles, and the rounds left are observed.
+        bets: the bet sizes that the agent chooses from, in minimum bets.
+        bankroll: the money at the start of each episode, in minimum bets, or None for no limit.
+            The bankroll is observed, and it limits bets, doubles, splits and insurance. The
+            episode ends when the bankroll cannot cover the smallest bet.
+        utility: "linear" rewards the profit. "log" rewards the change in the log of the bankroll.
+            "goal" rewards 1 on reaching the goal, and 0 otherwise.
+        goal: the bankroll, in minimum bets, at which the episode ends; or None.
+        rounds: the number of rounds in an episode, which is then called a session; or None. Use it
+            instead of `episode`. A session continues through shuffles, and the number of rounds
+            left is observed.
     """
 
     def __init__(
@@ -245,6 +257,6 @@ def _counts_across_episodes(config: EnvConfig) -> bool:
 
 
 def _given(arguments: dict[str, Any]) -> dict[str, Any]:
-    """A constructor's arguments, with any unknown ones, for which the config has a message."""
+    """Collect a constructor's arguments, including unknown ones for `read_config` to report."""
     named = {name: value for name, value in arguments.items() if name not in ("self", "unknown")}
     return {**named, **arguments["unknown"]}

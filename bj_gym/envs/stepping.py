@@ -1,4 +1,4 @@
-"""Episodes over the engine's rounds, compiled: what every Gymnasium and SB3 adapter calls.
+"""The compiled step functions, which build episodes from rounds for every Gymnasium and SB3 env.
 
 The agent has the last seat, so it sees the other players' hands before it plays its own.
 """
@@ -25,29 +25,29 @@ from bj_gym.view import View, as_played, legal_bets, legal_masks
 from bj_gym.wagers import MAX_BETS
 
 RUINED_BANKROLL = 0.01
-"""Log utility counts a smaller bankroll as this, since the log of 0 is no number."""
+"""The floor on the bankroll under log utility, since log(0) is undefined."""
 REWARD, PAYOUT, RUNNING_COUNT, TRUE_COUNT, DEPLETION = range(5)  # rows of `numbers`
 DONE, ILLEGAL = range(2)  # rows of `flags`
 NO_ACTION, ONLY_OBSERVE, TAKE_OVER = -1, -2, -3
-"""Begin an episode; change nothing; and begin one at a table that has been set up already."""
+"""Pseudo-actions: begin an episode; only observe; begin an episode at a table already set up."""
 LOOK_AHEAD = 8
-"""`step_many` reads this far past the end of a queue, so each has that many spare places."""
+"""`step_many` prefetches this far past the end of a queue, so each queue is padded by as much."""
 
 
 _MASKS = legal_masks(np.arange(2**PLAYS), PLAYS).astype(np.int8)
 _HOT_BYTES = dtype_of(Table).fields["seats"][1] + dtype_of(Seat).itemsize  # type: ignore[index]
-"""Of a table: up to the end of the first seat."""
+"""The size of the frequently used start of a `Table`, up to the end of the first seat."""
 
 
 class StepConfig:
-    """An env has one for each of its casinos, which differ only in the first three fields."""
+    """The env's settings for one casino. Only the first three fields differ between casinos."""
 
     rules: RuleRecord
     layout: Layout
     fresh_odds: Annotated[Array, float, TEN, OUTCOMES]
     bets: Annotated[Array, float, MAX_BETS]
     bankroll: float  # at the start of an episode; infinite when there is none
-    goal: float  # NaN when there is none, which no money reaches
+    goal: float  # NaN when there is none, so that every comparison is false
     rounds: Int32  # of a session, or 0
     is_session: bool  # it has a goal, or rounds
     pays_goal: bool
@@ -66,7 +66,7 @@ def _deal_to_bet(table: Table) -> None:
 
 @kernel
 def _choose_shoe(table: Table, configs: Array, must_be_new: bool) -> None:
-    """A seat that is shown cards begins on a new shoe. A new shoe is in any of the casinos."""
+    """Force a shuffle if `must_be_new`, and pick a random casino whenever a shuffle is due."""
     rarely_called()
     clear_table(table)
     table.spent |= must_be_new
@@ -79,7 +79,10 @@ def _choose_shoe(table: Table, configs: Array, must_be_new: bool) -> None:
 
 @kernel
 def _end_round_of_session(table: Table, config: StepConfig, wealth: float) -> tuple[float, bool]:
-    """The money, rounded so that sums of fifths meet a goal; and whether the session is over."""
+    """Count off a round of a session. Returns the bankroll, and whether the session is over.
+
+    The bankroll is rounded, so that floating-point error in payouts such as 6:5 cannot miss a goal.
+    """
     rarely_called()
     wealth = np.rint(wealth * 1e9) / 1e9
     if not config.rounds:
@@ -97,7 +100,7 @@ def _advance(table: Table, seat: Seat, configs: Array) -> float:
 
 @inlined
 def _step(table: Table, configs: Array, plays: Array, action: int) -> tuple[float, float, bool]:
-    """Take a legal action, or begin an episode. Returns the reward, the payout and the end flag."""
+    """Take a legal action, or begin an episode. Returns `(reward, payout, done)`."""
     config, seat = configs[0], table.seats[unsigned(table.seat_count - 1)]
     reward = payout = 0.0
     if action < 0:
@@ -106,7 +109,7 @@ def _step(table: Table, configs: Array, plays: Array, action: int) -> tuple[floa
             table.rounds_left = config.rounds
         if action == TAKE_OVER:
             return reward, payout, False
-    elif table.phase == OVER:  # Only a second thread can get here.
+    elif table.phase == OVER:  # Reached only if another thread has just ended the episode.
         return reward, payout, True
     else:
         before, advanced = seat.profit, _advance(table, seat, configs)
@@ -192,7 +195,10 @@ def step_one(
 
 @inlined
 def _fetch_ahead(tables: Array, queue: Array, place: int) -> None:
-    """Many tables outgrow the cache. Where the next card lies is known once its table has come."""
+    """Prefetch upcoming tables, since a large batch does not fit in the processor's cache.
+
+    A table's next card is prefetched later, because its position is stored in the table.
+    """
     later = tables[queue[unsigned(place + LOOK_AHEAD)]]
     sooner = tables[queue[unsigned(place + LOOK_AHEAD // 2)]]
     for byte in range(0, _HOT_BYTES, 64):
@@ -212,11 +218,11 @@ def step_many(
     arrays: tuple[Array, ...],
     part: tuple[int, int, Array],
 ) -> bool:
-    """Play each table's action; or where it has an override, the negative of that.
+    """Step a range of tables. A nonzero override selects the pseudo-action `-override` instead.
 
-    `arrays` has the actions, which are changed to those played; the overrides; and the outputs.
-    `part` has the range of the tables to step, and working space. If any action there does not
-    exist, it does nothing and returns False.
+    `arrays` holds the actions, the overrides and the output arrays. The actions are overwritten
+    with those really played. `part` holds the range of tables and scratch space. If any action in
+    the range is outside the action space, nothing is stepped and the result is False.
     """
     actions, overrides, vectors, masks, numbers, flags = arrays
     config, (first, last, queues) = configs[0], part
@@ -225,11 +231,11 @@ def step_many(
         exist &= (actions[index] >= 0) & (actions[index] < PLAYS + config.bet_count)
     if not exist:
         return False
-    # Tables that do the same thing are stepped together, so the processor foresees their branches.
+    # Group the tables by the kind of action, so that branch prediction works.
     starting = standing = others = 0
     for index in mine:
         action = as_played(views[index].legal, actions[index], config.smallest_bet)
-        # No branch, as it is random which tables have an override.
+        # Branchless, since it is unpredictable which tables have an override.
         flags[ILLEGAL, index] = (action != actions[index]) & (overrides[index] == 0)
         actions[index] = action = action * (overrides[index] == 0) - overrides[index]
         queues[0, unsigned(starting)] = queues[1, unsigned(standing)] = index
@@ -241,7 +247,7 @@ def step_many(
             _fetch_ahead(tables, queues[queue], place)
             index = queues[queue, unsigned(place)]
             table, reward, payout, done = tables[index], 0.0, 0.0, False
-            if actions[index] != ONLY_OBSERVE:  # Else the view stays, with the cards that it shows.
+            if actions[index] != ONLY_OBSERVE:  # Otherwise keep the view, with its `shown` cards.
                 reward, payout, done = _step(table, configs, plays, actions[index])
                 _look(table, config, views[index])
             numbers[REWARD, index], numbers[PAYOUT, index] = reward, payout

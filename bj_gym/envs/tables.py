@@ -1,4 +1,4 @@
-"""Sets the engine's tables up as an env's config, and the options of `reset`, ask."""
+"""Sets up the engine's tables from an env's config and the options of `reset`."""
 
 import math
 import warnings
@@ -42,7 +42,7 @@ def step_configs(config: EnvConfig) -> Array:
 
 
 def others_plays(config: EnvConfig) -> Array:
-    """Basic strategy in each casino. A lone seat does not wait for the solver."""
+    """The other players' basic strategy for each casino. With no others, the solver is not run."""
     if not config.other_players:
         return np.zeros(0, np.int8)
     from bj_gym.strategy.chart import basic_strategy
@@ -51,7 +51,7 @@ def others_plays(config: EnvConfig) -> Array:
 
 
 def read_options(config: EnvConfig, options: Mapping[str, Any] | None) -> list[int] | Start | None:
-    """What `reset` is asked for: cards to stack, a state to start from, or nothing."""
+    """Parse `reset`'s options into cards to stack, a state to start from, or None."""
     given = {key: value for key, value in (options or {}).items() if value is not None}
     known = ("cards", *START_KEYS, "reset_mask", "minari_autoseed")
     for key in given.keys() - known:
@@ -69,15 +69,14 @@ def read_options(config: EnvConfig, options: Mapping[str, Any] | None) -> list[i
 
 
 def set_up(config: EnvConfig, tables: Array, asked: list[int] | Start | None) -> int:
-    """Prepare one table. Returns what begins its episode: `NO_ACTION` or `TAKE_OVER`."""
+    """Prepare one table for a reset. Returns the pseudo-action `NO_ACTION` or `TAKE_OVER`."""
     if isinstance(asked, Start):
         starts_at_bet = config.bets and not (asked.hand or asked.up)
         bet = None if starts_at_bet else min(config.bets, default=1.0)
-        sim_config = copy_records(
-            tables
-        )  # A request that cannot be met leaves the table as it was.
-        start_at(LiveTable(sim_config), config.rules, asked, encoding_of(config).counters, bet)
-        tables.view(np.uint8)[:] = sim_config.view(np.uint8)
+        # Work on a copy, so that an impossible request leaves the table unchanged.
+        scratch = copy_records(tables)
+        start_at(LiveTable(scratch), config.rules, asked, encoding_of(config).counters, bet)
+        tables.view(np.uint8)[:] = scratch.view(np.uint8)
         return TAKE_OVER
     if asked is not None:
         arrange(tables[0], asked)

@@ -1,4 +1,4 @@
-"""`TextWrapper`: the env in words."""
+"""`TextWrapper`: the env with text observations and actions, for language models."""
 
 import string
 from collections.abc import Sequence
@@ -22,7 +22,7 @@ _OVER = "The game is over."
 
 
 class AnyText(spaces.Text):
-    """It holds text in any script. Its `charset` is for samples, and for shared memory."""
+    """A text space that accepts any character. `charset` is for sampling and shared memory."""
 
     def contains(self, x: Any) -> bool:
         return isinstance(x, str) and self.min_length <= len(x) <= self.max_length
@@ -30,9 +30,11 @@ class AnyText(spaces.Text):
 
 @read_from_shared_memory.register(AnyText)
 class _SharedTexts(Sequence[str]):
-    """An async vector env reads its shared memory once, and then copies that at every step.
+    """A live view of the text observations in an async vector env's shared memory.
 
-    For arrays that is a live view. Gymnasium's texts are not, so these are read at each use.
+    `AsyncVectorEnv` reads its shared memory once, and copies the result at every step. That works
+    for arrays, which are views, but Gymnasium's texts are snapshots. This class rereads on each
+    use.
     """
 
     def __init__(self, space: AnyText, shared_memory: Any, n: int = 1) -> None:
@@ -49,10 +51,11 @@ class _SharedTexts(Sequence[str]):
 
 
 class TextWrapper(gymnasium.Wrapper[Any, Any, Any, Any], RecordConstructorArgs):
-    """Observations are the prompts that a `per_prompt` policy gets, and actions are its replies.
+    """Wraps the env for a language model: observations are prompts, and actions are replies.
 
-    Rewards are the env's own. But a reply that is not read stands and costs a bet, and
-    `info["unread_reply"]` is then True.
+    The prompts are the same ones that a `per_prompt` policy receives, and the rewards are the
+    env's. A reply that cannot be parsed is played as a stand, costs one bet, and sets
+    `info["unread_reply"]` to True.
 
     Arguments:
         env: `CasinoBlackjack-v0`, with any arguments, or a task that has no bets.

@@ -1,4 +1,4 @@
-"""`TextbookBlackjack-v0`: the engine, behind the spaces of Gymnasium's `Blackjack-v1`."""
+"""`TextbookBlackjack-v0`: this engine, with the spaces of Gymnasium's `Blackjack-v1`."""
 
 import copy
 from functools import cached_property
@@ -23,20 +23,21 @@ from bj_gym.solver.transitions import Process, Transition, hit_or_stand
 
 
 class TextbookEnv(DealsFromGenerator, gymnasium.Env[TextbookState, int]):
-    """Example 5.1 of Sutton and Barto's book, which is Gymnasium's `Blackjack-v1` as registered.
+    """The game of Example 5.1 in Sutton and Barto's book, and of Gymnasium's `Blackjack-v1`.
 
     Observations: (the player's total, the dealer's up card with 1 for an ace, 1 if the player has
     an ace that counts 11), as a `Tuple` of `Discrete(32)`, `Discrete(11)` and `Discrete(2)`.
 
     Actions: `Discrete(2)`; 0 stands, and 1 hits.
 
-    Rewards: the profit of the round, which is an episode, at its last step.
+    Rewards: an episode is one round, and its last step is rewarded with the round's profit.
 
     Arguments:
-        rules: any rules. The player never insures, doubles, splits or surrenders.
+        rules: a casino's name, a rules file, a mapping or a `Rules`. Whatever the rules, the
+            player never insures, doubles, splits or surrenders.
         sab: as in `Blackjack-v1`. If False, a player's natural only ties a drawn 21.
-        natural: with `sab=False`, a natural that wins is paid 3:2. Otherwise it changes nothing.
-        reward: "payout", or "expected" for a hand's mean over the dealer's cards.
+        natural: if True and `sab` is False, a winning natural pays 3:2. It is ignored with `sab`.
+        reward: "payout", or "expected" for the hand's expected payout over the dealer's cards.
         render_mode: None, "ansi", "human" or "rgb_array".
     """
 
@@ -71,32 +72,35 @@ class TextbookEnv(DealsFromGenerator, gymnasium.Env[TextbookState, int]):
 
     @property
     def bj_gym_rules(self) -> Rules:
-        """`rules`, under a name that no wrapper's own attribute hides."""
+        """An alias of `rules` that a wrapper's own `rules` attribute cannot shadow."""
         return self._rules
 
     @property
     def config(self) -> EnvConfig:
-        """Of the casino env inside, in which only hitting and standing are allowed."""
+        """The config of the underlying `BlackjackEnv`, which allows only hitting and standing."""
         return self._game.config
 
     @property
     def P(self) -> dict[int, dict[int, list[Transition]]]:
-        """As in the toy-text envs: `P[state][action]` lists (chance, next state, reward, done)."""
+        """The transition model, as in Gymnasium's toy-text envs.
+
+        `P[state][action]` is a list of `(probability, next_state, reward, done)`.
+        """
         return self._process.transitions
 
     @property
     def initial_state_distrib(self) -> Array:
-        """The chance that each state of `P` is dealt."""
+        """The probability that an episode starts in each state of `P`."""
         return self._process.start
 
     @property
     def states(self) -> list[TextbookState | None]:
-        """What is observed in each state of `P`. The last, None, is a round that is over."""
+        """The observation in each state of `P`. The last entry, None, is the terminal state."""
         return self._process.states
 
     @property
     def natural_states(self) -> list[int]:
-        """The states of `P` in which a natural was dealt. They look like a drawn soft 21."""
+        """The states of `P` that hold a natural. Their observations equal a drawn soft 21's."""
         return self._process.naturals
 
     @cached_property
@@ -110,7 +114,7 @@ class TextbookEnv(DealsFromGenerator, gymnasium.Env[TextbookState, int]):
 
     @property
     def dealer(self) -> list[int]:
-        """The dealer's likewise, with the hole card second."""
+        """The values of the dealer's cards, with 1 for an ace. The hole card is second."""
         return self._cards_of(DEALER)
 
     def _cards_of(self, holder: int) -> list[int]:
@@ -137,15 +141,15 @@ class TextbookEnv(DealsFromGenerator, gymnasium.Env[TextbookState, int]):
         return self._observe(), reward, done, False, {}
 
     def views(self) -> Array:
-        """What the seat may know, for `Strategy.act`."""
+        """A copy of the seat's `View` record, for `Strategy.act`."""
         return self._game.views()
 
     def tables(self) -> tuple[Array, Array]:
-        """As in `BlackjackEnv`."""
+        """The engine's table and the seat's view; see `BlackjackEnv.tables`."""
         return self._game.tables()
 
     def resample(self, seed: int | None = None) -> Self:
-        """As in `BlackjackEnv`."""
+        """Return a copy with the hidden cards dealt again; see `BlackjackEnv.resample`."""
         twin = copy.copy(self)
         twin._game = self._game.resample(seed)
         return twin

@@ -28,15 +28,15 @@ _MODES = {
 class BlackjackVectorEnv(HasConfig, DealsFromGenerator, VectorEnv[Observation, Array, Array]):
     """`num_envs` tables of `CasinoBlackjack-v0`, stepped by one compiled call.
 
-    Observations, actions and rewards are that env's, with a row for each table. It takes that
-    env's arguments, and these.
+    Observations, actions and rewards are the same as in the single env, with one row for each
+    table. This env takes every argument of the single env, and also the following.
 
     Arguments:
         num_envs: the number of tables, up to 262,144.
         autoreset_mode: "next-step", "same-step" or "disabled", as in Gymnasium.
-        max_episode_steps: None, or the steps after which an episode is truncated.
-        threads: how many share each step. They pay from a few thousand tables each, and change
-            no result.
+        max_episode_steps: the number of steps after which an episode is truncated, or None.
+        threads: the number of threads that share each step. More threads help only with a few
+            thousand tables for each thread, and they never change the results.
     """
 
     metadata = METADATA | {"autoreset_mode": AutoresetMode.NEXT_STEP}
@@ -70,7 +70,7 @@ class BlackjackVectorEnv(HasConfig, DealsFromGenerator, VectorEnv[Observation, A
         self._steps = np.zeros(self.num_envs, int)
 
     def reset(self, *, seed: Any = None, options: Any = None) -> tuple[Observation, dict[str, Any]]:
-        """`options` are those of every table, or a list with those of each."""
+        """Reset the tables. `options` is one dict for all tables, or a list with one for each."""
         each: Sequence[Any] = ()
         which = self._everywhere
         if isinstance(options, Sequence):
@@ -119,15 +119,15 @@ class BlackjackVectorEnv(HasConfig, DealsFromGenerator, VectorEnv[Observation, A
         return observations, rewards, done, truncated, self._finish(info, self._everywhere, extra)
 
     def action_masks(self) -> Array:
-        """[table, action]: which actions are legal."""
+        """A boolean mask of the legal actions, with one row for each table."""
         return self._batch.masks()
 
     def views(self) -> Array:
-        """As in `BlackjackEnv`."""
+        """A copy of each table's `View` record; see `BlackjackEnv.views`."""
         return self._batch.views.copy()
 
     def tables(self) -> tuple[Array, Array]:
-        """As in `BlackjackEnv`."""
+        """The engine's tables and their views; see `BlackjackEnv.tables`."""
         return self._batch.tables, self._batch.views
 
     def render(self) -> Any:
@@ -135,15 +135,14 @@ class BlackjackVectorEnv(HasConfig, DealsFromGenerator, VectorEnv[Observation, A
         return None if self.render_mode in (None, "human") else frames
 
     def close_extras(self, **_: Any) -> None:
-        if hasattr(
-            self, "_batch"
-        ):  # Gymnasium 1.1 also closes an env whose arguments were refused.
+        # Gymnasium 1.1 also closes an env whose constructor raised an error.
+        if hasattr(self, "_batch"):
             self._batch.close()
 
     def _finish(
         self, info: dict[str, Array], given: Array, extra: dict[str, Any]
     ) -> dict[str, Any]:
-        """Add the `_key` masks by which Gymnasium tells which envs gave a key."""
+        """Add Gymnasium's `_key` masks, which mark the envs that supplied each key of `info`."""
         if self.render_mode == "human":
             self.render()
         given = given.copy()

@@ -1,1 +1,1 @@
-"""What an env shows: one table of features, and the three forms that follow from it."""
+"""Observations: one table of features, from which the vector, dict and discrete forms are built."""

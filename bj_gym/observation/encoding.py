@@ -1,4 +1,4 @@
-"""Turns views into observations and back, in each of the three forms."""
+"""Encodes views as observations, and decodes them, in the vector, dict and discrete forms."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
@@ -32,13 +32,13 @@ T = TypeVar("T")
 _write_rest = specialised(write_rest)
 
 Observation: TypeAlias = Any
-"""An array, or in the dict form a dict of them; of one table or of a batch."""
+"""One observation or a batch: an array, or a dict of arrays in the dict form."""
 Values = dict[str, Array]
-"""By feature name: [view, i]."""
+"""Feature values by name, each of shape [view, width]."""
 
 
 class Encoding:
-    """One form, and one choice of features."""
+    """The observation layout for one env config: its form, and the features that it includes."""
 
     def __init__(self, config: EnvConfig) -> None:
         self.config, self.form = config, config.observation
@@ -54,12 +54,12 @@ class Encoding:
             if self._widths[feature.name] and isinstance(feature.vector, Scaled):
                 self.layouts["scales"][:, place] = 1 / self._of(feature.vector.unit)
         self.size = sum(map(self._places, self._shown("vector")))
-        """Of the vector form."""
+        """The length of an observation in the vector form."""
         self._usual_size = sum(self._places(f) for f in FEATURES[:USUAL] if self._widths[f.name])
         self.has_rest = self.size > self._usual_size
 
     def add_rest(self, views: Array, vectors: Array) -> None:
-        """Complete vectors that have their usual features. Both arrays must be contiguous."""
+        """Append the non-default features to `vectors`. Both arrays must be contiguous."""
         _write_rest(views, self.layouts, vectors, self._usual_size)
 
     def columns(self, name: str) -> slice:
@@ -73,7 +73,7 @@ class Encoding:
         return slice(start, start)
 
     def unit(self, name: str) -> float:
-        """What a 1 stands for in the vector form."""
+        """The value of a feature that is encoded as 1 in the vector form."""
         (vector,) = (feature.vector for feature in FEATURES if feature.name == name)
         return self._of(vector.unit) if isinstance(vector, Scaled) else 1
 
@@ -84,7 +84,7 @@ class Encoding:
         return {name: self.columns(name) for name in self.names}
 
     def space(self) -> spaces.Space[Any]:
-        """A new one each time, since a space has a seed."""
+        """Build the observation space. Each call makes a new one, since a space has a seed."""
         return stamped(self._bare_space(), self.config)
 
     def _bare_space(self) -> spaces.Space[Any]:
@@ -102,7 +102,7 @@ class Encoding:
 
     @property
     def names(self) -> list[str]:
-        """Of the features that are shown, in order."""
+        """The names of the features in the observation, in order."""
         return [feature.name for feature in self._shown(self.form)]
 
     @cached_property
@@ -110,7 +110,7 @@ class Encoding:
         return self._bare_space()
 
     def values(self, views: Array) -> Values:
-        """The features that this form shows, as they are."""
+        """The raw, unscaled values of the features in this form."""
         batch: Any = SimpleNamespace(**{name: views[name].T for name in views.dtype.names or ()})
         found, values = counts(views, self.counters), {}
         for feature in self._shown(self.form):
@@ -119,7 +119,7 @@ class Encoding:
         return values
 
     def encode(self, views: Array) -> Observation:
-        """A batch of observations."""
+        """Encode views as a batch of observations."""
         if self.form == "vector":
             vectors = np.empty((len(views), self.size), np.float32)
             views = np.ascontiguousarray(views)
@@ -135,7 +135,7 @@ class Encoding:
         return parts | {"action_mask": self.masks(views).astype(np.int8)}
 
     def decode(self, batch: Observation) -> Values:
-        """The features that a batch of observations gives, as nearly as its form allows."""
+        """Recover feature values from a batch of observations, as precisely as the form allows."""
         values = {}
         for feature in self._shown(self.form):
             name, vector = feature.name, feature.vector
@@ -151,7 +151,7 @@ class Encoding:
                 values[name] = batch[:, self.columns(name)] @ np.c_[vector.first : vector.last + 1]
             else:
                 values[name] = batch[:, self.columns(name)] * self.unit(name)
-        # Rounding undoes that of float32, so that whole counts are whole again.
+        # Rounding removes float32 error, so that whole counts are exactly whole again.
         values = {name: np.round(part.astype(float), 5) for name, part in values.items()}
         # The vector says only whether there is a pair.
         values["pair"] = (values["pair"] > 0) * np.where(values["soft"], 1, values["total"] // 2)
@@ -167,7 +167,7 @@ class Encoding:
         return np.hstack([batch[:, self.columns(f.name)] for f in FEATURES if f.mask]) > 0
 
     def as_batch(self, observation: Observation) -> tuple[Observation, bool]:
-        """One observation or many, as a checked batch; and whether it was one."""
+        """Validate an observation or a batch. Returns a batch, and whether the input was single."""
         space, given = self._space, observation
         if isinstance(space, spaces.Dict):
             fits = isinstance(given, Mapping) and given.keys() == space.keys()
@@ -220,14 +220,14 @@ encoding_of = lru_cache(maxsize=64)(Encoding)
 
 
 def row_of_batch(batch: Observation, index: Any) -> Observation:
-    """One observation of a batch; or with None, a batch of one."""
+    """Index a batch of observations. An index of None instead adds a batch axis."""
     if isinstance(batch, Mapping):
         return {name: np.asarray(values)[index] for name, values in batch.items()}
     return np.asarray(batch)[index]
 
 
 def hand_views(values: Values) -> Array:
-    """Views with all that a chart looks at."""
+    """Build views from decoded features, filling only the fields that a chart needs."""
     views = new_records(View, len(values["total"]))
     for name in ("total", "soft", "pair", "up_card"):
         views[name.removesuffix("_card")] = values[name][:, 0]
@@ -237,9 +237,10 @@ def hand_views(values: Values) -> Array:
 
 
 def fitting_encoding(observation: Observation, config: EnvConfig) -> tuple[Encoding, Observation]:
-    """The encoding of a strategy's own count and bets, in the form that an observation has.
+    """Infer an observation's encoding from its form, using a strategy's count and bets.
 
-    A strategy without a count reads the hand alone, so whatever follows that is cut off.
+    Returns the encoding and the observation. A strategy without a count reads only the hand, so any
+    later features are dropped from the observation.
     """
     if isinstance(observation, Mapping):
         bets = config.bets if "bet" in observation else ()

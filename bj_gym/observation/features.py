@@ -1,7 +1,7 @@
-"""Everything that an observation can show. Each form, its space and its decoding follow from this.
+"""The table of observation features, which defines every form, its space and its decoding.
 
-A feature is read from a seat's `View` and its `Counts`. One with state needs only a field in the
-view, as `shown` has.
+A feature is read from a seat's `View` and its `Counts`. A feature that needs state, such as
+`shown`, keeps that state in a field of the view.
 """
 
 from collections.abc import Callable
@@ -19,7 +19,7 @@ from bj_gym.true_count import RULE_NUMBERS, Counts, count_buckets
 from bj_gym.view import View
 
 MAX_COUNT = 10
-"""The discrete form holds the floored true count to this, either way."""
+"""The discrete form clips the floored true count to plus or minus this."""
 
 
 class OneHot(NamedTuple):
@@ -28,7 +28,7 @@ class OneHot(NamedTuple):
 
 
 class Scaled(NamedTuple):
-    """The value over `unit`, held between `low` and `high`."""
+    """A vector encoding: the value divided by `unit`, and clipped to `low..high`."""
 
     unit: float | Callable[[EnvConfig], float] = 1
     low: float = 0
@@ -36,7 +36,10 @@ class Scaled(NamedTuple):
 
 
 class Column(NamedTuple):
-    """Whole numbers below `size`. `lowest` is the value that 0 stands for, where that is simple."""
+    """A discrete encoding: integers below `size`.
+
+    `lowest` is the value that is encoded as 0, or None if adding an offset cannot decode it.
+    """
 
     size: int | Callable[[EnvConfig], int]
     encode: Callable[[Array, EnvConfig], Array] = lambda values, _: values
@@ -46,8 +49,10 @@ class Column(NamedTuple):
 @dataclass(frozen=True)
 class Feature:
     name: str
-    read: Callable[[View, Counts, int], Any]  # its ith number; run compiled, and on whole batches
-    values: int | Callable[[EnvConfig], tuple[float, float]]  # whole numbers below this, or a range
+    # Returns the feature's ith number; runs both compiled and on whole batches.
+    read: Callable[[View, Counts, int], Any]
+    # The number of integer values, or a function that gives the (low, high) range.
+    values: int | Callable[[EnvConfig], tuple[float, float]]
     vector: OneHot | Scaled = Scaled()
     discrete: Column | None = None
     width: int | Callable[[EnvConfig], int] = 1  # how many numbers; 0 hides it
@@ -62,7 +67,7 @@ def _count_range(config: EnvConfig, times: int) -> tuple[float, float]:
 
 
 def rule_numbers(rules: Rules) -> list[float]:
-    """Every rule that bears on play, from 0 to 1."""
+    """Encode the rules that affect play as numbers from 0 to 1."""
     flags = (
         "hit_soft_17 double_after_split double_any_cards resplit_aces hit_split_aces insurance "
         "show_burn face_up natural_beats_21 stand_on_21"
@@ -136,4 +141,4 @@ FEATURES = (
 )
 # fmt: on
 DISCRETE_FIRST = ("total", "soft", "pair", "up_card", "waiting", "legal_plays", "legal_bets")
-"""The discrete form begins with these. Otherwise the order is the table's."""
+"""The discrete form begins with these features. The others follow in the order of `FEATURES`."""

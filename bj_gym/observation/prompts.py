@@ -1,4 +1,4 @@
-"""A decision in words. It is made from the rules and a view, so it can tell of no hidden card."""
+"""Describes a decision as a text prompt, using only the rules and a view, so no card can leak."""
 
 from functools import lru_cache
 
@@ -27,7 +27,7 @@ _DOUBLES = {
 
 
 def situation_codes(views: Array) -> Array:
-    """A number for each view, which is the same just where the prompt is."""
+    """An integer for each view. Under one set of rules, equal integers mean equal prompts."""
     parts = [views[name] for name in ("total", "soft", "pair", "up")]
     return np.asarray(
         np.ravel_multi_index((*parts, views["legal"] % 2**PLAYS), (32, 2, 11, 11, 64))

@@ -1,4 +1,4 @@
-"""An observation space says which env it is from, so that a model that keeps it says so too."""
+"""Stores an env's config on its observation space, so that a saved model identifies its env."""
 
 import json
 from dataclasses import asdict
@@ -14,7 +14,7 @@ _FORMAT, _ATTRIBUTE = 1, "bj_gym_env"
 
 
 def stamped(space: spaces.Space[Any], config: EnvConfig) -> spaces.Space[Any]:
-    """The stamp is plain text, and no part of the space's equality."""
+    """Attach the config to the space as JSON text, which does not affect the space's equality."""
     setattr(space, _ATTRIBUTE, _stamp(config))
     return space
 
@@ -25,7 +25,7 @@ def _stamp(config: EnvConfig) -> str:
 
 
 def config_on(space: spaces.Space[Any]) -> EnvConfig | None:
-    """None for a space that is not ours, or is older than stamps."""
+    """Read the env config that is stamped on a space, or return None if it has no stamp."""
     if not hasattr(space, _ATTRIBUTE):
         return None
     try:

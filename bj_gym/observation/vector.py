@@ -16,11 +16,11 @@ Writer = Callable[[View, Counts, "Layout", Array, int], int]
 
 
 USUAL = 1 + [feature.name for feature in FEATURES].index("true_count")
-"""The default env shows no feature beyond these, so the code for the rest is compiled apart."""
+"""The number of features in the default env. The code for later ones is compiled separately."""
 
 
 class Layout:
-    """What one env's options make of each feature, in one of its casinos."""
+    """The width and scale of each feature, and the counting system, for one casino of an env."""
 
     counter: CountRecord
     scales: Annotated[Array, float, len(FEATURES)]
@@ -34,13 +34,13 @@ def _held(value: float, low: float, high: float) -> float:
 
 
 def _named(function: F, name: str) -> F:
-    """Compiled code is cached and linked by its name, so each feature's needs its own."""
+    """Rename a generated function. Compiled code is cached and linked by unique names."""
     function.__qualname__ = name
     return function
 
 
 def _then(before: Writer, place: int, feature: Feature) -> Writer:
-    """A writer of one feature more. It returns how many places are filled."""
+    """Extend the writer `before` with one more feature. A writer returns the next free index."""
     read = inlined(_named(feature.read, f"read_{feature.name}"))
     fixed = 0 if callable(feature.width) else feature.width
     if isinstance(feature.vector, OneHot):
@@ -76,7 +76,7 @@ def _then(before: Writer, place: int, feature: Feature) -> Writer:
             return at + width
     else:
         unit, low, high = feature.vector.unit, float(feature.vector.low), float(feature.vector.high)
-        scale = 0.0 if callable(unit) else 1 / unit  # A constant, where it can be, is quicker.
+        scale = 0.0 if callable(unit) else 1 / unit  # A compile-time constant is faster.
 
         def write(view: View, counts: Counts, layout: Layout, out: Array, start: int) -> int:
             at = before(view, counts, layout, out, start)
@@ -105,7 +105,7 @@ _write_rest = _writer("rest", range(USUAL, len(FEATURES)))
 
 @inlined
 def write_vector(view: View, counts: Counts, layout: Layout, out: Array) -> None:
-    """The usual features. `write_rest` adds any others."""
+    """Write the default features. `write_extra_features` adds any others."""
     _write_usual(view, counts, layout, out, widened(0))
 
 

@@ -1,1 +1,1 @@
-"""Exact values. The solver reads the rules for itself, so agreeing with the engine is evidence."""
+"""The exact solver. It implements the rules apart from the engine, so each checks the other."""

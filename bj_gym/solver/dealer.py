@@ -1,4 +1,4 @@
-"""The dealer's final totals, for many shoes at once."""
+"""The probabilities of the dealer's final totals, for many shoes at once."""
 
 from collections import Counter
 from functools import cache
@@ -12,17 +12,19 @@ from bj_gym.rules import Rules
 from bj_gym.solver.hands import VALUES
 
 NATURAL = 5
-"""Outcomes 0 to 4 are the totals 17 to 21. What the six leave over is a bust."""
+"""Outcomes 0 to 4 are the totals 17 to 21, and 5 is a natural. The remainder is a bust."""
 _BLOCK = 128
 _MAX_LENGTH = 14
 _LEFT, _WAYS, _SCALE, _ODDS = 0, 10, 10 + _MAX_LENGTH, 10 + 2 * _MAX_LENGTH
-"""The first rows in the working space of: the cards left; by depth, the ways to draw the cards so
-far, and one over the ways to draw that many; and the chance of each outcome.
+"""Row offsets in the scratch array.
+
+The sections hold the cards left; the number of ways to draw the cards so far, by depth; the
+reciprocal of the number of ways to draw that many cards; and the probability of each outcome.
 """
 
 
 class Cases(NamedTuple):
-    """Shoes, each with an up card that is still in it. One shoe makes ten cases."""
+    """A batch of (shoe, up card) pairs. The up card is still counted in its shoe."""
 
     shoes: Array  # [case, value - 1]; the counts may be fractions
     ups: Array
@@ -42,9 +44,10 @@ def _final_total(cards: tuple[int, ...], hit_soft_17: bool) -> int | None:
 
 @cache
 def _tree(up: int, hit_soft_17: bool) -> Array:
-    """The dealer's finished sets of cards, as a tree of their sorted prefixes, depth first.
+    """The dealer's finished sets of cards, as a depth-first tree of their sorted prefixes.
 
-    A row is: depth, value - 1, copies of it already taken, outcome, orders that end so.
+    A row holds the depth, the value - 1, the copies of that value already drawn, the outcome, and
+    the number of draw orders that end at this set.
     """
     ends: Counter[tuple[int, ...]] = Counter()
     drawing: Counter[tuple[int, ...]] = Counter({(): 1})
@@ -75,13 +78,13 @@ def _forest(hit_soft_17: bool) -> tuple[Array, Array]:
 
 @inlined
 def _at_least_0(count: float) -> float:
-    """`max` would also look for NaN, which takes longer than all the rest."""
+    """Clip at 0. `max` would also check for NaN, which would dominate the running time."""
     return count if count > 0 else 0.0
 
 
 @kernel
 def _walk(tree: Array, removal: float, width: int, work: Array) -> None:
-    """Add up a tree for a block of shoes, the columns of `work`, so that the loops are SIMD."""
+    """Sum over a dealer tree for a block of shoes, one per column of `work`, using SIMD loops."""
     cards = work[_WAYS + 1]  # until the walk needs that row
     for i in range(width):
         cards[i], work[_WAYS, i], work[_SCALE, i] = -removal, 1.0, 1.0
@@ -129,9 +132,10 @@ def _fill_odds(
 
 
 def dealer_odds(cases: Cases, counts: Array, hand: Array, case: Array, rules: Rules) -> Array:
-    """[outcome, i]: in the case `case[i]`, once the cards `counts[hand[i]]` are out.
+    """The dealer's outcome probabilities, [outcome, i], for pairs of a hand and a case.
 
-    It is quickest when equal up cards come together.
+    Column `i` is for the case `case[i]` with the cards `counts[hand[i]]` removed. The computation
+    is fastest when equal up cards are adjacent.
     """
     odds, work = np.empty((NATURAL + 1, len(hand))), np.empty((_ODDS + NATURAL + 1, _BLOCK))
     listed = *cases, counts, np.ascontiguousarray(hand), np.ascontiguousarray(case)
@@ -140,5 +144,5 @@ def dealer_odds(cases: Cases, counts: Array, hand: Array, case: Array, rules: Ru
 
 
 def removal_of(rules: Rules) -> float:
-    """How much of a card leaves the shoe when it is dealt."""
+    """The number of cards that a draw removes from the shoe: 0 for infinite decks, else 1."""
     return 0.0 if rules.infinite else 1.0

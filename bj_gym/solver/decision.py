@@ -1,4 +1,4 @@
-"""The value of single decisions, for the cards that are then unseen.
+"""The action values of single decisions, given the cards that are unseen at that moment.
 
 A decision needs only its own up card and the hands that can follow, a small part of a solve.
 """
@@ -28,7 +28,7 @@ from bj_gym.solver.hands import (
 from bj_gym.view import legal_masks
 
 _MAX_CELLS = 2**17
-"""Hands times cases at once, which keeps the work within the processor's cache."""
+"""The most hands x cases to solve at once, so that the work fits in the processor's cache."""
 
 
 class PlayValues(NamedTuple):
@@ -46,9 +46,10 @@ def play_values(rules: Rules, views: Array) -> PlayValues:
 
 
 def decision_values(rules: Rules, views: Array, threads: int = 1) -> Array:
-    """[view, play]: what the hand in play wins, in bets, with best play afterwards; NaN if illegal.
+    """The value of each play for the current hand, in bets, as [view, play]; NaN if illegal.
 
-    Insurance is valued by itself, and declining it is 0. Best play may decline a resplit.
+    Values assume optimal play afterwards, which may decline a resplit. Insurance is valued apart
+    from the hand, so declining it has a value of 0.
     """
     values, legal = np.zeros((len(views), PLAYS)), views["legal"]
     insuring = legal >> INSURANCE & 1 == 1

@@ -1,4 +1,4 @@
-"""A whole round, played as well as it can be."""
+"""The values of a whole round under optimal play."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable
@@ -17,16 +17,16 @@ from bj_gym.solver.values import HandValues, best_plays
 
 _TOLERANCE = 1e-9
 _MAX_HAND_LENGTH, _MAX_DEALER_LENGTH = 30, 26
-"""The most points that a hand can take, counting aces as 1."""
+"""The most points that a player's hand and the dealer's hand can use, counting aces as 1."""
 
 
 def may_run_out(shoe: Array, hands: int) -> bool:
-    """Whether a shoe has too few points to be sure of lasting a round of so many hands."""
+    """Whether the shoe has too few points to be sure of lasting a round of `hands` hands."""
     return bool(VALUES @ shoe < _MAX_HAND_LENGTH * hands + _MAX_DEALER_LENGTH)
 
 
 class Plays:
-    """The best value of each play of some hands, in some cases. Arrays are [hand, case].
+    """The optimal value of each play, for a set of hands and cases. Arrays are [hand, case].
 
     Splits follow the convention known as CDZ-: a split hand takes the play that is best for the
     same cards unsplit, and a pair is resplit while it may be.
@@ -42,7 +42,7 @@ class Plays:
         self.pay_naturals(self.unsplit)
 
     def pay_naturals(self, values: Array) -> None:
-        """Put right the values of a natural, which pushes at the peek where other hands lose."""
+        """Correct the values of a player's natural, which pushes against a dealer's natural."""
         rules, rows, ups = self.rules, self.naturals, self.hand_values.cases.ups
         natural, alive = self.hand_values.natural[rows], self.hand_values.alive[rows]
         wins = 1 - natural
@@ -68,7 +68,7 @@ class Plays:
         return values
 
     def rows(self, split: Split) -> Array:
-        """Where a split's hands are among these."""
+        """The row of each of a split's hands in `self.hands`."""
         return np.searchsorted(self.hands.place, split.hands.place)
 
     def split_plays(self, split: Split) -> Array:
@@ -76,9 +76,9 @@ class Plays:
         return best_plays(self.unsplit[self.rows(split)], split.legal(Turn(split.limit, 0)))
 
     def best_split_value(self, split: Split, held: int, waiting: int) -> Array:
-        """By case: what a split adds to a seat that may decline resplits.
+        """The value that a split adds, by case, for a seat that may decline resplits.
 
-        A resplit also uses up a hand that the hands still waiting might have split to.
+        A resplit counts towards the limit on hands, so it can deny a resplit to a waiting hand.
         """
         held = min(held, split.limit - 1)
         waiting = min(waiting, held - 1)
@@ -98,7 +98,7 @@ class Plays:
         resplits: Callable[[Turn], Array] | None = None,
         first: Turn = FIRST_TURN,
     ) -> Array:
-        """By case, with pairs resplit always, or else with the chances in `resplits`."""
+        """A split's value by case. `resplits` gives the resplit probability; the default is 1."""
         cases = self.legal.shape[1]
         prob = resplits or (lambda turn: np.ones(cases))
         weights: dict[int, Array] = defaultdict(lambda: np.zeros((2, cases)))
@@ -129,7 +129,7 @@ class Game(Plays):
 
     @cached_property
     def start(self) -> Array:
-        """The chance of being dealt each hand and up card."""
+        """The probability of being dealt each hand and up card."""
         dealt, shoe = self.hands.length == 2, self.shoe
         counts, ways = self.hands.counts[dealt], np.zeros(len(self.hands))
         twice = shoe * np.maximum(shoe - removal_of(self.rules), 0)
@@ -152,18 +152,21 @@ class Game(Plays):
         return np.asarray((1 - self.hand_values.alive) * ~self.naturals[:, None])
 
     def round_value(self, worth: Array) -> float:
-        """The mean of a round, from each hand's joint value."""
+        """The expected profit of a round, given each starting hand's joint value."""
         return float((self.start * (worth - self.lost_at_peek)).sum())
 
     def approximation(self, also_split: Array | None = None) -> str:
-        """Why values may not be exact, or "". `also_split` is as `Decisions.splits_made`."""
+        """Explain why the values may be inexact, or return "" if they are exact.
+
+        `also_split` gives how often a policy splits each pair, as `Decisions.splits_made` does.
+        """
         most_hands, beyond = 1, 0.0
         for split in self.splits:
             pair = split.hands.place[split.pair]
             chosen = self.start[pair] * (self.best[pair] == SPLIT)
             if also_split is not None:
                 chosen = np.maximum(chosen, also_split[split.value - 1])
-            # A split that nobody makes is still valued, but seldom goes far.
+            # A split that is never chosen is still valued, but it rarely reaches many hands.
             hands = split.limit if chosen.any() else min(split.limit, 4)
             most_hands = max(most_hands, min(hands, self.shoe[split.value - 1]))
             if split.limit == MAX_SPLIT_HANDS != self.rules.max_hands and chosen.any():

@@ -1,4 +1,4 @@
-"""Every hand that is not bust, as a set of values in no order, and what it may do."""
+"""Enumerates every hand that is not bust, as a multiset of card values, and its legal plays."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, fields
@@ -21,7 +21,7 @@ VALUES = np.arange(ACE, TEN + 1)
 
 @dataclass(frozen=True, eq=False)
 class Hands:
-    """Hands of two or more cards, each listed after all that it can draw to."""
+    """Hands of two or more cards, each listed after every hand that it can draw to."""
 
     counts: Array  # [hand, value - 1]
     key: Array
@@ -42,7 +42,7 @@ class Hands:
 
 
 def _sets(value: int, room: int) -> Iterator[tuple[int, ...]]:
-    """The counts of aces to `value` that add up to at most `room`."""
+    """Yield every tuple of counts, for aces up to `value`, whose total is at most `max_total`."""
     if value == 0:
         yield ()
         return
@@ -69,7 +69,7 @@ def _find(keys: Array, wanted: Array) -> Array:
 
 
 def places_of(keys: Array) -> Array:
-    """Where hands are in `all_hands()`, from their keys. Two tens are found as a pair."""
+    """Look up hands' indices in `all_hands()` by key. Two tens map to the pair of tens."""
     order = _by_key()
     return np.asarray(
         order[np.searchsorted(all_hands().key, keys, sorter=order).clip(max=len(order) - 1)]
@@ -90,14 +90,14 @@ def split_hands(value: int, may_draw: bool) -> Hands:
 
 @cache
 def hands_from(place: int) -> Hands:
-    """A hand, which comes last, and all that it can draw to."""
+    """The hand at index `place`, listed last, and every hand that it can draw to."""
     hands = all_hands()
     grown = (hands.counts >= hands.counts[place]).all(axis=1) & (hands.length > hands.length[place])
     return hands.only(grown | (hands.place == place))
 
 
 def find_hand(cards: Cards, up: Cards, rules: Rules) -> tuple[int, int]:
-    """A written hand's place in `all_hands()`, and the value of the up card."""
+    """Parse a hand and an up card. Returns the hand's index in `all_hands()`, and the up value."""
     hand, shown = parse_cards(cards), parse_cards(up)
     if len(shown) != 1:
         raise InputError(f"the dealer shows one card, not {len(shown)}")
@@ -117,7 +117,7 @@ def is_charlie(hands: Hands, rules: Rules) -> Array:
 
 @lru_cache(maxsize=2048)
 def legal_sets(hands: Hands, rules: Rules, split_value: int = 0, held: int = 1) -> Array:
-    """[hand, up - 1]: the legal plays, for a seat of `held` hands split from `split_value`."""
+    """Bitmasks of legal plays, [hand, up - 1], for a seat with `held` hands of `split_value`."""
     hard_total = np.where(hands.soft, 0, hands.total)
     double = {
         "any": np.full(len(hands), True),

@@ -1,7 +1,7 @@
-"""How a round off a fresh shoe can end, with the chance of each way, and not its mean alone.
+"""The full probability distribution of a round's result, dealt from a fresh shoe.
 
-As in `solver.values`, nothing is conditioned on the peek: a natural's share is taken when the hand
-is dealt, and the rest of the hand is followed for the dealers who have none.
+As in `solver.values`, nothing is conditioned on the peek. The probability of a dealer's natural is
+accounted for at the deal, and play then continues with the remaining probability.
 """
 
 from collections.abc import Callable
@@ -24,12 +24,12 @@ from bj_gym.view import legal_masks
 
 LOSES_TWO, LOSES, LOSES_HALF, PUSHES, WINS, WINS_NATURAL, WINS_TWO = range(7)
 ENDS = 14
-"""Those seven results; and the same again where the dealer has a natural, for insurance."""
+"""The number of outcomes: the seven above, each without and with a dealer's natural."""
 _VS_NATURAL = 7
 
 
 class Spots(NamedTuple):
-    """Hands that are held, each against an up card, in one of the caller's states."""
+    """A batch of (hand, up card, caller-defined state) triples, each with a probability."""
 
     hand: Array
     up: Array  # its value, less 1
@@ -41,19 +41,22 @@ class Spots(NamedTuple):
 
 
 def results(rules: Rules, insured: bool) -> Array:
-    """What each end wins, in bets."""
+    """The profit of each outcome, in bets."""
     plain = np.array([-2, -1, -0.5, 0, 1, rules.blackjack_pays, 2])
     return np.concatenate([plain - 0.5, plain + 1] if insured else [plain, plain])
 
 
 class RoundTree:
-    """Arrays are [hand, up - 1, ...]. With infinite decks, hands that play alike are one."""
+    """The transition and outcome probabilities of a round. Arrays are [hand, up - 1, ...].
+
+    With infinite decks, equivalent hands are merged into one.
+    """
 
     def __init__(self, rules: Rules, by_length: bool) -> None:
         game, every = game_of(rules, full_shoe(rules.deck_count)), all_hands()
         self.rules, self._game = rules, game
         self.merged = _alike(every, by_length or bool(rules.charlie), rules.infinite)
-        """Where each of `all_hands()` is among these."""
+        """For each hand of `all_hands()`, its index in `self.hands`."""
         hands = every.only(np.isin(every.place, np.unique(self.merged, return_index=True)[1]))
         children = np.append(self.merged, BUST)[every.children[hands.place]]
         self.hands = replace(hands, children=children)
@@ -71,9 +74,9 @@ class RoundTree:
         odds = dealer_odds(Cases.of(game.shoe), hands.counts, hand, up, rules).T
         odds = odds.reshape(10, len(hands), -1).swapaxes(0, 1)
         self.dealer = np.dstack([odds, 1 - odds.sum(axis=-1)])
-        """The chances of 17 to 21, a natural and a bust."""
+        """The probabilities that the dealer ends with 17 to 21, a natural or a bust."""
         self.ends = self.ends_against(self.dealer, self._naturals_after_a_draw(), split=False)
-        """[hand, up - 1, play, end]: the chance that this play ends the round so."""
+        """[hand, up - 1, play, end]: the probability that the play ends in that outcome."""
         self.at_peek = np.zeros((len(hands), 10, ENDS))
         if rules.peek != "never":
             self._add_the_peek()
@@ -87,7 +90,7 @@ class RoundTree:
         return copy_records(views.ravel(), spots.hand * 10 + spots.up)
 
     def openings(self, states: int) -> Spots:
-        """Every deal, in each state."""
+        """Every possible initial deal, repeated for each of `states` states."""
         hand, up = np.nonzero(self.start)
         columns = (np.tile(column, states) for column in (hand, up, self.start[hand, up]))
         hands, ups, probs = columns
@@ -104,7 +107,7 @@ class RoundTree:
     def ends_against(self, dealer: Array, naturals_later: Array, *, split: bool) -> Array:
         rules, children = self.rules, self.hands.children
         ends, busts = np.zeros((len(children), 10, INSURANCE, ENDS)), (children == BUST)[:, None]
-        counts_natural = rules.peek == "never"  # Or else the deal has taken its share.
+        counts_natural = rules.peek == "never"  # With a peek, `at_peek` accounts for naturals.
         ends[:, :, STAND] = self._standing(dealer, LOSES, WINS)
         doubled = self._standing(dealer, LOSES_TWO, WINS_TWO)[children]
         ends[:, :, DOUBLE] = np.einsum("huv,hvue->hue", self.draws * ~busts, doubled)
@@ -142,7 +145,10 @@ class RoundTree:
         return found
 
     def _add_the_peek(self) -> None:
-        """A dealer's natural takes the first bet. A play that changes that says so in `ends`."""
+        """Account for a dealer's natural found at the peek, which takes the original bet.
+
+        Where a play changes that result, the correction is added to `ends`.
+        """
         natural, end = self.dealer[..., NATURAL, None], np.eye(ENDS)[_VS_NATURAL:]
         self.at_peek = natural * end[np.where(self.is_natural, PUSHES, LOSES)][:, None]
         if self.rules.peek == "ace":  # Under a ten, a natural that is given up no longer pushes.
@@ -157,7 +163,10 @@ class RoundTree:
     def follow(
         self, start: Spots, states: int, ask: Callable[[Spots], Array], ends: Array
     ) -> tuple[Array, Spots]:
-        """[state, end]: how these hands end, by the chances of `ask`. And those that it splits."""
+        """Play the hands in `start` with the action probabilities that `ask` returns.
+
+        Returns the outcome probabilities as [state, end], and the hands that were split.
+        """
         held = np.zeros((len(self.hands), 10, states))
         np.add.at(held, start[:3], start.prob)
         found, split = np.zeros((states, ends.shape[-1])), []
@@ -179,9 +188,12 @@ class RoundTree:
         )
 
     def best_values(self, utilities: Array, may_double: Array) -> Array:
-        """[hand, up - 1, play, state], without splits, from utilities by [state, end]."""
+        """Optimal action values without splits, [hand, up - 1, play, state].
+
+        `utilities` gives the utility of each outcome, as [state, end].
+        """
         values = np.empty((len(self.hands), 10, INSURANCE, len(utilities)))
-        worth = np.zeros((len(self.hands) + 1, 10, len(utilities)))  # The last is a bust's.
+        worth = np.zeros((len(self.hands) + 1, 10, len(utilities)))  # The last row is for a bust.
         barred = np.where(legal_masks(self.legal, INSURANCE), 0, -np.inf)
         for level in reversed(self._levels):
             own = (self.ends[level].reshape(-1, ENDS) @ utilities.T).reshape(values[level].shape)
@@ -198,7 +210,7 @@ round_tree = lru_cache(maxsize=4)(RoundTree)
 
 
 def _alike(hands: Hands, by_length: bool, merges: bool) -> Array:
-    """For each hand, the number of its kind. Kinds are in the order of their first hands."""
+    """Number the classes of equivalent hands in order of appearance, and give each hand's class."""
     if not merges:
         return hands.place
     lengths = hands.length if by_length else np.minimum(hands.length, 3)

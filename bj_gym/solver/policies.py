@@ -1,4 +1,4 @@
-"""The exact value of any policy, from asking it about every decision."""
+"""Exact policy evaluation, which queries the policy at every possible decision."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, fields
@@ -16,22 +16,22 @@ from bj_gym.solver.splits import Split, Turn
 from bj_gym.view import View, legal_masks
 
 PolicyFn = Callable[[Array], Array]
-"""From views to the probability of each play, as it is played: [view, play]."""
+"""Maps views to action probabilities, [view, play], after illegal actions have been replaced."""
 _MAX_HELD = 4
-"""A policy is asked about a seat of more hands as if it held this many."""
+"""When a seat holds more hands than this, the policy is queried as if it held this many."""
 
 
 @dataclass(frozen=True)
 class Decisions:
-    """The decisions that a policy can meet, one a row."""
+    """The decisions that a policy can reach, one per row."""
 
     views: Array
     place: Array  # of the hand in `all_hands()`
     after_split: Array
-    frequency: Array  # times a round
+    frequency: Array  # expected occurrences per round
     action_probs: Array  # [decision, play]
-    own: Array  # [decision, play]: frequency x value, when the policy plays on
-    best: Array  # [decision, play]: frequency x value, when the solver plays on
+    own: Array  # [decision, play]: frequency x value, if the policy plays afterwards
+    best: Array  # [decision, play]: frequency x value, if the solver plays afterwards
 
     def splits_made(self) -> Array:
         """[value - 1, up - 1]: how often a round's first two cards are split."""
@@ -49,21 +49,21 @@ class Decisions:
 class Evaluation(NamedTuple):
     ev: float
     decisions: Decisions
-    # Of unsplit hands, by [hand, up - 1], once any early surrender is past:
+    # The rest describe unsplit hands after any offer of early surrender, by [hand, up - 1]:
     legal: Array
     visits: Array
     policy: Array
-    values: Array  # joint, when the policy plays on
+    values: Array  # joint action values, if the policy plays afterwards
 
 
 class Asked(NamedTuple):
-    """A policy's answers about unsplit hands. Arrays are [hand, up - 1], and then [play]."""
+    """A policy's action probabilities for unsplit hands. Arrays are [hand, up - 1, (play)]."""
 
     views: Array  # after any peek
     offers: Array  # the views at an offer of early surrender
     at_offer: Array
     after_peek: Array
-    policy: Array  # the two steps as one
+    policy: Array  # `at_offer` and `after_peek` combined into one decision
 
 
 def ask_unsplit_hands(game: Game, ask: PolicyFn) -> Asked:
@@ -80,7 +80,7 @@ def ask_unsplit_hands(game: Game, ask: PolicyFn) -> Asked:
 
 
 def ask_insurance(game: Game, views: Array, ask: PolicyFn) -> tuple[Array, Array]:
-    """The views at the offer, and the policy's answers wherever it is made."""
+    """Return the views at the insurance offer, and the policy's action probabilities there."""
     offers, probs = views.copy(), np.zeros((*views.shape, PLAYS))
     offers["legal"] = 1 << STAND | 1 << INSURANCE
     is_offered = (game.start > 0) & (VALUES == ACE) & game.rules.insurance
@@ -90,7 +90,7 @@ def ask_insurance(game: Game, views: Array, ask: PolicyFn) -> tuple[Array, Array
 
 
 def turn_group(split: Split, turn: Turn) -> Turn:
-    """One turn to stand for all that a policy is taken to play alike."""
+    """The representative of all turns that a policy is assumed to play in the same way."""
     held = turn.held if turn.held == split.limit else min(turn.held, _MAX_HELD)
     return Turn(held, min(turn.waiting, _MAX_HELD - 1))
 
@@ -98,7 +98,7 @@ def turn_group(split: Split, turn: Turn) -> Turn:
 def ask_split_hands(
     game: Game, split: Split, ask: PolicyFn, turn: Turn, ups: Array
 ) -> tuple[Array, Array]:
-    """The views at a turn of a split, and the policy's answers against the up cards in `ups`."""
+    """Return the views at a turn of a split, and the policy's probabilities against `ups`."""
     seen = Turn(min(turn.held, _MAX_HELD), turn.waiting)
     views = enumerate_views(game, split.hands, split.legal(turn), split.value, seen)
     return views, _ask_all(ask, views, ups)
@@ -107,10 +107,10 @@ def ask_split_hands(
 def evaluate_policy(
     game: Game, ask: PolicyFn, *, sees_turn: bool = True, every_split: bool = False
 ) -> Evaluation:
-    """A policy's mean profit, and its decisions.
+    """Compute a policy's exact expected profit, and the values of its decisions.
 
-    Without `sees_turn`, the policy is taken to treat all split hands alike, which is quicker.
-    With `every_split`, one that it never makes is still valued as it would play the hands.
+    If `sees_turn` is False, the policy is assumed to play all split hands alike, which is faster.
+    If `every_split` is True, even splits that the policy never makes are valued under its own play.
     """
     views, offers, at_offer, after_peek, policy = ask_unsplit_hands(game, ask)
     plays_on = at_offer[..., STAND]
@@ -132,7 +132,7 @@ def evaluate_policy(
         0, _flatten(views, game.hands, False, frequency, after_peek, weight * own, weight * best)
     )
     if (offers["legal"] == EARLY_OFFER).any():
-        # At the offer, standing is going on to the peek.
+        # At the offer, STAND means declining surrender and continuing to the peek.
         best_on = np.where(legal_masks(views["legal"], PLAYS), best, -np.inf).max(axis=-1)
         own_at_offer, best_at_offer = own.copy(), best.copy()
         own_at_offer[..., STAND] = (own * after_peek).sum(axis=-1)
@@ -151,7 +151,7 @@ def evaluate_policy(
 def enumerate_views(
     game: Game, hands: Hands, legal: Array, split_value: int = 0, turn: Turn | None = None
 ) -> Array:
-    """[hand, up - 1]: what the player sees. Of other split hands, that is their first cards."""
+    """Build the view for each [hand, up - 1]. Other split hands show only their first card."""
     held, waiting = turn or (1, 0)
     views = new_records(View, (len(hands), 10))
     for name in ("key", "total", "soft", "pair", "length"):
@@ -171,7 +171,7 @@ def enumerate_views(
 
 
 def _ask_all(ask: PolicyFn, views: Array, ups: Array) -> Array:
-    """The policy's chances wherever there is a choice and the cards exist; else it stands."""
+    """Query the policy at each view that is possible and has a choice. Elsewhere it stands."""
     policy = np.zeros((*views.shape, PLAYS))
     policy[..., STAND] = 1
     open_ = (views["legal"] != 1 << STAND) & ups & (views["unseen"].min(axis=-1) >= 0)
@@ -199,7 +199,7 @@ def _evaluate_insurance(game: Game, views: Array, ask: PolicyFn) -> Decisions:
 def _evaluate_split(
     game: Game, split: Split, ask: PolicyFn, taken: Array, sees_turn: bool
 ) -> tuple[Array, Array, list[Decisions]]:
-    """The split's value by up card, what declined resplits gain, and the split hands' decisions."""
+    """Return a split's value by up card, the gain from declined resplits, and its decisions."""
 
     def group(turn: Turn) -> Turn:
         return turn_group(split, turn) if sees_turn else split.alike(turn)
@@ -231,8 +231,8 @@ def _evaluate_split(
             [a + b for a, b in zip(options, sums[turn], strict=True)] if turn in sums else options
         )
 
-    # Declining resplits costs the gap between two values of the whole split. It is shared out
-    # over the declined resplits; where declining gains, the first split's cost shrinks instead.
+    # The cost of declining resplits is the gap between two values of the whole split. It is shared
+    # among the declined resplits. If declining gains, the first split's cost shrinks instead.
     gap = game.values[split.hands.place[split.pair], :, SPLIT] - game.split_value(split, resplits)
     declined = sum(
         (

@@ -1,4 +1,4 @@
-"""A session without splits, each round off a fresh shoe, by backward induction over money."""
+"""Solves a session by backward induction over the bankroll, with no splits and fresh shoes."""
 
 import math
 from collections.abc import Callable
@@ -14,9 +14,9 @@ from bj_gym.config import EnvConfig
 from bj_gym.solver.outcomes import RoundTree, results, round_tree
 
 MAX_WORK = 2 * 10**9
-"""Hands x up cards x sums of money x bets x rounds: a minute or two."""
+"""The limit on hands x up cards x bankrolls x bets x rounds, which takes a minute or two."""
 _WORK_A_ROUND = 300_000
-"""What any round costs, however few its states."""
+"""The fixed cost of a round, in the units of `MAX_WORK`."""
 _CELLS_AT_ONCE = 2**19
 _RUINED = 0.01
 
@@ -26,10 +26,10 @@ class TooLargeError(InputError):
 
 
 class Stakes(NamedTuple):
-    """States within a round."""
+    """A batch of betting states within a round: bankroll, bet and insurance."""
 
-    money: Array  # a place in `Session.money`: what the round began with
-    bet: Array  # a place in the bets
+    money: Array  # an index into `Session.money`: the bankroll at the start of the round
+    bet: Array  # an index into `Session.bets`
     insured: Array
 
     def only(self, which: Array | slice) -> "Stakes":
@@ -37,7 +37,7 @@ class Stakes(NamedTuple):
 
 
 class Session:
-    """Every sum of money that a session can reach. Values are by [rounds left, money]."""
+    """The grid of bankrolls that a session can reach. Values are by [rounds left, money]."""
 
     def __init__(self, config: EnvConfig) -> None:
         assert config.bankroll and config.rounds
@@ -63,7 +63,7 @@ class Session:
         }[config.utility]
         money, bet = np.nonzero(self.is_live[:, None] & (self.bets <= self.money[:, None]))
         self.stakes = Stakes(money, bet, np.zeros(len(bet), bool))
-        """Each bet that can be placed, with each sum."""
+        """Every combination of a bankroll and a bet that it can cover."""
 
     def check_size(self, tree: RoundTree) -> None:
         work = self.rounds * (self._sums * len(self.bets) * len(tree.hands) * 10 + _WORK_A_ROUND)
@@ -75,7 +75,10 @@ class Session:
             )
 
     def induct(self, value_of_bets: Callable[[int, Array], Array]) -> Array:
-        """`value_of_bets` gives each sum's value, from the rounds left and the values after."""
+        """Run backward induction, and return the values by [rounds left, money].
+
+        `value_of_bets(rounds_left, next_values)` returns the value of each bankroll.
+        """
         values = np.tile(self.final, (self.rounds + 1, 1))
         for left in range(1, self.rounds + 1):
             values[left, self.is_live] = value_of_bets(left, values[left - 1])[self.is_live]
@@ -87,13 +90,13 @@ class Session:
         return np.concatenate([work(stakes.only(slice(at, at + size))) for at in parts])
 
     def by_bet(self, values: Array) -> Array:
-        """[money, bet], from a value for each of `stakes`."""
+        """Arrange one value for each of `stakes` as [money, bet], with -inf for illegal bets."""
         found = np.full((len(self.money), len(self.bets)), -np.inf)
         found[self.stakes.money, self.stakes.bet] = values
         return found
 
     def utilities(self, stakes: Stakes, after: Array) -> Array:
-        """[state, end]"""
+        """The value after each outcome, [state, end], given the next round's values `after`."""
         won = np.where(
             stakes.insured[:, None], results(self.rules, True), results(self.rules, False)
         )
@@ -101,24 +104,24 @@ class Session:
         return np.asarray(after[(stakes.money[:, None] + steps).clip(0, len(after) - 1)])
 
     def can_add(self, stakes: Stakes, bets: float) -> Array:
-        """Whether the money covers so many bets more."""
+        """Whether the bankroll covers an extra stake of `bets` times the bet."""
         staked = self.bets[stakes.bet] * (1 + stakes.insured / 2 + bets)
         return np.asarray(staked <= self.money[stakes.money])
 
     def play_values(self, stakes: Stakes, after: Array) -> Array:
-        """[hand, up - 1, play, state], with best play, and with the peek's share."""
+        """Optimal action values, [hand, up - 1, play, state], including naturals at the peek."""
         utilities = self.utilities(stakes, after)
         values = self.tree.best_values(utilities, self.can_add(stakes, 1))
         return np.asarray(values + (self.tree.at_peek @ utilities.T)[:, :, None])
 
     def insurance_values(self, stakes: Stakes, after: Array) -> Array:
-        """[hand, state]: of insuring, and playing on as well as can be."""
+        """The value of insuring and then playing optimally, as [hand, state]."""
         values = self.play_values(stakes._replace(insured=~stakes.insured), after)
         allowed = self.tree.is_natural[:, None] | self.can_add(stakes, 0.5)
         return np.where(allowed, values[:, ACE - 1].max(axis=1), -np.inf)
 
     def best_bet_values(self, after: Array) -> Array:
-        """[money, bet]"""
+        """The value of each bet under optimal play, as [money, bet]."""
 
         def values(stakes: Stakes) -> Array:
             dealt = self.play_values(stakes, after).max(axis=2)

@@ -1,4 +1,4 @@
-"""`solve`: the solver's public face."""
+"""`solve` and `Solution`: the solver's public interface."""
 
 from collections.abc import Sequence
 from functools import cached_property, lru_cache
@@ -15,7 +15,10 @@ from bj_gym.solver.hands import VALUES, asks_early, find_hand
 
 
 class Solution:
-    """The exact values of a round under best composition-dependent play, without insurance."""
+    """The exact values of a round under optimal play, without insurance.
+
+    The play is composition-dependent: it depends on the cards in the hand, not only on their total.
+    """
 
     def __init__(self, rules: Rules, shoe: tuple[int, ...]) -> None:
         self.rules = rules
@@ -27,23 +30,25 @@ class Solution:
 
     @cached_property
     def ev(self) -> float:
-        """The mean profit of a round, in bets."""
+        """The expected profit of a round, in bets."""
         return self._game.ev
 
     @property
     def exact(self) -> bool:
-        """False if `ev` rests on an approximation; `note` then names it."""
+        """False if `ev` relies on an approximation, which `note` then describes."""
         return not self.note
 
     @cached_property
     def note(self) -> str:
+        """Why `ev` is approximate, or "" if it is exact."""
         return self._game.approximation()
 
     def values(self, hand: Cards, up: Cards) -> dict[Action, float]:
-        """The value of each legal play, given that the peek, if there is one, found nothing.
+        """The expected profit of each legal play, in bets, with optimal play afterwards.
 
-        Where surrender is offered before the peek, or the dealer does not look under this up card,
-        the values allow for a natural.
+        If the dealer peeks under this up card, the values assume that the peek found no natural. If
+        the dealer does not peek, or surrender is offered before the peek, the values include the
+        risk of a dealer's natural.
         """
         place, up_value = find_hand(hand, up, self.rules)
         game = self._game
@@ -79,11 +84,11 @@ def game_of(rules: Rules, shoe: tuple[int, ...]) -> Game:
 
 
 def solve(rules: RulesSource = "stardust", shoe: Sequence[int] | str | None = None) -> Solution:
-    """Solve one round exactly: the best play for the very cards held, without insurance.
+    """Solve one round exactly, with the optimal play for each set of cards and no insurance.
 
     Arguments:
         rules: a casino's name, a rules file, a mapping or a `Rules`.
-        shoe: the ten counts of the cards before the deal, ace to ten; a fresh shoe if None.
+        shoe: the number of cards of each value before the deal, ace to ten. None is a fresh shoe.
 
     Returns:
         A `Solution`, with the value of the round and of each play of any hand.

@@ -1,9 +1,10 @@
-"""Splits, as sums over single hands.
+"""The value of a split, computed as a weighted sum over single hands.
 
-When a hand's play depends on its own cards alone, the cards that other hands draw do not move its
-mean. Only their *second* cards matter, as those decide how many hands there are. Write P for "this
-second card matched and was resplit"; any other is 1 - P. The chance of playing a hand is then a
-polynomial in P, and its term P^m is valued on a shoe with m more pair cards removed.
+When a hand's play depends only on its own cards, the cards that other hands draw do not change its
+expected value. Only their *second* cards matter, because those decide how many hands there are. Let
+P be the event "this second card matched and was resplit", so that 1 - P is any other second card.
+The probability of playing a hand is then a polynomial in P. Its term in P^m is valued on a shoe
+with m more pair cards removed.
 """
 
 from collections import defaultdict
@@ -26,7 +27,7 @@ _NEGLIGIBLE = 1e-14
 
 
 class Turn(NamedTuple):
-    """When a split hand is played: the hands that the seat holds, and those still waiting."""
+    """A stage of a split: the number of hands that the seat holds, and how many are waiting."""
 
     held: int
     waiting: int
@@ -56,15 +57,15 @@ class Split:
         return legal if turn.held < self.limit else legal & ~(1 << SPLIT)
 
     def alike(self, turn: Turn) -> Turn:
-        """One turn to stand for all that have the same legal plays."""
+        """The representative of all turns that have the same legal plays as `turn`."""
         return Turn(2, 1) if turn.held < self.limit else Turn(self.limit, 0)
 
     def within_stake(self, value: Array) -> Array:
-        """Only on a shoe that runs out, where the sum's terms no longer cancel, does this bind."""
+        """Clip a value to the largest possible stake. This matters only if the shoe can run out."""
         return np.clip(value, -2 * self.limit, 2 * self.limit)
 
     def hand_values(self, *removed: int) -> HandValues:
-        """With so many more pair cards out; for several numbers, their cases follow one another."""
+        """The hand values with `removed` more pair cards out. Several counts stack their cases."""
         if removed not in self._hand_values:
             shoes = np.vstack([self._shoes - count * self._one for count in removed])
             cases = Cases(shoes, np.tile(self._ups, len(removed)))
@@ -72,7 +73,7 @@ class Split:
         return self._hand_values[removed]
 
     def start(self, removed: int) -> Array:
-        """[hand, case]: the chance of each two-card hand, with `removed` more pair cards out."""
+        """[hand, case]: each two-card hand's probability, with `removed` more pair cards out."""
         left = np.maximum(self._dealt - removed * self._one, 0)
         second = (left / np.maximum(left.sum(axis=1, keepdims=True), 1)).T
         start, two = np.zeros((len(self.hands), len(left))), np.flatnonzero(self.hands.length == 2)
@@ -89,10 +90,10 @@ class Split:
         group: Callable[[Turn], Turn],
         first: Turn = FIRST_TURN,
     ) -> Iterator[tuple[Turn, int, Array]]:
-        """(turn, pair cards removed, weight by case) for each single hand in the sum.
+        """Yield the terms of the split's sum, as (turn, pair cards removed, weight by case).
 
-        `resplits` gives the chance, by case, that a pair is split again. Turns that `group`
-        maps to one are added up. The hands before the turn `first` are left out.
+        `resplits` gives the probability, by case, that a pair is split again. Turns that `group`
+        maps to the same turn are added up. Hands played before the turn `first` are left out.
         """
         powers = 2 * self.limit
         sums: dict[Turn, Array] = defaultdict(lambda: np.zeros((powers, len(self._ups))))
@@ -107,7 +108,7 @@ class Split:
     def polynomials(
         self, resplits: Callable[[Turn], Array], first: Turn = FIRST_TURN
     ) -> dict[Turn, Array]:
-        """For each turn that can come, its probability as a polynomial in P: [power, case]."""
+        """The probability of each reachable turn, as a polynomial in P: [power, case]."""
         shape, found = (2 * self.limit, len(self._ups)), {}
         polynomials: dict[Turn, Array] = defaultdict(lambda: np.zeros(shape))
         polynomials[first][0] = 1
@@ -125,7 +126,7 @@ class Split:
         return found
 
     def run_probs(self, longest: int) -> Array:
-        """[m, case]: the chance that m given cards all match the pair."""
+        """[m, case]: the probability that m given cards all match the pair."""
         taken = self._removal * np.arange(longest - 1)[:, None]
         matching = np.maximum(self._dealt[:, self.value - 1] - taken, 0)
         probs = matching / np.maximum(self._dealt.sum(axis=1) - taken, np.maximum(matching, 1))
@@ -135,7 +136,7 @@ class Split:
 
 
 def share_alike(rules: Rules, held: int) -> float:
-    """The chance that a ten pairs with `held` tens of one rank."""
+    """The probability that a ten-valued card pairs with `held` tens of one rank."""
     if rules.split_by == "value":
         return 1.0
     if rules.infinite:

@@ -1,8 +1,8 @@
-"""Every step that an env can ask for in a round, with the return from there to the round's end.
+"""Enumerates every env step of a round, with the expected return from there to the round's end.
 
-`solver.policies` values a policy's decisions, each hand by itself. This adds what a learner's
-returns also hold: steps without a choice, the hand behind an offer, and the split hands that wait.
-Values are joint, as in `solver.values`.
+`solver.policies` values each hand's decisions separately. This module adds the rest of a learner's
+return: steps with no choice, the hand that follows an offer of insurance or surrender, and split
+hands that are waiting. Values are joint, as defined in `solver.values`.
 """
 
 from collections import defaultdict
@@ -30,28 +30,28 @@ from bj_gym.view import legal_masks
 
 _ONLY_STAND = 1 << STAND
 _FAINT = 1e-100
-"""The weight of random play. It values the steps that the policy never reaches, and no others."""
+"""The weight of a uniform random policy. It is tiny, so it affects only unreached steps."""
 _NEGLIGIBLE = 1e-18
 
 
 class Steps(NamedTuple):
-    """Some of a round's steps. The arrays are [hand, up - 1], and then [play]."""
+    """A batch of a round's steps. Arrays are [hand, up - 1] or [hand, up - 1, play]."""
 
     views: Array
-    probs: Array  # of each play, as it is played
-    visits: Array  # times a round
-    weight: Array  # the visits, plus a faint share of random play's; 0 where there is no step
-    own: Array  # weight x return, when the policy plays on
-    best: Array  # weight x return, when the solver plays on
+    probs: Array  # action probabilities, after illegal actions have been replaced
+    visits: Array  # expected occurrences per round
+    weight: Array  # visits, plus a tiny weight for a random policy; 0 where there is no step
+    own: Array  # weight x return, if the policy plays afterwards
+    best: Array  # weight x return, if the solver plays afterwards
     in_split: bool = False
 
 
 class RoundSteps:
-    """A policy's steps in one game. Iterating gives them in parts, which bounds the memory.
+    """A policy's steps in one game. Iterating yields them in batches, to limit memory.
 
-    `insurance_advance` is what the env pays ahead on insurance that no peek settles, or None if it
-    pays that its exact mean. Without `every_step`, the steps that the policy never reaches are left
-    out, and the splits that it never makes have no value of its own.
+    `insurance_advance` is the advance that the env pays on insurance when there is no peek. It is
+    None if the env pays the exact expected value instead. If `every_step` is False, steps that the
+    policy never reaches are left out, and splits that it never makes are not valued under its play.
     """
 
     def __init__(
@@ -76,11 +76,14 @@ class RoundSteps:
         yield from self._before_the_peek(own - lost, best - lost)
 
     def _played(self, hand_values: HandValues) -> Array:
-        """The probability that no peek ends the round. The solver peeks under an unchecked ten."""
+        """The probability that the peek does not end the round.
+
+        The solver treats an unchecked ten as if it were peeked at, so that case is reset to 1.
+        """
         return np.where(self._unchecked, 1, hand_values.alive)
 
     def _insurance_owed(self, hand_values: HandValues) -> Array:
-        """What open insurance has yet to pay, beyond its advance."""
+        """The expected reward still due on unsettled insurance, beyond its advance."""
         if self._advance is None:
             return np.zeros_like(hand_values.natural)
         return np.asarray(1.5 * hand_values.natural - 0.5 - self._advance)
@@ -111,7 +114,7 @@ class RoundSteps:
         yield Steps(views, _uniform(views["legal"]), beaten, beaten, loss, loss)
 
     def _before_the_peek(self, own: Array, best: Array) -> Iterator[Steps]:
-        """The offers of early surrender and insurance. Here the values allow for a natural."""
+        """Yield the offers of early surrender and insurance, whose values include naturals."""
         game, asked = self._game, self._asked
         legal = legal_masks(asked.views["legal"], PLAYS)
         own[..., STAND] = (own * asked.after_peek).sum(axis=-1)
@@ -131,7 +134,7 @@ class RoundSteps:
         self.ev = float((game.start * own_hand + insurance).sum())
 
     def _split_hands(self, split: Split) -> Generator[Steps, None, tuple[Array, Array]]:
-        """Yields their steps. Returns the split's values by up card: the policy's, and the best."""
+        """Yield a split's steps, and return its value by up card for the policy and the solver."""
         game, place = self._game, split.hands.place[split.pair]
         taken = game.start[place] * self._asked.policy[place, :, SPLIT]
         faint = self._faint * game.start[place]
@@ -144,7 +147,7 @@ class RoundSteps:
             return np.zeros(10), best.value
         own = _SplitPlay(split, lambda group: asked(group)[1], lambda t: turn_group(split, t))
 
-        # Turns go together if the policy plays them alike, and both or neither are a first hand's.
+        # Group turns that the policy plays alike, keeping the seat's first hand separate.
         groups: dict[tuple[Turn, bool], list[Turn]] = defaultdict(list)
         for held in range(2, split.limit + 1):
             for turn in (Turn(held, waiting) for waiting in range(held)):
@@ -185,7 +188,7 @@ class RoundSteps:
             played = self._played(hand_values)
             weight += reached * played
             visits += reached * played * (not is_faint)
-            # A natural under an unchecked ten takes the first bet alone, from the first hand.
+            # A natural under an unchecked ten takes only the original bet, from the first hand.
             natural = (1 - hand_values.alive) * self._unchecked * is_first
             rest += reached * (insured * self._insurance_owed(hand_values) - natural)
             for sums, player in zip(returns, players, strict=True):
@@ -199,7 +202,7 @@ class RoundSteps:
 
 
 class _Term(NamedTuple):
-    """A term of the polynomial that is a turn's probability; see `solver.splits`."""
+    """One term of the polynomial for a turn's probability; see `solver.splits`."""
 
     turn: Turn
     removed: int
@@ -208,7 +211,7 @@ class _Term(NamedTuple):
 
 
 class _SplitPlay:
-    """The values of a split's hands under one way of playing them. Arrays end in [up - 1]."""
+    """The values of a split's hands under one policy. The last axis of arrays is [up - 1]."""
 
     def __init__(
         self,
@@ -218,7 +221,10 @@ class _SplitPlay:
         *,
         is_best: bool = False,
     ) -> None:
-        """`policy` gives [hand, up - 1, play] for a `group` of turns. The best may also resplit."""
+        """`policy` maps a group of turns to action probabilities, [hand, up - 1, play].
+
+        With `is_best`, resplits are chosen optimally instead of by `policy`.
+        """
         self._split, self._policy, self._group, self._is_best = split, policy, group, is_best
         self.runs = split.run_probs(2 * split.limit)
         self._values, self._hand = cache(self._group_values), cache(self._group_hand)
@@ -229,11 +235,11 @@ class _SplitPlay:
         return self._split.within_stake(self._unplayed(FIRST_TURN, 0))
 
     def values(self, turn: Turn, removed: int) -> Array:
-        """[hand, up - 1, play], of the hand in play alone. A resplit is left at 0."""
+        """The action values of the current hand alone, [hand, up - 1, play]. A resplit is 0."""
         return self._values(self._group(turn), removed)
 
     def add_waiting_hands(self, sums: Array, weight: Array, options: list[_Term]) -> None:
-        """Add their value to `sums`, taken as the same whatever the hand in play has drawn."""
+        """Add the waiting hands' value to `sums`, ignoring what the current hand has drawn."""
         split = self._split
         after_any, after_pair, after_resplit = np.zeros((3, 10))
         may_resplit = options[0].turn.held < split.limit
@@ -254,7 +260,7 @@ class _SplitPlay:
         return self._split.hand_values(removed).values(self._policy(group))
 
     def _group_hand(self, group: Turn, removed: int) -> tuple[Array, Array]:
-        """The term of the hand in play, and the part of that in which it is a pair."""
+        """The current hand's term in the sum, and the part of that term in which it is a pair."""
         worth = np.einsum("hup,hup->hu", self._values(group, removed), self._policy(group))
         worth *= self._split.start(removed) * self.runs[removed]
         return worth.sum(axis=0), worth[self._split.pair]
@@ -267,18 +273,18 @@ class _SplitPlay:
         return np.asarray(self._gain(turn, removed) > self._hand(self._group(turn), removed)[1])
 
     def _gain(self, turn: Turn, removed: int) -> Array:
-        """What the other hands come to if a pair is resplit, less what they do if it is not."""
+        """The value of the remaining hands if a pair is resplit, minus their value if not."""
         more, fewer = Turn(turn.held + 1, turn.waiting + 1), Turn(turn.held, turn.waiting - 1)
         return np.asarray(self._unplayed(more, removed + 1) - self._unplayed(fewer, removed + 1))
 
     def _from_turn(self, turn: Turn, removed: int) -> Array:
-        """The term with `removed` matching cards, of this turn's hand and all that follow it."""
+        """The term with `removed` matching cards, for this turn's hand and all later hands."""
         if turn.waiting < 0 or self.runs[removed].max() <= _NEGLIGIBLE:
             return np.zeros(10)
         hand, as_pair = self._hand(self._group(turn), removed)
         total = hand + self._unplayed(Turn(turn.held, turn.waiting - 1), removed)
         if turn.held < self._split.limit:
-            # The policy's own hand is already weighed by its probability of not resplitting.
+            # The policy's hand value is already weighted by its probability of not resplitting.
             total += self.resplits(turn) * (self._gain(turn, removed) - as_pair * self._is_best)
         return np.asarray(total)
 

@@ -15,11 +15,12 @@ from bj_gym.solver.hands import BUST
 from bj_gym.solver.outcomes import results, round_tree
 
 Transition = tuple[float, int, float, bool]
-"""Its chance, the next state, the reward, and whether the round is over."""
+"""(probability, next state, reward, done)"""
 
 
 class Process(NamedTuple):
-    states: list[tuple[int, int, int] | None]  # what is observed in each; None once it is over
+    # The observation in each state; None for the terminal state.
+    states: list[tuple[int, int, int] | None]
     naturals: list[int]  # the states of a natural, which look like a drawn soft 21
     transitions: dict[int, dict[int, list[Transition]]]
     start: Array

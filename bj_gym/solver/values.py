@@ -1,8 +1,8 @@
 """The value of every play of every hand, for one shoe.
 
-Values here are *joint*: where the dealer peeks, they average "the payoff if the dealer has no
-natural, else 0". Nothing is conditioned on the peek, so the hole card is a card like any other
-and values add up linearly. Dividing by `alive` gives the value once the peek has found nothing.
+Values here are *joint*. Where the dealer peeks, a joint value is the mean of "the payoff if the
+dealer has no natural, else 0". Nothing is conditioned on the peek, so the hole card is like any
+other card, and values add linearly. Dividing by `alive` gives the value conditional on no natural.
 """
 
 from functools import cached_property
@@ -18,11 +18,11 @@ from bj_gym.solver.dealer import NATURAL, Cases, dealer_odds, removal_of
 from bj_gym.solver.hands import BUST, VALUES, Hands, is_charlie
 
 _NEGLIGIBLE = 1e-13
-"""Of a stake. All that are smaller come to less than 1e-10 together."""
+"""Smaller weighted stakes are ignored. Together they come to less than 1e-10."""
 
 
 class HandValues:
-    """A list of hands in each of some cases. Arrays are [hand, case]."""
+    """Computes the values of a set of hands in a batch of cases. Arrays are [hand, case]."""
 
     def __init__(self, hands: Hands, cases: Cases, rules: Rules) -> None:
         self.hands, self.cases, self._rules = hands, cases, rules
@@ -44,16 +44,16 @@ class HandValues:
 
     @property
     def natural(self) -> Array:
-        """The chance that the dealer has one."""
+        """The probability that the dealer has a natural."""
         return np.asarray(self._standing[1])
 
     @cached_property
     def alive(self) -> Array:
-        """The chance that the hand is played at all."""
+        """The probability that the hand is played, because no natural is found at the peek."""
         return np.asarray(1 - self.natural * self._peeks)
 
     def standing(self, hand: Array, case: Array) -> Array:
-        """The value of standing, and the chance of a dealer's natural, for listed hands alone."""
+        """The value of standing and the probability of a dealer's natural, per (hand, case)."""
         hands, rules = self.hands, self._rules
         odds = dealer_odds(self.cases, hands.counts, hand, case, rules)
         # A dealer who cannot bust runs out of cards first, which counts as a push.
@@ -67,9 +67,9 @@ class HandValues:
         return np.stack([stand, odds[NATURAL]])
 
     def values(self, policy: Array | None = None, legal: Array | None = None) -> Array:
-        """[hand, case, play], going on by the chances in `policy`, or the best `legal` plays.
+        """Action values, [hand, case, play], with splits left at 0.
 
-        Splits are left at 0.
+        Later decisions follow the probabilities in `policy`, or the best play in `legal` if given.
         """
         values = np.zeros((*self.alive.shape, PLAYS))
         values[..., STAND] = self._standing[0]
@@ -84,15 +84,16 @@ class HandValues:
         return values
 
     def visit_probs(self, start: Array, policy: Array) -> Array:
-        """The chance of holding each hand, from the chances of starting with it."""
+        """The probability of reaching each hand, given the starting probabilities in `start`."""
         visits = start.copy()
         _push_on(self._deal, policy, visits, np.empty((2, 10)))
         return visits
 
     def follow(self, start: Array, plays: Array) -> Array:
-        """By case: the worth of starting hands that make `plays`, which repeat along the cases.
+        """The value, by case, of making `plays` from the hands in `start`.
 
-        Only the hands that then stand need the dealer's odds, and those are few.
+        `plays` repeats along the case axis. The dealer's probabilities are computed only for the
+        few hands that end up standing.
         """
         stakes, worth = np.zeros_like(start), np.zeros(start.shape[1])
         _follow(self._deal, plays, start.copy(), stakes, worth, np.empty((2, 10)))
@@ -132,7 +133,10 @@ def _fill_best(values: Array, legal: Array, best: Array) -> None:
 
 @inlined
 def _fill_draws(deal: Deal, hand: int, case: int, draws: Array) -> None:
-    """[0]: the chance of drawing each value; [1]: of that, and of no natural at the peek."""
+    """Fill `draws[0]` with the probability of drawing each value.
+
+    `draws[1]` is the joint probability of that draw and of no natural at the peek.
+    """
     _, counts, shoes, ups, removal, peeks = deal
     up, cards = ups[case], 0.0
     for value in range(10):
@@ -191,7 +195,7 @@ def _push_on(deal: Deal, policy: Array, visits: Array, draws: Array) -> None:
 def _follow(
     deal: Deal, plays: Array, visits: Array, stakes: Array, worth: Array, draws: Array
 ) -> None:
-    """Fill in what is staked on each hand that stands, and take the busts from `worth`."""
+    """Accumulate the stake on each hand that stands, and subtract busts from `state_values`."""
     children = deal[0]
     for hand in range(len(children) - 1, -1, -1):
         for case in range(visits.shape[1]):

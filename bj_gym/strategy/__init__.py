@@ -1,1 +1,1 @@
-"""Advice tables, count indices and bet ramps, all computed from the solver."""
+"""Strategy charts, count indices and bet ramps, all computed from the solver."""

@@ -1,4 +1,4 @@
-"""What all built-in strategies can do."""
+"""The base classes of the built-in strategies."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
@@ -25,14 +25,14 @@ from bj_gym.view import View
 
 
 class Strategy(ABC):
-    """A way to play that `simulate`, `grade` and `compare` accept, and that gives advice."""
+    """A built-in policy. `simulate`, `grade` and `compare` accept it, and it can advise a play."""
 
     name: str
     rules: Rules
 
     @property
     def bets(self) -> tuple[float, ...]:
-        """Its action `PLAYS + i` places `bets[i]`, however an env numbers them."""
+        """The strategy's bet sizes. In `decide`, action `PLAYS + i` places `bets[i]`."""
         return (1.0,)
 
     @property
@@ -41,21 +41,21 @@ class Strategy(ABC):
 
     @property
     def env_kwargs(self) -> dict[str, Any]:
-        """The env that has its rules and its bets, and shows its count."""
+        """The arguments of an env with this strategy's rules, bets and counting system."""
         found: dict[str, Any] = {"rules": self.rules}
         if self.count:
             found["count"] = self.count.source
-        placed = tuple(bet for bet in self.bets if bet)  # In the envs, nobody sits out.
+        placed = tuple(bet for bet in self.bets if bet)  # The envs have no bet of 0.
         if placed not in ((), (1,)):
             found["bets"] = placed
         return found
 
     @abstractmethod
     def decide(self, views: Array) -> Array:
-        """An action for each view."""
+        """Choose an action for each view."""
 
     def label(self, observations: Observation, encoding: Encoding) -> Array:
-        """An action for each stored observation."""
+        """Choose an action for each observation in a batch, without access to the env."""
         raise InputError(f"no observation shows all that {self.name} looks at; use its act(env)")
 
     @property
@@ -76,22 +76,23 @@ class Strategy(ABC):
     def advise(
         self, hand: Cards, up: Cards, *, hands: int = 1, legal: Iterable[int] | None = None
     ) -> Action:
-        """A legal play for one hand.
+        """Recommend a legal play for one hand.
 
         Arguments:
             hand: the player's cards, such as "T 6".
             up: the dealer's up card.
-            hands: how many the seat holds. Above 1, the first card of `hand` is the one that was
-                split.
-            legal: the plays to choose among, as when the money for a double is lacking.
+            hands: the number of hands that the seat holds. If it is more than 1, the first card of
+                `hand` is the card that was split.
+            legal: the plays to choose from, for example to rule out a double that the player
+                cannot afford. Standing is always allowed. None allows every legal play.
 
         Returns:
-            The play.
+            The recommended `Action`.
         """
         return Action(self.decide(self._view(hand, up, hands, legal))[0])
 
     def act(self, env: Any) -> Any:
-        """This strategy's action in a bj-gym env as it now stands; for a vector env, an array."""
+        """Choose an action for the current state of a bj-gym env, or an array for a vector env."""
         return self.bound_to(unwrapped_env(env).config).act(env)
 
     def predict(
@@ -101,15 +102,18 @@ class Strategy(ABC):
         episode_start: Array | None = None,
         deterministic: bool = True,
     ) -> tuple[Any, State]:
-        """As in SB3, for observations in any form. A count in them is taken to be this strategy's.
+        """Choose actions from observations in any form, as SB3's `predict` does.
 
-        An observation does not say what the env's bets are. So where a bet is due, a flat bettor
-        answers with a stand, for which the env places its smallest bet; and any other is refused.
-        `load_policy` binds a strategy to an env's bets, and to observations with more in them.
+        A count in the observation is assumed to be from this strategy's counting system.
+
+        An observation does not list the env's bet sizes. When a bet is due, a flat-betting strategy
+        therefore returns `STAND`, which the env replaces with its smallest bet. Any other strategy
+        raises an error. Use `load_policy` to bind a strategy to an env's bets, or to observations
+        with extra features.
         """
         config, observation = self._fitted(observation)
         actions, _ = self.bound_to(config).predict(observation)
-        if config.rounds or not np.any(actions >= PLAYS):  # A session's player knows its env.
+        if config.rounds or not np.any(actions >= PLAYS):  # A session player knows its env's bets.
             return actions, None
         if self.bets != (1,):
             raise InputError(
@@ -119,7 +123,7 @@ class Strategy(ABC):
         return actions * (actions < PLAYS), None
 
     def _fitted(self, observation: Observation) -> tuple[EnvConfig, Observation]:
-        """An env that gives such observations; and as much of them as that env shows."""
+        """Infer the env config from an observation, and drop features that the config lacks."""
         own = EnvConfig((self.rules,), count=self.count, bets=self.env_kwargs.get("bets", ()))
         encoding, observation = fitting_encoding(observation, own)
         return encoding.config, observation

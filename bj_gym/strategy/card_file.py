@@ -1,4 +1,4 @@
-"""The strategy in a chart file."""
+"""Builds a strategy from a chart file."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -19,7 +19,7 @@ from bj_gym.strategy.ramps import with_ramp
 
 def card_strategy(card: ChartFile, rules: Rules) -> TableStrategy:
     orders, written = card.orders(rules.double_after_split), card.written
-    # The codes that we write do not say how a pair is played once it may not be split again.
+    # A saved chart's codes omit how to play a pair that may not be resplit, so restore that.
     if written is not None and codes_of(orders) == basic_strategy(rules).codes():
         orders = basic_strategy(rules).orders
     table = PolicyTable(plays_of(orders)[None])

@@ -34,18 +34,21 @@ _MAX_PASSES = 10
 
 
 class Chart(TableStrategy):
-    """The best total-dependent chart for a fresh shoe. `ev` is its exact value there."""
+    """Basic strategy: the best chart of plays by hand total and up card, for a fresh shoe.
+
+    `ev` is the chart's exact expected profit in a round from a fresh shoe, in bets.
+    """
 
     def __init__(self, rules: Rules, orders: Array, ev: float) -> None:
         super().__init__("basic", rules, PolicyTable(plays_of(orders)[None]))
         self.orders, self.ev = orders, ev
 
     def codes(self) -> dict[tuple[int, int], str]:
-        """Each printed cell's shorthand, by row and up card."""
+        """The code in each cell, such as `Dh` for "double, else hit", by (row, up card)."""
         return codes_of(self.orders)
 
     def to_frame(self) -> "DataFrame":
-        """A row for each hand, and a column for each up card."""
+        """The chart as a `DataFrame`, with a row for each hand and a column for each up card."""
         codes = self.codes()
         rows = (
             {"hand": row_name(r)} | {value_name(up): codes[r, up] for up in UP_CARDS}
@@ -59,19 +62,19 @@ class Chart(TableStrategy):
 
 
 def basic_strategy(rules: RulesSource = "stardust") -> Chart:
-    """Compute the best chart that goes by a hand's total and the dealer's up card.
+    """Compute basic strategy: the best play for each hand total and dealer's up card.
 
     Arguments:
         rules: a casino's name, a rules file, a mapping or a `Rules`.
 
     Returns:
-        A `Chart`, which gives advice and is a policy. In a notebook it is a coloured table.
+        A `Chart`, which is a policy and has `advise`. A notebook shows it as a coloured table.
     """
     return _generate(load_rules(rules))
 
 
 def every_hand(game: Game) -> tuple[Array, Array]:
-    """The situation of each [hand, up - 1], and its chance for a player who keeps drawing."""
+    """Return the situation of each [hand, up - 1], and its weight if the player keeps drawing."""
     keeps_drawing = np.full((len(game.hands), 10, PLAYS), 0.1)
     views = enumerate_views(game, game.hands, game.legal)
     return situations(views), game.hand_values.visit_probs(game.start, keeps_drawing)
@@ -79,7 +82,7 @@ def every_hand(game: Game) -> tuple[Array, Array]:
 
 @lru_cache(maxsize=32)
 def _generate(rules: Rules) -> Chart:
-    """Policy iteration: weigh each cell's hands by how often the last chart met them."""
+    """Find the chart by policy iteration, weighting hands by how often the last chart met them."""
     game = game_of(rules, full_shoe(rules.deck_count))
     where, prob = every_hand(game)
     first_guess = by_situation(where.ravel(), (prob[..., None] * game.values).reshape(-1, PLAYS))
@@ -95,7 +98,7 @@ def _generate(rules: Rules) -> Chart:
         if ev <= best.ev:
             break
         best = Chart(rules, orders, ev)
-        # A resplit has no value of its own: it follows the first split.
+        # A resplit is not valued separately: it follows the decision on the first split.
         usable = ~(met.after_split & (met.views["legal"] >> SPLIT & 1 == 1))
         gains = by_situation(situations(met.views[usable]), met.own[usable])
         orders, previous = best_orders(gains, first_guess), orders

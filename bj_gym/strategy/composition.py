@@ -1,4 +1,4 @@
-"""Composition-dependent advice: the best play for the very cards in the hand."""
+"""Composition-dependent strategy: the best play for the exact cards in the hand."""
 
 from collections.abc import Sequence
 
@@ -14,7 +14,7 @@ from bj_gym.strategy.base import Strategy
 
 
 class CompositionStrategy(Strategy):
-    """The play behind `solve().ev`. It never insures."""
+    """The composition-dependent strategy whose value is `solve().ev`. It never insures."""
 
     name = "composition"
 
@@ -33,14 +33,14 @@ class CompositionStrategy(Strategy):
 def composition_strategy(
     rules: RulesSource = "stardust", shoe: Sequence[int] | None = None
 ) -> CompositionStrategy:
-    """Compute the best play for the very cards of each hand, and not only for their total.
+    """Compute the best play for the exact cards of each hand, rather than for their total.
 
     Arguments:
         rules: a casino's name, a rules file, a mapping or a `Rules`.
-        shoe: the ten counts of the cards before the deal, ace to ten; a fresh shoe if None.
+        shoe: the number of cards of each value before the deal, ace to ten. None is a fresh shoe.
 
     Returns:
-        A strategy, which gives advice and is a policy.
+        A strategy, which is a policy and has `advise`.
     """
     loaded = load_rules(rules)
     return CompositionStrategy(loaded, read_shoe(shoe, loaded))

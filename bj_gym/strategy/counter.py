@@ -1,4 +1,4 @@
-"""A card counter: a system, the indices that are known, and a bet for each count."""
+"""A card counter's strategy: a counting system, a set of indices, and a bet for each count."""
 
 import os
 from collections.abc import Sequence
@@ -33,11 +33,11 @@ from bj_gym.true_count import count_bucket
 from bj_gym.wagers import read_bets
 
 _ROUNDS, _FEW_ROUNDS, _CLOSE = 40_000_000, 4_000_000, 6e-4
-"""A few rounds settle the sign of each edge, unless one is close to 0."""
+"""A short simulation gives the sign of each edge. The long one is needed if an edge is near 0."""
 
 
 class CountStrategy(TableStrategy):
-    """Basic strategy, changed by its indices and by nothing else; and a bet for each count."""
+    """A card counter: basic strategy with deviations at its indices, and a bet for each count."""
 
     def __init__(
         self,
@@ -56,7 +56,7 @@ class CountStrategy(TableStrategy):
         return _measured(*self._play, rounds)
 
     def knowing(self, indices: Sequence[Index]) -> "CountStrategy":
-        """The same count with other indices, at a flat bet."""
+        """A flat-betting copy of this strategy with different indices."""
         return CountStrategy(self.rules, self.system, self._taken, self.table.bet_count, indices)
 
     def choose_among(self, bets: tuple[float, ...], kelly: float | None) -> None:
@@ -81,11 +81,11 @@ class CountStrategy(TableStrategy):
 
     @property
     def indices(self) -> list[Index]:
-        """Every change of play that the count brings."""
+        """The indices: each deviation from basic strategy, with the counts at which it applies."""
         return list(self._play[-1])
 
     def index_values(self) -> dict[Index, float]:
-        """About what each index alone adds to a round with this ramp; the most valuable first."""
+        """Estimate what each index alone adds to a round with this ramp, most valuable first."""
         weights = self.measured(_FEW_ROUNDS).frequency * list(self.ramp.values())
         gains, basic = analyse(self.rules, self._taken).gains, basic_strategy(self.rules)
         values, usual = {}, basic.table.plays[0]
@@ -104,12 +104,12 @@ class CountStrategy(TableStrategy):
 
     @property
     def betting_correlation(self) -> float:
-        """As it is quoted for counting systems: in the standard one-deck game."""
+        """The betting correlation in the standard one-deck game, as it is usually published."""
         return correlation(self._bet_tags, effects_of_removal(STANDARD_GAME))
 
     @property
     def betting_correlation_here(self) -> float:
-        """With the effects of removal under this strategy's own rules."""
+        """The betting correlation with the effects of removal under this strategy's rules."""
         return correlation(self._bet_tags, self.effects_of_removal)
 
     @property
@@ -121,14 +121,14 @@ class CountStrategy(TableStrategy):
         return correlation(self.system.tags, INSURANCE_EFFECTS)
 
     def stored_count(self) -> dict[str, object]:
-        """The count, as a chart file holds it."""
+        """The counting system, in the form in which a chart file stores it."""
         own = {"name": self.system.name, "tags": self.system.tags}
         if self._taken.is_rough:
             own |= {"true_count": self._taken.true_count, "rounding": self._taken.rounding}
         return {**own, **({"bet_tags": self._bet_tags} if self.table.bet_count else {})}
 
     def advise_at(self, true_count: float, hand: Cards, up: Cards, *, hands: int = 1) -> Action:
-        """`advise`, at a true count that includes the cards in view."""
+        """Like `advise`, but at a given true count, which includes the cards on the table."""
         bucket = count_bucket(as_float("true_count", true_count, -1e6, 1e6), self.table.max_count)
         return Action(self.table.plays[bucket, situations(self._view(hand, up, hands, None))[0]])
 
@@ -150,17 +150,20 @@ def count_strategy(
     Arguments:
         rules: a casino's name, a rules file, a mapping or a `Rules`.
         count: a counting system's name; or its tags, as ten numbers from ace to ten, or by card.
-        bets: a menu, from which it takes the bet that wins most at each count.
-        kelly: a bankroll; it then takes the largest of `bets` that the Kelly criterion allows.
-        ramp: in place of `bets`, the bet from each count up, such as `{2: 2, 3: 4}`. 0 sits out.
-        indices: "all", "none", "i18", "fab4", these joined by "+", the N most valuable, or a file.
-        side_count: "aces" adjusts the count for bets by the aces that are left.
-        true_count: how the decks left are judged: "exact", "half-deck" or "whole-deck". "running"
-            plays the running count.
-        rounding: how the true count is made whole: "floor", "truncate" or "round".
+        bets: the bet sizes to choose from. At each count, the most profitable one is chosen.
+        kelly: a bankroll. At each count, the largest of `bets` within the Kelly bet is chosen.
+        ramp: instead of `bets`, the bet from each true count upwards, such as `{2: 2, 3: 4}`.
+            A bet of 0 sits out the round.
+        indices: the deviations from basic strategy to use. Give "all", "none", "i18" (the
+            Illustrious 18), "fab4" (the Fab 4), several of these joined by "+", a number N for
+            the N most valuable, or a file.
+        side_count: "aces" adjusts the count used for betting by the number of aces left.
+        true_count: how precisely the remaining decks are estimated: "exact", "half-deck" or
+            "whole-deck". "running" uses the running count instead of a true count.
+        rounding: how the true count is rounded to an integer: "floor", "truncate" or "round".
 
     Returns:
-        A `CountStrategy`, which gives advice and is a policy.
+        A `CountStrategy`, which is a policy and has `advise` and `advise_at`.
     """
     loaded, system = load_rules(rules), load_count(count)
     loaded.need_a_shoe("counting")
@@ -192,14 +195,14 @@ def count_strategy(
 
 
 def number_of_indices(indices: object) -> int | None:
-    """None if `indices` names a set or a file."""
+    """Parse `indices` as a number of indices, or return None if it names a set or a file."""
     if isinstance(indices, os.PathLike) or (isinstance(indices, str) and not indices.isdecimal()):
         return None
     return as_int("the number of indices", indices, 0, 10_000)
 
 
 def _with_side_count(rules: Rules, system: CountSystem, side_count: str) -> CountSystem:
-    """An ace is worth the whole number of points that follows the effects of removal best."""
+    """Add an ace side count, with the integer weight that best fits the effects of removal."""
     as_choice("side_count", side_count, ("aces",))
     if system.true_count == "running":
         raise InputError("a side count adjusts a true count, so it cannot go with a running count")

@@ -1,6 +1,6 @@
-"""Quick estimates of what a round, and each play of a hand, is worth off any shoe.
+"""Fast estimates of the value of a round, and of each play, for any shoe.
 
-They are fitted to a few solved shoes, once for each set of rules, and kept.
+The estimates are fitted to a sample of solved shoes, once for each set of rules, and cached.
 """
 
 from functools import lru_cache, partial
@@ -30,7 +30,7 @@ _MIN_CARDS = 8
 
 
 def best_values(rules: Rules, shoes: Array, threads: int = 1) -> Array:
-    """What a round off each shoe wins at a unit bet, played and insured as well as it can be."""
+    """The exact value of a unit-bet round from each shoe, with optimal play and insurance."""
     shoes = _dealable(rules, shoes)
     listed = [tuple(shoe) for shoe in shoes.tolist()]
     solved = in_threads(lambda shoe: _solved(rules, shoe), listed, threads)
@@ -43,7 +43,7 @@ def _solved(rules: Rules, shoe: tuple[float, ...]) -> float:
 
 
 def _dealable(rules: Rules, shoes: Array) -> Array:
-    """A shoe that is sure to run out is taken with the discards that will come back."""
+    """Replace each nearly empty shoe with a full one, since its discards will be reshuffled."""
     too_few = shoes.sum(axis=1, keepdims=True) < _MIN_CARDS
     return np.where(too_few, full_shoe(rules.deck_count), shoes).astype(float)
 
@@ -62,10 +62,10 @@ def _insurance_gain(rules: Rules, shoes: Array) -> Array:
 
 
 class ValueModel:
-    """Each play's value is a line in the shoe's shares.
+    """A regression model in which each play's value is linear in the shoe's card fractions.
 
-    Called, the model estimates `best_values`: by a quadratic in the shares, and by what changing
-    plays would gain according to those lines.
+    Calling the model estimates `best_values`. That estimate uses a quadratic in the fractions, and
+    the gain from changing plays according to the linear models.
     """
 
     def __init__(self, rules: Rules, threads: int) -> None:
@@ -75,14 +75,14 @@ class ValueModel:
         self._weights, self._play_weights = fitted["rounds"], fitted["plays"]
         self._changes = fitted["changes"]
         self.error = float(fitted["error"])
-        """The usual miss, over `spread`."""
+        """The typical error of an estimate, as a multiple of `spread`."""
 
     def _fit(self, threads: int) -> dict[str, Array]:
         rules, full, rng = self._rules, self._full, np.random.default_rng(0)
         deepest = max(rules.penetration * full.sum(), rules.burn_cards * rules.show_burn)
         if rules.infinite:
             deepest = 0
-        # Deep shoes differ most, so more of them are taken.
+        # Deeply dealt shoes vary the most, so they are sampled more often.
         left = full.sum() - np.rint(deepest * np.linspace(0, 1, FITTED_SHOES) ** 0.6).astype(int)
         shoes = _dealable(rules, np.array([rng.multivariate_hypergeometric(full, n) for n in left]))
         distinct, places = np.unique(shoes, axis=0, return_inverse=True)
@@ -99,7 +99,7 @@ class ValueModel:
         return {"rounds": weights, "plays": lines, "changes": self._changes, "error": error}
 
     def _changes_of_play(self, lines: Array, shoes: Array) -> Array:
-        """[change, term]: what a round gains by each other play in a cell, where that ever pays."""
+        """Linear models, [change, feature], of the gain from each deviation that ever pays."""
         game, short = game_of(self._rules, tuple(self._full.tolist())), self._is_short
         visits = game.hand_values.visit_probs(game.start, np.eye(PLAYS)[game.best])
         best = np.take_along_axis(lines, game.best[short][..., None, None], axis=2)
@@ -122,7 +122,7 @@ class ValueModel:
         )
 
     def losses(self, views: Array, played: Array) -> Array:
-        """About what each play gives up, in bets."""
+        """Estimate how much each action in `played` loses against the best play, in bets."""
         hands, places, legal = all_hands(), places_of(views["key"]), views["legal"]
         in_view = hands.counts[places] + (views["up"][:, None] == VALUES)
         line = self._line(views["unseen"] + removal_of(self._rules) * in_view).astype(np.float32)
@@ -137,7 +137,7 @@ class ValueModel:
         return np.asarray(best - values[np.arange(len(views)), played])
 
     def spread(self, shoes: Array) -> Array:
-        """Grows as a shoe is dealt, about as the estimate's misses do."""
+        """The relative scale of the estimate's error, which grows as the shoe is dealt."""
         return np.asarray(self._full.sum() / np.maximum(shoes.sum(axis=1), _MIN_CARDS) - 0.8)
 
     def _line(self, shoes: Array) -> Array:

@@ -1,4 +1,4 @@
-"""The indices that a player knows: a named set, or those in a file."""
+"""Selects the indices that a player uses: a named set, or those in a file."""
 
 import os
 import re
@@ -14,13 +14,13 @@ _SETS = {
     "9v2 double; 9v7 double; TTv5 split; TTv6 split",
     "fab4": "14vT surrender; 15vT surrender; 15v9 surrender; 15vA surrender",
 }
-"""The cells of Don Schlesinger's Illustrious 18 and Fab 4. Their numbers are computed."""
+"""The cells of Don Schlesinger's Illustrious 18 and Fab 4. Their index values are computed."""
 
 
 def chosen_indices(
     source: str | os.PathLike[str], computed: Sequence[Index], is_running: bool
 ) -> list[Index]:
-    """`all`, `none`, named sets joined by `+`, or a file."""
+    """Select indices by `source`: `all`, `none`, named sets joined by `+`, or a file."""
     names = [slug(name) for name in str(source).split("+")]
     if isinstance(source, str) and set(names) <= {"all", "none", *_SETS}:
         entries = (entry for name in names if name in _SETS for entry in _SETS[name].split("; "))

@@ -32,7 +32,7 @@ from bj_gym.strategy.chart import basic_strategy, every_hand
 from bj_gym.strategy.removal import SHARES
 
 _SWITCHES = {SPLIT: 4, STAND: 1, DOUBLE: 2, SURRENDER: 8}
-"""The bit of an order's number that each play turns on; standing turns its bit off."""
+"""The bit of an order's index that selects each play. Standing clears its bit instead."""
 
 _PAIR_OF_TOTAL = {2 * value: FIRST_PAIR_ROW + value - 1 for value in range(3, 11)}
 
@@ -45,12 +45,12 @@ _MAX_COUNT_PER_SD = 12
 @dataclass(frozen=True)
 class Analysis:
     indices: list[Index]
-    gains: Array  # [bucket, situation, play]: its value, times how often a round has the situation
+    gains: Array  # [bucket, situation, play]: value x the situation's frequency per round
     typical_edges: Array  # by bucket
 
 
 def _list_indices(orders: Array, insures: Array) -> list[Index]:
-    """Indices, from orders by [bucket, row, up - 1] and the insurance decision by bucket."""
+    """List the indices, given orders by [bucket, row, up - 1] and insurance by bucket."""
     found = _index("any", value_name(ACE), INSURANCE, insures)
     for row in SHOWN_ROWS:
         for up in UP_CARDS:
@@ -62,9 +62,9 @@ def _list_indices(orders: Array, insures: Array) -> list[Index]:
 
 
 def with_indices(chart: Array, indices: Iterable[Index], max_count: int) -> Array:
-    """[bucket, situation]: the plays of a chart's orders, changed by indices.
+    """Apply indices to a chart's orders, and return the plays by [bucket, situation].
 
-    A pair that is played as a total follows that total's indices, where it has none of its own.
+    A pair with no index of its own follows the index of its total.
     """
     counts, rows = np.arange(-max_count, max_count + 1), {row_name(row): row for row in SHOWN_ROWS}
     orders, insures = np.tile(chart, (len(counts), 1, 1)), np.zeros(len(counts), bool)
@@ -100,9 +100,10 @@ def _index(hand: str, up: str, play: int, made: Array) -> list[Index]:
 
 
 def threshold(made: Array) -> tuple[int, bool] | None:
-    """The count from which, or up to which, a play is made; None if no count fits best.
+    """Fit a threshold to the buckets in which a play is made, as `(count, above)`.
 
-    Where a play comes and goes, the commoner counts decide.
+    Returns None if always or never making the play fits best. If the play switches more than once,
+    the more frequent counts get more weight.
     """
     size = len(made)
     weights = np.exp(-8 * np.abs(np.linspace(-1, 1, size)))
@@ -113,7 +114,7 @@ def threshold(made: Array) -> tuple[int, bool] | None:
 
 
 def typical_shoe(rules: Rules, system: CountSystem, true_count: float) -> Array:
-    """The mean of the unseen cards at a balanced system's true count."""
+    """The expected composition of the unseen cards at a true count of a balanced system."""
     tags = np.array(system.tags)
     cards = rules.deck_count * DECK * (1 - rules.penetration / 2)
     tilt = 1 - true_count / DECK * tags / (SHARES @ tags**2)
@@ -152,7 +153,7 @@ def analyse(rules: Rules, system: CountSystem) -> Analysis:
 def _orders(gains: Array) -> Array:
     """One bucket's best orders, with no double, split or surrender that a hit or a stand beats.
 
-    A poor surrender might otherwise be chosen just so that hands of three cards can stand.
+    Otherwise a bad surrender might be chosen only so that hands of three cards can stand.
     """
     cells = gains.reshape(-1, LEGAL_SETS, PLAYS).copy()
     for play in (DOUBLE, SPLIT, SURRENDER):
@@ -163,7 +164,7 @@ def _orders(gains: Array) -> Array:
 
 
 def _middles(rules: Rules, system: CountSystem, spread: float) -> Array:
-    """The exact, balanced true count in the middle of each bucket of the count as it is taken."""
+    """The exact, balanced true count at the middle of each bucket of the player's count."""
     if system.true_count == "running":
         decks = rules.deck_count * (1 - rules.penetration / 2)
         final = system.start(rules.deck_count) + system.imbalance * rules.deck_count
@@ -177,7 +178,11 @@ def _middles(rules: Rules, system: CountSystem, spread: float) -> Array:
 
 
 def _sampling_config(game: Game, tags: Array, chart: Array) -> tuple[Array, float]:
-    """By situation: frequency, then the seen count and each play's value times it. And the edge."""
+    """Return sums by situation for one shoe, and the shoe's edge.
+
+    The columns are the frequency, then the frequency times the observed count, and then the
+    frequency times each play's value.
+    """
     where, drawing = every_hand(game)
     frequency = (
         game.hand_values.visit_probs(game.start, np.eye(PLAYS)[chart[where]]) + 1e-3 * drawing

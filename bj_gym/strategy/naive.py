@@ -1,4 +1,4 @@
-"""Ways to play badly, as yardsticks."""
+"""Deliberately weak strategies, for use as baselines."""
 
 from dataclasses import replace
 
@@ -18,12 +18,12 @@ from bj_gym.view import legal_masks
 
 
 def mimic_dealer(rules: Rules) -> TableStrategy:
-    """Draw as the dealer must."""
+    """The strategy that copies the dealer's rule for drawing."""
     return _hit_below("mimic", rules, hard=17, soft=17 + rules.hit_soft_17)
 
 
 def never_bust(rules: Rules) -> TableStrategy:
-    """Draw only when no card can bust, and stop on a soft 18."""
+    """The strategy that hits only when it cannot bust, and stands on soft 18 or more."""
     return _hit_below("never-bust", rules, hard=12, soft=18)
 
 
@@ -37,7 +37,7 @@ def _hit_below(name: str, rules: Rules, hard: int, soft: int) -> TableStrategy:
 
 
 class RandomPlay(Strategy):
-    """Any legal play, each as likely."""
+    """Chooses uniformly at random among the legal plays."""
 
     name = "random"
 
@@ -49,7 +49,7 @@ class RandomPlay(Strategy):
 
     def label(self, observations: Observation, encoding: Encoding) -> Array:
         views = hand_views(encoding.decode(observations))
-        views["legal"] |= 1 << STAND  # Where a bet is due, this becomes the smallest.
+        views["legal"] |= 1 << STAND  # When a bet is due, a stand places the smallest bet.
         return self.decide(views)
 
     def decide(self, views: Array) -> Array:

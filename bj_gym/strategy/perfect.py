@@ -16,7 +16,7 @@ from bj_gym.strategy.base import Strategy
 from bj_gym.strategy.estimates import FITTED_SHOES, best_values, value_model
 
 _DOUBT = 6
-"""An estimate this many of its errors from 0 is taken to have the right sign."""
+"""An estimate this many typical errors from 0 is assumed to have the right sign."""
 
 
 def best_bets(values: Array, bets: Sequence[float]) -> Array:
@@ -24,7 +24,7 @@ def best_bets(values: Array, bets: Sequence[float]) -> Array:
 
 
 class PerfectPlayer(Strategy):
-    """It bets, insures and plays each round as well as the cards then unseen allow."""
+    """Bets, insures and plays each round optimally, given exactly which cards are unseen."""
 
     name = "perfect"
 
@@ -36,7 +36,7 @@ class PerfectPlayer(Strategy):
         return self._bets
 
     def bound_to(self, config: EnvConfig, deterministic: bool = True) -> BoundPolicy:
-        """It is perfect under whichever rules are played."""
+        """Bind to an env, solving for the env's rules instead of this strategy's own."""
         here = PerfectPlayer(config.rules, self._bets)
         return replace(Strategy.bound_to(here, config), cost=SOLVER_COST)
 

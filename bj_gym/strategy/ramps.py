@@ -24,12 +24,12 @@ from bj_gym.view import View
 ROUND_VARIANCE = 1.3
 """The rule of thumb by which Kelly bets are sized. Real rules give 1.2 to 1.4."""
 _GUESS_WEIGHT = 2000
-"""In rounds."""
+"""The weight of the prior estimate of each edge, in rounds."""
 _BATCHES = 20
 
 
 def best_ramp(edges: Array, bets: tuple[float, ...]) -> Array:
-    """The index of the bet that wins most at each edge: the largest if it is positive."""
+    """The index of the most profitable bet at each edge: the largest if the edge is positive."""
     return np.asarray(np.outer(edges, bets).argmax(axis=1))
 
 
@@ -41,7 +41,7 @@ def kelly_ramp(edges: Array, bets: tuple[float, ...], bankroll: float) -> Array:
 
 
 def with_ramp(table: PolicyTable, ramp: Mapping[int, float]) -> PolicyTable:
-    """Each bet holds from its count up, and the minimum below the first."""
+    """Set a table's bets. Each applies from its count upwards; below the first, the bet is 1."""
     if max(ramp) > table.max_count:
         raise InputError(
             f"the ramp has a count of {max(ramp):+d}, but this system's go up to "
@@ -53,20 +53,20 @@ def with_ramp(table: PolicyTable, ramp: Mapping[int, float]) -> PolicyTable:
 
 
 class Measured(NamedTuple):
-    """A lone player's rounds at a unit bet, by count bucket."""
+    """Simulated statistics of a single player's unit-bet rounds, by count bucket."""
 
     edges: Array
     frequency: Array
     squares: Array  # the mean square of a round's profit
-    wins: Array  # [batch, bucket]: what each bucket added to a round, in like batches of rounds
+    wins: Array  # [batch, bucket]: each bucket's contribution to the mean profit, in equal batches
 
     def stderr(self, bets: Array) -> float:
-        """Of a round's mean win, with a bet for each bucket."""
+        """The standard error of the mean profit per round, given a bet for each bucket."""
         return float(np.std(self.wins @ bets, ddof=1) / math.sqrt(len(self.wins)))
 
 
 def measure(rules: Rules, book: PolicyTable, guesses: Array, rounds: int) -> Measured:
-    """Play `book` through whole shoes. A bucket that is hardly met keeps its edge in `guesses`."""
+    """Simulate `book` through whole shoes. Rare buckets shrink towards the edges in `guesses`."""
     dealt = replace(rules, min_bet=1, max_bet=1)  # The limits change no round at a unit bet.
     plays = hashlib.sha256(book.plays.tobytes()).hexdigest()
     question = "edges", dealt, book.count, book.bet_count, plays, guesses.tolist(), rounds
@@ -89,7 +89,7 @@ def _measure(rules: Rules, book: PolicyTable, guesses: Array, rounds: int) -> Me
         sums, met = tally["by_count"][0][rows], luck["rounds"][0, : len(guesses)]
         return np.vstack([met, sums["rounds"], sums["squares"], np.diff(profits, axis=0)])
 
-    streams = [(0, 0), (0, rounds // 2), (1, rounds // 2)]  # The first just compiles.
+    streams = [(0, 0), (0, rounds // 2), (1, rounds // 2)]  # The first only triggers compiling.
     found = np.sum(in_threads(lambda each: play(*each), streams, 2), axis=0)
     (met, tallied, squares), profits = found[:3], found[3:]
     return Measured(

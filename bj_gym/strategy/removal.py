@@ -13,12 +13,12 @@ STANDARD_GAME = Rules(decks=1, double_after_split=False, surrender="none")
 """The game for which effects of removal and betting correlations are usually published."""
 SHARES = np.array(PER_DECK) / DECK
 INSURANCE_EFFECTS = np.array([1.0] * 9 + [0.0])
-"""Insurance gains alike from the removal of any card that is not a ten."""
+"""Insurance gains equally from the removal of any card that is not a ten."""
 
 
 @lru_cache(maxsize=32)
 def effects_of_removal(rules: Rules) -> tuple[float, ...]:
-    """What taking one card of each value from every 52 adds to the edge, ace to ten."""
+    """The change in the edge from removing one card of each value per deck, ace to ten."""
     shoe = np.array(full_shoe(rules.deck_count))
     fresh = Game(rules, shoe).ev
     per_deck = (shoe.sum() - 1) / (DECK - 1)

@@ -1,4 +1,4 @@
-"""The best player of a session, who looks at its money and at the rounds left."""
+"""The optimal policy for a session, which depends on the bankroll and the rounds left."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -22,18 +22,21 @@ from bj_gym.strategy.chart import basic_strategy
 from bj_gym.view import as_played
 
 _TIE = 1e-12
-"""Where it makes no difference, it bets least, and plays basic strategy."""
+"""The margin for breaking ties, in favour of the smallest bet and of basic strategy."""
 
 
 class SessionPlayer(Strategy):
-    """It plays in `gym.make("CasinoBlackjackBetting-v0", **player.env_kwargs)`."""
+    """The optimal policy for one session.
+
+    It plays in `gym.make("CasinoBlackjackBetting-v0", **player.env_kwargs)`.
+    """
 
     name = "best"
 
     def __init__(self, session: Session) -> None:
         self.session, self.rules = session, session.rules
         self.bet_places = np.zeros((session.rounds + 1, len(session.money)), np.int8)
-        """By [rounds left, money]."""
+        """The index of the optimal bet, by [rounds left, money]."""
         self.values = session.induct(self._note_best_bets)
         self._plays = lru_cache(maxsize=2**24 // session.tree.legal.size)(self._best_plays)
 
@@ -86,7 +89,7 @@ class SessionPlayer(Strategy):
             or np.isinf(views["bankroll"]).any()
         ):
             raise InputError("this player needs its own session; make the env from its env_kwargs")
-        # Insurance that is lost at the peek has left the money that a view shows.
+        # Insurance lost at the peek has already been deducted from the view's bankroll.
         insured = views["insured"] & (views["total"] > 0)
         insured &= (self.rules.peek == "never") | (views["legal"] == EARLY_OFFER)
         money = (
@@ -108,7 +111,7 @@ class SessionPlayer(Strategy):
         return np.asarray(as_played(views["legal"], actions, int(session.bets.argmin())))
 
     def _best_plays(self, left: int, money: int, bet: int, insured: int) -> tuple[Array, Array]:
-        """By [hand, up - 1]; and by hand, whether to insure."""
+        """Return the optimal play by [hand, up - 1], and whether to insure each hand."""
         stakes = Stakes(np.array([money]), np.array([bet]), np.array([insured], bool))
         values = self.session.play_values(stakes, self.values[left - 1])[..., 0]
         plays = (values + _TIE * np.eye(INSURANCE)[self._basic]).argmax(axis=-1).astype(np.int8)
@@ -124,7 +127,7 @@ class SessionPlayer(Strategy):
         return basic_strategy(self.rules).decide(views).reshape(-1, 10)
 
     def first_plays(self, left: int, money: int) -> tuple[Array, Array]:
-        """At its own bet, for each of the tree's `openings`: its play, and basic strategy's."""
+        """Return this policy's and basic strategy's play for each deal, at the optimal bet."""
         session, dealt = self.session, self.session.tree.openings(1)
         bet, views = int(self.bet_places[left, money]), session.tree.views(dealt)
         if 2 * session.bets[bet] > session.money[money]:

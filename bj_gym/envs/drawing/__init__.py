@@ -1,4 +1,4 @@
-"""A table as text and as pixels."""
+"""Renders a table as text or as an image."""
 
 import io
 from typing import Any
@@ -7,7 +7,7 @@ from bj_gym.engine.state import Table
 
 
 def render_table(table: Table, mode: str | None, viewer: int | None = None) -> Any:
-    """What Gymnasium's `render` returns in each mode, as the last seat or `viewer` sees it."""
+    """Render the table in a Gymnasium render mode, as seen by `viewer` or else the last seat."""
     if mode is None:
         return None
     from bj_gym.envs.drawing.scene import scene_of
@@ -23,7 +23,7 @@ def render_table(table: Table, mode: str | None, viewer: int | None = None) -> A
 
 
 def table_as_png(table: Table) -> bytes:
-    """For a notebook to show."""
+    """Render the table as a PNG image, for display in a notebook."""
     from PIL import Image
 
     file = io.BytesIO()

@@ -1,4 +1,4 @@
-"""A table as a viewer sees it, in plain Python values, for anything that draws it."""
+"""Describes a table as a viewer sees it, in plain Python values that every renderer uses."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -35,15 +35,16 @@ class Scene:
     cards_left: int | None  # None in an infinite shoe
     shoe_cards: int
     cut: int
-    offer: str  # what is asked before the peek, if anything
+    offer: str  # the offer that is open before the peek, or ""
 
 
 def scene_of(
     table: Table, viewers: Collection[int], upto: int | None = None, *, game: bool = False
 ) -> Scene:
-    """What the seats in `viewers` see. With `upto`, as when only that many cards had been dealt.
+    """Build the scene that the seats in `viewers` see.
 
-    A `game` has a dealer's manners: naturals are paid at once, and some cards come face down.
+    With `upto`, only that many of the round's cards are shown. With `game`, the scene follows
+    casino procedure: naturals are paid at once, and some cards are dealt face down.
     """
     dealt = table.position - table.round_start if table.phase != state.BETTING else 0
     shown = int(dealt if upto is None else min(upto, dealt))
@@ -107,7 +108,10 @@ def _seat_scene(
 
 
 def last_card_is_down(table: Table, index: int) -> bool:
-    """In a face-down game, a double's card and a split ace's stay down until the showdown."""
+    """Whether a hand's last card is face down.
+
+    In a face-down game, the card dealt to a double or a split ace is hidden until the showdown.
+    """
     hand = table.hands[index]
     if table.rules.face_up or table.phase == state.OVER or hand.status == state.OPEN:
         return False
@@ -115,7 +119,7 @@ def last_card_is_down(table: Table, index: int) -> bool:
 
 
 def face_down_draws(table: Table) -> list[int]:
-    """The values of those cards, which the engine has counted as seen."""
+    """The values of the cards that `last_card_is_down` hides. The engine counts them as seen."""
     last = {
         table.holders[at - table.round_start]: at for at in range(table.round_start, table.position)
     }
@@ -124,7 +128,7 @@ def face_down_draws(table: Table) -> list[int]:
 
 
 def profit_in_view(table: Table, place: int) -> float:
-    """What a seat of a game has been paid so far, per unit bet."""
+    """The profit that a seat has visibly been paid so far in a game, per unit bet."""
     if (natural := sure_natural(table, place)) is not None:
         return natural
     unseen = (

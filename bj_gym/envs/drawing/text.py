@@ -13,7 +13,7 @@ CARD_WIDTH = 5
 
 
 def face(card: int | None, unicode: bool) -> str:
-    """Two characters: `T♥`, or `Th`."""
+    """Format a card as two characters, such as `T♥` or `Th`."""
     if card is None:
         return "░░" if unicode else "##"
     return RANKS[card // 4] + (SUIT_SYMBOLS if unicode else SUITS)[card % 4]
@@ -64,7 +64,7 @@ def _footer(scene: Scene) -> str:
 
 
 def describe_table(scene: Scene) -> str:
-    """The `ansi` render mode: plain ASCII, a line to a hand."""
+    """The `ansi` render mode: plain ASCII, with one line for each hand."""
     lines = [
         f"{name:<7} {small_cards(hand.cards, False).plain:<14} {notes}".rstrip()
         for name, hand, notes in _rows(scene)
