@@ -24,7 +24,7 @@ Cards = str | int | Sequence[str | int]
 _CARD = re.compile(f"(10|[1{RANKS}])([{SUITS}{SUIT_SYMBOLS}])?", re.IGNORECASE)
 
 
-class Named(NamedTuple):
+class ParsedCard(NamedTuple):
     """A card parsed from text. `suit` is None if the text gave no suit."""
 
     rank: int
@@ -35,13 +35,13 @@ class Named(NamedTuple):
         return min(self.rank + 1, TEN)
 
 
-def parse_cards(cards: Cards) -> list[Named]:
+def parse_cards(cards: Cards) -> list[ParsedCard]:
     """Parse cards such as `"A T 9"` or `"as, 10H"`."""
     words = as_list("the list of cards", cards) if isinstance(cards, Iterable) else [cards]
     return [_parse_card(str(word).strip()) for word in words]
 
 
-def _parse_card(word: str) -> Named:
+def _parse_card(word: str) -> ParsedCard:
     match = _CARD.fullmatch(word)
     if not match:
         raise InputError(
@@ -49,7 +49,9 @@ def _parse_card(word: str) -> Named:
             "with a suit (s, h, d, c) if you like"
         )
     rank = RANKS.index({"10": "T", "1": "A"}.get(match[1], match[1].upper()))
-    return Named(rank, (SUITS + SUIT_SYMBOLS).index(match[2].lower()) % 4 if match[2] else None)
+    return ParsedCard(
+        rank, (SUITS + SUIT_SYMBOLS).index(match[2].lower()) % 4 if match[2] else None
+    )
 
 
 def value_name(value: int) -> str:

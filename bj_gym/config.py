@@ -53,7 +53,7 @@ class EnvConfig:
         Observations still show the unmodified rules in `casinos`.
         """
         if self.shuffle == "round":
-            return tuple(replace(each, penetration=0) for each in self.casinos)
+            return tuple(replace(rules, penetration=0) for rules in self.casinos)
         return self.casinos
 
     @property
@@ -80,7 +80,7 @@ class EnvConfig:
     @property
     def decks(self) -> int:
         """The largest number of decks in any casino."""
-        return max(each.deck_count for each in self.casinos)
+        return max(rules.deck_count for rules in self.casinos)
 
     @property
     def seats(self) -> int:
@@ -174,7 +174,7 @@ def read_config(arguments: Mapping[str, Any], *, betting: bool | None = None) ->
 
 
 def _read_betting(arguments: Mapping[str, Any], casinos: tuple[Rules, ...]) -> dict[str, Any]:
-    strictest = min(casinos, key=lambda each: each.max_bet / each.min_bet)
+    strictest = min(casinos, key=lambda rules: rules.max_bet / rules.min_bet)
     bets = read_bets(arguments.get("bets", DEFAULT_BETS), strictest)
     bankroll = arguments.get("bankroll")
     if bankroll is not None:
@@ -195,8 +195,8 @@ def _read_betting(arguments: Mapping[str, Any], casinos: tuple[Rules, ...]) -> d
 
 def _check(config: EnvConfig) -> None:
     if config.whole_shoe:
-        for each in config.casinos:
-            each.need_a_shoe("episode='shoe' (unlike 'round')")
+        for rules in config.casinos:
+            rules.need_a_shoe("episode='shoe' (unlike 'round')")
     if config.show_cards and not config.whole_shoe:
         raise InputError("show_cards needs episode='shoe', or there would be nothing to remember")
     if config.utility == "log" and config.bankroll is None:
@@ -210,9 +210,9 @@ def _check(config: EnvConfig) -> None:
 
 
 def check_arguments(given: Iterable[str], known: Collection[str]) -> None:
-    strangers = [name for name in given if name not in known]
-    if strangers:
-        advice = unknown("env argument", strangers[0], sorted(known))
+    unknown_names = [name for name in given if name not in known]
+    if unknown_names:
+        advice = unknown("env argument", unknown_names[0], sorted(known))
         raise UnknownArgumentError(
-            f"{advice} (unexpected keyword argument {short_repr(strangers[0])})"
+            f"{advice} (unexpected keyword argument {short_repr(unknown_names[0])})"
         )

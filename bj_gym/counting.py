@@ -38,7 +38,7 @@ class CountSystem:
         """Whether the true count is estimated differently from the envs' exact, floored one."""
         return (self.true_count, self.rounding) != ("exact", "floor")
 
-    def as_taken(self, true_count: str = "exact", rounding: str = "floor") -> "CountSystem":
+    def with_estimation(self, true_count: str = "exact", rounding: str = "floor") -> "CountSystem":
         """The system that a strategy uses, with this method of estimating the true count."""
         true_count = as_choice("true_count", true_count, TRUE_COUNTS)
         rounding = as_choice("rounding", rounding, ROUNDINGS)
@@ -47,10 +47,12 @@ class CountSystem:
         system = self if true_count == "running" else self.balanced()
         return replace(system, true_count=true_count, rounding=rounding)
 
-    def with_aces(self, worth: float) -> "CountSystem":
+    def with_aces(self, ace_weight: float) -> "CountSystem":
         """The betting count for an ace side count: each surplus ace left adds `ace_weight`."""
-        tags = (self.tags[0] - worth, *self.tags[1:])
-        return CountSystem(f"{self.name} with aces", tags).as_taken(self.true_count, self.rounding)
+        tags = (self.tags[0] - ace_weight, *self.tags[1:])
+        return CountSystem(f"{self.name} with aces", tags).with_estimation(
+            self.true_count, self.rounding
+        )
 
     @property
     def source(self) -> str | tuple[float, ...]:
@@ -165,11 +167,11 @@ def _refuse_book_order(tags: tuple[float, ...]) -> None:
     """Reject tags that seem to be in the order that books use: 2 to ten, and then the ace."""
     if len(set(tags)) == 1:
         return
-    moved = (tags[-1], *tags[:-1])
+    ace_first = (tags[-1], *tags[:-1])
     usual = _by_card(SYSTEMS["halves"].tags)
-    as_given, as_in_books = (statistics.correlation(_by_card(t), usual) for t in (tags, moved))
+    as_given, as_in_books = (statistics.correlation(_by_card(t), usual) for t in (tags, ace_first))
     if as_in_books > max(as_given + 0.1, 0.8):
-        by_card = ",".join(f"{value_name(v)}:{tag:g}" for v, tag in enumerate(moved, ACE))
+        by_card = ",".join(f"{value_name(v)}:{tag:g}" for v, tag in enumerate(ace_first, ACE))
         raise InputError(
             "ten bare tags are read from the ace to the ten, but these look as if they end with "
             f"the ace; give them by card, as in {by_card}"

@@ -167,15 +167,15 @@ class Casino:
 @cache
 def casinos() -> dict[str, Casino]:
     """The presets, by name."""
-    found = {}
+    presets = {}
     for path in sorted(Path(__file__).with_name("casinos").glob("*.toml")):
         settings = tomllib.loads(path.read_text("utf-8"))
         about, _ = settings.pop("about"), settings.pop("format")
         rules = _named(Rules(**settings), path.stem)
-        found[path.stem] = Casino(
+        presets[path.stem] = Casino(
             about["title"], tuple(about.get("aliases", ())), about["basis"], rules
         )
-    return found
+    return presets
 
 
 def load_rules(source: RulesSource = "stardust", **overrides: Any) -> Rules:
@@ -329,9 +329,9 @@ def read_shoe(shoe: Sequence[int] | str | None, rules: Rules) -> tuple[int, ...]
             f"with decks={rules.deck_count}, the shoe's count of {value_name(value)}",
             count,
             0,
-            most,
+            limit,
         )
-        for value, count, most in zip(range(ACE, TEN + 1), given, full, strict=True)
+        for value, count, limit in zip(range(ACE, TEN + 1), given, full, strict=True)
     )
     if sum(counts) < 4:
         raise InputError(f"a shoe needs at least 4 cards for a deal, not {sum(counts)}")

@@ -41,6 +41,6 @@ def _fill_situations(views: Array, situations: Array) -> None:
 
 def situations(views: Array) -> Array:
     """`situation_of` for each view."""
-    found = np.empty(views.size, np.int64)
-    _fill_situations(views.ravel(), found)
-    return found.reshape(views.shape)
+    indices = np.empty(views.size, np.int64)
+    _fill_situations(views.ravel(), indices)
+    return indices.reshape(views.shape)

@@ -8,7 +8,7 @@ import gymnasium
 from bj_gym._inputs.errors import slug, unknown
 from bj_gym.wagers import env_id_for
 
-_OF_AN_ID = r"^bj.gym/|-v0$"
+_ID_AFFIXES = r"^bj.gym/|-v0$"
 REGRET, SHARE, GIVEN_UP = "regret", "share of the ceiling", "chance given up"
 
 
@@ -68,12 +68,12 @@ def task_name(given: object) -> str:
     """The name of the task with this name or env id. An unknown task raises `InputError`."""
     if name := find_task(given):
         return name
-    raise unknown("task", re.sub(_OF_AN_ID, "", str(given)), TASKS)
+    raise unknown("task", re.sub(_ID_AFFIXES, "", str(given)), TASKS)
 
 
 def find_task(given: object) -> str | None:
     """The name of the task with this name or env id, or None if there is no such task."""
-    return next((x for x in TASKS if slug(x) == slug(re.sub(_OF_AN_ID, "", str(given)))), None)
+    return next((x for x in TASKS if slug(x) == slug(re.sub(_ID_AFFIXES, "", str(given)))), None)
 
 
 def register_tasks() -> None:

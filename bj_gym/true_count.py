@@ -65,13 +65,9 @@ def count_cards(counter: CountRecord, unseen: Array, dealt: int) -> Counts:
 
 
 @inlined
-def taken_count(counter: CountRecord, found: Counts) -> float:
+def taken_count(counter: CountRecord, raw: Counts) -> float:
     """The true count as a strategy estimates it. Observations use the exact count instead."""
-    return (
-        _rough_count(counter, found.running, found.unseen)
-        if counter.is_rough
-        else float(found.true)
-    )
+    return _rough_count(counter, raw.running, raw.unseen) if counter.is_rough else float(raw.true)
 
 
 @inlined
@@ -97,17 +93,17 @@ def _fill_counts(views: Array, counters: Array, counts: Array) -> None:
     for index in range(len(views)):
         view = views[index]
         counter = counters[view.casino if len(counters) > 1 else 0]
-        found = read_counts(counter, view)
-        counts[0, index], counts[1, index] = found.running, taken_count(counter, found)
-        counts[2, index], counts[3, index] = found.depletion, found.unseen
+        raw = read_counts(counter, view)
+        counts[0, index], counts[1, index] = raw.running, taken_count(counter, raw)
+        counts[2, index], counts[3, index] = raw.depletion, raw.unseen
 
 
 def counts(views: Array, counters: Array) -> Counts:
     """`read_counts` for each view."""
-    found = np.empty((4, views.size))
-    _fill_counts(views.ravel(), counters, found)
+    columns = np.empty((4, views.size))
+    _fill_counts(views.ravel(), counters, columns)
     rules = counters["rules"][views["casino"].ravel() if len(counters) > 1 else [0]].T
-    running, true, depletion, unseen = found
+    running, true, depletion, unseen = columns
     rules = np.broadcast_to(rules, (RULE_NUMBERS, views.size))
     return Counts(running, true, depletion, unseen, rules)
 

@@ -14,7 +14,7 @@ from typing import Any
 
 import numba
 
-_TRIED = [(0, 68)]
+_TESTED_VERSIONS = [(0, 68)]
 _PACKAGE = Path(__file__).parent.parent
 _CORE = _PACKAGE, _PACKAGE / "_compiled", _PACKAGE / "engine", _PACKAGE / "observation"
 """The folders whose constants are compiled in, even from files with no compiled code."""
@@ -62,14 +62,14 @@ def _digest(package: Path) -> str:
     return digest.hexdigest()[:16]
 
 
-def knows_internals() -> bool:
+def supports_private_api() -> bool:
     """Whether this version of numba's private API is supported. Later ones use the public API."""
-    return bool(numba.version_info.short <= max(_TRIED))
+    return bool(numba.version_info.short <= max(_TESTED_VERSIONS))
 
 
 def uses_fast_linking() -> bool:
     """Whether `linking.py` is enabled, which requires a tested version of numba."""
-    return numba.version_info.short in _TRIED and not os.environ.get("BJ_GYM_PLAIN_NUMBA")
+    return numba.version_info.short in _TESTED_VERSIONS and not os.environ.get("BJ_GYM_PLAIN_NUMBA")
 
 
 @cache
@@ -87,12 +87,12 @@ def cache_folder() -> Path | None:
         except OSError:
             continue
         with suppress(OSError):
-            _drop_unused_siblings(folder)
+            _delete_stale_caches(folder)
         return folder
     return None
 
 
-def _drop_unused_siblings(folder: Path) -> None:
+def _delete_stale_caches(folder: Path) -> None:
     """Delete the cached code of other versions once it has been unused for 30 days."""
     os.utime(folder)
     for other in folder.parent.iterdir():

@@ -10,9 +10,14 @@ import numpy as np
 from numba.core import event
 from numba.extending import intrinsic, overload, register_jitable
 
-from bj_gym._compiled.cache import cache_folder, knows_internals, numba_cache_dir, uses_fast_linking
+from bj_gym._compiled.cache import (
+    cache_folder,
+    numba_cache_dir,
+    supports_private_api,
+    uses_fast_linking,
+)
 
-if knows_internals():
+if supports_private_api():
     from numba.core.typing.templates import infer_global
 
     from bj_gym._compiled.private_cache import Cache
@@ -32,7 +37,7 @@ def widened(field: int) -> int:
     return int(field)
 
 
-if knows_internals():
+if supports_private_api():
     infer_global(widened, numba.typeof(np.int64))
 else:
     overload(widened)(lambda field: lambda field: np.int64(field))
@@ -68,7 +73,7 @@ def _forbid_inlining(typing_context: Any) -> Any:
 
 def _register(function: F, **options: Any) -> F:
     """Register a kernel. Unlike numba's `register_jitable`, all callers share one compilation."""
-    if not knows_internals():
+    if not supports_private_api():
         register_jitable(error_model="numpy", **options)(function)
     elif not numba.config.DISABLE_JIT:
         if uses_fast_linking():
@@ -98,7 +103,7 @@ def brief_entry(function: F) -> F:
 
 def entry(function: F, *, nogil: bool = True) -> F:
     """Decorate a compiled entry point for Python to call. It is cached, and releases the GIL."""
-    if not knows_internals():
+    if not supports_private_api():
         with numba_cache_dir(function):
             compile_plainly = numba.njit(
                 nogil=nogil, error_model="numpy", cache=bool(cache_folder())
@@ -128,11 +133,11 @@ def specialised(function: F) -> F:
     return cast(F, call)
 
 
-class _WhileCompiling(event.Listener):  # type: ignore[misc]
+class _CompileListener(event.Listener):  # type: ignore[misc]
     """Tells an interactive user, once, that compiling has begun, and pauses garbage collection."""
 
     def __init__(self) -> None:
-        self._has_spoken = False
+        self._has_notified = False
         self._paused_for: object = None
 
     def on_start(self, compiling: Any) -> None:
@@ -143,13 +148,13 @@ class _WhileCompiling(event.Listener):  # type: ignore[misc]
         if gc.isenabled():
             gc.disable()
             self._paused_for = compiling.data
-        is_watched = (sys.stderr and sys.stderr.isatty()) or "ipykernel" in sys.modules
-        if is_watched and not self._has_spoken:
-            self._has_spoken = True
-            kept = (
+        is_interactive = (sys.stderr and sys.stderr.isatty()) or "ipykernel" in sys.modules
+        if is_interactive and not self._has_notified:
+            self._has_notified = True
+            cache_note = (
                 "it is kept for next time" if cache_folder() else "set NUMBA_CACHE_DIR to keep it"
             )
-            print(f"bj-gym: compiling to machine code, some seconds; {kept}", file=sys.stderr)
+            print(f"bj-gym: compiling to machine code, some seconds; {cache_note}", file=sys.stderr)
 
     def on_end(self, compiling: Any) -> None:
         if compiling.data is self._paused_for:
@@ -157,4 +162,4 @@ class _WhileCompiling(event.Listener):  # type: ignore[misc]
             gc.enable()
 
 
-event.register("numba:compile", _WhileCompiling())
+event.register("numba:compile", _CompileListener())

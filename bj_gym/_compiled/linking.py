@@ -16,7 +16,7 @@ from numba.core.compiler import Compiler, compile_result
 
 from bj_gym._compiled.private_cache import Cache
 
-_NEEDLESS = (
+_UNUSED_PASSES = (
     "inline_closure_likes",
     "nopython_rewrites",
     "literal_unroll",
@@ -25,7 +25,7 @@ _NEEDLESS = (
 """Compiler passes for closures and array expressions, which no kernel uses."""
 
 
-class _Lean(JITCodeLibrary):  # type: ignore[misc]
+class _SinglePassLibrary(JITCodeLibrary):  # type: ignore[misc]
     def _optimize_functions(self, module: Any) -> None:
         """Optimise defined functions only. numba also sets up its passes for declarations."""
         module.data_layout = self._codegen._data_layout
@@ -42,12 +42,14 @@ class _Lean(JITCodeLibrary):  # type: ignore[misc]
 
 class EntryCompiler(Compiler):  # type: ignore[misc]
     def define_pipelines(self) -> Any:
-        self.state.library = _Lean(self.state.targetctx.codegen(), self.state.func_id.func_name)
+        self.state.library = _SinglePassLibrary(
+            self.state.targetctx.codegen(), self.state.func_id.func_name
+        )
         self.state.library.enable_object_caching()
         return super().define_pipelines()
 
 
-class _LinkOnly(_Lean):
+class _LinkOnlyLibrary(_SinglePassLibrary):
     codegen = SimpleNamespace(set_env=lambda name, env: None)
 
     def _optimize_final_module(self) -> None:
@@ -64,9 +66,11 @@ class _LinkOnly(_Lean):
 
 class KernelCompiler(Compiler):  # type: ignore[misc]
     def define_pipelines(self) -> Any:
-        self.state.library = _LinkOnly(self.state.targetctx.codegen(), self.state.func_id.func_name)
+        self.state.library = _LinkOnlyLibrary(
+            self.state.targetctx.codegen(), self.state.func_id.func_name
+        )
         (pipeline,) = super().define_pipelines()
-        pipeline.passes = [each for each in pipeline.passes if each[0].name() not in _NEEDLESS]
+        pipeline.passes = [step for step in pipeline.passes if step[0].name() not in _UNUSED_PASSES]
         pipeline.finalize()
         return [pipeline]
 
@@ -90,7 +94,7 @@ class _Bitcode(CompileResultCacheImpl):  # type: ignore[misc]
 
     def rebuild(self, context: Any, stored: Any) -> Any:
         code, description, environment, signature = stored
-        library = _LinkOnly(context.codegen(), description.qualname)
+        library = _LinkOnlyLibrary(context.codegen(), description.qualname)
         library._final_module, library._finalized = parse_bitcode(code), True
         return compile_result(
             typing_context=context.typing_context,

@@ -13,10 +13,10 @@ from bj_gym._inputs.values import as_int
 
 FORMAT = 1
 """The version of rules and config files. A file without a `format` key has version 1."""
-_DEEPEST = 20
+_MAX_DEPTH = 20
 _BARE_VALUE = re.compile(r"""(\s*+[\w-]++\s*+=\s*+)([^\s"'\[{#\\][^"#\\]*+)(#.*)?""")
 _SPACED_KEY = re.compile(r"^[\w\s-]++(?==)")
-_DEEP_KEY = re.compile(rf"""(?:\.[ \t]*+[\w"'-]++[ \t]*+){{{_DEEPEST}}}""")
+_DEEP_KEY = re.compile(rf"""(?:\.[ \t]*+[\w"'-]++[ \t]*+){{{_MAX_DEPTH}}}""")
 
 
 def read_settings(path: str | os.PathLike[str]) -> dict[str, Any]:
@@ -27,7 +27,7 @@ def read_settings(path: str | os.PathLike[str]) -> dict[str, Any]:
         settings = (
             json.loads(text, object_pairs_hook=each_key_once) if is_json else _parse_toml(text)
         )
-        _check_depth(settings, _DEEPEST)
+        _check_depth(settings, _MAX_DEPTH)
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path} is not valid {'JSON' if is_json else 'TOML'}: {error}") from None
     if settings == {}:
@@ -49,12 +49,12 @@ def resolve_path(config: str | os.PathLike[str], rules: Any) -> Any:
     return near if near.suffix.lower() in (".toml", ".json") and os.path.isfile(near) else rules  # noqa: PTH113
 
 
-def _check_depth(value: object, room: int) -> None:
-    if not room:
+def _check_depth(value: object, depth_left: int) -> None:
+    if not depth_left:
         raise InputError("it is nested too deeply")
     if isinstance(value, dict | list):
         for item in value.values() if isinstance(value, dict) else value:
-            _check_depth(item, room - 1)
+            _check_depth(item, depth_left - 1)
 
 
 def each_key_once(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -79,11 +79,11 @@ def _parse_toml(text: str) -> dict[str, Any]:
 
 def _quoted(line: str) -> str:
     """Repair an invalid TOML line by joining the words of its key and quoting its value."""
-    for mend in (_join_key, _quote_value):
+    for repair in (_join_key, _quote_value):
         try:
             tomllib.loads(line)
         except tomllib.TOMLDecodeError:
-            line = mend(line)
+            line = repair(line)
     return line
 
 

@@ -9,12 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 
-def is_tensor(thing: object) -> bool:
-    return "torch" in sys.modules and isinstance(thing, sys.modules["torch"].Tensor)
+def is_tensor(value: object) -> bool:
+    return "torch" in sys.modules and isinstance(value, sys.modules["torch"].Tensor)
 
 
-def is_module(thing: object) -> bool:
-    return "torch" in sys.modules and isinstance(thing, sys.modules["torch"].nn.Module)
+def is_module(value: object) -> bool:
+    return "torch" in sys.modules and isinstance(value, sys.modules["torch"].nn.Module)
 
 
 def as_array(given: Any) -> NDArray[Any]:
@@ -58,23 +58,23 @@ class TensorFriendly(np.ndarray):
     def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:
         return array[()] if return_scalar else super().__array_wrap__(array, context)
 
-    def _beside(self, other: Any) -> Any:
+    def _operand_for(self, other: Any) -> Any:
         return as_tensor(np.asarray(self), other) if is_tensor(other) else super()
 
     def __add__(self, other: Any) -> Any:
-        return self._beside(other).__add__(other)
+        return self._operand_for(other).__add__(other)
 
     def __radd__(self, other: Any) -> Any:
-        return self._beside(other).__radd__(other)
+        return self._operand_for(other).__radd__(other)
 
     def __sub__(self, other: Any) -> Any:
-        return self._beside(other).__sub__(other)
+        return self._operand_for(other).__sub__(other)
 
     def __rsub__(self, other: Any) -> Any:
-        return self._beside(other).__rsub__(other)
+        return self._operand_for(other).__rsub__(other)
 
     def __mul__(self, other: Any) -> Any:
-        return self._beside(other).__mul__(other)
+        return self._operand_for(other).__mul__(other)
 
     def __rmul__(self, other: Any) -> Any:
-        return self._beside(other).__rmul__(other)
+        return self._operand_for(other).__rmul__(other)

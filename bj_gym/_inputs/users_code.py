@@ -15,7 +15,7 @@ from bj_gym._inputs.errors import InputError
 
 T = TypeVar("T")
 
-_SHARED = {"__main__", "bj_gym", "bj_agents", "gymnasium", "numba", "numpy", "torch"}
+_NEVER_SHADOWED = {"__main__", "bj_gym", "bj_agents", "gymnasium", "numba", "numpy", "torch"}
 """Modules that are never shadowed by a file of the same name in the user's folder."""
 
 
@@ -49,7 +49,7 @@ class Home:
         plain_folders = {p.name for p in folder.iterdir() if p.name.isidentifier() and p.is_dir()}
         names = {module.name for module in iter_modules([str(folder)])}
         names |= {name for name in plain_folders - sys.modules.keys() if not find_spec(name)}
-        self._folder, self._names = folder, names - sys.stdlib_module_names - _SHARED
+        self._folder, self._names = folder, names - sys.stdlib_module_names - _NEVER_SHADOWED
         self._helpers: dict[str, ModuleType] = {}
 
     def call(self, function: Callable[..., T], *arguments: Any) -> T:

@@ -66,22 +66,22 @@ def _number(value: Any) -> float:
 
 def as_float(name: str, value: object, low: float, high: float, *, below: bool = False) -> float:
     """Parse a number from `low` to `high`. With `below`, `high` itself is excluded."""
-    found = _number(value)
-    if not low <= found <= high or (below and found == high):
+    parsed = _number(value)
+    if not low <= parsed <= high or (below and parsed == high):
         span = f"from {low:,.12g} {'to below' if below else 'to'} {high:,.12g}"
         raise InputError(f"{name} must be a number {span}, not {short_repr(value)}")
-    return found
+    return parsed
 
 
 def as_int(name: str, value: object, low: int, high: int) -> int:
     is_whole = isinstance(value, Integral) or (isinstance(value, str) and value.isdecimal())
-    found = int(str(value)[:99]) if is_whole and not isinstance(value, bool) else _number(value)
-    if not low <= found <= high or found != int(found):
+    parsed = int(str(value)[:99]) if is_whole and not isinstance(value, bool) else _number(value)
+    if not low <= parsed <= high or parsed != int(parsed):
         top = f"{high:,}" if high < 10**15 else f"{high:.1e}"
         raise InputError(
             f"{name} must be a whole number from {low:,} to {top}, not {short_repr(value)}"
         )
-    return int(found)
+    return int(parsed)
 
 
 def without_currency(value: Any) -> Any:
@@ -156,6 +156,6 @@ def setting(default: Any, read: Reader, meaning: str) -> Any:
 
 def check_fields(settings: Any) -> None:
     """Replace each field of a frozen dataclass with its parsed and validated value."""
-    for each in fields(settings):
-        value = each.metadata["read"](each.name, getattr(settings, each.name))
-        object.__setattr__(settings, each.name, value)
+    for spec in fields(settings):
+        value = spec.metadata["read"](spec.name, getattr(settings, spec.name))
+        object.__setattr__(settings, spec.name, value)

@@ -24,41 +24,41 @@ _SOURCES = "*.py", "charts/*.py", "engine/*.py", "solver/*.py", "strategy/*.py"
 Tables = dict[str, Array]
 
 
-def disk_cached(question: object, work: Callable[[], Tables]) -> Tables:
+def disk_cached(cache_key: object, compute: Callable[[], Tables]) -> Tables:
     """Return the result of `compute()`, from the disk cache if it is there.
 
     The `repr` of `cache_key` must include everything that the result depends on.
     """
     folder = cache_folder()
     if folder is None:
-        return work()
-    key = hashlib.sha256(f"{_code()} {np.__version__} {question!r}".encode()).hexdigest()
+        return compute()
+    key = hashlib.sha256(f"{_source_hash()} {np.__version__} {cache_key!r}".encode()).hexdigest()
     path = folder.parent / "tables" / f"{key[:32]}.npz"
     # A zip file has checksums, so damage raises an exception, but its type varies.
     with suppress(Exception), path.open("rb") as file, np.load(file) as stored:
         if stored["key"] == key:
-            found = {name: stored[name] for name in stored["names"].tolist()}
+            arrays = {name: stored[name] for name in stored["names"].tolist()}
             with suppress(OSError):
                 os.utime(path)
-            return found
-    found, content = work(), io.BytesIO()
-    np.savez_compressed(content, key=key, names=list(found), **found)  # type: ignore[arg-type]
+            return arrays
+    arrays, content = compute(), io.BytesIO()
+    np.savez_compressed(content, key=key, names=list(arrays), **arrays)  # type: ignore[arg-type]
     with suppress(OSError):
         write_file(path, content.getvalue())
-        _drop_the_least_used(path.parent)
-    return found
+        _evict_least_recently_used(path.parent)
+    return arrays
 
 
 @cache
-def _code() -> str:
+def _source_hash() -> str:
     paths = sorted(path for pattern in _SOURCES for path in _PACKAGE.glob(pattern))
     return hashlib.sha256(b"".join(path.read_bytes() for path in paths)).hexdigest()
 
 
-def _drop_the_least_used(folder: Path) -> None:
+def _evict_least_recently_used(folder: Path) -> None:
     files = [(path.stat(), path) for path in folder.iterdir()]
-    room = MAX_BYTES
+    bytes_left = MAX_BYTES
     for status, path in sorted(files, key=lambda file: -file[0].st_mtime):
-        room -= status.st_size
-        if room < 0:
+        bytes_left -= status.st_size
+        if bytes_left < 0:
             path.unlink(missing_ok=True)

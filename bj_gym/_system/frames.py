@@ -45,7 +45,7 @@ def records_html(records: Sequence[Mapping[str, Any]], caption: str = "") -> str
     """Build an HTML table of the first `_MAX_ROWS` records, with their keys as the header."""
     if len(records) > _MAX_ROWS:
         caption += f" (the first {_MAX_ROWS} rows of {len(records):,})"
-    return html_table([*records[:1], *(each.values() for each in records[:_MAX_ROWS])], caption)
+    return html_table([*records[:1], *(record.values() for record in records[:_MAX_ROWS])], caption)
 
 
 def fields_html(fields: Mapping[str, Any], caption: str) -> str:
@@ -68,7 +68,7 @@ def html_text(value: object) -> str:
     if isinstance(value, float):
         return f"{value:.6g}"
     if isinstance(value, dict):
-        return ", ".join(f"{html_text(key)}: {html_text(each)}" for key, each in value.items())
+        return ", ".join(f"{html_text(key)}: {html_text(item)}" for key, item in value.items())
     if isinstance(value, tuple | list):
         return ", ".join(map(html_text, value))
     text = "" if value is None else str(value).replace("\n", " ")
@@ -83,4 +83,4 @@ class Records(tuple[T, ...]):
         return frame_of(map(vars, self))
 
     def _repr_html_(self) -> str:
-        return records_html([vars(each) for each in self])
+        return records_html([vars(record) for record in self])

@@ -43,10 +43,10 @@ def progress_bars() -> Iterator[Callable[[str, float, str], None]]:
 
     console, began, logged = new_console(stderr=True), time.monotonic(), dict[str, float]()
 
-    def log(title: str, share: float, remark: str) -> None:
+    def log(title: str, fraction_done: float, remark: str) -> None:
         if time.monotonic() - logged.get(title, began) >= _LOG_SECONDS:
             logged[title] = time.monotonic()
-            note(f"{title}: {share:.0%} {remark}".rstrip())
+            note(f"{title}: {fraction_done:.0%} {remark}".rstrip())
 
     if not console.is_terminal:
         yield log
@@ -63,11 +63,11 @@ def progress_bars() -> Iterator[Callable[[str, float, str], None]]:
     )
     tasks: dict[str, TaskID] = {}
 
-    def draw(title: str, share: float, remark: str) -> None:
+    def draw(title: str, fraction_done: float, remark: str) -> None:
         if title not in tasks:
             tasks[title] = bar.add_task("", total=1, title=title)
         bar.start()
-        bar.update(tasks[title], completed=share, description=remark)
+        bar.update(tasks[title], completed=fraction_done, description=remark)
 
     try:
         yield draw

@@ -15,17 +15,17 @@ INTERRUPTED = 130
 @contextmanager
 def on_stop_signals(handle: Callable[[], None]) -> Iterator[None]:
     """Call `handle` on SIGINT, SIGTERM or SIGHUP within the block, if on the main thread."""
-    kinds = []
+    signums = []
     if threading.current_thread() is threading.main_thread():
-        kinds += [signal.SIGINT, signal.SIGTERM]
+        signums += [signal.SIGINT, signal.SIGTERM]
         if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
-            kinds.append(signal.SIGHUP)  # Under nohup it stays ignored.
-    previous = [signal.signal(kind, lambda *_: handle()) for kind in kinds]
+            signums.append(signal.SIGHUP)  # Under nohup it stays ignored.
+    previous = [signal.signal(signum, lambda *_: handle()) for signum in signums]
     try:
         yield
     finally:
-        for kind, handler in zip(kinds, previous, strict=True):
-            signal.signal(kind, signal.SIG_DFL if handler is None else handler)
+        for signum, handler in zip(signums, previous, strict=True):
+            signal.signal(signum, signal.SIG_DFL if handler is None else handler)
 
 
 def quiet_start() -> None:

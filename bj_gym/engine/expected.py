@@ -40,7 +40,7 @@ class Draw:
 
 
 def _list_draws(up: int, hit_soft_17: bool) -> list[tuple[object, ...]]:
-    found = {}
+    draw_sets = {}
     level: dict[tuple[int, ...], tuple[int, int, bool]] = {(): (1, *add_value(0, False, up))}
     while level:
         longer: dict[tuple[int, ...], tuple[int, int, bool]] = {}
@@ -53,12 +53,12 @@ def _list_draws(up: int, hit_soft_17: bool) -> list[tuple[object, ...]]:
                     longer[key] = (longer.get(key, (0,))[0] + orders, *after)
                 elif after[0] <= 21 and (cards or after[0] < 21):
                     finishers[after[0] - 17] = value
-            found[cards] = (orders, finishers)
+            draw_sets[cards] = (orders, finishers)
         level = longer
     # A set's sorted prefix may be one that the dealer stands on; it is listed with no orders.
-    for cards in list(found):
+    for cards in list(draw_sets):
         for length in range(len(cards)):
-            found.setdefault(cards[:length], (0, [0] * 5))
+            draw_sets.setdefault(cards[:length], (0, [0] * 5))
     return [
         (
             orders,
@@ -68,7 +68,7 @@ def _list_draws(up: int, hit_soft_17: bool) -> list[tuple[object, ...]]:
             finishers,
             [cards.count(value) for value in finishers],
         )
-        for cards, (orders, finishers) in sorted(found.items())
+        for cards, (orders, finishers) in sorted(draw_sets.items())
     ]
 
 

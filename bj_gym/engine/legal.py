@@ -125,12 +125,12 @@ def legal_actions(table: Table, seat: Seat, hand: Hand) -> int:
         or spare_cards(table, seat) < 2
         or table.hand_count == MAX_HANDS
     ):
-        plays &= ~_beyond_means(table, seat)
+        plays &= ~_unaffordable_plays(table, seat)
     return ONLY_STAND | plays
 
 
 @kernel
-def _beyond_means(table: Table, seat: Seat) -> int:
+def _unaffordable_plays(table: Table, seat: Seat) -> int:
     """Bitmask of the plays ruled out by a lack of money, cards or space for another hand."""
     rarely_called()
     no_card, no_money = spare_cards(table, seat) < 1, seat.staked + seat.bet > seat.bankroll

@@ -21,7 +21,7 @@ def _advance(tables: Array, move: int) -> None:
 
 
 @entry
-def _look(tables: Array, place: int, views: Array) -> None:
+def _fill_seat_view(tables: Array, place: int, views: Array) -> None:
     fill_view(tables[0], place, views[0])
 
 
@@ -47,5 +47,5 @@ class LiveTable:
     def views(self, place: int) -> Array:
         """The `View` of the seat at index `place`, as an array of length one."""
         views = new_records(View)
-        _look(self.tables, int(place), views)
+        _fill_seat_view(self.tables, int(place), views)
         return views

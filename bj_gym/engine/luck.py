@@ -38,7 +38,7 @@ def note_round(luck: Luck, table: Table, bucket: int, cards_before: int) -> None
     profit = table.seats[0].profit
     if cards_before > _MIN_CARDS and not table.ran_dry:
         _fill_contexts(luck, table)
-        profit = _less_luck(luck, table, profit)
+        profit = _subtract_luck(luck, table, profit)
     luck.rounds[bucket] += 1
     luck.profit[bucket] += profit
 
@@ -73,7 +73,7 @@ def _fill_contexts(luck: Luck, table: Table) -> None:
 
 
 @inlined
-def _less_luck(luck: Luck, table: Table, profit: float) -> float:
+def _subtract_luck(luck: Luck, table: Table, profit: float) -> float:
     """Subtract each card's luck from the profit, and update the estimates.
 
     The last card goes first, so that each context learns from a profit with less variance.
@@ -86,11 +86,11 @@ def _less_luck(luck: Luck, table: Table, profit: float) -> float:
         drawn, context = value_of(table.cards[table.round_start + place]) - 1, luck.contexts[place]
         luck.left[drawn] += 1
         cards += 1
-        worth, mean = luck.worth[context], 0.0
+        mean_profit, mean = luck.worth[context], 0.0
         for index in range(10):
-            mean += worth[index] * luck.left[index]
-        gain = worth[drawn] - mean / cards
-        luck.seen[context, drawn] = seen = min(luck.seen[context, drawn] + 1, 1e6)
-        worth[drawn] += (profit - worth[drawn]) / seen
+            mean += mean_profit[index] * luck.left[index]
+        gain = mean_profit[drawn] - mean / cards
+        luck.seen[context, drawn] = samples = min(luck.seen[context, drawn] + 1, 1e6)
+        mean_profit[drawn] += (profit - mean_profit[drawn]) / samples
         profit -= gain
     return profit

@@ -93,7 +93,7 @@ def _play_among_several(table: Table, action: int) -> None:
         _split(table, seat, hand)
     else:
         _play(table, seat, hand, action)
-    _go_on(table)
+    _continue_round(table)
 
 
 @inlined
@@ -113,7 +113,7 @@ def _stand(seat: Seat, hand: Hand) -> None:
 
 
 @kernel
-def _go_on(table: Table) -> None:
+def _continue_round(table: Table) -> None:
     rarely_called()
     if _pass_turn(table):
         _showdown(table, widened(table.hand_count))
@@ -231,7 +231,7 @@ def _decide_before_peek(table: Table, action: int) -> None:
         table.phase = SURRENDERING
     else:
         _peek(table)
-        _go_on(table)
+        _continue_round(table)
 
 
 @inlined
@@ -308,10 +308,10 @@ def _any_face_down(table: Table) -> bool:
 
     An expected reward paid now would either reveal those cards or be biased by ignoring them.
     """
-    found = False
+    any_down = False
     for place in range(table.seat_count):
-        found |= table.seats[place].down[0] != 0
-    return found
+        any_down |= table.seats[place].down[0] != 0
+    return any_down
 
 
 @inlined

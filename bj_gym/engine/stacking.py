@@ -33,8 +33,8 @@ def pick_cards(cards: Cards, rules: Rules) -> list[int]:
             raise InputError(
                 f"cannot stack {count} of {card_name(card)}: {shoe} {rules.deck_count}"
             )
-    if len(named) > (room := rules.deck_count * DECK - rules.burn_cards):
-        raise InputError(f"cannot stack {len(named)} cards: {room} are left after the burn")
+    if len(named) > (available := rules.deck_count * DECK - rules.burn_cards):
+        raise InputError(f"cannot stack {len(named)} cards: {available} are left after the burn")
     picked = []
     for place, (rank, suit) in enumerate(named):
         if suit is None:

@@ -50,7 +50,7 @@ def read_start(options: Mapping[str, Any], rules: Rules) -> Start:
     ):
         raise InputError(f"that hand is finished, at {total}; there is nothing to decide")
     count, shoe, depletion = given["true_count"], given["shoe"], given["depletion"]
-    if any(each is not None for each in (count, shoe, depletion)):
+    if any(option is not None for option in (count, shoe, depletion)):
         rules.need_a_shoe("a count, a shoe or a depletion")
     if shoe is not None:
         if count is not None or depletion is not None:
@@ -96,14 +96,14 @@ def _deal_start(
     live: LiveTable, rules: Rules, start: Start, counter: Array, bet: float | None
 ) -> None:
     table, rng = live.state, np.random.default_rng(live.state.rng.tolist())
-    in_view, discards, unseen = _divide(table, rules, start, counter, bet is not None, rng)
+    in_view, discards, unseen = _partition_cards(table, rules, start, counter, bet is not None, rng)
     *hand, up = in_view or [0]
     dealt = []
     if in_view:
-        looks = not table.rules.unchecked >> value_of(up) & 1 and (
+        peeks = not table.rules.unchecked >> value_of(up) & 1 and (
             start.peeked or not _has_offer(table, value_of(up))
         )
-        holes = [i for i, card in enumerate(unseen) if not (looks and _is_natural(up, card))]
+        holes = [i for i, card in enumerate(unseen) if not (peeks and _is_natural(up, card))]
         if not holes:
             raise InputError("with that shoe, the dealer is certain to have a natural")
         dealt = [hand[0], up, hand[1], unseen.pop(rng.choice(holes)), *hand[2:]]
@@ -128,7 +128,7 @@ def _deal_start(
             live.act(HIT)
 
 
-def _divide(
+def _partition_cards(
     table: Table, rules: Rules, start: Start, counter: Array, deals: bool, rng: np.random.Generator
 ) -> tuple[list[int], list[int], list[int]]:
     """Partition the cards into the hand and up card, the discards, and the unseen cards."""

@@ -88,11 +88,11 @@ class TableEnv(HasConfig, AECEnv):  # type: ignore[misc]
             if self.agents and self.agent_selection not in self.agents:
                 self._pass_turn()
             return
-        asked = errors.checked_action(action, PLAYS)
+        requested = errors.checked_action(action, PLAYS)
         legal = int(self._table.views(table.turn)["legal"][0])
-        played = as_played(legal, asked, 0)
-        if (illegal := played != asked) and self.config.on_illegal == "raise":
-            raise errors.illegal_action(asked, legal)
+        played = as_played(legal, requested, 0)
+        if (illegal := played != requested) and self.config.on_illegal == "raise":
+            raise errors.illegal_action(requested, legal)
         before = table.seats["profit"].copy()  # type: ignore[call-overload]
         advanced = self._advances()
         self._table.act(played)

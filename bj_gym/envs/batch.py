@@ -82,29 +82,37 @@ class Batch:
         other tables get independent shoes. With a list of seeds, each table matches a single env
         with its own seed. `options` holds the reset options of each table.
         """
-        distinct = {id(each): each for each in options}  # Often all tables share one dict.
-        read = {key: read_options(self.config, each) for key, each in distinct.items()}
+        distinct = {
+            id(table_options): table_options for table_options in options
+        }  # Often all tables share one dict.
+        parsed = {
+            key: read_options(self.config, table_options) for key, table_options in distinct.items()
+        }
         with self._lock:
-            begins = self._prepare(seed, [read[id(each)] for each in options], which)
+            begins = self._prepare(
+                seed, [parsed[id(table_options)] for table_options in options], which
+            )
         return self._begin(begins)
 
     def step(self, actions: Any, restart: Array | None = None) -> Outcome:
         """Play `actions`, except that tables marked in `restart` begin an episode instead."""
         if not self.seeded:
             raise errors.reset_needed()
-        asked, limit = np.asarray(actions), self.encoding.actions
-        if asked.shape != self.tables.shape:
-            raise InputError(f"expected {len(self.tables)} actions, not an array of {asked.shape}")
-        if asked.dtype.kind not in "iub":
-            raise errors.no_such_action(asked.tolist()[0], limit)
+        requested, limit = np.asarray(actions), self.encoding.actions
+        if requested.shape != self.tables.shape:
+            raise InputError(
+                f"expected {len(self.tables)} actions, not an array of {requested.shape}"
+            )
+        if requested.dtype.kind not in "iub":
+            raise errors.no_such_action(requested.tolist()[0], limit)
         overrides = self._nowhere if restart is None else restart.view(_INT8)
         if self.config.on_illegal == "raise":
-            legal, exists = self.views["legal"], (asked >= 0) & (asked < limit)
-            illegal = exists & (overrides == 0) & (legal >> (asked & 31) & 1 == 0)
+            legal, exists = self.views["legal"], (requested >= 0) & (requested < limit)
+            illegal = exists & (overrides == 0) & (legal >> (requested & 31) & 1 == 0)
             if illegal.any():
                 place = illegal.argmax()
-                raise errors.illegal_action(int(asked[place]), int(legal[place]))
-        return self._run(asked.astype(_INT64), overrides)
+                raise errors.illegal_action(int(requested[place]), int(legal[place]))
+        return self._run(requested.astype(_INT64), overrides)
 
     def step_some(self, actions: Array, which: Array) -> Outcome:
         """Play actions at the marked tables, one each, while the others wait."""
@@ -137,7 +145,7 @@ class Batch:
         vars(self).update(writable(state), _lock=threading.Lock())
         self._parts = [part._replace(queues=part.queues.copy()) for part in self._parts]
 
-    def _prepare(self, seed: Seeds, asked: list[Any], which: Array | None) -> Array:
+    def _prepare(self, seed: Seeds, requests: list[Any], which: Array | None) -> Array:
         if which is None or not self.seeded:
             which = np.full(len(self.tables), True)
         if not self.seeded:
@@ -150,20 +158,22 @@ class Batch:
                 if seed[place] is not None:
                     seed_tables(self.tables[place : place + 1], seed[place])
         elif seed is not None:
-            kept = self.tables[~which]
+            untouched = self.tables[~which]
             seed_tables(self.tables, seed)
-            self.tables[~which] = kept
+            self.tables[~which] = untouched
         begins = np.where(which, NO_ACTION, ONLY_OBSERVE)
-        for place in np.flatnonzero(which[: len(asked)]).tolist():
-            begins[place] = set_up(self.config, self.tables[place : place + 1], asked[place])
+        for place in np.flatnonzero(which[: len(requests)]).tolist():
+            begins[place] = set_up(self.config, self.tables[place : place + 1], requests[place])
         return begins
 
     def _step_part(self, arrays: tuple[Array, ...], part: _Part) -> bool:
-        exist = _step_many(self.tables, self._step_configs, self._plays, self.views, arrays, part)
+        in_range = _step_many(
+            self.tables, self._step_configs, self._plays, self.views, arrays, part
+        )
         if self.encoding.has_rest:
-            vectors, mine = arrays[2], slice(part.first, part.last)
-            self.encoding.add_rest(self.views[mine], vectors[mine])
-        return exist
+            vectors, rows = arrays[2], slice(part.first, part.last)
+            self.encoding.add_extra_features(self.views[rows], vectors[rows])
+        return in_range
 
     def _run(self, actions: Array, overrides: Array) -> Outcome:
         count, encoding = len(actions), self.encoding
@@ -173,12 +183,12 @@ class Batch:
         arrays = actions, overrides, vectors, masks, numbers, flags
         with self._lock:  # The compiled code runs without the GIL.
             if len(self._parts) == 1:
-                exist = self._step_part(arrays, self._parts[0])
+                in_range = self._step_part(arrays, self._parts[0])
             else:  # Validate first, so that no thread steps if any action is out of range.
-                exist = actions.min() >= 0 and actions.max() < encoding.actions
-                if exist:
+                in_range = actions.min() >= 0 and actions.max() < encoding.actions
+                if in_range:
                     self._helpers.share(partial(self._step_part, arrays), self._parts)
-        if not exist:
+        if not in_range:
             wrong = (actions < 0) | (actions >= encoding.actions)
             raise errors.no_such_action(int(actions[wrong][0]), encoding.actions)
         info = {

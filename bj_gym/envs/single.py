@@ -27,7 +27,7 @@ from bj_gym.wagers import DEFAULT_BETS
 
 _FLOAT32, _INT8 = np.dtype(np.float32), np.dtype(np.int8)
 _step_one = specialised(step_one)
-_LONE_ROUNDS = 20
+_MAX_SEEDED_RESETS = 20
 
 
 class BlackjackEnv(HasConfig, DealsFromGenerator, gymnasium.Env[Observation, int]):
@@ -137,11 +137,11 @@ class BlackjackEnv(HasConfig, DealsFromGenerator, gymnasium.Env[Observation, int
         if not self._seeded:
             raise errors.reset_needed()
         self.config.check_hides_no_cards("resample")
-        twin = copy.copy(self)  # `__setstate__` gives it arrays of its own.
-        redeal(twin._tables[0], None if seed is None else as_seed(seed))
-        twin._np_random, twin._np_random_seed = np.random.default_rng(seed), -1
-        twin._has_new_generator = False
-        return twin
+        clone = copy.copy(self)  # `__setstate__` gives it arrays of its own.
+        redeal(clone._tables[0], None if seed is None else as_seed(seed))
+        clone._np_random, clone._np_random_seed = np.random.default_rng(seed), -1
+        clone._has_new_generator = False
+        return clone
 
     def tables(self) -> tuple[Array, Array]:
         """The engine's table and the seat's view, for `action_values`. Their layouts may change."""
@@ -151,20 +151,20 @@ class BlackjackEnv(HasConfig, DealsFromGenerator, gymnasium.Env[Observation, int
         return render_table(self._tables[0], self.render_mode)
 
     def _new_shoe(self, seed: int | None, options: dict[str, Any] | None) -> int:
-        asked = read_options(self.config, options)
+        request = read_options(self.config, options)
         if seed is not None or not self._seeded or self._has_new_generator:
             super().reset(seed=None if seed is None else as_seed(seed))
             seed_tables(self._tables, shoe_seed(self))
             self._seeded, self._has_new_generator = True, False
-        is_lone = seed is not None and asked is None and not self._live
-        self._lone_rounds = self._lone_rounds + 1 if is_lone else 0
-        if self._lone_rounds == _LONE_ROUNDS and _counts_across_episodes(self.config):
+        is_reseeded = seed is not None and request is None and not self._live
+        self._lone_rounds = self._lone_rounds + 1 if is_reseeded else 0
+        if self._lone_rounds == _MAX_SEEDED_RESETS and _counts_across_episodes(self.config):
             warnings.warn(
                 "every reset is being seeded, so each round has a fresh shoe and there is nothing "
                 'to count; pass episode="shoe", or seed the first reset alone',
                 stacklevel=3,
             )
-        return set_up(self.config, self._tables, asked)
+        return set_up(self.config, self._tables, request)
 
     def _advance(self, action: int) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
         vector, mask = np.empty(self._size, _FLOAT32), np.empty(self._actions, _INT8)
@@ -172,7 +172,7 @@ class BlackjackEnv(HasConfig, DealsFromGenerator, gymnasium.Env[Observation, int
             self._tables, self._step_configs, self._plays, self._views, action, vector, mask
         )
         if self.encoding.has_rest:
-            self.encoding.add_rest(self._views, vector[None])
+            self.encoding.add_extra_features(self._views, vector[None])
         self._live = not done
         info = {
             "action_mask": mask,

@@ -145,7 +145,7 @@ def _step(table: Table, configs: Array, plays: Array, action: int) -> tuple[floa
 
 
 @inlined
-def _look(table: Table, config: StepConfig, view: View) -> None:
+def _update_view(table: Table, config: StepConfig, view: View) -> None:
     fill_view(table, unsigned(table.seat_count - 1), view)
     if table.phase == BETTING:
         _offer_bets(config, view)
@@ -188,7 +188,7 @@ def step_one(
     if action >= 0:
         action = as_played(view.legal, action, config.smallest_bet)
     reward, payout, done = _step(table, configs, plays, action)
-    _look(table, config, view)
+    _update_view(table, config, view)
     running, true, depletion, _, _ = _encode(configs[view.casino], view, vector, mask)
     return action, reward, payout, done, running, true, depletion
 
@@ -226,14 +226,14 @@ def step_many(
     """
     actions, overrides, vectors, masks, numbers, flags = arrays
     config, (first, last, queues) = configs[0], part
-    exist, mine = True, range(unsigned(first), unsigned(last))
-    for index in mine:
-        exist &= (actions[index] >= 0) & (actions[index] < PLAYS + config.bet_count)
-    if not exist:
+    in_range, rows = True, range(unsigned(first), unsigned(last))
+    for index in rows:
+        in_range &= (actions[index] >= 0) & (actions[index] < PLAYS + config.bet_count)
+    if not in_range:
         return False
     # Group the tables by the kind of action, so that branch prediction works.
     starting = standing = others = 0
-    for index in mine:
+    for index in rows:
         action = as_played(views[index].legal, actions[index], config.smallest_bet)
         # Branchless, since it is unpredictable which tables have an override.
         flags[ILLEGAL, index] = (action != actions[index]) & (overrides[index] == 0)
@@ -249,10 +249,10 @@ def step_many(
             table, reward, payout, done = tables[index], 0.0, 0.0, False
             if actions[index] != ONLY_OBSERVE:  # Otherwise keep the view, with its `shown` cards.
                 reward, payout, done = _step(table, configs, plays, actions[index])
-                _look(table, config, views[index])
+                _update_view(table, config, views[index])
             numbers[REWARD, index], numbers[PAYOUT, index] = reward, payout
             flags[DONE, index] = done
-    for index in mine:
+    for index in rows:
         view = views[index]
         running, true, depletion, _, _ = _encode(
             configs[view.casino], view, vectors[index], masks[index]

@@ -25,7 +25,7 @@ def tables_for(config: EnvConfig, count: int) -> Array:
 
 def step_configs(config: EnvConfig) -> Array:
     records, bets = new_records(StepConfig, len(config.casinos)), config.bets or (1,)
-    records["rules"] = [new_tables(each, 1, config.seats)["rules"][0] for each in config.dealt]
+    records["rules"] = [new_tables(rules, 1, config.seats)["rules"][0] for rules in config.dealt]
     records["layout"] = encoding_of(config).layouts
     records["fresh_odds"] = list(map(fresh_odds, config.casinos))
     records["bets"][:, : len(bets)] = bets
@@ -47,7 +47,7 @@ def others_plays(config: EnvConfig) -> Array:
         return np.zeros(0, np.int8)
     from bj_gym.strategy.chart import basic_strategy
 
-    return np.concatenate([basic_strategy(each).table.plays[0] for each in config.casinos])
+    return np.concatenate([basic_strategy(rules).table.plays[0] for rules in config.casinos])
 
 
 def read_options(config: EnvConfig, options: Mapping[str, Any] | None) -> list[int] | Start | None:
@@ -68,16 +68,16 @@ def read_options(config: EnvConfig, options: Mapping[str, Any] | None) -> list[i
     return read_start(given, config.rules)
 
 
-def set_up(config: EnvConfig, tables: Array, asked: list[int] | Start | None) -> int:
+def set_up(config: EnvConfig, tables: Array, request: list[int] | Start | None) -> int:
     """Prepare one table for a reset. Returns the pseudo-action `NO_ACTION` or `TAKE_OVER`."""
-    if isinstance(asked, Start):
-        starts_at_bet = config.bets and not (asked.hand or asked.up)
+    if isinstance(request, Start):
+        starts_at_bet = config.bets and not (request.hand or request.up)
         bet = None if starts_at_bet else min(config.bets, default=1.0)
         # Work on a copy, so that an impossible request leaves the table unchanged.
         scratch = copy_records(tables)
-        start_at(LiveTable(scratch), config.rules, asked, encoding_of(config).counters, bet)
+        start_at(LiveTable(scratch), config.rules, request, encoding_of(config).counters, bet)
         tables.view(np.uint8)[:] = scratch.view(np.uint8)
         return TAKE_OVER
-    if asked is not None:
-        arrange(tables[0], asked)
+    if request is not None:
+        arrange(tables[0], request)
     return NO_ACTION

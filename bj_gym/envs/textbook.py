@@ -150,9 +150,9 @@ class TextbookEnv(DealsFromGenerator, gymnasium.Env[TextbookState, int]):
 
     def resample(self, seed: int | None = None) -> Self:
         """Return a copy with the hidden cards dealt again; see `BlackjackEnv.resample`."""
-        twin = copy.copy(self)
-        twin._game = self._game.resample(seed)
-        return twin
+        clone = copy.copy(self)
+        clone._game = self._game.resample(seed)
+        return clone
 
     def render(self) -> Any:
         return self._game.render()

@@ -71,14 +71,14 @@ class BlackjackVectorEnv(HasConfig, DealsFromGenerator, VectorEnv[Observation, A
 
     def reset(self, *, seed: Any = None, options: Any = None) -> tuple[Observation, dict[str, Any]]:
         """Reset the tables. `options` is one dict for all tables, or a list with one for each."""
-        each: Sequence[Any] = ()
+        per_table: Sequence[Any] = ()
         which = self._everywhere
         if isinstance(options, Sequence):
-            each = options
-            if len(each) != self.num_envs:
-                raise InputError(f"got {len(each)} sets of options for {self.num_envs} tables")
+            per_table = options
+            if len(per_table) != self.num_envs:
+                raise InputError(f"got {len(per_table)} sets of options for {self.num_envs} tables")
         elif options:
-            each = [options] * self.num_envs
+            per_table = [options] * self.num_envs
             if options.get("reset_mask") is not None:
                 which = np.asarray(options["reset_mask"])
         if which.dtype != bool or which.shape != (self.num_envs,):
@@ -88,7 +88,7 @@ class BlackjackVectorEnv(HasConfig, DealsFromGenerator, VectorEnv[Observation, A
         elif seed is None and (not self._batch.seeded or self._has_new_generator):
             seed = shoe_seed(self)
         self._has_new_generator = False
-        observations, _, _, info = self._batch.reset(seed, each, which)
+        observations, _, _, info = self._batch.reset(seed, per_table, which)
         self._ended, self._steps[which] = self._ended & ~which, 0
         return observations, self._finish(info, which, {})
 

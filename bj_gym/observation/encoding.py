@@ -24,12 +24,12 @@ from bj_gym.observation.features import (
     rule_numbers,
 )
 from bj_gym.observation.stamp import stamped
-from bj_gym.observation.vector import USUAL, Layout, write_rest, write_vectors
+from bj_gym.observation.vector import DEFAULT_FEATURES, Layout, write_extra_features, write_vectors
 from bj_gym.true_count import counts, new_counter
 from bj_gym.view import View, legal_masks
 
 T = TypeVar("T")
-_write_rest = specialised(write_rest)
+_write_extra = specialised(write_extra_features)
 
 Observation: TypeAlias = Any
 """One observation or a batch: an array, or a dict of arrays in the dict form."""
@@ -43,30 +43,36 @@ class Encoding:
     def __init__(self, config: EnvConfig) -> None:
         self.config, self.form = config, config.observation
         self.actions = PLAYS + len(config.bets)
-        self._widths = {f.name: self._of(f.width) for f in FEATURES}
+        self._widths = {f.name: self._resolve(f.width) for f in FEATURES}
         decks = [rules.deck_count for rules in config.casinos]
-        self.counters = join_records([new_counter(config.count or HI_LO, each) for each in decks])
+        self.counters = join_records(
+            [new_counter(config.count or HI_LO, deck_count) for deck_count in decks]
+        )
         self.counters["rules"] = list(map(rule_numbers, config.casinos))
         self.layouts = new_records(Layout, len(decks))
         self.layouts["counter"] = self.counters
         self.layouts["widths"] = list(self._widths.values())
         for place, feature in enumerate(FEATURES):
             if self._widths[feature.name] and isinstance(feature.vector, Scaled):
-                self.layouts["scales"][:, place] = 1 / self._of(feature.vector.unit)
-        self.size = sum(map(self._places, self._shown("vector")))
+                self.layouts["scales"][:, place] = 1 / self._resolve(feature.vector.unit)
+        self.size = sum(map(self._vector_width, self._features_in("vector")))
         """The length of an observation in the vector form."""
-        self._usual_size = sum(self._places(f) for f in FEATURES[:USUAL] if self._widths[f.name])
+        self._usual_size = sum(
+            self._vector_width(f) for f in FEATURES[:DEFAULT_FEATURES] if self._widths[f.name]
+        )
         self.has_rest = self.size > self._usual_size
 
-    def add_rest(self, views: Array, vectors: Array) -> None:
+    def add_extra_features(self, views: Array, vectors: Array) -> None:
         """Append the non-default features to `vectors`. Both arrays must be contiguous."""
-        _write_rest(views, self.layouts, vectors, self._usual_size)
+        _write_extra(views, self.layouts, vectors, self._usual_size)
 
     def columns(self, name: str) -> slice:
         """Where a feature is in a vector or discrete observation."""
         start = 0
-        for feature in self._shown(self.form):
-            width = self._places(feature) if self.form == "vector" else self._widths[feature.name]
+        for feature in self._features_in(self.form):
+            width = (
+                self._vector_width(feature) if self.form == "vector" else self._widths[feature.name]
+            )
             if feature.name == name:
                 return slice(start, start + width)
             start += width
@@ -75,7 +81,7 @@ class Encoding:
     def unit(self, name: str) -> float:
         """The value of a feature that is encoded as 1 in the vector form."""
         (vector,) = (feature.vector for feature in FEATURES if feature.name == name)
-        return self._of(vector.unit) if isinstance(vector, Scaled) else 1
+        return self._resolve(vector.unit) if isinstance(vector, Scaled) else 1
 
     @property
     def layout(self) -> dict[str, slice]:
@@ -88,22 +94,22 @@ class Encoding:
         return stamped(self._bare_space(), self.config)
 
     def _bare_space(self) -> spaces.Space[Any]:
-        shown = self._shown(self.form)
+        shown = self._features_in(self.form)
         if self.form == "dict":
             parts = {f.name: self._part_space(f) for f in shown if not f.mask}
             return spaces.Dict(parts | {"action_mask": spaces.MultiBinary(self.actions)})
         if self.form == "discrete":
-            sizes = [self._of(f.discrete.size) for f in shown if f.discrete]
+            sizes = [self._resolve(f.discrete.size) for f in shown if f.discrete]
             return spaces.MultiDiscrete(np.repeat(sizes, [self._widths[f.name] for f in shown]))
         ends = [f.vector[1:] if isinstance(f.vector, Scaled) else (0, 1) for f in shown]
         return spaces.Box(
-            *np.repeat(np.array(ends, np.float32).T, list(map(self._places, shown)), axis=1)
+            *np.repeat(np.array(ends, np.float32).T, list(map(self._vector_width, shown)), axis=1)
         )
 
     @property
     def names(self) -> list[str]:
         """The names of the features in the observation, in order."""
-        return [feature.name for feature in self._shown(self.form)]
+        return [feature.name for feature in self._features_in(self.form)]
 
     @cached_property
     def _space(self) -> spaces.Space[Any]:
@@ -112,10 +118,10 @@ class Encoding:
     def values(self, views: Array) -> Values:
         """The raw, unscaled values of the features in this form."""
         batch: Any = SimpleNamespace(**{name: views[name].T for name in views.dtype.names or ()})
-        found, values = counts(views, self.counters), {}
-        for feature in self._shown(self.form):
+        count_features, values = counts(views, self.counters), {}
+        for feature in self._features_in(self.form):
             places: Any = np.arange(width := self._widths[feature.name])[:, None]
-            values[feature.name] = feature.read(batch, found, places).reshape(width, -1).T
+            values[feature.name] = feature.read(batch, count_features, places).reshape(width, -1).T
         return values
 
     def encode(self, views: Array) -> Observation:
@@ -125,9 +131,9 @@ class Encoding:
             views = np.ascontiguousarray(views)
             write_vectors(views, self.layouts, vectors)
             if self.has_rest:
-                self.add_rest(views, vectors)
+                self.add_extra_features(views, vectors)
             return vectors
-        values, shown = self.values(views), self._shown(self.form)
+        values, shown = self.values(views), self._features_in(self.form)
         if self.form == "discrete":
             columns = [f.discrete.encode(values[f.name], self.config) for f in shown if f.discrete]
             return np.column_stack(columns).astype(np.int64, order="C")
@@ -137,7 +143,7 @@ class Encoding:
     def decode(self, batch: Observation) -> Values:
         """Recover feature values from a batch of observations, as precisely as the form allows."""
         values = {}
-        for feature in self._shown(self.form):
+        for feature in self._features_in(self.form):
             name, vector = feature.name, feature.vector
             if self.form == "dict" and feature.mask:
                 is_plays = name == "legal_plays"
@@ -188,15 +194,15 @@ class Encoding:
         given = given if self.form == "dict" else given.astype(space.dtype, copy=False)
         return row_of_batch(given, None) if is_one else given, is_one
 
-    def _of(self, given: T | Callable[[EnvConfig], T]) -> T:
+    def _resolve(self, given: T | Callable[[EnvConfig], T]) -> T:
         return given(self.config) if callable(given) else given
 
-    def _shown(self, form: str) -> list[Feature]:
+    def _features_in(self, form: str) -> list[Feature]:
         shown = [f for f in FEATURES if self._widths[f.name] and (f.discrete or form != "discrete")]
         order = {name: place for place, name in enumerate(DISCRETE_FIRST) if form == "discrete"}
         return sorted(shown, key=lambda feature: order.get(feature.name, len(order)))
 
-    def _places(self, feature: Feature) -> int:
+    def _vector_width(self, feature: Feature) -> int:
         vector = feature.vector
         return (
             vector.last - vector.first + 1
@@ -246,10 +252,10 @@ def fitting_encoding(observation: Observation, config: EnvConfig) -> tuple[Encod
         bets = config.bets if "bet" in observation else ()
         encoding = encoding_of(replace(config, observation="dict", bets=bets))
         wanted = {*encoding.names, "action_mask"}
-        kept = {name: part for name, part in observation.items() if name in wanted}
-        if "action_mask" in kept and not config.count:
-            kept["action_mask"] = np.asarray(kept["action_mask"])[..., :PLAYS]
-        return encoding, kept
+        parts = {name: part for name, part in observation.items() if name in wanted}
+        if "action_mask" in parts and not config.count:
+            parts["action_mask"] = np.asarray(parts["action_mask"])[..., :PLAYS]
+        return encoding, parts
     given = np.asarray(observation)
     if given.shape[-1:] == (3,):  # The textbook's total, up card and usable ace.
         total, up, soft = np.moveaxis(given, -1, 0)

@@ -15,7 +15,7 @@ from bj_gym.view import View, legal_masks
 Writer = Callable[[View, Counts, "Layout", Array, int], int]
 
 
-USUAL = 1 + [feature.name for feature in FEATURES].index("true_count")
+DEFAULT_FEATURES = 1 + [feature.name for feature in FEATURES].index("true_count")
 """The number of features in the default env. The code for later ones is compiled separately."""
 
 
@@ -28,7 +28,7 @@ class Layout:
 
 
 @inlined
-def _held(value: float, low: float, high: float) -> float:
+def _clip(value: float, low: float, high: float) -> float:
     value = value if value > low else low
     return value if value < high else high
 
@@ -39,7 +39,7 @@ def _named(function: F, name: str) -> F:
     return function
 
 
-def _then(before: Writer, place: int, feature: Feature) -> Writer:
+def _append_feature(before: Writer, place: int, feature: Feature) -> Writer:
     """Extend the writer `before` with one more feature. A writer returns the next free index."""
     read = inlined(_named(feature.read, f"read_{feature.name}"))
     fixed = 0 if callable(feature.width) else feature.width
@@ -83,10 +83,10 @@ def _then(before: Writer, place: int, feature: Feature) -> Writer:
             width = fixed or widened(layout.widths[place])
             times = scale or layout.scales[place]
             if width == 1:
-                out[unsigned(at)] = _held(read(view, counts, 0) * times, low, high)
+                out[unsigned(at)] = _clip(read(view, counts, 0) * times, low, high)
             elif width:
                 for i in range(width):
-                    out[unsigned(at + i)] = _held(read(view, counts, i) * times, low, high)
+                    out[unsigned(at + i)] = _clip(read(view, counts, i) * times, low, high)
             return at + width
 
     return inlined(_named(write, f"write_{feature.name}"))
@@ -95,18 +95,18 @@ def _then(before: Writer, place: int, feature: Feature) -> Writer:
 def _writer(name: str, places: range) -> Writer:
     writer: Writer = inlined(_named(lambda view, counts, layout, out, start: start, name))
     for place in places:
-        writer = _then(writer, place, FEATURES[place])
+        writer = _append_feature(writer, place, FEATURES[place])
     return writer
 
 
-_write_usual = _writer("usual", range(USUAL))
-_write_rest = _writer("rest", range(USUAL, len(FEATURES)))
+_write_default = _writer("usual", range(DEFAULT_FEATURES))
+_write_extra = _writer("rest", range(DEFAULT_FEATURES, len(FEATURES)))
 
 
 @inlined
 def write_vector(view: View, counts: Counts, layout: Layout, out: Array) -> None:
     """Write the default features. `write_extra_features` adds any others."""
-    _write_usual(view, counts, layout, out, widened(0))
+    _write_default(view, counts, layout, out, widened(0))
 
 
 @entry
@@ -117,8 +117,8 @@ def write_vectors(views: Array, layouts: Array, out: Array) -> None:
 
 
 @entry
-def write_rest(views: Array, layouts: Array, out: Array, start: int) -> None:
+def write_extra_features(views: Array, layouts: Array, out: Array, start: int) -> None:
     for index in range(len(views)):
         view = views[index]
         layout = layouts[view.casino]
-        _write_rest(view, read_counts(layout.counter, view), layout, out[index], start)
+        _write_extra(view, read_counts(layout.counter, view), layout, out[index], start)

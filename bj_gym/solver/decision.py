@@ -70,7 +70,7 @@ def decision_values(rules: Rules, views: Array, threads: int = 1) -> Array:
         parts += [(part, hands, place, pair) for part in np.array_split(group, pieces)]
 
     def solve_part(part: tuple[Array, Hands, int, int]) -> None:
-        values[part[0]] = _alike_values(rules, views[part[0]], *part[1:])
+        values[part[0]] = _group_decision_values(rules, views[part[0]], *part[1:])
 
     in_threads(solve_part, parts, threads)
     return np.where(legal_masks(legal, PLAYS), values, np.nan)
@@ -81,7 +81,9 @@ def insurance_values(views: Array) -> Array:
     return np.asarray(1.5 * tens - 0.5)
 
 
-def _alike_values(rules: Rules, views: Array, hands: Hands, place: int, pair: int) -> Array:
+def _group_decision_values(
+    rules: Rules, views: Array, hands: Hands, place: int, pair: int
+) -> Array:
     held, ups = int(views["held"][0]), views["up"].astype(np.int64)
     in_view = all_hands().counts[place] + (ups[:, None] == VALUES)
     cases = Cases(views["unseen"] + removal_of(rules) * in_view, ups)

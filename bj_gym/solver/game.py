@@ -103,7 +103,7 @@ class Plays:
         prob = resplits or (lambda turn: np.ones(cases))
         weights: dict[int, Array] = defaultdict(lambda: np.zeros((2, cases)))
         group = (lambda turn: turn) if resplits else split.alike
-        for turn, removed, weight in split.options(prob, group, first):
+        for turn, removed, weight in split.terms(prob, group, first):
             # A pair that is resplit is not played here: its hands have later turns.
             weights[removed] += weight, weight * (1 - (turn.held < split.limit and prob(turn)))
         starts = []
@@ -111,8 +111,10 @@ class Plays:
             start = split.start(removed)
             starts.append(start * weight)
             starts[-1][split.pair] = start[split.pair] * pair_weight
-        worth = split.hand_values(*weights).follow(np.hstack(starts), self.split_plays(split))
-        return split.within_stake(worth.reshape(-1, cases).sum(axis=0))
+        state_values = split.hand_values(*weights).follow(
+            np.hstack(starts), self.split_plays(split)
+        )
+        return split.within_stake(state_values.reshape(-1, cases).sum(axis=0))
 
 
 class Game(Plays):
@@ -151,9 +153,9 @@ class Game(Plays):
     def lost_at_peek(self) -> Array:
         return np.asarray((1 - self.hand_values.alive) * ~self.naturals[:, None])
 
-    def round_value(self, worth: Array) -> float:
+    def round_value(self, state_values: Array) -> float:
         """The expected profit of a round, given each starting hand's joint value."""
-        return float((self.start * (worth - self.lost_at_peek)).sum())
+        return float((self.start * (state_values - self.lost_at_peek)).sum())
 
     def approximation(self, also_split: Array | None = None) -> str:
         """Explain why the values may be inexact, or return "" if they are exact.
@@ -170,7 +172,7 @@ class Game(Plays):
             hands = split.limit if chosen.any() else min(split.limit, 4)
             most_hands = max(most_hands, min(hands, self.shoe[split.value - 1]))
             if split.limit == MAX_SPLIT_HANDS != self.rules.max_hands and chosen.any():
-                for turn, _, weight in split.options(lambda turn: np.ones(10), split.alike):
+                for turn, _, weight in split.terms(lambda turn: np.ones(10), split.alike):
                     beyond += float(weight @ chosen) * (turn == Turn(MAX_SPLIT_HANDS, 0))
         if not self.rules.infinite and may_run_out(self.shoe, most_hands):
             return "this shoe can run out within a round, which is then valued as a push"

@@ -37,17 +37,17 @@ class Hands:
 
     def only(self, keep: Array) -> "Hands":
         renumbered = np.append(np.where(keep, np.cumsum(keep) - 1, BUST), BUST)
-        kept = {column.name: getattr(self, column.name)[keep] for column in fields(self)}
-        return Hands(**kept | {"children": renumbered[kept["children"]]})
+        columns = {column.name: getattr(self, column.name)[keep] for column in fields(self)}
+        return Hands(**columns | {"children": renumbered[columns["children"]]})
 
 
-def _sets(value: int, room: int) -> Iterator[tuple[int, ...]]:
+def _sets(value: int, max_total: int) -> Iterator[tuple[int, ...]]:
     """Yield every tuple of counts, for aces up to `value`, whose total is at most `max_total`."""
     if value == 0:
         yield ()
         return
-    for count in range(room // value + 1):
-        for lower in _sets(value - 1, room - count * value):
+    for count in range(max_total // value + 1):
+        for lower in _sets(value - 1, max_total - count * value):
             yield (*lower, count)
 
 
@@ -127,11 +127,11 @@ def legal_sets(hands: Hands, rules: Rules, split_value: int = 0, held: int = 1) 
         "none": np.full(len(hands), False),
     }[rules.double_on] & ((hands.length == 2) | rules.double_any_cards)
     aces = split_value == ACE
-    room = rules.max_hands == 0 or held < rules.max_hands
+    below_limit = rules.max_hands == 0 or held < rules.max_hands
     plays = (
         (rules.hit_split_aces or not aces) << HIT
         | (double & (held == 1 or (rules.double_after_split and not aces))) << DOUBLE
-        | ((hands.pair > 0) & (room and (rules.resplit_aces or not aces))) << SPLIT
+        | ((hands.pair > 0) & (below_limit and (rules.resplit_aces or not aces))) << SPLIT
         | ((hands.length == 2) & (rules.surrender != "none" and held == 1)) << SURRENDER
     )
     finished = (hands.total == 21) & rules.stand_on_21 | is_charlie(hands, rules)

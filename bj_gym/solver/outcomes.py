@@ -55,7 +55,7 @@ class RoundTree:
     def __init__(self, rules: Rules, by_length: bool) -> None:
         game, every = game_of(rules, full_shoe(rules.deck_count)), all_hands()
         self.rules, self._game = rules, game
-        self.merged = _alike(every, by_length or bool(rules.charlie), rules.infinite)
+        self.merged = _equivalence_classes(every, by_length or bool(rules.charlie), rules.infinite)
         """For each hand of `all_hands()`, its index in `self.hands`."""
         hands = every.only(np.isin(every.place, np.unique(self.merged, return_index=True)[1]))
         children = np.append(self.merged, BUST)[every.children[hands.place]]
@@ -97,12 +97,12 @@ class RoundTree:
         return Spots(hands, ups, np.repeat(np.arange(states), len(hand)), probs)
 
     def _naturals_after_a_draw(self) -> Array:
-        found, removal = np.zeros(self._left.shape), removal_of(self.rules)
+        probs, removal = np.zeros(self._left.shape), removal_of(self.rules)
         for up, hole in ((ACE - 1, TEN - 1), (TEN - 1, ACE - 1)):
             left = self._left[:, up]
             holes = left[:, hole, None] - removal * (np.arange(10) == hole)
-            found[:, up] = holes.clip(min=0) / (left.sum(axis=1, keepdims=True) - removal)
-        return found
+            probs[:, up] = holes.clip(min=0) / (left.sum(axis=1, keepdims=True) - removal)
+        return probs
 
     def ends_against(self, dealer: Array, naturals_later: Array, *, split: bool) -> Array:
         rules, children = self.rules, self.hands.children
@@ -134,15 +134,15 @@ class RoundTree:
     def _standing(self, dealer: Array, loss: int, win: int) -> Array:
         hands, rules = self.hands, self.rules
         totals, rows = np.where(is_charlie(hands, rules), 22, hands.total), np.arange(len(hands))
-        found = np.zeros((len(hands), 10, ENDS))
+        probs = np.zeros((len(hands), 10, ENDS))
         for outcome in range(NATURAL):
             end = np.choose(np.sign(totals - 17 - outcome) + 1, (loss, PUSHES, win))
-            found[rows, :, end] += dealer[..., outcome]
-        found[..., win] += dealer[..., -1]
+            probs[rows, :, end] += dealer[..., outcome]
+        probs[..., win] += dealer[..., -1]
         if rules.peek == "never":
             ties = (hands.total == 21) & (not rules.natural_beats_21)
-            found[rows, :, _VS_NATURAL + np.where(ties, PUSHES, loss)] += dealer[..., NATURAL]
-        return found
+            probs[rows, :, _VS_NATURAL + np.where(ties, PUSHES, loss)] += dealer[..., NATURAL]
+        return probs
 
     def _add_the_peek(self) -> None:
         """Account for a dealer's natural found at the peek, which takes the original bet.
@@ -169,7 +169,7 @@ class RoundTree:
         """
         held = np.zeros((len(self.hands), 10, states))
         np.add.at(held, start[:3], start.prob)
-        found, split = np.zeros((states, ends.shape[-1])), []
+        end_probs, split = np.zeros((states, ends.shape[-1])), []
         for level in self._levels:
             row, up, state = np.nonzero(held[level])
             spots = Spots(level[row], up, state, held[level[row], up, state])
@@ -178,12 +178,12 @@ class RoundTree:
             made = np.zeros((len(level), 10, INSURANCE, states))
             made[row, up, :, state] = plays = ask(spots)[:, :INSURANCE] * spots.prob[:, None]
             split.append(spots._replace(prob=plays[:, SPLIT]).only(plays[:, SPLIT] > 0))
-            found += made.reshape(-1, states).T @ ends[level].reshape(-1, ends.shape[-1])
+            end_probs += made.reshape(-1, states).T @ ends[level].reshape(-1, ends.shape[-1])
             for value, children in enumerate(self.hands.children[level].T):
                 goes_on = children != BUST
                 drawn = made[goes_on, :, HIT] * self.draws[level[goes_on], :, value, None]
                 np.add.at(held, children[goes_on], drawn)
-        return found, Spots(
+        return end_probs, Spots(
             *map(np.concatenate, zip(start.only(np.arange(0)), *split, strict=True))
         )
 
@@ -193,23 +193,27 @@ class RoundTree:
         `utilities` gives the utility of each outcome, as [state, end].
         """
         values = np.empty((len(self.hands), 10, INSURANCE, len(utilities)))
-        worth = np.zeros((len(self.hands) + 1, 10, len(utilities)))  # The last row is for a bust.
+        state_values = np.zeros(
+            (len(self.hands) + 1, 10, len(utilities))
+        )  # The last row is for a bust.
         barred = np.where(legal_masks(self.legal, INSURANCE), 0, -np.inf)
         for level in reversed(self._levels):
-            own = (self.ends[level].reshape(-1, ENDS) @ utilities.T).reshape(values[level].shape)
-            own[:, :, HIT] += np.einsum(
-                "huv,hvus->hus", self.draws[level], worth[self.hands.children[level]]
+            action_values = (self.ends[level].reshape(-1, ENDS) @ utilities.T).reshape(
+                values[level].shape
             )
-            own[:, :, DOUBLE] += np.where(may_double, 0, -np.inf)
-            values[level] = own = own + barred[level, ..., None]
-            worth[level] = own.max(axis=2)
+            action_values[:, :, HIT] += np.einsum(
+                "huv,hvus->hus", self.draws[level], state_values[self.hands.children[level]]
+            )
+            action_values[:, :, DOUBLE] += np.where(may_double, 0, -np.inf)
+            values[level] = action_values = action_values + barred[level, ..., None]
+            state_values[level] = action_values.max(axis=2)
         return values
 
 
 round_tree = lru_cache(maxsize=4)(RoundTree)
 
 
-def _alike(hands: Hands, by_length: bool, merges: bool) -> Array:
+def _equivalence_classes(hands: Hands, by_length: bool, merges: bool) -> Array:
     """Number the classes of equivalent hands in order of appearance, and give each hand's class."""
     if not merges:
         return hands.place

@@ -56,7 +56,7 @@ class Evaluation(NamedTuple):
     values: Array  # joint action values, if the policy plays afterwards
 
 
-class Asked(NamedTuple):
+class UnsplitPolicy(NamedTuple):
     """A policy's action probabilities for unsplit hands. Arrays are [hand, up - 1, (play)]."""
 
     views: Array  # after any peek
@@ -66,17 +66,19 @@ class Asked(NamedTuple):
     policy: Array  # `at_offer` and `after_peek` combined into one decision
 
 
-def ask_unsplit_hands(game: Game, ask: PolicyFn) -> Asked:
+def query_unsplit_hands(game: Game, ask: PolicyFn) -> UnsplitPolicy:
     early = asks_early(game.rules) & (game.legal >> SURRENDER & 1 == 1)
     views = enumerate_views(
         game, game.hands, np.where(early, game.legal & ~(1 << SURRENDER), game.legal)
     )
     offers = views.copy()
     offers["legal"] = np.where(early, EARLY_OFFER, 1 << STAND)
-    at_offer, after_peek = (_ask_all(ask, each, np.full(10, True)) for each in (offers, views))
+    at_offer, after_peek = (
+        _query_policy(ask, batch, np.full(10, True)) for batch in (offers, views)
+    )
     policy = after_peek * at_offer[..., STAND, None]
     policy[..., SURRENDER] += at_offer[..., SURRENDER]
-    return Asked(views, offers, at_offer, after_peek, policy)
+    return UnsplitPolicy(views, offers, at_offer, after_peek, policy)
 
 
 def ask_insurance(game: Game, views: Array, ask: PolicyFn) -> tuple[Array, Array]:
@@ -95,13 +97,13 @@ def turn_group(split: Split, turn: Turn) -> Turn:
     return Turn(held, min(turn.waiting, _MAX_HELD - 1))
 
 
-def ask_split_hands(
+def query_split_hands(
     game: Game, split: Split, ask: PolicyFn, turn: Turn, ups: Array
 ) -> tuple[Array, Array]:
     """Return the views at a turn of a split, and the policy's probabilities against `ups`."""
-    seen = Turn(min(turn.held, _MAX_HELD), turn.waiting)
-    views = enumerate_views(game, split.hands, split.legal(turn), split.value, seen)
-    return views, _ask_all(ask, views, ups)
+    observed_turn = Turn(min(turn.held, _MAX_HELD), turn.waiting)
+    views = enumerate_views(game, split.hands, split.legal(turn), split.value, observed_turn)
+    return views, _query_policy(ask, views, ups)
 
 
 def evaluate_policy(
@@ -112,39 +114,42 @@ def evaluate_policy(
     If `sees_turn` is False, the policy is assumed to play all split hands alike, which is faster.
     If `every_split` is True, even splits that the policy never makes are valued under its own play.
     """
-    views, offers, at_offer, after_peek, policy = ask_unsplit_hands(game, ask)
+    views, offers, at_offer, after_peek, policy = query_unsplit_hands(game, ask)
     plays_on = at_offer[..., STAND]
     visits = game.hand_values.visit_probs(game.start, policy)
-    own = game.hand_values.values(policy)
-    game.pay_naturals(own)
+    policy_values = game.hand_values.values(policy)
+    game.pay_naturals(policy_values)
     best, parts = game.values.copy(), []
     for split in game.splits:
         pair = split.hands.place[split.pair]
-        own[pair, :, SPLIT] = best[pair, :, SPLIT]
+        policy_values[pair, :, SPLIT] = best[pair, :, SPLIT]
         if (taken := visits[pair] * np.maximum(policy[pair, :, SPLIT], 1e-100 * every_split)).any():
             value, unexplained, decisions = _evaluate_split(game, split, ask, taken, sees_turn)
-            own[pair, :, SPLIT] = np.where(taken > 0, value, best[pair, :, SPLIT])
+            policy_values[pair, :, SPLIT] = np.where(taken > 0, value, best[pair, :, SPLIT])
             best[pair, :, SPLIT] += unexplained
             parts += decisions
     weight = (visits * plays_on)[..., None]
     frequency = visits * plays_on * game.hand_values.alive
     parts.insert(
-        0, _flatten(views, game.hands, False, frequency, after_peek, weight * own, weight * best)
+        0,
+        _flatten(
+            views, game.hands, False, frequency, after_peek, weight * policy_values, weight * best
+        ),
     )
     if (offers["legal"] == EARLY_OFFER).any():
         # At the offer, STAND means declining surrender and continuing to the peek.
         best_on = np.where(legal_masks(views["legal"], PLAYS), best, -np.inf).max(axis=-1)
-        own_at_offer, best_at_offer = own.copy(), best.copy()
-        own_at_offer[..., STAND] = (own * after_peek).sum(axis=-1)
+        policy_at_offer, best_at_offer = policy_values.copy(), best.copy()
+        policy_at_offer[..., STAND] = (policy_values * after_peek).sum(axis=-1)
         best_at_offer[..., STAND] = best_on
-        both = (visits[..., None] * values for values in (own_at_offer, best_at_offer))
+        both = (visits[..., None] * values for values in (policy_at_offer, best_at_offer))
         parts.append(_flatten(offers, game.hands, False, visits, at_offer, *both))
-    ev = game.round_value((own * policy).sum(axis=-1))
+    ev = game.round_value((policy_values * policy).sum(axis=-1))
     if game.rules.insurance:
         parts.append(_evaluate_insurance(game, views, ask))
         ev += float((parts[-1].own * parts[-1].action_probs).sum())
     return Evaluation(
-        ev, Decisions.joined(parts), views["legal"], visits * plays_on, after_peek, own
+        ev, Decisions.joined(parts), views["legal"], visits * plays_on, after_peek, policy_values
     )
 
 
@@ -170,7 +175,7 @@ def enumerate_views(
     return views
 
 
-def _ask_all(ask: PolicyFn, views: Array, ups: Array) -> Array:
+def _query_policy(ask: PolicyFn, views: Array, ups: Array) -> Array:
     """Query the policy at each view that is possible and has a choice. Elsewhere it stands."""
     policy = np.zeros((*views.shape, PLAYS))
     policy[..., STAND] = 1
@@ -183,10 +188,12 @@ def _ask_all(ask: PolicyFn, views: Array, ups: Array) -> Array:
 def _flatten(
     views: Array, hands: Hands, after_split: bool, frequency: Array, *rest: Array
 ) -> Decisions:
-    met = (frequency > 0) & (views["legal"] != 1 << STAND)
-    place = hands.place[np.nonzero(met)[0]]
+    reached = (frequency > 0) & (views["legal"] != 1 << STAND)
+    place = hands.place[np.nonzero(reached)[0]]
     flags = np.full(len(place), after_split)
-    return Decisions(views[met], place, flags, frequency[met], *(column[met] for column in rest))
+    return Decisions(
+        views[reached], place, flags, frequency[reached], *(column[reached] for column in rest)
+    )
 
 
 def _evaluate_insurance(game: Game, views: Array, ask: PolicyFn) -> Decisions:
@@ -205,30 +212,30 @@ def _evaluate_split(
         return turn_group(split, turn) if sees_turn else split.alike(turn)
 
     @cache
-    def asked(turn: Turn) -> tuple[Array, Array]:
-        return ask_split_hands(game, split, ask, turn, taken > 0)
+    def query(turn: Turn) -> tuple[Array, Array]:
+        return query_split_hands(game, split, ask, turn, taken > 0)
 
     def resplits(turn: Turn) -> Array:
-        return np.asarray(asked(group(turn))[1][split.pair, :, SPLIT])
+        return np.asarray(query(group(turn))[1][split.pair, :, SPLIT])
 
     solver = np.eye(PLAYS)[game.split_plays(split)]
     solver_values = cache(lambda removed: split.hand_values(removed).values(solver))
     value = np.zeros(10)
     sums: dict[Turn, list[Array]] = {}
-    for turn, removed, weight in split.options(resplits, group):
+    for turn, removed, weight in split.terms(resplits, group):
         hand_values = split.hand_values(removed)
-        policy = asked(turn)[1]
+        policy = query(turn)[1]
         start = split.start(removed)
-        own = hand_values.values(policy)
-        value += weight * np.einsum("hu,hup,hup->u", start, own, policy)
+        policy_values = hand_values.values(policy)
+        value += weight * np.einsum("hu,hup,hup->u", start, policy_values, policy)
         visits = hand_values.visit_probs(start * weight * taken, policy)
-        options = [
+        terms = [
             visits * hand_values.alive,
-            visits[..., None] * own,
+            visits[..., None] * policy_values,
             visits[..., None] * solver_values(removed),
         ]
         sums[turn] = (
-            [a + b for a, b in zip(options, sums[turn], strict=True)] if turn in sums else options
+            [a + b for a, b in zip(terms, sums[turn], strict=True)] if turn in sums else terms
         )
 
     # The cost of declining resplits is the gap between two values of the whole split. It is shared
@@ -242,15 +249,15 @@ def _evaluate_split(
         ),
         np.zeros(10),
     )
-    each = np.maximum(gap, 0) * taken / np.maximum(declined, 1e-300)
+    cost_per_decline = np.maximum(gap, 0) * taken / np.maximum(declined, 1e-300)
     decisions = []
-    for turn, (frequency, own, best) in sums.items():
-        views, policy = asked(turn)
+    for turn, (frequency, policy_values, best) in sums.items():
+        views, policy = query(turn)
         if turn.held < split.limit:
             others = legal_masks(views["legal"][split.pair] & ~(1 << SPLIT), PLAYS)
             otherwise = np.where(others, best[split.pair], -np.inf).max(axis=-1)
             best[split.pair, :, SPLIT] = (
-                otherwise + np.where(declined > 0, each, 0) * frequency[split.pair]
+                otherwise + np.where(declined > 0, cost_per_decline, 0) * frequency[split.pair]
             )
-        decisions.append(_flatten(views, split.hands, True, frequency, policy, own, best))
+        decisions.append(_flatten(views, split.hands, True, frequency, policy, policy_values, best))
     return split.within_stake(value), np.maximum(-gap, 0) * (taken > 0), decisions

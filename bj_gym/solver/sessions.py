@@ -15,9 +15,9 @@ from bj_gym.solver.outcomes import RoundTree, results, round_tree
 
 MAX_WORK = 2 * 10**9
 """The limit on hands x up cards x bankrolls x bets x rounds, which takes a minute or two."""
-_WORK_A_ROUND = 300_000
+_WORK_PER_ROUND = 300_000
 """The fixed cost of a round, in the units of `MAX_WORK`."""
-_CELLS_AT_ONCE = 2**19
+_CELLS_PER_BATCH = 2**19
 _RUINED = 0.01
 
 
@@ -48,12 +48,12 @@ class Session:
         self.unit = math.gcd(*(f.numerator for f in fractions)) / math.lcm(
             *(f.denominator for f in fractions)
         )
-        most_a_round = self.bets.max() * max(2, pays)
-        reach = min(config.bankroll + self.rounds * most_a_round, config.goal or math.inf)
+        max_round_win = self.bets.max() * max(2, pays)
+        reach = min(config.bankroll + self.rounds * max_round_win, config.goal or math.inf)
         self.tree = round_tree(self.rules, False)
         self._sums = reach / self.unit
         self.check_size(self.tree)
-        self.money = np.round(np.arange((reach + most_a_round) / self.unit + 1) * self.unit, 9)
+        self.money = np.round(np.arange((reach + max_round_win) / self.unit + 1) * self.unit, 9)
         self.start = round(config.bankroll / self.unit)
         self.is_live = (self.money >= self.bets.min()) & (self.money < reach)
         self.final = {
@@ -66,7 +66,7 @@ class Session:
         """Every combination of a bankroll and a bet that it can cover."""
 
     def check_size(self, tree: RoundTree) -> None:
-        work = self.rounds * (self._sums * len(self.bets) * len(tree.hands) * 10 + _WORK_A_ROUND)
+        work = self.rounds * (self._sums * len(self.bets) * len(tree.hands) * 10 + _WORK_PER_ROUND)
         if work > MAX_WORK:
             raise TooLargeError(
                 f"it is too large to solve: {self._sums:,.0f} sums of money in steps of "
@@ -85,15 +85,15 @@ class Session:
         return values
 
     def in_parts(self, stakes: Stakes, tree: RoundTree, work: Callable[[Stakes], Array]) -> Array:
-        size = max(_CELLS_AT_ONCE // (10 * len(tree.hands)), 1)
+        size = max(_CELLS_PER_BATCH // (10 * len(tree.hands)), 1)
         parts = range(0, len(stakes.bet), size)
         return np.concatenate([work(stakes.only(slice(at, at + size))) for at in parts])
 
     def by_bet(self, values: Array) -> Array:
         """Arrange one value for each of `stakes` as [money, bet], with -inf for illegal bets."""
-        found = np.full((len(self.money), len(self.bets)), -np.inf)
-        found[self.stakes.money, self.stakes.bet] = values
-        return found
+        table = np.full((len(self.money), len(self.bets)), -np.inf)
+        table[self.stakes.money, self.stakes.bet] = values
+        return table
 
     def utilities(self, stakes: Stakes, after: Array) -> Array:
         """The value after each outcome, [state, end], given the next round's values `after`."""

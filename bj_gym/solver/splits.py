@@ -84,7 +84,7 @@ class Split:
             start[-1] *= 1 - alike
         return start
 
-    def options(
+    def terms(
         self,
         resplits: Callable[[Turn], Array],
         group: Callable[[Turn], Turn],
@@ -109,7 +109,7 @@ class Split:
         self, resplits: Callable[[Turn], Array], first: Turn = FIRST_TURN
     ) -> dict[Turn, Array]:
         """The probability of each reachable turn, as a polynomial in P: [power, case]."""
-        shape, found = (2 * self.limit, len(self._ups)), {}
+        shape, reachable = (2 * self.limit, len(self._ups)), {}
         polynomials: dict[Turn, Array] = defaultdict(lambda: np.zeros(shape))
         polynomials[first][0] = 1
         for held in range(2, self.limit + 1):
@@ -118,12 +118,12 @@ class Split:
                 polynomial = polynomials[turn]
                 if not polynomial.any():
                     continue
-                found[turn] = polynomial
+                reachable[turn] = polynomial
                 again = np.zeros_like(polynomial)
                 again[1:] = polynomial[:-1] * (held < self.limit and resplits(turn))
                 polynomials[Turn(held + 1, waiting + 1)] += again
                 polynomials[Turn(held, waiting - 1)] += polynomial - again
-        return found
+        return reachable
 
     def run_probs(self, longest: int) -> Array:
         """[m, case]: the probability that m given cards all match the pair."""

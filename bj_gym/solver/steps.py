@@ -20,8 +20,8 @@ from bj_gym.solver.hands import VALUES, asks_early
 from bj_gym.solver.policies import (
     PolicyFn,
     ask_insurance,
-    ask_split_hands,
-    ask_unsplit_hands,
+    query_split_hands,
+    query_unsplit_hands,
     turn_group,
 )
 from bj_gym.solver.splits import FIRST_TURN, Split, Turn
@@ -29,7 +29,7 @@ from bj_gym.solver.values import HandValues
 from bj_gym.view import legal_masks
 
 _ONLY_STAND = 1 << STAND
-_FAINT = 1e-100
+_UNIFORM_WEIGHT = 1e-100
 """The weight of a uniform random policy. It is tiny, so it affects only unreached steps."""
 _NEGLIGIBLE = 1e-18
 
@@ -57,23 +57,25 @@ class RoundSteps:
     def __init__(
         self, game: Game, ask: PolicyFn, insurance_advance: float | None, *, every_step: bool
     ) -> None:
-        self._game, self._ask, self._faint = game, ask, _FAINT * every_step
+        self._game, self._ask, self._uniform_weight = game, ask, _UNIFORM_WEIGHT * every_step
         self._advance = insurance_advance if game.rules.peek == "never" else None
         self._unchecked = (VALUES == TEN) & (game.rules.peek == "ace")
-        self._asked = ask_unsplit_hands(game, ask)
-        self._offers, self._insures = ask_insurance(game, self._asked.views, ask)
+        self._unsplit = query_unsplit_hands(game, ask)
+        self._offers, self._insures = ask_insurance(game, self._unsplit.views, ask)
         self.ev = 0.0  # of the round, once the steps have been iterated
 
     def __iter__(self) -> Iterator[Steps]:
-        game, policy = self._game, self._asked.policy
-        own, best = game.hand_values.values(policy), game.unsplit.copy()
-        game.pay_naturals(own)
+        game, policy = self._game, self._unsplit.policy
+        policy_values, best = game.hand_values.values(policy), game.unsplit.copy()
+        game.pay_naturals(policy_values)
         for split in game.splits:
             pair = split.hands.place[split.pair]
-            own[pair, :, SPLIT], best[pair, :, SPLIT] = yield from self._split_hands(split)
-        yield from self._unsplit_hands(own, best)
+            policy_values[pair, :, SPLIT], best[pair, :, SPLIT] = yield from self._split_hands(
+                split
+            )
+        yield from self._unsplit_hands(policy_values, best)
         lost = game.lost_at_peek[..., None]
-        yield from self._before_the_peek(own - lost, best - lost)
+        yield from self._before_the_peek(policy_values - lost, best - lost)
 
     def _played(self, hand_values: HandValues) -> Array:
         """The probability that the peek does not end the round.
@@ -88,106 +90,116 @@ class RoundSteps:
             return np.zeros_like(hand_values.natural)
         return np.asarray(1.5 * hand_values.natural - 0.5 - self._advance)
 
-    def _unsplit_hands(self, own: Array, best: Array) -> Iterator[Steps]:
-        game, asked, hand_values = self._game, self._asked, self._game.hand_values
+    def _unsplit_hands(self, policy_values: Array, best: Array) -> Iterator[Steps]:
+        game, unsplit, hand_values = self._game, self._unsplit, self._game.hand_values
         has_offer = (VALUES == ACE) & game.rules.insurance | asks_early(game.rules)
         # A round without a decision has one step, on which to stand, unless it had an offer.
         needs_a_step = (game.hands.length == 2)[:, None] & ~has_offer
-        is_step = (asked.views["legal"] != _ONLY_STAND) | needs_a_step
-        visits = hand_values.visit_probs(game.start, asked.policy) * asked.at_offer[..., STAND]
-        weight = visits + self._faint * hand_values.visit_probs(game.start, _uniform(game.legal))
-        insured = hand_values.visit_probs(game.start * self._insures[..., INSURANCE], asked.policy)
+        is_step = (unsplit.views["legal"] != _ONLY_STAND) | needs_a_step
+        visits = hand_values.visit_probs(game.start, unsplit.policy) * unsplit.at_offer[..., STAND]
+        weight = visits + self._uniform_weight * hand_values.visit_probs(
+            game.start, _uniform(game.legal)
+        )
+        insured = hand_values.visit_probs(
+            game.start * self._insures[..., INSURANCE], unsplit.policy
+        )
         rest = insured * self._insurance_owed(hand_values)
         rest -= weight * game.lost_at_peek * self._unchecked
         played = self._played(hand_values)
         yield Steps(
-            asked.views,
-            asked.after_peek,
+            unsplit.views,
+            unsplit.after_peek,
             visits * played * is_step,
             weight * played * is_step,
-            weight[..., None] * own + rest[..., None],
+            weight[..., None] * policy_values + rest[..., None],
             weight[..., None] * best + rest[..., None],
         )
-        views, beaten = asked.views.copy(), game.start * (1 - played) * needs_a_step
+        views, beaten = unsplit.views.copy(), game.start * (1 - played) * needs_a_step
         views["legal"] = _ONLY_STAND
         loss = -(beaten * ~game.naturals[:, None])[..., None] * np.ones(PLAYS)
         yield Steps(views, _uniform(views["legal"]), beaten, beaten, loss, loss)
 
-    def _before_the_peek(self, own: Array, best: Array) -> Iterator[Steps]:
+    def _before_the_peek(self, policy_values: Array, best: Array) -> Iterator[Steps]:
         """Yield the offers of early surrender and insurance, whose values include naturals."""
-        game, asked = self._game, self._asked
-        legal = legal_masks(asked.views["legal"], PLAYS)
-        own[..., STAND] = (own * asked.after_peek).sum(axis=-1)
+        game, unsplit = self._game, self._unsplit
+        legal = legal_masks(unsplit.views["legal"], PLAYS)
+        policy_values[..., STAND] = (policy_values * unsplit.after_peek).sum(axis=-1)
         best[..., STAND] = np.where(legal, best, -np.inf).max(axis=-1)
         offered = game.start * asks_early(game.rules)
-        weighted = (offered[..., None] * values for values in (own, best))
-        yield Steps(asked.offers, asked.at_offer, offered, offered, *weighted)
+        weighted = (offered[..., None] * values for values in (policy_values, best))
+        yield Steps(unsplit.offers, unsplit.at_offer, offered, offered, *weighted)
 
-        may_surrender = asked.offers["legal"] >> SURRENDER & 1 == 1
-        own_hand = (own * asked.at_offer).sum(axis=-1)
+        may_surrender = unsplit.offers["legal"] >> SURRENDER & 1 == 1
+        policy_hand = (policy_values * unsplit.at_offer).sum(axis=-1)
         best_hand = np.maximum(best[..., STAND], np.where(may_surrender, best[..., SURRENDER], -1))
         offered = game.start * (VALUES == ACE) * game.rules.insurance
         gains = np.eye(PLAYS)[INSURANCE] * (1.5 * game.hand_values.natural - 0.5)[..., None]
-        weighted = (offered[..., None] * (x[..., None] + gains) for x in (own_hand, best_hand))
+        weighted = (offered[..., None] * (x[..., None] + gains) for x in (policy_hand, best_hand))
         yield Steps(self._offers, self._insures, offered, offered, *weighted)
         insurance = offered * (gains * self._insures).sum(axis=-1)
-        self.ev = float((game.start * own_hand + insurance).sum())
+        self.ev = float((game.start * policy_hand + insurance).sum())
 
     def _split_hands(self, split: Split) -> Generator[Steps, None, tuple[Array, Array]]:
         """Yield a split's steps, and return its value by up card for the policy and the solver."""
         game, place = self._game, split.hands.place[split.pair]
-        taken = game.start[place] * self._asked.policy[place, :, SPLIT]
-        faint = self._faint * game.start[place]
-        asked = cache(
-            lambda group: ask_split_hands(game, split, self._ask, group, taken + faint > 0)
+        taken = game.start[place] * self._unsplit.policy[place, :, SPLIT]
+        uniform_weight = self._uniform_weight * game.start[place]
+        query = cache(
+            lambda group: query_split_hands(
+                game, split, self._ask, group, taken + uniform_weight > 0
+            )
         )
         solver = np.eye(PLAYS)[game.split_plays(split)]
         best = _SplitPlay(split, lambda turn: solver, lambda turn: FIRST_TURN, is_best=True)
-        if not (taken + faint).any():
+        if not (taken + uniform_weight).any():
             return np.zeros(10), best.value
-        own = _SplitPlay(split, lambda group: asked(group)[1], lambda t: turn_group(split, t))
+        policy_play = _SplitPlay(
+            split, lambda group: query(group)[1], lambda t: turn_group(split, t)
+        )
 
         # Group turns that the policy plays alike, keeping the seat's first hand separate.
         groups: dict[tuple[Turn, bool], list[Turn]] = defaultdict(list)
         for held in range(2, split.limit + 1):
             for turn in (Turn(held, waiting) for waiting in range(held)):
                 groups[turn_group(split, turn), turn.waiting == held - 1].append(turn)
-        polynomials = split.polynomials(own.resplits)
+        polynomials = split.polynomials(policy_play.resplits)
         for (group, is_first), turns in groups.items():
-            options = [
+            terms = [
                 _Term(turn, removed, taken * polynomials[turn][removed])
                 for turn in turns
                 if turn in polynomials
                 for removed in np.flatnonzero(polynomials[turn].any(axis=1)).tolist()
             ]
-            if faint.any():
-                options.append(_Term(turns[0], turns[0].held - 2, faint, is_faint=True))
-            if options := [term for term in options if own.runs[term.removed].max() > _NEGLIGIBLE]:
-                yield self._split_steps(split, asked(group), options, (own, best), is_first)
-        return own.value, best.value
+            if uniform_weight.any():
+                terms.append(_Term(turns[0], turns[0].held - 2, uniform_weight, is_uniform=True))
+            if terms := [
+                term for term in terms if policy_play.runs[term.removed].max() > _NEGLIGIBLE
+            ]:
+                yield self._split_steps(split, query(group), terms, (policy_play, best), is_first)
+        return policy_play.value, best.value
 
     def _split_steps(
         self,
         split: Split,
-        asked: tuple[Array, Array],
-        options: "list[_Term]",
+        views_and_policy: tuple[Array, Array],
+        terms: "list[_Term]",
         players: "tuple[_SplitPlay, _SplitPlay]",
         is_first: bool,
     ) -> Steps:
-        (views, policy), turn = asked, options[0].turn
+        (views, policy), turn = views_and_policy, terms[0].turn
         insured = self._insures[split.hands.place[split.pair], :, INSURANCE]
         shares: dict[tuple[int, bool], Array] = defaultdict(lambda: np.zeros(10))
-        for term in options:
-            shares[term.removed, term.is_faint] += term.share * players[0].runs[term.removed]
+        for term in terms:
+            shares[term.removed, term.is_uniform] += term.share * players[0].runs[term.removed]
         visits, weight, rest = np.zeros((3, *views.shape))
         returns = np.zeros((2, *policy.shape))
-        for (removed, is_faint), share in shares.items():
+        for (removed, is_uniform), share in shares.items():
             hand_values = split.hand_values(removed)
-            walk = _uniform(views["legal"]) if is_faint else policy
+            walk = _uniform(views["legal"]) if is_uniform else policy
             reached = hand_values.visit_probs(split.start(removed) * share, walk)
             played = self._played(hand_values)
             weight += reached * played
-            visits += reached * played * (not is_faint)
+            visits += reached * played * (not is_uniform)
             # A natural under an unchecked ten takes only the original bet, from the first hand.
             natural = (1 - hand_values.alive) * self._unchecked * is_first
             rest += reached * (insured * self._insurance_owed(hand_values) - natural)
@@ -195,10 +207,12 @@ class RoundSteps:
                 sums += reached[..., None] * player.values(turn, removed)
         for sums, player in zip(returns, players, strict=True):
             sums += rest[..., None]
-            player.add_waiting_hands(sums, weight, options)
+            player.add_waiting_hands(sums, weight, terms)
         is_step = (views["legal"] != _ONLY_STAND) & (views["unseen"].min(axis=-1) >= 0)
-        visits, (own, best) = visits.clip(min=0), returns
-        return Steps(views, policy, visits * is_step, weight * is_step, own, best, in_split=True)
+        visits, (policy_values, best) = visits.clip(min=0), returns
+        return Steps(
+            views, policy, visits * is_step, weight * is_step, policy_values, best, in_split=True
+        )
 
 
 class _Term(NamedTuple):
@@ -207,7 +221,7 @@ class _Term(NamedTuple):
     turn: Turn
     removed: int
     share: Array  # by up card
-    is_faint: bool = False
+    is_uniform: bool = False
 
 
 class _SplitPlay:
@@ -238,12 +252,12 @@ class _SplitPlay:
         """The action values of the current hand alone, [hand, up - 1, play]. A resplit is 0."""
         return self._values(self._group(turn), removed)
 
-    def add_waiting_hands(self, sums: Array, weight: Array, options: list[_Term]) -> None:
+    def add_waiting_hands(self, sums: Array, weight: Array, terms: list[_Term]) -> None:
         """Add the waiting hands' value to `sums`, ignoring what the current hand has drawn."""
         split = self._split
         after_any, after_pair, after_resplit = np.zeros((3, 10))
-        may_resplit = options[0].turn.held < split.limit
-        for (held, waiting), removed, share, _ in options:
+        may_resplit = terms[0].turn.held < split.limit
+        for (held, waiting), removed, share, _ in terms:
             after_any += share * self._unplayed(Turn(held, waiting - 1), removed)
             if may_resplit:
                 after_pair += share * self._unplayed(Turn(held, waiting - 1), removed + 1)
@@ -261,9 +275,9 @@ class _SplitPlay:
 
     def _group_hand(self, group: Turn, removed: int) -> tuple[Array, Array]:
         """The current hand's term in the sum, and the part of that term in which it is a pair."""
-        worth = np.einsum("hup,hup->hu", self._values(group, removed), self._policy(group))
-        worth *= self._split.start(removed) * self.runs[removed]
-        return worth.sum(axis=0), worth[self._split.pair]
+        weighted = np.einsum("hup,hup->hu", self._values(group, removed), self._policy(group))
+        weighted *= self._split.start(removed) * self.runs[removed]
+        return weighted.sum(axis=0), weighted[self._split.pair]
 
     def _resplits(self, turn: Turn) -> Array:
         """The probability that a pair is split again."""

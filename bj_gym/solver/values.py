@@ -86,7 +86,7 @@ class HandValues:
     def visit_probs(self, start: Array, policy: Array) -> Array:
         """The probability of reaching each hand, given the starting probabilities in `start`."""
         visits = start.copy()
-        _push_on(self._deal, policy, visits, np.empty((2, 10)))
+        _propagate_visits(self._deal, policy, visits, np.empty((2, 10)))
         return visits
 
     def follow(self, start: Array, plays: Array) -> Array:
@@ -95,21 +95,23 @@ class HandValues:
         `plays` repeats along the case axis. The dealer's probabilities are computed only for the
         few hands that end up standing.
         """
-        stakes, worth = np.zeros_like(start), np.zeros(start.shape[1])
-        _follow(self._deal, plays, start.copy(), stakes, worth, np.empty((2, 10)))
+        stakes, state_values = np.zeros_like(start), np.zeros(start.shape[1])
+        _follow(self._deal, plays, start.copy(), stakes, state_values, np.empty((2, 10)))
         order = np.argsort(self.cases.ups, kind="stable")
         place, hand = np.nonzero((np.abs(stakes) > _NEGLIGIBLE).T[order])
         case = order[place]
-        return worth + np.bincount(
-            case, stakes[hand, case] * self.standing(hand, case)[0], len(worth)
+        return state_values + np.bincount(
+            case, stakes[hand, case] * self.standing(hand, case)[0], len(state_values)
         )
 
 
 def best_plays(values: Array, legal: Array) -> Array:
     """The best legal play along the last axis; `legal` broadcasts over the others."""
-    best, each = np.empty(values.shape[:-1], np.int64), np.empty(values.shape[:-1], np.int32)
-    each[:] = legal
-    _fill_best(np.ascontiguousarray(values).reshape(-1, PLAYS), each.ravel(), best.reshape(-1))
+    best, legal_bits = np.empty(values.shape[:-1], np.int64), np.empty(values.shape[:-1], np.int32)
+    legal_bits[:] = legal
+    _fill_best(
+        np.ascontiguousarray(values).reshape(-1, PLAYS), legal_bits.ravel(), best.reshape(-1)
+    )
     return best
 
 
@@ -154,32 +156,32 @@ def _fill_draws(deal: Deal, hand: int, case: int, draws: Array) -> None:
 
 @entry
 def _back_up(
-    deal: Deal, legal: Array, policy: Array, values: Array, worth: Array, draws: Array
+    deal: Deal, legal: Array, policy: Array, values: Array, state_values: Array, draws: Array
 ) -> None:
     children = deal[0]
     for hand in range(len(children)):
-        for case in range(worth.shape[1]):
+        for case in range(state_values.shape[1]):
             _fill_draws(deal, hand, case, draws)
-            own, hit, double = values[hand, case], 0.0, 0.0
+            action_values, hit, double = values[hand, case], 0.0, 0.0
             for value in range(10):
                 child = children[hand, value]
                 if child == BUST:
                     hit -= draws[1, value]
                     double -= draws[1, value]
                 else:
-                    hit += draws[0, value] * worth[child, case]
+                    hit += draws[0, value] * state_values[child, case]
                     double += draws[0, value] * values[child, case, STAND]
-            own[HIT], own[DOUBLE] = hit, 2 * double
+            action_values[HIT], action_values[DOUBLE] = hit, 2 * double
             if len(legal):
-                worth[hand, case] = own[_best(own, legal[hand, case])]
+                state_values[hand, case] = action_values[_best(action_values, legal[hand, case])]
             else:
-                worth[hand, case] = 0.0
+                state_values[hand, case] = 0.0
                 for play in range(PLAYS):
-                    worth[hand, case] += policy[hand, case, play] * own[play]
+                    state_values[hand, case] += policy[hand, case, play] * action_values[play]
 
 
 @entry
-def _push_on(deal: Deal, policy: Array, visits: Array, draws: Array) -> None:
+def _propagate_visits(deal: Deal, policy: Array, visits: Array, draws: Array) -> None:
     children = deal[0]
     for hand in range(len(children) - 1, -1, -1):
         for case in range(visits.shape[1]):
@@ -193,7 +195,7 @@ def _push_on(deal: Deal, policy: Array, visits: Array, draws: Array) -> None:
 
 @entry
 def _follow(
-    deal: Deal, plays: Array, visits: Array, stakes: Array, worth: Array, draws: Array
+    deal: Deal, plays: Array, visits: Array, stakes: Array, state_values: Array, draws: Array
 ) -> None:
     """Accumulate the stake on each hand that stands, and subtract busts from `state_values`."""
     children = deal[0]
@@ -210,7 +212,7 @@ def _follow(
             for value in range(10):
                 child = children[hand, value]
                 if child == BUST:
-                    worth[case] -= staked * draws[1, value]
+                    state_values[case] -= staked * draws[1, value]
                 elif play == DOUBLE:
                     stakes[child, case] += staked * draws[0, value]
                 else:

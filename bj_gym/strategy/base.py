@@ -42,13 +42,13 @@ class Strategy(ABC):
     @property
     def env_kwargs(self) -> dict[str, Any]:
         """The arguments of an env with this strategy's rules, bets and counting system."""
-        found: dict[str, Any] = {"rules": self.rules}
+        kwargs: dict[str, Any] = {"rules": self.rules}
         if self.count:
-            found["count"] = self.count.source
+            kwargs["count"] = self.count.source
         placed = tuple(bet for bet in self.bets if bet)  # The envs have no bet of 0.
         if placed not in ((), (1,)):
-            found["bets"] = placed
-        return found
+            kwargs["bets"] = placed
+        return kwargs
 
     @abstractmethod
     def decide(self, views: Array) -> Array:
@@ -111,7 +111,7 @@ class Strategy(ABC):
         raises an error. Use `load_policy` to bind a strategy to an env's bets, or to observations
         with extra features.
         """
-        config, observation = self._fitted(observation)
+        config, observation = self._infer_config(observation)
         actions, _ = self.bound_to(config).predict(observation)
         if config.rounds or not np.any(actions >= PLAYS):  # A session player knows its env's bets.
             return actions, None
@@ -122,10 +122,10 @@ class Strategy(ABC):
             )
         return actions * (actions < PLAYS), None
 
-    def _fitted(self, observation: Observation) -> tuple[EnvConfig, Observation]:
+    def _infer_config(self, observation: Observation) -> tuple[EnvConfig, Observation]:
         """Infer the env config from an observation, and drop features that the config lacks."""
-        own = EnvConfig((self.rules,), count=self.count, bets=self.env_kwargs.get("bets", ()))
-        encoding, observation = fitting_encoding(observation, own)
+        config = EnvConfig((self.rules,), count=self.count, bets=self.env_kwargs.get("bets", ()))
+        encoding, observation = fitting_encoding(observation, config)
         return encoding.config, observation
 
     def _view(self, hand: Cards, up: Cards, held: int, legal: Iterable[int] | None) -> Array:

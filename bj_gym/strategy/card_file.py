@@ -37,8 +37,10 @@ def _counting_table(orders: Array, written: Mapping[str, Any]) -> PolicyTable:
     count, ramp = written["count"], written["ramp"]
     taking = count.get("true_count", "exact"), count.get("rounding", "floor")
     system = load_count(count["name"] if count["name"] in SYSTEMS else count["tags"])
-    for_bets = load_count(count["bet_tags"]).as_taken(*taking) if "bet_tags" in count else None
+    for_bets = (
+        load_count(count["bet_tags"]).with_estimation(*taking) if "bet_tags" in count else None
+    )
     max_count = len(ramp) // 2
     plays = with_indices(orders, [Index(**index) for index in written["indices"]], max_count)
-    table = PolicyTable(plays, system.as_taken(*taking), bet_count=for_bets)
+    table = PolicyTable(plays, system.with_estimation(*taking), bet_count=for_bets)
     return with_ramp(table, {c: float(ramp[str(c)]) for c in range(-max_count, max_count + 1)})

@@ -91,16 +91,16 @@ def _generate(rules: Rules) -> Chart:
     for _ in range(_MAX_PASSES):
         plays = plays_of(orders)
 
-        def ask(views: Array, plays: Array = plays) -> Array:
+        def policy(views: Array, plays: Array = plays) -> Array:
             return np.asarray(np.eye(PLAYS)[plays[situations(views)]])
 
-        ev, met, *_ = evaluate_policy(game, ask, sees_turn=False)
+        ev, decisions, *_ = evaluate_policy(game, policy, sees_turn=False)
         if ev <= best.ev:
             break
         best = Chart(rules, orders, ev)
         # A resplit is not valued separately: it follows the decision on the first split.
-        usable = ~(met.after_split & (met.views["legal"] >> SPLIT & 1 == 1))
-        gains = by_situation(situations(met.views[usable]), met.own[usable])
+        usable = ~(decisions.after_split & (decisions.views["legal"] >> SPLIT & 1 == 1))
+        gains = by_situation(situations(decisions.views[usable]), decisions.own[usable])
         orders, previous = best_orders(gains, first_guess), orders
         if (orders == previous).all():
             break

@@ -32,7 +32,7 @@ from bj_gym.strategy.removal import (
 from bj_gym.true_count import count_bucket
 from bj_gym.wagers import read_bets
 
-_ROUNDS, _FEW_ROUNDS, _CLOSE = 40_000_000, 4_000_000, 6e-4
+_ROUNDS, _QUICK_ROUNDS, _NEAR_ZERO_EDGE = 40_000_000, 4_000_000, 6e-4
 """A short simulation gives the sign of each edge. The long one is needed if an edge is near 0."""
 
 
@@ -62,8 +62,8 @@ class CountStrategy(TableStrategy):
     def choose_among(self, bets: tuple[float, ...], kelly: float | None) -> None:
         self.table = replace(self.table, bets=bets)
         if len(bets) > 1:
-            edges = self.measured(_FEW_ROUNDS).edges
-            if kelly or np.abs(edges).min() < _CLOSE:
+            edges = self.measured(_QUICK_ROUNDS).edges
+            if kelly or np.abs(edges).min() < _NEAR_ZERO_EDGE:
                 edges = self.measured().edges
             ramp = best_ramp(edges, bets) if kelly is None else kelly_ramp(edges, bets, kelly)
             self.table = replace(self.table, ramp=ramp)
@@ -86,7 +86,7 @@ class CountStrategy(TableStrategy):
 
     def index_values(self) -> dict[Index, float]:
         """Estimate what each index alone adds to a round with this ramp, most valuable first."""
-        weights = self.measured(_FEW_ROUNDS).frequency * list(self.ramp.values())
+        weights = self.measured(_QUICK_ROUNDS).frequency * list(self.ramp.values())
         gains, basic = analyse(self.rules, self._taken).gains, basic_strategy(self.rules)
         values, usual = {}, basic.table.plays[0]
         for index in self.indices:
@@ -122,10 +122,10 @@ class CountStrategy(TableStrategy):
 
     def stored_count(self) -> dict[str, object]:
         """The counting system, in the form in which a chart file stores it."""
-        own = {"name": self.system.name, "tags": self.system.tags}
+        stored = {"name": self.system.name, "tags": self.system.tags}
         if self._taken.is_rough:
-            own |= {"true_count": self._taken.true_count, "rounding": self._taken.rounding}
-        return {**own, **({"bet_tags": self._bet_tags} if self.table.bet_count else {})}
+            stored |= {"true_count": self._taken.true_count, "rounding": self._taken.rounding}
+        return {**stored, **({"bet_tags": self._bet_tags} if self.table.bet_count else {})}
 
     def advise_at(self, true_count: float, hand: Cards, up: Cards, *, hands: int = 1) -> Action:
         """Like `advise`, but at a given true count, which includes the cards on the table."""
@@ -174,12 +174,12 @@ def count_strategy(
         raise InputError("kelly sizes a menu of bets; give them too, as in bets=(1, 2, 4, 8)")
     bankroll = None if kelly is None else as_float("the Kelly bankroll", kelly, 1, 1e12)
     sizes = (1.0,) if bets is None else read_bets(bets, loaded)
-    taken = system.as_taken(true_count, rounding)
+    taken = system.with_estimation(true_count, rounding)
     is_running = taken.true_count == "running"
     steps = None if ramp is None else read_ramp(ramp, loaded, is_running)
     for_bets = None if side_count is None else _with_side_count(loaded, taken, side_count)
 
-    def knowing(known: Sequence[Index]) -> CountStrategy:
+    def build(known: Sequence[Index]) -> CountStrategy:
         counter = CountStrategy(loaded, system, taken, for_bets, known)
         if steps:
             counter.table = with_ramp(counter.table, steps)
@@ -188,10 +188,10 @@ def count_strategy(
         return counter
 
     computed = analyse(loaded, taken).indices
-    most = number_of_indices(indices)
-    if most is None:
-        return knowing(chosen_indices(cast(str, indices), computed, is_running))
-    return knowing(list(knowing(computed).index_values())[:most])
+    index_limit = number_of_indices(indices)
+    if index_limit is None:
+        return build(chosen_indices(cast(str, indices), computed, is_running))
+    return build(list(build(computed).index_values())[:index_limit])
 
 
 def number_of_indices(indices: object) -> int | None:
@@ -207,10 +207,12 @@ def _with_side_count(rules: Rules, system: CountSystem, side_count: str) -> Coun
     if system.true_count == "running":
         raise InputError("a side count adjusts a true count, so it cannot go with a running count")
     effects = effects_of_removal(rules)
-    worth = max(range(MAX_TAG), key=lambda each: correlation(system.with_aces(each).tags, effects))
-    if not worth:
+    ace_weight = max(
+        range(MAX_TAG), key=lambda weight: correlation(system.with_aces(weight).tags, effects)
+    )
+    if not ace_weight:
         raise InputError(f"{system.name} counts aces well enough that a side count adds nothing")
-    return system.with_aces(worth)
+    return system.with_aces(ace_weight)
 
 
 def _table(

@@ -55,8 +55,8 @@ def _insurance_gain(rules: Rules, shoes: Array) -> Array:
     others = cards - tens
     ways = others * (others - 1), 2 * tens * others, tens * (tens - 1)  # by the tens in the hand
     gain = sum(
-        each * np.maximum(1.5 * (tens - held) / (cards - 2) - 0.5, 0)
-        for held, each in enumerate(ways)
+        combinations * np.maximum(1.5 * (tens - held) / (cards - 2) - 0.5, 0)
+        for held, combinations in enumerate(ways)
     )
     return np.asarray(shoes[:, ACE - 1] / (cards + 1) * gain / (cards * (cards - 1)))
 
@@ -89,13 +89,13 @@ class ValueModel:
         solved = in_threads(self._solve, list(distinct), threads)
         scale = self.spread(shoes)[:, None]
         rounds, plays = (np.array(part)[places] / scale for part in zip(*solved, strict=True))
-        lines = (np.linalg.pinv(self._line(shoes) / scale) @ plays).T.astype(np.float32)
+        lines = (np.linalg.pinv(self._linear_features(shoes) / scale) @ plays).T.astype(np.float32)
         lines = np.ascontiguousarray(lines).reshape(-1, 10, INSURANCE, 11)
         self._changes = self._changes_of_play(lines, shoes)
-        options = self._options(shoes).T / scale
-        weights = np.linalg.lstsq(options, rounds[:, 0], rcond=1e-9)[0]
-        misses = rounds[:, 0] - options @ weights
-        error = np.sqrt(misses @ misses / (len(misses) - 2.5 * options.shape[1]))
+        features = self._features(shoes).T / scale
+        weights = np.linalg.lstsq(features, rounds[:, 0], rcond=1e-9)[0]
+        residuals = rounds[:, 0] - features @ weights
+        error = np.sqrt(residuals @ residuals / (len(residuals) - 2.5 * features.shape[1]))
         return {"rounds": weights, "plays": lines, "changes": self._changes, "error": error}
 
     def _changes_of_play(self, lines: Array, shoes: Array) -> Array:
@@ -107,7 +107,7 @@ class ValueModel:
         gains = (lines - best) * weights[short][..., None]
         where = every_hand(game)[0][short].ravel()
         changes = by_situation(where, gains.reshape(len(where), -1)).reshape(-1, 11)
-        ever_pays = (changes @ self._line(shoes).T).max(axis=1) > 1e-7
+        ever_pays = (changes @ self._linear_features(shoes).T).max(axis=1) > 1e-7
         return np.asarray(changes[ever_pays], np.float32)
 
     def _solve(self, shoe: Array) -> tuple[list[float], Array]:
@@ -118,14 +118,16 @@ class ValueModel:
     def __call__(self, shoes: Array) -> Array:
         shoes = _dealable(self._rules, shoes)
         return np.asarray(
-            self._weights @ self._options(shoes) + _insurance_gain(self._rules, shoes)
+            self._weights @ self._features(shoes) + _insurance_gain(self._rules, shoes)
         )
 
     def losses(self, views: Array, played: Array) -> Array:
         """Estimate how much each action in `played` loses against the best play, in bets."""
         hands, places, legal = all_hands(), places_of(views["key"]), views["legal"]
         in_view = hands.counts[places] + (views["up"][:, None] == VALUES)
-        line = self._line(views["unseen"] + removal_of(self._rules) * in_view).astype(np.float32)
+        line = self._linear_features(views["unseen"] + removal_of(self._rules) * in_view).astype(
+            np.float32
+        )
         rows = (np.cumsum(self._is_short) - 1)[places]
         values = np.zeros((len(views), PLAYS))
         values[:, :INSURANCE] = np.einsum(
@@ -140,19 +142,19 @@ class ValueModel:
         """The relative scale of the estimate's error, which grows as the shoe is dealt."""
         return np.asarray(self._full.sum() / np.maximum(shoes.sum(axis=1), _MIN_CARDS) - 0.8)
 
-    def _line(self, shoes: Array) -> Array:
+    def _linear_features(self, shoes: Array) -> Array:
         cards = shoes.sum(axis=1, keepdims=True)
-        options = np.hstack([shoes, np.full_like(cards, self._full.sum())])
-        return np.asarray(options / np.maximum(cards, 1))
+        features = np.hstack([shoes, np.full_like(cards, self._full.sum())])
+        return np.asarray(features / np.maximum(cards, 1))
 
-    def _options(self, shoes: Array) -> Array:
+    def _features(self, shoes: Array) -> Array:
         cards = shoes.sum(axis=1)
         shifts = np.ascontiguousarray(shoes.T) / cards - (self._full / self._full.sum())[:, None]
         count, depth = HI_LO.tags @ shifts, self._full.sum() / cards
         first, second = np.triu_indices(9)
         square = count * count
         extra = cards**0, depth, count * depth, square * depth, square * count, square * abs(count)
-        gains = self._changes @ self._line(shoes).T.astype(np.float32)
+        gains = self._changes @ self._linear_features(shoes).T.astype(np.float32)
         gain = np.maximum(gains, 0, out=gains).sum(axis=0)
         by_gain = gain, gain * count, gain * depth, gain * gain
         return np.vstack([shifts[:9], shifts[first] * shifts[second], *extra, *by_gain])

@@ -51,14 +51,14 @@ class Analysis:
 
 def _list_indices(orders: Array, insures: Array) -> list[Index]:
     """List the indices, given orders by [bucket, row, up - 1] and insurance by bucket."""
-    found = _index("any", value_name(ACE), INSURANCE, insures)
+    result = _index("any", value_name(ACE), INSURANCE, insures)
     for row in SHOWN_ROWS:
         for up in UP_CARDS:
             cell = [ORDERS[order] for order in orders[:, row, up - 1]]
             for play in _SWITCHES:
                 made = np.array([play in order for order in cell])
-                found += _index(row_name(row), value_name(up), play, made)
-    return found
+                result += _index(row_name(row), value_name(up), play, made)
+    return result
 
 
 def with_indices(chart: Array, indices: Iterable[Index], max_count: int) -> Array:
@@ -95,8 +95,8 @@ def _switched(orders: Array, play: int, made: Array) -> Array:
 
 
 def _index(hand: str, up: str, play: int, made: Array) -> list[Index]:
-    found = threshold(made)
-    return [Index(hand, up, Action(play).name.lower(), *found)] if found else []
+    fit = threshold(made)
+    return [Index(hand, up, Action(play).name.lower(), *fit)] if fit else []
 
 
 def threshold(made: Array) -> tuple[int, bool] | None:
@@ -131,11 +131,11 @@ def analyse(rules: Rules, system: CountSystem) -> Analysis:
     chart = basic.table.plays[0]
     games = (Game(rules, typical_shoe(rules, balanced, count)) for count in grid)
     sums, edges = map(
-        np.array, zip(*(_sampling_config(game, tags, chart) for game in games), strict=True)
+        np.array, zip(*(_situation_sums(game, tags, chart) for game in games), strict=True)
     )
 
     # Each situation's values are placed at the count that the player sees once its cards are out.
-    middles = _middles(rules, system, spread)
+    middles = _bucket_midpoints(rules, system, spread)
     gains = np.zeros((len(middles), ROWS * 10 * LEGAL_SETS, PLAYS))
     for situation in np.flatnonzero(sums[..., 0].any(axis=0)):
         rows = sums[sums[:, situation, 0] > 0, situation]
@@ -163,7 +163,7 @@ def _orders(gains: Array) -> Array:
     return best_orders(cells, cells)
 
 
-def _middles(rules: Rules, system: CountSystem, spread: float) -> Array:
+def _bucket_midpoints(rules: Rules, system: CountSystem, spread: float) -> Array:
     """The exact, balanced true count at the middle of each bucket of the player's count."""
     if system.true_count == "running":
         decks = rules.deck_count * (1 - rules.penetration / 2)
@@ -177,7 +177,7 @@ def _middles(rules: Rules, system: CountSystem, spread: float) -> Array:
     return np.asarray(counts + offsets[system.rounding])
 
 
-def _sampling_config(game: Game, tags: Array, chart: Array) -> tuple[Array, float]:
+def _situation_sums(game: Game, tags: Array, chart: Array) -> tuple[Array, float]:
     """Return sums by situation for one shoe, and the shoe's edge.
 
     The columns are the frequency, then the frequency times the observed count, and then the
@@ -188,13 +188,18 @@ def _sampling_config(game: Game, tags: Array, chart: Array) -> tuple[Array, floa
         game.hand_values.visit_probs(game.start, np.eye(PLAYS)[chart[where]]) + 1e-3 * drawing
     )
     left = game.left
-    seen = (tags - (left @ tags)[:, None]) * DECK / np.maximum(left.sum(axis=1) - 1, 1)[:, None]
-    columns = np.dstack([np.ones_like(seen), seen, game.values])
+    observed_count = (
+        (tags - (left @ tags)[:, None]) * DECK / np.maximum(left.sum(axis=1) - 1, 1)[:, None]
+    )
+    columns = np.dstack([np.ones_like(observed_count), observed_count, game.values])
     sums = by_situation(where.ravel(), (frequency[..., None] * columns).reshape(where.size, -1))
     edge = game.ev
     if game.rules.insurance:
-        offers, worth = game.start[:, ACE - 1], 1.5 * game.hand_values.natural[:, ACE - 1] - 0.5
-        sums[INSURANCE_SITUATION, :2] = offers.sum(), offers @ seen[:, ACE - 1]
-        sums[INSURANCE_SITUATION, 2 + INSURANCE] = offers @ worth
-        edge += max(float(offers @ worth), 0)
+        offers, insurance_value = (
+            game.start[:, ACE - 1],
+            1.5 * game.hand_values.natural[:, ACE - 1] - 0.5,
+        )
+        sums[INSURANCE_SITUATION, :2] = offers.sum(), offers @ observed_count[:, ACE - 1]
+        sums[INSURANCE_SITUATION, 2 + INSURANCE] = offers @ insurance_value
+        edge += max(float(offers @ insurance_value), 0)
     return sums, edge

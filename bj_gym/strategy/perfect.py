@@ -15,7 +15,7 @@ from bj_gym.solver.decision import decision_values
 from bj_gym.strategy.base import Strategy
 from bj_gym.strategy.estimates import FITTED_SHOES, best_values, value_model
 
-_DOUBT = 6
+_ERROR_MARGIN = 6
 """An estimate this many typical errors from 0 is assumed to have the right sign."""
 
 
@@ -54,6 +54,6 @@ class PerfectPlayer(Strategy):
         if in_doubt.sum() > FITTED_SHOES // 10:
             model = value_model(self.rules, cores())
             values = model(shoes)
-            in_doubt = np.abs(values) < _DOUBT * model.error * model.spread(shoes)
+            in_doubt = np.abs(values) < _ERROR_MARGIN * model.error * model.spread(shoes)
         values[in_doubt] = best_values(self.rules, shoes[in_doubt], cores())
         return np.where(values > 0, np.argmax(self._bets), np.argmin(self._bets))

@@ -23,7 +23,7 @@ from bj_gym.view import View
 
 ROUND_VARIANCE = 1.3
 """The rule of thumb by which Kelly bets are sized. Real rules give 1.2 to 1.4."""
-_GUESS_WEIGHT = 2000
+_PRIOR_WEIGHT = 2000
 """The weight of the prior estimate of each edge, in rounds."""
 _BATCHES = 20
 
@@ -69,9 +69,9 @@ def measure(rules: Rules, book: PolicyTable, guesses: Array, rounds: int) -> Mea
     """Simulate `book` through whole shoes. Rare buckets shrink towards the edges in `guesses`."""
     dealt = replace(rules, min_bet=1, max_bet=1)  # The limits change no round at a unit bet.
     plays = hashlib.sha256(book.plays.tobytes()).hexdigest()
-    question = "edges", dealt, book.count, book.bet_count, plays, guesses.tolist(), rounds
+    cache_key = "edges", dealt, book.count, book.bet_count, plays, guesses.tolist(), rounds
     return Measured(
-        **disk_cached(question, lambda: _measure(dealt, book, guesses, rounds)._asdict())
+        **disk_cached(cache_key, lambda: _measure(dealt, book, guesses, rounds)._asdict())
     )
 
 
@@ -86,15 +86,15 @@ def _measure(rules: Rules, book: PolicyTable, guesses: Array, rounds: int) -> Me
         for _ in range(_BATCHES):
             play_table(tables, counters, new_records(View), flat, tally, luck, rounds // _BATCHES)
             profits.append(luck["profit"][0, : len(guesses)].copy())
-        sums, met = tally["by_count"][0][rows], luck["rounds"][0, : len(guesses)]
-        return np.vstack([met, sums["rounds"], sums["squares"], np.diff(profits, axis=0)])
+        sums, visits = tally["by_count"][0][rows], luck["rounds"][0, : len(guesses)]
+        return np.vstack([visits, sums["rounds"], sums["squares"], np.diff(profits, axis=0)])
 
     streams = [(0, 0), (0, rounds // 2), (1, rounds // 2)]  # The first only triggers compiling.
-    found = np.sum(in_threads(lambda each: play(*each), streams, 2), axis=0)
-    (met, tallied, squares), profits = found[:3], found[3:]
+    totals = np.sum(in_threads(lambda job: play(*job), streams, 2), axis=0)
+    (visits, tallied, squares), profits = totals[:3], totals[3:]
     return Measured(
-        (profits.sum(axis=0) + _GUESS_WEIGHT * guesses) / (met + _GUESS_WEIGHT),
-        met / met.sum(),
-        (squares + _GUESS_WEIGHT * ROUND_VARIANCE) / (tallied + _GUESS_WEIGHT),
-        profits * _BATCHES / met.sum(),
+        (profits.sum(axis=0) + _PRIOR_WEIGHT * guesses) / (visits + _PRIOR_WEIGHT),
+        visits / visits.sum(),
+        (squares + _PRIOR_WEIGHT * ROUND_VARIANCE) / (tallied + _PRIOR_WEIGHT),
+        profits * _BATCHES / visits.sum(),
     )

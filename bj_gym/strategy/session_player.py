@@ -37,10 +37,10 @@ class SessionPlayer(Strategy):
         self.session, self.rules = session, session.rules
         self.bet_places = np.zeros((session.rounds + 1, len(session.money)), np.int8)
         """The index of the optimal bet, by [rounds left, money]."""
-        self.values = session.induct(self._note_best_bets)
+        self.values = session.induct(self._record_best_bets)
         self._plays = lru_cache(maxsize=2**24 // session.tree.legal.size)(self._best_plays)
 
-    def _note_best_bets(self, left: int, after: Array) -> Array:
+    def _record_best_bets(self, left: int, after: Array) -> Array:
         values = self.session.best_bet_values(after)
         self.bet_places[left] = (values - _TIE * self.session.bets).argmax(axis=1)
         return np.asarray(values.max(axis=1))
@@ -62,7 +62,7 @@ class SessionPlayer(Strategy):
             raise InputError("this player is the best under its own rules alone; leave rules out")
         return super().bound_to(config)
 
-    def _fitted(self, observation: Observation) -> tuple[EnvConfig, Observation]:
+    def _infer_config(self, observation: Observation) -> tuple[EnvConfig, Observation]:
         form = "dict" if isinstance(observation, Mapping) else "vector"
         return replace(self.session.config, observation=form), observation
 

@@ -74,7 +74,7 @@ def test_every_place_of_an_observation_is_written(count):
         observations = env.step(rng.integers(10, size=64))[0]
         dirty = np.full_like(observations, np.nan)
         write_vectors(batch.views, batch.encoding.layouts, dirty)
-        batch.encoding.add_rest(batch.views, dirty)
+        batch.encoding.add_extra_features(batch.views, dirty)
         assert np.array_equal(dirty, observations)
 
 

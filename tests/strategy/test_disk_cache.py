@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from bj_gym import count_strategy, grade_shoe, load_rules
-from bj_gym._system import disk_cache as keeping
+from bj_gym._system import disk_cache
 from bj_gym._system.disk_cache import disk_cached
 from bj_gym.strategy import counter, estimates, ramps
 
@@ -17,7 +17,7 @@ SMALL = load_rules("stardust", decks=2, penetration=0.5, max_hands=1)
 
 @pytest.fixture
 def tables(tmp_path, monkeypatch):
-    monkeypatch.setattr(keeping, "cache_folder", lambda: tmp_path / "code")
+    monkeypatch.setattr(disk_cache, "cache_folder", lambda: tmp_path / "code")
     return tmp_path / "tables"
 
 
@@ -63,14 +63,14 @@ def test_a_damaged_or_outdated_table_is_made_again(tables, monkeypatch, damage):
     (path,) = tables.iterdir()
     path.write_bytes(damage(path.read_bytes()))
     if damage is bytes:
-        monkeypatch.setattr(keeping, "_code", lambda: "a later version")
+        monkeypatch.setattr(disk_cache, "_source_hash", lambda: "a later version")
     second = disk_cached("q", noise)["numbers"]
     assert (second != first).all()
     assert (disk_cached("q", noise)["numbers"] == second).all()
 
 
 def test_the_cache_is_bounded_and_may_be_shared_or_full(tables, monkeypatch):
-    monkeypatch.setattr(keeping, "MAX_BYTES", 30_000)
+    monkeypatch.setattr(disk_cache, "MAX_BYTES", 30_000)
     with ThreadPoolExecutor(4) as pool:
         found = pool.map(
             lambda n: disk_cached(n % 9, lambda: noise() | {"n": n % 9})["n"], range(200)

@@ -118,7 +118,7 @@ def test_a_side_count_changes_the_bets_alone_in_both_simulators(cli, tmp_path):
 def test_the_count_as_people_take_it(true_count, rounding, found):
     views = new_records(View, 2)
     views["unseen"][:, 6], views["unseen"][0, 9], views["unseen"][1, 1] = 133, 7, 7
-    taken = counts(views, new_counter(HI_LO.as_taken(true_count, rounding), 6)).true
+    taken = counts(views, new_counter(HI_LO.with_estimation(true_count, rounding), 6)).true
     assert (count_buckets(taken, 20) - 20).tolist() == found
 
 
