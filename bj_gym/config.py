@@ -97,21 +97,21 @@ class EnvConfig:
     @property
     def kwargs(self) -> dict[str, Any]:
         """The `gym.make` arguments that determine the game and the observations."""
-        found: dict[str, Any] = {
+        result: dict[str, Any] = {
             "rules": self.casinos if len(self.casinos) > 1 else self.rules,
             "observation": self.observation,
             "count": self.count.source if self.count else None,
             "composition": self.composition,
             "episode": self.episode,
         }
-        found |= self._changed("show_cards", "observe_rules", "shuffle")
+        result |= self._changed("show_cards", "observe_rules", "shuffle")
         if self.bets:
-            found |= {"bets": self.bets, "bankroll": self.bankroll} | self._changed(
+            result |= {"bets": self.bets, "bankroll": self.bankroll} | self._changed(
                 "goal", "rounds"
             )
         if self.rounds:
-            del found["episode"]
-        return found
+            del result["episode"]
+        return result
 
     @property
     def all_kwargs(self) -> dict[str, Any]:
@@ -189,8 +189,14 @@ def _read_betting(arguments: Mapping[str, Any], casinos: tuple[Rules, ...]) -> d
         rounds = as_int("rounds", rounds, 1, MAX_SESSION)
         if "episode" in arguments:
             raise InputError("with rounds, an episode is a session; leave episode out")
-    found = {"bets": bets, "bankroll": bankroll, "utility": utility, "goal": goal, "rounds": rounds}
-    return found | {"episode": "session" if rounds else "shoe"}
+    result = {
+        "bets": bets,
+        "bankroll": bankroll,
+        "utility": utility,
+        "goal": goal,
+        "rounds": rounds,
+    }
+    return result | {"episode": "session" if rounds else "shoe"}
 
 
 def _check(config: EnvConfig) -> None:

@@ -58,7 +58,7 @@ class Batch:
         self.tables, self._step_configs = tables_for(config, count), step_configs(config)
         self.views = new_records(View, len(self.tables))
         self._plays = others_plays(config)
-        self._nowhere = np.zeros(len(self.tables), np.int8)
+        self._no_overrides = np.zeros(len(self.tables), np.int8)
         parts = min(read_threads(threads), len(self.tables))
         self._parts = [
             _Part(first, last, np.zeros((3, last - first + stepping.LOOK_AHEAD), np.uint32))
@@ -105,7 +105,7 @@ class Batch:
             )
         if requested.dtype.kind not in "iub":
             raise errors.no_such_action(requested.tolist()[0], limit)
-        overrides = self._nowhere if restart is None else restart.view(_INT8)
+        overrides = self._no_overrides if restart is None else restart.view(_INT8)
         if self.config.on_illegal == "raise":
             legal, exists = self.views["legal"], (requested >= 0) & (requested < limit)
             illegal = exists & (overrides == 0) & (legal >> (requested & 31) & 1 == 0)

@@ -100,7 +100,7 @@ class BlackjackEnv(HasConfig, DealsFromGenerator, gymnasium.Env[Observation, int
         self._tables, self._step_configs = tables_for(config, 1), step_configs(config)
         self._plays, self._views = others_plays(config), new_records(View)
         self._seeded = self._live = False
-        self._lone_rounds = 0  # consecutive episodes that began with a seeded reset
+        self._seeded_resets = 0  # consecutive episodes that began with a seeded reset
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -108,7 +108,7 @@ class BlackjackEnv(HasConfig, DealsFromGenerator, gymnasium.Env[Observation, int
         if options or seed is not None or not self._seeded or self._has_new_generator:
             observation, _, _, _, info = self._advance(self._new_shoe(seed, options))
             return observation, info | {"action": NO_ACTION}
-        self._lone_rounds = 0
+        self._seeded_resets = 0
         observation, _, _, _, info = self._advance(NO_ACTION)
         return observation, info
 
@@ -157,8 +157,8 @@ class BlackjackEnv(HasConfig, DealsFromGenerator, gymnasium.Env[Observation, int
             seed_tables(self._tables, shoe_seed(self))
             self._seeded, self._has_new_generator = True, False
         is_reseeded = seed is not None and request is None and not self._live
-        self._lone_rounds = self._lone_rounds + 1 if is_reseeded else 0
-        if self._lone_rounds == _MAX_SEEDED_RESETS and _counts_across_episodes(self.config):
+        self._seeded_resets = self._seeded_resets + 1 if is_reseeded else 0
+        if self._seeded_resets == _MAX_SEEDED_RESETS and _counts_across_episodes(self.config):
             warnings.warn(
                 "every reset is being seeded, so each round has a fresh shoe and there is nothing "
                 'to count; pass episode="shoe", or seed the first reset alone',

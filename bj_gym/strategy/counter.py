@@ -59,7 +59,7 @@ class CountStrategy(TableStrategy):
         """A flat-betting copy of this strategy with different indices."""
         return CountStrategy(self.rules, self.system, self._taken, self.table.bet_count, indices)
 
-    def choose_among(self, bets: tuple[float, ...], kelly: float | None) -> None:
+    def choose_bets(self, bets: tuple[float, ...], kelly: float | None) -> None:
         self.table = replace(self.table, bets=bets)
         if len(bets) > 1:
             edges = self.measured(_QUICK_ROUNDS).edges
@@ -184,7 +184,7 @@ def count_strategy(
         if steps:
             counter.table = with_ramp(counter.table, steps)
         else:
-            counter.choose_among(sizes, bankroll)
+            counter.choose_bets(sizes, bankroll)
         return counter
 
     computed = analyse(loaded, taken).indices
