@@ -73,7 +73,8 @@ class EnvConfig:
     def check_hides_no_cards(self, what: str) -> None:
         if self.hides_cards:
             raise InputError(
-                f"{what} cannot allow for what other players' plays tell of their face-down cards; "
+                f"{what} cannot account for what other players' plays reveal about their "
+                "face-down cards; "
                 "use simulate, or set face_up=true"
             )
 
@@ -204,7 +205,10 @@ def _check(config: EnvConfig) -> None:
         for rules in config.casinos:
             rules.need_a_shoe("episode='shoe' (unlike 'round')")
     if config.show_cards and not config.whole_shoe:
-        raise InputError("show_cards needs episode='shoe', or there would be nothing to remember")
+        raise InputError(
+            "show_cards needs episode='shoe', because the cards of earlier rounds "
+            "matter only in an episode that lasts a whole shoe"
+        )
     if config.utility == "log" and config.bankroll is None:
         raise InputError("utility='log' needs a bankroll, such as bankroll=200")
     if config.utility == "goal" and (config.goal is None or config.reward == "expected"):

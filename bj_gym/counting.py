@@ -43,7 +43,7 @@ class CountSystem:
         true_count = as_choice("true_count", true_count, TRUE_COUNTS)
         rounding = as_choice("rounding", rounding, ROUNDINGS)
         if true_count == "running" and rounding != "floor":
-            raise InputError("a running count is not divided, so it takes no rounding")
+            raise InputError("a running count is not rounded; leave rounding out")
         system = self if true_count == "running" else self.balanced()
         return replace(system, true_count=true_count, rounding=rounding)
 
@@ -74,7 +74,9 @@ class CountSystem:
     def check_tags(self, *, floored: bool = True) -> None:
         """Reject tags that are all equal, or too small to register in a floored true count."""
         if self.spread < 1e-9:
-            raise InputError("count tags that are all alike say nothing about the shoe")
+            raise InputError(
+                "the count tags are all alike, so they count nothing; vary them by card"
+            )
         if floored and self.spread < MIN_SPREAD:
             raise InputError(
                 "these count tags are too small for a true count in whole numbers; "
@@ -173,7 +175,7 @@ def _refuse_book_order(tags: tuple[float, ...]) -> None:
     if as_in_books > max(as_given + 0.1, 0.8):
         by_card = ",".join(f"{value_name(v)}:{tag:g}" for v, tag in enumerate(ace_first, ACE))
         raise InputError(
-            "ten bare tags are read from the ace to the ten, but these look as if they end with "
+            "a list of ten tags is read from the ace to the ten, but this one seems to end with "
             f"the ace; give them by card, as in {by_card}"
         )
 

@@ -78,7 +78,7 @@ class Rules:
     penetration: float = setting(
         0.75,
         number(0, 1, below=True),
-        "share dealt before a shuffle; 0 = every round",
+        "fraction dealt before a shuffle; 0 = every round",
     )
     burn_cards: int = setting(1, yes_or_no(whole(0, 26), no=0), "cards burned after each shuffle")
     show_burn: bool = setting(False, as_bool, "burned cards are shown, and so counted")
@@ -100,7 +100,9 @@ class Rules:
     )
     double_after_split: bool = setting(True, as_bool, "a split hand may double")
     double_any_cards: bool = setting(False, as_bool, "three or more cards may double")
-    split_by: str = setting("value", one_of("value", "rank"), "by rank, J Q is no pair")
+    split_by: str = setting(
+        "value", one_of("value", "rank"), "what makes a pair; by rank, J Q is not one"
+    )
     max_hands: int = setting(4, whole(0, MAX_HANDS), "hands a seat may split to; 0 = no limit")
     resplit_aces: bool = setting(False, as_bool, "split aces may be split again")
     hit_split_aces: bool = setting(False, as_bool, "split aces may draw")
@@ -111,7 +113,7 @@ class Rules:
     min_bet: int = setting(1, in_money(whole(1, MAX_BET)), "the table minimum")
     max_bet: int = setting(1000, in_money(whole(1, MAX_BET)), "the table maximum")
     natural_beats_21: bool = setting(True, as_bool, "the dealer's natural beats a drawn 21")
-    stand_on_21: bool = setting(True, as_bool, "a hand of 21 stands by itself")
+    stand_on_21: bool = setting(True, as_bool, "a hand of 21 stands automatically")
     player_natural_beats_21: bool = setting(True, as_bool, "a player's natural beats a drawn 21")
 
     def __post_init__(self) -> None:
@@ -120,8 +122,8 @@ class Rules:
             raise InputError(f"charlie must be 0 (off) or from 3 to 21, not {self.charlie}")
         if not self.natural_beats_21 and self.peek != "never":
             raise InputError(
-                "natural_beats_21=false needs peek='never': a dealer who looks ends the "
-                "round before anyone can draw to 21"
+                "natural_beats_21=false needs peek='never': a dealer who peeks at a natural ends "
+                "the round before anyone can draw to 21"
             )
         if self.max_bet < self.min_bet:
             raise InputError(
@@ -144,7 +146,10 @@ class Rules:
 
     def need_a_shoe(self, what: str) -> None:
         if self.infinite:
-            raise InputError(f"{what} needs a real shoe: with decks='inf', every card goes back")
+            raise InputError(
+                f"{what} needs a real shoe: with decks='inf', cards are dealt with "
+                "replacement; set decks to a number"
+            )
 
 
 RulesSource = str | os.PathLike[str] | Mapping[str, Any] | Rules

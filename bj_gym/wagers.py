@@ -30,7 +30,7 @@ def read_bets(bets: object, rules: Rules, *, or_zero: bool = False) -> tuple[flo
 
 def check_sitting_out(bets: Sequence[float], seats: int) -> None:
     if not max(bets):
-        raise InputError("a bet of 0 at every count never plays")
+        raise InputError("a bet of 0 at every count never plays; bet at least 1 at some count")
     if 0 in bets and seats == 1:
         raise InputError(
             "a bet of 0 sits out while other players use up the cards, so it needs "

@@ -152,9 +152,12 @@ class _CompileListener(event.Listener):  # type: ignore[misc]
         if is_interactive and not self._has_notified:
             self._has_notified = True
             cache_note = (
-                "it is kept for next time" if cache_folder() else "set NUMBA_CACHE_DIR to keep it"
+                "the result is cached" if cache_folder() else "set NUMBA_CACHE_DIR to cache it"
             )
-            print(f"bj-gym: compiling to machine code, some seconds; {cache_note}", file=sys.stderr)
+            print(
+                f"bj-gym: compiling to machine code, which takes some seconds; {cache_note}",
+                file=sys.stderr,
+            )
 
     def on_end(self, compiling: Any) -> None:
         if compiling.data is self._paused_for:

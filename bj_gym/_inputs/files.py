@@ -34,7 +34,7 @@ def read_text(path: str | os.PathLike[str], most_bytes: int = MAX_FILE_BYTES) ->
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
     if len(data) > most_bytes:
-        raise InputError(f"{path} is too large; it may have {most_bytes:,} bytes")
+        raise InputError(f"{path} is too large; the limit is {most_bytes:,} bytes")
     text = UnicodeDammit(data, user_encodings=_ENCODINGS).unicode_markup or ""
     if "\0" in text:
         raise InputError(f"{path} is not a text file; save it as UTF-8")
@@ -121,11 +121,11 @@ def check_outputs(paths: Iterable[Path], suffixes: Sequence[str], inputs: list[o
         if path.is_dir():
             raise InputError(f"--out must be a file, but {path} is a folder")
         if path.resolve().name.lower() == RUN_RECORD:
-            raise InputError(f"--out cannot be {path}: that name is kept for a run's record")
+            raise InputError(f"--out cannot be {path}: that name is reserved for a run's record")
         check_not_input(path, sources)
         folder = next(parent for parent in path.resolve().parents if parent.exists())
         if not (folder.is_dir() and os.access(folder, os.W_OK)):
-            raise InputError(f"cannot write {path}: {folder} is not a folder that may be written")
+            raise InputError(f"cannot write {path}: {folder} is not a writable folder")
 
 
 def _names_in(given: object) -> list[str]:

@@ -33,7 +33,9 @@ def read_settings(path: str | os.PathLike[str]) -> dict[str, Any]:
     if settings == {}:
         raise InputError(f"{path} is empty; for all the defaults, give it the line format = 1")
     if not isinstance(settings, dict):
-        raise InputError(f"{path} must hold names with values, not {short_repr(settings)}")
+        raise InputError(
+            f"{path} must hold settings as names with values, not {short_repr(settings)}"
+        )
     for key in [key for key in settings if slug(key) == "format"]:
         version = as_int(f"{path}: format", settings.pop(key), 1, 10**6)
         if version > FORMAT:

@@ -86,7 +86,7 @@ class PolicyTable:
             shown is None or shown.tags != self.count.tags or self.count.is_rough or self.bet_count
         ):
             raise InputError(
-                f"these observations do not show the count that this strategy plays by "
+                f"these observations do not show the count that this strategy uses "
                 f"({self.count.name}); use strategy.act(env)"
             )
         return self._look_up(

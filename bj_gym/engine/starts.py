@@ -39,7 +39,7 @@ def read_start(options: Mapping[str, Any], rules: Rules) -> Start:
     given = {key: options.get(key) for key in START_KEYS}
     hand, up = _listed("hand", given["hand"]), _listed("up", given["up"])
     if len(hand) == 1 or len(up) > 1:
-        raise InputError("hand needs at least two cards, and up one")
+        raise InputError("hand needs at least two cards, and up needs exactly one")
     cards, total, soft = pick_cards([*hand, *up], rules), 0, False
     for length, card in enumerate(cards[: len(hand)], 1):
         if (total == 21 and rules.stand_on_21) or 0 < rules.charlie < length:
@@ -54,13 +54,13 @@ def read_start(options: Mapping[str, Any], rules: Rules) -> Start:
         rules.need_a_shoe("a count, a shoe or a depletion")
     if shoe is not None:
         if count is not None or depletion is not None:
-            raise InputError("shoe settles the count and the depletion; give it alone")
+            raise InputError("shoe already determines true_count and depletion; give it alone")
         shoe = np.array(read_shoe(shoe, rules))
         too_many = shoe + _counts(cards) > full_shoe(rules.deck_count)
         if too_many.any():
             raise InputError(
                 "the shoe and the cards in view hold too many of value "
-                f"{value_name(int(too_many.argmax()) + 1)}; shoe is the cards still unseen"
+                f"{value_name(int(too_many.argmax()) + 1)}; shoe must list only unseen cards"
             )
     return Start(
         tuple(cards[: len(hand)]),
@@ -89,7 +89,7 @@ def start_at(
         _deal_start(live, rules, start, counter, bet)
         if live.state.phase != OVER:
             return
-    raise InputError("that hand has nothing to decide once the dealer has looked")
+    raise InputError("that hand has nothing to decide after the dealer's peek; choose another")
 
 
 def _deal_start(

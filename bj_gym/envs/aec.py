@@ -40,7 +40,7 @@ class TableEnv(HasConfig, AECEnv):  # type: ignore[misc]
         )
         self.encoding = encoding_of(config)
         if len(config.casinos) > 1 or config.show_cards:
-            raise InputError("table_env takes one set of rules, and no show_cards")
+            raise InputError("table_env takes one set of rules, and does not support show_cards")
         self._table, self._seeded = LiveTable(tables_for(config, 1)), False
         self.render_mode, self._fresh_odds = config.render_mode, fresh_odds(config.rules)
         self.possible_agents = [f"seat_{place}" for place in range(config.seats)]

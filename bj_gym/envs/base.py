@@ -25,7 +25,7 @@ class HasConfig:
 
     @rules.setter
     def rules(self, _: object) -> None:
-        raise ReadOnlyError("an env keeps its rules; make another, with rules=...")
+        raise ReadOnlyError("an env keeps its rules for life; make a new env with rules=...")
 
     @property
     def bj_gym_config(self) -> EnvConfig:

@@ -161,7 +161,7 @@ class BlackjackEnv(HasConfig, DealsFromGenerator, gymnasium.Env[Observation, int
         if self._seeded_resets == _MAX_SEEDED_RESETS and _counts_across_episodes(self.config):
             warnings.warn(
                 "every reset is being seeded, so each round has a fresh shoe and there is nothing "
-                'to count; pass episode="shoe", or seed the first reset alone',
+                'to count; pass episode="shoe", or seed only the first reset',
                 stacklevel=3,
             )
         return set_up(self.config, self._tables, request)

@@ -64,7 +64,7 @@ class TextWrapper(gymnasium.Wrapper[Any, Any, Any, Any], RecordConstructorArgs):
     def __init__(self, env: gymnasium.Env[Observation, int]) -> None:
         game = env.unwrapped
         if not isinstance(game, BlackjackEnv) or game.config.bets:
-            raise InputError("TextWrapper takes one CasinoBlackjack-v0; its prompts have no bets")
+            raise InputError("TextWrapper needs a single CasinoBlackjack-v0 env, with no bets")
         RecordConstructorArgs.__init__(self)
         super().__init__(env)
         self._game = game

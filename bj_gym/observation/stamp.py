@@ -31,7 +31,7 @@ def config_on(space: spaces.Space[Any]) -> EnvConfig | None:
     try:
         stamp = json.loads(getattr(space, _ATTRIBUTE))
         if stamp["format"] > _FORMAT:
-            raise InputError("it is from a later bj-gym, so upgrade")
+            raise InputError("it was saved by a later bj-gym, so upgrade")
         return read_config(stamp["env_kwargs"])
     except (ValueError, TypeError, LookupError) as error:
-        raise InputError(f"cannot read which env this model learned in: {error}") from None
+        raise InputError(f"cannot read which env this model was trained in: {error}") from None

@@ -57,8 +57,8 @@ class Solution:
         if len(lacking):
             value = lacking[0]
             raise InputError(
-                f"that takes {needed[value - 1]} cards of value {value_name(value)}, "
-                f"but the shoe has {self.shoe[value - 1]}"
+                f"the hand and up card need {needed[value - 1]} cards of value "
+                f"{value_name(value)}, but the shoe has {self.shoe[value - 1]}"
             )
         alive = game.hand_values.alive[place, up_value - 1]
         is_early = (

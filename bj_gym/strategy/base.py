@@ -56,7 +56,7 @@ class Strategy(ABC):
 
     def label(self, observations: Observation, encoding: Encoding) -> Array:
         """Choose an action for each observation in a batch, without access to the env."""
-        raise InputError(f"no observation shows all that {self.name} looks at; use its act(env)")
+        raise InputError(f"{self.name} needs more than an observation shows; use its act(env)")
 
     @property
     def policy_source(self) -> Source:

@@ -171,7 +171,7 @@ def count_strategy(
     if ramp is not None and (bets is not None or kelly is not None):
         raise InputError("give a ramp, or bets for it to choose from, but not both")
     if kelly is not None and bets is None:
-        raise InputError("kelly sizes a menu of bets; give them too, as in bets=(1, 2, 4, 8)")
+        raise InputError("kelly needs bets to choose from, such as bets=(1, 2, 4, 8)")
     bankroll = None if kelly is None else as_float("the Kelly bankroll", kelly, 1, 1e12)
     sizes = (1.0,) if bets is None else read_bets(bets, loaded)
     taken = system.with_estimation(true_count, rounding)

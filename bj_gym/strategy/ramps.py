@@ -44,7 +44,7 @@ def with_ramp(table: PolicyTable, ramp: Mapping[int, float]) -> PolicyTable:
     """Set a table's bets. Each applies from its count upwards; below the first, the bet is 1."""
     if max(ramp) > table.max_count:
         raise InputError(
-            f"the ramp has a count of {max(ramp):+d}, but this system's go up to "
+            f"the ramp has a count of {max(ramp):+d}, but this system's counts go up to "
             f"{table.max_count:+d}"
         )
     steps = np.searchsorted(list(ramp), np.arange(-table.max_count, table.max_count + 1), "right")

@@ -59,7 +59,7 @@ class SessionPlayer(Strategy):
 
     def bound_to(self, config: EnvConfig, deterministic: bool = True) -> BoundPolicy:
         if config.rules != self.rules:
-            raise InputError("this player is the best under its own rules alone; leave rules out")
+            raise InputError("this player is optimal only under its own rules; leave rules out")
         return super().bound_to(config)
 
     def _infer_config(self, observation: Observation) -> tuple[EnvConfig, Observation]:
