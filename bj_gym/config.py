@@ -57,7 +57,7 @@ class EnvConfig:
         return self.casinos
 
     @property
-    def deals_afresh(self) -> bool:
+    def starts_from_full_shoe(self) -> bool:
         """Whether every round starts from a full shoe, with no other cards in view."""
         (rules,) = self.dealt
         shows_burn = rules.show_burn and rules.burn_cards
@@ -203,7 +203,7 @@ def _read_betting(arguments: Mapping[str, Any], casinos: tuple[Rules, ...]) -> d
 def _check(config: EnvConfig) -> None:
     if config.whole_shoe:
         for rules in config.casinos:
-            rules.need_a_shoe("episode='shoe' (unlike 'round')")
+            rules.require_finite_shoe("episode='shoe' (unlike 'round')")
     if config.show_cards and not config.whole_shoe:
         raise InputError(
             "show_cards needs episode='shoe', because the cards of earlier rounds "

@@ -144,7 +144,7 @@ class Rules:
         """Whether a pair can play differently from its total, through splitting or card removal."""
         return self.max_hands != 1 or not self.infinite
 
-    def need_a_shoe(self, what: str) -> None:
+    def require_finite_shoe(self, what: str) -> None:
         if self.infinite:
             raise InputError(
                 f"{what} needs a real shoe: with decks='inf', cards are dealt with "
@@ -325,7 +325,7 @@ def read_shoe(shoe: Sequence[int] | str | None, rules: Rules) -> tuple[int, ...]
     full = full_shoe(rules.deck_count)
     if shoe is None:
         return full
-    rules.need_a_shoe("shoe=")
+    rules.require_finite_shoe("shoe=")
     given = as_list("shoe", shoe)
     if len(given) != 10:
         raise InputError(f"shoe needs ten counts, ace to ten, but got {len(given)}")

@@ -65,7 +65,7 @@ def count_cards(counter: CountRecord, unseen: Array, dealt: int) -> Counts:
 
 
 @inlined
-def taken_count(counter: CountRecord, raw: Counts) -> float:
+def estimated_true_count(counter: CountRecord, raw: Counts) -> float:
     """The true count as a strategy estimates it. Observations use the exact count instead."""
     return _rough_count(counter, raw.running, raw.unseen) if counter.is_rough else float(raw.true)
 
@@ -94,7 +94,7 @@ def _fill_counts(views: Array, counters: Array, counts: Array) -> None:
         view = views[index]
         counter = counters[view.casino if len(counters) > 1 else 0]
         raw = read_counts(counter, view)
-        counts[0, index], counts[1, index] = raw.running, taken_count(counter, raw)
+        counts[0, index], counts[1, index] = raw.running, estimated_true_count(counter, raw)
         counts[2, index], counts[3, index] = raw.depletion, raw.unseen
 
 

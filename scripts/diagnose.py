@@ -75,8 +75,8 @@ def huber() -> None:
 
 
 def log_probs(net: nn.Module, observations: Any) -> Tensor:
-    seen = torch.as_tensor(observations)
-    logits: Tensor = net(seen).masked_fill(seen[:, LEGAL] == 0, -1e8)
+    obs = torch.as_tensor(observations)
+    logits: Tensor = net(obs).masked_fill(obs[:, LEGAL] == 0, -1e8)
     return logits.log_softmax(dim=1)
 
 
@@ -86,12 +86,12 @@ def gradient_of(objective: Tensor, net: nn.Module) -> Tensor:
 
 def reinforce(net: nn.Module, envs: Any) -> Tensor:
     """The policy gradient that one round at each table gives, without a baseline."""
-    seen, live, objective = envs.reset()[0], torch.ones(envs.num_envs), torch.zeros(())
+    obs, live, objective = envs.reset()[0], torch.ones(envs.num_envs), torch.zeros(())
     trace = torch.zeros(envs.num_envs)  # the log probability of each round's actions so far
     while live.any():
-        policy = log_probs(net, seen)
+        policy = log_probs(net, obs)
         actions = policy.exp().multinomial(1)
-        seen, rewards, done, _, _ = envs.step(actions[:, 0].numpy())
+        obs, rewards, done, _, _ = envs.step(actions[:, 0].numpy())
         trace = trace + policy.gather(1, actions)[:, 0]
         objective = objective + (live * trace * torch.as_tensor(rewards).float()).sum()
         live = live * ~torch.as_tensor(done)
@@ -134,15 +134,15 @@ def gradient() -> None:
 def fit_to_values(net: nn.Module, env: dict[str, Any], steps: int) -> None:
     """Regress the optimal values of legal actions, on rows drawn by their visits."""
     truth = bj_gym.ground_truth("composition", env_kwargs=env)
-    seen, masks = torch.tensor(truth.observations), torch.tensor(truth.action_masks)
+    obs, masks = torch.tensor(truth.observations), torch.tensor(truth.action_masks)
     targets = torch.tensor(truth.q_optimal).float()
     shares = torch.tensor(truth.visits.cumsum() / truth.visits.sum())
     optimizer = torch.optim.Adam(net.parameters())
     for step in range(steps):
         optimizer.param_groups[0]["lr"] = 0.006 * (1 - step / steps)
-        rows = torch.searchsorted(shares, torch.rand(2048)).clip(max=len(seen) - 1)
+        rows = torch.searchsorted(shares, torch.rand(2048)).clip(max=len(obs) - 1)
         optimizer.zero_grad()
-        ((net(seen[rows]) - targets[rows])[masks[rows]] ** 2).mean().backward()
+        ((net(obs[rows]) - targets[rows])[masks[rows]] ** 2).mean().backward()
         optimizer.step()
 
 

@@ -80,7 +80,7 @@ part_windows() (
     echo 'while True: pass' > loops.py
     windows -m bj_gym grade basic docs/assignment/starter.py loops.py --time-limit 60 --out marks.csv
     KEYS='5\ns\nq\n' windows -m bj_gym play --seed 0
-    KEYS='5\ns\nq\n' windows -m bj_gym table --name Ann --seed 0
+    KEYS='52\n5\n.\nq\n' windows -m bj_gym table --name Ann --seed 0
     windows -m pytest -q -rs tests/{envs,formats,classroom} tests/agents/test_run_folders.py
 )
 

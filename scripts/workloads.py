@@ -23,7 +23,7 @@ FIRST_USES = {
         "-c",
         f"import gymnasium as g; e = g.make_vec('bj_gym:{ID}', 2); e.reset(); e.step([0, 0])",
     ),
-    "`grade`": ("-c", "import bj_gym; bj_gym.grade(lambda seen: seen[:, 31])"),
+    "`grade`": ("-c", "import bj_gym; bj_gym.grade(lambda obs: obs[:, 31])"),
     "counting `simulate`": (
         "-c",
         "import bj_gym; bj_gym.simulate('hi-lo', rounds=1e5, bets=(1, 8))",

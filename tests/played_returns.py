@@ -37,14 +37,14 @@ def played_rows(truth, net, rules, env_kwargs, rounds):
     sums, unknown = np.zeros((3, len(keys) * 6)), 0
     batches = -(-rounds // TABLES)
     for batch in range(batches):
-        seen, live, log = envs.reset(seed=batch)[0], np.arange(TABLES), []
+        obs, live, log = envs.reset(seed=batch)[0], np.arange(TABLES), []
         while len(live):
-            own, actions = seen[live], np.zeros(TABLES, int)
+            own, actions = obs[live], np.zeros(TABLES, int)
             logits = np.where(own[:, LEGAL], net(torch.tensor(own)).detach().numpy(), -np.inf)
             actions[live] = (logits + rng.gumbel(size=logits.shape)).argmax(axis=1)
             key = own.view(np.uint32) @ mix
             rows = order[np.searchsorted(keys, key, sorter=order).clip(max=len(keys) - 1)]
-            seen, rewards, done, _, _ = envs.step(actions)
+            obs, rewards, done, _, _ = envs.step(actions)
             log.append((live, rows * 6 + actions[live], keys[rows] == key, rewards[live]))
             live = live[~done[live]]
         returns = np.zeros(TABLES)

@@ -20,8 +20,8 @@ def random_chart(rng):
     likings = rng.random((31, 2, 11, 11, 6))
     likings[..., rng.choice([Action.SPLIT, Action.SPLIT, *Action])] += rng.choice([0.5, 2])
 
-    def policy(seen):
-        cell = likings[seen["total"], seen["soft"], seen["pair"], seen["up_card"]]
-        return (cell * seen["action_mask"]).argmax(axis=1)
+    def policy(obs):
+        cell = likings[obs["total"], obs["soft"], obs["pair"], obs["up_card"]]
+        return (cell * obs["action_mask"]).argmax(axis=1)
 
     return policy

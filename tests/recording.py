@@ -47,17 +47,17 @@ def trajectory(env_id, arguments):
     step's money. Whenever a round is over, the rewards so far must come to the same.
     """
     env, rng, rows = gym.make(env_id, **arguments), np.random.default_rng(0), []
-    (seen, info), reward, done = env.reset(seed=7), 0, False
+    (obs, info), reward, done = env.reset(seed=7), 0, False
     config, advance = env.unwrapped.config, 0
     for _ in range(120):
-        parts = [seen[key] for key in sorted(seen)] if isinstance(seen, dict) else [seen]
+        parts = [obs[key] for key in sorted(obs)] if isinstance(obs, dict) else [obs]
         parts += [reward, done, *(info[key] for key in sorted(info))]
         rows.append(np.concatenate([np.ravel(part) for part in parts]))
         scores = (rng.random(env.action_space.n) + (np.arange(env.action_space.n) == 3)) + 1
         if done:
-            (seen, info), reward, done = env.reset(), 0, False
+            (obs, info), reward, done = env.reset(), 0, False
         else:
-            seen, reward, done, _, info = env.step((scores * info["action_mask"]).argmax())
+            obs, reward, done, _, info = env.step((scores * info["action_mask"]).argmax())
             if (config.reward, config.utility) == ("payout", "linear"):
                 advance, reward = advance + reward - info["payout"], info["payout"]
                 assert advance == 0 or not (done or info["action_mask"][6:].any())
@@ -68,11 +68,11 @@ def run_results(name):
     """What a stored run plays, and what that is worth."""
     agent = bj_agents.load(STORED / name)
     env = gym.make_vec(agent.env_id, 32, **agent.env_kwargs)
-    seen, actions = env.reset(seed=3)[0], ""
+    obs, actions = env.reset(seed=3)[0], ""
     for _ in range(40):
-        chosen = agent.predict(seen)[0]
+        chosen = agent.predict(obs)[0]
         actions += "".join(map(str, chosen))
-        seen = env.step(chosen)[0]
+        obs = env.step(chosen)[0]
     played = bj_gym.simulate(agent, rounds=20_000, seed=5)
     return {"actions": actions, "grade": bj_gym.grade(agent).ev, "simulate": played.ev}
 

@@ -40,24 +40,24 @@ FILES = {
 def run_results(name):
     agent = bj_agents.load(STORED / name)
     env = gym.make_vec(agent.env_id, 16, **agent.env_kwargs)
-    seen, state, actions = env.reset(seed=3)[0], None, []
+    obs, state, actions = env.reset(seed=3)[0], None, []
     for _ in range(30):
-        chosen, state = agent.predict(seen, state)
+        chosen, state = agent.predict(obs, state)
         actions += chosen.tolist()
-        seen = env.step(chosen)[0]
+        obs = env.step(chosen)[0]
     played = bj_gym.simulate(agent, "stardust", 10_000, seed=5, deterministic=False)
     return {"actions": "".join(map(str, actions)), "simulate": played.ev}
 
 
 def textbook_rounds():
-    env, seen = gym.make("TextbookBlackjack-v0"), []
+    env, obs = gym.make("TextbookBlackjack-v0"), []
     env.reset(seed=2)
     for action in np.random.default_rng(0).integers(2, size=60):
         state, reward, done, _, _ = env.step(action)
-        seen.append([*state, reward])
+        obs.append([*state, reward])
         if done:
             env.reset()
-    return seen
+    return obs
 
 
 def program_results():

@@ -45,11 +45,11 @@ ENVS = {
 def run_results(name):
     agent = bj_agents.load(STORED / name)
     env = gym.make_vec(agent.env_id, 16, **agent.env_kwargs)
-    seen, state, actions = env.reset(seed=3)[0], None, []
+    obs, state, actions = env.reset(seed=3)[0], None, []
     for _ in range(30):
-        chosen, state = agent.predict(seen, state)
+        chosen, state = agent.predict(obs, state)
         actions += chosen.tolist()
-        seen = env.step(chosen)[0]
+        obs = env.step(chosen)[0]
     played = bj_gym.simulate(agent, rounds=10_000, seed=5)
     return {"actions": "".join(map(str, actions)), "simulate": played.ev}
 
@@ -64,7 +64,7 @@ def replies(prompts):
 
 
 def digest(dataset):
-    """Of all that was seen and done."""
+    """Of all observations and actions."""
     found = hashlib.sha256()
     for episode in dataset:
         for part in (episode.observations, episode.actions, episode.infos["action_prob"]):

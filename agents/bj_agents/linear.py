@@ -36,7 +36,7 @@ class LinearSettings(QSettings):
     def check_trainable(self) -> None:
         if self.composition == self.show_cards:
             raise InputError("linear needs either composition or show_cards; set exactly one")
-        self.env_config.rules.need_a_shoe("the linear learner")
+        self.env_config.rules.require_finite_shoe("the linear learner")
 
 
 class LinearLearner(QLearner):

@@ -25,7 +25,9 @@ def read_settings(path: str | os.PathLike[str]) -> dict[str, Any]:
     is_json = Path(path).suffix.lower() == ".json" or text.lstrip().startswith("{")
     try:
         settings = (
-            json.loads(text, object_pairs_hook=each_key_once) if is_json else _parse_toml(text)
+            json.loads(text, object_pairs_hook=reject_duplicate_keys)
+            if is_json
+            else _parse_toml(text)
         )
         _check_depth(settings, _MAX_DEPTH)
     except (ValueError, RecursionError) as error:
@@ -59,7 +61,7 @@ def _check_depth(value: object, depth_left: int) -> None:
             _check_depth(item, depth_left - 1)
 
 
-def each_key_once(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+def reject_duplicate_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     seen: dict[str, Any] = {}
     for key, value in pairs:
         if key in seen:

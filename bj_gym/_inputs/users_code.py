@@ -19,12 +19,12 @@ _NEVER_SHADOWED = {"__main__", "bj_gym", "bj_agents", "gymnasium", "numba", "num
 """Modules that are never shadowed by a file of the same name in the user's folder."""
 
 
-def find_object(where: str, name: str) -> "tuple[Any, Home | None]":
-    """Load `name` from a file or module. Returns the object, and the file's `Home` or None."""
+def find_object(where: str, name: str) -> "tuple[Any, UserModuleContext | None]":
+    """Load `name` from a file or module. Returns the object, and the file's context or None."""
     path = Path(where).expanduser().resolve() if where.endswith(".py") else None
     if path and not path.is_file():
         raise InputError(f"there is no file {where}")
-    home = Home(path.parent) if path else None
+    home = UserModuleContext(path.parent) if path else None
     try:
         module = home.call(_run_file, path) if home else _import(where)
     except InputError:
@@ -37,7 +37,7 @@ def find_object(where: str, name: str) -> "tuple[Any, Home | None]":
     return vars(module)[name], home
 
 
-class Home:
+class UserModuleContext:
     """The folder of a user's file.
 
     While the file's code runs, this folder is the working directory, and its modules can be

@@ -28,7 +28,7 @@ def check_fit(player: BoundPolicy, task: EnvConfig) -> None:
             )
 
 
-def notes_on(player: BoundPolicy, task: Task) -> Iterator[str]:
+def fairness_notes(player: BoundPolicy, task: Task) -> Iterator[str]:
     """Yield each reason why the policy may not be a fair entry for the task."""
     source = player.source
     if source.reference:

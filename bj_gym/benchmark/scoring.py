@@ -9,7 +9,7 @@ from bj_gym._inputs.errors import InputError
 from bj_gym._inputs.values import as_int
 from bj_gym._system.frames import fields_html, frame_of
 from bj_gym._system.version import __version__
-from bj_gym.benchmark.fairness import check_fit, notes_on
+from bj_gym.benchmark.fairness import check_fit, fairness_notes
 from bj_gym.benchmark.seeds import mean_of_seeds
 from bj_gym.config import read_config
 from bj_gym.evaluation.exact.grading import Grades, exact_grade
@@ -209,7 +209,7 @@ def _score_one(
         score=value,
         stderr=stderr,
         interval=(value - Z95 * stderr, value + Z95 * stderr),
-        notes=[*notes_on(player, TASKS[name]), *([unread_note(replies)] if replies else [])],
+        notes=[*fairness_notes(player, TASKS[name]), *([unread_note(replies)] if replies else [])],
         unread_replies=len(replies) - sum(replies),
         steps=player.source.steps,
         env_id=config.env_id,

@@ -25,7 +25,7 @@ def blocks_in(codes: Codes) -> dict[str, list[int]]:
     return {kind: rows for kind, rows in BLOCKS.items() if (rows[0], ACE) in codes}
 
 
-def shown_codes(codes: Codes, rules: Rules) -> Codes:
+def displayed_codes(codes: Codes, rules: Rules) -> Codes:
     """The codes to display. Pairs are left out if the rules play them like other hands."""
     if rules.has_pairs:
         return codes

@@ -16,7 +16,7 @@ from bj_gym._inputs.errors import InputError
 from bj_gym.evaluation.exact.grading import grade_round
 from bj_gym.loading.binding import bind
 from bj_gym.loading.options import PolicyOptions
-from bj_gym.loading.python_file import is_source, split_source
+from bj_gym.loading.python_file import is_python_source, split_source
 from bj_gym.rules import rules_name
 
 _GRACE_SECONDS = 5
@@ -56,7 +56,7 @@ def _in_private_copy(file: str, scratch: Path) -> str:
     Python code are loaded in place.
     """
     location, name = split_source(file)
-    if not is_source(file) or Path(file).is_dir():
+    if not is_python_source(file) or Path(file).is_dir():
         return file
     path, is_file = Path(location).expanduser().absolute(), location.endswith(".py")
     if is_file and not path.is_file():

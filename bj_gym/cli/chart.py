@@ -66,7 +66,7 @@ def chart(
         refuse_unused("is for sizing bets with --kelly", bankroll=bankroll)
     from rich.console import Group
 
-    from bj_gym.charts.html import shown_codes
+    from bj_gym.charts.html import displayed_codes
     from bj_gym.report.card_words import card_lines, table_in_words
     from bj_gym.report.data_files import as_csv, chart_rows
     from bj_gym.report.plots.chart_png import chart_png
@@ -87,7 +87,7 @@ def chart(
             **counting.given,
         )
     basic = basic_strategy(table_rules)
-    codes, footer = shown_codes(basic.codes(), table_rules), card_lines(table_rules, counter)
+    codes, footer = displayed_codes(basic.codes(), table_rules), card_lines(table_rules, counter)
     title = f"Basic strategy for {rules_name(table_rules)}: edge {basic.ev:+.3%}"
     result: dict[str, Any] = {
         "version": __version__,

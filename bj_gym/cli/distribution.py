@@ -45,7 +45,7 @@ def distribution(
     options: "PolicyOptions",
 ) -> None:
     """Compute the probability of each outcome of a round."""
-    from bj_gym.evaluation.exact.distribution import Given, distribution_of
+    from bj_gym.evaluation.exact.distribution import StartConditions, distribution_of
     from bj_gym.loading.binding import bind
     from bj_gym.report.plots.risk import plot_distribution
     from bj_gym.report.terminal.risk import distribution_text
@@ -53,7 +53,7 @@ def distribution(
     check_outputs(out or (), (".json", *PICTURE_SUFFIXES), [options, policy])
     with stdout_to_stderr():
         player = bind(policy, options)
-        result = distribution_of(player, Given(hand, up, action), samples, seed)
+        result = distribution_of(player, StartConditions(hand, up, action), samples, seed)
     json_result = vars(result) | {"mean": result.mean, "variance": result.variance}
     renderers = picture_renderers(lambda: plot_distribution(result))
     output_result(json_result, distribution_text(result), out, as_json, renderers)

@@ -102,7 +102,7 @@ def read_game_options(
     from bj_gym.terminal.session import Options
 
     if coach.quiz_every:
-        rules.need_a_shoe("--quiz")
+        rules.require_finite_shoe("--quiz")
     coach.strategy(rules)  # Solve now, so that errors and delays precede the game's screen.
     return Options(
         rules,

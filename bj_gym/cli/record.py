@@ -66,7 +66,7 @@ def record(
 ) -> None:
     """Record a policy's play as a Minari dataset, or as prompts."""
     from bj_gym.datasets.prompts import prompt_lines
-    from bj_gym.datasets.shoes import Recording, record_shoes
+    from bj_gym.datasets.shoes import RecordingConfig, record_shoes
     from bj_gym.loading.binding import bind_in_casinos, bind_with_bets
 
     options = replace(options, bets=bets, other_players=other_players, counting=counting)
@@ -94,7 +94,7 @@ def record(
             "solver."
         )
         return
-    recording = Recording.read(shoes, seed, values, epsilon or 0)
+    recording = RecordingConfig.read(shoes, seed, values, epsilon or 0)
     with note_on_interrupt("nothing was recorded"), stdout_to_stderr():
         player = bind_with_bets(policy, options)
         name = dataset or f"blackjack/{re.sub('[^A-Za-z0-9_-]', '_', player.name)}-v0"

@@ -142,14 +142,14 @@ def table(
     from bj_gym.loading.binding import bind
     from bj_gym.report.terminal.charts import chart_text
     from bj_gym.strategy.chart import basic_strategy
-    from bj_gym.terminal.johann import MAX_SPOTS, Company, TableGame
+    from bj_gym.terminal.johann import MAX_SPOTS, Seating, TableGame
     from bj_gym.terminal.layout import Picture
     from bj_gym.terminal.people import read_amount
 
     named = [_name_and_spots(text, MAX_SPOTS) for text in names or ()]
     policy_options = replace(policy_options, rules=table_rules)
     min_players = max(len(named), 0 if agents else 1)
-    company = Company(
+    company = Seating(
         max(min_players, 1)
         if players is None
         else as_int("-p (--players)", players, min_players, MAX_SPOTS),

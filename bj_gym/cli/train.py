@@ -115,14 +115,14 @@ def train(
     as_json: flags.Json = False,
 ) -> None:
     """Train an agent, and save it in a run folder."""
-    from bj_agents.runs.folder import Run, holds_run
+    from bj_agents.runs.folder import Run, contains_run
     from bj_agents.runs.migration import migrate_config
     from bj_agents.runs.registry import make_settings, normalize_keys, read_algorithm
     from bj_agents.runs.training import SavedAndStopped
     from bj_agents.runs.training import train as train_agent
 
     given = read_settings(config) if config else {}
-    stored = Run.open(out).settings if resume and out and holds_run(out) else None
+    stored = Run.open(out).settings if resume and out and contains_run(out) else None
     in_config = next((value for key, value in given.items() if slug(key) == "algorithm"), None)
     named = algorithm or in_config or (stored and stored.algorithm)
     if not named:
@@ -155,7 +155,7 @@ def train(
     memory_spec = given.get("memory", "")
     memory_flag = f" --memory {shlex.quote(memory_spec)}" if ":" in str(memory_spec) else ""
     quoted = shlex.quote(os.fspath(folder))
-    if resume and not holds_run(folder) and not given and out:
+    if resume and not contains_run(folder) and not given and out:
         Run.open(folder)
 
     with progress_bar(f"training {kind}") as update:

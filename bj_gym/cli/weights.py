@@ -39,7 +39,7 @@ def weights(
     A card's weight is how much seeing it changes the agent's estimate of the next round's value.
     The true effect of removing each card is shown for comparison.
     """
-    from bj_gym.evaluation.card_weights import weigh_cards
+    from bj_gym.evaluation.card_weights import measure_card_weights
     from bj_gym.loading.binding import bind
     from bj_gym.report.plots.pictures import counting_picture
     from bj_gym.report.terminal.results import weights_text
@@ -47,6 +47,6 @@ def weights(
     check_outputs(out or (), (".json", *PICTURE_SUFFIXES), [options, policy])
     with stdout_to_stderr():
         player = bind(policy, options)
-        result = weigh_cards(player, shoes, seed)
+        result = measure_card_weights(player, shoes, seed)
     renderers = picture_renderers(lambda: counting_picture(player, result, as_seed(seed)))
     output_result(result, weights_text(result), out, as_json, renderers)

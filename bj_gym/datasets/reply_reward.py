@@ -5,7 +5,7 @@ from typing import Any
 
 from bj_gym._inputs.errors import InputError, short_repr
 from bj_gym.actions import Action
-from bj_gym.formats.replies import UNREAD_COST, play_named
+from bj_gym.formats.replies import UNREAD_COST, parse_reply
 
 _ACTIONS_BY_NAME = {action.name.lower(): action for action in Action}
 
@@ -60,6 +60,6 @@ def _reward(reply: str, values: Mapping[str, float | None]) -> float:
         )
     # In a Hugging Face dataset, every row has every play, and those that are not legal are None.
     legal = {_ACTIONS_BY_NAME[name]: value for name, value in values.items() if value is not None}
-    play = play_named(reply, sum(1 << action for action in legal))
+    play = parse_reply(reply, sum(1 << action for action in legal))
     value = min(legal.values()) - UNREAD_COST if play is None else legal[play]
     return float(value - max(legal.values()))

@@ -13,13 +13,13 @@ from bj_gym._inputs.errors import InputError
 from bj_gym._inputs.values import as_float, as_int
 from bj_gym._system.version import __version__
 from bj_gym.config import EnvConfig, read_config
-from bj_gym.datasets.storage import Contents, check_free, store
+from bj_gym.datasets.storage import Contents, check_dataset_id, store
 from bj_gym.envs.batch import Batch, Outcome
 from bj_gym.evaluation.exact.action_values import values_at
 from bj_gym.evaluation.exact.grading import grade_round
 from bj_gym.evaluation.results import MIN_SAMPLES, read_seed, unread_note
 from bj_gym.evaluation.rollout.episodes import episode_rewards, episode_steps
-from bj_gym.evaluation.rollout.lockstep import rounds_a_shoe
+from bj_gym.evaluation.rollout.lockstep import rounds_per_shoe
 from bj_gym.evaluation.sessions import session_grade
 from bj_gym.loading.binding import bind, bind_with_bets
 from bj_gym.loading.options import EnvKwargs, PolicyOptions
@@ -37,7 +37,7 @@ Episode = dict[str, Any]
 
 
 @dataclass(frozen=True)
-class Recording:
+class RecordingConfig:
     """The validated settings of `record`."""
 
     shoes: int | None
@@ -92,7 +92,7 @@ def record(
     Returns:
         The `MinariDataset`.
     """
-    recording = Recording.read(shoes, seed, values, epsilon)
+    recording = RecordingConfig.read(shoes, seed, values, epsilon)
     options = PolicyOptions(
         rules, env_kwargs, other_players=other_players, bets=bets, deterministic=deterministic
     )
@@ -105,14 +105,14 @@ def record_shoes(
     player: BoundPolicy,
     options: PolicyOptions,
     dataset_id: str,
-    recording: Recording,
+    recording: RecordingConfig,
     progress: Callable[[float], object],
 ) -> Any:
     """Record and store a dataset from a bound policy.
 
     An episode is one shoe, unless `options` ask for single rounds or the decks are infinite.
     """
-    check_free(dataset_id)
+    check_dataset_id(dataset_id)
     default_episode = "round" if player.rules.infinite else "shoe"
     episode = player.config.episode if "episode" in (options.env_kwargs or {}) else default_episode
     config = player.config
@@ -134,7 +134,7 @@ def record_shoes(
 
 
 def _shoes_to_play(config: EnvConfig, requested: int | None) -> int:
-    episodes_per_shoe = math.ceil(rounds_a_shoe(config)) if config.episode == "round" else 1
+    episodes_per_shoe = math.ceil(rounds_per_shoe(config)) if config.episode == "round" else 1
     if requested and requested * episodes_per_shoe > _MAX_EPISODES:
         raise InputError(
             f"{requested:,} shoes have about {requested * episodes_per_shoe:,} rounds, "
@@ -164,7 +164,7 @@ def _reference_scores(config: EnvConfig, rng: np.random.Generator) -> dict[str, 
             replace(config, reward="expected") if config.utility == "linear" else config
         )
         if config.utility == "goal":  # The smallest bet may never reach the goal.
-            best = replace(best, own_bets=(max(config.bets),))
+            best = replace(best, policy_bets=(max(config.bets),))
         low, high = (
             episode_rewards(p, Batch(low_variance_config, 2048), rng).mean() for p in (worst, best)
         )
@@ -174,7 +174,7 @@ def _reference_scores(config: EnvConfig, rng: np.random.Generator) -> dict[str, 
 
 
 def _play_shoes(
-    player: BoundPolicy, batch: Batch, recording: Recording, rng: np.random.Generator
+    player: BoundPolicy, batch: Batch, recording: RecordingConfig, rng: np.random.Generator
 ) -> list[Episode]:
     """Play one shoe at each table, and return the episodes in table order."""
     tables = np.arange(len(batch.tables))
@@ -194,7 +194,7 @@ def _play_episodes(
     batch: Batch,
     start: Outcome,
     started: Array,
-    recording: Recording,
+    recording: RecordingConfig,
     rng: np.random.Generator,
 ) -> list[Episode]:
     """Play and record one episode at each table that `started` marks."""

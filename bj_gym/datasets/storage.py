@@ -34,7 +34,7 @@ class Contents(NamedTuple):
     metadata: dict[str, Any]  # further arguments for Minari
 
 
-def check_free(dataset_id: str) -> None:
+def check_dataset_id(dataset_id: str) -> None:
     """Raise an error if the dataset's name is invalid for Minari or is already taken."""
     require("minari", "minari", "h5py")
     from minari.storage import get_dataset_path
@@ -66,7 +66,7 @@ def store(contents: Contents) -> Any:
         )
         if process.returncode:
             raise InputError(f"cannot write the dataset in {root}: {_failure_reason(process)}")
-        check_free(contents.dataset_id)
+        check_dataset_id(contents.dataset_id)
         new = next(part for part in (*name.parents[::-1], name) if not (root / part).exists())
         Path(stage, new).rename(root / new)
     return minari.load_dataset(contents.dataset_id)

@@ -8,7 +8,13 @@ from bj_gym.engine.rounds import act, open_round
 from bj_gym.engine.state import OVER, Table
 from bj_gym.engine.tally import add_round
 from bj_gym.engine.viewing import current_situation, fill_unseen
-from bj_gym.true_count import CountRecord, count_bucket, count_cards, read_counts, taken_count
+from bj_gym.true_count import (
+    CountRecord,
+    count_bucket,
+    count_cards,
+    estimated_true_count,
+    read_counts,
+)
 from bj_gym.view import View
 
 
@@ -24,7 +30,7 @@ def _play_round(
             action = others[situation]
         elif varies[situation]:
             fill_unseen(table, last, view)
-            true_count = taken_count(counter, read_counts(counter, view))
+            true_count = estimated_true_count(counter, read_counts(counter, view))
             action = plays[count_bucket(true_count, max_count), situation]
         else:
             action = plays[0, situation]
@@ -54,7 +60,7 @@ def play_table(
         seat.bet = bets[0]
         for played in range(1, rounds + 1):
             open_round(table)
-            true_count = taken_count(
+            true_count = estimated_true_count(
                 for_bets, count_cards(for_bets, table.unseen, widened(table.position))
             )
             if len(bets) > 1:  # With a flat bet, the deal need not wait for the count.

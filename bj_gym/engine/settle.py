@@ -89,7 +89,7 @@ def settle_insurance(table: Table, seat: Seat) -> None:
             seat.reward += amount
 
 
-def sure_natural(table: Table, place: int) -> float | None:
+def immediate_natural_payout(table: Table, place: int) -> float | None:
     """The profit of a natural, with any insurance, if it can be paid at once; otherwise None.
 
     The envs settle hands in turn. A real dealer pays even money, or a face-up natural, immediately.

@@ -51,7 +51,7 @@ def read_start(options: Mapping[str, Any], rules: Rules) -> Start:
         raise InputError(f"that hand is finished, at {total}; there is nothing to decide")
     count, shoe, depletion = given["true_count"], given["shoe"], given["depletion"]
     if any(option is not None for option in (count, shoe, depletion)):
-        rules.need_a_shoe("a count, a shoe or a depletion")
+        rules.require_finite_shoe("a count, a shoe or a depletion")
     if shoe is not None:
         if count is not None or depletion is not None:
             raise InputError("shoe already determines true_count and depletion; give it alone")

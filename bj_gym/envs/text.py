@@ -13,7 +13,7 @@ from gymnasium.vector.utils import read_from_shared_memory
 from bj_gym._inputs.errors import InputError, short_repr
 from bj_gym.actions import STAND
 from bj_gym.envs.single import BlackjackEnv
-from bj_gym.formats.replies import UNREAD_COST, play_named
+from bj_gym.formats.replies import UNREAD_COST, parse_reply
 from bj_gym.observation.encoding import Observation
 from bj_gym.observation.prompts import prompt_for
 
@@ -82,7 +82,7 @@ class TextWrapper(gymnasium.Wrapper[Any, Any, Any, Any], RecordConstructorArgs):
             raise InputError(
                 f"an action here is a reply in words, such as 'hit', not {short_repr(action)}"
             )
-        play = play_named(action, int(self._game.views()["legal"][0]))
+        play = parse_reply(action, int(self._game.views()["legal"][0]))
         _, reward, done, truncated, info = self.env.step(STAND if play is None else play)
         info["unread_reply"] = play is None
         reward = float(reward) - (UNREAD_COST if play is None else 0)

@@ -85,17 +85,17 @@ def card_weights(
     Returns:
         A `CardWeights`, with each card's learned weight, its true effect, and how the weight fades.
     """
-    return weigh_cards(bind(policy, PolicyOptions(rules, env_kwargs)), shoes, seed)
+    return measure_card_weights(bind(policy, PolicyOptions(rules, env_kwargs)), shoes, seed)
 
 
-def weigh_cards(player: BoundPolicy, shoes: object, seed: object) -> CardWeights:
+def measure_card_weights(player: BoundPolicy, shoes: object, seed: object) -> CardWeights:
     if not player.source.worth or not player.config.bets:
         raise InputError(
             f"{player.name} has no worth method or does not bet; card weights need a policy that "
             "bets, with a method worth(observations, state) that returns its estimates of the next "
             "round's value and its next state"
         )
-    player.rules.need_a_shoe("weighing cards")
+    player.rules.require_finite_shoe("weighing cards")
     rng = np.random.default_rng(read_seed(seed))
     views, live = _play_shoes(player, as_int("shoes", shoes, 30, 10_000), rng)
     perturbed, card_ages = _perturb_one_card(views, live, rng)

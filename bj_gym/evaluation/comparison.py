@@ -36,7 +36,7 @@ from bj_gym.evaluation.shoes.grading import (
 )
 from bj_gym.evaluation.shoes.sampling import SamplingConfig
 from bj_gym.evaluation.shoes.totals import ShoeProgress
-from bj_gym.loading.binding import bind_together, check_bets_taken
+from bj_gym.loading.binding import bind_together, check_bets_used
 from bj_gym.loading.options import EnvKwargs, PolicyOptions
 from bj_gym.loading.sources import PolicySource
 from bj_gym.policy.bound import BoundPolicy
@@ -247,7 +247,7 @@ def run_comparison(
     players = bind_together([source for c in contenders for source in c.sources], options)
     first, basic = players[0], _basic_player(players[0], options)
     if not stopping_rule:
-        check_bets_taken(players, options)
+        check_bets_used(players, options)
     groups = _named_groups(contenders, players, basic)
     offered = () if options.bets is None else read_bets(options.bets, first.rules)
     all_bets = sorted({*offered, *(bet for player in players for bet in player.bets)})

@@ -18,7 +18,7 @@ from bj_gym.evaluation.shoes.grading import (
     grade_shoes,
     read_sampling_config,
 )
-from bj_gym.evaluation.shoes.limits import runs_dry
+from bj_gym.evaluation.shoes.limits import shoe_runs_out
 from bj_gym.policy.bound import BoundPolicy
 from bj_gym.solver.decision import decision_values
 
@@ -63,9 +63,9 @@ def lead_over_basic(
     same_flat_bet = set(player.bets) == {bet}
     if is_same_player(player, basic):
         return Lead.of(0, 0, "exact")
-    if same_flat_bet and graded and graded.exact and config.deals_afresh:
+    if same_flat_bet and graded and graded.exact and config.starts_from_full_shoe:
         return Lead.of(bet * (graded.ev - grade_round(basic).ev), 0, "exact")
-    if config.hides_cards or runs_dry(config) or any(approximations(config, (1,))):
+    if config.hides_cards or shoe_runs_out(config) or any(approximations(config, (1,))):
         _, lead = play_paired(player, basic, sim_config)
         assert lead
         return Lead.of(lead.ev, lead.stderr, "real money")

@@ -45,8 +45,11 @@ def _difference(one: PolicyInfo, other: PolicyInfo) -> str | None:
     """Return the name of the first setting in which two policies differ, or None."""
     if one.kind != other.kind:
         return "kind"
-    names = {**one.recipe, **other.recipe}
-    return next((name for name in names if one.recipe.get(name) != other.recipe.get(name)), None)
+    names = {**one.training_setup, **other.training_setup}
+    return next(
+        (name for name in names if one.training_setup.get(name) != other.training_setup.get(name)),
+        None,
+    )
 
 
 def over_seeds(values: Sequence[float]) -> OverSeeds:

@@ -10,7 +10,7 @@ import numpy as np
 
 from bj_gym._inputs.errors import InputError, short_repr, slug
 from bj_gym._inputs.files import read_text
-from bj_gym._inputs.settings import each_key_once
+from bj_gym._inputs.settings import reject_duplicate_keys
 
 _MAX_BYTES = 5 * 10**6
 _TABLE_NAMES = "q", "qtable", "qvalues", "policy"
@@ -41,7 +41,7 @@ def json_table(path: Path) -> object | None:
     """The Q table in a JSON file, or None if the file is not JSON or holds a bj-gym chart."""
     text = read_text(path, _MAX_BYTES)
     try:
-        stored = json.loads(text, object_pairs_hook=each_key_once)
+        stored = json.loads(text, object_pairs_hook=reject_duplicate_keys)
     except (json.JSONDecodeError, RecursionError) as error:
         if "{" in text or "[" in text:
             raise InputError(f"{path} is not valid JSON: {error}") from None

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from bj_gym._inputs.errors import InputError, short_repr
 from bj_gym._inputs.files import read_text
-from bj_gym._inputs.settings import each_key_once
+from bj_gym._inputs.settings import reject_duplicate_keys
 from bj_gym._inputs.values import as_float, as_int
 from bj_gym.formats.small_table import Line, SmallTable, normalize_text
 from bj_gym.rules import Rules
@@ -97,7 +97,7 @@ def _step_from_item(count: object, bet: object) -> _Step:
 def _json_steps(path: object, text: str) -> str:
     """Convert a JSON ramp to lines of `count|bet`."""
     try:
-        stored = json.loads(text, object_pairs_hook=each_key_once)
+        stored = json.loads(text, object_pairs_hook=reject_duplicate_keys)
         steps = stored["ramp"] if list(stored) == ["ramp"] else stored
         return "\n".join(f"{count}|{json.dumps(bet)}" for count, bet in steps.items())
     except (ValueError, TypeError, AttributeError, RecursionError) as error:

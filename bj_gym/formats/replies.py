@@ -53,7 +53,7 @@ _STATEMENT = re.compile(
 )
 
 
-def play_named(reply: str, legal: int) -> Action | None:
+def parse_reply(reply: str, legal: int) -> Action | None:
     """The play that the reply's final answer states, or None if it states no single legal play.
 
     `legal` is a bitmask of the legal actions.

@@ -41,7 +41,7 @@ def bind(policy: PolicySource, options: PolicyOptions) -> BoundPolicy:
 def bind_with_bets(policy: PolicySource, options: PolicyOptions) -> BoundPolicy:
     """Like `bind`, but raise if the policy does not use the given `options.bets`."""
     player = bind(policy, options)
-    check_bets_taken([player], options)
+    check_bets_used([player], options)
     return player
 
 
@@ -79,7 +79,7 @@ def _bind_source(source: Source, config: EnvConfig, deterministic: bool) -> Boun
     return replace(player, name=source.name, source=source, deterministic=deterministic)
 
 
-def check_bets_taken(players: Sequence[BoundPolicy], options: PolicyOptions) -> None:
+def check_bets_used(players: Sequence[BoundPolicy], options: PolicyOptions) -> None:
     """Raise if `options.bets` is given, but none of the policies uses those bets.
 
     Call this only if `options.bets` has no other purpose, such as setting the ceiling's bets.

@@ -6,13 +6,13 @@ from functools import partial
 from pathlib import Path
 
 from bj_gym._inputs.files import file_identity
-from bj_gym._inputs.users_code import Home, find_object
+from bj_gym._inputs.users_code import UserModuleContext, find_object
 from bj_gym.config import EnvConfig
 from bj_gym.policy.bound import BoundPolicy
 from bj_gym.policy.source import Source
 
 
-def is_source(text: str) -> bool:
+def is_python_source(text: str) -> bool:
     """Whether `text` names Python code: `file.py`, `file.py:name` or `module:name`."""
     location, _, name = text.rpartition(":")
     is_module = all(part.isidentifier() for part in location.split("."))
@@ -38,7 +38,7 @@ def split_source(text: str) -> tuple[str, str]:
     return (text, "policy") if text.endswith(".py") else (location, name)
 
 
-def _run_in_folder(source: Source, home: Home) -> Source:
+def _run_in_folder(source: Source, home: UserModuleContext) -> Source:
     """Wrap a source so that the user's code always runs in the folder of its own file."""
 
     def make(config: EnvConfig, deterministic: bool) -> BoundPolicy:

@@ -24,7 +24,7 @@ from bj_gym.loading.built_in import (
     chart_source,
     counter_source,
 )
-from bj_gym.loading.python_file import is_source, python_source
+from bj_gym.loading.python_file import is_python_source, python_source
 from bj_gym.policy.predictor import from_function, from_predictor
 from bj_gym.policy.protocol import Policy
 from bj_gym.policy.q_table import TEXTBOOK, from_q_table
@@ -84,7 +84,7 @@ def _read_name(name_or_path: str | os.PathLike[str]) -> Source:
         return built_in_source(name)
     if are_tags(text) and not exists:
         return counter_source(load_count(text))
-    if is_source(text) and not path.is_dir():
+    if is_python_source(text) and not path.is_dir():
         return python_source(text, read_source)
     with_zip = Path(f"{path}.zip")
     if os.path.isfile(with_zip) and not (os.path.isfile(path) or os.path.isfile(path / RUN_RECORD)):  # noqa: PTH113

@@ -59,7 +59,7 @@ class BoundPolicy:
     name: str
     config: EnvConfig  # the env whose observations the policy reads
     offered: tuple[float, ...]  # the bets of the env or session that the policy plays in
-    own_bets: tuple[float, ...]  # the raw action `PLAYS + i` requests `own_bets[i]`
+    policy_bets: tuple[float, ...]  # the raw action `PLAYS + i` requests `policy_bets[i]`
     decide: Decide
     label: Label
     source: PolicyInfo = PolicyInfo("")
@@ -111,7 +111,7 @@ class BoundPolicy:
     @property
     def bets(self) -> tuple[float, ...]:
         """The bets that the policy may request."""
-        return self.own_bets or (min(self.offered, default=1.0),)
+        return self.policy_bets or (min(self.offered, default=1.0),)
 
     @cached_property
     def menu(self) -> tuple[float, ...]:

@@ -37,7 +37,7 @@ class PolicyInfo:
     kind: Kind = "function"
     identity: Hashable = None
     """Identifies the file, object, seed or weights, so that a repeated policy can be detected."""
-    recipe: Mapping[str, Any] = field(default_factory=dict)
+    training_setup: Mapping[str, Any] = field(default_factory=dict)
     """The training setup, less the seed. It is equal for all seeds of one experiment."""
     env_reason: str = ""
     """Names the env that the policy is graded in, and why. Results print it after "graded in"."""

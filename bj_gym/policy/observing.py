@@ -29,7 +29,7 @@ def from_observations(predict: Predict, name: str, config: EnvConfig) -> BoundPo
         name,
         config,
         offered=config.bets,
-        own_bets=config.bets,
+        policy_bets=config.bets,
         decide=decide,
         label=label,
         observes=True,

@@ -13,7 +13,7 @@ from bj_gym._inputs.values import as_int
 from bj_gym._system.progress import progress_bar
 from bj_gym.actions import PLAYS, STAND
 from bj_gym.config import EnvConfig
-from bj_gym.formats.replies import play_named
+from bj_gym.formats.replies import parse_reply
 from bj_gym.observation.encoding import Encoding, Observation, hand_views
 from bj_gym.observation.prompts import prompt_for, situation_codes
 from bj_gym.policy.bound import BoundPolicy
@@ -97,7 +97,7 @@ class _ReplyCache:
         """The action probabilities for one reply. Text that cannot be parsed is a stand."""
         probs = np.zeros(PLAYS)
         if isinstance(reply, str):
-            play = play_named(reply, int(view.legal))
+            play = parse_reply(reply, int(view.legal))
             self.was_read.append(play is not None)
             probs[STAND if play is None else play] = 1
             return probs

@@ -26,7 +26,7 @@ def from_views(
         name,
         config,
         offered=config.bets,
-        own_bets=() if bets == (1,) else bets,
+        policy_bets=() if bets == (1,) else bets,
         decide=partial(_decide, choose),
         label=partial(_label, label),
         sees="" if config.rules.has_pairs else "it sees its hand and the up card",

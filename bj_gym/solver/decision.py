@@ -21,8 +21,8 @@ from bj_gym.solver.hands import (
     VALUES,
     Hands,
     all_hands,
+    hand_indices,
     hands_from,
-    places_of,
     split_hands,
 )
 from bj_gym.view import legal_masks
@@ -63,7 +63,7 @@ def decision_values(rules: Rules, views: Array, threads: int = 1) -> Array:
     rows = rows[np.lexsort((views["up"][rows], kinds[rows]))]
     parts = []
     for group in np.split(rows, np.flatnonzero(np.diff(kinds[rows])) + 1) if len(rows) else ():
-        place = int(places_of(views["key"][group[0]]))
+        place = int(hand_indices(views["key"][group[0]]))
         pair = int(views["pair"][group[0]] * may_split[group[0]])
         hands = split_hands(pair, True) if pair else hands_from(place)
         pieces = math.ceil(len(group) * len(hands) * (5 if pair else 1) / _MAX_CELLS)

@@ -12,7 +12,7 @@ from bj_gym.cards import TEN
 from bj_gym.rules import Rules
 from bj_gym.solver.dealer import Cases, removal_of
 from bj_gym.solver.hands import VALUES, Hands, all_hands, legal_sets
-from bj_gym.solver.splits import FIRST_TURN, MAX_SPLIT_HANDS, Split, Turn, share_alike
+from bj_gym.solver.splits import FIRST_TURN, MAX_SPLIT_HANDS, Split, Turn, same_rank_prob
 from bj_gym.solver.values import HandValues, best_plays
 
 _TOLERANCE = 1e-9
@@ -136,8 +136,8 @@ class Game(Plays):
         counts, ways = self.hands.counts[dealt], np.zeros(len(self.hands))
         twice = shoe * np.maximum(shoe - removal_of(self.rules), 0)
         ways[dealt] = np.where(counts == 2, twice / 2, shoe**counts).prod(axis=1)
-        ways[self.hands.pair == TEN] *= share_alike(self.rules, 1)
-        ways[-1] *= 1 - share_alike(self.rules, 1)
+        ways[self.hands.pair == TEN] *= same_rank_prob(self.rules, 1)
+        ways[-1] *= 1 - same_rank_prob(self.rules, 1)
         start = ways[:, None] * self.left
         return np.asarray(start / start.sum())
 

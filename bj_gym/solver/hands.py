@@ -68,7 +68,7 @@ def _find(keys: Array, wanted: Array) -> Array:
     return np.asarray(order[np.searchsorted(keys[order], wanted).clip(max=len(keys) - 1)])
 
 
-def places_of(keys: Array) -> Array:
+def hand_indices(keys: Array) -> Array:
     """Look up hands' indices in `all_hands()` by key. Two tens map to the pair of tens."""
     order = _by_key()
     return np.asarray(
@@ -108,7 +108,7 @@ def find_hand(cards: Cards, up: Cards, rules: Rules) -> tuple[int, int]:
         raise InputError(f"that hand is bust, at {sum(values)}; there is nothing to decide")
     if values == [TEN, TEN] and rules.split_by == "rank" and hand[0].rank != hand[1].rank:
         return len(all_hands()) - 1, shown[0].value
-    return int(places_of(KEY_STEPS[np.array(values) - 1].sum())), shown[0].value
+    return int(hand_indices(KEY_STEPS[np.array(values) - 1].sum())), shown[0].value
 
 
 def is_charlie(hands: Hands, rules: Rules) -> Array:
@@ -139,7 +139,7 @@ def legal_sets(hands: Hands, rules: Rules, split_value: int = 0, held: int = 1) 
     return np.asarray(np.where(finished, 0, plays)[:, None] & ~barred | 1 << STAND, np.int32)
 
 
-def asks_early(rules: Rules) -> Array:
+def offers_early_surrender(rules: Rules) -> Array:
     """[up - 1]: whether surrender is offered in a step of its own, before the peek."""
     ace = rules.surrender == "early" and rules.peek != "never"
     ten = rules.surrender.startswith("early") and rules.peek == "always"

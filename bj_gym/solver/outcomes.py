@@ -28,7 +28,7 @@ ENDS = 14
 _VS_NATURAL = 7
 
 
-class Spots(NamedTuple):
+class HandBatch(NamedTuple):
     """A batch of (hand, up card, caller-defined state) triples, each with a probability."""
 
     hand: Array
@@ -36,8 +36,8 @@ class Spots(NamedTuple):
     state: Array
     prob: Array
 
-    def only(self, which: Array) -> "Spots":
-        return Spots(*(column[which] for column in self))
+    def only(self, which: Array) -> "HandBatch":
+        return HandBatch(*(column[which] for column in self))
 
 
 def results(rules: Rules, insured: bool) -> Array:
@@ -81,20 +81,20 @@ class RoundTree:
         if rules.peek != "never":
             self._add_the_peek()
 
-    def views(self, spots: Spots) -> Array:
+    def views(self, spots: HandBatch) -> Array:
         return copy_records(self._views, spots.hand * 10 + spots.up)
 
-    def split_views(self, spots: Spots, value: int, turn: Turn) -> Array:
+    def split_views(self, spots: HandBatch, value: int, turn: Turn) -> Array:
         legal = legal_sets(all_hands(), self.rules, value, turn.held)[self.hands.place]
         views = enumerate_views(self._game, self.hands, legal, value, turn)
         return copy_records(views.ravel(), spots.hand * 10 + spots.up)
 
-    def openings(self, states: int) -> Spots:
+    def openings(self, states: int) -> HandBatch:
         """Every possible initial deal, repeated for each of `states` states."""
         hand, up = np.nonzero(self.start)
         columns = (np.tile(column, states) for column in (hand, up, self.start[hand, up]))
         hands, ups, probs = columns
-        return Spots(hands, ups, np.repeat(np.arange(states), len(hand)), probs)
+        return HandBatch(hands, ups, np.repeat(np.arange(states), len(hand)), probs)
 
     def _naturals_after_a_draw(self) -> Array:
         probs, removal = np.zeros(self._left.shape), removal_of(self.rules)
@@ -161,8 +161,8 @@ class RoundTree:
             ]
 
     def follow(
-        self, start: Spots, states: int, ask: Callable[[Spots], Array], ends: Array
-    ) -> tuple[Array, Spots]:
+        self, start: HandBatch, states: int, ask: Callable[[HandBatch], Array], ends: Array
+    ) -> tuple[Array, HandBatch]:
         """Play the hands in `start` with the action probabilities that `ask` returns.
 
         Returns the outcome probabilities as [state, end], and the hands that were split.
@@ -172,7 +172,7 @@ class RoundTree:
         end_probs, split = np.zeros((states, ends.shape[-1])), []
         for level in self._levels:
             row, up, state = np.nonzero(held[level])
-            spots = Spots(level[row], up, state, held[level[row], up, state])
+            spots = HandBatch(level[row], up, state, held[level[row], up, state])
             if not len(row):
                 continue
             made = np.zeros((len(level), 10, INSURANCE, states))
@@ -183,7 +183,7 @@ class RoundTree:
                 goes_on = children != BUST
                 drawn = made[goes_on, :, HIT] * self.draws[level[goes_on], :, value, None]
                 np.add.at(held, children[goes_on], drawn)
-        return end_probs, Spots(
+        return end_probs, HandBatch(
             *map(np.concatenate, zip(start.only(np.arange(0)), *split, strict=True))
         )
 

@@ -11,7 +11,7 @@ from bj_gym._compiled.records import Array, new_records
 from bj_gym.actions import INSURANCE, PLAYS, SPLIT, STAND, SURRENDER
 from bj_gym.cards import ACE, DECK
 from bj_gym.solver.game import Game
-from bj_gym.solver.hands import EARLY_OFFER, VALUES, Hands, asks_early
+from bj_gym.solver.hands import EARLY_OFFER, VALUES, Hands, offers_early_surrender
 from bj_gym.solver.splits import Split, Turn
 from bj_gym.view import View, legal_masks
 
@@ -67,7 +67,7 @@ class UnsplitPolicy(NamedTuple):
 
 
 def query_unsplit_hands(game: Game, ask: PolicyFn) -> UnsplitPolicy:
-    early = asks_early(game.rules) & (game.legal >> SURRENDER & 1 == 1)
+    early = offers_early_surrender(game.rules) & (game.legal >> SURRENDER & 1 == 1)
     views = enumerate_views(
         game, game.hands, np.where(early, game.legal & ~(1 << SURRENDER), game.legal)
     )
@@ -81,7 +81,7 @@ def query_unsplit_hands(game: Game, ask: PolicyFn) -> UnsplitPolicy:
     return UnsplitPolicy(views, offers, at_offer, after_peek, policy)
 
 
-def ask_insurance(game: Game, views: Array, ask: PolicyFn) -> tuple[Array, Array]:
+def query_insurance(game: Game, views: Array, ask: PolicyFn) -> tuple[Array, Array]:
     """Return the views at the insurance offer, and the policy's action probabilities there."""
     offers, probs = views.copy(), np.zeros((*views.shape, PLAYS))
     offers["legal"] = 1 << STAND | 1 << INSURANCE
@@ -197,7 +197,7 @@ def _flatten(
 
 
 def _evaluate_insurance(game: Game, views: Array, ask: PolicyFn) -> Decisions:
-    (offers, probs), frequency = ask_insurance(game, views, ask), game.start * (VALUES == ACE)
+    (offers, probs), frequency = query_insurance(game, views, ask), game.start * (VALUES == ACE)
     gains = np.zeros_like(probs)
     gains[..., INSURANCE] = frequency * (1.5 * game.hand_values.natural - 0.5)
     return _flatten(offers, game.hands, False, frequency, probs, gains, gains)

@@ -25,15 +25,15 @@ class TooLargeError(InputError):
     """A session that would take too long to solve."""
 
 
-class Stakes(NamedTuple):
+class BetStates(NamedTuple):
     """A batch of betting states within a round: bankroll, bet and insurance."""
 
     money: Array  # an index into `Session.money`: the bankroll at the start of the round
     bet: Array  # an index into `Session.bets`
     insured: Array
 
-    def only(self, which: Array | slice) -> "Stakes":
-        return Stakes(*(column[which] for column in self))
+    def only(self, which: Array | slice) -> "BetStates":
+        return BetStates(*(column[which] for column in self))
 
 
 class Session:
@@ -62,7 +62,7 @@ class Session:
             "linear": self.money - config.bankroll,
         }[config.utility]
         money, bet = np.nonzero(self.is_live[:, None] & (self.bets <= self.money[:, None]))
-        self.stakes = Stakes(money, bet, np.zeros(len(bet), bool))
+        self.stakes = BetStates(money, bet, np.zeros(len(bet), bool))
         """Every combination of a bankroll and a bet that it can cover."""
 
     def check_size(self, tree: RoundTree) -> None:
@@ -74,7 +74,7 @@ class Session:
                 f"{work / MAX_WORK:,.1f} times the limit"
             )
 
-    def induct(self, value_of_bets: Callable[[int, Array], Array]) -> Array:
+    def backward_induction(self, value_of_bets: Callable[[int, Array], Array]) -> Array:
         """Run backward induction, and return the values by [rounds left, money].
 
         `value_of_bets(rounds_left, next_values)` returns the value of each bankroll.
@@ -84,7 +84,9 @@ class Session:
             values[left, self.is_live] = value_of_bets(left, values[left - 1])[self.is_live]
         return values
 
-    def in_parts(self, stakes: Stakes, tree: RoundTree, work: Callable[[Stakes], Array]) -> Array:
+    def in_parts(
+        self, stakes: BetStates, tree: RoundTree, work: Callable[[BetStates], Array]
+    ) -> Array:
         size = max(_CELLS_PER_BATCH // (10 * len(tree.hands)), 1)
         parts = range(0, len(stakes.bet), size)
         return np.concatenate([work(stakes.only(slice(at, at + size))) for at in parts])
@@ -95,7 +97,7 @@ class Session:
         table[self.stakes.money, self.stakes.bet] = values
         return table
 
-    def utilities(self, stakes: Stakes, after: Array) -> Array:
+    def utilities(self, stakes: BetStates, after: Array) -> Array:
         """The value after each outcome, [state, end], given the next round's values `after`."""
         won = np.where(
             stakes.insured[:, None], results(self.rules, True), results(self.rules, False)
@@ -103,18 +105,18 @@ class Session:
         steps = np.rint(won * self.bets[stakes.bet, None] / self.unit).astype(int)
         return np.asarray(after[(stakes.money[:, None] + steps).clip(0, len(after) - 1)])
 
-    def can_add(self, stakes: Stakes, bets: float) -> Array:
+    def can_add(self, stakes: BetStates, bets: float) -> Array:
         """Whether the bankroll covers an extra stake of `bets` times the bet."""
         staked = self.bets[stakes.bet] * (1 + stakes.insured / 2 + bets)
         return np.asarray(staked <= self.money[stakes.money])
 
-    def play_values(self, stakes: Stakes, after: Array) -> Array:
+    def play_values(self, stakes: BetStates, after: Array) -> Array:
         """Optimal action values, [hand, up - 1, play, state], including naturals at the peek."""
         utilities = self.utilities(stakes, after)
         values = self.tree.best_values(utilities, self.can_add(stakes, 1))
         return np.asarray(values + (self.tree.at_peek @ utilities.T)[:, :, None])
 
-    def insurance_values(self, stakes: Stakes, after: Array) -> Array:
+    def insurance_values(self, stakes: BetStates, after: Array) -> Array:
         """The value of insuring and then playing optimally, as [hand, state]."""
         values = self.play_values(stakes._replace(insured=~stakes.insured), after)
         allowed = self.tree.is_natural[:, None] | self.can_add(stakes, 0.5)
@@ -123,7 +125,7 @@ class Session:
     def best_bet_values(self, after: Array) -> Array:
         """The value of each bet under optimal play, as [money, bet]."""
 
-        def values(stakes: Stakes) -> Array:
+        def values(stakes: BetStates) -> Array:
             dealt = self.play_values(stakes, after).max(axis=2)
             if self.rules.insurance:
                 dealt[:, ACE - 1] = np.maximum(

@@ -11,7 +11,7 @@ from bj_gym.cards import TEN, Cards, value_name
 from bj_gym.rules import Rules, RulesSource, load_rules, read_shoe
 from bj_gym.solver.dealer import removal_of
 from bj_gym.solver.game import Game
-from bj_gym.solver.hands import VALUES, asks_early, find_hand
+from bj_gym.solver.hands import VALUES, find_hand, offers_early_surrender
 
 
 class Solution:
@@ -62,7 +62,7 @@ class Solution:
             )
         alive = game.hand_values.alive[place, up_value - 1]
         is_early = (
-            asks_early(self.rules)[up_value - 1]
+            offers_early_surrender(self.rules)[up_value - 1]
             and game.legal[place, up_value - 1] >> SURRENDER & 1
         )
         lost = 0.0

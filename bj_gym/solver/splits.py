@@ -79,7 +79,7 @@ class Split:
         start, two = np.zeros((len(self.hands), len(left))), np.flatnonzero(self.hands.length == 2)
         start[two] = second[self.hands.counts[two] @ VALUES - self.value - 1]
         if self.value == TEN:
-            alike = share_alike(self._rules, 2 + removed)
+            alike = same_rank_prob(self._rules, 2 + removed)
             start[self.pair] *= alike
             start[-1] *= 1 - alike
         return start
@@ -131,11 +131,11 @@ class Split:
         matching = np.maximum(self._dealt[:, self.value - 1] - taken, 0)
         probs = matching / np.maximum(self._dealt.sum(axis=1) - taken, np.maximum(matching, 1))
         if self.value == TEN:
-            probs *= [[share_alike(self._rules, 2 + m)] for m in range(longest - 1)]
+            probs *= [[same_rank_prob(self._rules, 2 + m)] for m in range(longest - 1)]
         return np.vstack([np.ones(len(self._ups)), np.cumprod(probs, axis=0)])
 
 
-def share_alike(rules: Rules, held: int) -> float:
+def same_rank_prob(rules: Rules, held: int) -> float:
     """The probability that a ten-valued card pairs with `held` tens of one rank."""
     if rules.split_by == "value":
         return 1.0

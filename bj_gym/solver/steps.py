@@ -16,10 +16,10 @@ from bj_gym._compiled.records import Array
 from bj_gym.actions import INSURANCE, PLAYS, SPLIT, STAND, SURRENDER
 from bj_gym.cards import ACE, TEN
 from bj_gym.solver.game import Game
-from bj_gym.solver.hands import VALUES, asks_early
+from bj_gym.solver.hands import VALUES, offers_early_surrender
 from bj_gym.solver.policies import (
     PolicyFn,
-    ask_insurance,
+    query_insurance,
     query_split_hands,
     query_unsplit_hands,
     turn_group,
@@ -61,7 +61,7 @@ class RoundSteps:
         self._advance = insurance_advance if game.rules.peek == "never" else None
         self._unchecked = (VALUES == TEN) & (game.rules.peek == "ace")
         self._unsplit = query_unsplit_hands(game, ask)
-        self._offers, self._insures = ask_insurance(game, self._unsplit.views, ask)
+        self._offers, self._insures = query_insurance(game, self._unsplit.views, ask)
         self.ev = 0.0  # of the round, once the steps have been iterated
 
     def __iter__(self) -> Iterator[Steps]:
@@ -92,7 +92,7 @@ class RoundSteps:
 
     def _unsplit_hands(self, policy_values: Array, best: Array) -> Iterator[Steps]:
         game, unsplit, hand_values = self._game, self._unsplit, self._game.hand_values
-        has_offer = (VALUES == ACE) & game.rules.insurance | asks_early(game.rules)
+        has_offer = (VALUES == ACE) & game.rules.insurance | offers_early_surrender(game.rules)
         # A round without a decision has one step, on which to stand, unless it had an offer.
         needs_a_step = (game.hands.length == 2)[:, None] & ~has_offer
         is_step = (unsplit.views["legal"] != _ONLY_STAND) | needs_a_step
@@ -125,7 +125,7 @@ class RoundSteps:
         legal = legal_masks(unsplit.views["legal"], PLAYS)
         policy_values[..., STAND] = (policy_values * unsplit.after_peek).sum(axis=-1)
         best[..., STAND] = np.where(legal, best, -np.inf).max(axis=-1)
-        offered = game.start * asks_early(game.rules)
+        offered = game.start * offers_early_surrender(game.rules)
         weighted = (offered[..., None] * values for values in (policy_values, best))
         yield Steps(unsplit.offers, unsplit.at_offer, offered, offered, *weighted)
 

@@ -164,5 +164,5 @@ class TableStrategy(Strategy):
 
     def bound_to(self, config: EnvConfig, deterministic: bool = True) -> BoundPolicy:
         if self.count:
-            config.rules.need_a_shoe("counting")
+            config.rules.require_finite_shoe("counting")
         return from_table(self.table, self.name, config)

@@ -18,7 +18,7 @@ from bj_gym.charts.cells import (
     plays_of,
     row_name,
 )
-from bj_gym.charts.html import chart_html, shown_codes
+from bj_gym.charts.html import chart_html, displayed_codes
 from bj_gym.charts.table import PolicyTable
 from bj_gym.rules import Rules, RulesSource, load_rules, rules_name
 from bj_gym.situations import situations
@@ -58,7 +58,7 @@ class Chart(TableStrategy):
 
     def _repr_html_(self) -> str:
         title = f"Basic strategy for {rules_name(self.rules)}"
-        return chart_html(title, shown_codes(self.codes(), self.rules))
+        return chart_html(title, displayed_codes(self.codes(), self.rules))
 
 
 def basic_strategy(rules: RulesSource = "stardust") -> Chart:

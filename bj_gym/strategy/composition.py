@@ -7,7 +7,7 @@ import numpy as np
 from bj_gym._compiled.records import Array
 from bj_gym.actions import INSURANCE, STAND, SURRENDER
 from bj_gym.rules import Rules, RulesSource, load_rules, read_shoe
-from bj_gym.solver.hands import EARLY_OFFER, places_of
+from bj_gym.solver.hands import EARLY_OFFER, hand_indices
 from bj_gym.solver.solution import game_of
 from bj_gym.solver.values import best_plays
 from bj_gym.strategy.base import Strategy
@@ -23,7 +23,7 @@ class CompositionStrategy(Strategy):
         self._game = game_of(rules, shoe)
 
     def decide(self, views: Array) -> Array:
-        cells, legal = (places_of(views["key"]), views["up"] - 1), views["legal"]
+        cells, legal = (hand_indices(views["key"]), views["up"] - 1), views["legal"]
         plays = best_plays(self._game.values[cells], legal)
         # Before the peek, surrender is weighed against the best of all plays.
         declines = (legal == EARLY_OFFER) & (self._game.best[cells] != SURRENDER)

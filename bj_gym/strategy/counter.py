@@ -166,7 +166,7 @@ def count_strategy(
         A `CountStrategy`, which is a policy and has `advise` and `advise_at`.
     """
     loaded, system = load_rules(rules), load_count(count)
-    loaded.need_a_shoe("counting")
+    loaded.require_finite_shoe("counting")
     system.check_tags()
     if ramp is not None and (bets is not None or kelly is not None):
         raise InputError("give a ramp, or bets for it to choose from, but not both")

@@ -18,7 +18,7 @@ from bj_gym.rules import Rules
 from bj_gym.solver.dealer import removal_of
 from bj_gym.solver.decision import insurance_values
 from bj_gym.solver.game import Game
-from bj_gym.solver.hands import VALUES, all_hands, places_of
+from bj_gym.solver.hands import VALUES, all_hands, hand_indices
 from bj_gym.solver.solution import game_of
 from bj_gym.strategy.chart import every_hand
 from bj_gym.view import legal_masks
@@ -123,7 +123,7 @@ class ValueModel:
 
     def losses(self, views: Array, played: Array) -> Array:
         """Estimate how much each action in `played` loses against the best play, in bets."""
-        hands, places, legal = all_hands(), places_of(views["key"]), views["legal"]
+        hands, places, legal = all_hands(), hand_indices(views["key"]), views["legal"]
         in_view = hands.counts[places] + (views["up"][:, None] == VALUES)
         line = self._linear_features(views["unseen"] + removal_of(self._rules) * in_view).astype(
             np.float32

@@ -14,9 +14,9 @@ from bj_gym.cards import ACE
 from bj_gym.config import EnvConfig
 from bj_gym.observation.encoding import Encoding, Observation, hand_views
 from bj_gym.policy.bound import BoundPolicy
-from bj_gym.solver.hands import EARLY_OFFER, places_of
-from bj_gym.solver.outcomes import Spots
-from bj_gym.solver.sessions import Session, Stakes
+from bj_gym.solver.hands import EARLY_OFFER, hand_indices
+from bj_gym.solver.outcomes import HandBatch
+from bj_gym.solver.sessions import BetStates, Session
 from bj_gym.strategy.base import Strategy
 from bj_gym.strategy.chart import basic_strategy
 from bj_gym.view import as_played
@@ -37,7 +37,7 @@ class SessionPlayer(Strategy):
         self.session, self.rules = session, session.rules
         self.bet_places = np.zeros((session.rounds + 1, len(session.money)), np.int8)
         """The index of the optimal bet, by [rounds left, money]."""
-        self.values = session.induct(self._record_best_bets)
+        self.values = session.backward_induction(self._record_best_bets)
         self._plays = lru_cache(maxsize=2**24 // session.tree.legal.size)(self._best_plays)
 
     def _record_best_bets(self, left: int, after: Array) -> Array:
@@ -97,7 +97,7 @@ class SessionPlayer(Strategy):
         )
         bets = np.abs(views["bet"][:, None] - session.bets).argmin(axis=1)
         actions = PLAYS + self.bet_places[lefts, money].astype(np.int64)
-        hands, ups = session.tree.merged[places_of(views["key"])], views["up"] - 1
+        hands, ups = session.tree.merged[hand_indices(views["key"])], views["up"] - 1
         playing = np.flatnonzero(views["total"] > 0)
         states = np.column_stack([lefts, money, bets, insured])[playing]
         distinct, kinds = np.unique(states, axis=0, return_inverse=True)
@@ -112,7 +112,7 @@ class SessionPlayer(Strategy):
 
     def _best_plays(self, left: int, money: int, bet: int, insured: int) -> tuple[Array, Array]:
         """Return the optimal play by [hand, up - 1], and whether to insure each hand."""
-        stakes = Stakes(np.array([money]), np.array([bet]), np.array([insured], bool))
+        stakes = BetStates(np.array([money]), np.array([bet]), np.array([insured], bool))
         values = self.session.play_values(stakes, self.values[left - 1])[..., 0]
         plays = (values + _TIE * np.eye(INSURANCE)[self._basic]).argmax(axis=-1).astype(np.int8)
         if insured or not self.rules.insurance:
@@ -123,7 +123,7 @@ class SessionPlayer(Strategy):
     @cached_property
     def _basic(self) -> Array:
         hand, up = np.indices(self.session.tree.legal.shape).reshape(2, -1)
-        views = self.session.tree.views(Spots(hand, up, hand, hand))
+        views = self.session.tree.views(HandBatch(hand, up, hand, hand))
         return basic_strategy(self.rules).decide(views).reshape(-1, 10)
 
     def first_plays(self, left: int, money: int) -> tuple[Array, Array]:

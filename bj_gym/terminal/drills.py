@@ -23,7 +23,7 @@ from bj_gym.counting import CountSystem
 from bj_gym.rules import Rules
 from bj_gym.strategy.chart import basic_strategy
 from bj_gym.strategy.counter import CountStrategy
-from bj_gym.true_count import Counts, new_counter, taken_count
+from bj_gym.true_count import Counts, estimated_true_count, new_counter
 
 _MISS_WEIGHT, _MAX_MISSES = 20, 5
 _CARDS_PER_ROW, _CARDS_WITHHELD = 7, 3
@@ -83,7 +83,7 @@ def true_count_cards(counter: CountStrategy, *, bets: bool) -> Iterator[Card]:
         drift, cards = system.start(decks) + system.imbalance * (decks - halves / 2), halves * 26
         for running in range(round(drift) - 2 * halves, round(drift) + 3 * halves + 1):
             raw_counts = Counts(running - drift, (running - drift) * DECK / cards, 0, cards, None)
-            true = math.floor(taken_count(record, raw_counts) + 1e-9)
+            true = math.floor(estimated_true_count(record, raw_counts) + 1e-9)
             prompt = f"Running count {running:+d}, {counted(halves / 2, 'deck')} left:"
             if not bets:
                 yield Card(f"{prompt} true count?", true)

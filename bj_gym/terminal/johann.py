@@ -23,7 +23,7 @@ _SHORTCUTS = {" ": Fraction(1), "d": Fraction(2), "h": Fraction(1, 2)}
 
 
 @dataclass(frozen=True)
-class Company:
+class Seating:
     """The players and agents at the table. Players who are not in `named` are asked for names."""
 
     players: int
@@ -49,7 +49,7 @@ class TableGame(Session):
         }
     )
 
-    def __init__(self, options: Options, picture: Picture, company: Company) -> None:
+    def __init__(self, options: Options, picture: Picture, company: Seating) -> None:
         if company.spare_spots < 0:
             raise InputError(
                 f"the table has 1 to {MAX_SPOTS} spots, not {MAX_SPOTS - company.spare_spots}"

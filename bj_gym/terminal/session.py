@@ -17,7 +17,7 @@ from bj_gym.cards import Cards, full_shoe
 from bj_gym.config import MAX_SEATS
 from bj_gym.engine.legal import dealer_has_natural
 from bj_gym.engine.live import LiveTable
-from bj_gym.engine.settle import sure_natural
+from bj_gym.engine.settle import immediate_natural_payout
 from bj_gym.engine.stacking import arrange, pick_cards
 from bj_gym.engine.state import BUST, INSURING, NATURAL, OVER, PLAYING, new_tables, seed_tables
 from bj_gym.envs.drawing.scene import face_down_draws, profit_in_view, scene_of
@@ -149,7 +149,7 @@ class Session(ABC):
         self._update_scene()
         if views["legal"][0] == 1 << STAND and not spot.owner.memory:
             action = STAND
-            is_unpaid = hand.status == NATURAL and sure_natural(table, place) is None
+            is_unpaid = hand.status == NATURAL and immediate_natural_payout(table, place) is None
             if face_down and is_unpaid and table.phase == PLAYING:
                 self.screen.wait(f"{spot.owner.name} has blackjack! Press a key to turn it over.")
         elif spot.owner.autoplayer:

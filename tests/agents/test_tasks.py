@@ -9,7 +9,7 @@ from bj_agents.runs.registry import ALGORITHMS, make_settings
 from bj_agents.runs.training import SavedAndStopped
 from bj_gym import load_policy
 from bj_gym._inputs.errors import InputError
-from bj_gym.benchmark.fairness import check_fit, notes_on
+from bj_gym.benchmark.fairness import check_fit, fairness_notes
 from bj_gym.tasks import TASKS
 
 LEARNERS = {name: task.learners for name, task in TASKS.items()}
@@ -27,7 +27,7 @@ def test_each_step_is_in_the_tasks_env_and_counts(task, learner, tmp_path, env_s
     assert loaded.training == agent.training
     player = load_policy(loaded, {"rules": task_config.rules})
     check_fit(player, task_config)
-    assert list(notes_on(player, TASKS[task])) == []
+    assert list(fairness_notes(player, TASKS[task])) == []
 
 
 @pytest.mark.slow

@@ -12,7 +12,7 @@ from stable_baselines3 import PPO
 import bj_agents
 from bj_gym import Action, basic_strategy, grade, load_policy, per_hand, score, solve
 from bj_gym._inputs.errors import InputError
-from bj_gym.benchmark.fairness import notes_on
+from bj_gym.benchmark.fairness import fairness_notes
 from bj_gym.tasks import TASKS
 from places import DATA
 from playing import PLAY
@@ -128,7 +128,7 @@ def test_a_score_has_its_grade_and_a_task_the_nearest_name(cli):
 
 
 def notes(task, policy):
-    return " | ".join(notes_on(load_policy(policy), TASKS[task]))
+    return " | ".join(fairness_notes(load_policy(policy), TASKS[task]))
 
 
 def test_the_notes_say_what_is_unfair_and_what_cannot_be_seen(tabular_run, counter_run, tmp_path):

@@ -114,22 +114,22 @@ def one_step_q_learning(steps, seed, tables=4096):
     weights = np.r_[hand, 3 * 720 * 32, 4 * 720 * 32 * np.arange(10)]
     q, visits = np.zeros((2, 720 * 32 * 40, 6))
 
-    def read(seen):
-        states = np.rint(seen[:, :48] @ weights).astype(int)
-        return states, np.where(seen[:, 30:36] > 0, q[states], -np.inf)
+    def read(obs):
+        states = np.rint(obs[:, :48] @ weights).astype(int)
+        return states, np.where(obs[:, 30:36] > 0, q[states], -np.inf)
 
     (states, values), over = read(env.reset(seed=seed)[0]), np.zeros(tables, bool)
     for _ in range(steps // tables):
         at_random = np.where(values > -np.inf, rng.random(values.shape), -1)
         actions = np.where(rng.random((tables, 1)) < 0.5, at_random, values).argmax(axis=1)
-        seen, rewards, done, _, _ = env.step(actions)
-        after, values = read(seen)
+        obs, rewards, done, _, _ = env.step(actions)
+        after, values = read(obs)
         cells = states[~over], actions[~over]
         errors = (rewards + np.where(done, 0, values.max(axis=1)))[~over] - q[cells]
         np.add.at(visits, cells, 1)
         np.add.at(q, cells, 2 * errors / (visits[cells] + 1))
         states, over = after, done
-    return lambda seen: read(seen)[1].argmax(axis=1)
+    return lambda obs: read(obs)[1].argmax(axis=1)
 
 
 @pytest.mark.full

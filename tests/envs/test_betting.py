@@ -67,11 +67,11 @@ def test_log_utility_adds_up_to_the_log_of_the_growth():
 @given(any_rules, seeds)
 def test_the_bankroll_follows_the_payouts_and_never_goes_below_zero(rules, seed):
     env, rng = betting(rules=rules, bankroll=12), np.random.default_rng(seed)
-    (seen, info), money, done = env.reset(seed=seed), 12, False
+    (obs, info), money, done = env.reset(seed=seed), 12, False
     while not done:
-        seen, _, done, _, info = env.step(random_legal(info["action_mask"], rng, eager=True))
+        obs, _, done, _, info = env.step(random_legal(info["action_mask"], rng, eager=True))
         money += info["payout"]
-        assert seen["bankroll"] == pytest.approx(max(money, 0), abs=1e-4)
+        assert obs["bankroll"] == pytest.approx(max(money, 0), abs=1e-4)
     assert money >= -1e-9
 
 

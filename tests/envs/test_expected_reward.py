@@ -37,10 +37,10 @@ def test_a_split_hand_is_paid_as_it_finishes():
     assert all(0.3 < reward < 0.6 for reward in rewards[1:])
 
 
-def by_count(seen):
-    rich = seen["true_count"][:, 0] > 0
+def by_count(obs):
+    rich = obs["true_count"][:, 0] > 0
     return np.where(
-        rich, first_legal(INSURANCE, SPLIT, STAND)(seen), first_legal(DOUBLE, STAND)(seen)
+        rich, first_legal(INSURANCE, SPLIT, STAND)(obs), first_legal(DOUBLE, STAND)(obs)
     )
 
 
@@ -65,13 +65,13 @@ def by_count(seen):
 def test_expected_rewards_and_payouts_agree_in_mean(rules, others, policy):
     arguments = {"rules": {"decks": 1} | rules, "other_players": others, "observation": "dict"}
     env = gym.make_vec(PLAY, 2048, reward="expected", **arguments)
-    (seen, _), gaps, spread = env.reset(seed=0), np.zeros(2048), np.zeros(2)
+    (obs, _), gaps, spread = env.reset(seed=0), np.zeros(2048), np.zeros(2)
     for _ in range(500):
-        seen, rewards, done, _, info = env.step(policy(seen))
+        obs, rewards, done, _, info = env.step(policy(obs))
         gaps += rewards - info["payout"]
         spread += rewards.var(), info["payout"].var()
     while not done.all():  # A hand that is paid its mean has yet to get its payout.
-        seen, rewards, ended, _, info = env.step(policy(seen))
+        obs, rewards, ended, _, info = env.step(policy(obs))
         gaps += (rewards - info["payout"]) * ~done
         done |= ended
     assert abs(gaps.mean()) < 4 * gaps.std() / np.sqrt(len(gaps))

@@ -67,9 +67,9 @@ def test_observations_stay_in_their_space_and_all_counts_agree_at_the_end(rules,
     env.reset(seed=seed)
     for _ in range(5):
         while not env.terminations[env.agent_selection]:
-            seen = env.observe(env.agent_selection)
-            assert seen in env.observation_space(env.agent_selection)
-            env.step(random_legal(seen["action_mask"], rng, eager=True))
+            obs = env.observe(env.agent_selection)
+            assert obs in env.observation_space(env.agent_selection)
+            env.step(random_legal(obs["action_mask"], rng, eager=True))
         assert len({info["running_count"] for info in env.infos.values()}) == 1
         env.reset()
 

@@ -39,22 +39,22 @@ def test_the_shown_cards_add_up_to_the_running_count(rules, env_id, mode, others
     arguments, rng = MEMORY | {"rules": rules, "other_players": others}, np.random.default_rng(seed)
     if mode == "sb3":
         env = bj_agents.make_vec_env(8, seed=seed, **arguments)
-        seen, batch = env.reset(), env.batch
+        obs, batch = env.reset(), env.batch
     else:
         env = gym.make_vec(env_id, 8, autoreset_mode=mode, max_episode_steps=70, **arguments)
-        seen, batch = env.reset(seed=seed)[0], env._batch
-    total, ended = seen["shown"].copy(), np.zeros(8, bool)
+        obs, batch = env.reset(seed=seed)[0], env._batch
+    total, ended = obs["shown"].copy(), np.zeros(8, bool)
     for _ in range(150):
         count = counts(batch.views, batch.encoding.counters).running
         assert ((total @ HI_LO.tags == count) | batch.tables["ran_dry"]).all()
-        assert seen["shown"].min() >= 0
-        seen, _, done, truncated, *_ = env.step(rng.integers(4, size=8))
+        assert obs["shown"].min() >= 0
+        obs, _, done, truncated, *_ = env.step(rng.integers(4, size=8))
         fresh, ended = ended, done if mode == "sb3" else done | truncated
         if mode != AutoresetMode.NEXT_STEP:
             fresh = ended
         if mode == AutoresetMode.DISABLED and ended.any():
-            seen = env.reset(options={"reset_mask": ended})[0]
-        total = total * ~fresh[:, None] + seen["shown"]
+            obs = env.reset(options={"reset_mask": ended})[0]
+        total = total * ~fresh[:, None] + obs["shown"]
 
 
 def test_the_hole_card_is_shown_only_when_the_round_is_over():
@@ -82,22 +82,22 @@ def test_each_shoe_is_dealt_and_observed_under_its_own_casinos_rules(form):
         gym.make(PLAY, **arguments),
         gym.make_vec(PLAY, 1, autoreset_mode="same-step", **arguments),
     )
-    (seen, info), met = single.reset(seed=0), set()
+    (obs, info), rules_drawn = single.reset(seed=0), set()
     batch = vector.reset(seed=0)[0]
     for _ in range(300):
-        assert seen in single.observation_space
-        assert same(seen, row_of_batch(batch, 0))
+        assert obs in single.observation_space
+        assert same(obs, row_of_batch(batch, 0))
         views = single.unwrapped.views()
         decks = round(1 / single.unwrapped.encoding.values(views)["rules"][0, 0])
-        met.add((decks, bool(info["action_mask"][Action.SURRENDER])))
+        rules_drawn.add((decks, bool(info["action_mask"][Action.SURRENDER])))
         assert info["depletion"] * 52 * decks == pytest.approx(
             52 * decks - views["unseen"].sum() + 2
         )
         assert views["unseen"].min() >= 0
-        seen, _, done, _, info = single.step(Action.STAND)
+        obs, _, done, _, info = single.step(Action.STAND)
         batch = vector.step([Action.STAND])[0]
-        seen, info = single.reset() if done else (seen, info)
-    assert met == {(1, False), (8, False), (8, True)}
+        obs, info = single.reset() if done else (obs, info)
+    assert rules_drawn == {(1, False), (8, False), (8, True)}
 
 
 def test_every_rule_that_bears_on_play_changes_the_observation():
@@ -114,7 +114,7 @@ def test_a_list_of_casinos_gets_a_grade_each_and_the_policy_sees_their_rules():
     casinos = [load_rules("horseshoe"), load_rules("european")]
     arguments = {"observe_rules": True, "observation": "dict"}
     found = grade(
-        lambda seen: (seen["total"] < 17) & (seen["rules"][:, 0] < 1), casinos, env_kwargs=arguments
+        lambda obs: (obs["total"] < 17) & (obs["rules"][:, 0] < 1), casinos, env_kwargs=arguments
     )
     assert (found[0].collapsed_to, found[1].ev) == (Action.STAND, grade("mimic", "european").ev)
     assert found.regret == pytest.approx((found[0].regret + found[1].regret) / 2)
@@ -127,7 +127,7 @@ def test_a_list_of_casinos_gets_a_grade_each_and_the_policy_sees_their_rules():
         (lambda: gym.make(PLAY, rules=[]), "number of casinos"),
         (lambda: play("A", env=gym.make(PLAY, rules=["caesars", "ballys"])), "one set of rules"),
         (lambda: simulate("basic", casino_pool("test")), "name one of the casinos"),
-        (lambda: grade(lambda seen: 0 * seen["total"], env_kwargs=MEMORY), "use grade_shoe"),
+        (lambda: grade(lambda obs: 0 * obs["total"], env_kwargs=MEMORY), "use grade_shoe"),
     ],
 )
 def test_bad_input_names_the_cause(call, message):

@@ -15,8 +15,8 @@ from playing import BETTING, PLAY, same
 def play(envs, steps=60):
     rng, found = np.random.default_rng(0), []
     for _ in range(steps):
-        seen, rewards, done, _, info = envs.step(rng.integers(envs.single_action_space.n, size=37))
-        found += [seen, rewards, done, info["action_mask"], info["true_count"], info["action"]]
+        obs, rewards, done, _, info = envs.step(rng.integers(envs.single_action_space.n, size=37))
+        found += [obs, rewards, done, info["action_mask"], info["true_count"], info["action"]]
         if envs.metadata["autoreset_mode"].value == "Disabled" and done.any():
             found.append(envs.reset(options={"reset_mask": done})[0])
     return found

@@ -13,7 +13,7 @@ from bj_gym.charts.index import Index
 from bj_gym.formats.charts import ChartFile
 from bj_gym.formats.indices import read_index_file
 from bj_gym.formats.ramps import read_ramp
-from bj_gym.formats.replies import play_named
+from bj_gym.formats.replies import parse_reply
 from places import DATA
 
 CARD = (DATA / "charts" / "letters.csv").read_text()
@@ -229,6 +229,6 @@ PIECES = st.sampled_from(
 def test_no_damage_to_a_table_or_a_reply_gives_a_traceback(read, table, junk, at, lost):
     kind, text, _ = table
     text = text[:at] + junk + text[at + lost :]
-    assert play_named(text, 63) in (None, *range(6))
+    assert parse_reply(text, 63) in (None, *range(6))
     with suppress(InputError):
         read(kind, text)

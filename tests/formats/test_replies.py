@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bj_gym import Action, reply_reward
-from bj_gym.formats.replies import play_named
+from bj_gym.formats.replies import parse_reply
 from bj_gym.observation.prompts import ENDING
 
 PROMPT = f"Your hand is hard 16.\nLegal plays: stand, hit.\n{ENDING}"
@@ -80,11 +80,11 @@ PROMPT = f"Your hand is hard 16.\nLegal plays: stand, hit.\n{ENDING}"
     ],
 )
 def test_replies_are_read_and_never_guessed_at(reply, play):
-    assert play_named(reply, 0b100111) == (play and Action[play])
+    assert parse_reply(reply, 0b100111) == (play and Action[play])
 
 
 def test_declining_insurance_is_no_stand_where_none_is_offered():
-    assert play_named("No insurance", 0b11) is None
+    assert parse_reply("No insurance", 0b11) is None
 
 
 WORDS = ["hit", "stand ", "not", "[split]", "Answer: ", "{", "<action>", '"', "\n", "</think>", " "]
@@ -96,7 +96,7 @@ WORDS = ["hit", "stand ", "not", "[split]", "Answer: ", "{", "<action>", '"', "\
     st.sampled_from(Action),
 )
 def test_a_marked_answer_is_read_whatever_reasoning_comes_before_it(reasoning, form, play):
-    assert play_named(f"So {reasoning}{form.format(play.name.title())}", 63) == play
+    assert parse_reply(f"So {reasoning}{form.format(play.name.title())}", 63) == play
 
 
 def test_a_replys_reward_is_its_value_less_the_best_and_an_unread_one_gets_least():

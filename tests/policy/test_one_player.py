@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 import bj_gym
 from bj_gym import Action, count_strategy, grade, load_policy, simulate
 from bj_gym.formats.q_tables import STATES
-from bj_gym.terminal.johann import Company, TableGame
+from bj_gym.terminal.johann import Seating, TableGame
 from bj_gym.terminal.layout import Picture
 from bj_gym.terminal.session import Options
 from playing import BETTING, PLAY, seeds
@@ -189,7 +189,7 @@ def test_every_entry_point_plays_the_same_policy(kind, menu, data, seed):
     game = TableGame(
         Options(rules, seed, 1, no_pauses=True),
         Picture(""),
-        Company(0, Fraction(money), agents=[player]),
+        Seating(0, Fraction(money), agents=[player]),
     )
     game.run()
     assert game.picture.spots[0].bet == paid

@@ -69,6 +69,6 @@ def test_a_stored_spec_makes_its_env():
 def test_sb3_itself_opens_a_stored_model_which_plays_legally_without_masks(algorithm, file):
     model, agent = algorithm.load(STORED / file), bj_agents.load((STORED / file).parent)
     arguments = {name: value for name, value in agent.env_kwargs.items() if name != "bets"}
-    seen, info = gym.make_vec(PLAY, 500, **arguments).reset(seed=0)
-    actions = model.predict(seen, deterministic=algorithm is DQN)[0]
+    obs, info = gym.make_vec(PLAY, 500, **arguments).reset(seed=0)
+    actions = model.predict(obs, deterministic=algorithm is DQN)[0]
     assert info["action_mask"][np.arange(500), actions].all()

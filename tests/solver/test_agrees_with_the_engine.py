@@ -96,19 +96,19 @@ def shoe_of(ranks):
     return np.bincount([min(RANKS.index(rank), 9) for rank in ranks], list(ranks.values()), 10)
 
 
-def nines_only(seen):
-    return np.where(seen["pair"] == 9, SPLIT, STAND)
+def nines_only(obs):
+    return np.where(obs["pair"] == 9, SPLIT, STAND)
 
 
-def by_total(seen):
+def by_total(obs):
     """Gives up a soft hand, even a natural, or else doubles it; and stands on the rest."""
-    return np.where(seen["soft"], first_legal(INSURANCE, SURRENDER, DOUBLE, STAND)(seen), STAND)
+    return np.where(obs["soft"], first_legal(INSURANCE, SURRENDER, DOUBLE, STAND)(obs), STAND)
 
 
-def by_waiting(seen):
+def by_waiting(obs):
     """Resplits only as the last hand, and plays a hand differently while others wait."""
     return np.where(
-        seen["waiting"] > 0, first_legal(DOUBLE, STAND)(seen), first_legal(SPLIT, STAND)(seen)
+        obs["waiting"] > 0, first_legal(DOUBLE, STAND)(obs), first_legal(SPLIT, STAND)(obs)
     )
 
 
@@ -165,10 +165,8 @@ def test_grade_is_the_exact_mean_of_the_engines_rounds(changes, ranks, policy):
     )
 
 
-def doubles_late(seen):
-    return np.where(
-        seen["cards"] > 2, first_legal(DOUBLE, STAND)(seen), first_legal(HIT, STAND)(seen)
-    )
+def doubles_late(obs):
+    return np.where(obs["cards"] > 2, first_legal(DOUBLE, STAND)(obs), first_legal(HIT, STAND)(obs))
 
 
 SPLITS, DOUBLES = first_legal(SPLIT, STAND), first_legal(DOUBLE, STAND)

@@ -109,9 +109,9 @@ def chart_policy(chart):
         codes = chart.get(("pair", pair, up), "") + by_total + "H"
         table[total, soft, pair, up] = ["SHDPR".index(c) for c in (codes + "SS")[:4]]
 
-    def policy(seen):
-        orders = table[seen["total"], seen["soft"], seen["pair"], seen["up_card"]]
-        legal = np.take_along_axis(seen["action_mask"], orders, axis=1)
+    def policy(obs):
+        orders = table[obs["total"], obs["soft"], obs["pair"], obs["up_card"]]
+        legal = np.take_along_axis(obs["action_mask"], orders, axis=1)
         return orders[np.arange(len(orders)), legal.argmax(axis=1)]
 
     return policy

@@ -7,7 +7,7 @@ from fractions import Fraction
 import pytest
 
 from bj_gym import Rules
-from bj_gym.terminal.johann import Company, TableGame
+from bj_gym.terminal.johann import Seating, TableGame
 from bj_gym.terminal.layout import Picture, draw
 from bj_gym.terminal.session import Options
 
@@ -232,7 +232,7 @@ def test_six_spots_of_four_hands_each_fit_80_by_24():
     splits = " ".join(f"{card} {card} 2 3 4 2" for card in spots.split())
     options = Options(Rules(decks=8), 0, cards=f"{spots} 7 {spots} J {splits}")
     picture = Picture("title")
-    game = TableGame(options, picture, Company(1, Fraction(500), [("Ann", 6)]))
+    game = TableGame(options, picture, Seating(1, Fraction(500), [("Ann", 6)]))
     game.screen.ask = lambda question, read, *_: read("5")
     game.screen.choose = lambda question, words, *_: "s" if "s" in words else "."
     game.seat_people()

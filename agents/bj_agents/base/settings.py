@@ -101,7 +101,7 @@ class Settings:
             casino = load_casinos(self.rules)[0]
             object.__setattr__(self, "bets", read_bets(bets, casino))
             if not vars(self).get("rounds"):
-                casino.need_a_shoe("learning to bet")
+                casino.require_finite_shoe("learning to bet")
 
     def check_trainable(self) -> None:
         """Reject settings that cannot be trained. Stored runs skip this check, so they open."""

@@ -51,7 +51,7 @@ class Agent:
             self._bind,
             kind="run",
             identity=("seed", settings.seed),
-            recipe={k: v for k, v in settings.to_dict().items() if k not in per_run_keys},
+            training_setup={k: v for k, v in settings.to_dict().items() if k not in per_run_keys},
             env_kwargs={k: v for k, v in self.env_kwargs.items() if k != "other_players"},
             fixed_observations=True,
             reference=reference,

@@ -66,7 +66,7 @@ class Run:
     @classmethod
     def check_destination(cls, folder: Path, overwrite: bool) -> bool:
         """Reject a folder where a new run may not start. Returns whether it holds a run."""
-        if not holds_run(folder):
+        if not contains_run(folder):
             if folder.exists() and (not folder.is_dir() or _has_files(folder)):
                 raise InputError(f"{folder} exists and is not a run; choose a new or empty folder")
             return False
@@ -86,7 +86,7 @@ class Run:
         path = Path(folder).expanduser()
         if not path.is_dir():
             raise InputError(f"there is no run folder at {path}; `bj-gym train` makes one")
-        if not holds_run(path):
+        if not contains_run(path):
             raise InputError(f"{path} is not a run folder: it has no {RUN_RECORD}")
         try:
             stored = json.loads((_current_files(path) / RUN_RECORD).read_text(encoding="utf-8-sig"))
@@ -179,7 +179,7 @@ def _read_point(steps: Any, **metrics: Any) -> Point:
     return Point(int(steps), **{k: float(v) for k, v in metrics.items() if v is not None})
 
 
-def holds_run(folder: Path) -> bool:
+def contains_run(folder: Path) -> bool:
     return (_current_files(folder) / RUN_RECORD).exists()
 
 

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from bj_agents.base.learner import Learner
 from bj_agents.runs.agent import Agent
-from bj_agents.runs.folder import LOGS, Point, Run, holds_run, locked
+from bj_agents.runs.folder import LOGS, Point, Run, contains_run, locked
 from bj_agents.runs.registry import make_settings, new_learners, normalize_keys
 from bj_gym._inputs.errors import InputError
 from bj_gym._system.extras import require
@@ -19,7 +19,7 @@ from bj_gym._system.signals import on_stop_signals
 from bj_gym.evaluation.exact.value_fit import value_fit
 from bj_gym.evaluation.learning_curve import quick_grade
 from bj_gym.evaluation.sessions import session_grade
-from bj_gym.evaluation.shoes.limits import runs_dry
+from bj_gym.evaluation.shoes.limits import shoe_runs_out
 from bj_gym.loading.binding import bind_in_casinos
 from bj_gym.loading.options import PolicyOptions
 
@@ -68,7 +68,7 @@ def train(
         raise InputError("choose either to resume or to overwrite, not both")
     require("train", "tensorboard", "filelock")
     folder = Path(out).expanduser()
-    resume = resume and holds_run(folder)
+    resume = resume and contains_run(folder)
     if resume:
         run = Run.open(folder)
         run.check_settings(algorithm, settings)
@@ -133,7 +133,7 @@ class _Trainer:
         """Add a point to the regret curve. It never reaches the learner or selects a model."""
         steps, casinos = self._player.steps, self._agent.config.casinos[:_CASINOS_GRADED]
         policies = bind_in_casinos(self._agent, PolicyOptions(casinos))
-        if policies[0].remembers and runs_dry(policies[0].config):
+        if policies[0].remembers and shoe_runs_out(policies[0].config):
             return  # The shoe runs out mid-round too often to grade, so the run has no curve.
         fits = [fit for fit in map(value_fit, policies) if fit]
         if self._agent.config.rounds:

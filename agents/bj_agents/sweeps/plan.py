@@ -11,7 +11,7 @@ from typing import Any
 
 from bj_agents.base.settings import Settings
 from bj_agents.runs.agent import load
-from bj_agents.runs.folder import Run, holds_run
+from bj_agents.runs.folder import Run, contains_run
 from bj_agents.runs.migration import migrate_config
 from bj_agents.runs.registry import ALGORITHMS, make_settings, normalize_keys, read_algorithm
 from bj_agents.sweeps.workers import RunProgress, check_ray, train_locally, train_on_ray
@@ -81,7 +81,7 @@ class Sweep:
 
         for name, settings in jobs.items():
             try:
-                if not holds_run(folder / name):
+                if not contains_run(folder / name):
                     Run.check_destination(folder / name, overwrite=False)
                 # Loading now makes a damaged run fail here, and not later in the report.
                 elif Run.open(folder / name).finished and load(folder / name):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from bj_gym.engine import state
 from bj_gym.engine.legal import add_value, dealer_has_natural, may_hit
-from bj_gym.engine.settle import payoff, sure_natural
+from bj_gym.engine.settle import immediate_natural_payout, payoff
 from bj_gym.engine.shoe import value_of
 from bj_gym.engine.state import DEALER, Table
 
@@ -83,7 +83,7 @@ def _seat_scene(
     seat, hands, index = table.seats[place], [], place
     while index in held and table.hands[index].seat == place:
         hand, cards = table.hands[index], held[index]
-        paid = sure_natural(table, place) if game and current else None
+        paid = immediate_natural_payout(table, place) if game and current else None
         if paid is not None:
             natural = HandScene(tuple(cards), "blackjack", result=paid)
             return SeatScene((natural,), float(seat.bet), False)
@@ -129,7 +129,7 @@ def face_down_draws(table: Table) -> list[int]:
 
 def profit_in_view(table: Table, place: int) -> float:
     """The profit that a seat has visibly been paid so far in a game, per unit bet."""
-    if (natural := sure_natural(table, place)) is not None:
+    if (natural := immediate_natural_payout(table, place)) is not None:
         return natural
     unseen = (
         _result(table, index)

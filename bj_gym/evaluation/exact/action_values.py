@@ -18,7 +18,7 @@ from bj_gym.envs.textbook import TextbookEnv
 from bj_gym.observation.encoding import encoding_of
 from bj_gym.rules import Rules
 from bj_gym.solver.decision import decision_values
-from bj_gym.solver.hands import EARLY_OFFER, all_hands, legal_sets, places_of
+from bj_gym.solver.hands import EARLY_OFFER, all_hands, hand_indices, legal_sets
 from bj_gym.strategy.estimates import best_values
 
 
@@ -92,7 +92,7 @@ def values_of_plays(rules: Rules, views: Array) -> Array:
         hands["legal"] = EARLY_OFFER
         before_peek = decision_values(rules, hands, cores())
         may_surrender = (
-            legal_sets(all_hands(), rules)[places_of(hands["key"]), ACE - 1] >> SURRENDER & 1
+            legal_sets(all_hands(), rules)[hand_indices(hands["key"]), ACE - 1] >> SURRENDER & 1
         )
         values[offers] += np.maximum(
             before_peek[:, STAND], np.where(may_surrender, before_peek[:, SURRENDER], -9)

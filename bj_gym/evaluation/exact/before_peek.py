@@ -8,13 +8,16 @@ from bj_gym._compiled.records import Array, copy_records
 from bj_gym.actions import INSURANCE, PLAYS, STAND, SURRENDER
 from bj_gym.cards import ACE
 from bj_gym.rules import Rules
-from bj_gym.solver.hands import EARLY_OFFER, asks_early
-from bj_gym.solver.outcomes import RoundTree, Spots
+from bj_gym.solver.hands import EARLY_OFFER, offers_early_surrender
+from bj_gym.solver.outcomes import HandBatch, RoundTree
 
 
 def insure(
-    tree: RoundTree, dealt: Spots, num_states: int, policy_fn: Callable[[Spots, Array], Array]
-) -> Spots:
+    tree: RoundTree,
+    dealt: HandBatch,
+    num_states: int,
+    policy_fn: Callable[[HandBatch, Array], Array],
+) -> HandBatch:
     """Branch the deals on the insurance decision. Insuring adds `num_states` to the state."""
     is_offered = (dealt.up == ACE - 1) & (tree.hands.length[dealt.hand] == 2) & tree.rules.insurance
     if not is_offered.any():
@@ -27,7 +30,7 @@ def insure(
     taken = dealt._replace(state=dealt.state + num_states, prob=dealt.prob * insure_probs).only(
         insure_probs > 0
     )
-    return Spots(*map(np.concatenate, zip(declined, taken, strict=True)))
+    return HandBatch(*map(np.concatenate, zip(declined, taken, strict=True)))
 
 
 def play_probs(
@@ -40,7 +43,9 @@ def play_probs(
     """
     probs = np.zeros((len(views), PLAYS))
     probs[:, STAND] = 1
-    is_early = asks_early(rules)[views["up"] - 1] & (views["legal"] >> SURRENDER & 1 == 1)
+    is_early = offers_early_surrender(rules)[views["up"] - 1] & (
+        views["legal"] >> SURRENDER & 1 == 1
+    )
     offers = copy_records(views if offers is None else offers, is_early)
     offers["legal"] = EARLY_OFFER
     views["legal"][is_early] &= ~(1 << SURRENDER)

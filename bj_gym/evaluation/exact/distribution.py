@@ -34,19 +34,19 @@ from bj_gym.policy.per_hand import read_action
 from bj_gym.policy.viewing import from_views
 from bj_gym.rules import Rules, RulesSource
 from bj_gym.solver.dealer import NATURAL, removal_of
-from bj_gym.solver.hands import VALUES, all_hands, asks_early, find_hand, places_of
+from bj_gym.solver.hands import VALUES, all_hands, find_hand, hand_indices, offers_early_surrender
 from bj_gym.solver.outcomes import (
     LOSES,
     LOSES_TWO,
     PUSHES,
     WINS,
     WINS_TWO,
+    HandBatch,
     RoundTree,
-    Spots,
     results,
     round_tree,
 )
-from bj_gym.solver.splits import FIRST_TURN, MAX_SPLIT_HANDS, Turn, share_alike
+from bj_gym.solver.splits import FIRST_TURN, MAX_SPLIT_HANDS, Turn, same_rank_prob
 from bj_gym.view import KEY_STEPS, as_played
 
 _TABLES = 8192
@@ -106,7 +106,7 @@ class Distribution(Result):
         return records_html(rows, f"{self.policy}, {self.start}: {self!r}")
 
 
-class Given(NamedTuple):
+class StartConditions(NamedTuple):
     """The user's conditions on how the round starts, not yet validated."""
 
     hand: Cards | None = None
@@ -148,11 +148,11 @@ def return_distribution(
         A `Distribution`, with its mean, variance and CVaR.
     """
     player = bind(policy, PolicyOptions(rules, env_kwargs, deterministic=deterministic))
-    return distribution_of(player, Given(hand, up, action), samples, seed)
+    return distribution_of(player, StartConditions(hand, up, action), samples, seed)
 
 
 def distribution_of(
-    player: BoundPolicy, given: Given, samples: object, seed: object
+    player: BoundPolicy, given: StartConditions, samples: object, seed: object
 ) -> Distribution:
     tree, count = round_tree(player.rules, True), as_int("samples", samples, 1000, 10**9)
     dealt, policy_fn = _start(tree, given, repeatable(player))
@@ -189,7 +189,7 @@ def distribution_of(
     )
 
 
-def _describe_start(given: Given) -> str:
+def _describe_start(given: StartConditions) -> str:
     hand, up = (
         None if cards is None else " ".join(RANKS[card.rank] for card in parse_cards(cards))
         for cards in given[:2]
@@ -201,12 +201,12 @@ def _describe_start(given: Given) -> str:
 def _peeks_first(rules: Rules) -> Array:
     """Return whether the dealer peeks before the first play, indexed by up card - 1."""
     peeked_cards = {"always": (ACE, TEN), "ace": (ACE,), "never": ()}[rules.peek]
-    return np.asarray(np.isin(VALUES, peeked_cards) & ~asks_early(rules))
+    return np.asarray(np.isin(VALUES, peeked_cards) & ~offers_early_surrender(rules))
 
 
 def _start(
-    tree: RoundTree, given: Given, policy_fn: Callable[[Array], Array]
-) -> tuple[Spots, Callable[[Array], Array]]:
+    tree: RoundTree, given: StartConditions, policy_fn: Callable[[Array], Array]
+) -> tuple[HandBatch, Callable[[Array], Array]]:
     """Return the deals that match `given`, and the policy with any first play forced on it."""
     rules, dealt = tree.rules, tree.openings(1)
     if given.hand is not None:
@@ -214,7 +214,7 @@ def _start(
         left = np.array(full_shoe(rules.deck_count)) - removal_of(rules) * all_hands().counts[place]
         if left.min() < 0:
             raise InputError(f"with decks={rules.decks}, the shoe does not hold that hand")
-        dealt = Spots(np.full(10, tree.merged[place]), VALUES - 1, np.zeros(10, int), left)
+        dealt = HandBatch(np.full(10, tree.merged[place]), VALUES - 1, np.zeros(10, int), left)
     if given.up is not None:
         dealt = dealt.only(dealt.up == find_hand("2 2", given.up, rules)[1] - 1)
     dealt = dealt.only(dealt.prob > 0)
@@ -241,8 +241,8 @@ def _start(
 
 
 def _exact_part(
-    tree: RoundTree, dealt: Spots, policy_fn: Callable[[Array], Array], has_peeked: Array
-) -> tuple[Probs, Spots]:
+    tree: RoundTree, dealt: HandBatch, policy_fn: Callable[[Array], Array], has_peeked: Array
+) -> tuple[Probs, HandBatch]:
     """Return the distribution over unsplit rounds, and the spots at which the policy splits.
 
     A spot's state is 1 if the player has insured, and 0 otherwise.
@@ -261,7 +261,7 @@ def _exact_part(
 
 
 def _add_splits(
-    probs: Probs, tree: RoundTree, split: Spots, policy_fn: Callable[[Array], Array]
+    probs: Probs, tree: RoundTree, split: HandBatch, policy_fn: Callable[[Array], Array]
 ) -> None:
     """Add the returns of the split rounds to `probs`. Valid only with infinite decks."""
     one_hot_outcomes = [
@@ -287,18 +287,18 @@ def _split_sums(
 ) -> Array:
     """Return the distribution of a split's total profit, [up - 1, dealer's outcome, profit]."""
     limit = min(tree.rules.max_hands or MAX_SPLIT_HANDS, MAX_SPLIT_HANDS)
-    places = places_of(KEY_STEPS[value - 1] + KEY_STEPS)
+    places = hand_indices(KEY_STEPS[value - 1] + KEY_STEPS)
     shares = np.array(PER_DECK) / DECK
     if value == TEN:  # Under some rules, ten-value cards of different ranks are not a pair.
-        alike = share_alike(tree.rules, 2)
+        alike = same_rank_prob(tree.rules, 2)
         places = np.append(places, len(all_hands()) - 1)
         shares = np.append(shares[:-1], shares[-1] * np.array([alike, 1 - alike]))
     ups = np.repeat(np.arange(10), len(places))
-    start = Spots(np.tile(tree.merged[places], 10), ups, ups, np.tile(shares, 10))
+    start = HandBatch(np.tile(tree.merged[places], 10), ups, ups, np.tile(shares, 10))
 
     @cache
     def one_hand(turn: Turn, may_resplit: bool) -> tuple[Array, Array]:
-        def plays(spots: Spots) -> Array:
+        def plays(spots: HandBatch) -> Array:
             views = tree.split_views(spots, value, turn)
             if not may_resplit:
                 views["legal"] &= ~(1 << SPLIT)
@@ -330,7 +330,7 @@ def _split_sums(
 
 def _sampled_part(
     tree: RoundTree,
-    pairs: Spots,
+    pairs: HandBatch,
     policy_fn: Callable[[Array], Array],
     has_peeked: Array,
     count: int,

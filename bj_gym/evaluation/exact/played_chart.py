@@ -39,13 +39,13 @@ class Cell:
 class PlayedChart(Records[Cell]):
     """A policy's chart. In a notebook it is a coloured table, in which `*` marks a difference."""
 
-    def by_place(self) -> dict[tuple[int, int], Cell]:
+    def by_position(self) -> dict[tuple[int, int], Cell]:
         return {(ROW_OF[cell.hand_type, cell.hand], cell.up_card): cell for cell in self}
 
     def codes(self, mark: str = "") -> dict[tuple[int, int], str]:
         return {
             place: LETTERS[cell.played] + ("" if cell.played == cell.advised else mark)
-            for place, cell in self.by_place().items()
+            for place, cell in self.by_position().items()
         }
 
     def _repr_html_(self) -> str:

@@ -20,7 +20,7 @@ from bj_gym.loading.binding import bind
 from bj_gym.loading.options import EnvKwargs, PolicyOptions
 from bj_gym.loading.sources import PolicySource
 from bj_gym.rules import Rules, RulesSource
-from bj_gym.solver.hands import EARLY_OFFER, asks_early
+from bj_gym.solver.hands import EARLY_OFFER, offers_early_surrender
 from bj_gym.view import View
 
 
@@ -122,7 +122,9 @@ def probe(
 
 
 def _was_offered_surrender(rules: Rules, view: View) -> bool:
-    return bool(asks_early(rules)[view.up - 1] and view.length == 2 and view.legal != ONLY_STAND)
+    return bool(
+        offers_early_surrender(rules)[view.up - 1] and view.length == 2 and view.legal != ONLY_STAND
+    )
 
 
 def _with_early_surrender(

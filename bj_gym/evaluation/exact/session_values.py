@@ -10,8 +10,8 @@ from bj_gym.cards import ACE, TEN, full_shoe
 from bj_gym.evaluation.exact.before_peek import insure, play_probs
 from bj_gym.evaluation.exact.repeatable import repeatable
 from bj_gym.policy.bound import BoundPolicy
-from bj_gym.solver.outcomes import Spots, round_tree
-from bj_gym.solver.sessions import Session, Stakes
+from bj_gym.solver.outcomes import HandBatch, round_tree
+from bj_gym.solver.sessions import BetStates, Session
 from bj_gym.view import View
 
 
@@ -25,7 +25,9 @@ class SessionValues:
 
     def value(self) -> float:
         """Return the session's value with the policy's own bets and plays."""
-        return float(self._session.induct(self._at_policy_bets)[-1, self._session.start])
+        return float(
+            self._session.backward_induction(self._at_policy_bets)[-1, self._session.start]
+        )
 
     def with_best_bets(self) -> float:
         """Return the session's value with the policy's plays and the optimal bets for them."""
@@ -36,7 +38,7 @@ class SessionValues:
                 session.by_bet(self._values(session.stakes, rounds_left, next_values)).max(axis=1)
             )
 
-        return float(session.induct(at_best_bets)[-1, session.start])
+        return float(session.backward_induction(at_best_bets)[-1, session.start])
 
     def _at_policy_bets(self, rounds_left: int, next_values: Array) -> Array:
         session = self._session
@@ -51,31 +53,31 @@ class SessionValues:
         probs[live] = self._player.probs(views)[:, PLAYS:]
         money, bet = np.nonzero(probs)
         values = self._values(
-            Stakes(money, bet, np.zeros(len(bet), bool)), rounds_left, next_values
+            BetStates(money, bet, np.zeros(len(bet), bool)), rounds_left, next_values
         )
         return np.bincount(money, probs[money, bet] * values, len(session.money))
 
-    def _values(self, stakes: Stakes, rounds_left: int, next_values: Array) -> Array:
+    def _values(self, stakes: BetStates, rounds_left: int, next_values: Array) -> Array:
         work = partial(self._round_values, rounds_left=rounds_left, next_values=next_values)
         return self._session.in_parts(stakes, self._tree, work)
 
-    def _round_values(self, uninsured: Stakes, rounds_left: int, next_values: Array) -> Array:
+    def _round_values(self, uninsured: BetStates, rounds_left: int, next_values: Array) -> Array:
         session, tree, count = self._session, self._tree, len(uninsured.bet)
         kinds = 2 if session.rules.insurance else 1
         insured = np.arange(kinds * count) >= count
-        stakes = Stakes(np.tile(uninsured.money, kinds), np.tile(uninsured.bet, kinds), insured)
+        stakes = BetStates(np.tile(uninsured.money, kinds), np.tile(uninsured.bet, kinds), insured)
 
-        def with_money(spots: Spots, views: Array) -> Array:
+        def with_money(spots: HandBatch, views: Array) -> Array:
             views["bet"], views["rounds_left"] = session.bets[stakes.bet][spots.state], rounds_left
             views["bankroll"] = session.money[stakes.money][spots.state]
             views["insured"] = stakes.insured[spots.state]
             return views
 
-        def insurance_probs(spots: Spots, views: Array) -> Array:
+        def insurance_probs(spots: HandBatch, views: Array) -> Array:
             allowed = session.can_add(stakes, 0.5)[spots.state] | tree.is_natural[spots.hand]
             return np.asarray(self._policy_fn(with_money(spots, views)) * allowed[:, None])
 
-        def spot_probs(spots: Spots) -> Array:
+        def spot_probs(spots: HandBatch) -> Array:
             views = with_money(spots, tree.views(spots))
             views["legal"][~session.can_add(stakes, 1)[spots.state]] &= ~(1 << DOUBLE)
             offers = copy_records(views)

@@ -38,7 +38,7 @@ def value_fit(player: BoundPolicy) -> ValueFit | None:
     if estimate is None or player.config.bets:
         return None
     # A critic estimates the values of the stochastic policy, not those of the greedy one.
-    is_critic = player.source.recipe["algorithm"] == "ppo"
+    is_critic = player.source.training_setup["algorithm"] == "ppo"
     truth = round_truth(replace(player, deterministic=not is_critic), every_row=False)
     estimates = estimate(truth.observations)
     points = np.column_stack(truth.paired_with(estimates, optimal=not is_critic))[:_MAX_POINTS]

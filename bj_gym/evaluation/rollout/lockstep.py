@@ -17,7 +17,7 @@ from bj_gym.wagers import check_sitting_out
 _CARDS_PER_HAND = 2.7
 
 
-def rounds_a_shoe(config: EnvConfig) -> float:
+def rounds_per_shoe(config: EnvConfig) -> float:
     """Estimate the number of rounds that are dealt between two shuffles."""
     cut = int(new_tables(config.dealt[0])[0].rules.cut)
     return cut / (_CARDS_PER_HAND * (config.seats + 1)) + 0.5
@@ -62,7 +62,7 @@ class Lockstep:
         self._memory = player.new_memory(count)
         if staggered and not self._memory:
             stagger(self.tables)
-        self._rounds_per_shoe = rounds_a_shoe(config)
+        self._rounds_per_shoe = rounds_per_shoe(config)
         self._whole_shoe, self._sees_bets = config.whole_shoe, bool(config.bets)
         self.before_deal = new_records(View, count)
         self._others, self._seat = others_plays(config), seats - 1

@@ -20,14 +20,14 @@ The solver does not model the discards, so its error in such a round is about a 
 _TABLES, _ROUNDS = 4096, 48
 
 
-def runs_dry(config: EnvConfig) -> bool:
+def shoe_runs_out(config: EnvConfig) -> bool:
     """Whether the shoe runs out within a round often enough to matter."""
     return _exhausted_rate(config.dealt[0], config.other_players) > _MAX_EXHAUSTED_RATE
 
 
 def check_solvable(config: EnvConfig) -> None:
     config.check_hides_no_cards("an estimate through whole shoes")
-    if runs_dry(config):
+    if shoe_runs_out(config):
         raise InputError(
             "at this penetration the shoe often runs out within a round, which an estimate through "
             "whole shoes cannot model; use simulate, or lower the penetration"

@@ -23,7 +23,7 @@ from bj_gym.evaluation.shoes.control_variate import ControlVariate
 from bj_gym.policy.bound import NET_COST, SOLVER_COST, TABLE_COST, BoundPolicy
 from bj_gym.solver.dealer import removal_of
 from bj_gym.solver.decision import decision_values
-from bj_gym.solver.hands import EARLY_OFFER, VALUES, all_hands, places_of
+from bj_gym.solver.hands import EARLY_OFFER, VALUES, all_hands, hand_indices
 from bj_gym.strategy.estimates import best_values, value_model
 from bj_gym.strategy.perfect import best_bets
 from bj_gym.true_count import count_buckets, counts, new_counter
@@ -275,7 +275,7 @@ class ShoeSampler:
         """Return how much seeing the other players' cards adds to each opening hand's value."""
         opening = np.flatnonzero((views["length"] == 2) & (views["held"] == 1))
         alone, gains = copy_records(views, opening), np.zeros(len(views))
-        in_view = all_hands().counts[places_of(alone["key"])] + (alone["up"][:, None] == VALUES)
+        in_view = all_hands().counts[hand_indices(alone["key"])] + (alone["up"][:, None] == VALUES)
         alone["unseen"] = np.maximum(shoes[rounds[opening]] - removal_of(self._rules) * in_view, 0)
         # After an offer of early surrender, only the cards drawn since are new information.
         offers = {

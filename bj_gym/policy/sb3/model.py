@@ -63,7 +63,7 @@ def describe_model(model: Any, env_kwargs: dict[str, Any]) -> dict[str, Any]:
     return {
         "kind": "dqn" if hasattr(net, "q_net") or hasattr(net, "quantile_net") else "ppo",
         "identity": _identity(model),
-        "recipe": {"network": repr(net), "env": env_kwargs},
+        "training_setup": {"network": repr(net), "env": env_kwargs},
         "steps": getattr(model, "num_timesteps", None),
     }
 

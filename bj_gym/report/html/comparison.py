@@ -117,7 +117,7 @@ def _section(comparison: Comparison) -> Iterator[str]:
 def _details(entry: Entry, advice: str) -> str:
     if entry.grade is None:
         return ""
-    styles = {place: _cost_style(cell) for place, cell in entry.grade.chart.by_place().items()}
+    styles = {place: _cost_style(cell) for place, cell in entry.grade.chart.by_position().items()}
     chart = chart_html(entry.name, entry.grade.chart.codes(), styles)
     mistakes = "".join(f"<li>{html_text(str(mistake))}</li>" for mistake in entry.grade.mistakes)
     hints = "".join(f"<p>{html_text(hint)}</p>" for hint in entry.grade.hints)

@@ -40,7 +40,7 @@ def plot_chart(policy: Grade | PolicySource, rules: RulesSource | None = None) -
     if isinstance(policy, Grade) and rules is not None and load_rules(rules) != policy.rules:
         raise InputError("that grade is for other rules; give the policy itself, or no rules")
     result = policy if isinstance(policy, Grade) else grade(policy, rules)
-    shades = {place: cell.shade for place, cell in result.chart.by_place().items()}
+    shades = {place: cell.shade for place, cell in result.chart.by_position().items()}
     title = f"{result.policy} on {rules_name(result.rules)}: regret {result.regret:.4%}"
     return chart(title, result.chart.codes("*"), shades)
 
