@@ -78,7 +78,8 @@ part_windows() (
     windows readme.py
     windows -m bj_gym demo
     echo 'while True: pass' > loops.py
-    windows -m bj_gym grade basic docs/assignment/starter.py loops.py --time-limit 60 --out marks.csv
+    echo 'def policy(obs): return 0 * obs[:, 0].astype(int)' > stands.py
+    windows -m bj_gym grade basic stands.py loops.py --time-limit 60 --out marks.csv
     KEYS='5\ns\nq\n' windows -m bj_gym play --seed 0
     KEYS='52\n5\n.\nq\n' windows -m bj_gym table --name Ann --seed 0
     windows -m pytest -q -rs tests/{envs,formats,classroom} tests/agents/test_run_folders.py

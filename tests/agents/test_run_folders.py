@@ -5,12 +5,14 @@ import shutil
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import gymnasium as gym
 import pytest
 
 import bj_agents
 from bj_gym import grade
+from bj_gym._inputs.files import write_file
 from playing import PLAY
 
 TINY = {"ppo": {"n_envs": 256}, "dqn": {"n_envs": 256, "batch_size": 64}, "tabular": {}}
@@ -132,3 +134,18 @@ def test_a_finished_run_with_no_curve_resumes(run, cli):
     stored = json.loads((run / "run.json").read_text())
     (run / "run.json").write_text(json.dumps(stored | {"curve": []}))
     assert "Trained in" in cli("train", "--resume", "--out", run)
+
+
+def test_on_windows_a_file_is_replaced_once_its_reader_has_closed_it(tmp_path, monkeypatch):
+    refusals, replace = [PermissionError] * 2, Path.replace
+
+    def replace_when_free(source, target):
+        if refusals:
+            raise refusals.pop()
+        return replace(source, target)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(sys, "platform", "win32")
+        patch.setattr(Path, "replace", replace_when_free)
+        write_file(tmp_path / "run.json", "new")
+    assert ((tmp_path / "run.json").read_text(), refusals) == ("new", [])

@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 import sys
+import threading
 import time
 
 import pytest
@@ -25,8 +26,9 @@ def wait_for(is_so):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGHUP])
-def test_stopping_a_class_keeps_the_finished_marks_and_leaves_no_child(tmp_path, stop):
+@pytest.mark.parametrize("name", ["SIGINT", "SIGHUP"])
+def test_stopping_a_class_keeps_the_finished_marks_and_leaves_no_child(tmp_path, name):
+    stop = getattr(signal, name)
     (tmp_path / "loops.py").write_text(LOOPS.format(str(tmp_path / "pid")))
     arguments = "grade", "mimic", "loops.py", "basic", "--threads", "1", "--out", "marks.csv"
     with subprocess.Popen(
@@ -46,6 +48,7 @@ def test_stopping_a_class_keeps_the_finished_marks_and_leaves_no_child(tmp_path,
         os.kill(int((tmp_path / "pid").read_text()), 0)
 
 
+@pytest.mark.skipif(os.name != "posix", reason="Windows has no process groups to kill")
 def test_a_group_that_has_ended_is_no_error_on_macos(monkeypatch):
     def refuse(*_):
         raise PermissionError
@@ -54,3 +57,13 @@ def test_a_group_that_has_ended_is_no_error_on_macos(monkeypatch):
     with subprocess.Popen([sys.executable, "-c", ""]) as child:
         marking._kill(child)
     assert child.returncode == 0
+
+
+def test_on_windows_a_submission_is_out_of_the_reach_of_ctrl_c(monkeypatch):
+    def refuse(*_, creationflags=0, **__):
+        raise RuntimeError(creationflags)
+
+    monkeypatch.setattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 512, raising=False)
+    monkeypatch.setattr(subprocess, "Popen", refuse)
+    with pytest.raises(RuntimeError, match="512"):
+        marking._run("basic", None, 1, threading.Event())

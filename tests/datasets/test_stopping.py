@@ -1,6 +1,5 @@
 """A full disk or a signal in `record`: one line, and nothing left half done."""
 
-import resource
 import signal
 import subprocess
 import sys
@@ -37,6 +36,8 @@ def wait_for(is_so):
 
 @pytest.mark.slow
 def test_a_full_disk_leaves_no_dataset_and_the_command_can_be_run_again(cli, datasets):
+    import resource  # Windows has no such module.
+
     def limit():
         resource.setrlimit(resource.RLIMIT_FSIZE, (200_000, 200_000))
 
