@@ -85,7 +85,7 @@ def indices(saved):
 
 
 @pytest.mark.parametrize(
-    ("text", "meant"),
+    ("text", "expected"),
     [
         ("Ins +3", "insure at +3 or more"),
         ("Take insurance at TC 3 or higher", "insure at +3 or more"),
