@@ -136,7 +136,8 @@ def new_model(
     policy_kwargs = settings.policy_kwargs | {"optimizer_kwargs": {"eps": 1e-5, "fused": True}}
     if settings.rounds:
         policy_kwargs["bets_end"] = env.encoding.columns("legal_bets").stop
-    with seeded(settings.seed):
+    # Orthogonal initialisation rounds differently for each thread count, so that count is fixed.
+    with seeded(settings.seed), torch_threads(2):
         model: PPO | MaskablePPO = algorithm(
             policy,  # type: ignore[arg-type]
             env,

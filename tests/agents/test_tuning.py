@@ -5,11 +5,13 @@ from dataclasses import MISSING, fields
 
 import gymnasium as gym
 import pytest
+import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
 import bj_agents
-from bj_agents.runs.registry import ALGORITHMS, make_settings, settings_class
+from bj_agents.base.torch_tools import torch_threads
+from bj_agents.runs.registry import ALGORITHMS, make_settings, new_learners, settings_class
 from bj_agents.runs.tuning import TUNED
 from bj_agents.sweeps.plan import Sweep
 from bj_gym import grade
@@ -152,3 +154,12 @@ def test_the_demo_gives_the_agents_of_two_train_commands(cli, tmp_path):
     for entry in entries[1:]:
         cli("train", entry["name"], *flags, "--out", tmp_path / "again", "--overwrite")
         assert grade(tmp_path / "again").ev == entry["grade"]["ev"]
+
+
+def test_ppos_first_weights_do_not_depend_on_the_number_of_cores():
+    weights = []
+    for cores in (1, 2, 4):
+        with torch_threads(cores):
+            (learner,) = new_learners(make_settings("ppo", {"steps": 1e5}))
+        weights.append(torch.nn.utils.parameters_to_vector(learner.model.policy.parameters()))
+    assert all(torch.equal(each, weights[0]) for each in weights)
