@@ -69,7 +69,8 @@ part_windows() (
         --channel conda-forge --platform win-64 python=3.12 vc14_runtime vcomp14
     install_abroad --platform win_amd64 --target ../python/Lib/site-packages
     # These settings, and the pipes on all three streams, work around gaps in Wine 8.
-    echo 'import sys; sys.modules["_wmi"] = None' > ../python/Lib/site-packages/sitecustomize.py
+    echo 'import sys, _winapi; sys.modules["_wmi"] = None; del _winapi.CopyFile2' \
+        > ../python/Lib/site-packages/sitecustomize.py
     export WINEPREFIX=$PWD/../wine WINEDEBUG=-all WINEDLLOVERRIDES=ucrtbase=n,b KMP_AFFINITY=disabled
     windows() { printf '%b' "${KEYS:-}" | wine ../python/python.exe "$@" 2>&1 | cat; }
 

@@ -3,6 +3,7 @@
 import copy
 import multiprocessing
 import pickle
+import sys
 import threading
 
 import gymnasium as gym
@@ -44,14 +45,20 @@ def test_a_wrong_action_steps_no_table():
     assert all(map(same, play(envs), play(made(1))))
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows cannot fork")
 @pytest.mark.filterwarnings("ignore:.*fork")
-def test_it_can_be_copied_forked_and_closed():
-    before = set(threading.enumerate())
-    envs, wanted = made(2), play(made(1))
+def test_it_can_be_forked():
+    envs = made(2)
     child = multiprocessing.get_context("fork").Process(target=play, args=(envs,))
     child.start()
     child.join(60)
+    envs.close()
     assert child.exitcode == 0
+
+
+def test_it_can_be_copied_and_closed():
+    before = set(threading.enumerate())
+    envs, wanted = made(2), play(made(1))
     for each in (copy.deepcopy(envs), pickle.loads(pickle.dumps(envs)), envs):
         assert all(map(same, play(each), wanted))
         each.close()
