@@ -52,7 +52,7 @@ def evaluate(
     check_reports(out, [options, runs])
     sim_config = SimulationConfig.read(rounds, seed, bankroll)
     # A run folder may have the name of a built-in policy.
-    sources = [f"./{run}" if Path(".", run).is_dir() and "/" not in run else run for run in runs]
+    sources = [f"./{run}" if Path(run).name == run and Path(run).is_dir() else run for run in runs]
     options = replace(options, other_players=other_players)
     with stdout_to_stderr():
         players = bind_together(sources, options)  # --env does not apply to the baselines.
