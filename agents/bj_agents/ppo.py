@@ -10,7 +10,7 @@ from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3 import PPO
 
 from bj_agents.base.settings import RATE, STEPS, SizeError, bets_setting, check_budget, tuned
-from bj_agents.base.torch_tools import seeded, torch_threads
+from bj_agents.base.torch_tools import check_finite, seeded, torch_threads
 from bj_agents.networks import ILLEGAL, LEGAL_PLAYS, DecaySchedule, gumbel_like, one_hot_best
 from bj_agents.sb3.budget import BudgetedEnv, PlaysOnly
 from bj_agents.sb3.learner import MAX_STORED_STEPS, NetLearner, NetSettings, SkipsInfos
@@ -160,6 +160,8 @@ def actor_probs(model: Any, observations: Array, legal: Array | None, determinis
     policy = model.policy
     features = policy.features_extractor(torch.tensor(observations))
     logits = policy.action_net(policy.mlp_extractor.forward_actor(features))
+    if logits.isnan().any():
+        check_finite(policy)
     if legal is not None:
         logits += ILLEGAL * (1 - torch.tensor(legal))
     return one_hot_best(logits) if deterministic else np.asarray(logits.double().softmax(dim=1))
