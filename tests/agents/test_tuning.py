@@ -108,7 +108,8 @@ def test_without_a_task_too_each_env_step_counts_and_none_passes_the_budget(
     algorithm, settings, tmp_path, env_steps
 ):
     agent = bj_agents.train(algorithm, tmp_path, steps=3001, **settings)
-    assert 2800 < sum(size for _, size in env_steps) == agent.training["env_steps"] <= 3001
+    fewest = min(2800, 3001 - agent.training["settings"]["n_envs"])  # All tables step together.
+    assert fewest < sum(size for _, size in env_steps) == agent.training["env_steps"] <= 3001
 
 
 def test_a_table_counts_steps_as_the_env_does(tmp_path):

@@ -66,4 +66,4 @@ def test_on_windows_a_submission_is_out_of_the_reach_of_ctrl_c(monkeypatch):
     monkeypatch.setattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 512, raising=False)
     monkeypatch.setattr(subprocess, "Popen", refuse)
     with pytest.raises(RuntimeError, match="512"):
-        marking._run("basic", None, 1, threading.Event())
+        marking._grade_in_subprocess("basic", None, 1, threading.Event())
