@@ -3,7 +3,7 @@
 import os
 from collections import Counter
 from collections.abc import Callable, Mapping
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
@@ -100,6 +100,9 @@ class Sweep:
         with closing(outcomes):
             for run, failure in outcomes:
                 report(run, failure)
+                if not failure:  # The first load takes seconds, so do it while other runs train.
+                    with suppress(InputError):
+                        load(run)
         return failures
 
     def _resumed_settings(self, folder: Path, job: Settings) -> Settings:
