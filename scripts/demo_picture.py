@@ -1,6 +1,5 @@
-"""Draws the README's picture, from the folder that `bj-gym demo --out FOLDER` wrote."""
+"""Draws the README's picture, of the same two agents that `bj-gym demo` trains."""
 
-import argparse
 import io
 from pathlib import Path
 
@@ -14,10 +13,10 @@ HEIGHT = 520
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path)
-    folder = parser.parse_args().folder
-    runs = {name: bj_agents.load(folder / name) for name in ("ppo", "dqn")}
+    runs = {  # The number of points on the curve does not change the training.
+        name: bj_agents.train(name, f"runs/picture/{name}", resume=True, steps=3e6, grades=12)
+        for name in ("ppo", "dqn")
+    }
     panels = []
     for figure in (bj_gym.plot_regret(runs), bj_gym.plot_chart(runs["ppo"])):
         figure.savefig(file := io.BytesIO(), dpi=HEIGHT / figure.get_figheight())
