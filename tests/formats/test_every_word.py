@@ -31,7 +31,7 @@ def read(tmp_path_factory):
     }
 
     def read(kind, text):
-        path.write_text(text, "utf-8")
+        path.write_text(text, "utf-8", newline="")
         return readers[kind]()
 
     return read
@@ -126,7 +126,7 @@ def test_an_ordinary_index_is_read(read, text, index):
     ids=range(3),
 )
 def test_an_ordinary_chart_is_read(tmp_path, text):
-    (tmp_path / "card.txt").write_text(text)
+    (tmp_path / "card.txt").write_text(text, newline="")
     clean = load_policy(DATA / "charts" / "letters.csv")
     assert (load_policy(tmp_path / "card.txt").table.plays == clean.table.plays).all()
 
