@@ -170,7 +170,7 @@ def distribution_of(
         probs, _ = _exact_part(tree, dealt.only(~may_split), policy_fn, has_peeked)
         rng = np.random.default_rng(read_seed(seed))
         sampled = _sampled_part(tree, dealt.only(may_split), policy_fn, has_peeked, count, rng)
-        note = f"the deals that the policy may split are estimated from {count:,} samples"
+        note = f"the deals that the policy may split are sampled, {count:,} times"
     returns = np.array(sorted({*(r for r in probs if probs[r] > 1e-15), *sampled}))
     exact, drawn = (np.array([part[r] for r in returns]) for part in (probs, sampled))
     total, share = exact.sum() + drawn.sum(), drawn.sum()
