@@ -144,7 +144,7 @@ def test_a_later_numba_plays_the_same_without_its_private_classes(tmp_path):
     later = """
 import sys, numba
 numba.version_info = numba.version_info._replace(short=(0, 99))
-del numba.core.caching.FunctionCache  # numba itself has already imported it
+sys.modules["bj_gym._compiled.private_cache"] = sys.modules["bj_gym._compiled.linking"] = None
 """
     environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
     found = subprocess.check_output([sys.executable, "-c", later + PLAY], env=environment)

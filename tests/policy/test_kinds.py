@@ -55,7 +55,10 @@ def test_a_live_model_is_graded_in_its_own_env_through_vec_normalize(make, tmp_p
         return model.predict(scaled.clip(-10, 10).astype(np.float32), deterministic=True)
 
     result = grade(model)
-    assert result.ev == grade(by_hand, env_kwargs=ZEN).ev != grade(model.policy, env_kwargs=ZEN).ev
+    unscaled = grade(lambda obs: model.predict(obs, deterministic=True), env_kwargs=ZEN)
+    assert result.ev == grade(by_hand, env_kwargs=ZEN).ev != unscaled.ev
+    with pytest.raises(ValueError, match="VecNormalize"):
+        grade(model.policy, env_kwargs=ZEN)
     assert (result.rules, result.env_kwargs["count"]) == (load_rules("caesars"), "zen")
     assert grade(model, "european").rules.peek == "never"
     model.save(tmp_path / "m.zip")
@@ -96,9 +99,10 @@ def test_recurrent_ppo_is_simulated_with_its_state_and_not_graded():
         grade(model)
     with pytest.raises(ValueError, match="returns a state"):
         simulate(lambda obs: model.predict(obs), rounds=10)
-    assert compare(["basic", model], rounds=500).entries[1].grade is None
-    with pytest.raises(ValueError, match="without one first"):
-        compare([model, "basic"], rounds=500)
+    second = compare(["basic", model], rounds=500).entries[1]
+    first = compare([model, "basic"], rounds=500).entries[0]
+    assert first.grade is second.grade is None
+    assert first.over_basic.ev == second.over_basic.ev
 
 
 class Witness:
