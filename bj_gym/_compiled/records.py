@@ -44,7 +44,8 @@ def new_records(record: type, shape: int | tuple[int, ...] = 1) -> Array:
 
 def copy_records(records: Array, rows: Array | slice = slice(None)) -> Array:
     """Copy selected rows of a record array as raw bytes, ten times faster than numpy's copy."""
-    return np.array(records.view((np.void, records.itemsize))[rows]).view(records.dtype)
+    selected = records.view((np.void, records.itemsize))[rows]
+    return (selected.copy() if isinstance(rows, slice) else selected).view(records.dtype)
 
 
 def join_records(parts: Sequence[Array]) -> Array:

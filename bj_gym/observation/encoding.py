@@ -269,3 +269,12 @@ def fitting_encoding(observation: Observation, config: EnvConfig) -> tuple[Encod
     if not config.count:
         given = given[..., : encoding.columns(encoding.names[-1]).stop]
     return encoding, given
+
+
+def observation_hashes(batch: Observation) -> Array:
+    """Return a 64-bit hash of each observation. Hashes sort many times faster than rows."""
+    if isinstance(batch, Mapping):
+        batch = np.column_stack(list(batch.values()))
+    words = np.ascontiguousarray(batch, np.float32).view(np.uint32)
+    weights = np.random.default_rng(0).bit_generator.random_raw(words.shape[1])
+    return np.asarray(np.einsum("ow,w->o", words, weights))

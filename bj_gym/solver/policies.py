@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, fields
-from functools import cache
+from functools import cache, reduce
 from typing import NamedTuple
 
 import numpy as np
 
-from bj_gym._compiled.records import Array, new_records
+from bj_gym._compiled.records import Array, copy_records, join_records, new_records
 from bj_gym.actions import INSURANCE, PLAYS, SPLIT, STAND, SURRENDER
 from bj_gym.cards import ACE, DECK
 from bj_gym.solver.game import Game
@@ -42,8 +42,8 @@ class Decisions:
 
     @staticmethod
     def joined(parts: list["Decisions"]) -> "Decisions":
-        columns = (column.name for column in fields(Decisions))
-        return Decisions(*(np.concatenate([getattr(p, name) for p in parts]) for name in columns))
+        views, *others = ([getattr(p, column.name) for p in parts] for column in fields(Decisions))
+        return Decisions(join_records(views), *map(np.concatenate, others))
 
 
 class Evaluation(NamedTuple):
@@ -107,12 +107,18 @@ def query_split_hands(
 
 
 def evaluate_policy(
-    game: Game, ask: PolicyFn, *, sees_turn: bool = True, every_split: bool = False
+    game: Game,
+    ask: PolicyFn,
+    *,
+    sees_turn: bool = True,
+    every_split: bool = False,
+    split_decisions: bool = True,
 ) -> Evaluation:
     """Compute a policy's exact expected profit, and the values of its decisions.
 
     If `sees_turn` is False, the policy is assumed to play all split hands alike, which is faster.
     If `every_split` is True, even splits that the policy never makes are valued under its own play.
+    If `split_decisions` is False, the decisions after a split are not listed, which is faster.
     """
     views, offers, at_offer, after_peek, policy = query_unsplit_hands(game, ask)
     plays_on = at_offer[..., STAND]
@@ -124,7 +130,9 @@ def evaluate_policy(
         pair = split.hands.place[split.pair]
         policy_values[pair, :, SPLIT] = best[pair, :, SPLIT]
         if (taken := visits[pair] * np.maximum(policy[pair, :, SPLIT], 1e-100 * every_split)).any():
-            value, unexplained, decisions = _evaluate_split(game, split, ask, taken, sees_turn)
+            value, unexplained, decisions = _evaluate_split(
+                game, split, ask, taken, sees_turn, split_decisions
+            )
             policy_values[pair, :, SPLIT] = np.where(taken > 0, value, best[pair, :, SPLIT])
             best[pair, :, SPLIT] += unexplained
             parts += decisions
@@ -158,20 +166,18 @@ def enumerate_views(
 ) -> Array:
     """Build the view for each [hand, up - 1]. Other split hands show only their first card."""
     held, waiting = turn or (1, 0)
-    views = new_records(View, (len(hands), 10))
+    by_hand, is_finite = new_records(View, len(hands)), not game.rules.infinite
     for name in ("key", "total", "soft", "pair", "length"):
-        views[name] = getattr(hands, name)[:, None]
-    views["legal"], views["up"] = legal, VALUES
-    views["bet"], views["bankroll"] = 1, np.inf
-    views["held"] = held
-    views["waiting"], views["waiting_value"] = waiting, split_value * (waiting > 0)
-    if game.rules.infinite:
-        views["unseen"] = game.shoe
-        return views
-    left = (game.shoe - hands.counts - (held - 1) * (split_value == VALUES)).astype(np.int16)
-    views["unseen"] = left[:, None] - np.eye(10, dtype=np.int16)
+        by_hand[name] = getattr(hands, name)
+    by_hand["bet"], by_hand["bankroll"], by_hand["held"] = 1, np.inf, held
+    by_hand["waiting"], by_hand["waiting_value"] = waiting, split_value * (waiting > 0)
+    in_view = hands.counts + (held - 1) * (split_value == VALUES)
+    by_hand["unseen"] = game.shoe - is_finite * in_view
     gone = max(game.rules.deck_count * DECK - game.shoe.sum(), game.rules.burn_cards)
-    views["dealt"] = (gone + hands.length + held + 1)[:, None]
+    by_hand["dealt"] = is_finite * (gone + hands.length + held + 1)
+    views = copy_records(by_hand, np.arange(len(hands)).repeat(10)).reshape(-1, 10)
+    views["legal"], views["up"] = legal, VALUES
+    views["unseen"][:, VALUES - 1, VALUES - 1] -= is_finite
     return views
 
 
@@ -179,20 +185,28 @@ def _query_policy(ask: PolicyFn, views: Array, ups: Array) -> Array:
     """Query the policy at each view that is possible and has a choice. Elsewhere it stands."""
     policy = np.zeros((*views.shape, PLAYS))
     policy[..., STAND] = 1
-    open_ = (views["legal"] != 1 << STAND) & ups & (views["unseen"].min(axis=-1) >= 0)
-    if open_.any():
-        policy[open_] = ask(views[open_])
+    rows = np.flatnonzero(has_choice(views) & ups)
+    if len(rows):
+        policy.reshape(-1, PLAYS)[rows] = ask(copy_records(views.ravel(), rows))
     return policy
+
+
+def has_choice(views: Array) -> Array:
+    """Whether each view has more than one legal play, and the shoe has the cards to deal it."""
+    fewest = reduce(np.minimum, np.moveaxis(views["unseen"], -1, 0))  # `min` is slow on this axis.
+    return np.asarray((views["legal"] != 1 << STAND) & (fewest >= 0))
 
 
 def _flatten(
     views: Array, hands: Hands, after_split: bool, frequency: Array, *rest: Array
 ) -> Decisions:
-    reached = (frequency > 0) & (views["legal"] != 1 << STAND)
-    place = hands.place[np.nonzero(reached)[0]]
-    flags = np.full(len(place), after_split)
+    rows = np.flatnonzero((frequency > 0) & (views["legal"] != 1 << STAND))
     return Decisions(
-        views[reached], place, flags, frequency[reached], *(column[reached] for column in rest)
+        copy_records(views.ravel(), rows),
+        hands.place[rows // 10],
+        np.full(len(rows), after_split),
+        frequency.take(rows),
+        *(column.reshape(-1, PLAYS).take(rows, 0) for column in rest),
     )
 
 
@@ -204,7 +218,7 @@ def _evaluate_insurance(game: Game, views: Array, ask: PolicyFn) -> Decisions:
 
 
 def _evaluate_split(
-    game: Game, split: Split, ask: PolicyFn, taken: Array, sees_turn: bool
+    game: Game, split: Split, ask: PolicyFn, taken: Array, sees_turn: bool, lists_decisions: bool
 ) -> tuple[Array, Array, list[Decisions]]:
     """Return a split's value by up card, the gain from declined resplits, and its decisions."""
 
@@ -228,6 +242,8 @@ def _evaluate_split(
         start = split.start(removed)
         policy_values = hand_values.values(policy)
         value += weight * np.einsum("hu,hup,hup->u", start, policy_values, policy)
+        if not lists_decisions:
+            continue
         visits = hand_values.visit_probs(start * weight * taken, policy)
         terms = [
             visits * hand_values.alive,

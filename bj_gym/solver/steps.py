@@ -19,6 +19,7 @@ from bj_gym.solver.game import Game
 from bj_gym.solver.hands import VALUES, offers_early_surrender
 from bj_gym.solver.policies import (
     PolicyFn,
+    has_choice,
     query_insurance,
     query_split_hands,
     query_unsplit_hands,
@@ -52,11 +53,19 @@ class RoundSteps:
     `insurance_advance` is the advance that the env pays on insurance when there is no peek. It is
     None if the env pays the exact expected value instead. If `every_step` is False, steps that the
     policy never reaches are left out, and splits that it never makes are not valued under its play.
+    If `with_best` is False, only the policy's own values are valid, which saves time.
     """
 
     def __init__(
-        self, game: Game, ask: PolicyFn, insurance_advance: float | None, *, every_step: bool
+        self,
+        game: Game,
+        ask: PolicyFn,
+        insurance_advance: float | None,
+        *,
+        every_step: bool,
+        with_best: bool = True,
     ) -> None:
+        self._with_best = with_best
         self._game, self._ask, self._uniform_weight = game, ask, _UNIFORM_WEIGHT * every_step
         self._advance = insurance_advance if game.rules.peek == "never" else None
         self._unchecked = (VALUES == TEN) & (game.rules.peek == "ace")
@@ -163,6 +172,7 @@ class RoundSteps:
             for turn in (Turn(held, waiting) for waiting in range(held)):
                 groups[turn_group(split, turn), turn.waiting == held - 1].append(turn)
         polynomials = split.polynomials(policy_play.resplits)
+        players = [policy_play, best] if self._with_best else [policy_play]
         for (group, is_first), turns in groups.items():
             terms = [
                 _Term(turn, removed, taken * polynomials[turn][removed])
@@ -175,15 +185,15 @@ class RoundSteps:
             if terms := [
                 term for term in terms if policy_play.runs[term.removed].max() > _NEGLIGIBLE
             ]:
-                yield self._split_steps(split, query(group), terms, (policy_play, best), is_first)
-        return policy_play.value, best.value
+                yield self._split_steps(split, query(group), terms, players, is_first)
+        return policy_play.value, players[-1].value
 
     def _split_steps(
         self,
         split: Split,
         views_and_policy: tuple[Array, Array],
         terms: "list[_Term]",
-        players: "tuple[_SplitPlay, _SplitPlay]",
+        players: "list[_SplitPlay]",
         is_first: bool,
     ) -> Steps:
         (views, policy), turn = views_and_policy, terms[0].turn
@@ -192,7 +202,7 @@ class RoundSteps:
         for term in terms:
             shares[term.removed, term.is_uniform] += term.share * players[0].runs[term.removed]
         visits, weight, rest = np.zeros((3, *views.shape))
-        returns = np.zeros((2, *policy.shape))
+        returns = np.zeros((len(players), *policy.shape))
         for (removed, is_uniform), share in shares.items():
             hand_values = split.hand_values(removed)
             walk = _uniform(views["legal"]) if is_uniform else policy
@@ -208,10 +218,15 @@ class RoundSteps:
         for sums, player in zip(returns, players, strict=True):
             sums += rest[..., None]
             player.add_waiting_hands(sums, weight, terms)
-        is_step = (views["legal"] != _ONLY_STAND) & (views["unseen"].min(axis=-1) >= 0)
-        visits, (policy_values, best) = visits.clip(min=0), returns
+        is_step, visits = has_choice(views), visits.clip(min=0)
         return Steps(
-            views, policy, visits * is_step, weight * is_step, policy_values, best, in_split=True
+            views,
+            policy,
+            visits * is_step,
+            weight * is_step,
+            returns[0],
+            returns[-1],
+            in_split=True,
         )
 
 
