@@ -9,6 +9,7 @@ from .envs.multiseat import table_env as table_env
 from .envs.text import TextWrapper as TextWrapper
 from .evaluation.card_weights import card_weights as card_weights
 from .evaluation.comparison import compare as compare
+from .evaluation.evaluating import evaluate as evaluate
 from .evaluation.exact.action_values import action_values as action_values
 from .evaluation.exact.distribution import return_distribution as return_distribution
 from .evaluation.exact.grading import grade as grade
@@ -26,8 +27,10 @@ from .policy.per_prompt import per_prompt as per_prompt
 from .policy.per_state import per_state as per_state
 from .policy.protocol import Policy as Policy
 from .pools import casino_pool as casino_pool
+from .report.html.comparison import write_report as write_report
 from .report.plots.pictures import plot_card_weights as plot_card_weights
 from .report.plots.pictures import plot_chart as plot_chart
+from .report.plots.pictures import plot_learning_curves as plot_learning_curves
 from .report.plots.pictures import plot_regret as plot_regret
 from .report.plots.risk import plot_distribution as plot_distribution
 from .report.plots.risk import plot_session as plot_session

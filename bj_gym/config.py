@@ -64,6 +64,12 @@ class EnvConfig:
         return rules.infinite or not (rules.penetration or self.other_players or shows_burn)
 
     @property
+    def regret_label(self) -> str:
+        """The name of the exact regret, which covers only the first round if later ones differ."""
+        is_every_round = all(rules.infinite or not rules.penetration for rules in self.dealt)
+        return "regret" if is_every_round and not self.other_players else "first-round regret"
+
+    @property
     def hides_cards(self) -> bool:
         """Whether other players hold face-down cards, which their plays give hints about."""
         return bool(self.other_players) and any(

@@ -34,6 +34,11 @@ class CountSystem:
     rounding: str = "floor"
 
     @property
+    def title(self) -> str:
+        """The name that books give this system, or else its tags."""
+        return self.drifting.title if self.drifting else _TITLES.get(self.name, self.name)
+
+    @property
     def is_rough(self) -> bool:
         """Whether the true count is estimated differently from the envs' exact, floored one."""
         return (self.true_count, self.rounding) != ("exact", "floor")
@@ -108,6 +113,15 @@ SYSTEMS = {
     )
 }
 HI_LO = SYSTEMS["hi-lo"]
+_TITLES = {
+    "hi-lo": "Hi-Lo",
+    "ko": "KO",
+    "hi-opt-1": "Hi-Opt I",
+    "hi-opt-2": "Hi-Opt II",
+    "omega-2": "Omega II",
+    "zen": "Zen",
+    "halves": "Halves",
+}
 
 CountSource = str | Sequence[float] | Mapping[Any, float] | CountSystem
 _CARD = "(?:10|[2-9ATJQK])"

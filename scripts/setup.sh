@@ -56,3 +56,12 @@ install_cpu_torch() {  # On Linux, PyPI's torch brings gigabytes of CUDA, which 
     install --no-deps --index-url https://download.pytorch.org/whl/cpu "$pin+cpu" && return
     echo "There is no CPU build of torch to be had; installing the CUDA build, several gigabytes." >&2
 }
+
+install_chromium() {  # The report's tests drive a browser. Only root can install Debian's.
+    [ -z "$(type -P chromium chromium-browser google-chrome)" ] || return 0
+    if [ "$(id -u)" = 0 ] && type -P apt-get > /dev/null; then
+        apt-get update -qq && apt-get install -y -qq chromium > /dev/null
+    else
+        echo "There is no Chromium on PATH, so the tests of the report in a browser are skipped." >&2
+    fi
+}

@@ -4,12 +4,18 @@ import locale
 import os
 import sys
 
-from rich.console import Console
+from rich.console import Console, RenderableType
 
 
 def new_console(*, stderr: bool = False) -> Console:
     """Create a console with markup off, so that brackets in names are printed literally."""
     return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
+
+
+def as_plain_text(renderable: RenderableType) -> str:
+    """What the console would print, without colours."""
+    lines = new_console().render_lines(renderable, pad=False)
+    return "\n".join("".join(part.text for part in line).rstrip() for line in lines)
 
 
 def has_unicode() -> bool:

@@ -19,7 +19,14 @@ from bj_gym._inputs.files import write_file
 
 MAX_BYTES = 200 * 2**20
 _PACKAGE = Path(__file__).parent.parent
-_SOURCES = "*.py", "charts/*.py", "engine/*.py", "solver/*.py", "strategy/*.py"
+_SOURCES = (
+    "*.py",
+    "charts/*.py",
+    "engine/*.py",
+    "solver/*.py",
+    "strategy/*.py",
+    "evaluation/**/*.py",
+)
 
 Tables = dict[str, Array]
 

@@ -66,12 +66,12 @@ def chart(
         refuse_unused("is for sizing bets with --kelly", bankroll=bankroll)
     from rich.console import Group
 
+    from bj_gym._system.tables import heading
     from bj_gym.charts.html import displayed_codes
     from bj_gym.report.card_words import card_lines, table_in_words
     from bj_gym.report.data_files import as_csv, chart_rows
     from bj_gym.report.plots.chart_png import chart_png
     from bj_gym.report.terminal.charts import chart_text, counting_text
-    from bj_gym.report.terminal.tables import heading
     from bj_gym.strategy.chart import basic_strategy
     from bj_gym.strategy.counter import count_strategy
     from bj_gym.wagers import DEFAULT_BETS

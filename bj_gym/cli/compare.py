@@ -22,7 +22,8 @@ from bj_gym.cli.output import (
 from bj_gym.counting import NO_COUNTING, Counting, are_tags
 
 if TYPE_CHECKING:
-    from bj_gym.evaluation.comparison import Comparison, Contender
+    from bj_gym.evaluation.comparison import Comparison
+    from bj_gym.evaluation.contenders import Contender
     from bj_gym.loading.options import PolicyOptions
 
 
@@ -65,18 +66,18 @@ def compare(
 ) -> None:
     """Grade and simulate several policies at the same table.
 
-    Regret is how much less a policy wins than optimal play does, as a percentage of the bet. A
-    policy's lead is how much more it wins per round than basic strategy.
+    A policy's lead is how much more it wins per round than basic strategy, as a percentage of the
+    bet. To see the policies beside the advice tables and perfect play, use `bj-gym evaluate`.
     """
     from bj_gym.evaluation.comparison import run_comparison
     from bj_gym.evaluation.rollout.simulation import SimulationConfig
     from bj_gym.evaluation.shoes.grading import StoppingRule
 
-    policies = [p for text in policies for p in ([text] if "=" in text else matching_files([text]))]
+    policies = expand_patterns(policies)
     check_reports(out, [options, policies, counting])
     sim_config, contenders = (
         SimulationConfig.read(rounds, seed, bankroll),
-        list(map(_contender, policies)),
+        list(map(read_contender, policies)),
     )
     options = replace(options, bets=bets, counting=counting, other_players=other_players)
     stopping_rule = StoppingRule(precision, shoes) if whole_shoe or precision or shoes else None
@@ -92,8 +93,12 @@ def compare(
     output_comparisons([result], out, as_json)
 
 
-def _contender(text: str) -> "Contender":
-    from bj_gym.evaluation.comparison import Contender
+def expand_patterns(policies: list[str]) -> list[str]:
+    return [p for text in policies for p in ([text] if "=" in text else matching_files([text]))]
+
+
+def read_contender(text: str) -> "Contender":
+    from bj_gym.evaluation.contenders import Contender
 
     name, _, seeds = text.partition("=")
     if name and seeds and not Path(text).exists() and not are_tags(text):

@@ -10,11 +10,10 @@ from bj_gym.cli import flags
 from bj_gym.cli.compare import check_reports, output_comparisons
 from bj_gym.cli.flags import option
 from bj_gym.cli.options import chosen_rules
-from bj_gym.cli.sweep import compare_runs
+from bj_gym.cli.sweep import evaluate_runs
 from bj_gym.cli.train import status_line
 
 _ALGORITHMS = "ppo", "dqn"
-_ROUNDS = 100_000
 
 
 def demo(
@@ -33,9 +32,10 @@ def demo(
     ] = None,
     as_json: flags.Json = False,
 ) -> None:
-    """Train PPO and DQN, and compare them with basic strategy.
+    """Train PPO and DQN, and measure them against the advice tables.
 
-    Basic strategy is the best fixed chart of plays. The command saves both runs and an HTML report.
+    The command prints the table and verdict of `bj-gym evaluate`, and saves both runs and an HTML
+    report.
     """
     from bj_agents.runs.registry import make_settings
     from bj_agents.runs.training import Status
@@ -55,5 +55,4 @@ def demo(
         failures = plan.train(folder, len(jobs), None, lambda _: None, report)
     for name, cause in failures.items():
         raise InputError(f"training {name} failed: {cause}")
-    (result,) = compare_runs(plan, folder, _ROUNDS)
-    output_comparisons([result], reports, as_json)
+    output_comparisons(evaluate_runs(plan, folder), reports, as_json)

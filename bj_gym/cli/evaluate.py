@@ -1,4 +1,4 @@
-"""The `bj-gym evaluate` command, which compares trained agents with basic strategy."""
+"""The `bj-gym evaluate` command, which measures agents against the advice tables."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -6,11 +6,17 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from bj_gym._system.progress import note
 from bj_gym.cli import flags
-from bj_gym.cli.compare import Report, check_reports, output_comparisons
-from bj_gym.cli.options import matching_files, with_policy_options
-from bj_gym.cli.output import show, stdout_to_stderr, total_progress_bar
+from bj_gym.cli.compare import (
+    Report,
+    check_reports,
+    expand_patterns,
+    output_comparisons,
+    read_contender,
+)
+from bj_gym.cli.flags import option
+from bj_gym.cli.options import with_policy_options
+from bj_gym.cli.output import stdout_to_stderr, total_progress_bar
 
 if TYPE_CHECKING:
     from bj_gym.loading.options import PolicyOptions
@@ -21,62 +27,54 @@ def evaluate(
     runs: Annotated[
         list[str],
         typer.Argument(
-            help="The run folders to evaluate. Any other policy that `bj-gym compare` takes also "
-            "works.",
+            help="The run folders to evaluate, or any other policies. Write NAME=A,B,C to average "
+            f"the runs A, B and C as seeds of one algorithm. {flags.POLICY_HELP}",
             show_default=False,
         ),
     ],
-    rounds: flags.Rounds = "5e5",
+    rounds: Annotated[
+        str | None,
+        option(
+            "--rounds",
+            metavar="N",
+            help="Also simulate this many rounds with real payouts.  [default: none, or 5e5 if a "
+            "policy varies its bet]",
+        ),
+    ] = None,
     seed: flags.Seed = "0",
-    bankroll: flags.Bankroll = "1000",
+    bankroll: Annotated[
+        str | None,
+        option(
+            "--bankroll",
+            metavar="N",
+            help="Simulate real payouts, and find the risk of ruin for this bankroll, in minimum "
+            "bets.  [default: 1000]",
+        ),
+    ] = None,
     other_players: flags.TableOthers = None,
     out: Report = None,
     as_json: flags.Json = False,
     *,
     options: "PolicyOptions",
 ) -> None:
-    """Compare trained agents with basic strategy.
+    """Measure agents against basic strategy and the advice tables.
 
-    Regret is how much less a policy wins than optimal play does, as a percentage of the bet. An
-    agent's lead is how much more it wins per round than basic strategy. If an agent chooses its
-    bets, a Hi-Lo card counter is added to the comparison.
+    An agent's lead is how much more it wins per round than basic strategy, as a percentage of the
+    bet. It is shown beside the leads of perfect play, and of the advice table that observes what
+    the agent observes. --out report.html adds the agent's learning curve, chart and mistakes.
     """
-    from bj_gym.evaluation.comparison import Contender, run_comparison
-    from bj_gym.evaluation.rollout.simulation import SimulationConfig
-    from bj_gym.loading.binding import bind_together
-    from bj_gym.report.rows import count_rows
-    from bj_gym.report.terminal.results import grade_text
-    from bj_gym.report.terminal.tables import table
+    from bj_gym.evaluation.evaluating import run_evaluation
+    from bj_gym.evaluation.leads import ROUNDS
+    from bj_gym.evaluation.rollout.simulation import read_rounds
 
-    runs = matching_files(runs)
+    runs = expand_patterns(runs)
     check_reports(out, [options, runs])
-    sim_config = SimulationConfig.read(rounds, seed, bankroll)
     # A run folder may have the name of a built-in policy.
-    sources = [f"./{run}" if Path(run).name == run and Path(run).is_dir() else run for run in runs]
+    runs = [f"./{run}" if Path(run).name == run and Path(run).is_dir() else run for run in runs]
+    contenders = list(map(read_contender, runs))
     options = replace(options, other_players=other_players)
-    with stdout_to_stderr():
-        players = bind_together(sources, options)  # --env does not apply to the baselines.
-        names = [player.name for player in players]
-        baselines = (
-            ["basic", "hi-lo"] if any(player.config.bets for player in players) else ["basic"]
-        )
-        contenders = [Contender(None, [name]) for name in baselines] + [
-            Contender(run if names.count(player.name) > 1 else None, [player])
-            for run, player in zip(runs, players, strict=True)
-        ]
-        shared = {
-            name: getattr(players[0].config, name) for name in ("rules", "shuffle", "other_players")
-        }
-        options = replace(options, rules=None, env_kwargs=shared)
-        with total_progress_bar(sim_config.rounds * len(contenders)) as progress:
-            result = run_comparison(contenders, options, sim_config, progress)
+    entries = 1 + sum(len(contender.sources) for contender in contenders)
+    total = entries * (ROUNDS if rounds is None else read_rounds(rounds))
+    with stdout_to_stderr(), total_progress_bar(total, "evaluating") as progress:
+        result = run_evaluation(contenders, options, rounds, seed, bankroll, progress)
     output_comparisons([result], out, as_json)
-    for agent in result.entries[len(baselines) :]:
-        if agent.training and not agent.training["finished"]:
-            note(f"{agent.name} is unfinished, so its last checkpoint was evaluated")
-    agent = result.entries[-1]
-    if len(runs) == 1 and not as_json:
-        if agent.grade:
-            show("", grade_text(agent.grade))
-        if len(agent.bets) > 1:
-            show("", table(count_rows(agent.simulation)))

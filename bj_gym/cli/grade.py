@@ -82,8 +82,8 @@ def grade(
     """Measure a policy's regret, and list its costliest mistakes.
 
     Regret is how much less a policy wins than optimal play does, as a percentage of the bet. By
-    default it is computed exactly, for the first round after a shuffle. With --whole-shoe it is
-    estimated over all the rounds between shuffles.
+    default it is the first-round regret, computed exactly for the round after a shuffle. With
+    --whole-shoe it is estimated over all the rounds between shuffles.
     """
     from bj_gym.evaluation.exact.grading import Grades, grade_round
     from bj_gym.evaluation.shoes.grading import StoppingRule, grade_shoes, read_sampling_config

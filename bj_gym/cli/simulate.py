@@ -3,6 +3,8 @@
 from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated
 
+import typer
+
 from bj_gym._inputs.errors import InputError
 from bj_gym._inputs.files import check_outputs
 from bj_gym.cli import flags
@@ -18,7 +20,13 @@ if TYPE_CHECKING:
 @with_policy_options
 @with_counting
 def simulate(
-    policy: Annotated[str, option("--policy", metavar="POLICY", help=flags.POLICY_HELP)] = "basic",
+    policy: Annotated[
+        str | None,
+        typer.Argument(help=f"{flags.POLICY_HELP}  [default: basic]", show_default=False),
+    ] = None,
+    policy_flag: Annotated[
+        str | None, option("--policy", metavar="POLICY", help="Another way to give the policy.")
+    ] = None,
     rounds: flags.Rounds = "1e7",
     seed: flags.Seed = "0",
     threads: flags.Threads = None,
@@ -44,12 +52,13 @@ def simulate(
     from bj_gym.loading.binding import bind_with_bets
     from bj_gym.report.terminal.results import simulation_text
 
+    if policy is not None and policy_flag is not None:
+        raise InputError("name the policy once: as the argument, or with --policy")
+    policy = next((given for given in (policy, policy_flag) if given is not None), "basic")
     sim_config = SimulationConfig.read(rounds, seed, bankroll, threads)
     check_outputs(out or (), (".json",), [options, policy, counting])
     if kelly and not bets:
-        raise InputError(
-            "--kelly needs a counting system and its bets, as in --policy hi-lo --bets 1,2,4,8"
-        )
+        raise InputError("--kelly needs a counting system and its bets, as in hi-lo --bets 1,2,4,8")
     counting = replace(counting, kelly=bankroll if kelly else None)
     options = replace(options, bets=bets, counting=counting, other_players=other_players)
     with stdout_to_stderr(), total_progress_bar(sim_config.rounds) as progress:

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -52,16 +52,15 @@ def sweep(
 ) -> None:
     """Train and compare a grid of casinos, algorithms and seeds."""
     from bj_agents.sweeps.plan import Sweep
-    from bj_gym.evaluation.comparison import ROUNDS
     from bj_gym.evaluation.rollout.simulation import read_rounds
 
     plan, folder = Sweep.read(config), out or Path("runs", config.stem)
-    rounds = ROUNDS if plan.rounds is None else read_rounds(plan.rounds)
+    rounds = None if plan.rounds is None else read_rounds(plan.rounds)
     require("train", "matplotlib", "tensorboard")
     reports = [folder / "report.html", folder / "report.json"]
     check_outputs(reports, (".html", ".json"), [config])
     failures = plan.train(folder, workers, ray_address, note)
-    results = compare_runs(plan, folder, rounds, failures)
+    results = evaluate_runs(plan, folder, rounds, failures)
     if failures and any(map(Path.exists, reports)):
         note(f"the report in {folder} stays as it is until every run has finished")
         reports = []
@@ -71,18 +70,30 @@ def sweep(
         raise typer.Exit(1)
 
 
-def compare_runs(
-    plan: "Sweep", folder: Path, rounds: int, failed: Collection[str] = ()
+def evaluate_runs(
+    plan: "Sweep", folder: Path, rounds: int | None = None, failed: Collection[str] = ()
 ) -> "list[Comparison]":
-    """A comparison for each of the sweep's casinos."""
-    from bj_agents.runs.agent import load
-    from bj_gym.evaluation.comparison import compare
+    """An evaluation for each of the sweep's casinos, with each algorithm's seeds averaged."""
+    from bj_gym.evaluation.contenders import Contender
+    from bj_gym.evaluation.evaluating import run_evaluation
+    from bj_gym.evaluation.leads import ROUNDS
+    from bj_gym.loading.options import PolicyOptions
 
-    casinos, results = dict.fromkeys(job.env_config.rules for job in plan.jobs.values()), []
-    with total_progress_bar(rounds * (len(plan.jobs) + len(casinos))) as progress:
-        for rules in casinos:
-            names = [n for n, job in plan.jobs.items() if job.rules == rules and n not in failed]
-            agents = [load(folder / name) for name in names]
-            baseline = "hi-lo" if any("bets" in agent.env_kwargs for agent in agents) else "basic"
-            results.append(compare([baseline, *agents], rules, rounds, progress=progress))
+    casinos: dict[Any, dict[str, list[str]]] = {job.rules: {} for job in plan.jobs.values()}
+    for name, job in plan.jobs.items():
+        if name not in failed:
+            casinos[job.rules].setdefault(job.algorithm, []).append(name)
+    results: list[Comparison] = []
+    total = (rounds or ROUNDS) * (len(plan.jobs) + len(casinos))
+    with total_progress_bar(total, "evaluating") as progress:
+        for rules, seeds in casinos.items():
+            contenders = [
+                Contender(algorithm, [folder / name for name in names], True, names)
+                if names[1:]
+                else Contender(None, [folder / names[0]])
+                for algorithm, names in seeds.items()
+            ] or [Contender(None, ["basic"])]
+            results.append(
+                run_evaluation(contenders, PolicyOptions(rules), rounds, progress=progress)
+            )
     return results

@@ -23,6 +23,7 @@ from bj_gym.rules import Rules, load_rules, rule_changes, rules_name
 
 if TYPE_CHECKING:
     from bj_agents.base.settings import Settings
+    from bj_agents.runs.agent import Agent
     from bj_agents.runs.training import Status
 
 _MAX_RULES_LABEL_LENGTH = 60
@@ -174,16 +175,16 @@ def train(
             )
             raise
     record = agent.training
-    final_regret = "".join(
-        f", to a regret of {point['regret']:.4%}" for point in record["curve"][-1:]
-    )
-    lines = [f"Trained in {record['seconds']:.0f} s{final_regret}."]
+    lines = [f"Trained in {record['seconds']:.0f} s{_final_figure(agent)}."]
     task = record["settings"]["task"]
-    next_step = (
-        f"bj-gym score {task} {quoted}{memory_flag}" if task else f"bj-gym evaluate {quoted}"
-    )
-    if memory_flag and not task:
+    if task:
+        next_step = f"bj-gym score {task} {quoted}{memory_flag}"
+    elif memory_flag:
         next_step = f"bj_agents.load({os.fspath(folder)!r}, memory={memory_spec!r})"
+    elif agent.config.rounds:
+        next_step = f"bj-gym session {quoted}"
+    else:
+        next_step = f"bj-gym {'grade' if agent.config.casinos[1:] else 'evaluate'} {quoted}"
     if agent.tags:
         lines.append(
             f"Learned counting tags, ace to ten: {' '.join(f'{tag:.1f}' for tag in agent.tags)}"
@@ -192,10 +193,26 @@ def train(
     output_result({"run": str(folder), **record}, "\n".join(lines), None, as_json)
 
 
+def _final_figure(agent: "Agent") -> str:
+    """The end of the run's learning curve: its lead, or its regret if it has no leads."""
+    from bj_agents.runs.training import regret_label
+    from bj_gym.evaluation.figures import with_interval
+
+    leads, regrets = agent.training["lead_curve"], agent.training["curve"]
+    if leads:
+        lead = with_interval(leads[-1]["lead"], leads[-1]["stderr"])
+        return f", to a lead over basic strategy of {lead}"
+    return f", to a {regret_label(agent.config)} of {regrets[-1]['regret']:.4%}" if regrets else ""
+
+
 def status_line(status: "Status") -> tuple[float, str]:
     """The fraction of training that is done, and the text for its progress bar."""
-    regret = "" if status.regret is None else f", regret {status.regret:.3%}"
-    return status.steps / status.total_steps, f"{status.steps / 1e6:.1f}M steps{regret}"
+    text = f"{status.steps / 1e6:.1f}M steps"
+    if status.lead is not None:
+        text += f", lead over basic strategy {status.lead:+.3%}"
+    elif status.regret is not None:
+        text += f", {status.regret_label} {status.regret:.3%}"
+    return status.steps / status.total_steps, text
 
 
 def _default_folder(

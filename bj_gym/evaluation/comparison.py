@@ -1,23 +1,30 @@
 """`compare`: grade and simulate several policies under the same table conditions."""
 
 import math
-from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
-from itertools import islice
-from os import PathLike, fspath
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
-from bj_gym._inputs.errors import InputError, slug
-from bj_gym._inputs.values import as_int
 from bj_gym._system.frames import Records, frame_of, records_html
 from bj_gym._system.version import __version__
-from bj_gym.config import read_config
+from bj_gym.charts.html import Codes
+from bj_gym.config import EnvConfig
+from bj_gym.evaluation.advice import AdviceTable, advice_tables, observed_by
+from bj_gym.evaluation.contenders import Contender, PolicyOrSeeds, named_groups, read_contenders
+from bj_gym.evaluation.count_charts import chart_hands, played_codes
 from bj_gym.evaluation.exact.grading import Grade, exact_grade
 from bj_gym.evaluation.exact.value_fit import ValueFit, value_fit
-from bj_gym.evaluation.leads import BASIC, Lead, is_same_player, lead_over_basic, verdict
+from bj_gym.evaluation.leads import (
+    ROUNDS,
+    Lead,
+    basic_player,
+    is_same_player,
+    lead_over_basic,
+    verdict,
+)
 from bj_gym.evaluation.learned_indices import LearnedIndex, learned_indices
-from bj_gym.evaluation.results import Z95
+from bj_gym.evaluation.results import Z95, Result, result_fields
 from bj_gym.evaluation.rollout.bankroll_paths import Paths, bankroll_paths
 from bj_gym.evaluation.rollout.simulation import (
     DEFAULT_BANKROLL,
@@ -27,30 +34,33 @@ from bj_gym.evaluation.rollout.simulation import (
     play_rounds,
 )
 from bj_gym.evaluation.rollout.summary import Simulation
-from bj_gym.evaluation.seeds import OverSeeds, check_seeds, over_seeds
+from bj_gym.evaluation.seeds import OverSeeds, over_seeds
+from bj_gym.evaluation.shoe_play import Departures, ShoePlay
 from bj_gym.evaluation.shoes.grading import (
     ShoeGrade,
     StoppingRule,
     grade_shoes,
     read_sampling_config,
 )
+from bj_gym.evaluation.shoes.limits import is_solvable
 from bj_gym.evaluation.shoes.sampling import SamplingConfig
 from bj_gym.evaluation.shoes.totals import ShoeProgress
 from bj_gym.loading.binding import bind_together, check_bets_used
-from bj_gym.loading.options import EnvKwargs, PolicyOptions
-from bj_gym.loading.sources import PolicySource
+from bj_gym.loading.options import EnvKwargs, PolicyOptions, with_task
 from bj_gym.policy.bound import BoundPolicy
 from bj_gym.rules import Rules, RulesSource, rules_name
 from bj_gym.solver.solution import solve
-from bj_gym.strategy.chart import basic_strategy
 from bj_gym.wagers import Bets, read_bets
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
 MAX_MISTAKES = 10
-ROUNDS = 500_000
-PolicyOrSeeds: TypeAlias = PolicySource | Sequence[PolicySource]
+
+
+def _unlisted() -> Any:
+    """Declare a field that only the tables and the report read."""
+    return field(kw_only=True, repr=False, compare=False, metadata={"json": False})
 
 
 @dataclass(frozen=True)
@@ -61,22 +71,27 @@ class Entry:
         name: the policy's name. Its position is appended if another entry has the same name.
         bets: the bet sizes that the policy may place.
         over_basic: its `Lead` over basic strategy, measured by the least noisy method that applies.
-        simulation: its simulated results, with the actual payouts.
+        simulation: its simulated results, with the actual payouts. It is None if `evaluate`
+            simulated none.
         lead: its `Lead` over the first policy, from the actual payouts, or None for the first
             policy itself. Both play the same cards, unless the first policy has memory.
         grade: its exact `Grade`, with only the costliest mistakes. It is None if the policy cannot
             be graded exactly.
-        training: for a run folder, the run's settings, training time and regret curve.
-        indices: for a policy that varies its bet, the true counts at which its plays change.
+        training: for a run folder, the run's settings, training time and learning curves.
+        indices: for a policy that observes the shoe or varies its bet, the true counts at which its
+            plays change.
         paths: for a policy that varies its bet, simulated trajectories of its bankroll.
         value_fit: for a PPO or DQN run, the `bias` and `rmse` of its value estimates.
         shoe_grade: the result of `grade_shoe`, if `whole_shoe` was requested.
+        observes: what the policy observes, in words.
+        shoe_agreement: the share of its decisions through whole shoes on which it plays basic
+            strategy.
     """
 
     name: str
     bets: tuple[float, ...]
     over_basic: Lead
-    simulation: Simulation
+    simulation: Simulation | None
     lead: Lead | None
     grade: Grade | None
     training: dict[str, Any] | None
@@ -84,6 +99,21 @@ class Entry:
     paths: Paths | None
     value_fit: ValueFit | None
     shoe_grade: ShoeGrade | None = None
+    observes: str = field(kw_only=True)
+    shoe_agreement: float = field(kw_only=True)
+    warnings: tuple[str, ...] = _unlisted()
+    env: str = _unlisted()  # the env that it played in, in words
+    is_basic: bool = _unlisted()
+    is_learned: bool = _unlisted()
+    advice_tables: tuple[AdviceTable, ...] = _unlisted()
+    # Its chart and that of its first advice table, for each of that table's `chart_hands`.
+    charts: tuple[tuple[Codes, Codes], ...] = _unlisted()
+    departures: Departures | None = _unlisted()  # from the same table
+
+    def label(self, name: str = "") -> str:
+        """The policy's name, or else `name`, with a mark if its training did not finish."""
+        is_unfinished = self.training and not self.training["finished"]
+        return (name or self.name) + " (unfinished)" * bool(is_unfinished)
 
 
 @dataclass(frozen=True)
@@ -104,6 +134,7 @@ class Comparison:
     """The result of `compare`. It also records the arguments that `compare` was given.
 
     Attributes:
+        rounds: the number of rounds that each policy played with the actual payouts, or 0.
         verdict: one sentence that names the best policy, or says that the difference is within the
             margin of error.
         shuffle: when the shoe was shuffled. Like the rules, this is the same for every policy.
@@ -127,6 +158,11 @@ class Comparison:
     seeds: tuple[Seeds, ...] = ()
     version: str = __version__
 
+    @property
+    def table(self) -> EnvConfig:
+        """The conditions that every policy played under."""
+        return EnvConfig((self.rules,), shuffle=self.shuffle, other_players=self.other_players)
+
     def to_frame(self) -> "DataFrame":
         """Return a pandas DataFrame with one row of main metrics for each policy."""
         return frame_of(map(_summary_row, self.entries)).set_index("policy")
@@ -137,7 +173,7 @@ class Comparison:
 
 
 def _summary_row(entry: Entry) -> dict[str, Any]:
-    row: dict[str, Any] = {"policy": entry.name, "regret": entry.grade and entry.grade.regret}
+    row: dict[str, Any] = {"policy": entry.label(), "regret": entry.grade and entry.grade.regret}
     row["over_basic"], row["over_basic_stderr"] = entry.over_basic.ev, entry.over_basic.stderr
     for name in ("ev", "stderr", "sd", "mean_bet", "score", "n0", "risk_of_ruin"):
         row[name] = getattr(entry.simulation, name)
@@ -149,14 +185,6 @@ def _summary_row(entry: Entry) -> dict[str, Any]:
         for name in ("ev", "regret", "share"):
             row[f"shoe_{name}"] = getattr(entry.shoe_grade, name)
     return row
-
-
-class Contender(NamedTuple):
-    """One policy, or the seeds of one algorithm."""
-
-    name: str | None
-    sources: Sequence[PolicySource]
-    is_seeds: bool = False
 
 
 def compare(
@@ -185,8 +213,9 @@ def compare(
         policies: a list of policies, or a mapping from names to policies. A nested list is treated
             as several seeds of one learner. The seeds must be distinct, finished, and trained with
             the same settings.
-        rules: a casino's name, a rules file, a mapping or a `Rules`. The default is the policies'
-            own rules, or those of the casino "stardust" if they have none.
+        rules: a casino's name, a rules file, a mapping or a `Rules`; or a benchmark task's name or
+            env id. The default is the policies' own rules, or those of the casino "stardust" if
+            they have none.
         rounds: the number of rounds that each policy plays with the actual payouts, as a check.
             Below about 250,000, the lead over basic strategy is also measured on fewer rounds.
         seed: the random seed. The same seed gives the same result, and None picks one at random.
@@ -214,25 +243,13 @@ def compare(
     )
     stopping_rule = StoppingRule(precision) if whole_shoe or precision else None
     return run_comparison(
-        _contenders(policies), options, sim_config, progress, stopping_rule, shoe_progress
+        read_contenders(policies, "compare"),
+        options,
+        sim_config,
+        progress,
+        stopping_rule,
+        shoe_progress,
     )
-
-
-def _contenders(policies: object) -> list[Contender]:
-    if not isinstance(policies, Iterable) or isinstance(policies, str):
-        policies = []
-    named = policies.items() if isinstance(policies, Mapping) else ((None, p) for p in policies)
-    contenders = []
-    for key, given in named:
-        name = None if key is None else str(key)
-        if isinstance(given, str) or not isinstance(given, Sequence):
-            contenders.append(Contender(name, [given]))
-        else:
-            as_int(f"the number of seeds of {name or 'a policy'}", len(given), 1, 1000)
-            contenders.append(Contender(name, given, is_seeds=True))
-    if not contenders:
-        raise InputError("compare needs a list of policies, such as ['basic', 'random']")
-    return contenders
 
 
 def run_comparison(
@@ -244,59 +261,68 @@ def run_comparison(
     shoe_progress: ShoeProgress | None = None,
 ) -> Comparison:
     """Evaluate the contenders. With a `stopping_rule`, also grade each over whole shoes."""
+    options = with_task(options)
     players = bind_together([source for c in contenders for source in c.sources], options)
-    first, basic = players[0], _basic_player(players[0], options)
-    if not stopping_rule:
+    first, shoe_grader = players[0], None
+    if stopping_rule:
+        offered = () if options.bets is None else read_bets(options.bets, first.rules)
+        all_bets = sorted({*offered, *(bet for player in players for bet in player.bets)})
+        bet_range = sorted({all_bets[0], all_bets[-1]})
+        sampling_config = read_sampling_config(first, bet_range, sim_config.seed, stopping_rule)
+        shoe_grader = partial(_short_shoe_grade, sampling_config, shoe_progress)
+    else:
         check_bets_used(players, options)
-    groups = _named_groups(contenders, players, basic)
-    offered = () if options.bets is None else read_bets(options.bets, first.rules)
-    all_bets = sorted({*offered, *(bet for player in players for bet in player.bets)})
-    bet_range = sorted({all_bets[0], all_bets[-1]})
-    sampling_config = (
-        read_sampling_config(first, bet_range, sim_config.seed, stopping_rule)
-        if stopping_rule
-        else None
-    )
+    basic = basic_player(first.config, options.env_bets)
+    return compare_players(contenders, players, basic, sim_config, progress, shoe_grader)
+
+
+def compare_players(
+    contenders: Sequence[Contender],
+    players: Sequence[BoundPolicy],
+    basic: BoundPolicy,
+    sim_config: SimulationConfig,
+    progress: Progress | None,
+    shoe_grader: Callable[[BoundPolicy], ShoeGrade] | None = None,
+    *,
+    simulates: bool = True,
+    reserved: Sequence[str] = (),
+) -> Comparison:
+    """Measure `players`, which are the contenders' policies bound at the table of `basic`."""
+    groups = named_groups(contenders, players, basic, reserved)
     entries: list[Entry] = []
-    seeds, standings = [], {}
+    seeds, leads = [], {}
     for contender, (name, group) in zip(contenders, groups.items(), strict=True):
         for player in group:
-            rival = (first, entries[0].simulation) if entries else None
-            entry = _entry(player, basic, rival, sim_config, progress)
-            if sampling_config:
-                entry = replace(
-                    entry, shoe_grade=_short_shoe_grade(player, sampling_config, shoe_progress)
-                )
-            entries.append(entry)
+            simulation = lead = None
+            if simulates:
+                first = entries[0].simulation if entries else None
+                rival = (players[0], first) if first else None
+                simulation, lead = simulate_against(player, rival, sim_config, progress)
+            entry = _entry(player, basic, simulation, lead, sim_config)
+            entries.append(replace(entry, shoe_grade=shoe_grader(player)) if shoe_grader else entry)
+            if progress and not simulates:
+                progress(sim_config.rounds)
         group_entries = entries[-len(group) :]
         if contender.is_seeds:
             seeds.append(_seeds(name, group_entries))
-            standings[name] = _mean_lead(group_entries)
-        elif not is_same_player(group[0], basic):
-            standings[name] = group_entries[0].over_basic
+            leads[name] = mean_over_seeds(group_entries)
+        elif not group_entries[0].is_basic:
+            leads[name] = group_entries[0].over_basic
     return Comparison(
-        rules=first.rules,
-        rounds=sim_config.rounds,
+        rules=basic.rules,
+        rounds=sim_config.rounds if simulates else 0,
         seed=sim_config.seed,
-        other_players=first.config.other_players,
-        shuffle=first.config.shuffle,
+        other_players=basic.config.other_players,
+        shuffle=basic.config.shuffle,
         basic_bet=basic.bets[0],
-        verdict=verdict(standings),
-        optimal_ev=solve(first.rules).ev,
+        verdict=verdict(leads),
+        optimal_ev=solve(basic.rules).ev,
         entries=tuple(entries),
         seeds=tuple(seeds),
     )
 
 
-def _basic_player(player: BoundPolicy, options: PolicyOptions) -> BoundPolicy:
-    """Return the baseline: basic strategy, bound as if it were listed together with `player`."""
-    table = {name: getattr(player.config, name) for name in ("rules", "shuffle", "other_players")}
-    if bets := (options.env_kwargs or {}).get("bets"):
-        table |= {"bets": bets, "episode": "round"}
-    return basic_strategy(player.rules).bound_to(read_config(table))
-
-
-def _mean_lead(entries: list[Entry]) -> Lead:
+def mean_over_seeds(entries: Sequence[Entry]) -> Lead:
     """Average the seeds' leads over basic strategy.
 
     The error includes both the variation between seeds and the sampling error of the cards. All
@@ -311,43 +337,7 @@ def _mean_lead(entries: list[Entry]) -> Lead:
     return Lead.of(spread.mean, math.hypot(seed_stderr, sampling_stderr), leads[0].method)
 
 
-def _named_groups(
-    contenders: Sequence[Contender], players: Sequence[BoundPolicy], basic: BoundPolicy
-) -> dict[str, list[BoundPolicy]]:
-    """Group the players by contender, and give every contender and player a unique name."""
-    name_counts, remaining = Counter(player.name for player in players), iter(players)
-    groups = [list(islice(remaining, len(contender.sources))) for contender in contenders]
-    names: list[str] = []
-    for (name, sources, is_seeds), group in zip(contenders, groups, strict=True):
-        if is_seeds:
-            check_seeds([player.source for player in group])
-        elif not name and name_counts[group[0].name] > 1 and isinstance(sources[0], str | PathLike):
-            name = fspath(sources[0])
-        name = name or group[0].name
-        poses_as_basic = slug(name) == slug(BASIC) and not is_same_player(group[0], basic)
-        names.append(f"{name} #{len(names) + 1}" if poses_as_basic else name)
-
-    def members(index: int) -> list[str]:
-        seeds = range(len(groups[index])) if contenders[index].is_seeds else ()
-        return [f"{names[index]} {seed}" for seed in seeds]
-
-    while True:
-        used = [[name, *members(index)] for index, name in enumerate(names)]
-        uses = Counter(name for group_names in used for name in group_names)
-        clashing = [
-            index for index, group_names in enumerate(used) if any(uses[x] > 1 for x in group_names)
-        ]
-        if not clashing:
-            break
-        for index in clashing:
-            names[index] += f" #{index + 1}"
-    return {
-        name: [replace(p, name=n) for p, n in zip(group, members(index) or [name], strict=True)]
-        for index, (name, group) in enumerate(zip(names, groups, strict=True))
-    }
-
-
-def _simulate_against(
+def simulate_against(
     player: BoundPolicy,
     rival: tuple[BoundPolicy, Simulation] | None,
     sim_config: SimulationConfig,
@@ -372,28 +362,49 @@ def _simulate_against(
 def _entry(
     player: BoundPolicy,
     basic: BoundPolicy,
-    rival: tuple[BoundPolicy, Simulation] | None,
+    simulation: Simulation | None,
+    lead: Lead | None,
     sim_config: SimulationConfig,
-    progress: Progress | None,
 ) -> Entry:
-    simulation, lead = _simulate_against(player, rival, sim_config, progress)
-    graded, varies_bet = _short_grade(player), len(set(player.bets)) > 1
+    graded, seed, rounds = _short_grade(player), sim_config.seed, sim_config.rounds
+    over_basic = lead_over_basic(player, basic, graded, sim_config)
+    is_basic, tables = is_same_player(player, basic), advice_tables(player)
+    # Bets do not change a table's plays, and a flat bet is the quickest to compute.
+    advice = AdviceTable(tables[0].system).player(player.config) if tables else basic
+    play = None if is_basic else ShoePlay(player, seed, rounds)
+    result = Result(**result_fields(player))
     return Entry(
         player.name,
         player.bets,
-        lead_over_basic(player, basic, graded, sim_config),
+        over_basic,
         simulation,
         lead,
         graded,
         player.source.run,
-        learned_indices(player) if varies_bet and graded else (),
-        bankroll_paths(player, sim_config.seed, sim_config.rounds) if varies_bet else None,
+        learned_indices(player) if graded and (tables or player.varies_bet) else (),
+        bankroll_paths(player, seed, rounds) if player.varies_bet else None,
         value_fit(player),
+        observes=str(observed_by(player)),
+        shoe_agreement=play.agreement if play else 1.0,
+        warnings=tuple(graded.warnings if graded else ()),
+        env=f"{result.env_id}, {result.conditions.partition('; ')[2]}",
+        is_basic=is_basic,
+        is_learned=player.source.kind in ("run", "ppo", "dqn", "table"),
+        advice_tables=tables,
+        charts=_charts(player, advice) if graded and not is_basic else (),
+        departures=play.departures_from(advice) if play and is_solvable(player.config) else None,
+    )
+
+
+def _charts(player: BoundPolicy, advice: BoundPolicy) -> tuple[tuple[Codes, Codes], ...]:
+    return tuple(
+        (played_codes(player, hands), played_codes(advice, hands))
+        for hands in chart_hands(player.rules, advice.count)
     )
 
 
 def _short_shoe_grade(
-    player: BoundPolicy, sampling_config: SamplingConfig, progress: ShoeProgress | None
+    sampling_config: SamplingConfig, progress: ShoeProgress | None, player: BoundPolicy
 ) -> ShoeGrade:
     result = grade_shoes(player, sampling_config, progress)
     if result.interrupted:

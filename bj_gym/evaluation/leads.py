@@ -4,11 +4,10 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
-import numpy as np
-
-from bj_gym._compiled.records import Array, copy_records, join_records
-from bj_gym.actions import PLAYS
+from bj_gym._compiled.records import Array
+from bj_gym.config import EnvConfig, read_config
 from bj_gym.evaluation.exact.grading import Grade, grade_round
+from bj_gym.evaluation.paired_decisions import DecisionSolver, differences, joined
 from bj_gym.evaluation.results import MIN_SAMPLES, Z95
 from bj_gym.evaluation.rollout.lockstep import Lockstep, Steps
 from bj_gym.evaluation.rollout.simulation import SimulationConfig, play_paired
@@ -18,12 +17,16 @@ from bj_gym.evaluation.shoes.grading import (
     grade_shoes,
     read_sampling_config,
 )
-from bj_gym.evaluation.shoes.limits import shoe_runs_out
+from bj_gym.evaluation.shoes.limits import is_solvable
 from bj_gym.policy.bound import BoundPolicy
-from bj_gym.solver.decision import decision_values
+from bj_gym.strategy.chart import basic_strategy
+from bj_gym.wagers import Bets
 
 BASIC = "basic strategy"
-_MAX_TABLES, _ROUNDS_PER_TABLE, _MAX_SHOES = 2048, 64, 4096
+ROUNDS = 500_000
+"""The default length of a comparison's simulation."""
+MAX_SHOES = 4096
+_MAX_TABLES, _ROUNDS_PER_TABLE = 2048, 64
 
 
 @dataclass(frozen=True)
@@ -48,6 +51,17 @@ class Lead:
         return cls(ev, stderr, (ev - Z95 * stderr, ev + Z95 * stderr), method)
 
 
+def table_config(config: EnvConfig, bets: Bets = None) -> EnvConfig:
+    """The default env at the same table: with the same rules, shuffle and other players."""
+    table = {name: getattr(config, name) for name in ("rules", "shuffle", "other_players")}
+    return read_config(table | ({"bets": bets, "episode": "round"} if bets else {}))
+
+
+def basic_player(config: EnvConfig, bets: Bets = None) -> BoundPolicy:
+    """Basic strategy at the table of `config`. It places the smallest of `bets`, or else 1."""
+    return basic_strategy(config.rules).bound_to(table_config(config, bets))
+
+
 def is_same_player(player: BoundPolicy, basic: BoundPolicy) -> bool:
     return player.table is basic.table and player.bets == basic.bets
 
@@ -65,13 +79,18 @@ def lead_over_basic(
         return Lead.of(0, 0, "exact")
     if same_flat_bet and graded and graded.exact and config.starts_from_full_shoe:
         return Lead.of(bet * (graded.ev - grade_round(basic).ev), 0, "exact")
-    if config.hides_cards or shoe_runs_out(config) or any(approximations(config, (1,))):
+    if not can_value_decisions(config):
         _, lead = play_paired(player, basic, sim_config)
         assert lead
         return Lead.of(lead.ev, lead.stderr, "real money")
     if same_flat_bet:
         return _by_valued_decisions(player, basic, sim_config)
     return _by_solved_shoes(player, basic, sim_config)
+
+
+def can_value_decisions(config: EnvConfig) -> bool:
+    """Whether the solver values every decision at this table without approximating."""
+    return is_solvable(config) and not any(approximations(config, (1,)))
 
 
 def _by_valued_decisions(
@@ -88,31 +107,19 @@ def _by_valued_decisions(
         lockstep.play(basic, on_clones=True, log=basic_log)
         lockstep.play(player, log=player_log)
         is_counted = (first <= round_index) & (round_index < first + _ROUNDS_PER_TABLE)
-        is_counted &= _action_sequences(player_log, tables) != _action_sequences(basic_log, tables)
-        for sign, log in ((-1, player_log), (1, basic_log)):
-            for step in log:
-                mask = is_counted[step.tables]
-                views, signs = copy_records(step.views, mask), np.full(mask.sum(), sign)
-                differing.append((views, step.tables[mask], step.actions[mask].astype(int), signs))
-    views, *columns = zip(*differing, strict=True)
-    table_ids, actions, signs = map(np.concatenate, columns)
-    values = decision_values(player.rules, join_records(views), sim_config.threads)
-    losses = np.nanmax(values, axis=1) - values[np.arange(len(table_ids)), actions]
-    by_table = basic.bets[0] * np.bincount(table_ids, signs * losses, tables) / _ROUNDS_PER_TABLE
-    stderr = by_table.std(ddof=1) / math.sqrt(tables)
-    return Lead.of(float(by_table.mean()), float(stderr), "valued decisions")
+        differing.append(differences(player_log, basic_log, is_counted))
+    leads = DecisionSolver(player.rules, sim_config.threads).leads(joined(differing), tables)
+    return mean_lead(basic.bets[0] * leads / _ROUNDS_PER_TABLE)
 
 
-def _action_sequences(log: list[Steps], tables: int) -> Array:
-    """Encode each table's sequence of plays as one integer, with a digit for each play."""
-    codes = np.zeros(tables, np.int64)
-    for step in log:
-        codes[step.tables] = codes[step.tables] * (PLAYS + 1) + step.actions.astype(int) + 1
-    return codes
+def mean_lead(leads: Array) -> Lead:
+    """Average the leads that `DecisionSolver` found at independent tables."""
+    stderr = leads.std(ddof=1) / math.sqrt(len(leads))
+    return Lead.of(float(leads.mean()), float(stderr), "valued decisions")
 
 
 def _by_solved_shoes(player: BoundPolicy, basic: BoundPolicy, sim_config: SimulationConfig) -> Lead:
-    stopping_rule = StoppingRule(shoes=min(max(sim_config.rounds // 64, MIN_SAMPLES), _MAX_SHOES))
+    stopping_rule = StoppingRule(shoes=min(max(sim_config.rounds // 64, MIN_SAMPLES), MAX_SHOES))
     player_grade, basic_grade = (
         grade_shoes(policy, read_sampling_config(policy, None, sim_config.seed, stopping_rule))
         for policy in (player, replace(basic, name=BASIC))

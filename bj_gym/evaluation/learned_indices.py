@@ -49,7 +49,7 @@ def learned_indices(player: BoundPolicy) -> tuple[LearnedIndex, ...]:
     offers = views[(views["up"] == ACE) & (views["length"] == 2)]
     offers["legal"] = 1 << STAND | 1 << INSURANCE
     shoes = [
-        _rounded_shoe(rules, system, count + 0.5) for count in range(-_MAX_COUNT, _MAX_COUNT + 1)
+        rounded_shoe(rules, system, count + 0.5) for count in range(-_MAX_COUNT, _MAX_COUNT + 1)
     ]
     plays, insures = (
         np.stack([_probs_for_shoe(player, v, shoe) for shoe in shoes]) for v in (views, offers)
@@ -86,7 +86,7 @@ def learned_indices(player: BoundPolicy) -> tuple[LearnedIndex, ...]:
     return tuple(index for _, index in sorted(ranked, key=lambda pair: pair[0])[:_MAX_INDICES])
 
 
-def _rounded_shoe(rules: Rules, system: CountSystem, true_count: float) -> Array:
+def rounded_shoe(rules: Rules, system: CountSystem, true_count: float) -> Array:
     """Return a typical shoe in whole cards, rounded in order of tag to preserve the count."""
     order = np.argsort(system.tags, kind="stable")
     shoe = np.empty(10)

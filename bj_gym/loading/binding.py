@@ -54,7 +54,10 @@ def bind_together(policies: Sequence[PolicySource], options: PolicyOptions) -> l
 def _bind_in_one_casino(sources: Sequence[Source], options: PolicyOptions) -> list[BoundPolicy]:
     rules, *others = resolve_casinos(sources, options)
     if others:
-        raise InputError("name one of the casinos to play in; only grade takes a list")
+        raise InputError(
+            "name one of the casinos to play in, with rules (--rules); only grade (bj-gym grade) "
+            "takes a list"
+        )
     return [
         _bind_source(source, config, options.deterministic)
         for source, config in resolve_config(sources, options, rules)
@@ -69,6 +72,12 @@ def bind_in_casinos(policy: PolicySource, options: PolicyOptions) -> list[BoundP
         _bind_source(*resolve_config([source], options, rules)[0], options.deterministic)
         for rules in casinos
     ]
+
+
+def bind_as_trained(policy: PolicySource, options: PolicyOptions) -> list[BoundPolicy]:
+    """Like `bind_in_casinos`, but beside the other players that the policy was trained with."""
+    source = read_source(policy)
+    return bind_in_casinos(source, with_shared_table([source], options))
 
 
 def _bind_source(source: Source, config: EnvConfig, deterministic: bool) -> BoundPolicy:

@@ -55,6 +55,12 @@ class PolicyOptions:
     table: Mapping[str, Any] = field(default_factory=dict)  # set by `with_shared_table`
     deterministic: bool = True
 
+    @property
+    def env_bets(self) -> Bets:
+        """The bets of the env that the user's `env_kwargs` or the task describe, if any."""
+        bets: Bets = (self.env_kwargs or {}).get("bets")
+        return self.task.get("bets") if bets is None else bets
+
 
 def with_task(options: PolicyOptions) -> PolicyOptions:
     """If `options.rules` names a benchmark task, substitute that task's rules and env."""
@@ -84,13 +90,18 @@ def resolve_casinos(sources: Sequence[Source], options: PolicyOptions) -> tuple[
 def with_shared_table(sources: Sequence[Source], options: PolicyOptions) -> PolicyOptions:
     """Return `options` with one shuffle and one number of other players for all the policies.
 
-    The user's arguments take priority. Otherwise the policies' own values are used, and must agree.
+    The user's arguments take priority, and then the task's. Otherwise the policies' own values are
+    used, and must agree.
     """
     table = {
         name: value for name, value in _user_env_kwargs(options).items() if name in _TABLE_ARGUMENTS
     }
     if options.other_players is not None:
         table.setdefault("other_players", 0)
+    if options.task:
+        table = {
+            name: getattr(read_config(options.task), name) for name in _TABLE_ARGUMENTS
+        } | table
     for name, example in _TABLE_ARGUMENTS.items():
         policy_values = {_table_argument_of(source, name) for source in sources} - {None}
         if name not in table and len(policy_values) > 1:
@@ -161,8 +172,7 @@ def _available_bets(sources: Sequence[Source], options: PolicyOptions) -> Bets:
     These are `options.bets`, or else the bets in the user's `env_kwargs` or in the task. Failing
     those, they are all the bets of the trained policies, so that a comparison is fair.
     """
-    candidates = options.bets, (options.env_kwargs or {}).get("bets"), options.task.get("bets")
-    given = next((bets for bets in candidates if bets is not None), None)
+    given = options.env_bets if options.bets is None else options.bets
     menus = [
         read_config(source.env_kwargs).bets
         for source in sources

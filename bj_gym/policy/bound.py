@@ -121,6 +121,17 @@ class BoundPolicy:
         """
         return self.offered + (0.0,) * (0 in self.bets) if self.offered else self.bets
 
+    @property
+    def varies_bet(self) -> bool:
+        return len(set(self.bets)) > 1
+
+    def check_not_in_session(self) -> None:
+        if self.config.bankroll or self.config.rounds:
+            raise InputError(
+                f"{self.name} observes its bankroll or its rounds left, but simulated shoes have "
+                "no limit of money or rounds; use grade_session, or bj-gym session"
+            )
+
     def check_never_sits_out(self) -> None:
         if 0 in self.bets:
             raise InputError(

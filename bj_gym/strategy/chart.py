@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from bj_gym._compiled.records import Array
+from bj_gym._system.disk_cache import disk_cached
 from bj_gym._system.frames import frame_of
 from bj_gym.actions import PLAYS, SPLIT
 from bj_gym.cards import full_shoe, value_name
@@ -82,6 +83,15 @@ def every_hand(game: Game) -> tuple[Array, Array]:
 
 @lru_cache(maxsize=32)
 def _generate(rules: Rules) -> Chart:
+    def as_arrays() -> dict[str, Array]:
+        chart = _policy_iteration(rules)
+        return {"orders": chart.orders, "ev": np.array(chart.ev)}
+
+    stored = disk_cached(("chart", rules), as_arrays)
+    return Chart(rules, stored["orders"], float(stored["ev"]))
+
+
+def _policy_iteration(rules: Rules) -> Chart:
     """Find the chart by policy iteration, weighting hands by how often the last chart met them."""
     game = game_of(rules, full_shoe(rules.deck_count))
     where, prob = every_hand(game)

@@ -11,7 +11,7 @@ from stable_baselines3 import DQN, PPO
 import bj_agents
 from bj_gym import compare, grade, plot_regret, score
 from bj_gym.evaluation.seeds import over_seeds
-from bj_gym.report.plots.results import curves_by_settings
+from bj_gym.report.plots.results import runs_by_settings
 
 
 def test_the_interval_over_seeds_is_students():
@@ -71,4 +71,4 @@ def test_only_real_seeds_are_averaged(tabular_run, tables, tmp_path):
         plot_regret({"twice": [seeds[0], seeds[0]]})
     named = [(agent.name, agent.training) for agent in (*seeds, seeds[0])]
     named.append(("b", bj_agents.load(tmp_path / "b").training))
-    assert sorted(map(len, curves_by_settings(named).values())) == [1, 2]
+    assert sorted(map(len, runs_by_settings(named).values())) == [1, 2]

@@ -54,10 +54,12 @@ def test_the_sites_style_sheet_pads_the_cells_of_a_chart():
 
 
 def test_score_and_n0_are_explained_where_they_are_shown(cli, tmp_path):
-    cli("compare", "basic", "mimic", "--rounds", 100, "--out", tmp_path / "report.html")
-    for text in ((tmp_path / "report.html").read_text(), cli("simulate", "--rounds", 100)):
+    winning = "--rounds", 20_000, "--set", "blackjack_pays=3"
+    cli("compare", "basic", "mimic", *winning, "--out", tmp_path / "report.html")
+    for text in ((tmp_path / "report.html").read_text(), cli("simulate", *winning)):
         assert "SCORE: 1,000,000 / N0" in text
         assert "N0: the number of rounds" in text
+    assert "SCORE" not in cli("simulate", "mimic", "--rounds", 20_000)
 
 
 def test_the_two_agreements_have_two_labels(cli):

@@ -47,7 +47,7 @@ def test_no_change_of_a_rule_a_tag_or_an_index_is_answered_from_an_old_table(tab
         {"true_count": "half-deck"},
     ]
     found = [edges(), *(edges(**each) for each in others)]
-    assert len(set(found)) == len(list(tables.iterdir())) == 5
+    assert len(set(found)) == sum("edges" in np.load(path) for path in tables.iterdir()) == 5
     monkeypatch.setattr(ramps, "_measure", None)
     assert edges(load_rules(SMALL, min_bet=25)) == found[0]
 

@@ -230,10 +230,12 @@ class QLearner:
         ctxs["epsilon"], ctxs["recency"] = settings.epsilon, settings.recency
         others = others_plays(self._config)
         values, bets = (self._plays, self._wagers), np.array(self._bets, float)
+        # Short enough for every point of the learning curves. It does not affect the result.
+        per_callback = min(_STEPS_PER_CALLBACK, self.total_steps // (8 * settings.grades) + 1)
         while self.steps < self.total_steps:
             callback()
             ctxs["steps_left"] = self.total_steps - self.steps
-            chunk = min(_STEPS_PER_CALLBACK, self.total_steps - self.steps)
+            chunk = min(per_callback, self.total_steps - self.steps)
             self.steps += _learn(tables, ctxs, values, bets, others, chunk)
 
     def save(self) -> bytes:

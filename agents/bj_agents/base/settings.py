@@ -90,7 +90,9 @@ class Settings:
     other_players: int = setting(
         0, whole(0, MAX_SEATS - 1), "the number of basic-strategy players at the table"
     )
-    grades: int = tuned(whole(1, 10_000), "the number of points on the regret curve")
+    grades: int = tuned(
+        whole(1, 10_000), "the points on the regret curve; the lead curve has four times as many"
+    )
     checkpoint_seconds: float = setting(30.0, number(0, 86_400), "the seconds between checkpoints")
 
     def __post_init__(self) -> None:

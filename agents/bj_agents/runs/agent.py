@@ -64,7 +64,7 @@ class Agent:
 
     @property
     def training(self) -> dict[str, Any]:
-        """The run's settings, seconds and regret curve, and whether it finished."""
+        """The run's settings, seconds and learning curves, and whether it finished."""
         run = self._run
         return {
             "settings": run.settings.to_dict(),
@@ -72,6 +72,7 @@ class Agent:
             "seconds": run.seconds,
             "env_steps": self._env_steps,
             "curve": [asdict(point) for point in run.curve],
+            "lead_curve": [asdict(point) for point in run.lead_curve],
         }
 
     def predict(

@@ -4,13 +4,13 @@ import json
 import os
 import platform
 import shutil
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field, replace
 from functools import cache
 from importlib import metadata
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from bj_agents.base.learner import Learner
 from bj_agents.base.settings import Settings
@@ -22,6 +22,7 @@ from bj_gym._inputs.values import as_bool, as_float, as_int
 from bj_gym._system.extras import MissingExtraError
 from bj_gym.rules import Rules, origin_of, with_origin
 
+P = TypeVar("P")
 FORMAT = 2
 LOGS = "tensorboard"
 LOCK = ".lock"
@@ -42,6 +43,15 @@ class Point:
     value_rmse: float | None = None
 
 
+@dataclass(frozen=True)
+class LeadPoint:
+    """A point on the curve of the lead over basic strategy."""
+
+    steps: int
+    lead: float
+    stderr: float
+
+
 @dataclass
 class Run:
     folder: Path
@@ -49,6 +59,7 @@ class Run:
     finished: bool = False
     seconds: float = 0.0
     curve: list[Point] = field(default_factory=list)
+    lead_curve: list[LeadPoint] = field(default_factory=list)
     old_logs: list[Path] | None = None  # of the run that this one will replace
     budgets: dict[str, int] = field(default_factory=dict)  # see `migrate_record`
     step_scales: dict[str, float] = field(default_factory=dict)
@@ -112,7 +123,8 @@ class Run:
             settings,
             as_bool("finished", record["finished"]),
             as_float("seconds", record["seconds"], 0, 1e12),
-            [_read_point(**point) for point in curve],
+            [_read_point(Point, **point) for point in curve],
+            [_read_point(LeadPoint, **point) for point in record.get("lead_curve", ())],
             budgets={name: int(steps) for name, steps in dict(record["budgets"]).items()},
             step_scales=record.get("step_scales", {}),
         )
@@ -142,6 +154,7 @@ class Run:
             "finished": self.finished,
             "seconds": self.seconds,
             "curve": [asdict(point) for point in self.curve],
+            "lead_curve": [asdict(point) for point in self.lead_curve],
         }
         return json.dumps(stored, indent=2).encode() + b"\n"
 
@@ -175,8 +188,8 @@ class Run:
         return True
 
 
-def _read_point(steps: Any, **metrics: Any) -> Point:
-    return Point(int(steps), **{k: float(v) for k, v in metrics.items() if v is not None})
+def _read_point(kind: Callable[..., P], steps: Any, **metrics: Any) -> P:
+    return kind(int(steps), **{k: float(v) for k, v in metrics.items() if v is not None})
 
 
 def contains_run(folder: Path) -> bool:

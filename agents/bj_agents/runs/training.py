@@ -1,9 +1,9 @@
-"""The training loop around any learner: regret curve, checkpoints, Ctrl-C and resuming."""
+"""The training loop around any learner: learning curves, checkpoints, Ctrl-C and resuming."""
 
 import os
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from pathlib import Path
 from statistics import fmean
@@ -11,25 +11,34 @@ from typing import Any, NamedTuple
 
 from bj_agents.base.learner import Learner
 from bj_agents.runs.agent import Agent
-from bj_agents.runs.folder import LOGS, Point, Run, contains_run, locked
+from bj_agents.runs.folder import LOGS, LeadPoint, Point, Run, contains_run, locked
 from bj_agents.runs.registry import make_settings, new_learners, normalize_keys
 from bj_gym._inputs.errors import InputError
 from bj_gym._system.extras import require
 from bj_gym._system.signals import on_stop_signals
+from bj_gym.config import EnvConfig
+from bj_gym.evaluation.exact.grading import exact_regret
 from bj_gym.evaluation.exact.value_fit import value_fit
-from bj_gym.evaluation.learning_curve import quick_grade
+from bj_gym.evaluation.learning_curve import LeadTracker, quick_grade
 from bj_gym.evaluation.sessions import session_grade
 from bj_gym.evaluation.shoes.limits import shoe_runs_out
-from bj_gym.loading.binding import bind_in_casinos
+from bj_gym.loading.binding import bind_as_trained, bind_in_casinos
 from bj_gym.loading.options import PolicyOptions
 
-_CASINOS_GRADED, _SHOES_GRADED = 3, 256
+_CASINOS_GRADED, _SHOES_GRADED, _LEADS_PER_GRADE = 3, 256, 4
 
 
-class Status(NamedTuple):
+class _Status(NamedTuple):
     steps: int
     total_steps: int
     regret: float | None
+
+
+class Status(_Status):
+    """A run's progress. The latest figures are None until they have been measured."""
+
+    lead: float | None = None  # over basic strategy
+    regret_label = "regret"
 
 
 class SavedAndStopped(KeyboardInterrupt):
@@ -55,7 +64,8 @@ def train(
         out: the run folder.
         resume: True continues the run in `out` from its last checkpoint, with its stored settings.
         overwrite: True replaces the run in `out`.
-        progress: called between updates with a tuple of `steps`, `total_steps` and `regret`.
+        progress: called between updates with a tuple of `steps`, `total_steps` and `regret`. Its
+            attribute `lead` is the latest lead over basic strategy, or None.
         **settings: any of the algorithm's settings, such as `rules`, `seed` and `steps`.
             Hyperparameters that are not given are tuned for the budget of `steps`. `task` presets
             a benchmark task's env. `memory` is the recurrent cell of `recurrent` or `counter`: the
@@ -96,6 +106,9 @@ class _Trainer:
         self._player = learners[0]
         self._agent = Agent(run, self._player, bets=len(learners) == 1)
         self._writer = Writer(str(run.folder / LOGS))
+        self._graded_in = PolicyOptions(self._agent.config.casinos[:_CASINOS_GRADED])
+        self._tracker, self._has_leads = LeadTracker(), not run.settings.env_config.bets
+        self._regret_label = regret_label(run.settings.env_config)
         self._stop = threading.Event()
         self._last_save_time = time.monotonic()
         self._start_time = self._last_save_time - run.seconds
@@ -106,6 +119,8 @@ class _Trainer:
             for learner in self._learners:
                 if learner.steps < learner.total_steps:
                     learner.learn(self._callback, run.folder / LOGS / Path(learner.file_name).stem)
+                if self._has_leads and _last_steps(run.lead_curve) < self._player.steps:
+                    self._measure_lead()
                 if not run.curve or run.curve[-1].steps < self._player.steps:
                     self._grade()
                 self._save()
@@ -121,18 +136,28 @@ class _Trainer:
             self._save()
             raise SavedAndStopped
         run, player = self._run, self._player
-        interval = player.total_steps / run.settings.grades
-        if player.steps // interval > (run.curve[-1].steps if run.curve else 0) // interval:
+        if self._has_leads and self._is_due(run.lead_curve, _LEADS_PER_GRADE * run.settings.grades):
+            self._measure_lead()
+        if self._is_due(run.curve, run.settings.grades):
             self._grade()
         is_due = time.monotonic() - self._last_save_time >= run.settings.checkpoint_seconds
         if player.steps and is_due:
             self._save()
         self._report()
 
+    def _is_due(self, curve: Sequence[Point | LeadPoint], points: int) -> bool:
+        interval = self._player.total_steps / points
+        return self._player.steps // interval > _last_steps(curve) // interval
+
+    def _measure_lead(self) -> None:
+        """Add a point to the lead curve. It never reaches the learner or selects a model."""
+        lead = self._tracker.lead(bind_as_trained(self._agent, self._graded_in))
+        self._run.lead_curve.append(LeadPoint(self._player.steps, lead.ev, lead.stderr))
+        self._writer.add_scalar("grade/lead", lead.ev, self._player.steps)
+
     def _grade(self) -> None:
         """Add a point to the regret curve. It never reaches the learner or selects a model."""
-        steps, casinos = self._player.steps, self._agent.config.casinos[:_CASINOS_GRADED]
-        policies = bind_in_casinos(self._agent, PolicyOptions(casinos))
+        steps, policies = self._player.steps, bind_in_casinos(self._agent, self._graded_in)
         if policies[0].remembers and shoe_runs_out(policies[0].config):
             return  # The shoe runs out mid-round too often to grade, so the run has no curve.
         fits = [fit for fit in map(value_fit, policies) if fit]
@@ -140,8 +165,10 @@ class _Trainer:
             regrets = [session_grade(policies[0], self._agent.config).regret]
         elif fits and fits[0].regret is not None:
             regrets = [fit.regret for fit in fits]
-        else:
+        elif policies[0].remembers:
             regrets = [quick_grade(p, _SHOES_GRADED, with_bets=False).regret for p in policies]
+        else:
+            regrets = list(map(exact_regret, policies))
         if None in regrets:
             return  # The session is too large to solve.
         metrics = {"regret": fmean(regret or 0 for regret in regrets)}
@@ -161,5 +188,18 @@ class _Trainer:
         if self._progress:
             steps = sum(min(learner.steps, learner.total_steps) for learner in self._learners)
             total = sum(learner.total_steps for learner in self._learners)
-            curve = self._run.curve
-            self._progress(Status(steps, total, curve[-1].regret if curve else None))
+            curve, leads = self._run.curve, self._run.lead_curve
+            status = Status(steps, total, curve[-1].regret if curve else None)
+            status.lead, status.regret_label = leads[-1].lead if leads else None, self._regret_label
+            self._progress(status)
+
+
+def _last_steps(curve: Sequence[Point | LeadPoint]) -> int:
+    return curve[-1].steps if curve else 0
+
+
+def regret_label(config: EnvConfig) -> str:
+    """What the regret curve of a run in this env measures."""
+    if config.rounds:
+        return "session regret"
+    return "whole-shoe regret" if config.show_cards else config.regret_label

@@ -12,6 +12,7 @@ from bj_gym._compiled.records import Array
 from bj_gym._system.frames import Records, records_html
 from bj_gym.actions import INSURANCE, PLAYS, STAND, Action
 from bj_gym.cards import ACE, value_name
+from bj_gym.config import EnvConfig, read_config
 from bj_gym.evaluation.exact.hints import hints_for
 from bj_gym.evaluation.exact.played_chart import PlayedChart, played_cells
 from bj_gym.evaluation.exact.repeatable import UngradableError, repeatable
@@ -41,6 +42,7 @@ class Grade(Result):
         regret: the optimal expected profit minus the policy's, `solve().ev - ev`. It can be below 0
             if the policy insures well in a shoe rich in tens, or plays split hands better than the
             solver's convention allows.
+        basic_regret: the regret of basic strategy in the same round.
         agreement: the fraction of opening hands on which the policy plays basic strategy, with each
             hand counted once. It is None if there are no decisions to make.
         weighted_agreement: the fraction of all decisions on which the policy plays basic strategy,
@@ -59,6 +61,7 @@ class Grade(Result):
 
     ev: float
     regret: float
+    basic_regret: float
     agreement: float | None
     weighted_agreement: float | None
     mistakes: Records[Mistake]
@@ -73,6 +76,10 @@ class Grade(Result):
         parts = [f"ev={self.ev:.6f}", f"regret={self.regret:.6f}"]
         parts.append(f"agreement={self.agreement and round(self.agreement, 3)}")
         return f"Grade({', '.join([*parts, *map(repr, [self.conditions, *self.warnings])])})"
+
+    @property
+    def regret_label(self) -> str:
+        return read_config(self.env_kwargs).regret_label
 
     @property
     def warnings(self) -> list[str]:
@@ -186,11 +193,14 @@ def grade_round(player: BoundPolicy, shoe: Sequence[int] | None = None) -> Grade
     advised = basic.decide(decisions.views)
     agrees = decisions.action_probs[rows, advised]
     opening = (decisions.views["length"] == 2) & ~decisions.after_split & ~is_insurance
-    basic_regret = solve(player.rules).ev - basic.ev
+    usual_basic_regret = basic_regret = solve(player.rules).ev - basic.ev
+    if shoe is not None:
+        basic_regret = exact_regret(basic.bound_to(EnvConfig((player.rules,))), shoe)
     cells = played_cells(decisions, opening, advised, costs)
     return Grade(
         ev=ev,
         regret=game.ev - ev,
+        basic_regret=basic_regret,
         agreement=float(agrees[opening].mean()) if opening.any() else None,
         weighted_agreement=float(np.average(agrees, weights=decisions.frequency))
         if len(rows)
@@ -202,11 +212,17 @@ def grade_round(player: BoundPolicy, shoe: Sequence[int] | None = None) -> Grade
             decisions.frequency[~is_insurance] @ decisions.action_probs[~is_insurance],
             advised[~is_insurance],
         ),
-        hints=hints_for(player, decisions, best, costs, illegal, game.ev - ev - basic_regret),
+        hints=hints_for(player, decisions, best, costs, illegal, game.ev - ev - usual_basic_regret),
         exact=not (note := game.approximation(decisions.splits_made())),
         note=note,
         **result_fields(player, alone=True),
     )
+
+
+def exact_regret(player: BoundPolicy, shoe: Sequence[int] | None = None) -> float:
+    """The `regret` of `grade_round`, without the time that the rest of the grade takes."""
+    game = game_of(player.rules, read_shoe(shoe, player.rules))
+    return game.ev - evaluate_policy(game, repeatable(player), split_decisions=False).ev
 
 
 def exact_grade(player: BoundPolicy) -> Grade | None:

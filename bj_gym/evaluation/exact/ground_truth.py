@@ -18,7 +18,7 @@ from bj_gym.evaluation.results import Result, result_fields
 from bj_gym.loading.binding import bind_in_casinos
 from bj_gym.loading.options import EnvKwargs, PolicyOptions, with_task
 from bj_gym.loading.sources import PolicySource
-from bj_gym.observation.encoding import Observation, encoding_of
+from bj_gym.observation.encoding import Observation, encoding_of, observation_hashes
 from bj_gym.policy.bound import BoundPolicy
 from bj_gym.rules import RulesSource, hit_or_stand_rules, read_shoe
 from bj_gym.solver.solution import game_of
@@ -27,6 +27,9 @@ from bj_gym.view import legal_masks
 
 if TYPE_CHECKING:
     from pandas import DataFrame
+
+_NEGLIGIBLE_VISITS = 1e-11
+"""Most steps are visited less often than this, and together they move a mean by about 1e-7."""
 
 
 class ValueErrors(NamedTuple):
@@ -184,11 +187,12 @@ def round_truth(
     *,
     reward: str | None = None,
     every_row: bool = True,
+    with_optimal: bool = True,
 ) -> GroundTruth:
     """Compute the `GroundTruth` of a bound policy.
 
-    If `every_row` is False, the result has only the visited rows, and `q` only for the plays that
-    the policy makes.
+    If `every_row` is False, the result lacks the rows that are almost never visited, and has `q`
+    only for the plays that the policy makes. If `with_optimal` is False, `q_optimal` is not valid.
     """
     policy_fn, config = repeatable(player), player.config
     if config.bets or player.bets != (1,):
@@ -200,11 +204,11 @@ def round_truth(
     configs = (*player.source.trained_in, replace(config, reward=reward or config.reward))
     uses_payouts = configs[-1 if reward else 0].reward == "payout"
     game = game_of(rules, read_shoe(shoe, rules))
-    steps = RoundSteps(
-        game, policy_fn, insurance_advance(rules) if uses_payouts else None, every_step=every_row
-    )
+    advance = insurance_advance(rules) if uses_payouts else None
+    steps = RoundSteps(game, policy_fn, advance, every_step=every_row, with_best=with_optimal)
+    min_weight = 0 if every_row else _NEGLIGIBLE_VISITS
     rows = _merge_duplicates(
-        _concatenate(_merge_duplicates(_rows_of(part, player)) for part in steps)
+        _concatenate(_merge_duplicates(_rows_of(part, player, min_weight)) for part in steps)
     )
     order = np.argsort(-rows.visits, kind="stable")
     rows = _Rows(*(_take_rows(column, order) for column in rows))
@@ -249,8 +253,8 @@ class _Rows(NamedTuple):
     q_optimal: Array
 
 
-def _rows_of(steps: Steps, player: BoundPolicy) -> _Rows:
-    indices = np.flatnonzero(steps.weight > 0)
+def _rows_of(steps: Steps, player: BoundPolicy, min_weight: float) -> _Rows:
+    indices = np.flatnonzero(steps.weight > min_weight)
     views = copy_records(steps.views.ravel(), indices)
     visits, weight = steps.visits.take(indices), steps.weight.take(indices)
     probs, q, q_optimal = (
@@ -262,7 +266,7 @@ def _rows_of(steps: Steps, player: BoundPolicy) -> _Rows:
     # It must therefore have almost no weight in that state's action probabilities.
     prob_weight = np.where(views["legal"] == 1 << STAND, 1e-30 if player.textbook_ace else 1, 1)
     v = np.einsum("rp,rp->r", probs, q)
-    keys, in_split = _keys_of(_observations(views, player)), weight * steps.in_split
+    keys, in_split = observation_hashes(_observations(views, player)), weight * steps.in_split
     return _Rows(
         keys,
         views,
@@ -281,14 +285,6 @@ def _observations(views: Array, player: BoundPolicy) -> Observation:
         return encoding_of(player.config).encode(views)
     up = np.where(views["up"] == ACE, player.textbook_ace, views["up"])
     return np.column_stack([views["total"], up, views["soft"]]).astype(np.int64)
-
-
-def _keys_of(batch: Observation) -> Array:
-    """Return a 64-bit hash of each observation. Hashes sort many times faster than rows."""
-    if isinstance(batch, Mapping):
-        batch = np.column_stack(list(batch.values()))
-    words = np.ascontiguousarray(batch, np.float32).view(np.uint32)
-    return np.asarray(words @ np.random.default_rng(0).bit_generator.random_raw(words.shape[1]))
 
 
 def _merge_duplicates(rows: _Rows) -> _Rows:

@@ -2,9 +2,12 @@
 
 from collections.abc import Callable
 
-from bj_gym._compiled.records import Array
+import numpy as np
+
+from bj_gym._compiled.records import Array, copy_records
 from bj_gym._inputs.errors import InputError
 from bj_gym.actions import PLAYS
+from bj_gym.observation.encoding import encoding_of, observation_hashes
 from bj_gym.policy.bound import BoundPolicy
 
 
@@ -27,6 +30,7 @@ def repeatable(player: BoundPolicy) -> Callable[[Array], Array]:
 
     def policy_fn(views: Array) -> Array:
         nonlocal checked
+        views, place_of = _distinct(player, views)
         probs = player.probs(views)
         if not (checked or player.repeats(views, probs)):
             raise UngradableError(
@@ -34,6 +38,17 @@ def repeatable(player: BoundPolicy) -> Callable[[Array], Array]:
                 "action probabilities instead of sampled actions, or use grade_shoe"
             )
         checked = True
-        return probs[:, :PLAYS]
+        return probs[:, :PLAYS].take(place_of, axis=0)
 
     return policy_fn
+
+
+def _distinct(player: BoundPolicy, views: Array) -> tuple[Array, Array]:
+    """Return the views that a policy can tell apart, and each view's place among them."""
+    if not player.observes:
+        return views, np.arange(len(views))
+    hashes = observation_hashes(encoding_of(player.config).encode(views))
+    distinct, place_of = np.unique(hashes, return_inverse=True)
+    rows = np.empty(len(distinct), int)
+    rows[place_of] = np.arange(len(views))
+    return copy_records(views, rows), place_of

@@ -39,7 +39,9 @@ def value_fit(player: BoundPolicy) -> ValueFit | None:
         return None
     # A critic estimates the values of the stochastic policy, not those of the greedy one.
     is_critic = player.source.training_setup["algorithm"] == "ppo"
-    truth = round_truth(replace(player, deterministic=not is_critic), every_row=False)
+    truth = round_truth(
+        replace(player, deterministic=not is_critic), every_row=False, with_optimal=not is_critic
+    )
     estimates = estimate(truth.observations)
     points = np.column_stack(truth.paired_with(estimates, optimal=not is_critic))[:_MAX_POINTS]
     regret = None if is_critic else solve(player.rules).ev - truth.ev

@@ -1,11 +1,11 @@
 """Many tables that play each round together, so that a policy can be queried in batches."""
 
-from typing import NamedTuple
+from copy import copy
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from bj_gym._compiled.records import Array, copy_records, new_records
-from bj_gym._inputs.errors import InputError
 from bj_gym.config import EnvConfig
 from bj_gym.engine.state import new_tables, seed_tables
 from bj_gym.envs.tables import others_plays
@@ -38,6 +38,11 @@ class Steps(NamedTuple):
     actions: Array
 
 
+def select_steps(step: Steps, mask: Array) -> Steps:
+    rows = np.flatnonzero(mask)
+    return Steps(step.tables[rows], copy_records(step.views, rows), step.actions[rows].astype(int))
+
+
 class Lockstep:
     """A batch of tables that all finish one round before any starts the next."""
 
@@ -51,11 +56,7 @@ class Lockstep:
         staggered: bool = True,
     ) -> None:
         config, seats = player.config, player.config.seats
-        if config.bankroll or config.rounds:
-            raise InputError(
-                "simulated play has no limit of money or rounds, so it cannot show a policy its "
-                "bankroll or its rounds left; use grade_session"
-            )
+        player.check_not_in_session()
         check_sitting_out(player.bets, seats)
         self.tables = new_tables(config.dealt[0], count, seats)
         seed_tables(self.tables, seed, (stream,))
@@ -83,6 +84,13 @@ class Lockstep:
         if self._memory:
             self._memory.starts |= self.tables["spent"] | (not self._whole_shoe)
         open_rounds(self.tables, self.before_deal, self._sees_bets)
+
+    def clone(self, rows: Array) -> Self:
+        """Copy these tables, on which a policy without memory can then play the open round."""
+        clone = copy(self)
+        clone.tables = copy_records(self.tables, rows)
+        clone.before_deal = copy_records(self.before_deal, rows)
+        return clone
 
     def play(
         self,

@@ -25,6 +25,10 @@ def shoe_runs_out(config: EnvConfig) -> bool:
     return _exhausted_rate(config.dealt[0], config.other_players) > _MAX_EXHAUSTED_RATE
 
 
+def is_solvable(config: EnvConfig) -> bool:
+    return not (config.hides_cards or shoe_runs_out(config))
+
+
 def check_solvable(config: EnvConfig) -> None:
     config.check_hides_no_cards("an estimate through whole shoes")
     if shoe_runs_out(config):

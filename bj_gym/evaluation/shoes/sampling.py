@@ -18,7 +18,7 @@ from bj_gym.actions import HIT, INSURANCE
 from bj_gym.counting import HI_LO
 from bj_gym.engine.legal import ONLY_STAND
 from bj_gym.engine.tally import MAX_TALLIED
-from bj_gym.evaluation.rollout.lockstep import Lockstep, Steps
+from bj_gym.evaluation.rollout.lockstep import Lockstep, Steps, select_steps
 from bj_gym.evaluation.shoes.control_variate import ControlVariate
 from bj_gym.policy.bound import NET_COST, SOLVER_COST, TABLE_COST, BoundPolicy
 from bj_gym.solver.dealer import removal_of
@@ -231,9 +231,7 @@ class ShoeSampler:
             round_of[in_play] = rounds + np.arange(len(in_play))
             for step in log:
                 is_decision = (round_of[step.tables] >= 0) & (step.views["legal"] != ONLY_STAND)
-                steps.append(
-                    _select_steps(step._replace(tables=round_of[step.tables]), is_decision)
-                )
+                steps.append(select_steps(step._replace(tables=round_of[step.tables]), is_decision))
             rounds, in_play = rounds + len(in_play), in_play[~lockstep.tables["spent"][in_play]]
         shoe_of, before, placed = zip(*parts, strict=True)
         return Rounds(
@@ -250,7 +248,7 @@ class ShoeSampler:
     ) -> ValuedDecisions:
         weights, bets = np.zeros(len(columns)), played.bets
         weights[drawn.rows] = 1 / drawn.probs
-        chosen = [_select_steps(step, weights[step.tables] > 0) for step in played.steps]
+        chosen = [select_steps(step, weights[step.tables] > 0) for step in played.steps]
         rounds, actions = (np.concatenate([step[place] for step in chosen]) for place in (0, 2))
         views = join_records([step.views for step in chosen])
         values = decision_values(self._rules, views, self._threads)
@@ -289,8 +287,3 @@ class ShoeSampler:
         without = decision_values(self._rules, alone, self._threads)
         gains[opening] = np.nanmax(values[opening], axis=1) - np.nanmax(without, axis=1)
         return gains
-
-
-def _select_steps(step: Steps, mask: Array) -> Steps:
-    rows = np.flatnonzero(mask)
-    return Steps(step.tables[rows], copy_records(step.views, rows), step.actions[rows].astype(int))

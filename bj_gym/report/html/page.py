@@ -20,10 +20,10 @@ summary { cursor: pointer; font-weight: 600; margin: .5em 0 }
 """
 
 
-def html_page(title: str, body: str) -> str:
+def html_page(title: str, body: str, style: str = "") -> str:
     return (
         '<!doctype html>\n<html lang="en"><head><meta charset="utf-8">'
         '<meta name="viewport" content="width=device-width, initial-scale=1">'
-        f"<title>{html_text(title)}</title><style>{_STYLE}</style></head>\n"
-        f"<body><h1>{html_text(title)}</h1>\n{body}\n<p>bj-gym {__version__}</p></body></html>\n"
+        f"<title>{html_text(title)}</title><style>{_STYLE}{style}</style></head>\n"
+        f"<body>{body}\n<p>bj-gym {__version__}</p></body></html>\n"
     )

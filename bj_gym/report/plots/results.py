@@ -13,10 +13,10 @@ from bj_gym.cards import value_name
 from bj_gym.charts.cells import UP_CARDS
 from bj_gym.counting import HI_LO
 from bj_gym.evaluation.card_weights import CardWeights
-from bj_gym.evaluation.comparison import Entry
 from bj_gym.evaluation.exact.value_fit import ValueFit
 from bj_gym.evaluation.results import Z95
 from bj_gym.evaluation.rollout.bankroll_paths import Paths
+from bj_gym.evaluation.rollout.summary import Simulation
 from bj_gym.evaluation.seeds import over_seeds
 from bj_gym.evaluation.shoes.grading import ShoeGrade
 from bj_gym.report.plots.canvas import Picture, as_label, new_axes
@@ -24,38 +24,25 @@ from bj_gym.report.plots.canvas import Picture, as_label, new_axes
 _SMALLEST_REGRET = 1e-4  # percent; keeps a regret of 0 on the log axis
 
 
-def leads(entries: Sequence[Entry]) -> Figure:
-    paired = [(entry.name, entry.over_basic) for entry in entries]
-    label = "lead over basic strategy, % of a minimum bet, with 95% interval"
-    figure, axes = new_axes(label, "", (7.5, 1 + 0.3 * len(paired)))
-    means, errors = zip(*((100 * x.ev, 100 * Z95 * x.stderr) for _, x in paired), strict=True)
-    axes.errorbar(means, range(len(paired)), xerr=errors, fmt="o", capsize=3)
-    axes.axvline(0, color="black", linewidth=0.8)
-    axes.set_yticks(range(len(paired)), [as_label(name) for name, _ in paired])
-    axes.set_ylim(len(paired) - 0.5, -0.5)
-    if max(map(abs, means)) > 5:  # One hopeless policy would otherwise flatten the rest.
-        axes.set_xscale("symlog", linthresh=0.1)
-        axes.xaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
-    return figure
-
-
 Curve = Sequence[tuple[float, float]]
 """A learning curve, as (training steps, regret) pairs."""
 
 
-def curves_by_settings(trained: Sequence[tuple[str, dict[str, Any]]]) -> dict[str, list[Curve]]:
-    """Group learning curves. Finished runs share a group if they differ only in their seed."""
+def runs_by_settings(
+    trained: Sequence[tuple[str, dict[str, Any]]],
+) -> dict[str, list[dict[str, Any]]]:
+    """Group training records. Finished runs share a group if they differ only in their seed."""
     groups: dict[str, list[tuple[str, dict[str, Any]]]] = defaultdict(list)
     for name, training in trained:
         key = repr(training["settings"] | {"seed": 0}) if training["finished"] else name
         if all(other["settings"] != training["settings"] for _, other in groups[key]):
             groups[key].append((name, training))
-    kinds = [
-        "{algorithm}, {reward} reward".format(**runs[0][1]["settings"]) for runs in groups.values()
-    ]
+    algorithms = [runs[0][1]["settings"]["algorithm"] for runs in groups.values()]
     return {
-        kind if kinds.count(kind) == 1 else runs[0][0]: [curve_of(training) for _, training in runs]
-        for kind, runs in zip(kinds, groups.values(), strict=True)
+        algorithm if runs[1:] and algorithms.count(algorithm) == 1 else runs[0][0]: [
+            training for _, training in runs
+        ]
+        for algorithm, runs in zip(algorithms, groups.values(), strict=True)
     }
 
 
@@ -63,16 +50,16 @@ def curve_of(training: dict[str, Any]) -> Curve:
     return [(point["steps"], point["regret"]) for point in training["curve"]]
 
 
-def regret_curves(groups: Mapping[str, Sequence[Curve]], basic_regret: float) -> Figure:
+def regret_curves(groups: Mapping[str, Sequence[Curve]], basic_regret: float, label: str) -> Figure:
     """Draw a line for each seed and, for several seeds, their mean with its 95% interval."""
-    figure, axes = new_axes("training steps, millions", "exact regret, % of a bet")
+    figure, axes = new_axes("training steps, millions", f"{label}, % of a bet")
     for colour, (name, curves) in enumerate(groups.items()):
         lines = [
             (np.array(curve) * (1e-6, 100)).clip(min=(0, _SMALLEST_REGRET)).T
             for curve in curves
             if curve
         ]
-        label = f"{as_label(name)}, {len(lines)} seeds" if len(lines) > 1 else as_label(name)
+        title = f"{as_label(name)}, {len(lines)} seeds" if len(lines) > 1 else as_label(name)
         for steps, regrets in lines:
             is_single = len(lines) == 1
             axes.plot(
@@ -82,7 +69,7 @@ def regret_curves(groups: Mapping[str, Sequence[Curve]], basic_regret: float) ->
                 color=f"C{colour}",
                 markersize=3,
                 linewidth=1.2 if is_single else 0.5,
-                label=label if is_single else None,
+                label=title if is_single else None,
             )
         if len(lines) > 1:
             steps = np.unique(lines[0][0].clip(max=min(line[0][-1] for line in lines)))
@@ -91,7 +78,7 @@ def regret_curves(groups: Mapping[str, Sequence[Curve]], basic_regret: float) ->
                 over_seeds([math.log(np.interp(at, *line)) for line in lines]) for at in steps
             ]
             axes.plot(
-                steps, np.exp([spread.mean for spread in spreads]), color=f"C{colour}", label=label
+                steps, np.exp([spread.mean for spread in spreads]), color=f"C{colour}", label=title
             )
             axes.fill_between(
                 steps,
@@ -139,14 +126,12 @@ def learned_values(fits: Mapping[str, ValueFit]) -> Figure:
     return figure
 
 
-def bets_by_count(entries: Sequence[Entry]) -> Figure:
+def bets_by_count(played: Sequence[tuple[str, Simulation]]) -> Figure:
     figure, axes = new_axes("true count before the deal, rounded down", "mean bet, in minimum bets")
-    for place, entry in enumerate(entries):
-        rows = entry.simulation.by_count
+    for place, (name, simulation) in enumerate(played):
+        rows = simulation.by_count
         counts, bets = [row.true_count for row in rows], [row.mean_bet for row in rows]
-        axes.plot(
-            counts, bets, marker="osx^+"[place % 5], fillstyle="none", label=as_label(entry.name)
-        )
+        axes.plot(counts, bets, marker="osx^+"[place % 5], fillstyle="none", label=as_label(name))
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     figure.legend(loc="outside right upper", frameon=False)
     return figure

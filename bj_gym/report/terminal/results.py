@@ -9,78 +9,69 @@ from rich.padding import Padding
 from rich.text import Text
 
 from bj_gym._system.console import counted, printable
+from bj_gym._system.tables import heading, key_lines, table
 from bj_gym.bankroll.planning import Plan
 from bj_gym.benchmark.scoring import Score
 from bj_gym.cards import value_name
 from bj_gym.charts.cells import UP_CARDS
 from bj_gym.evaluation.card_weights import CardWeights
 from bj_gym.evaluation.comparison import Comparison
+from bj_gym.evaluation.comparison_text import conditions, evaluation_text, payouts_text
+from bj_gym.evaluation.evaluating import Evaluation
 from bj_gym.evaluation.exact.grading import Grade, Grades
+from bj_gym.evaluation.figures import money_key, money_rows, percent, with_interval
 from bj_gym.evaluation.results import Z95
 from bj_gym.evaluation.rollout.summary import Simulation
 from bj_gym.evaluation.shoes.grading import Ceiling, ShoeGrade
 from bj_gym.report.marks import verdict_of
 from bj_gym.report.plan_rows import INDICES_PRICED, plan_key, plan_tables, plan_title, plan_words
 from bj_gym.report.rows import (
-    MONEY_KEY,
     SHOE_KEY,
-    check_title,
     count_rows,
     depth_rows,
-    edge_rows,
     loss_rows,
-    money_rows,
-    percent,
     ranking_key,
     ranking_rows,
     remarks,
     seed_rows,
     shoe_rows,
-    with_interval,
 )
 from bj_gym.report.terminal.charts import chart_text
-from bj_gym.report.terminal.tables import heading, table
 from bj_gym.rules import rules_name
 from bj_gym.tasks import TASKS
 
 
-def _key(*lines: str) -> Group:
-    """Dim lines that explain the table above them."""
-    return Group(*(Text(line, "dim") for line in lines))
-
-
 def simulation_text(result: Simulation) -> Group:
+    money = money_rows([(result.policy, result)])
     return Group(
         heading(f"{result.policy}: {counted(result.rounds, 'round')}"),
         Text(printable(result.conditions), "dim"),
         Text(f"Edge {with_interval(result.ev, result.stderr)} of a minimum bet per round (95%)\n"),
-        table(money_rows([(result.policy, result)])),
-        _key(*MONEY_KEY),
+        table(money),
+        key_lines(*money_key(money)),
         Text(),
         table(count_rows(result)),
     )
 
 
 def comparison_text(comparison: Comparison) -> Group:
+    if isinstance(comparison, Evaluation):
+        return evaluation_text(comparison, comparison.references, comparison.basic_win)
     entries = comparison.entries
     shoe_grades = [entry.shoe_grade for entry in entries if entry.shoe_grade]
-    money = money_rows([(entry.name, entry.simulation) for entry in entries])
     return Group(
         heading(rules_name(comparison.rules)),
         table(ranking_rows(comparison)),
         Text(),
         heading(comparison.verdict),
-        _key(*ranking_key(comparison)),
+        key_lines(conditions(comparison), *ranking_key(comparison)),
         *([Group(Text(), table(seed_rows(comparison)))] if comparison.seeds else []),
-        *([Group(Text(), table(shoe_rows(shoe_grades)), _key(SHOE_KEY))] if shoe_grades else []),
-        Text(),
-        heading(check_title(comparison)),
-        table(edge_rows(comparison)),
         *(
-            [Group(Text(), table(money), _key(*MONEY_KEY))]
-            if any(entry.paths for entry in entries)
+            [Group(Text(), table(shoe_rows(shoe_grades)), key_lines(SHOE_KEY))]
+            if shoe_grades
             else []
         ),
+        *payouts_text(comparison),
         *(Text(printable(line), "dim") for line in ["", *remarks(comparison)]),
     )
 
@@ -88,13 +79,13 @@ def comparison_text(comparison: Comparison) -> Group:
 def grade_text(grade: Grade) -> Group:
     """A policy's chart, with the cells that differ from basic strategy marked, and its mistakes."""
     codes = grade.chart.codes("*")
+    regret, basic_regret = (percent(x, 5).lstrip("+") for x in (grade.regret, grade.basic_regret))
     differing = sum("*" in code for code in codes.values())
     return Group(
         heading(f"{grade.policy}: one round"),
         Text(printable(grade.conditions), "dim"),
-        Text(
-            f"Edge {percent(grade.ev, 5)}, regret {percent(grade.regret, 5).lstrip('+')} of a bet"
-        ),
+        Text(f"Edge {percent(grade.ev, 5)} of a bet"),
+        Text(f"{grade.regret_label.capitalize()} {regret} (basic strategy: {basic_regret})"),
         *(Text(warning.capitalize(), "yellow") for warning in grade.warnings),
         chart_text(codes, f"* differs from basic strategy: {differing} of {len(codes)} cells\n"),
         heading("Costliest mistakes"),
@@ -130,7 +121,7 @@ def shoe_grade_text(grade: ShoeGrade) -> Group:
             "as follows\n"
         ),
         table(shoe_rows([grade])),
-        _key(SHOE_KEY),
+        key_lines(SHOE_KEY),
         Text(),
         heading("Costliest mistakes"),
         *(Text(f"  {mistake}") for mistake in grade.mistakes[:5]),
@@ -157,12 +148,13 @@ def score_text(result: Score) -> Group:
 
 
 def grades_text(grades: Grades) -> Group:
-    rows = [
-        [rules_name(g.rules), percent(g.ev, 4), percent(g.regret, 4).lstrip("+")] for g in grades
-    ]
+    label, rows = max((grade.regret_label for grade in grades), key=len), []
+    for grade in grades:
+        regrets = (percent(x, 4).lstrip("+") for x in (grade.regret, grade.basic_regret))
+        rows.append([rules_name(grade.rules), percent(grade.ev, 4), *regrets])
     return Group(
-        heading(f"{grades[0].policy} in {len(grades)} casinos: mean regret {grades.regret:.4%}"),
-        table([["rules", "edge", "regret"], *rows]),
+        heading(f"{grades[0].policy} in {len(grades)} casinos: mean {label} {grades.regret:.4%}"),
+        table([["rules", "edge", label, "basic strategy's"], *rows]),
         *([f"{grades.unread_replies:,} replies were unread."] if grades[0].prompts else []),
     )
 
@@ -194,10 +186,10 @@ def weights_text(result: CardWeights) -> Group:
     return Group(
         heading(f"{result.policy}: each card's effect on the next round, with one deck left"),
         table([header, row("weight %", result.weights), row("true %", result.effects_of_removal)]),
-        _key("Weight is the agent's estimate, and true is the exact effect, in % of a bet."),
+        key_lines("Weight is the agent's estimate, and true is the exact effect, in % of a bet."),
         Text(f"\nThe correlation is {result.correlation:.3f}.\n"),
         table(ages),
-        _key("Strength is a card's weight once that many more cards are seen; 1 is the mean."),
+        key_lines("Strength is a card's weight once that many more cards are seen; 1 is the mean."),
     )
 
 
@@ -206,4 +198,6 @@ def plan_text(plan: Plan) -> Group:
     words = plan_words(plan)
     if len(plan.indices) > INDICES_PRICED:
         words.append(f"The plan uses {len(plan.indices)} indices; --out plan.html lists them all.")
-    return Group(heading(plan_title(plan)), _key(*words), *tables, _key("", plan_key(plan)))
+    return Group(
+        heading(plan_title(plan)), key_lines(*words), *tables, key_lines("", plan_key(plan))
+    )

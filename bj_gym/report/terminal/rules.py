@@ -4,7 +4,7 @@ from dataclasses import asdict, fields
 
 from rich.console import Group
 
-from bj_gym.report.terminal.tables import heading, table
+from bj_gym._system.tables import heading, table
 from bj_gym.rules import Rules, casinos, rules_name
 
 
