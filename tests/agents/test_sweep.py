@@ -44,7 +44,7 @@ def test_a_failed_run_stops_no_other_and_a_restart_skips_finished_ones(cli, conf
     written = (out / "stardust-tabular-0" / "model.npz").stat().st_mtime_ns
     assert blocked.name in cli("sweep", config, "--out", out)
     assert (out / "stardust-tabular-0" / "model.npz").stat().st_mtime_ns == written
-    assert (out / "report.html").read_text().count("<h2>") == 2
+    assert (out / "report.html").read_text().count("<article") == 2
 
 
 @pytest.mark.full

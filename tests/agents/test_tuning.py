@@ -1,6 +1,7 @@
 """Every run takes its hyperparameters from one table, and keeps within its budget."""
 
 import json
+import re
 from dataclasses import MISSING, fields
 
 import gymnasium as gym
@@ -151,7 +152,7 @@ def test_the_demo_gives_the_agents_of_two_train_commands(cli, tmp_path):
     flags = "--rules", "european", "--steps", 20_000, "--seed", 3
     entries = json.loads(cli("demo", *flags, "--out", tmp_path, "--json"))["entries"]
     assert [entry["name"] for entry in entries] == ["basic", "ppo", "dqn"]
-    assert "<h2>european</h2>" in (tmp_path / "report.html").read_text()
+    assert re.search("<h1>[^<]*european", (tmp_path / "report.html").read_text())
     for entry in entries[1:]:
         cli("train", entry["name"], *flags, "--out", tmp_path / "again", "--overwrite")
         assert grade(tmp_path / "again").ev == entry["grade"]["ev"]

@@ -93,7 +93,7 @@ def test_solve_and_simulate_print_the_python_result(cli):
 
 
 @pytest.mark.slow
-def test_train_takes_a_config_under_flags_and_evaluate_marks_differences(cli, tmp_path):
+def test_train_takes_a_config_under_flags_and_grade_marks_differences(cli, tmp_path):
     (tmp_path / "mine.toml").write_text("decks = 2")
     (tmp_path / "run.toml").write_bytes(
         b'\xef\xbb\xbfAlgorithm = "Tabular"\r\nrules = "mine.toml"\r\nSTEPS = 1e9\r\nseed = "4"\r\n'
@@ -116,7 +116,8 @@ def test_train_takes_a_config_under_flags_and_evaluate_marks_differences(cli, tm
     assert "--overwrite" in cli("train", *flags, status=2)
     assert "Trained in" in cli("train", "--resume", "--out", tmp_path / "run")
     text = cli("evaluate", tmp_path / "run", "--rounds", 20_000)
-    assert text.count("+/-") == 4
+    assert text.count("+/-") == 6  # two leads, basic strategy's win, two payouts and their gap
+    text = cli("grade", tmp_path / "run")
     assert text.count("*") - 1 == int(text.split("differs from basic strategy: ")[1].split()[0]) > 0
 
 
@@ -145,10 +146,8 @@ def test_the_report_is_self_contained_and_names_stay_text(cli, counter_run, tmp_
         assert not re.search(r'<script|href="[^#]|\x1b', picture)
     assert "&lt;script&gt;[red]$x^$" in page
     assert page.count("<img") == page.count('src="data:image/svg') == 5
-    assert all(
-        word in page
-        for word in ("Indices", "Bankrolls", "Costliest mistakes", "Regret while training")
-    )
+    for word in ("indices", "bankrolls", "costliest mistakes", "learning curves"):
+        assert word in page.lower()
     entries = json.loads((tmp_path / "r.json").read_text())["entries"]
     assert [entry["bets"] for entry in entries] == [[1, 8], [1, 8], [1]]
 

@@ -102,7 +102,8 @@ def test_evaluate_takes_several_runs_and_the_page_says_what_the_terminal_does(cl
     assert result["verdict"] in words and result["verdict"] in shown
     for line in printed.splitlines()[3:6]:
         assert " ".join(line.split()) in shown
-    assert f"{result['entries'][1]['grade']['regret']:.4%}" in printed.splitlines()[4]
+    assert f"{result['entries'][1]['over_basic']['ev']:+.3%}" in printed.splitlines()[5]
+    assert f"{result['entries'][1]['grade']['regret']:.4%}" in shown
 
 
 @pytest.mark.slow

@@ -76,9 +76,7 @@ def test_the_control_changes_the_charts_and_a_cell_gives_the_solvers_values(page
         shown = re.findall(r"(\w+) ([+-]\d\.\d+)", readout(twelve))
         shown = {Action[name.upper()]: float(value) for name, value in shown}
         assert shown == pytest.approx(values, abs=5.1e-4)
-        probed = bj_gym.probe(
-            policy, "T 2", "3", shoe=unseen, depletion=1 - (sum(unseen) - 2) / 312
-        )
+        probed = bj_gym.probe(policy, "T 2", "3", shoe=unseen)
         assert twelve.inner_text() == probed.action.name[0] == play
 
 
@@ -133,10 +131,11 @@ def test_a_mistakes_cost_agrees_with_the_value_of_the_index_that_it_ignores():
     def ignores_the_count(observations):
         return bj_gym.basic_strategy().predict(observations)[0]
 
-    insurance, *_ = bj_gym.compare([ignores_the_count], rounds=10**5).entries[0].departures.mistakes
+    mistakes = bj_gym.compare([ignores_the_count], rounds=10**5).entries[0].departures.mistakes
+    (insurance,) = (each for each in mistakes if each.decision == "insurance")
     table = bj_gym.count_strategy()
     (index,) = (each for each in table.indices if each.play == "insurance")
-    assert (insurance.decision, insurance.advised) == ("insurance", Action.INSURANCE)
+    assert insurance.advised == Action.INSURANCE
     assert insurance.cost == pytest.approx(table.index_values()[index], rel=0.3)
     assert insurance.true_count > index.count
 
