@@ -1,24 +1,30 @@
 """SB3's DQN, restricted to legal actions and trained with a squared loss."""
 
+import io
+import zipfile
 from dataclasses import dataclass
-from typing import Any
+from pathlib import Path
+from typing import Any, BinaryIO
 
 import numpy as np
 import torch
 from stable_baselines3 import DQN
 from stable_baselines3.dqn.policies import DQNPolicy, QNetwork
 
-from bj_agents.base.settings import STEPS, check_budget, tuned
+from bj_agents.base.learner import StepCallback
+from bj_agents.base.settings import STEPS_OR_SHARE, check_budget, tuned
 from bj_agents.base.torch_tools import seeded, torch_threads
 from bj_agents.networks import ILLEGAL, LEGAL_PLAYS, DecaySchedule, gumbel_like, one_hot_best
 from bj_agents.sb3.budget import BudgetedEnv
 from bj_agents.sb3.learner import MAX_STORED_STEPS, NetLearner, NetSettings, SkipsInfos
+from bj_agents.sb3.replay import pack_replay, unpack_replay
 from bj_gym._compiled.records import Array
 from bj_gym._inputs.values import number, whole
 from bj_gym.actions import STAND
 from bj_gym.policy.protocol import State
 
 _LOG_EVERY = 500
+_REPLAY_FILE = "replay.npz"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,7 +32,9 @@ class DQNSettings(NetSettings):
     algorithm = "dqn"
 
     buffer_size: int = tuned(whole(1, MAX_STORED_STEPS), "the replay buffer's size in steps")
-    target_update_interval: int = tuned(STEPS, "the lag of the target network, in env steps")
+    target_update_interval: int = tuned(
+        STEPS_OR_SHARE, "the lag of the target network, in env steps"
+    )
     exploration_fraction: float = tuned(number(1e-9, 1), "the share of steps for epsilon decay")
     exploration_final_eps: float = tuned(number(0, 1), "the value of epsilon after its decay")
     exploration_temperature: float = tuned(number(0, 10), "the temperature of softmax exploration")
@@ -141,14 +149,36 @@ class DQNLearner(NetLearner):
             )
         model.exploration_temperature = settings.exploration_temperature
         super().__init__(model, settings, settings.steps)
+        self._stored_replay, self._is_learning = b"", False
+
+    def learn(self, callback: StepCallback, log_folder: Path) -> None:
+        assert self.model.replay_buffer
+        if self._stored_replay:
+            unpack_replay(self._stored_replay, self.model.replay_buffer)
+        self._stored_replay, self._is_learning = b"", True
+        super().learn(callback, log_folder)
+        self._is_learning = False
 
     def save(self) -> bytes:
-        """Save with an exploration rate of 0, so that a plain `DQN.load` does not explore."""
+        """Save the model and, until training ends, its replay buffer.
+
+        The saved exploration rate is 0, so that a plain `DQN.load` does not explore.
+        """
         rate, self.model.exploration_rate = self.model.exploration_rate, 0.0
         try:
-            return super().save()
+            file = io.BytesIO(super().save())
         finally:
             self.model.exploration_rate = rate
+        if self._is_learning and self.model.replay_buffer:
+            with zipfile.ZipFile(file, "a") as archive:
+                archive.writestr(_REPLAY_FILE, pack_replay(self.model.replay_buffer))
+        return file.getvalue()
+
+    def restore(self, file: BinaryIO) -> None:
+        super().restore(file)
+        with zipfile.ZipFile(file) as archive:
+            if _REPLAY_FILE in archive.namelist():
+                self._stored_replay = archive.read(_REPLAY_FILE)
 
     @torch.no_grad()
     @torch_threads(1)

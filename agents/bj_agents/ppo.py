@@ -9,7 +9,15 @@ from sb3_contrib import MaskablePPO
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3 import PPO
 
-from bj_agents.base.settings import RATE, STEPS, SizeError, bets_setting, check_budget, tuned
+from bj_agents.base.settings import (
+    RATE,
+    STEPS_OR_SHARE,
+    STEPS_PER_ROUND,
+    SizeError,
+    bets_setting,
+    check_budget,
+    tuned,
+)
 from bj_agents.base.torch_tools import check_finite, seeded, torch_threads
 from bj_agents.networks import ILLEGAL, LEGAL_PLAYS, DecaySchedule, gumbel_like, one_hot_best
 from bj_agents.sb3.budget import BudgetedEnv, PlaysOnly
@@ -24,8 +32,6 @@ from bj_gym.observation.encoding import encoding_of
 from bj_gym.policy.protocol import State
 
 _MONEY = optional(number(1, MAX_BANKROLL))
-_ENV_STEPS_PER_ROUND = 4
-"""An upper bound on the mean number of env steps in a round, including its bet."""
 _NO_CLIPPING = 100.0
 """Disables clipping: a bet's noise is 100 times its edge, so clipping would penalise large bets."""
 
@@ -45,7 +51,9 @@ class PPOSettings(NetSettings):
     gae_lambda: float = tuned(number(0, 1), "the lambda of generalised advantage estimation")
     ent_coef: float = tuned(number(0, 10), "the initial entropy coefficient, which decays to 0")
     ent_power: float = tuned(number(0, 10), "the exponent of the entropy coefficient's decay")
-    bet_steps: int = tuned(STEPS, "with bets, the part of the budget that trains the betting net")
+    bet_steps: int = tuned(
+        STEPS_OR_SHARE, "with bets, the part of the budget that trains the betting net"
+    )
     bet_learning_rate: float = tuned(RATE, "the betting net's `learning_rate`")
     bet_ent_coef: float = tuned(number(0, 10), "the betting net's `ent_coef`")
 
@@ -68,7 +76,7 @@ class PPOSettings(NetSettings):
                 raise InputError("bet_steps is a part of steps, so it must be less than steps")
             shorter = min(self.bet_steps, self.steps - self.bet_steps)
             subject = "in each stage (bet_steps, and the rest of steps), one rollout"
-            check_budget(shorter, _ENV_STEPS_PER_ROUND * rollout, subject, *sizes)
+            check_budget(shorter, STEPS_PER_ROUND * rollout, subject, *sizes)
         self._check_memory(batch_size=min(self.batch_size, rollout), n_envs=self.n_envs)
         if rollout % self.batch_size == 1 and (self.mask or self.bets):
             cause = "leaves a last batch of one step, whose advantage cannot be normalised"

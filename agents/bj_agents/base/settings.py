@@ -1,11 +1,12 @@
 """The settings that every run has. Each learner adds its own, in its own file."""
 
-from dataclasses import MISSING, asdict, dataclass
+from dataclasses import MISSING, asdict, dataclass, fields
 from typing import Any, ClassVar
 
 from bj_gym._inputs.errors import InputError, slug
 from bj_gym._inputs.values import (
     Reader,
+    as_float,
     as_int,
     as_list,
     check_fields,
@@ -23,6 +24,10 @@ from bj_gym.tasks import task_name
 from bj_gym.wagers import read_bets
 
 STEPS = whole(1, 10**12)
+STEPS_OR_SHARE = whole(1, 10**12)
+"""A number of steps, or a percentage of the run's `steps`."""
+STEPS_PER_ROUND = 4
+"""An upper bound on the mean number of env steps in a round, including its bet."""
 RATE = number(1e-9, 1)
 
 
@@ -37,6 +42,14 @@ class SizeError(InputError):
 def tuned(read: Reader, meaning: str) -> Any:
     """Declare a hyperparameter whose default comes from `tuned.toml`."""
     return setting(MISSING, read, meaning)
+
+
+def steps_of(name: str, value: object, budget: object) -> int:
+    """Read a number of steps, or a percentage of the `budget`."""
+    if not str(value).strip().endswith("%"):
+        return int(STEPS(name, value))
+    share = as_float(f"{name}, as a share of steps,", value, 1e-9, 1)
+    return max(round(int(STEPS("steps", budget)) * share), 1)
 
 
 def count_setting(default: str | None) -> Any:
@@ -96,6 +109,8 @@ class Settings:
     checkpoint_seconds: float = setting(30.0, number(0, 86_400), "the seconds between checkpoints")
 
     def __post_init__(self) -> None:
+        for name in (spec.name for spec in fields(self) if spec.metadata["read"] is STEPS_OR_SHARE):
+            object.__setattr__(self, name, steps_of(name, vars(self)[name], self.steps))
         check_fields(self)
         if not (isinstance(self.rules, Rules) or self.takes_several_casinos):
             raise InputError(f"{self.algorithm} learns one casino; train ppo or dqn on several")

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from bj_agents.base.settings import STEPS
-from bj_agents.runs.tuning import TUNED
+from bj_agents.base.settings import STEPS, STEPS_PER_ROUND, Settings, steps_of
+from bj_agents.runs.tuning import TUNED, tunable_names
 from bj_gym.config import BETTING_ARGUMENTS
 from bj_gym.tasks import TASKS
 
@@ -13,6 +13,8 @@ _FORMAT_1_DEFAULTS: dict[str, dict[str, Any]] = {
     "ppo": {"average_fraction": 0, "bet_learning_rate": 0.003},
     "dqn": {"average_fraction": 0, "exploration_temperature": 0},
 }
+_FORMAT_1_STEPS = 24_000_000
+"""The first release's default budget for PPO and DQN. Other default budgets were as today."""
 
 
 def migrate_record(record: dict[str, Any]) -> dict[str, Any]:
@@ -36,10 +38,26 @@ def migrate_record(record: dict[str, Any]) -> dict[str, Any]:
     return record | {"settings": settings, "budgets": budgets, "step_scales": scales}
 
 
+def tuned_in_format_1(settings: Settings) -> list[str]:
+    """The settings that may have been defaults. Format 1 does not say which the user chose."""
+    is_default = settings.steps in (_FORMAT_1_STEPS, TUNED[settings.algorithm]["steps"])
+    return [name for name in tunable_names(settings) if name != "steps" or is_default]
+
+
+def in_env_steps(settings: dict[str, Any], budgets: dict[str, int]) -> dict[str, Any]:
+    """Restate the settings of a run that has `budgets`, so that a new run trains as much."""
+    if "bettor.zip" not in budgets:
+        return settings | {"steps": sum(budgets.values()) or settings["steps"]}
+    rollout = STEPS_PER_ROUND * settings["n_envs"] * settings["n_steps"]  # Format 1 rounded up.
+    playing = max(round(budgets["model.zip"] * (1 + 1 / _PLAYS_PER_ROUND)), rollout)
+    betting = max(budgets["bettor.zip"], rollout)
+    return settings | {"steps": playing + betting, "bet_steps": betting}
+
+
 def migrate_config(algorithm: str, given: dict[str, Any]) -> dict[str, Any]:
     """Convert a config of version 0.3 or earlier, where `steps` did not include `bet_steps`."""
     steps = STEPS("steps", given.get("steps", TUNED[algorithm]["steps"]))
-    bet_steps = STEPS("bet_steps", given["bet_steps"]) if "bet_steps" in given else 0
+    bet_steps = steps_of("bet_steps", given["bet_steps"], steps) if "bet_steps" in given else 0
     if given.get("bets") and not given.get("task") and bet_steps >= steps:
         return given | {"steps": steps + bet_steps}
     return given

@@ -2,7 +2,7 @@
 
 import tomllib
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
+from dataclasses import MISSING, fields, replace
 from math import log
 from pathlib import Path
 from typing import Any
@@ -30,6 +30,19 @@ def tuned_settings(cls: type[Settings], given: Mapping[str, Any]) -> Settings:
             settings = replace(settings, **{name: sizes[name] // 2})
 
 
+def tunable_names(settings: Settings) -> list[str]:
+    """The names of the settings that have their defaults in `tuned.toml`."""
+    return [spec.name for spec in fields(settings) if spec.default is MISSING]
+
+
+def names_at_tuned_values(settings: Settings) -> list[str]:
+    """The names of the settings that have the values which `tuned.toml` gives them today."""
+    tuned = _tuned_values(settings.algorithm, settings.steps, _env_kinds(settings.env_config))
+    default_steps = tuned.pop("steps")
+    values = vars(replace(settings, **tuned)) | {"steps": default_steps}
+    return [name for name in tunable_names(settings) if vars(settings)[name] == values[name]]
+
+
 def _env_kinds(config: EnvConfig) -> list[str]:
     kinds = {
         "casinos": len(config.casinos) > 1,
@@ -45,8 +58,4 @@ def _tuned_values(algorithm: str, steps: int, env_kinds: Iterable[str]) -> dict[
     rows = {name: row for name, row in table.items() if not isinstance(row, dict)}
     for kind in env_kinds:
         rows |= table.get(kind, {})
-    values = {name: row[column] if isinstance(row, list) else row for name, row in rows.items()}
-    for name, value in values.items():
-        if str(value).endswith("%"):
-            values[name] = max(round(steps * float(value[:-1]) / 100), 1)
-    return values
+    return {name: row[column] if isinstance(row, list) else row for name, row in rows.items()}
