@@ -19,7 +19,7 @@ from bj_agents.base.q_learning import (
 from bj_gym._compiled.jit import entry
 from bj_gym._compiled.records import Array
 from bj_gym._inputs.errors import InputError
-from bj_gym._inputs.values import as_bool, setting
+from bj_gym._inputs.values import as_bool, optional, setting
 from bj_gym.cards import full_shoe
 from bj_gym.observation.encoding import hand_views
 from bj_gym.policy.protocol import State
@@ -30,8 +30,15 @@ from bj_gym.situations import situations
 class LinearSettings(QSettings):
     algorithm = "linear"
 
-    composition: bool = setting(False, as_bool, "observe each card value's unseen share")
+    composition: bool | None = setting(
+        None, optional(as_bool), "observe each card value's unseen share; true unless `show_cards`"
+    )
     show_cards: bool = setting(False, as_bool, "observe the cards as dealt, and sum them")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.composition is None:
+            object.__setattr__(self, "composition", not self.show_cards)
 
     def check_trainable(self) -> None:
         if self.composition == self.show_cards:

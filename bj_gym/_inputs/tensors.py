@@ -1,12 +1,15 @@
 """Helpers for users' PyTorch tensors and modules. Nothing here imports torch."""
 
 import sys
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+
+from bj_gym._inputs.errors import InputError
 
 
 def is_tensor(value: object) -> bool:
@@ -25,31 +28,73 @@ def as_array(given: Any) -> NDArray[Any]:
     return np.asarray(given)
 
 
+def sum_tolerance(probs: object) -> float:
+    """How far from 1 the sum of these probabilities may be, given the precision of their type."""
+    is_float = is_tensor(probs) and probs.is_floating_point()  # type: ignore[attr-defined]
+    return max(1e-3, sys.modules["torch"].finfo(probs.dtype).eps if is_float else 0)  # type: ignore[attr-defined]
+
+
 def as_tensor(array: NDArray[Any], like: Any) -> Any:
     """Convert an array to a tensor on the device of `like`, and in its dtype if both are floats."""
-    like = sys.modules["torch"].zeros(0) if like is None else like
-    is_float = array.dtype.kind == "f" and like.is_floating_point()
+    is_float = like is not None and array.dtype.kind == "f" and like.is_floating_point()
     return sys.modules["torch"].tensor(
-        array, dtype=like.dtype if is_float else None, device=like.device
+        array, dtype=like.dtype if is_float else None, device=getattr(like, "device", "cpu")
     )
 
 
 @contextmanager
-def inference_mode(module: Any = None) -> Iterator[None]:
-    """Disable gradients, and put `module` in eval mode, for the duration of the block.
-
-    In training mode, our queries would update batch norm's statistics, and dropout would make the
-    outputs random.
-    """
-    modes = [] if module is None else [(part, part.training) for part in module.modules()]
+def torch_defaults() -> Iterator[None]:
+    """Make new tensors float32 and on the CPU within the block, whatever the user's defaults."""
+    torch = sys.modules["torch"]
+    dtype, is_cpu = torch.get_default_dtype(), torch.get_default_device().type == "cpu"
+    torch.set_default_dtype(torch.float32)
     try:
-        if module is not None:
-            module.eval()
-        with sys.modules["torch"].no_grad() if "torch" in sys.modules else nullcontext():
+        with nullcontext() if is_cpu else torch.device("cpu"):  # That context slows every call.
             yield
     finally:
-        for part, training in modes:
-            part.training = training
+        torch.set_default_dtype(dtype)
+
+
+@contextmanager
+def inference_mode(module: Any = None) -> Iterator[None]:
+    """Run `module` in eval mode and without gradients, and leave it as it was.
+
+    In training mode, our queries would update batch norm's statistics, and dropout would make the
+    outputs random. Without a `module`, this applies to every module that the block calls.
+    """
+    if (torch := sys.modules.get("torch")) is None:
+        yield
+        return
+    seen: set[Any] = set()
+    in_training: list[Any] = []
+    buffers: list[tuple[Any, Any]] = []
+    thread = threading.get_ident()
+
+    def prepare(called: Any, *_: object) -> None:
+        if called in seen or threading.get_ident() != thread:
+            return
+        parts = [part for part in called.modules() if part not in seen]
+        seen.update(parts)
+        for part in parts:
+            if isinstance(part, torch.jit.ScriptModule | torch.fx.GraphModule):
+                buffers.extend((buffer, buffer.clone()) for buffer in part.buffers())
+            if getattr(part, "training", False):  # Frozen and exported modules refuse `eval()`.
+                in_training.append(part)
+                part.training = False
+
+    watch = torch.nn.modules.module.register_module_forward_pre_hook
+    try:
+        with torch.no_grad(), watch(prepare) if module is None else nullcontext(prepare(module)):  # type: ignore[func-returns-value]
+            yield
+    finally:
+        for part in in_training:
+            part.training = True
+        changed = [buffer.copy_(saved) for buffer, saved in buffers if not buffer.equal(saved)]
+    if changed:
+        raise InputError(
+            "the network was traced or exported in training mode, so every call changes it; "
+            "call its eval() before you trace or export it"
+        )
 
 
 class TensorFriendly(np.ndarray):

@@ -23,7 +23,7 @@ _TRUTH = {
     **dict.fromkeys(("false", "no", "n", "off", "0"), False),
 }
 _MONEY = re.compile(r"[$\u20ac\xa3] ?((?:[1-9]\d{0,2}(?:,\d{3})+|\d+)(?:\.\d\d?)?)")
-_GROUPED = re.compile(r"[1-9]\d{0,2}(,\d{3}){2,}")
+_GROUPED = re.compile(r"[1-9]\d{0,2}(,\d{3})+")
 
 
 def known_keys(
@@ -50,7 +50,7 @@ def as_bool(name: str, value: object) -> bool:
 
 
 def _number(value: Any) -> float:
-    """Parse a number such as `6`, `"1e6"`, `"75%"`, `"3:2"` or `"1,000,000"`; NaN on failure."""
+    """Parse a number such as `6`, `"1e6"`, `"75%"`, `"3:2"` or `"10,000"`; NaN on failure."""
     try:
         if not isinstance(value, str):
             return math.nan if isinstance(value, bool) else float(value)

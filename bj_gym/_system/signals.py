@@ -28,6 +28,19 @@ def on_stop_signals(handle: Callable[[], None]) -> Iterator[None]:
             signal.signal(signum, signal.SIG_DFL if handler is None else handler)
 
 
+@contextmanager
+def ignoring_ctrl_c() -> Iterator[None]:
+    """Ignore SIGINT within the block, so that a process which is started there ignores it too."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    previous = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, previous)
+
+
 def quiet_start() -> None:
     """In the `bj-gym` command, make Ctrl-C during imports exit without a traceback."""
     command = sys.orig_argv[1:3]

@@ -31,8 +31,7 @@ def check_fit(player: BoundPolicy, task: EnvConfig) -> None:
 def fairness_notes(player: BoundPolicy, task: Task) -> Iterator[str]:
     """Yield each reason why the policy may not be a fair entry for the task."""
     source = player.source
-    if source.reference:
-        yield source.reference
+    yield from filter(None, (source.unfinished, source.reference))
     if source.is_computed:
         return
     if not source.run:

@@ -1,5 +1,6 @@
 """The `bj-gym demo` command, which trains and compares two agents in one step."""
 
+import shlex
 import time
 from pathlib import Path
 from typing import Annotated
@@ -10,6 +11,7 @@ from bj_gym.cli import flags
 from bj_gym.cli.compare import check_reports, output_comparisons
 from bj_gym.cli.flags import option
 from bj_gym.cli.options import chosen_rules
+from bj_gym.cli.output import note_on_interrupt
 from bj_gym.cli.sweep import evaluate_runs
 from bj_gym.cli.train import status_line
 
@@ -47,7 +49,9 @@ def demo(
     plan, reports = Sweep(jobs, dict.fromkeys(jobs, settings)), [folder / "report.html"]
     check_reports(reports, [rules])
     note(f"Training PPO and DQN side by side, for {jobs['ppo'].steps:,} steps each.")
-    with progress_bars() as update:
+    again = ["--steps", steps, "--seed", seed, *(["--rules", rules] if rules else [])]
+    to_continue = f"to continue: {shlex.join(['bj-gym', 'demo', *again, '--out', str(folder)])}"
+    with note_on_interrupt(to_continue), progress_bars() as update:
 
         def report(run: Path, status: Status) -> None:
             update(f"training {run.name}", *status_line(status))
@@ -55,4 +59,5 @@ def demo(
         failures = plan.train(folder, len(jobs), None, lambda _: None, report)
     for name, cause in failures.items():
         raise InputError(f"training {name} failed: {cause}")
-    output_comparisons(evaluate_runs(plan, folder), reports, as_json)
+    with note_on_interrupt(to_continue):
+        output_comparisons(evaluate_runs(plan, folder), reports, as_json)

@@ -47,12 +47,13 @@ def distribution(
     """Compute the probability of each outcome of a round."""
     from bj_gym.evaluation.exact.distribution import StartConditions, distribution_of
     from bj_gym.loading.binding import bind
+    from bj_gym.loading.options import playing_alone
     from bj_gym.report.plots.risk import plot_distribution
     from bj_gym.report.terminal.risk import distribution_text
 
     check_outputs(out or (), (".json", *PICTURE_SUFFIXES), [options, policy])
     with stdout_to_stderr():
-        player = bind(policy, options)
+        player = bind(policy, playing_alone(options))
         result = distribution_of(player, StartConditions(hand, up, action), samples, seed)
     json_result = vars(result) | {"mean": result.mean, "variance": result.variance}
     renderers = picture_renderers(lambda: plot_distribution(result))

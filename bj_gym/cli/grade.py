@@ -88,7 +88,7 @@ def grade(
     from bj_gym.evaluation.exact.grading import Grades, grade_round
     from bj_gym.evaluation.shoes.grading import StoppingRule, grade_shoes, read_sampling_config
     from bj_gym.loading.binding import bind_in_casinos
-    from bj_gym.loading.options import with_task
+    from bj_gym.loading.options import playing_alone, with_task
     from bj_gym.report.plots.pictures import ceiling_picture, plot_chart
     from bj_gym.report.terminal.results import grade_text, grades_text, shoe_grade_text
 
@@ -110,6 +110,7 @@ def grade(
     if not whole_shoe and (precision or shoes or bets or other_players != "0"):
         raise InputError("--bets, --precision, --shoes and --other-players need --whole-shoe")
     options = replace(options, bets=bets, counting=counting, other_players=other_players)
+    options = options if whole_shoe else playing_alone(options)
     if is_class:
         _mark_class(
             policies, options, _marking_config(time_limit, pass_mark, threads), files, as_json

@@ -68,6 +68,7 @@ def record(
     from bj_gym.datasets.prompts import prompt_lines
     from bj_gym.datasets.shoes import RecordingConfig, record_shoes
     from bj_gym.loading.binding import bind_in_casinos, bind_with_bets
+    from bj_gym.loading.options import playing_alone
 
     options = replace(options, bets=bets, other_players=other_players, counting=counting)
     if prompts:
@@ -83,7 +84,7 @@ def record(
         refuse_unused("is for a dataset, so leave it out with --prompts", **unused)
         check_outputs([prompts], (".jsonl",), [options, policy, counting])
         with note_on_interrupt("nothing was recorded"), stdout_to_stderr():
-            players, lines = bind_in_casinos(policy, options), []
+            players, lines = bind_in_casinos(policy, playing_alone(options)), []
             with total_progress_bar(len(players), "solving") as progress:
                 for player in players:
                     lines += prompt_lines(player)

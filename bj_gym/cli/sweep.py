@@ -1,6 +1,7 @@
 """The `bj-gym sweep` command."""
 
 from collections.abc import Collection
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -12,7 +13,7 @@ from bj_gym._system.progress import note
 from bj_gym.cli import flags
 from bj_gym.cli.compare import output_comparisons
 from bj_gym.cli.flags import option
-from bj_gym.cli.output import total_progress_bar
+from bj_gym.cli.output import note_on_interrupt, total_progress_bar
 
 if TYPE_CHECKING:
     from bj_agents.sweeps.plan import Sweep
@@ -59,8 +60,9 @@ def sweep(
     require("train", "matplotlib", "tensorboard")
     reports = [folder / "report.html", folder / "report.json"]
     check_outputs(reports, (".html", ".json"), [config])
-    failures = plan.train(folder, workers, ray_address, note)
-    results = evaluate_runs(plan, folder, rounds, failures)
+    with note_on_interrupt("to continue the sweep, run the same command again"):
+        failures = plan.train(folder, workers, ray_address, note)
+        results = evaluate_runs(plan, folder, rounds, failures)
     if failures and any(map(Path.exists, reports)):
         note(f"the report in {folder} stays as it is until every run has finished")
         reports = []
@@ -74,24 +76,26 @@ def evaluate_runs(
     plan: "Sweep", folder: Path, rounds: int | None = None, failed: Collection[str] = ()
 ) -> "list[Comparison]":
     """An evaluation for each of the sweep's casinos, with each algorithm's seeds averaged."""
+    from bj_agents.runs.folder import Run
     from bj_gym.evaluation.contenders import Contender
     from bj_gym.evaluation.evaluating import run_evaluation
     from bj_gym.evaluation.leads import ROUNDS
     from bj_gym.loading.options import PolicyOptions
 
-    casinos: dict[Any, dict[str, list[str]]] = {job.rules: {} for job in plan.jobs.values()}
+    casinos: dict[Any, dict[Any, list[str]]] = {job.rules: {} for job in plan.jobs.values()}
     for name, job in plan.jobs.items():
-        if name not in failed:
-            casinos[job.rules].setdefault(job.algorithm, []).append(name)
+        if name not in failed:  # A run of an earlier release may have other tuned values.
+            setup = replace(Run.open(folder / name).settings, seed=0)
+            casinos[job.rules].setdefault(setup, []).append(name)
     results: list[Comparison] = []
     total = (rounds or ROUNDS) * (len(plan.jobs) + len(casinos))
     with total_progress_bar(total, "evaluating") as progress:
         for rules, seeds in casinos.items():
             contenders = [
-                Contender(algorithm, [folder / name for name in names], True, names)
+                Contender(setup.algorithm, [folder / name for name in names], True, names)
                 if names[1:]
                 else Contender(None, [folder / names[0]])
-                for algorithm, names in seeds.items()
+                for setup, names in seeds.items()
             ] or [Contender(None, ["basic"])]
             results.append(
                 run_evaluation(contenders, PolicyOptions(rules), rounds, progress=progress)

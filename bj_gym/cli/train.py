@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from bj_gym._inputs.errors import InputError, slug
+from bj_gym._inputs.files import RUN_RECORD
 from bj_gym._inputs.settings import read_settings, resolve_path
 from bj_gym._system.console import printable
 from bj_gym._system.progress import note, progress_bar
@@ -43,7 +44,8 @@ def train(
         option(
             "--config",
             metavar="FILE",
-            help="Read settings from this TOML file. Flags override the file.",
+            help="Read settings from this TOML file, or from an earlier run's run.json. Flags "
+            "override the file.",
         ),
     ] = None,
     task: Annotated[
@@ -122,7 +124,7 @@ def train(
     from bj_agents.runs.training import SavedAndStopped
     from bj_agents.runs.training import train as train_agent
 
-    given = read_settings(config) if config else {}
+    given = _read_config(config) if config else {}
     stored = Run.open(out).settings if resume and out and contains_run(out) else None
     in_config = next((value for key, value in given.items() if slug(key) == "algorithm"), None)
     named = algorithm or in_config or (stored and stored.algorithm)
@@ -158,6 +160,8 @@ def train(
     quoted = shlex.quote(os.fspath(folder))
     if resume and not contains_run(folder) and not given and out:
         Run.open(folder)
+    if resume and config and contains_run(folder):  # A config file describes the whole run.
+        Run.open(folder).check_is_run_of(make_settings(kind, given), given)
 
     with progress_bar(f"training {kind}") as update:
 
@@ -193,6 +197,17 @@ def train(
     output_result({"run": str(folder), **record}, "\n".join(lines), None, as_json)
 
 
+def _read_config(path: Path) -> dict[str, Any]:
+    """The settings in a config file, or those that repeat the run whose record it is."""
+    from bj_agents.runs.folder import Run
+    from bj_agents.runs.migration import in_env_steps
+
+    if path.name != RUN_RECORD:
+        return read_settings(path)
+    run = Run.open(path.parent)
+    return in_env_steps({"algorithm": run.settings.algorithm} | vars(run.settings), run.budgets)
+
+
 def _final_figure(agent: "Agent") -> str:
     """The end of the run's learning curve: its lead, or its regret if it has no leads."""
     from bj_agents.runs.training import regret_label
@@ -219,7 +234,7 @@ def _default_folder(
     settings: "Settings", given: dict[str, Any], config: Path | None, changes_rules: bool
 ) -> Path:
     """The run folder to use without `--out`. A config file's name replaces the settings in it."""
-    if config:
+    if config and config.name != RUN_RECORD:
         parts = [config.stem, *([_rules_label(settings)] if changes_rules else [])]
     else:
         cell = vars(settings)["memory"].split()[-1:] if "memory" in given else []

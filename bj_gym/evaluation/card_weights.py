@@ -58,7 +58,9 @@ class CardWeights(Result):
 
     def __repr__(self) -> str:
         pairs = (f"{value_name(v)} {100 * w:+.2f}" for v, w in enumerate(self.weights, ACE))
-        return f"CardWeights({', '.join(pairs)} %; correlation={self.correlation:.3f})"
+        return (
+            f"CardWeights({', '.join(pairs)} %; correlation={self.correlation:.3f}{self._caveats})"
+        )
 
 
 def card_weights(

@@ -1,7 +1,7 @@
 """`compare`: grade and simulate several policies under the same table conditions."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -56,6 +56,8 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 MAX_MISTAKES = 10
+_LARGE_LOSS = 0.005
+"""A loss, in bets per round, that playing by totals alone cannot suffer later in a shoe."""
 
 
 def _unlisted() -> Any:
@@ -386,7 +388,7 @@ def _entry(
         value_fit(player),
         observes=str(observed_by(player)),
         shoe_agreement=play.agreement if play else 1.0,
-        warnings=tuple(graded.warnings if graded else ()),
+        warnings=(*graded.warnings, *_fails_later(player, graded, over_basic)) if graded else (),
         env=f"{result.env_id}, {result.conditions.partition('; ')[2]}",
         is_basic=is_basic,
         is_learned=player.source.kind in ("run", "ppo", "dqn", "table"),
@@ -394,6 +396,18 @@ def _entry(
         charts=_charts(player, advice) if graded and not is_basic else (),
         departures=play.departures_from(advice) if play and is_solvable(player.config) else None,
     )
+
+
+def _fails_later(player: BoundPolicy, graded: Grade, over_basic: Lead) -> Iterator[str]:
+    """Yield a hint if the policy does far worse through the shoe than in its first round."""
+    loss = graded.basic_regret - graded.regret - over_basic.ev
+    is_clear = loss > max(_LARGE_LOSS, graded.regret / 2) + Z95 * over_basic.stderr
+    if is_clear and player.bets == (1,) and player.config.dealt[0].penetration:
+        yield (
+            f"it loses {loss:.2%} of a bet more through the shoe than in the first round, so it "
+            "fails later in the shoe. It may have trained with a shuffle after every round; to "
+            'measure it so, pass env_kwargs={"shuffle": "round"}, or --env shuffle=round'
+        )
 
 
 def _charts(player: BoundPolicy, advice: BoundPolicy) -> tuple[tuple[Codes, Codes], ...]:

@@ -30,6 +30,7 @@ class Result:
         env_kwargs: the arguments of that env.
         env_reason: for an SB3 model, why that env was chosen.
         counting: for a counting system, its bet ramp and how it computes the count.
+        unfinished: for a run that did not finish training, how far it got.
         remembers: whether the policy has memory.
         sees: what the policy observed, if not that env's observations.
         prompts: for a `per_prompt` policy, the number of prompts that it was sent.
@@ -43,6 +44,7 @@ class Result:
     env_kwargs: dict[str, Any] = field(compare=False)
     env_reason: str = field(compare=False, default="")
     counting: str = field(compare=False, default="")
+    unfinished: str = field(compare=False, default="")
     remembers: bool = field(compare=False, default=False)
     sees: str = field(compare=False, default="")
     prompts: int = field(compare=False, default=0)
@@ -55,8 +57,14 @@ class Result:
         return _unread(self.prompts, self.unread_replies) if self.prompts else ""
 
     @property
-    def _and_unread(self) -> str:
-        return f", {self.unread!r}" if self.prompts else ""
+    def label(self) -> str:
+        """The policy's name, with a mark if its training did not finish."""
+        return self.policy + " (unfinished)" * bool(self.unfinished)
+
+    @property
+    def _caveats(self) -> str:
+        """The end of a `repr` that does not show the conditions."""
+        return "".join(f", {text!r}" for text in (self.unread, self.unfinished) if text)
 
     @property
     def conditions(self) -> str:
@@ -71,7 +79,7 @@ class Result:
         sees = self.sees or ", ".join(settings)
         sees = self.unread or sees
         reason = self.env_reason and f"graded in {self.env_reason}"
-        parts = rules_name(self.rules), sees, self.counting, reason
+        parts = rules_name(self.rules), sees, self.counting, reason, self.unfinished
         return "; ".join(filter(None, parts))
 
     def _repr_html_(self) -> str:
@@ -103,6 +111,7 @@ def result_fields(player: BoundPolicy, *, alone: bool = False) -> dict[str, Any]
         "env_kwargs": arguments,
         "env_reason": player.source.env_reason,
         "counting": player.table.describe(player.rules.min_bet) if player.table else "",
+        "unfinished": player.source.unfinished,
         "remembers": player.remembers,
         "sees": player.sees,
         "prompts": len(player.replies),

@@ -66,7 +66,7 @@ class SessionGrade(Result):
     def __repr__(self) -> str:
         best = "None" if self.best is None else f"{self.best:.6f}"
         how = "exact" if self.exact else f"stderr={self.stderr:.6f}, note={self.note!r}"
-        return f"SessionGrade(value={self.value:.6f}, best={best}, {how}{self._and_unread})"
+        return f"SessionGrade(value={self.value:.6f}, best={best}, {how}{self._caveats})"
 
 
 def grade_session(

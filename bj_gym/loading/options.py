@@ -70,6 +70,16 @@ def with_task(options: PolicyOptions) -> PolicyOptions:
     return replace(options, rules=TASKS[name].scored_rules, task=TASKS[name].env_kwargs)
 
 
+def playing_alone(options: PolicyOptions) -> PolicyOptions:
+    """Return the options of an exact figure, which has no room for other players."""
+    if others := int(_user_env_kwargs(options).get("other_players", 0)):
+        raise InputError(
+            f"an exact figure is for a player who is alone at the table, so it cannot use "
+            f"other_players={others}; leave that out, or use evaluate, grade_shoe or simulate"
+        )
+    return options
+
+
 def resolve_casinos(sources: Sequence[Source], options: PolicyOptions) -> tuple[Rules, ...]:
     """The rules of each casino to play in. All the policies share them."""
     requested = (options.env_kwargs or {}).get("rules") if options.rules is None else options.rules

@@ -57,6 +57,8 @@ class PolicyInfo:
     """The envs that the policy is known to have been trained in, earliest first."""
     run: dict[str, Any] | None = None
     """The record of the training, if the policy comes from a run folder."""
+    unfinished: str = ""
+    """If the policy comes from a run that did not finish, a phrase that says how far it got."""
     values: Callable[[Observation], Array] | None = None
     """Gives the policy's own value estimates for a batch of observations."""
     worth: Callable[[Observation, State], tuple[Array, State]] | None = None

@@ -138,7 +138,7 @@ def shoe_rows(grades: Sequence[ShoeGrade]) -> Rows:
         losses = grade.betting_loss, grade.playing_loss, grade.insurance_loss
         rows.append(
             [
-                grade.policy,
+                grade.label,
                 with_interval(grade.ev, grade.stderr),
                 with_interval(*main).lstrip("+"),
                 *(percent(loss).lstrip("+") for loss in losses),

@@ -49,14 +49,14 @@ def test_a_built_in_cell_passes_the_checks_and_all_but_none_remember(name):
 @pytest.mark.slow
 @pytest.mark.parametrize("learner", ["recurrent", "counter"])
 def test_a_cell_in_a_file_is_trained_and_loaded_only_when_it_is_named(learner, tmp_path, cli):
-    (file := tmp_path / "cell.py").write_text(CUSTOM_CELL)
+    (file := tmp_path / "cell.py").write_text(CUSTOM_CELL, "utf-8")
     run, cell_path, marker = tmp_path / "run", f"{file}:Window", tmp_path / "was-run"
     trained = bj_agents.train(learner, run, memory=cell_path, **SMALL)
     marker.unlink()
-    record = json.loads((run / "run.json").read_text())
+    record = json.loads((run / "run.json").read_text("utf-8"))
     assert "cell.py" not in json.dumps(record)
     record["settings"]["memory"] = cell_path  # Not even a record that names the file has it run.
-    (run / "run.json").write_text(json.dumps(record))
+    (run / "run.json").write_text(json.dumps(record), "utf-8")
     assert "never imports code" in cli("grade", run, "--whole-shoe", status=2)
     assert "never imports code" in cli("train", "--resume", "--out", run, status=2)
     assert not marker.exists()
@@ -72,7 +72,7 @@ def test_a_cell_in_a_file_is_trained_and_loaded_only_when_it_is_named(learner, t
 @pytest.mark.slow
 def test_at_the_command_line_and_a_sum_is_no_entry(tmp_path, cli, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    (tmp_path / "cell.py").write_text(CUSTOM_CELL)
+    (tmp_path / "cell.py").write_text(CUSTOM_CELL, "utf-8")
     small = ["--task", "memory-short", "--steps", "4000", "--set", "grades=1"]
     output = cli("train", "recurrent", *small, "--memory", "cell.py:Window")
     next_step = output.split("Next: bj-gym ")[1].split()
@@ -119,6 +119,6 @@ def test_a_memory_is_refused_where_it_would_be_dropped(tabular_run, tmp_path, cl
     with pytest.raises(InputError, match="takes no memory"):
         bj_agents.load(tabular_run, memory="gru")
     (config := tmp_path / "sweep.toml").write_text(
-        "algorithms = ['counter']\n[settings]\nmemory = 'cell.py:Cell'"
+        "algorithms = ['counter']\n[settings]\nmemory = 'cell.py:Cell'", "utf-8"
     )
     assert "built-in memories" in cli("sweep", config, "--out", tmp_path / "runs", status=2)

@@ -80,14 +80,14 @@ def fill_the_disk(monkeypatch):
 )
 def test_no_output_replaces_an_input_or_a_runs_file(cli, run, tmp_path, monkeypatch, command):
     monkeypatch.chdir(tmp_path)
-    Path("mine.json").write_text('{"decks": 2}')
-    Path("mine.csv").write_text("16vT,stand,0")
-    Path("ramp.json").write_text("{2: 4, 3: 8}")
+    Path("mine.json").write_text('{"decks": 2}', "utf-8")
+    Path("mine.csv").write_text("16vT,stand,0", "utf-8")
+    Path("ramp.json").write_text("{2: 4, 3: 8}", "utf-8")
     cli("chart", "--out", "card.json")
     Path("link.json").symlink_to("run/run.json")
-    Path("loads.py").write_text("open('mine.json').close()\npolicy = 'mimic'")
-    Path("report.json").write_text('{"decks": 2}')
-    Path("sweep.toml").write_text("casinos = ['report.json']\nalgorithms = ['tabular']")
+    Path("loads.py").write_text("open('mine.json').close()\npolicy = 'mimic'", "utf-8")
+    Path("report.json").write_text('{"decks": 2}', "utf-8")
+    Path("sweep.toml").write_text("casinos = ['report.json']\nalgorithms = ['tabular']", "utf-8")
     before = contents(tmp_path)
     assert "--out" in cli(*command.split(), status=2)
     assert (contents(tmp_path), Path("new").exists()) == (before, False)
@@ -113,13 +113,13 @@ def test_a_kill_at_any_moment_of_an_overwrite_leaves_the_old_run_or_the_new(tmp_
 
 
 def test_a_full_disk_costs_neither_a_run_nor_a_report(cli, run, tmp_path, monkeypatch):
-    (tmp_path / "r.json").write_text("good")
+    (tmp_path / "r.json").write_text("good", "utf-8")
     fill_the_disk(monkeypatch)
     flags = "--steps", 1000, "--out", run, "--overwrite"
     assert "model.npz: No space" in cli("train", "tabular", *flags, status=2)
     assert steps_of(run) == 2_000_000
     assert "r.json: No space" in cli("chart", "--out", tmp_path / "r.json", status=2)
-    assert (tmp_path / "r.json").read_text() == "good"
+    assert (tmp_path / "r.json").read_text("utf-8") == "good"
     assert not list(tmp_path.rglob("*.partial"))
 
 
@@ -144,8 +144,8 @@ def test_saved_is_said_only_when_it_is_true(run, monkeypatch, capsys):
 
 
 def test_another_tools_run_is_not_overwritten(cli, tmp_path):
-    (tmp_path / "run.json").write_text('{"experiment": 7}')
-    (tmp_path / "model.zip").write_text("theirs")
+    (tmp_path / "run.json").write_text('{"experiment": 7}', "utf-8")
+    (tmp_path / "model.zip").write_text("theirs", "utf-8")
     before = contents(tmp_path)
     flags = "--steps", 1000, "--out", tmp_path, "--overwrite"
     assert "only a bj-gym run" in cli("train", "tabular", *flags, status=2)
@@ -185,7 +185,7 @@ def test_a_closed_pipe_is_quiet_and_the_file_is_written(tmp_path, command):
     )
     os.close(writer)
     assert (done.returncode, b"Error" in done.stderr) == (0, False)
-    assert json.loads((tmp_path / "r.json").read_text())
+    assert json.loads((tmp_path / "r.json").read_text("utf-8"))
 
 
 def test_weights_that_are_not_finite_are_never_saved(tmp_path, monkeypatch):

@@ -32,7 +32,7 @@ bj_agents.train("tabular", sys.argv[1], steps=1_000_000, checkpoint_seconds=0, g
 
 
 def test_a_run_records_how_it_was_made(run):
-    stored = json.loads((run / "run.json").read_text())
+    stored = json.loads((run / "run.json").read_text("utf-8"))
     assert (stored["format"], stored["settings"]["seed"], stored["settings"]["rules"]["decks"]) == (
         2,
         0,
@@ -42,7 +42,7 @@ def test_a_run_records_how_it_was_made(run):
 
 
 def test_nothing_is_overwritten_unasked(run, tmp_path):
-    (run / "notes.txt").write_text("mine")
+    (run / "notes.txt").write_text("mine", "utf-8")
     with pytest.raises(ValueError, match="already holds a run"):
         bj_agents.train("tabular", run)
     with pytest.raises(ValueError, match="is not a run"):
@@ -58,7 +58,7 @@ def test_nothing_is_overwritten_unasked(run, tmp_path):
         bj_agents.train("tabular", run, overwrite=True, steps=1000).training["settings"]["steps"]
         == 1000
     )
-    assert (run / "notes.txt").read_text() == "mine"
+    assert (run / "notes.txt").read_text("utf-8") == "mine"
 
 
 @pytest.mark.slow
@@ -105,10 +105,10 @@ def test_a_run_killed_in_mid_checkpoint_resumes(tmp_path):
     [
         (lambda run: shutil.rmtree(run), "there is no run folder"),
         (lambda run: (run / "run.json").unlink(), "not a run folder"),
-        (lambda run: (run / "run.json").write_text("{"), "damaged: cannot read run.json"),
-        (lambda run: (run / "run.json").write_text("[]"), "damaged: cannot read run.json"),
-        (lambda run: (run / "run.json").write_text('{"format": 1}'), "lacks 'settings'"),
-        (lambda run: (run / "run.json").write_text('{"format": 3}'), "format 3.*upgrade"),
+        (lambda run: (run / "run.json").write_text("{", "utf-8"), "damaged: cannot read run.json"),
+        (lambda run: (run / "run.json").write_text("[]", "utf-8"), "damaged: cannot read run.json"),
+        (lambda run: (run / "run.json").write_text('{"format": 1}', "utf-8"), "lacks 'settings'"),
+        (lambda run: (run / "run.json").write_text('{"format": 3}', "utf-8"), "format 3.*upgrade"),
         (lambda run: (run / "model.npz").unlink(), "model.npz is missing"),
         (lambda run: (run / "model.npz").write_bytes(b"PK\3\4"), "damaged: cannot read model.npz"),
     ],
@@ -131,8 +131,8 @@ def test_the_wrong_observation_gets_a_clear_message(run):
 
 
 def test_a_finished_run_with_no_curve_resumes(run, cli):
-    stored = json.loads((run / "run.json").read_text())
-    (run / "run.json").write_text(json.dumps(stored | {"curve": []}))
+    stored = json.loads((run / "run.json").read_text("utf-8"))
+    (run / "run.json").write_text(json.dumps(stored | {"curve": []}), "utf-8")
     assert "Trained in" in cli("train", "--resume", "--out", run)
 
 
@@ -148,4 +148,4 @@ def test_on_windows_a_file_is_replaced_once_its_reader_has_closed_it(tmp_path, m
         patch.setattr(sys, "platform", "win32")
         patch.setattr(Path, "replace", replace_when_free)
         write_file(tmp_path / "run.json", "new")
-    assert ((tmp_path / "run.json").read_text(), refusals) == ("new", [])
+    assert ((tmp_path / "run.json").read_text("utf-8"), refusals) == ("new", [])

@@ -27,7 +27,7 @@ steps = 1e5
 
 @pytest.fixture
 def config(tmp_path):
-    (tmp_path / "sweep.toml").write_text(CONFIG)
+    (tmp_path / "sweep.toml").write_text(CONFIG, "utf-8")
     return tmp_path / "sweep.toml"
 
 
@@ -36,7 +36,7 @@ def test_a_failed_run_stops_no_other_and_a_restart_skips_finished_ones(cli, conf
     out = tmp_path / "out"
     blocked = out / "european-tabular-1"
     blocked.mkdir(parents=True)
-    (blocked / "notes.txt").write_text("mine")
+    (blocked / "notes.txt").write_text("mine", "utf-8")
     result = json.loads(cli("sweep", config, "--out", out, "--json", status=1))
     assert list(result["failures"]) == [blocked.name]
     assert [len(comparison["entries"]) for comparison in result["comparisons"]] == [3, 2]
@@ -44,7 +44,7 @@ def test_a_failed_run_stops_no_other_and_a_restart_skips_finished_ones(cli, conf
     written = (out / "stardust-tabular-0" / "model.npz").stat().st_mtime_ns
     assert blocked.name in cli("sweep", config, "--out", out)
     assert (out / "stardust-tabular-0" / "model.npz").stat().st_mtime_ns == written
-    assert (out / "report.html").read_text().count("<article") == 2
+    assert (out / "report.html").read_text("utf-8").count("<article") == 2
 
 
 @pytest.mark.full
@@ -58,7 +58,8 @@ def test_ray_gives_the_same_results_as_local_processes(cli, config, tmp_path, mo
         CONFIG.replace(', "european"', "")
         .replace('["tabular"]', '["tabular", "ppo"]')
         .replace("0, 1", "3")
-        + "[ppo]\nsteps = 8192\nn_envs = 256\n"
+        + "[ppo]\nsteps = 8192\nn_envs = 256\n",
+        "utf-8",
     )
     cluster = Cluster(
         initialize_head=True,
@@ -74,7 +75,7 @@ def test_ray_gives_the_same_results_as_local_processes(cli, config, tmp_path, mo
             "sweep", config, "--out", tmp_path / "ray", "--ray-address", cluster.address, "--json"
         )
         greedy = tmp_path / "greedy.toml"
-        greedy.write_text("[ppo]\nthreads = 3")
+        greedy.write_text("[ppo]\nthreads = 3", "utf-8")
         monkeypatch.setattr("bj_gym.cli.sweep.note", lambda _: None)
         flags = "--out", tmp_path / "greedy", "--ray-address", cluster.address
         assert "no Ray node has more than 2" in cli("sweep", greedy, *flags, status=2)
@@ -115,26 +116,26 @@ def test_a_wrong_ray_address_is_refused_at_once(cli, config, tmp_path):
     ],
 )
 def test_a_bad_config_is_refused_before_any_training(cli, config, tmp_path, old, new, message):
-    config.write_text(CONFIG.replace(old, new))
+    config.write_text(CONFIG.replace(old, new), "utf-8")
     assert message in cli("sweep", config, "--out", tmp_path / "out", status=2)
     assert not (tmp_path / "out").exists()
 
 
 @pytest.mark.slow
 def test_a_restart_with_other_settings_or_a_damaged_run_keeps_the_report(cli, config, tmp_path):
-    config.write_text(CONFIG.replace(', "european"', "").replace("0, 1", "0"))
+    config.write_text(CONFIG.replace(', "european"', "").replace("0, 1", "0"), "utf-8")
     cli("sweep", config, "--out", tmp_path / "out")
-    report = (tmp_path / "out" / "report.json").read_text()
+    report = (tmp_path / "out" / "report.json").read_text("utf-8")
     (tmp_path / "out" / "stardust-tabular-0" / "model.npz").unlink()
     cli("sweep", config, "--out", tmp_path / "out", status=1)
-    config.write_text(config.read_text().replace("1e5", "2e5"))
+    config.write_text(config.read_text("utf-8").replace("1e5", "2e5"), "utf-8")
     assert "was started with steps" in cli("sweep", config, "--out", tmp_path / "out", status=2)
-    assert (tmp_path / "out" / "report.json").read_text() == report
+    assert (tmp_path / "out" / "report.json").read_text("utf-8") == report
 
 
 @pytest.mark.slow
 def test_sigterm_makes_the_workers_save_and_stop(config, tmp_path):
-    config.write_text("algorithms = ['tabular']\n[tabular]\nsteps = 2e8\ngrades = 1000")
+    config.write_text("algorithms = ['tabular']\n[tabular]\nsteps = 2e8\ngrades = 1000", "utf-8")
     run = tmp_path / "out" / "stardust-tabular-0"
     with subprocess.Popen(
         [sys.executable, "-m", "bj_gym", "sweep", config, "--out", run.parent]

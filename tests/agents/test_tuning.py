@@ -52,9 +52,11 @@ def test_a_run_takes_the_nearest_budgets_values_and_the_users_over_them():
 
 def test_a_config_a_sweep_and_the_flags_get_the_same_values(cli, tmp_path):
     expected = make_settings("dqn", {"steps": 300, "grades": 1})
-    (tmp_path / "sweep.toml").write_text('algorithms = ["dqn"]\n[dqn]\nsteps = 300\ngrades = 1')
+    (tmp_path / "sweep.toml").write_text(
+        'algorithms = ["dqn"]\n[dqn]\nsteps = 300\ngrades = 1', "utf-8"
+    )
     assert [*Sweep.read(tmp_path / "sweep.toml").jobs.values()] == [expected]
-    (tmp_path / "c.toml").write_text('Algorithm = "dqn"\ngrades = 1')
+    (tmp_path / "c.toml").write_text('Algorithm = "dqn"\ngrades = 1', "utf-8")
     cli("train", "--config", tmp_path / "c.toml", "--steps", 300, "--out", tmp_path / "run")
     assert bj_agents.load(tmp_path / "run").training["settings"] == expected.to_dict()
 
@@ -152,7 +154,7 @@ def test_the_demo_gives_the_agents_of_two_train_commands(cli, tmp_path):
     flags = "--rules", "european", "--steps", 20_000, "--seed", 3
     entries = json.loads(cli("demo", *flags, "--out", tmp_path, "--json"))["entries"]
     assert [entry["name"] for entry in entries] == ["basic", "ppo", "dqn"]
-    assert re.search("<h1>[^<]*european", (tmp_path / "report.html").read_text())
+    assert re.search("<h1>[^<]*european", (tmp_path / "report.html").read_text("utf-8"))
     for entry in entries[1:]:
         cli("train", entry["name"], *flags, "--out", tmp_path / "again", "--overwrite")
         assert grade(tmp_path / "again").ev == entry["grade"]["ev"]

@@ -17,7 +17,7 @@ from random_games import SEEN, random_chart, random_rules
 @pytest.mark.slow
 @pytest.mark.parametrize("hands", ["2", "4"])
 def test_distributions_match_the_outside_figures(hands):
-    with (DATA / "distribution.csv").open() as file:
+    with (DATA / "distribution.csv").open(encoding="utf-8-sig") as file:
         rows = [row for row in csv.DictReader(file) if row["max_hands"] == hands]
     found = return_distribution("composition", {"surrender": "none", "max_hands": hands})
     assert (found.exact, "sampled" in found.note, found.probs.sum()) == (

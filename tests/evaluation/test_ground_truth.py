@@ -219,4 +219,4 @@ def test_a_run_logs_the_errors_of_its_values_and_the_report_draws_them(algorithm
     logs = b"".join(path.read_bytes() for path in tmp_path.glob("run/tensorboard/events*"))
     assert b"grade/value_rmse" in logs
     cli("evaluate", tmp_path / "run", "--rounds", 100, "--out", tmp_path / "report.html")
-    assert "A plot of values" in (tmp_path / "report.html").read_text()
+    assert "A plot of values" in (tmp_path / "report.html").read_text("utf-8")

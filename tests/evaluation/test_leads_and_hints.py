@@ -96,8 +96,10 @@ def test_the_verdict_names_a_winner_only_beyond_the_error(leads, sentence):
 def test_evaluate_takes_several_runs_and_the_page_says_what_the_terminal_does(cli, run, tmp_path):
     page, data = tmp_path / "report.html", tmp_path / "report.json"
     printed = cli("evaluate", run, "mimic", "--rounds", 5000, "--out", page, "--out", data)
-    result, words = json.loads(data.read_text()), " ".join(printed.split())
-    shown = " ".join(unescape(re.sub("<[^>]*>", " ", page.read_text())).split()).replace("±", "+/-")
+    result, words = json.loads(data.read_text("utf-8")), " ".join(printed.split())
+    shown = " ".join(unescape(re.sub("<[^>]*>", " ", page.read_text("utf-8"))).split()).replace(
+        "±", "+/-"
+    )
     assert [entry["name"] for entry in result["entries"]] == ["basic", "run", "mimic"]
     assert result["verdict"] in words and result["verdict"] in shown
     for line in printed.splitlines()[3:6]:
@@ -155,3 +157,58 @@ def test_an_illegal_action_where_it_should_stand_anyway_gets_no_hint():
     harmless = like_basic(lambda plays, obs: np.where(plays == 0, 3 * (obs[:, 33] == 0), plays))
     found = bj_gym.grade(harmless, SMALL)
     assert (found.illegal_rate > 0.2, found.hints) == (True, ())
+
+
+def test_a_hint_states_what_was_measured_and_offers_causes_as_possibilities():
+    def surrenders_too_often(obs):
+        is_stiff = (
+            obs[:, layout["total"]][:, 9:13].any(axis=1) & ~obs[:, layout["soft"]].any(axis=1)
+        ) & (obs[:, layout["legal_plays"]][:, 4] > 0)
+        return np.where(is_stiff, 4, bj_gym.basic_strategy().predict(obs)[0])
+
+    layout = gym.make(PLAY).unwrapped.layout
+    *_, hint = bj_gym.grade(surrenders_too_often).hints
+    assert "comes from surrendering" in hint and "noise in the rewards may" in hint
+
+
+def test_a_dqn_of_another_library_is_not_told_of_ent_coef():
+    model = PPO("MlpPolicy", gym.make(PLAY, rules={"max_hands": 1}), seed=0)
+    assert "ent_coef" in " ".join(bj_gym.grade(model).hints)
+    model.policy.qf = object()  # SBX's name for its Q-network
+    assert "ent_coef" not in " ".join(bj_gym.grade(model).hints)
+
+
+@pytest.mark.slow
+def test_a_policy_that_fails_later_in_the_shoe_is_told_of_its_own_table():
+    def stands_later(obs):
+        return np.where(obs[:, layout["depletion"]][:, 0] > 0.2, 0, basic.predict(obs)[0])
+
+    layout, basic = gym.make(PLAY).unwrapped.layout, bj_gym.basic_strategy()
+    later, mimic = bj_gym.compare([stands_later, "mimic"], rounds=20_000).entries
+    assert 'env_kwargs={"shuffle": "round"}' in later.warnings[-1] and not mimic.warnings
+    own_table = bj_gym.compare([stands_later], rounds=100, env_kwargs={"shuffle": "round"})
+    assert not own_table.entries[0].warnings
+
+
+@pytest.mark.parametrize(
+    "measure",
+    [
+        bj_gym.grade,
+        bj_gym.ground_truth,
+        bj_gym.policy_values,
+        bj_gym.return_distribution,
+        lambda policy, **options: bj_gym.probe(policy, "T 6", 9, **options),
+    ],
+)
+def test_an_exact_figure_refuses_other_players(measure):
+    with pytest.raises(ValueError, match="cannot use other_players=3"):
+        measure("mimic", env_kwargs={"other_players": 3})
+
+
+def test_ground_truth_does_not_pass_off_a_lone_players_rows_as_a_models_own():
+    model = PPO("MlpPolicy", gym.make(PLAY, rules={"max_hands": 1, "decks": 1}, other_players=3))
+    with pytest.raises(ValueError, match="trained beside other players"):
+        bj_gym.ground_truth(model)
+    assert bj_gym.ground_truth(model, env_kwargs={"other_players": 0}).ev == pytest.approx(
+        bj_gym.grade(model).ev
+    )

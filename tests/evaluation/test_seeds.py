@@ -34,9 +34,9 @@ def test_a_list_is_one_learners_seeds(cli, tables):
 
 
 def copy_with(run, folder, finished=True, **settings):
-    record = json.loads((run / "run.json").read_text())
+    record = json.loads((run / "run.json").read_text("utf-8"))
     record["finished"], record["settings"] = finished, record["settings"] | settings
-    (shutil.copytree(run, folder) / "run.json").write_text(json.dumps(record))
+    (shutil.copytree(run, folder) / "run.json").write_text(json.dumps(record), "utf-8")
     return folder
 
 
@@ -46,7 +46,7 @@ def test_only_real_seeds_are_averaged(tabular_run, tables, tmp_path):
 
     run, env = tabular_run, gym.make("CasinoBlackjack-v0")
     (tmp_path / "link.npy").symlink_to(tables[0])
-    (tmp_path / "mine.py").write_text("def policy(seen): return 0 * seen[:, 0]")
+    (tmp_path / "mine.py").write_text("def policy(seen): return 0 * seen[:, 0]", "utf-8")
     PPO("MlpPolicy", env).save(tmp_path / "m.zip")
     for policies, cause in [
         ([run, copy_with(run, tmp_path / "a", seed=1, epsilon=0.1)], "differ in their epsilon"),

@@ -206,7 +206,7 @@ def test_the_commands_and_the_report(cli, tmp_path):
         "compare", "hi-lo", "--whole-shoe", "--rounds", 1000, *flags, "--out", tmp_path / "r.html"
     )
     assert "whole shoes" in text
-    assert "Against the ceiling" in (tmp_path / "r.html").read_text()
+    assert "Against the ceiling" in (tmp_path / "r.html").read_text("utf-8")
     assert "need --whole-shoe" in cli("grade", "basic", "--bets", "1,8", status=2)
     assert "precision" in cli("ceiling", "--precision", "0", status=2)
 

@@ -7,15 +7,20 @@ import numpy as np
 import torch
 
 from bj_gym._inputs.errors import InputError
+from bj_gym._inputs.tensors import torch_defaults
 
 
 @contextmanager
 def torch_threads(count: int) -> Iterator[None]:
-    """Set torch's thread count temporarily. Small nets crawl when threads compete for cores."""
+    """Run our own nets, with torch's usual defaults and on `count` threads.
+
+    Small nets crawl when threads compete for cores.
+    """
     previous = torch.get_num_threads()
     torch.set_num_threads(count)
     try:
-        yield
+        with torch_defaults():
+            yield
     finally:
         torch.set_num_threads(previous)
 
@@ -25,7 +30,7 @@ def seeded(seed: int) -> Iterator[None]:
     """Seed the global generators that torch and SB3 use, and restore their states on exit."""
     previous = np.random.get_state()  # noqa: NPY002
     try:
-        with torch.random.fork_rng(devices=[]):
+        with torch_defaults(), torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(seed)
             np.random.seed(seed)  # noqa: NPY002
             yield

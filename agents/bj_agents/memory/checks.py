@@ -9,6 +9,7 @@ from torch import Tensor, nn
 from bj_agents.memory.cells import CELLS, Tensors
 from bj_gym._inputs.blame import blame
 from bj_gym._inputs.errors import InputError
+from bj_gym._inputs.tensors import torch_defaults
 from bj_gym._inputs.users_code import find_object
 from bj_gym._inputs.values import as_choice
 from bj_gym.policy.protocol import State
@@ -56,7 +57,7 @@ class StateLayout:
         """Probe the cell, and reject one whose stepwise play would differ from its training."""
         name = getattr(cell, "__name__", "the cell")
         try:
-            with torch.no_grad(), torch.random.fork_rng(devices=[]):
+            with torch_defaults(), torch.no_grad(), torch.random.fork_rng(devices=[]):
                 self._probe(cell(INPUTS, units), units)
         except InputError as error:
             raise InputError(f"the memory {name} {error}") from None

@@ -30,6 +30,7 @@ class Agent:
     def __init__(self, run: Run, *learners: Learner, bets: bool = True) -> None:
         self._run, self._learner = run, learners[-1]
         self._env_steps = sum(learner.steps for learner in learners)
+        self._budget = sum(learner.total_steps for learner in learners)
         self.name = run.folder.resolve().name
         self.env_kwargs = run.settings.env_kwargs if bets else run.settings.play_kwargs
         self.config = read_config(self.env_kwargs)
@@ -58,6 +59,9 @@ class Agent:
             steps=self._env_steps,
             trained_in=(settings.env_config,),
             run=self.training,
+            unfinished=""
+            if self._run.finished
+            else f"an unfinished run, stopped at {self._env_steps:,} of its {self._budget:,} steps",
             values=self.values if hasattr(self._learner, "values") else None,
             worth=self.worth,
         )

@@ -4,7 +4,7 @@ import json
 import os
 import platform
 import shutil
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field, replace
 from functools import cache
@@ -14,8 +14,9 @@ from typing import Any, TypeVar
 
 from bj_agents.base.learner import Learner
 from bj_agents.base.settings import Settings
-from bj_agents.runs.migration import migrate_record
+from bj_agents.runs.migration import migrate_record, tuned_in_format_1
 from bj_agents.runs.registry import normalize_keys, read_algorithm, settings_class
+from bj_agents.runs.tuning import names_at_tuned_values
 from bj_gym._inputs.errors import InputError
 from bj_gym._inputs.files import PARTIAL, RUN_RECORD, write_file
 from bj_gym._inputs.values import as_bool, as_float, as_int
@@ -63,11 +64,12 @@ class Run:
     old_logs: list[Path] | None = None  # of the run that this one will replace
     budgets: dict[str, int] = field(default_factory=dict)  # see `migrate_record`
     step_scales: dict[str, float] = field(default_factory=dict)
+    tuned: list[str] = field(default_factory=list)  # the settings that had their tuned defaults
 
     @classmethod
     def create(cls, folder: Path, settings: Settings, overwrite: bool) -> "Run":
         """Start a run. A run already in the folder stays intact until the first checkpoint."""
-        run = cls(folder, settings)
+        run = cls(folder, settings, tuned=names_at_tuned_values(settings))
         if cls.check_destination(folder, overwrite):
             run.old_logs = list((folder / LOGS).rglob("events.out.tfevents.*"))
         else:
@@ -118,6 +120,7 @@ class Run:
         settings = settings_class(algorithm)(**normalize_keys(algorithm, record["settings"]))
         if isinstance(settings.rules, Rules):
             settings = replace(settings, rules=with_origin(settings.rules, record.get("origin")))
+        find_tuned = tuned_in_format_1 if "step_scales" in record else names_at_tuned_values
         return cls(
             folder,
             settings,
@@ -127,6 +130,7 @@ class Run:
             [_read_point(LeadPoint, **point) for point in record.get("lead_curve", ())],
             budgets={name: int(steps) for name, steps in dict(record["budgets"]).items()},
             step_scales=record.get("step_scales", {}),
+            tuned=list(record["tuned"]) if "tuned" in record else find_tuned(settings),
         )
 
     def check_settings(self, algorithm: str, given: Mapping[str, Any]) -> None:
@@ -139,6 +143,15 @@ class Run:
                 was = "other rules" if name == "rules" else f"{name}={stored[name]}, not {value}"
                 raise InputError(f"{self.folder} was started with {was}; keep it or change --out")
 
+    def check_is_run_of(self, settings: Settings, given: Collection[str]) -> None:
+        """Reject a run that differs from `settings`, of which the user chose those in `given`.
+
+        The run may keep a tuned default that has changed since it began, unless the user sets it.
+        """
+        kept = set(self.tuned) - set(given)
+        requested = {name: value for name, value in vars(settings).items() if name not in kept}
+        self.check_settings(settings.algorithm, requested)
+
     def write(self) -> None:
         write_file(self.folder / RUN_RECORD, self._record())
 
@@ -148,6 +161,7 @@ class Run:
             "format": FORMAT,
             "settings": self.settings.to_dict(),
             "origin": origin_of(rules) if isinstance(rules, Rules) else None,
+            "tuned": self.tuned,
             "budgets": self.budgets,
             "env_id": self.settings.env_config.env_id,
             "versions": _versions(),

@@ -1,5 +1,6 @@
 """The training loop around any learner: learning curves, checkpoints, Ctrl-C and resuming."""
 
+import logging
 import os
 import threading
 import time
@@ -26,6 +27,7 @@ from bj_gym.loading.binding import bind_as_trained, bind_in_casinos
 from bj_gym.loading.options import PolicyOptions
 
 _CASINOS_GRADED, _SHOES_GRADED, _LEADS_PER_GRADE = 3, 256, 4
+_LOGGER = logging.getLogger("bj_gym")
 
 
 class _Status(NamedTuple):
@@ -63,6 +65,7 @@ def train(
         algorithm: "ppo", "dqn", "counter", "recurrent", "tabular" or "linear".
         out: the run folder.
         resume: True continues the run in `out` from its last checkpoint, with its stored settings.
+            If `out` holds no run, a new one starts, and a warning is logged.
         overwrite: True replaces the run in `out`.
         progress: called between updates with a tuple of `steps`, `total_steps` and `regret`. Its
             attribute `lead` is the latest lead over basic strategy, or None.
@@ -78,7 +81,7 @@ def train(
         raise InputError("choose either to resume or to overwrite, not both")
     require("train", "tensorboard", "filelock")
     folder = Path(out).expanduser()
-    resume = resume and contains_run(folder)
+    asked_to_resume, resume = resume, resume and contains_run(folder)
     if resume:
         run = Run.open(folder)
         run.check_settings(algorithm, settings)
@@ -93,7 +96,11 @@ def train(
         if resume:
             for learner in learners:
                 run.restore(learner)
-        if not run.finished:
+        elif asked_to_resume:
+            _LOGGER.warning(f"There is no run in {folder} to resume, so a new one is starting.")
+        if run.finished:
+            _LOGGER.info(f"The run in {folder} had already finished, with its stored settings.")
+        else:
             _Trainer(run, learners, progress).train()
     return Agent(run, *learners)
 

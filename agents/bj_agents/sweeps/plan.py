@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from itertools import product
@@ -57,6 +57,7 @@ class Sweep:
                     algorithm, by_algo[algorithm] | {"rules": rules, "seed": seed}
                 )
                 jobs[f"{casino}-{algorithm}-{settings.seed}"] = settings
+        _check_one_table(jobs.values())
         return cls(jobs, by_algo, given.get("rounds"))
 
     def train(
@@ -110,9 +111,20 @@ class Sweep:
             run = Run.open(folder)
         except InputError:
             return job  # The run is new, or it is damaged and will be reported later.
-        given = self.given[job.algorithm] | {"rules": job.rules, "seed": job.seed}
-        run.check_settings(job.algorithm, given)
+        run.check_is_run_of(job, self.given[job.algorithm])
         return run.settings
+
+
+def _check_one_table(jobs: Collection[Settings]) -> None:
+    """Reject runs that could not be compared, because they would train at different tables."""
+    for name in ("shuffle", "other_players"):
+        by_value = {getattr(job.env_config, name): job.algorithm for job in jobs}
+        if len(by_value) > 1:
+            tables = " and ".join(f"{who} has {name}={value}" for value, who in by_value.items())
+            raise InputError(
+                f"a sweep compares its runs at one table, but {tables}; give them the same "
+                f"{name}, or put them in separate sweeps"
+            )
 
 
 def _settings_of(given: Mapping[str, Any], algorithm: str) -> dict[str, Any]:

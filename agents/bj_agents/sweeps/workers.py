@@ -14,10 +14,11 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from bj_agents.base.settings import Settings
-from bj_agents.runs.folder import locked, replace_run, run_files
+from bj_agents.runs.folder import contains_run, locked, replace_run, run_files
 from bj_agents.runs.training import Status, train
 from bj_gym._inputs.errors import InputError
 from bj_gym._system.extras import require
+from bj_gym._system.signals import ignoring_ctrl_c
 
 RunProgress = Callable[[Path, Status], None]
 Outcomes = Generator[tuple[Path, str | None], None, None]
@@ -35,7 +36,8 @@ def train_locally(
             while waiting and len(running) < workers:
                 folder, (receiver, sender) = waiting.pop(0), context.Pipe()
                 process = context.Process(target=_local_job, args=(folder, jobs[folder], sender))
-                process.start()
+                with ignoring_ctrl_c():  # A worker is stopped through its pipe instead.
+                    process.start()
                 sender.close()
                 running[receiver] = folder, process
             for ready in wait(list(running)):
@@ -70,7 +72,9 @@ def _local_job(folder: Path, settings: Settings, sender: Connection) -> None:
 
     threading.Thread(target=_stop_when_closed, args=(sender,), daemon=True).start()
     try:
-        train(settings.algorithm, folder, resume=True, progress=send, **vars(settings))
+        train(
+            settings.algorithm, folder, resume=contains_run(folder), progress=send, **vars(settings)
+        )
         send(None)
     except (Exception, KeyboardInterrupt) as error:
         send(_cause(error))
@@ -79,7 +83,7 @@ def _local_job(folder: Path, settings: Settings, sender: Connection) -> None:
 def _stop_when_closed(connection: Connection) -> None:
     with suppress(EOFError, OSError):
         connection.recv()
-    signal.raise_signal(signal.SIGINT)
+    signal.raise_signal(signal.SIGTERM)  # Training saves and stops. Until then, the worker exits.
 
 
 def train_on_ray(jobs: Mapping[Path, Settings], address: str) -> Outcomes:
@@ -140,7 +144,7 @@ def _ray_job(settings: Settings, files: dict[str, bytes]) -> dict[str, bytes]:
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch, "run")
         _unpack(files, folder)
-        train(settings.algorithm, folder, resume=True, **vars(settings))
+        train(settings.algorithm, folder, resume=contains_run(folder), **vars(settings))
         return _pack(folder)
 
 

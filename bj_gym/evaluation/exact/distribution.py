@@ -27,7 +27,7 @@ from bj_gym.evaluation.exact.repeatable import repeatable
 from bj_gym.evaluation.results import Result, read_seed, result_fields
 from bj_gym.evaluation.rollout.lockstep import Lockstep
 from bj_gym.loading.binding import bind
-from bj_gym.loading.options import EnvKwargs, PolicyOptions
+from bj_gym.loading.options import EnvKwargs, PolicyOptions, playing_alone
 from bj_gym.loading.sources import PolicySource
 from bj_gym.policy.bound import BoundPolicy
 from bj_gym.policy.per_hand import read_action
@@ -95,7 +95,7 @@ class Distribution(Result):
     def __repr__(self) -> str:
         how = "exact" if self.exact else f"sampled, stderr={self.mean_stderr:.6f}"
         figures = f"mean={self.mean:.6f}, variance={self.variance:.4f}"
-        return f"Distribution({figures}, {how}{self._and_unread})"
+        return f"Distribution({figures}, {how}{self._caveats})"
 
     def _repr_html_(self) -> str:
         columns = zip(self.returns, self.probs, self.stderr, strict=True)
@@ -147,7 +147,8 @@ def return_distribution(
     Returns:
         A `Distribution`, with its mean, variance and CVaR.
     """
-    player = bind(policy, PolicyOptions(rules, env_kwargs, deterministic=deterministic))
+    options = PolicyOptions(rules, env_kwargs, deterministic=deterministic)
+    player = bind(policy, playing_alone(options))
     return distribution_of(player, StartConditions(hand, up, action), samples, seed)
 
 

@@ -19,7 +19,7 @@ from bj_gym.evaluation.exact.repeatable import UngradableError, repeatable
 from bj_gym.evaluation.mistakes import DOES, Mistake
 from bj_gym.evaluation.results import Result, result_fields
 from bj_gym.loading.binding import bind_in_casinos
-from bj_gym.loading.options import EnvKwargs, PolicyOptions, with_task
+from bj_gym.loading.options import EnvKwargs, PolicyOptions, playing_alone, with_task
 from bj_gym.loading.sources import PolicySource
 from bj_gym.policy.bound import BoundPolicy
 from bj_gym.rules import Rules, RulesSource, read_shoe, rules_name
@@ -111,7 +111,8 @@ class Grades(Records[Grade]):
     def __repr__(self) -> str:
         figures = f"mean ev={self.ev:.6f}, mean regret={self.regret:.6f}"
         unread = f", unread_replies={self.unread_replies}" if self[0].prompts else ""
-        return f"Grades({len(self)} casinos, {figures}{unread})"
+        unfinished = f", {self[0].unfinished!r}" if self[0].unfinished else ""
+        return f"Grades({len(self)} casinos, {figures}{unread}{unfinished})"
 
     def _repr_html_(self) -> str:
         rows = [{"rules": rules_name(g.rules), "ev": g.ev, "regret": g.regret} for g in self]
@@ -171,7 +172,7 @@ def grade(
         the means over the list.
     """
     options = with_task(PolicyOptions(rules, env_kwargs, deterministic=deterministic))
-    casinos = bind_in_casinos(policy, options)
+    casinos = bind_in_casinos(policy, playing_alone(options))
     grades = Grades(grade_round(player, shoe) for player in casinos)
     return grades if len(grades) > 1 or isinstance(rules, list | tuple) else grades[0]
 

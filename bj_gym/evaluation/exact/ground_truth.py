@@ -16,7 +16,7 @@ from bj_gym.engine.advance import insurance_advance
 from bj_gym.evaluation.exact.repeatable import repeatable
 from bj_gym.evaluation.results import Result, result_fields
 from bj_gym.loading.binding import bind_in_casinos
-from bj_gym.loading.options import EnvKwargs, PolicyOptions, with_task
+from bj_gym.loading.options import EnvKwargs, PolicyOptions, playing_alone, with_task
 from bj_gym.loading.sources import PolicySource
 from bj_gym.observation.encoding import Observation, encoding_of, observation_hashes
 from bj_gym.policy.bound import BoundPolicy
@@ -175,9 +175,15 @@ def ground_truth(
         A `GroundTruth`, with a row for each distinct observation.
     """
     options = with_task(PolicyOptions(rules, env_kwargs, deterministic=deterministic))
-    player, *others = bind_in_casinos(policy, options)
+    player, *others = bind_in_casinos(policy, playing_alone(options))
     if others:
         raise InputError("ground_truth is for one casino; name it in rules")
+    had_company = any(config.other_players for config in player.source.trained_in[-1:])
+    if had_company and "other_players" not in (env_kwargs or {}):
+        raise InputError(
+            f"{player.name} was trained beside other players, but ground_truth lists the "
+            'observations of playing alone; to get those, pass env_kwargs={"other_players": 0}'
+        )
     return round_truth(player, shoe, reward={**options.task, **(env_kwargs or {})}.get("reward"))
 
 

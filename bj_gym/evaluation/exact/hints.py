@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bj_gym._compiled.records import Array
-from bj_gym.actions import DOUBLE, HIT, SPLIT, STAND, SURRENDER
+from bj_gym.actions import DOUBLE, HIT, INSURANCE, SPLIT, STAND, SURRENDER
 from bj_gym.policy.bound import BoundPolicy
 from bj_gym.solver.policies import Decisions
 
@@ -19,6 +19,7 @@ _GERUNDS = {
     DOUBLE: "doubling",
     SPLIT: "splitting",
     SURRENDER: "surrendering",
+    INSURANCE: "insuring",
 }
 
 
@@ -57,8 +58,8 @@ _REMEDIES = {
         "use `bj-gym train dqn`, whose DQN masks illegal actions",
         "keep the agent exploring with a higher exploration_final_eps",
         _TRAIN_VECTORIZED,
-        f"{_REDUCE_NOISE}. With SB3's DQN, also multiply the rewards by 0.25, because otherwise "
-        "its Huber loss undervalues hitting",
+        f"{_REDUCE_NOISE}. If the DQN has a Huber loss, as SB3's has, multiplying the rewards by "
+        "0.25 keeps that loss from biasing its values",
     ),
     "table": _Remedies(
         "choose only among the legal actions",
@@ -82,7 +83,7 @@ def hints_for(
     illegal_probs: Array,
     excess_regret: float,
 ) -> tuple[str, ...]:
-    """Return hints on the likely causes of a policy's regret.
+    """Return hints, which state what was measured and offer possible causes for it.
 
     For each decision, `best` holds the optimal play, `costs` the cost of each play made, and
     `illegal_probs` the probability of an illegal action. `excess_regret` is the policy's regret
@@ -98,16 +99,15 @@ def hints_for(
     remedies, cost = _REMEDIES[kind], costs.sum(axis=1)
     if player.textbook_ace and kind != "table":  # `make_vec_env` does not make the textbook env.
         remedies = remedies._replace(rare_hands=_ANY_LEARNER.rare_hands)
-    plays = (STAND, HIT) if player.textbook_ace else _GERUNDS
+    plays = (STAND, HIT) if player.textbook_ace else range(INSURANCE)
     cost = cost * np.isin(best, list(plays))
     abandoned = [play for play in plays if _is_abandoned(decisions, best == play, play, cost)]
     other_cost = np.where(np.isin(best, abandoned), 0, cost)
+    may_split = SPLIT in plays and player.rules.max_hands != 1
     return (
         *_illegal_actions(decisions, costs, illegal_probs, remedies),
         *_abandoned_plays(abandoned, float(cost.sum() - other_cost.sum()), remedies),
-        *_other_mistakes(
-            decisions, other_cost, SPLIT in plays and player.rules.max_hands != 1, remedies
-        ),
+        *_other_mistakes(decisions, costs * (other_cost > 0)[:, None], may_split, remedies),
     )
 
 
@@ -149,15 +149,16 @@ def _abandoned_plays(plays: list[int], cost: float, remedies: _Remedies) -> Iter
         names = " and ".join(_GERUNDS[play] for play in plays)
         yield (
             f"The policy has almost stopped {names}, which costs {cost:.2%} of a bet per round. "
-            "Early in training a good play can lose money because the agent plays the rest of the "
-            "hand badly, and the agent then stops trying it. "
-            f"To prevent this, {remedies.abandoned_plays}."
+            "One possible cause is that a good play lost money early in training, while the rest "
+            "of the hand was played badly, and the agent stopped trying it. "
+            f"If so, {remedies.abandoned_plays}."
         )
 
 
 def _other_mistakes(
-    decisions: Decisions, cost: Array, may_split: bool, remedies: _Remedies
+    decisions: Decisions, costs: Array, may_split: bool, remedies: _Remedies
 ) -> Iterator[str]:
+    cost = costs.sum(axis=1)
     if cost.sum() < _MIN_HINT_COST:
         return
     views = decisions.views
@@ -168,12 +169,14 @@ def _other_mistakes(
         hands = "Small pairs and soft hands" if may_split else "Soft hands"
         yield (
             f"{hands} make up only {rare_frequency:.0%} of the policy's decisions, but mistakes on "
-            f"them cost {cost @ is_rare:.2%} of a bet per round. The agent rarely sees these hands "
-            f"in training, so {remedies.rare_hands}."
+            f"them cost {cost @ is_rare:.2%} of a bet per round. The agent may have seen too few "
+            f"of these hands in training. If so, {remedies.rare_hands}."
         )
     else:
+        by_play = ~is_rare @ costs
         yield (
-            f"Mistakes on common hands cost {cost @ ~is_rare:.2%} of a bet per round. The noise in "
-            "the rewards is much larger than the difference in value between two plays. "
-            f"To average it out, {remedies.common_hands}."
+            f"Mistakes on common hands cost {by_play.sum():.2%} of a bet per round, of which "
+            f"{by_play.max():.2%} comes from {_GERUNDS[int(by_play.argmax())]} when another play "
+            "is better. The training objective may favour that play, or noise in the rewards may "
+            f"hide the difference. If it is noise, {remedies.common_hands}."
         )

@@ -17,7 +17,7 @@ from bj_gym.evaluation.exact.action_values import by_action, values_at
 from bj_gym.evaluation.exact.repeatable import repeatable
 from bj_gym.evaluation.results import Result, read_seed, result_fields
 from bj_gym.loading.binding import bind
-from bj_gym.loading.options import EnvKwargs, PolicyOptions
+from bj_gym.loading.options import EnvKwargs, PolicyOptions, playing_alone
 from bj_gym.loading.sources import PolicySource
 from bj_gym.rules import Rules, RulesSource
 from bj_gym.solver.hands import EARLY_OFFER, offers_early_surrender
@@ -44,9 +44,7 @@ class Probe(Result):
         values = ", ".join(
             f"{Action(a).name.lower()} {value:+.4f}" for a, value in self.values.items()
         )
-        return (
-            f"Probe({self.action.name.lower()}, cost={self.cost:.4f}; {values}{self._and_unread})"
-        )
+        return f"Probe({self.action.name.lower()}, cost={self.cost:.4f}; {values}{self._caveats})"
 
 
 def probe(
@@ -89,7 +87,8 @@ def probe(
     Returns:
         A `Probe`, with the policy's play, the value of each legal play, and the cost of the choice.
     """
-    player = bind(policy, PolicyOptions(rules, env_kwargs, deterministic=deterministic))
+    options = PolicyOptions(rules, env_kwargs, deterministic=deterministic)
+    player = bind(policy, playing_alone(options))
     config = EnvConfig((player.rules,), count=player.config.count)
     is_shoe_fixed = true_count is None and depletion is None and not player.rules.show_burn
     batch = Batch(config, 1 if is_shoe_fixed else as_int("shoes", shoes, 1, 10**5))

@@ -12,7 +12,7 @@ from bj_gym.evaluation.exact.repeatable import repeatable
 from bj_gym.evaluation.results import Result, result_fields
 from bj_gym.formats.q_tables import TextbookState
 from bj_gym.loading.binding import bind
-from bj_gym.loading.options import EnvKwargs, PolicyOptions
+from bj_gym.loading.options import EnvKwargs, PolicyOptions, playing_alone
 from bj_gym.loading.sources import PolicySource
 from bj_gym.rules import RulesSource, read_shoe
 from bj_gym.solver.policies import evaluate_policy
@@ -82,7 +82,8 @@ def policy_values(
     Returns:
         A `PolicyValues`, with `v` and `q` by (total, up card, usable ace).
     """
-    player = bind(policy, PolicyOptions(rules, env_kwargs, deterministic=deterministic))
+    options = PolicyOptions(rules, env_kwargs, deterministic=deterministic)
+    player = bind(policy, playing_alone(options))
     game = game_of(player.rules, read_shoe(shoe, player.rules))
     evaluation = evaluate_policy(game, repeatable(player), every_split=True)
     # A tiny weight on every hand gives values to the states that the policy never reaches.

@@ -46,7 +46,7 @@ def plot_chart(policy: Grade | PolicySource, rules: RulesSource | None = None) -
     result = policy if isinstance(policy, Grade) else grade(policy, rules)
     shades = {place: cell.shade for place, cell in result.chart.by_position().items()}
     title = (
-        f"{result.policy} on {rules_name(result.rules)}: {result.regret_label} {result.regret:.4%}"
+        f"{result.label} on {rules_name(result.rules)}: {result.regret_label} {result.regret:.4%}"
     )
     return chart(title, result.chart.codes("*"), shades)
 

@@ -171,7 +171,7 @@ def against_ceiling(grades: Sequence[ShoeGrade]) -> Figure:
         left = left + losses
     axes.plot(left, places, "|", color="black", markersize=16, markeredgewidth=2, label="ceiling")
     shares = (f" ({grade.share:.0%})" if grade.share is not None else "" for grade in grades)
-    axes.set_yticks(places, [as_label(g.policy) + s for g, s in zip(grades, shares, strict=True)])
+    axes.set_yticks(places, [as_label(g.label) + s for g, s in zip(grades, shares, strict=True)])
     axes.use_sticky_edges = False
     axes.margins(x=0.04, y=0.02)
     figure.legend(
@@ -188,7 +188,7 @@ def card_weight_panels(result: CardWeights, grade: ShoeGrade) -> Figure:
         100 * np.array(x)[order] for x in (result.weights, result.effects_of_removal)
     )
     tags = np.array(HI_LO.tags)[order]
-    cards.bar(places - 0.2, weights, 0.4, label=as_label(result.policy))
+    cards.bar(places - 0.2, weights, 0.4, label=as_label(result.label))
     cards.bar(places + 0.2, effects, 0.4, color="#999", label=" true effect of removal")
     scale = effects @ tags / (tags @ tags)
     cards.plot(places, scale * tags, "k_", markersize=18, label=" Hi-Lo's tag, to scale")

@@ -46,7 +46,7 @@ def plot_distribution(found: Distribution) -> "Figure":
     for axes in (bars, quantiles):
         axes.spines[["top", "right"]].set_visible(False)
     title = (
-        f"{found.policy}, {found.start}: mean {found.mean:+.4f}, CVaR at 5% {found.cvar(0.05):.2f}"
+        f"{found.label}, {found.start}: mean {found.mean:+.4f}, CVaR at 5% {found.cvar(0.05):.2f}"
     )
     figure.suptitle(printable(title).replace("$", r"\$"))
     return figure

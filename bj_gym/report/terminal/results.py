@@ -153,7 +153,7 @@ def grades_text(grades: Grades) -> Group:
         regrets = (percent(x, 4).lstrip("+") for x in (grade.regret, grade.basic_regret))
         rows.append([rules_name(grade.rules), percent(grade.ev, 4), *regrets])
     return Group(
-        heading(f"{grades[0].policy} in {len(grades)} casinos: mean {label} {grades.regret:.4%}"),
+        heading(f"{grades[0].label} in {len(grades)} casinos: mean {label} {grades.regret:.4%}"),
         table([["rules", "edge", label, "basic strategy's"], *rows]),
         *([f"{grades.unread_replies:,} replies were unread."] if grades[0].prompts else []),
     )
@@ -184,7 +184,7 @@ def weights_text(result: CardWeights) -> Group:
     ages = [["cards since", *(f"{band.age:.0f}" for band in result.by_age)]]
     ages.append(["strength", *(f"{band.strength:.2f}" for band in result.by_age)])
     return Group(
-        heading(f"{result.policy}: each card's effect on the next round, with one deck left"),
+        heading(f"{result.label}: each card's effect on the next round, with one deck left"),
         table([header, row("weight %", result.weights), row("true %", result.effects_of_removal)]),
         key_lines("Weight is the agent's estimate, and true is the exact effect, in % of a bet."),
         Text(f"\nThe correlation is {result.correlation:.3f}.\n"),

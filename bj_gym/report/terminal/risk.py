@@ -44,7 +44,7 @@ def session_text(result: SessionGrade) -> Group:
         return f"{value:.4%}" if is_probability else f"{value:.6f}"
 
     rows = [["player", _VALUES[session.get("utility", "linear")].lower()]]
-    rows.append([result.policy, figure(result.value, result.stderr).lstrip("+")])
+    rows.append([result.label, figure(result.value, result.stderr).lstrip("+")])
     if result.with_best_bets is not None:
         rows.append(["its plays, with the best bets", figure(result.with_best_bets)])
     if result.best is not None:
