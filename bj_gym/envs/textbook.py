@@ -133,12 +133,12 @@ class TextbookEnv(DealsFromGenerator, gymnasium.Env[TextbookState, int]):
         is_new = seed is not None or self._game._np_random is None or self._has_new_generator
         self._game.reset(seed=shoe_seed(self) if is_new else None, options=options)
         self._has_new_generator = False
-        return self._observe(), {}
+        return self._get_obs(), {}
 
     def step(self, action: int) -> tuple[TextbookState, SupportsFloat, bool, bool, dict[str, Any]]:
         number = int(action) if isinstance(action, np.bool_) else action
         _, reward, done, _, _ = self._game.step(errors.checked_action(number, 2))
-        return self._observe(), reward, done, False, {}
+        return self._get_obs(), reward, done, False, {}
 
     def views(self) -> Array:
         """A copy of the seat's `View` record, for `Strategy.act`."""
@@ -160,6 +160,6 @@ class TextbookEnv(DealsFromGenerator, gymnasium.Env[TextbookState, int]):
     def _repr_png_(self) -> bytes | None:
         return self._game._repr_png_()
 
-    def _observe(self) -> TextbookState:
+    def _get_obs(self) -> TextbookState:
         view = self._game._views[0]
         return int(view["total"]), int(view["up"]), int(view["soft"])

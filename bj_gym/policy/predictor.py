@@ -10,7 +10,7 @@ from gymnasium import spaces
 from bj_gym._compiled.records import Array
 from bj_gym._inputs.blame import blame
 from bj_gym._inputs.errors import InputError
-from bj_gym._inputs.tensors import as_array, is_module
+from bj_gym._inputs.tensors import as_array, inference_mode, is_module
 from bj_gym.config import EnvConfig
 from bj_gym.observation.encoding import Encoding, Observation, encoding_of
 from bj_gym.policy.bound import BoundPolicy
@@ -38,7 +38,8 @@ def from_function(
 
 
 def _call(function: Callable[[Observation], object], observations: Observation, *_: object) -> Any:
-    actions, state = _split_state(function(observations))
+    with inference_mode():
+        actions, state = _split_state(function(observations))
     if state is not None:
         raise InputError(
             f"{name_of(function)} returns a state, but a plain function cannot receive it back; "
@@ -75,7 +76,8 @@ def _predict(
     *rest: Any,
 ) -> tuple[Any, State]:
     masks = encoding.masks_in(observations) if "action_masks" in accepted_args else None
-    return call_predict(policy, accepted_args, observations, masks, *rest)
+    with inference_mode():
+        return call_predict(policy, accepted_args, observations, masks, *rest)
 
 
 def call_predict(
@@ -105,12 +107,14 @@ def _split_state(output: Any) -> tuple[Any, State]:
     return output, None
 
 
-def check_structure(space: spaces.Space[Any], env_space: spaces.Space[Any]) -> None:
+def check_structure(
+    space: spaces.Space[Any], env_space: spaces.Space[Any], advice: str = ""
+) -> None:
     """Raise unless a model's observation space has the same keys or shape as the env's."""
     if _describe_space(space) != _describe_space(env_space):
         raise InputError(
             f"this model reads {_describe_space(space)}, but env_kwargs give "
-            f"{_describe_space(env_space)}; pass the env_kwargs that it was trained with"
+            f"{_describe_space(env_space)}; pass the env_kwargs that it was trained with{advice}"
         )
 
 

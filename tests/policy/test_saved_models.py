@@ -94,7 +94,7 @@ def test_a_model_that_is_given_an_env_with_another_count_is_refused(tmp_path):
 @pytest.mark.parametrize("kind", [PPO, A2C])
 def test_a_model_that_learned_under_vec_normalize_is_refused_without_it(tmp_path, kind):
     _, path = saved(kind, VecNormalize(make_vec_env(PLAY, 1)), tmp_path)
-    for policy in (path, kind.load(path, env=gym.make(PLAY))):
+    for policy in (path, kind.load(path, env=gym.make(PLAY), force_reset=False)):
         with pytest.raises(ValueError, match="VecNormalize"):
             load_policy(policy)
 

@@ -23,6 +23,7 @@ from stable_baselines3.common.vec_env import (
 import bj_agents
 from bj_gym import grade, load_policy, score, simulate
 from bj_gym.observation.encoding import row_of_batch
+from places import START_METHOD
 from playing import BETTING, PLAY
 
 QUICK = {"max_hands": 1}
@@ -98,9 +99,12 @@ def test_a_wrapper_that_changes_the_game_is_named(wrap, message):
 )
 def test_a_wrapper_that_leaves_the_game_alone_passes_and_is_not_disturbed(wrap, tmp_path):
     model = ppo(wrap(bare := make(), tmp_path), 32)
-    before = bare.unwrapped.views().tobytes(), [p.read_text() for p in tmp_path.iterdir()]
+    before = bare.unwrapped.views().tobytes(), [p.read_text("utf-8") for p in tmp_path.iterdir()]
     assert grade(model).ev == grade(model.policy, QUICK).ev
-    assert before == (bare.unwrapped.views().tobytes(), [p.read_text() for p in tmp_path.iterdir()])
+    assert before == (
+        bare.unwrapped.views().tobytes(),
+        [p.read_text("utf-8") for p in tmp_path.iterdir()],
+    )
 
 
 @pytest.mark.slow
@@ -118,7 +122,7 @@ def test_a_flattened_model_is_given_flattened_observations(form, tmp_path):
 
 
 def test_an_env_in_other_processes_is_refused_behind_a_wrapper_and_once_closed():
-    model = ppo(SubprocVecEnv([lambda: Swaps(make())], "fork"))
+    model = ppo(SubprocVecEnv([lambda: Swaps(make())], START_METHOD))
     with pytest.raises(ValueError, match=r"cannot be copied.*Swaps"):
         load_policy(model)
     model.env.close()

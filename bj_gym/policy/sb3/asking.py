@@ -25,24 +25,27 @@ def predict_arguments(model: Any) -> set[str]:
     return accepted_arguments(model, passed_on=accepted_arguments(network_of(model)))
 
 
-def workaround(model: Any, *, normalized: bool = False) -> str:
-    """The advice that ends the error for a rejected model: how to wrap the model by hand.
+def normalizer_of(model: Any) -> Any:
+    """The `VecNormalize` of the model's env, or None."""
+    return None if getattr(model, "env", None) is None else model.get_vec_normalize_env()
 
-    The example call includes the model's normaliser and action masks, if it uses them.
+
+def workaround(model: Any, observations: str = "") -> str:
+    """The advice that ends a refusal: how to wrap the model by hand.
+
+    `observations` is the code for what the model is given. The default keeps its normaliser.
     """
-    accepted_args, env = predict_arguments(model), getattr(model, "env", None)
-    normalized = normalized or (env is not None and model.get_vec_normalize_env() is not None)
-    observations = "env.normalize_obs(obs)" if normalized else "obs"
-    masks = ", action_masks=masks_of(obs)" if "action_masks" in accepted_args else ""
-    call = f"lambda obs: model.predict({observations}, deterministic=True{masks})[0]"
-    if hasattr(network_of(model), "lstm_actor"):
+    if hasattr(network_of(model), "lstm_actor") or "FrameStack" in observations:
         return (
-            "wrap it in an object whose predict passes the state on, and transforms observations "
-            "and actions as its env does; pass that object, with the env's rules and env_kwargs"
+            "wrap it in an object whose predict keeps its state, as Policies in the manual shows; "
+            "pass that object, with the env's rules and env_kwargs"
         )
+    observations = observations or ("env.normalize_obs(obs)" if normalizer_of(model) else "obs")
+    masks = ", action_masks=masks_of(obs)" if "action_masks" in predict_arguments(model) else ""
     return (
         f"wrap it in a function that transforms observations and actions as its env does, such as "
-        f"`{call}`; pass that function, with the env's rules and env_kwargs"
+        f"`lambda obs: model.predict({observations}, deterministic=True{masks})[0]`; pass that "
+        f"function, with the env's rules and env_kwargs. In the textbook game, use per_state"
     )
 
 

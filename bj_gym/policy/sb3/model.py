@@ -1,11 +1,10 @@
 """The adapter for an SB3 model, whether live, loaded from a .zip, or only its `policy`."""
 
 import hashlib
-from collections.abc import Callable, Hashable
+from collections.abc import Hashable
 from functools import partial
 from typing import Any, cast
 
-from bj_gym._compiled.records import Array
 from bj_gym._inputs.errors import InputError
 from bj_gym.config import OBSERVATION_ARGUMENTS, EnvConfig
 from bj_gym.observation.encoding import Encoding, Observation, encoding_of
@@ -13,15 +12,22 @@ from bj_gym.observation.stamp import config_on
 from bj_gym.policy.bound import BoundPolicy
 from bj_gym.policy.observing import from_observations
 from bj_gym.policy.protocol import State
-from bj_gym.policy.sb3.asking import network_of, predict_arguments, query_model, workaround
-from bj_gym.policy.sb3.scaling import check_unscaled
+from bj_gym.policy.sb3.asking import (
+    network_of,
+    normalizer_of,
+    predict_arguments,
+    query_model,
+    workaround,
+)
+from bj_gym.policy.sb3.scaling import check_unscaled, could_be_raw
 from bj_gym.policy.sb3.spaces import check_spaces, to_model_inputs
-from bj_gym.policy.sb3.wrappers import check_wrappers
+from bj_gym.policy.sb3.wrappers import BlackjackProbe, check_wrappers
 from bj_gym.policy.source import Source, name_of
 
 ATTACHED_ENV_REASON = "the env that the model holds"
-DEFAULT_ENV_REASON = "the default env, since the model does not name its own"
-_ORIGINAL_ENV_REASON = "the env that the model was created in, since it records no later one"
+_PLAIN = "on that env's plain observations and masks, since it holds no env and no wrappers"
+DEFAULT_ENV_REASON = f"the default env, {_PLAIN}"
+_ORIGINAL_ENV_REASON = f"the env that the model was created in, {_PLAIN}"
 
 
 def is_sb3(source: object) -> bool:
@@ -29,10 +35,9 @@ def is_sb3(source: object) -> bool:
 
 
 def model_source(model: Any) -> Source:
-    """Build the `Source` of an SB3 model.
+    """Build the `Source` of an SB3 model, which plays as its `predict` does in `model.env`.
 
-    The model is graded in the env that it holds (`model.env`). If it holds none of bj-gym's, it is
-    graded in the env that it was created in, which is recorded on its observation space.
+    Without that env, it plays in the plain env that is recorded on its observation space.
     """
     current, original = _attached_config(model), config_on(network_of(model).observation_space)
     for name in OBSERVATION_ARGUMENTS:
@@ -41,17 +46,13 @@ def model_source(model: Any) -> Source:
                 f"{name_of(model)} was created with {name}={original.kwargs.get(name)!r}, "
                 f"but holds an env with {current.kwargs.get(name)!r}; {workaround(model)}"
             )
-    config = current or original
+    config, reason = current or original, _ORIGINAL_ENV_REASON if original else DEFAULT_ENV_REASON
     return Source(
         name_of(model),
         partial(_bind, model),
         env_kwargs=config.kwargs if config else {},
         fixed_observations=config is not None,
-        env_reason=ATTACHED_ENV_REASON
-        if current
-        else _ORIGINAL_ENV_REASON
-        if original
-        else DEFAULT_ENV_REASON,
+        env_reason=ATTACHED_ENV_REASON if current else reason,
         trained_in=tuple(dict.fromkeys(filter(None, (original, current)))),
         **describe_model(model, config.all_kwargs if config else {}),
     )
@@ -61,7 +62,7 @@ def describe_model(model: Any, env_kwargs: dict[str, Any]) -> dict[str, Any]:
     """The fields of a `Source` that any SB3 model has."""
     net = network_of(model)
     return {
-        "kind": "dqn" if hasattr(net, "q_net") or hasattr(net, "quantile_net") else "ppo",
+        "kind": "dqn" if any(hasattr(net, x) for x in ("q_net", "quantile_net", "qf")) else "ppo",
         "identity": _identity(model),
         "training_setup": {"network": repr(net), "env": env_kwargs},
         "steps": getattr(model, "num_timesteps", None),
@@ -99,38 +100,23 @@ def _attached_config(model: Any) -> EnvConfig | None:
 
 
 def _bind(model: Any, config: EnvConfig, deterministic: bool) -> BoundPolicy:
-    """Bind a model, reproducing any flattening and normalisation that its env applies.
+    """Bind a model, reproducing any flattening and normalisation that its env applies."""
+    space, encoding = network_of(model).observation_space, encoding_of(config)
+    current, original = _attached_config(model), config_on(space)
+    trained = encoding_of(original or current or config)
+    check_wrappers(model, BlackjackProbe)
+    check_spaces(model, encoding, exactly=not (current or original))
+    if current and (missing := ", ".join(set(trained.names) - set(encoding.names))):
+        raise InputError(
+            f"{name_of(model)} was trained to read {missing}, "
+            "which env_kwargs remove from the observation; leave env_kwargs out"
+        )
+    check_unscaled(model, partial(could_be_raw, trained))
+    accepted_args, env_space = predict_arguments(model), encoding.space()
 
-    A model whose env changes observations or actions in any other way is rejected.
-    """
-    net, encoding, env = network_of(model), encoding_of(config), getattr(model, "env", None)
-    check_spaces(model, encoding, exactly=env is None and not config_on(net.observation_space))
-    normalizer = None if env is None else model.get_vec_normalize_env()
-    if env is not None:
-        check_wrappers(model, encoding)
-    if normalizer is None or not normalizer.norm_obs:
-        check_unscaled(model, encoding)
-    preprocess = partial(
-        to_model_inputs,
-        env_space=encoding.space(),
-        model_space=net.observation_space,
-        normalizer=normalizer,
-    )
-    predict = partial(_predict, model, predict_arguments(model), preprocess)
+    def predict(batch: Observation, encoding: Encoding, *rest: Any) -> tuple[Any, State]:
+        masks = encoding.masks_in(batch) if "action_masks" in accepted_args else None
+        inputs = to_model_inputs(batch, env_space, space, normalizer_of(model))
+        return query_model(model, accepted_args, inputs, masks, *rest)
+
     return from_observations(predict, name_of(model), config)
-
-
-def _predict(
-    model: Any,
-    accepted_args: set[str],
-    preprocess: Callable[[Observation], Observation],
-    observations: Observation,
-    encoding: Encoding,
-    state: State,
-    starts: Array | None,
-    deterministic: bool,
-) -> tuple[Any, State]:
-    masks = encoding.masks_in(observations) if "action_masks" in accepted_args else None
-    return query_model(
-        model, accepted_args, preprocess(observations), masks, state, starts, deterministic
-    )

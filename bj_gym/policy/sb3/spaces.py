@@ -31,13 +31,13 @@ def check_spaces(model: Any, encoding: Encoding, *, exactly: bool) -> None:
             "(total, up card, usable ace), write a function that encodes that state and calls the "
             "model, and wrap the function with per_state"
         )
+    if_wrapped = f"; or if a wrapper changed them, {workaround(model, 'transform(obs)')}"
     if not _is_flattened(env_space, space):
-        check_structure(space, env_space)
+        check_structure(space, env_space, if_wrapped)
     if exactly and not any(space == candidate for candidate in _compatible_spaces(encoding.config)):
         raise InputError(
             f"the observations of {name} have other bounds than env_kwargs give; pass the "
-            f"env_kwargs that it was trained with, or if a wrapper changed them, "
-            f"{workaround(model)}"
+            f"env_kwargs that it was trained with{if_wrapped}"
         )
     action_space = spaces.Discrete(encoding.actions)
     if net.action_space != action_space:

@@ -14,11 +14,11 @@ from pathlib import Path
 from typing import Any
 
 from bj_gym._inputs.errors import InputError, short_repr
+from bj_gym._inputs.tensors import torch_defaults
 from bj_gym._system.extras import require
 from bj_gym.observation.encoding import Observation
 
 _MAX_BYTES = 2**30
-_OPTIMIZER_FILE = "policy.optimizer.pth"
 _OPTIMIZERS = "ASGD Adadelta Adagrad Adam AdamW Adamax LBFGS NAdam RAdam RMSprop Rprop SGD"
 _ALLOWED = {
     "collections": "OrderedDict",
@@ -60,11 +60,10 @@ class SavedModel:
 
     name: str
     policy: Any
+    exploration_rate: float
     _last_obs: Observation
-    _last_original_obs: Observation
     num_timesteps: int | None
     seed: int | None
-    exploration_rate: float
 
     @property
     def predict(self) -> Any:
@@ -101,32 +100,23 @@ def load_zip(path: Path) -> SavedModel:
             if sum(part.file_size for part in archive.infolist()) > _MAX_BYTES:
                 raise InputError(f"it unpacks to more than {_MAX_BYTES:,} bytes")
             data, weights = json.loads(archive.read("data")), io.BytesIO(archive.read("policy.pth"))
-            has_optimizer = _OPTIMIZER_FILE in archive.namelist()
-            optimizer = io.BytesIO(archive.read(_OPTIMIZER_FILE)) if has_optimizer else None
         policy_class, policy_kwargs, *arguments = (
             _deserialize(data[name])
             for name in ("policy_class", "policy_kwargs", "observation_space", "action_space")
         )
         if not policy_class.__module__.startswith("sb3_contrib.ars"):  # Only ARS has no optimiser.
             arguments.append(lambda _: 1e-3)  # a learning rate schedule, which is never used
-        with torch.random.fork_rng(devices=[]):  # Keep weight init off the user's generator.
+        with torch_defaults(), torch.random.fork_rng(devices=[]):  # Spare the user's generator.
             net = policy_class(*arguments, **policy_kwargs)
         net.load_state_dict(torch.load(weights, "cpu", weights_only=True))
-        last_obs, last_original_obs, steps, seed = (
-            _deserialize(data.get(name))
-            for name in ("_last_obs", "_last_original_obs", "num_timesteps", "seed")
-        )
+        facts = [_deserialize(data.get(name)) for name in ("_last_obs", "num_timesteps", "seed")]
         epsilon = float(data.get("exploration_rate", 0))
-        if last_obs is None and optimizer:  # `was_normalized` falls back on the optimiser's state.
-            net.optimizer.load_state_dict(torch.load(optimizer, "cpu", weights_only=True))
     except Exception as error:  # zip, pickle and torch each fail in their own way
         raise InputError(
             f"cannot read {path} as an SB3 model ({' '.join(str(error).split())[:160]}); if you "
             "trust the file, load it with its own algorithm, as in PPO.load, and pass the model"
         ) from None
-    return SavedModel(
-        path.name.removesuffix(".zip"), net, last_obs, last_original_obs, steps, seed, epsilon
-    )
+    return SavedModel(path.name.removesuffix(".zip"), net, epsilon, *facts)
 
 
 def _deserialize(item: Any) -> Any:
