@@ -1,6 +1,6 @@
 """`from_logits`: a policy from a network that scores each action."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -8,13 +8,13 @@ import numpy as np
 
 from bj_gym._compiled.records import Array
 from bj_gym._inputs.errors import InputError, short_repr
-from bj_gym._inputs.tensors import as_array, as_tensor, inference_mode, is_module
 from bj_gym._inputs.values import as_bool
 from bj_gym.actions import HIT
 from bj_gym.config import EnvConfig
 from bj_gym.formats.q_tables import STATES
 from bj_gym.observation.encoding import Encoding, Observation
 from bj_gym.policy.bound import BoundPolicy
+from bj_gym.policy.networks import is_network, scores_of
 from bj_gym.policy.observing import from_observations
 from bj_gym.policy.q_table import TEXTBOOK, from_hit_probs
 from bj_gym.policy.source import Source, WrappedFunction, name_of
@@ -29,16 +29,17 @@ def from_logits(net: Network, *, textbook: bool = False) -> WrappedFunction:
     from the softmax over the legal actions. It always uses the network's current weights.
 
     Arguments:
-        net: maps a batch of observations to scores of shape [observation, action]. A PyTorch
-            module, or a method of one, is given tensors on its own device. It runs in eval mode
-            without gradients, and its mode is then restored. Any other function gets NumPy arrays.
+        net: maps a batch of observations to scores of shape [observation, action], or to a
+            `Categorical`. An actor-critic may return its values too. A PyTorch module, or a method
+            of one, is given tensors on its own device. Any other function gets NumPy arrays.
+            Modules run in eval mode without gradients, and are left as they were.
         textbook: True if `net` reads rows of (total, up card, usable ace), as floats, and scores
             standing and hitting. The policy's default rules are then `sutton-barto`.
 
     Returns:
         A policy for `grade`, `ground_truth` and the like. It can still be called like `net`.
     """
-    if not callable(net):
+    if not is_network(net):
         raise InputError(f"from_logits takes a PyTorch module or a function, not {short_repr(net)}")
     is_textbook = as_bool("textbook", textbook)
     bind = partial(_bind_textbook if is_textbook else _bind, net)
@@ -65,7 +66,7 @@ def _predict(
 
 def _choose(net: Network, batch: Observation, masks: Array, deterministic: bool) -> Array:
     """The best legal actions if `deterministic`, or else the softmax over the legal actions."""
-    scores = np.where(masks, _scores(net, batch, masks.shape), -np.inf)
+    scores = np.where(masks, scores_of(net, batch, masks.shape), -np.inf)
     highest = scores.max(axis=1, keepdims=True)
     if not np.isfinite(highest).all():
         raise InputError(
@@ -76,29 +77,3 @@ def _choose(net: Network, batch: Observation, masks: Array, deterministic: bool)
         return np.asarray(scores.argmax(axis=1))
     weights = np.exp(scores.astype(float) - highest)
     return np.asarray(weights / weights.sum(axis=1, keepdims=True))
-
-
-def _scores(net: Network, batch: Observation, shape: tuple[int, ...]) -> Array:
-    """Run the network on a batch, and check that its output has the expected `shape`."""
-    module: Any = next(filter(is_module, (net, getattr(net, "__self__", None))), None)
-    if module is not None:
-        parameter = next(module.parameters(), None)
-        convert = partial(as_tensor, like=parameter)
-        is_dict = isinstance(batch, Mapping)
-        batch = {name: convert(part) for name, part in batch.items()} if is_dict else convert(batch)
-    try:
-        with inference_mode(module):
-            output = net(batch)
-    except (TypeError, RuntimeError) as error:
-        input_type = "NumPy arrays, so a function that calls a module needs torch.as_tensor"
-        if module is not None:
-            input_type = "observations as tensors, so check that env_kwargs match its training env"
-        raise InputError(f"{name_of(net)} failed ({error}); it is given {input_type}") from error
-    scores = None if isinstance(output, tuple) else as_array(output)
-    if scores is None or scores.shape != shape:
-        actual = "a tuple" if scores is None else f"the shape {list(scores.shape)}"
-        raise InputError(
-            f"{name_of(net)} must return a score for each action, in the shape {list(shape)}, but "
-            f"returns {actual}; give from_logits a function that returns only the scores"
-        )
-    return scores

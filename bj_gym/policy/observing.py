@@ -8,7 +8,7 @@ import numpy as np
 
 from bj_gym._compiled.records import Array, new_records
 from bj_gym._inputs.errors import InputError
-from bj_gym._inputs.tensors import as_array
+from bj_gym._inputs.tensors import as_array, sum_tolerance
 from bj_gym.actions import HIT, STAND
 from bj_gym.cards import full_shoe
 from bj_gym.config import EnvConfig
@@ -64,7 +64,7 @@ def _checked_outputs(outputs: object, batch_size: int, n_actions: int) -> Array:
     array = as_array(outputs)
     if array.shape == (batch_size, n_actions) and array.dtype.kind in "fiub":
         sums = array.sum(axis=1, keepdims=True, dtype=float)
-        if not ((array >= 0).all() and (np.abs(sums - 1) < 1e-3).all()):
+        if not ((array >= 0).all() and (np.abs(sums - 1) < sum_tolerance(outputs)).all()):
             raise InputError("a policy's probabilities must not be negative, and must add up to 1")
         return np.asarray(array / sums)
     if array.shape not in ((batch_size,), (batch_size, 1)) or array.dtype.kind not in "fiub":

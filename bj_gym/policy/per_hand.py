@@ -9,7 +9,7 @@ import numpy as np
 
 from bj_gym._compiled.records import Array
 from bj_gym._inputs.errors import InputError, short_repr, unknown
-from bj_gym._inputs.tensors import as_array, is_tensor
+from bj_gym._inputs.tensors import as_array, inference_mode, is_tensor, sum_tolerance
 from bj_gym.actions import PLAYS, Action, actions_in
 from bj_gym.cards import value_name
 from bj_gym.config import EnvConfig
@@ -98,6 +98,7 @@ def _label(function: PerHand, observations: Observation, encoding: Encoding) -> 
     return _action_probs(function, hand_views(values), shoe_features, missing[:, 0])
 
 
+@inference_mode()
 def _action_probs(
     function: PerHand, views: Array, shoe_features: Sequence[Array], unseen: Iterable[Any]
 ) -> Array:
@@ -136,6 +137,7 @@ def read_action(action: object) -> Action:
 
 def read_action_probs(output: object) -> list[tuple[Action, float]]:
     """Parse one action, or probabilities by action, into (action, probability) pairs."""
+    tolerance = sum_tolerance(output)
     if is_tensor(output):
         output = as_array(output).tolist()
     if isinstance(output, list | tuple | np.ndarray) and len(output) == PLAYS:
@@ -143,6 +145,6 @@ def read_action_probs(output: object) -> list[tuple[Action, float]]:
     if not isinstance(output, Mapping):
         return [(read_action(output), 1.0)]
     total = sum(output.values())
-    if not (abs(total - 1) < 1e-3 and min(output.values()) >= 0):
+    if not (abs(total - 1) < tolerance and min(output.values()) >= 0):
         raise InputError("probabilities must not be negative, and must add up to 1")
     return [(read_action(action), prob / total) for action, prob in output.items()]

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from bj_gym._inputs.errors import InputError, short_repr
-from bj_gym._inputs.tensors import as_array, is_tensor
+from bj_gym._inputs.tensors import as_array, inference_mode, is_tensor, sum_tolerance
 from bj_gym.actions import HIT
 from bj_gym.config import EnvConfig
 from bj_gym.formats.q_tables import STATES, TextbookState, read_entry
@@ -35,9 +35,10 @@ def per_state(function: Callable[[TextbookState], object]) -> WrappedFunction:
 
 
 def _bind(function: PerState, config: EnvConfig, deterministic: bool) -> BoundPolicy:
-    hit_probs, repeated = (
-        np.array([_hit_prob(function, state) for state in STATES]) for _ in range(2)
-    )
+    with inference_mode():
+        hit_probs, repeated = (
+            np.array([_hit_prob(function, state) for state in STATES]) for _ in range(2)
+        )
     if np.abs(hit_probs - repeated).max() > 1e-6:
         raise InputError(
             f"{name_of(function)} answers the same state in two ways; have it return the "
@@ -48,10 +49,11 @@ def _bind(function: PerState, config: EnvConfig, deterministic: bool) -> BoundPo
 
 def _hit_prob(function: PerState, state: TextbookState) -> float:
     output = function(state)
+    tolerance = sum_tolerance(output)
     output = as_array(output) if is_tensor(output) else output
     with suppress(InputError):
         row = read_entry(output, state).clip(min=0)
-        if abs(row.sum() - 1) < 1e-4 and (np.ndim(output) == 0 or np.min(output) >= 0):  # type: ignore[arg-type, call-overload]
+        if abs(row.sum() - 1) < tolerance and (np.ndim(output) == 0 or np.min(output) >= 0):  # type: ignore[arg-type, call-overload]
             return float(row[HIT] / row.sum())
     raise InputError(
         f"{name_of(function)} returned {short_repr(output)} for {state}; a per_state function "

@@ -135,7 +135,7 @@ def test_a_policy_with_memory_meets_each_shoe_from_its_first_card():
 
 def test_a_per_hand_function_in_a_file_is_a_policy_everywhere(cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    Path("my_mimic.py").write_text(MIMIC)
+    Path("my_mimic.py").write_text(MIMIC, "utf-8")
     for source in ("my_mimic.py", "my_mimic.py:policy"):
         assert json.loads(cli("grade", source, "--json"))["ev"] == grade("mimic").ev
     printed = json.loads(cli("compare", "mimic", "my_mimic:policy", "--rounds", 2000, "--json"))
@@ -156,7 +156,7 @@ def test_a_per_hand_function_in_a_file_is_a_policy_everywhere(cli, tmp_path, mon
     ],
 )
 def test_a_fault_in_a_users_file_gets_one_line(cli, tmp_path, code, message):
-    (tmp_path / "mine.py").write_text(code)
+    (tmp_path / "mine.py").write_text(code, "utf-8")
     assert message in cli("grade", tmp_path / "mine.py", status=2)
 
 

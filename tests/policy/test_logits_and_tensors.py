@@ -65,10 +65,10 @@ def test_it_takes_dict_observations_bets_and_the_textbooks_states():
     ("policy", "cause"),
     [
         (nn.Linear(51, 6), r"bj_gym\.from_logits\(net\)"),
-        (from_logits(nn.Linear(51, 7)), r"in the shape \[2, 6\], but returns the shape \[2, 7\]"),
+        (from_logits(nn.Linear(51, 7)), r"in the shape \[2, 6\].* but returns \[2, 7\]"),
         (from_logits(nn.Linear(48, 6)), "env_kwargs"),
-        (from_logits(lambda obs: nn.Linear(51, 6)(obs)), r"torch\.as_tensor"),
-        (from_logits(lambda obs: (obs[:, :6], 0)), "a tuple"),
+        (from_logits(lambda obs: nn.Linear(51, 6)(obs)), "pass the module itself"),
+        (from_logits(lambda obs: (obs[:, :6], 0)), "and something else"),
         (from_logits(lambda obs: obs[:, :6] * np.nan), "not finite"),
     ],
 )

@@ -22,6 +22,7 @@ from bj_gym import (
 from bj_gym._compiled.records import new_records
 from bj_gym.datasets.prompts import prompt_lines
 from bj_gym.view import View
+from places import START_METHOD
 from playing import BETTING, PLAY
 
 
@@ -109,7 +110,7 @@ def test_recorded_prompts_have_each_replys_value_and_add_up_to_the_regret(cli, t
     cli(
         "record", "mimic", "--set=decks=inf", "--set=max_hands=2", "--prompts", tmp_path / "p.jsonl"
     )
-    rows = list(map(json.loads, (tmp_path / "p.jsonl").read_text().splitlines()))
+    rows = list(map(json.loads, (tmp_path / "p.jsonl").read_text("utf-8").splitlines()))
     lost = 0
     for row in rows:
         total = int(re.search(r"is \w+ (\d+)", row["prompt"])[1])
@@ -149,7 +150,7 @@ def test_an_unread_reply_costs_a_bet_in_the_wrapper():
 def test_an_async_vector_env_gives_each_prompt():
     makers = [lambda: TextWrapper(gym.make(PLAY))] * 2
     async_envs, sync_envs = (
-        gym.vector.AsyncVectorEnv(makers, context="fork"),
+        gym.vector.AsyncVectorEnv(makers, context=START_METHOD),
         gym.vector.SyncVectorEnv(makers),
     )
     try:
