@@ -68,17 +68,22 @@ class ChartFile:
         """The chart's rules as env arguments, if it is a JSON file from `bj-gym chart`."""
         return {"rules": self.written["rules"]} if self.written and "rules" in self.written else {}
 
-    def orders(self, double_after_split: bool) -> Array:
+    def orders(self, double_after_split: bool, may_split: bool = True) -> Array:
         """Each cell's order of preferred plays, as an index into `cells.ORDERS`.
 
         The shape is [row, up card - 1]. Obvious rows that the file leaves out are filled in.
         """
-        orders = np.zeros((ROWS, 10), int)
+        orders, has_pairs = np.zeros((ROWS, 10), int), any(h[0] == "pair" for h, _ in self._cells)
         for kind, numbers in _ROWS.items():
             for number, up in product(numbers, UP_CARDS):
                 total = ("soft", 12) if number == 1 else ("hard", 2 * number)
                 hand, by_total = (kind, number), total if kind == "pair" else (kind, number)
-                plays = self._plays(hand, up, double_after_split)
+                is_left_out = kind == "pair" and not has_pairs
+                if is_left_out and may_split:
+                    raise InputError(
+                        f"{self.path}: the pairs are missing, and these rules allow splits"
+                    )
+                plays = () if is_left_out else self._plays(hand, up, double_after_split)
                 if not plays or plays[-1] == SPLIT:  # A pair that is not split plays its total.
                     rest = ORDERS[orders[_row(by_total), up - 1]]
                     plays += tuple(p for p in rest if not (plays and p == SURRENDER))
@@ -114,11 +119,7 @@ class ChartFile:
         cell = f"{self.path}, {where}: {_cell_name(hand, up)}"
         if not code:
             raise InputError(f"{cell} is missing")
-        words = [
-            w
-            for w in re.findall("[a-z]+|[^ /,-]", code.replace(" down", ""))
-            if w not in ("else", "or")
-        ]
+        words = re.findall("[a-z]+|[^ /,-]", re.sub(r" down|\b(else|or)\b", "", code))
         letters = "".join(words).replace("u", "r")
         if all(word in _PLAY_WORDS for word in words) and (
             len(words) == 1 or len(letters) > len(words)
@@ -191,10 +192,9 @@ class ChartFile:
         kind = "hard"
         for line in table.lines:
             ups = {column: up for column, cell in enumerate(line.cells) if (up := up_card(cell))}
-            if other := next(
-                (k for k in _OTHER_TABLES if _OTHER_TABLES[k] <= set(line.cells)), None
-            ):
-                raise InputError(f"{self.path} {other}")
+            for problem, column_names in _OTHER_TABLES.items():
+                if column_names <= set(line.cells):
+                    raise InputError(f"{self.path} {problem}")
             if set(map(slug, _RECORD_FIELDS)) <= set(map(slug, line.filled)):
                 names, self.written = list(map(slug, line.cells)), {}
             elif names and len(line.filled) >= len(_RECORD_FIELDS):

@@ -40,7 +40,8 @@ _CELL = re.compile(
 _WORDS = {
     "other_play": r"\((?:hit|stand) (?:below|otherwise)\)",
     "play": rf"\b{_PLAY}(?: ?/ ?{_PLAY})?\b",
-    "filler": r"(?:true|running) count|\b(?:[tr]c(?![a-z])|(?:count|index|at|from|if|when|is)\b)",
+    "filler": r"(?:true|running) count|\b(?:[tr]c(?![a-z])|(?:count|index|at|from|if|when|is)\b)"
+    r"|(?<=^insurance )(?:take(?: it| insurance)?|insure|yes)\b",
     "more": r">=|=>|\b(?:or|and) (?:more|higher|above|greater|up|over)\b|\btrue\b|(?<=\d)\+",
     "less": r"<=|=<|\b(?:or|and) (?:less|lower|below|under)\b|\bfalse\b|(?<=\d)-(?![\d>])",
     "gap": r"->|[ ,=:@()]",
@@ -50,6 +51,7 @@ _WORDS = {
     "unknown": ".",
 }
 _WORD = re.compile("|".join(f"(?P<{name}>{pattern})" for name, pattern in _WORDS.items()))
+_FROM_INDEX = r"(if |when )?(at or (above|over)|(the )?(tc |(true )?count )?>=)"
 _ROLES = {
     "figure": r"^(#|no\.?|rank|order|gain|value|ev)$",
     "other play": r"^(basic|bs|below|otherwise|default)( play| strategy| action)?$",
@@ -57,7 +59,7 @@ _ROLES = {
     "kind": r"\b(hand )?(type|kind|category)\b",
     "hand": r"\b(player|your|you)('s)?( hand| total)?\b|^(hand|total|situation)\b",
     "up card": r"^(dealer('s)? ?)?up ?(card)?$|^(dealer|vs?\b)",
-    "play": r"\b(play|action|decision|deviation|move|strategy|departure)\b",
+    "play": rf"\b(play|action|decision|deviation|move|strategy|departure)\b( {_FROM_INDEX})?",
     "count": r"\b(index|indices|[tr]c|(true |running )?count|threshold)\b",
 }
 _ACCOUNTANTS_MINUS = re.compile(r"\([1-9]\d*\)|[1-9]\d*-")
@@ -92,6 +94,11 @@ def read_index_file(
             )
             raise table.error(line, problem)
         parts = [cells[role] for role in _ORDER if cells.get(role)] or line.filled
+        if (
+            re.search(_FROM_INDEX, table.header.get("play", ""))
+            and cells.get("count", "x")[-1:].isdigit()
+        ):
+            parts.append("or more")
         table.check_count(f"{table.header.get('count')} {' '.join(parts)}", is_running)
         # A line holds several entries between semicolons, or one entry spread over its cells.
         entries = [part.strip() for part in line.text.lower().split(";")]

@@ -85,6 +85,7 @@ def _hand(text: str, kind: str) -> Hand | None:
         return "pair", _VALUES[match[1]]
     if match := re.fullmatch(f"(?:soft)?a{_CARD}|{_CARD}a", text):
         return "soft", 11 + _VALUES[match[1] or match[2]]
+    text = re.sub(r"^(1[2-9]|2[01]|\d+(?=h))(soft|hard|[sh])$", r"\2\1", text)  # 13s is s13.
     if not (match := re.fullmatch(r"(hard|soft|pairs?(?:of)?|[hnasp]?)(\d\d?|[at])s?", text)):
         return None
     prefix, number = match[1][:1], int(match[2]) if match[2].isdigit() else _VALUES[match[2]]

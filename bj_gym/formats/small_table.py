@@ -10,6 +10,7 @@ import os
 import re
 import unicodedata
 from collections.abc import Iterator, Mapping
+from itertools import zip_longest
 from typing import NamedTuple
 
 from bj_gym._inputs.errors import InputError, short_repr
@@ -106,7 +107,7 @@ class SmallTable:
 
         `roles` maps each role to a pattern for its column's heading. The header must have at least
         one role from each set in `required`. A column without a role may hold only remarks, and a
-        "figure" column may also hold numbers. Without a header, the dict of cells is empty.
+        "figure" column is ignored. Without a header, the dict of cells is empty.
         """
         self.header: dict[str, str] = {}
         columns: list[str] = []
@@ -131,23 +132,14 @@ class SmallTable:
             next((r for r in roles if re.search(roles[r], cell)), "") for cell in line.cells
         ]
         leftovers = [re.sub("|".join(roles.values()), "", cell) for cell in line.cells]
-        exact = {
-            role
-            for role, words in zip(column_roles, leftovers, strict=True)
-            if role and not words.strip()
-        }
-        loose = {
-            role
-            for role, words in zip(column_roles, leftovers, strict=True)
-            if role and is_remark(words)
-        }
+        named = [(role, words) for role, words in zip(column_roles, leftovers, strict=True) if role]
+        exact = any(not words.strip() for _, words in named)
+        loose = {role for role, words in named if is_remark(words)}
         is_plain = bool(exact and line.filled[1:]) and all(map(is_remark, leftovers))
         if not is_plain and (len(loose) < 2 or any(re.match(r"\W*\d", x) for x in line.filled)):
             return []
-        if repeated := {role for role in column_roles if column_roles.count(role) > 1} - {
-            "",
-            "figure",
-        }:
+        used = [role for role in column_roles if role not in ("", "figure")]
+        if repeated := {role for role in used if used.count(role) > 1}:
             raise self.error(line, f"this header has several columns for the {min(repeated)}")
         if not all(map(is_remark, leftovers)):
             raise self.parse_error(line)
@@ -156,13 +148,10 @@ class SmallTable:
         return column_roles
 
     def _by_role(self, line: Line, columns: list[str]) -> dict[str, str]:
-        by_role = dict(zip(columns, line.cells, strict=False))
-        for column, cell in enumerate(line.cells):
-            role = columns[column] if column < len(columns) else ""
-            is_figure = role == "figure" and re.fullmatch(r"[+-]?\d*[.,]?\d+ ?%?", cell)
-            if role in ("", "figure") and not (is_figure or is_remark(cell)):
+        for role, cell in zip_longest(columns, line.cells, fillvalue=""):
+            if not (role or is_remark(cell)):
                 raise self.parse_error(line, cell)
-        return by_role
+        return dict(zip(columns, line.cells, strict=False))
 
     def check_count(self, text: str, is_running: bool) -> None:
         """Raise if `text` names running counts while true counts are played, or the reverse."""

@@ -18,7 +18,7 @@ from bj_gym.strategy.ramps import with_ramp
 
 
 def card_strategy(card: ChartFile, rules: Rules) -> TableStrategy:
-    orders, written = card.orders(rules.double_after_split), card.written
+    orders, written = card.orders(rules.double_after_split, rules.max_hands != 1), card.written
     # A saved chart's codes omit how to play a pair that may not be resplit, so restore that.
     if written is not None and codes_of(orders) == basic_strategy(rules).codes():
         orders = basic_strategy(rules).orders

@@ -9,7 +9,7 @@ from places import DATA
 
 CHARTS = DATA / "charts"
 
-CARD = (CHARTS / "letters.csv").read_text()
+CARD = (CHARTS / "letters.csv").read_text("utf-8")
 
 
 @pytest.fixture

@@ -16,7 +16,7 @@ from bj_gym.formats.ramps import read_ramp
 from bj_gym.formats.replies import parse_reply
 from places import DATA
 
-CARD = (DATA / "charts" / "letters.csv").read_text()
+CARD = (DATA / "charts" / "letters.csv").read_text("utf-8")
 AT_TEN = load_rules(min_bet=10)
 
 
@@ -102,7 +102,7 @@ def test_what_is_not_wholly_understood_is_refused_with_its_cause(read, kind, tex
 
 
 def test_a_ramp_by_the_running_count_is_for_that_count(tmp_path):
-    (tmp_path / "ko.csv").write_text("Running count,Bet\n2,2\n4,8")
+    (tmp_path / "ko.csv").write_text("Running count,Bet\n2,2\n4,8", "utf-8")
     counter = count_strategy(count="ko", ramp=tmp_path / "ko.csv", true_count="running")
     assert (counter.ramp[1], counter.ramp[2], counter.ramp[4]) == (1, 2, 8)
 
@@ -126,7 +126,7 @@ def test_an_ordinary_index_is_read(read, text, index):
     ids=range(3),
 )
 def test_an_ordinary_chart_is_read(tmp_path, text):
-    (tmp_path / "card.txt").write_text(text, newline="")
+    (tmp_path / "card.txt").write_text(text, newline="", encoding="utf-8")
     clean = load_policy(DATA / "charts" / "letters.csv")
     assert (load_policy(tmp_path / "card.txt").table.plays == clean.table.plays).all()
 

@@ -75,7 +75,7 @@ FILES = {
 
 def save(path, content):
     if path.suffix == ".json":
-        path.write_text(json.dumps(content))
+        path.write_text(json.dumps(content), "utf-8")
     elif path.suffix == ".npz":
         np.savez(path, **content)
     else:
@@ -122,7 +122,7 @@ def test_a_table_that_can_be_read_in_two_ways_is_refused(tmp_path, name, content
 
 @pytest.mark.parametrize("text", ['{"(4, 1, 0)": [0, 1],}', '// mine\n{"(4, 1, 0)": [0, 1]}'])
 def test_broken_json_is_called_that(tmp_path, text):
-    (tmp_path / "q.json").write_text(text)
+    (tmp_path / "q.json").write_text(text, "utf-8")
     with pytest.raises(ValueError, match=r"not valid JSON.*line 1"):
         grade(tmp_path / "q.json")
 

@@ -10,7 +10,7 @@ from bj_gym.formats.indices import read_index_file
 from bj_gym.formats.ramps import read_ramp
 from places import DATA
 
-CARD = (DATA / "charts" / "letters.csv").read_text()
+CARD = (DATA / "charts" / "letters.csv").read_text("utf-8")
 
 HEADER, *ROWS = CARD.splitlines()
 

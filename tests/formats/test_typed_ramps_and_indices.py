@@ -23,10 +23,10 @@ def test_ramps_as_people_type_them(text, tmp_path):
 
 def test_no_line_with_a_figure_is_taken_for_a_title(tmp_path):
     path = tmp_path / "typed.csv"
-    path.write_text('"count","bet"\n"\u20131","2"\n')
+    path.write_text('"count","bet"\n"\u20131","2"\n', "utf-8")
     assert read_ramp(path, STARDUST) == {-1: 2}
     for text in ("count,bet\n(1),2\n2,3", "minus one,2\n2,3"):
-        path.write_text(text)
+        path.write_text(text, "utf-8")
         with pytest.raises(InputError, match="line"):
             read_ramp(path, STARDUST)
 
@@ -57,7 +57,7 @@ def test_a_bad_ramp_is_refused(text, cause):
 
 def test_index_files_as_people_type_them(cli, tmp_path):
     def read(text):
-        (tmp_path / "mine.txt").write_text(text)
+        (tmp_path / "mine.txt").write_text(text, "utf-8")
         return [
             tuple(vars(i).values())[:4]
             for i in count_strategy(indices=tmp_path / "mine.txt").indices
