@@ -26,6 +26,7 @@ import numpy as np
 from bj_gym._compiled.records import Array
 from bj_gym._inputs.errors import InputError
 from bj_gym._system.version import __version__
+from bj_gym.classroom.private_copy import check_can_copy, make_copy
 from bj_gym.evaluation.exact.grading import grade_round
 from bj_gym.loading.binding import bind
 from bj_gym.loading.options import PolicyOptions, resolve_casinos
@@ -56,15 +57,26 @@ def mark_all(
 ) -> list[Row]:
     """Return a row of results for each file, even if grading it fails.
 
-    After Ctrl-C, the files that were not finished have the status `NOT_GRADED`.
+    After Ctrl-C, the files that were not finished have the status `NOT_GRADED`. So does a file
+    whose folder could not be copied.
     """
+    check_can_copy(files)
     options = _prepare_options(options)
     blank = dict.fromkeys(COLUMNS) | {"status": NOT_GRADED, "remark": "", "version": __version__}
     blank["pass_mark"] = marking_config.pass_mark
     rows, stop = [blank | {"file": file} for file in files], threading.Event()
 
     def mark(row: Row) -> None:
-        result = _grade_in_subprocess(row["file"], options, marking_config.seconds, stop)
+        if stop.is_set():
+            return
+        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+            try:  # Copying is not the submission's work, so it can neither fail nor delay it.
+                copied = make_copy(row["file"], Path(scratch))
+            except OSError as error:
+                row["remark"] = f"its folder could not be copied ({error.strerror})"
+                return
+            file, folder = (copied, Path(scratch)) if copied else (row["file"], Path.cwd())
+            result = _grade_in_subprocess(file, folder, options, marking_config.seconds, stop)
         if result and marking_config.pass_mark is not None:
             result["passed"] = result.get("regret", math.inf) <= marking_config.pass_mark
         row.update(result)
@@ -105,18 +117,15 @@ def _always_stand(observations: Observation) -> Array:
 
 
 def _grade_in_subprocess(
-    file: str, options: PolicyOptions, seconds: float, stop: threading.Event
+    file: str, folder: Path, options: PolicyOptions, seconds: float, stop: threading.Event
 ) -> Row:
     """Grade one file in a child process. Return its row, or an empty one if `stop` is set.
 
     The row comes back through a pipe, so that a full disk cannot corrupt it.
     """
-    if stop.is_set():
-        return {}
     command = [sys.executable, "-P", "-m", "bj_gym.classroom.submission"]
     pipe, deadline = subprocess.PIPE, time.monotonic() + seconds
     with (
-        tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch,
         subprocess.Popen(
             command,
             stdin=pipe,
@@ -129,7 +138,7 @@ def _grade_in_subprocess(
     ):
         assert child.stdin and child.stdout
         with suppress(OSError), child.stdin:
-            pickle.dump((file, options, seconds, scratch), child.stdin)
+            pickle.dump((file, options, seconds, folder), child.stdin)
         answer = reader.submit(child.stdout.readline)
         while not answer.done() and time.monotonic() < deadline and not stop.wait(0.05):
             pass

@@ -44,7 +44,7 @@ def elsewhere(tmp_path, monkeypatch):
 def test_the_starter_does_not_pass_and_all_pages_name_one_mark():
     assert regret_of(None, 0, 100) > 0.1
     for page in ("assignment.md", "classroom.md"):
-        assert f" {MARK:.1%} " in (ROOT / "docs" / page).read_text()
+        assert f" {MARK:.1%} " in (ROOT / "docs" / page).read_text("utf-8")
 
 
 @pytest.mark.parametrize("method", ["monte-carlo", "q-learning"])

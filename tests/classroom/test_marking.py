@@ -1,6 +1,7 @@
 """Marking a class's files."""
 
 import csv
+import errno
 import json
 from pathlib import Path
 
@@ -33,7 +34,7 @@ def test_every_submission_gets_its_row(cli, tmp_path, monkeypatch, good):
         f"s{n}.py": (HITS_BELOW.format(17), "graded", "should") for n in range(good)
     }
     for name, (code, _, _) in files.items():
-        Path(name).write_text(code)
+        Path(name).write_text(code, "utf-8")
     cli(
         "grade",
         *files,
@@ -61,7 +62,7 @@ def test_every_submission_gets_its_row(cli, tmp_path, monkeypatch, good):
 @pytest.mark.slow
 def test_a_file_has_one_figure_alone_and_in_a_class_and_may_load_what_lies_beside_it(cli, tmp_path):
     np.save(tmp_path / "q.npy", np.arange(32)[:, None, None] < np.full((32, 11, 2), 17))
-    (tmp_path / "q.py").write_text("import numpy\npolicy = numpy.load('q.npy')")
+    (tmp_path / "q.py").write_text("import numpy\npolicy = numpy.load('q.npy')", "utf-8")
     alone = json.loads(cli("grade", tmp_path / "q.py", "--json"))
     (marked,) = json.loads(cli("grade", tmp_path / "*.py", "--json"))
     assert marked["regret"] == alone["regret"] == pytest.approx(0.032739, abs=1e-6)
@@ -84,11 +85,27 @@ def test_no_submission_changes_anothers_file_or_mark_and_the_pass_mark_is_shown(
     (folder / "a.py").write_text(
         "import pathlib, numpy\npolicy = numpy.load('below-15.npy')\n"
         "numpy.save('below-17.npy', policy)\n"
-        "pathlib.Path(__file__).with_name('below-16.npy').unlink()"
+        "pathlib.Path(__file__).with_name('below-16.npy').unlink()",
+        "utf-8",
     )
     flags = "--threads", 1, "--pass-mark", "3.5%", "--out", folder / "marks.json"
     assert "a regret of at most 3.5%" in cli("grade", folder / "a.py", *tables, *flags)
-    rows = json.loads((folder / "marks.json").read_text())
+    rows = json.loads((folder / "marks.json").read_text("utf-8"))
     assert [row["regret"] for row in rows] == [grade(x).regret for x in (tables[0], *tables)]
     assert (tables[2].read_bytes(), rows[0]["pass_mark"]) == (before, 0.035)
     cli("grade", folder / "a.py", *flags)  # The copy of the earlier marks is no input.
+
+
+def test_a_folder_that_cannot_be_copied_fails_no_student(cli, tmp_path, monkeypatch):
+    def refuse(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    (tmp_path / "ann.py").write_text("policy = 'basic'", "utf-8")
+    with (tmp_path / "lecture.mp4").open("wb") as video:
+        video.truncate(501_000_000)
+    command = "grade", tmp_path / "ann.py", "--pass-mark", "1%", "--json"
+    assert "move its largest file" in cli(*command, status=2)
+    (tmp_path / "lecture.mp4").unlink()
+    monkeypatch.setattr("shutil.copyfile", refuse)
+    (row,) = json.loads(cli(*command, status=130))
+    assert (row["status"], row["passed"]) == ("not graded", None)

@@ -29,7 +29,7 @@ def wait_for(is_so):
 @pytest.mark.parametrize("name", ["SIGINT", "SIGHUP"])
 def test_stopping_a_class_keeps_the_finished_marks_and_leaves_no_child(tmp_path, name):
     stop = getattr(signal, name)
-    (tmp_path / "loops.py").write_text(LOOPS.format(str(tmp_path / "pid")))
+    (tmp_path / "loops.py").write_text(LOOPS.format(str(tmp_path / "pid")), "utf-8")
     arguments = "grade", "mimic", "loops.py", "basic", "--threads", "1", "--out", "marks.csv"
     with subprocess.Popen(
         [*COMMAND, *arguments],
@@ -38,14 +38,14 @@ def test_stopping_a_class_keeps_the_finished_marks_and_leaves_no_child(tmp_path,
         stderr=subprocess.PIPE,
         preexec_fn=lambda: signal.signal(stop, signal.SIG_DFL),  # The tests may run under nohup.
     ) as run:
-        wait_for(lambda: (tmp_path / "pid").exists() and (tmp_path / "pid").read_text())
+        wait_for(lambda: (tmp_path / "pid").exists() and (tmp_path / "pid").read_text("utf-8"))
         run.send_signal(stop)
         assert b"1 marks are kept" in run.stderr.read()
-    with (tmp_path / "marks.csv").open() as file:
+    with (tmp_path / "marks.csv").open(encoding="utf-8-sig") as file:
         statuses = [row["status"] for row in csv.DictReader(file)]
     assert (run.returncode, statuses) == (130, ["graded", "not graded", "not graded"])
     with pytest.raises(ProcessLookupError):
-        os.kill(int((tmp_path / "pid").read_text()), 0)
+        os.kill(int((tmp_path / "pid").read_text("utf-8")), 0)
 
 
 @pytest.mark.skipif(os.name != "posix", reason="Windows has no process groups to kill")
@@ -66,4 +66,4 @@ def test_on_windows_a_submission_is_out_of_the_reach_of_ctrl_c(monkeypatch):
     monkeypatch.setattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 512, raising=False)
     monkeypatch.setattr(subprocess, "Popen", refuse)
     with pytest.raises(RuntimeError, match="512"):
-        marking._grade_in_subprocess("basic", None, 1, threading.Event())
+        marking._grade_in_subprocess("basic", ".", None, 1, threading.Event())
