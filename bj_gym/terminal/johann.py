@@ -129,9 +129,7 @@ class TableGame(Session):
         self.picture.spots += [Spot(person) for _ in range(spots)]
 
     def _offer_same(self, question: str) -> bool:
-        return (
-            self._company.ask_same_bets and self.rounds > 0 and self.screen.confirm(question, True)
-        )
+        return self._company.ask_same_bets and self.rounds > 0 and self.screen.confirm(question)
 
     def _bet(self, spot: Spot, who: str, maximum: Fraction, same: bool) -> Fraction:
         person = spot.owner

@@ -84,7 +84,8 @@ def _spots(
     column_width, columns, fits = (width - 1) // max(len(picture.spots), 1), [], True
     for spot in picture.spots:
         seat, bet = playing.get(spot, (SeatScene((), 0, False), Fraction(0)))
-        head = _owner(spot, seat, column_width, unicode)
+        own_spots = [other for other in picture.spots if other.owner is spot.owner]
+        head = _owner(spot, own_spots.index(spot) + 1, seat, column_width, unicode)
         hands = [_hand(hand, bet, column_width - 1, unicode, large) for hand in seat.hands]
         rows = _flow(hands, column_width)
         # As a last resort, finished hands make way for the one in play.
@@ -101,13 +102,15 @@ def _spots(
     ], fits
 
 
-def _owner(spot: Spot, seat: SeatScene, column_width: int, unicode: bool) -> Block:
+def _owner(spot: Spot, number: int, seat: SeatScene, column_width: int, unicode: bool) -> Block:
+    """The head of a spot, which is its owner's `number`th. Only the first shows the pot."""
     person, active = spot.owner, any(hand.active for hand in seat.hands)
     name = Text(person.name, "bold reverse" if active else "bold")
     name.truncate(column_width - 2, overflow="ellipsis" if unicode else "crop")
     balance = Text(
         f"${money(person.money)}".replace("$-", "-$"), "red" if person.money <= 0 else "cyan"
     )
+    balance = balance if number == 1 else Text(f"spot {number}", "dim")
     if seat.insured:
         balance.append(" insured" if column_width > 20 else " ins", "yellow")
     rule = Text(("─" if unicode else "-") * (column_width - 1), "dim")
@@ -128,20 +131,20 @@ def _hand(hand: HandScene, bet: Fraction, column_width: int, unicode: bool, larg
             for i in range(0, len(hand.cards), across)
         ]
     label = Text(">" * hand.active + hand.label, "bold yellow" if hand.active else "")
-    facts = [label, Text(f"${money(bet * (1 + hand.doubled))}{'*' * hand.doubled}", "cyan")]
+    stake = f"doubled ${money(2 * bet)}" if hand.doubled else f"bet ${money(bet)}"
+    facts = [label, Text(stake, "cyan")]
     if hand.result is not None:
         amount = bet * exact_fraction(hand.result)
         if amount:
-            facts.append(
-                Text(money(amount, signed=True), "bold green" if amount > 0 else "bold red")
-            )
+            verb, style = ("won", "bold green") if amount > 0 else ("lost", "bold red")
+            facts.append(Text(f"{verb} ${money(abs(amount))}", style))
         else:
             facts.append(Text("push", "dim"))
     notes = [Text()]
     for fact in filter(None, facts):
-        if notes[-1] and len(notes[-1]) + 1 + len(fact) > column_width:
+        if notes[-1] and len(notes[-1]) + 2 + len(fact) > column_width:
             notes.append(Text())
-        notes[-1].append(" " if notes[-1] else "").append(fact)
+        notes[-1].append(", " if notes[-1] else "").append(fact)
     return lines + notes
 
 

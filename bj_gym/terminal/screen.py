@@ -1,7 +1,7 @@
 """The games' whole interface: a picture, the latest messages, and a question."""
 
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from typing import TypeVar
 
@@ -63,17 +63,25 @@ class Screen:
             self.show()
             time.sleep(seconds)
 
-    def choose(self, question: str, options: Mapping[str, str], default: str | None = None) -> str:
+    def choose(
+        self,
+        question: str,
+        options: Mapping[str, str],
+        default: str | None = None,
+        default_keys: Collection[str] = (ENTER,),
+    ) -> str:
         """Ask for one key. `options` maps each allowed key to its label."""
         options = {**options, QUIT: "quit"}
         prompt = Text(printable(question), "bold")
         for key, word in options.items():
-            prompt.append(" [", "dim").append(key.upper() if key == default else key, "bold yellow")
-            prompt.append("]", "dim").append(word, "not bold")
+            before, _, after = word.partition(key) if key in word else ("", key, f" {word}")
+            prompt.append(f" {before}", "not bold").append("[", "dim")
+            prompt.append(key.upper() if key == default else key, "bold yellow")
+            prompt.append("]", "dim").append(after, "not bold")
         while True:
             self.show(prompt)
             key, self._notice = self._keyboard.key(options), []
-            key = default if key == ENTER and default else key
+            key = default if key in default_keys and default else key
             if key == QUIT:
                 raise EOFError
             if key in options:
@@ -81,8 +89,9 @@ class Screen:
             if key != ENTER:
                 self.notify(f"That is not on offer here. The keys are: {' '.join(options)}", "red")
 
-    def confirm(self, question: str, default: bool) -> bool:
-        return self.choose(question, {"y": "yes", "n": "no"}, "y" if default else "n") == "y"
+    def confirm(self, question: str) -> bool:
+        """Ask for yes or no. Enter and the space bar mean yes."""
+        return self.choose(question, {"y": "yes", "n": "no"}, "y", (ENTER, " ")) == "y"
 
     def wait(self, request: str) -> None:
         self.show(Text(printable(request), "bold"))

@@ -289,7 +289,8 @@ class Session(ABC):
             self.screen.show()
         message = ["Dealer has blackjack."] if dealer_has_natural(self.table.state) else []
         for person, result in results.items():
-            message.append(f"{person.name}: {money(result, signed=True) if result else 'even'}.")
+            outcome = f"{'won' if result > 0 else 'lost'} ${money(abs(result))}"
+            message.append(f"{person.name} {outcome if result else 'broke even'}.")
         self.screen.say(" ".join(message))
         for person in results:
             if not self.can_play(person):

@@ -20,14 +20,14 @@ def test_what_was_missed_comes_back_in_the_next_sitting(cli, tmp_path):
     flags = "--progress", tmp_path / "p.json", "--seed"
     first = cli("drill", "pairs", *flags, 0, keys="what\nr\nq\n")
     assert "0 of 1 right" in first
-    (missed,) = json.loads((tmp_path / "p.json").read_text())["misses"]
+    (missed,) = json.loads((tmp_path / "p.json").read_text("utf-8"))["misses"]
     progress, cards = drills.Progress(tmp_path / "p.json"), drills.chart_cards(STARDUST, ("pair",))
     drawn = [progress.draw(cards, random.Random(seed)).question for seed in range(200)]
     assert drawn.count(missed) > 30
     for damaged in ('{"misses": {"a', "", '{"misses": [1]}', '{"decks": 6}'):
-        (tmp_path / "p.json").write_text(damaged)
+        (tmp_path / "p.json").write_text(damaged, "utf-8")
         assert "p.json is damaged" in cli("drill", *flags, 0, keys="r\n", status=2)
-        assert (tmp_path / "p.json").read_text() == damaged
+        assert (tmp_path / "p.json").read_text("utf-8") == damaged
 
 
 def test_the_drills_answers(cli):
@@ -88,4 +88,4 @@ def test_two_drills_on_one_file_keep_each_others_misses(tmp_path):
     first.note("a?", False)
     second.note("b?", False)
     first.note("b?", False)
-    assert json.loads((tmp_path / "p.json").read_text())["misses"] == {"a?": 2, "b?": 4}
+    assert json.loads((tmp_path / "p.json").read_text("utf-8"))["misses"] == {"a?": 2, "b?": 4}

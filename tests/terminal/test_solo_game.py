@@ -104,9 +104,9 @@ def test_the_manuals_flags_are_taken_as_typed(game):
     [
         ("-t", "--peek-tens", "9 T 9 A", "10", "Dealer has blackjack"),
         ("-h", "--hit-soft-17", "T 6 8 A 4", "10|s", "net -10"),
-        ("-d", "--double-after-split", "8 6 8 T 3", "10|p", "[s]stand [d]double [a]"),
+        ("-d", "--double-after-split", "8 6 8 T 3", "10|p", "[s]tand [d]ouble [a]dvice"),
         ("-r", "--resplit", "8 7 8 T 8 8 8 8 T T T T T T", "1|ppppp|ssssss", "net +6"),
-        ("-l", "--late-surrender", "T T 6 T", "10", "[r]surrender"),
+        ("-l", "--late-surrender", "T T 6 T", "10", "su[r]render"),
         ("-c", "--show-burn", "T T 6 T", "10", "Burned"),
         ("-s", "--show-shoe", "T T 6 T", "10", "307 of 312 cards left"),
     ],

@@ -63,7 +63,7 @@ def test_surrender_has_a_key_where_the_rules_allow_it(game):
 
 def test_doubling_is_for_soft_hands_or_eleven_and_is_marked(game):
     assert "[d]" not in game("T 9 2 9", "|10")
-    assert "$20*" in game("A 6 7 T 2 T", "|10|d")
+    assert "20, doubled $20, won $20" in game("A 6 7 T 2 T", "|10|d")
 
 
 def test_even_money_is_offered_by_that_name(game):
@@ -131,9 +131,16 @@ def test_long_names_match_the_short_ones(game):
 def test_same_bets_are_offered_to_all_and_then_to_each(game):
     cards, names = "T T 9 K K 9 " * 2, ["Ann:2"]
     assert nets(game(cards, "|1|2|..|y|..", "-b", names=names)) == ["+6"]
+    assert nets(game(cards, "|1|2|..| |..", "-b", names=names)) == ["+6"]
     assert nets(game(cards, "|1|2|..|n|y|..", "-b", names=names)) == ["+6"]
     assert nets(game(cards, "|1|2|..|n|n|3|4|..", "-b", names=names)) == ["+10"]
     assert "bets again" not in game(cards, "|1|2|..", names=names)
+
+
+def test_prompts_are_plain_and_a_player_with_two_spots_has_one_pot(game):
+    text = game("T T 9 K K 9", "|1|2", names=["Ann:2"])
+    assert "Ann: [,] hit [.] stand [s]plit [a]dvice [q]uit" in text
+    assert re.search(r"Ann  \$100 +Ann  spot 2", text)
 
 
 def test_one_amount_goes_on_all_of_a_players_spots(game):
@@ -197,7 +204,7 @@ def test_a_broke_player_is_out_and_the_others_play_on(game):
 )
 def test_auto_players(game, name, cards, bets):
     text = game(cards, "5", "--rounds", len(bets), names=[name])
-    assert [int(bet) for bet in re.findall(r"\$(\d+) (?:[+-]|push)", text)] == bets
+    assert [int(bet) for bet in re.findall(r"bet \$(\d+), (?:won|lost|push)", text)] == bets
 
 
 def test_an_auto_player_keeps_to_the_table_limit(game):
@@ -238,7 +245,7 @@ def test_six_spots_of_four_hands_each_fit_80_by_24():
     game.seat_people()
     game._play_round()
     lines = draw(picture, 80, 20, unicode=True)
-    assert sum(line.plain.count("$5 -5") for line in lines) == 24
+    assert sum(line.plain.count("lost $5") for line in lines) == 24
     assert max(map(len, lines)) <= 80
 
 
