@@ -97,5 +97,5 @@ if __name__ == "__main__":
         "programs": program_results(),
         "env_spec": gym.make("CasinoBlackjack-v0", rules=bj_gym.Rules(decks=2)).spec.to_json(),
     }
-    (STORED / "results.json").write_text(json.dumps(record, indent=1) + "\n")
+    (STORED / "results.json").write_text(json.dumps(record, indent=1) + "\n", "utf-8")
     print("recorded with", bj_gym.__file__, file=sys.stderr)

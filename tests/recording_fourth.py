@@ -59,5 +59,5 @@ if __name__ == "__main__":
         "runs": {name: results(name) for name in RUNS},
         "stock.zip": bj_gym.grade(STORED / "stock.zip").ev,
     }
-    (STORED / "results.json").write_text(json.dumps(record, indent=1) + "\n")
+    (STORED / "results.json").write_text(json.dumps(record, indent=1) + "\n", "utf-8")
     print("recorded with", bj_gym.__file__, file=sys.stderr)

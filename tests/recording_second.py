@@ -86,7 +86,7 @@ if __name__ == "__main__":
     for name, (algorithm, settings) in RUNS.items():
         bj_agents.train(algorithm, STORED / name, **settings)
     for name, text in FILES.items():
-        (STORED / name).write_text(text)
+        (STORED / name).write_text(text, "utf-8")
     main(["chart", "--rules", "horseshoe", "--out", str(STORED / "chart.csv")])
     for suffix in ("csv", "json"):
         out = str(STORED / f"counter.{suffix}")
@@ -99,5 +99,5 @@ if __name__ == "__main__":
         "programs": program_results(),
         "env_spec": gym.make("TextbookBlackjack-v0", rules="caesars").spec.to_json(),
     }
-    (STORED / "results.json").write_text(json.dumps(record, indent=1) + "\n")
+    (STORED / "results.json").write_text(json.dumps(record, indent=1) + "\n", "utf-8")
     print("recorded with", bj_gym.__file__, file=sys.stderr)

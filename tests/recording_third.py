@@ -106,7 +106,7 @@ if __name__ == "__main__":
         env, net = gym.make("CasinoBlackjack-v0"), {"net_arch": [8]}
         kind("MlpPolicy", env, policy_kwargs=net, seed=0).learn(500).save(STORED / name)
     indices = bj_gym.count_strategy(SMALL).indices
-    (STORED / "indices.txt").write_text("".join(f"{index}\n" for index in indices))
+    (STORED / "indices.txt").write_text("".join(f"{index}\n" for index in indices), "utf-8")
     main(["record", "basic", "--rules", "sutton-barto", "--prompts", str(STORED / "prompts.jsonl")])
     os.environ["MINARI_DATASETS_PATH"] = str(STORED / "minari")
     record_dataset("blackjack/hi-lo-v0")
@@ -119,5 +119,5 @@ if __name__ == "__main__":
         "dataset": digest(minari.load_dataset("blackjack/hi-lo-v0")),
         "env_spec": gym.make("bj_gym/memory-short-v0").spec.to_json(),
     }
-    (STORED / "results.json").write_text(json.dumps(record, indent=1) + "\n")
+    (STORED / "results.json").write_text(json.dumps(record, indent=1) + "\n", "utf-8")
     print("recorded with", bj_gym.__file__, file=sys.stderr)

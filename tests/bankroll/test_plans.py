@@ -33,7 +33,7 @@ def test_no_ramp_a_chip_away_is_better_at_the_same_risk(cli, tmp_path):
     assert "broke ever" in cli(
         "plan", 20_000, *flags, "--kelly", "0.5", "--out", tmp_path / "p.html"
     )
-    assert (tmp_path / "p.html").read_text().count("<table") == 4
+    assert (tmp_path / "p.html").read_text("utf-8").count("<table") == 4
 
 
 def bankrolls(player, money, tables, rounds):
@@ -89,7 +89,7 @@ def test_a_plan_gives_its_error_and_for_a_small_bankroll_the_safest_ramp(cli, tm
         assert plan(500, SMALL, "hi-lo", ramp=bets).risk_of_ruin > found.risk_of_ruin
     raw_error = found.sd_per_hour * 10 / math.sqrt(40e6)  # without variance reduction
     assert raw_error / 20 < found.win_stderr < raw_error
-    (tmp_path / "local.toml").write_text("decks=2\nmax_hands=1\nmin_bet=10\nmax_bet=500")
+    (tmp_path / "local.toml").write_text("decks=2\nmax_hands=1\nmin_bet=10\nmax_bet=500", "utf-8")
     flags = "--rules", tmp_path / "local.toml", "--count", "hi-lo", "--ramp", "1:1.33333,2:$45"
     text = " ".join(cli("plan", 9000, *flags).split())
     assert re.search(r"win an hour \$\d+\.(\d+) \+/- 0\.0?\d ", text)

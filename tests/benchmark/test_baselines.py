@@ -34,7 +34,7 @@ def test_every_learner_has_three_seeds_at_each_budget_and_keeps_to_it():
 
 
 def test_the_rows_are_versioned_and_make_a_frame():
-    assert json.loads(DATA.read_text())["format"] == 1
+    assert json.loads(DATA.read_text("utf-8"))["format"] == 1
     columns = "task learner kind budget seed steps score stderr seconds version"
     assert " ".join(baselines().to_frame().columns) == columns
 

@@ -57,9 +57,11 @@ def test_chart_prints_and_writes_three_formats(cli, tmp_path):
         ),
     )
     assert "15  S  S  S  S  S  H  H  H  Rh H" in text
-    rows = list(csv.DictReader((tmp_path / "chart.csv").read_text().splitlines()))
+    rows = list(csv.DictReader((tmp_path / "chart.csv").read_text("utf-8").splitlines()))
     assert {"hand_type": "soft", "hand": "18", "up_card": "6", "action": "Ds"} in rows
-    assert len(json.loads((tmp_path / "chart.json").read_text())["chart"]) == len(rows) == 340
+    assert (
+        len(json.loads((tmp_path / "chart.json").read_text("utf-8"))["chart"]) == len(rows) == 340
+    )
     assert (135, 215, 135) in {
         colour for _, colour in Image.open(tmp_path / "chart.png").getcolors(10**6)
     }
@@ -94,7 +96,7 @@ def test_solve_and_simulate_print_the_python_result(cli):
 
 @pytest.mark.slow
 def test_train_takes_a_config_under_flags_and_grade_marks_differences(cli, tmp_path):
-    (tmp_path / "mine.toml").write_text("decks = 2")
+    (tmp_path / "mine.toml").write_text("decks = 2", "utf-8")
     (tmp_path / "run.toml").write_bytes(
         b'\xef\xbb\xbfAlgorithm = "Tabular"\r\nrules = "mine.toml"\r\nSTEPS = 1e9\r\nseed = "4"\r\n'
     )
@@ -137,7 +139,7 @@ def test_the_report_is_self_contained_and_names_stay_text(cli, counter_run, tmp_
         "--out",
         tmp_path / "r.json",
     )
-    page = (tmp_path / "r.html").read_text()
+    page = (tmp_path / "r.html").read_text("utf-8")
     assert "\x1b" not in text + page
     assert "<script" not in page
     pictures = re.findall(r'base64,([^"]*)', page)
@@ -148,7 +150,7 @@ def test_the_report_is_self_contained_and_names_stay_text(cli, counter_run, tmp_
     assert page.count("<img") == page.count('src="data:image/svg') == 5
     for word in ("indices", "bankrolls", "costliest mistakes", "learning curves"):
         assert word in page.lower()
-    entries = json.loads((tmp_path / "r.json").read_text())["entries"]
+    entries = json.loads((tmp_path / "r.json").read_text("utf-8"))["entries"]
     assert [entry["bets"] for entry in entries] == [[1, 8], [1, 8], [1]]
 
 
@@ -202,7 +204,7 @@ def test_every_config_reads(path):
         assert load_rules(path) != load_rules()
     else:
         given = read_settings(path)
-        assert make_settings(given["algorithm"], given).algorithm in path.read_text()
+        assert make_settings(given["algorithm"], given).algorithm in path.read_text("utf-8")
 
 
 def test_help_groups_the_commands_by_job_and_cuts_no_line_short(cli):
@@ -283,7 +285,9 @@ def test_a_damaged_cache_is_compiled_again(tmp_path):
 
 
 def test_ctrl_c_during_the_imports_is_quiet(tmp_path):
-    (tmp_path / "gymnasium.py").write_text("import signal; signal.raise_signal(signal.SIGINT)")
+    (tmp_path / "gymnasium.py").write_text(
+        "import signal; signal.raise_signal(signal.SIGINT)", "utf-8"
+    )
     for command in ([sys.executable, "-m", "bj_gym"], [Path(sys.executable).with_name("bj-gym")]):
         done = subprocess.run(
             command, env=os.environ | {"PYTHONPATH": str(tmp_path)}, capture_output=True

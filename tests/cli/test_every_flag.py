@@ -199,8 +199,8 @@ REASONS = {
     ("--env reward, --env on_illegal, --env render_mode, --env episode", JUDGING): (
         "they shape no observation, and are taken so that an env's arguments can be passed whole"
     ),
-    ("--env shuffle, --env other_players, --seed", ("grade fussy", "distribution fussy")): (
-        "an exact figure is of a lone player's first round, in which nothing is drawn"
+    ("--env shuffle, --seed", ("grade fussy", "distribution fussy")): (
+        "an exact figure is of the first round after any shuffle, and nothing in it is drawn"
     ),
     ("--env episode, --env on_illegal, --env render_mode", "record"): "they go in its env spec",
     ("--side-count", "drill"): "every drill refuses it",
@@ -272,7 +272,7 @@ def outcome(arguments):
     """What a command prints, writes and records, in a new folder; or None if it is refused."""
     folder, out, err = Path(tempfile.mkdtemp()), io.StringIO(), io.StringIO()
     for name, text in FILES.items():
-        (folder / name).write_text(text)
+        (folder / name).write_text(text, "utf-8")
     with pytest.MonkeyPatch.context() as patch, chdir(folder):
         patch.setattr("sys.stdin", io.StringIO(TABLE_KEYS if arguments[0] == "table" else KEYS))
         patch.setenv("MINARI_DATASETS_PATH", str(folder / "minari"))
@@ -286,7 +286,7 @@ def outcome(arguments):
         ]
         recorded = (
             hash(pickle.dumps(episodes)),
-            [path.read_text() for path in folder.glob("*.jsonl")],
+            [path.read_text("utf-8") for path in folder.glob("*.jsonl")],
         )
     files = sorted(path.name for path in folder.iterdir())
     shutil.rmtree(folder)
@@ -322,6 +322,9 @@ def test_every_flag_changes_the_result_or_is_refused(command):
     for case in cases:
         plain = outcome(shlex.split(case))
         assert plain is not None, case
+        assert outcome(shlex.split(case)) == plain, (
+            f"a change proves nothing, as this varies: {case}"
+        )
         used |= set(case.split())
         for flag, added in additions(case):
             if has_reason(case, flag):

@@ -75,7 +75,7 @@ def test_a_record_uses_every_env_argument(cli, datasets):
 
 
 def test_a_recorded_policy_is_shown_its_bankroll(cli, datasets, tmp_path):
-    (tmp_path / "bold.py").write_text("def policy(seen): return 6 + (seen[:, -1] < 1)")
+    (tmp_path / "bold.py").write_text("def policy(seen): return 6 + (seen[:, -1] < 1)", "utf-8")
     flags = "--env", "bankroll=50", "--env", "bets=1,2", "--shoes", 4
     cli("record", tmp_path / "bold.py", *flags)
     for episode in minari.load_dataset("blackjack/bold-v0"):

@@ -125,7 +125,7 @@ print(features[0, 10], cache_folder())
     environment, found = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}, []
     for ending in ("squares / 10 - 1", "squares / 10 - 7"):
         path = package / "base" / "q_learning.py"
-        path.write_text(path.read_text().replace("squares / 10 - 1", ending))
+        path.write_text(path.read_text("utf-8").replace("squares / 10 - 1", ending), "utf-8")
         command = [sys.executable, "-B", "-c", code]
         found.append(subprocess.check_output(command, cwd=tmp_path, env=environment).split())
     assert [float(each[0]) for each in found] == [-1, -7]
@@ -169,7 +169,7 @@ def test_an_edit_to_anything_that_is_compiled_in_is_compiled_afresh(tmp_path):
         "report/rows",
     ):
         path = package / f"{name}.py"
-        path.write_text(path.read_text() + "# edited\n")
+        path.write_text(path.read_text("utf-8") + "# edited\n", "utf-8")
         folders.append(subprocess.check_output(command, cwd=tmp_path, env=environment))
     assert (len(set(folders)), folders[-2]) == (5, folders[-1])
 

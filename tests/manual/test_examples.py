@@ -23,7 +23,7 @@ NUMBER = re.compile(r"-?\d[\d.]*(e-?\d+)?")
 
 def printed_by(example, names):
     if example["file"]:
-        Path(example["file"]).write_text(example["code"])
+        Path(example["file"]).write_text(example["code"], "utf-8")
         return ""
     if example["language"].startswith("py"):
         with redirect_stdout(io.StringIO()) as out:
@@ -64,6 +64,6 @@ def test_examples_print_what_is_shown(page, tmp_path, monkeypatch, request):
         lines = "\n".join(line.rstrip() for line in printed.strip("\n").splitlines())
         return f"{example[0].removesuffix(example['block'] or '')}\n```text{varies}\n{lines}\n```\n"
 
-    text = EXAMPLE.sub(checked, page.read_text())
+    text = EXAMPLE.sub(checked, page.read_text("utf-8"))
     if option("--rewrite"):
-        page.write_text(text)
+        page.write_text(text, "utf-8")

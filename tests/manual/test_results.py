@@ -16,13 +16,13 @@ def script():
 
 
 def test_the_tables_are_made_from_the_rows(script):
-    texts = [page.read_text() for page in script["PAGES"]]
+    texts = [page.read_text("utf-8") for page in script["PAGES"]]
     assert list(map(script["filled"], texts)) == texts
     assert set(MARKED.findall("".join(texts))) == set(script["PARTS"])
 
 
 def test_no_score_stands_outside_those_tables(script):
-    page, readme = (path.read_text() for path in script["PAGES"])
+    page, readme = (path.read_text("utf-8") for path in script["PAGES"])
     (results,) = (section for section in readme.split("\n## ") if "<!-- readme -->" in section)
     prose = re.sub(r"```.*?```", "", MARKED.sub("", page + results), flags=re.DOTALL)
     # These are not scores: an interval's level, the ceiling itself, a penetration and a precision.
@@ -30,7 +30,7 @@ def test_no_score_stands_outside_those_tables(script):
 
 
 def test_the_page_defines_every_task_and_score_before_its_first_result(script):
-    introduction = MARKED.split(script["PAGES"][0].read_text())[0]
+    introduction = MARKED.split(script["PAGES"][0].read_text("utf-8"))[0]
     assert [task for task in TASKS if f"| `{task}` |" not in introduction] == []
     for name in script["SCORE_NAMES"].values():
         assert f"**{name}**" in introduction.lower()

@@ -15,7 +15,7 @@ from bj_gym import Rules
 from playing import PLAY
 from recording import ENVS, RUNS, STORED, program_results, run_results, trajectory
 
-RECORD = json.loads((STORED / "results.json").read_text())
+RECORD = json.loads((STORED / "results.json").read_text("utf-8"))
 
 
 @pytest.mark.parametrize("name", ENVS)
@@ -36,10 +36,10 @@ def test_a_stored_run_plays_as_it_did(name):
 @pytest.mark.slow
 def test_a_stored_run_goes_on_under_its_own_settings_whatever_the_defaults_are_now(tmp_path, cli):
     run = shutil.copytree(STORED / "dqn", tmp_path / "out" / "stardust-dqn-0")
-    record = json.loads((run / "run.json").read_text())
+    record = json.loads((run / "run.json").read_text("utf-8"))
     record["finished"], record["settings"]["steps"] = False, 60_000
-    (run / "run.json").write_text(json.dumps(record))
-    (tmp_path / "sweep.toml").write_text('algorithms = ["dqn"]\nrounds = 1e4')
+    (run / "run.json").write_text(json.dumps(record), "utf-8")
+    (tmp_path / "sweep.toml").write_text('algorithms = ["dqn"]\nrounds = 1e4', "utf-8")
     cli("sweep", tmp_path / "sweep.toml", "--out", run.parent)
     training = bj_agents.train("dqn", run, resume=True).training
     assert training["finished"]

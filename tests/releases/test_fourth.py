@@ -13,7 +13,7 @@ from bj_gym._inputs.settings import read_settings
 from bj_gym.rules import rules_name
 from recording_fourth import RUNS, STORED, results
 
-RECORD = json.loads((STORED / "results.json").read_text())
+RECORD = json.loads((STORED / "results.json").read_text("utf-8"))
 ENV_STEPS = {"ppo-bets": 20_000 + 69_600, "tabular-bets": 1_054_545}
 """These budgets were in plays and rounds, at 1.32 plays a round. The others were 20,000 steps."""
 
@@ -34,8 +34,8 @@ def test_an_unfinished_run_goes_on_under_its_stored_settings(name, tmp_path):
     assert (after["finished"], after["settings"]) == (True, before["settings"])
     assert counts[0] == pytest.approx(before["env_steps"], rel=0.02)
     assert after["env_steps"] == pytest.approx(ENV_STEPS.get(name, 20_000), rel=0.01)
-    stored = json.loads((STORED / name / "run.json").read_text())["settings"]
-    written = json.loads((run / "run.json").read_text())["settings"]
+    stored = json.loads((STORED / name / "run.json").read_text("utf-8"))["settings"]
+    written = json.loads((run / "run.json").read_text("utf-8"))["settings"]
     assert all(written[key] == stored[key] for key in stored.keys() & written.keys())
 
 
@@ -57,7 +57,7 @@ def test_a_stored_config_gives_settings_that_can_be_trained(path):
 def test_a_config_whose_bet_steps_came_on_top_of_its_steps_trains(cli, tmp_path):
     config = tmp_path / "old.toml"
     config.write_text(
-        'algorithm = "ppo"\nbets = [1, 8]\nsteps = 2000\nbet_steps = 3000\ngrades = 1'
+        'algorithm = "ppo"\nbets = [1, 8]\nsteps = 2000\nbet_steps = 3000\ngrades = 1', "utf-8"
     )
     found = json.loads(cli("train", "--config", config, "--out", tmp_path / "run", "--json"))
     assert (found["settings"]["steps"], found["settings"]["bet_steps"]) == (5000, 3000)

@@ -12,7 +12,7 @@ from bj_gym import load_rules
 from recording import trajectory
 from recording_second import ENVS, RUNS, STORED, program_results, run_results
 
-RECORD = json.loads((STORED / "results.json").read_text())
+RECORD = json.loads((STORED / "results.json").read_text("utf-8"))
 
 
 @pytest.mark.parametrize("name", ENVS)
@@ -40,5 +40,5 @@ def test_a_stored_textbook_spec_makes_its_env():
 def test_a_stored_progress_file_keeps_its_misses(cli, tmp_path):
     path = shutil.copy(STORED / "drills.json", tmp_path)
     cli("drill", "pairs", "--progress", path, "--seed", 0, keys="r\nq\n")
-    misses = json.loads((tmp_path / "drills.json").read_text())["misses"]
+    misses = json.loads((tmp_path / "drills.json").read_text("utf-8"))["misses"]
     assert (len(misses), misses["hard 16 v T?"]) == (2, 2)

@@ -23,7 +23,7 @@ from recording_third import (
     run_results,
 )
 
-RECORD = json.loads((STORED / "results.json").read_text())
+RECORD = json.loads((STORED / "results.json").read_text("utf-8"))
 
 
 @pytest.mark.parametrize("name", ENVS)
@@ -61,7 +61,7 @@ def test_a_stored_dataset_opens_and_its_seed_records_it_again(tmp_path, monkeypa
 
 
 def test_replies_to_a_stored_prompts_file_grade():
-    rows = map(json.loads, (STORED / "prompts.jsonl").read_text().splitlines())
+    rows = map(json.loads, (STORED / "prompts.jsonl").read_text("utf-8").splitlines())
     best = {row["prompt"].rpartition("\n")[0]: row["best"] for row in rows}  # CHANGELOG.md's step
     player = bj_gym.per_prompt(lambda prompts: [best[x.rpartition("\n")[0]] for x in prompts])
     assert bj_gym.grade(player, "sutton-barto").regret == pytest.approx(0, abs=1e-12)

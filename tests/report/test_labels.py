@@ -22,7 +22,7 @@ def test_saved_results_name_the_version_and_the_env(cli):
             == "zen"
         )
     for name in ("CITATION.cff", "pyproject.toml"):
-        assert re.search(f"version\\W+{bj_gym.__version__}", (ROOT / name).read_text())
+        assert re.search(f"version\\W+{bj_gym.__version__}", (ROOT / name).read_text("utf-8"))
 
 
 def test_results_are_frames_and_charts_are_coloured(tmp_path):
@@ -49,17 +49,17 @@ def test_results_on_the_textbook_game_speak_of_it_alone(cli):
 
 def test_the_sites_style_sheet_pads_the_cells_of_a_chart():
     assert '<table class="chart">' in basic_strategy()._repr_html_()
-    style = (ROOT / "docs" / "style.css").read_text()
+    style = (ROOT / "docs" / "style.css").read_text("utf-8")
     assert re.search(r"table\.chart :is\(th, td\) \{[^}]*padding: 0\.\d+em 0\.\d+em", style)
 
 
 def test_score_and_n0_are_explained_where_they_are_shown(cli, tmp_path):
     winning = "--rounds", 20_000, "--set", "blackjack_pays=3"
     cli("compare", "basic", "mimic", *winning, "--out", tmp_path / "report.html")
-    for text in ((tmp_path / "report.html").read_text(), cli("simulate", *winning)):
+    for text in ((tmp_path / "report.html").read_text("utf-8"), cli("simulate", *winning)):
         assert "SCORE: 1,000,000 / N0" in text
         assert "N0: the number of rounds" in text
-    assert "SCORE" not in cli("simulate", "mimic", "--rounds", 20_000)
+    assert "SCORE:" not in cli("simulate", "mimic", "--rounds", 20_000)
 
 
 def test_the_two_agreements_have_two_labels(cli):

@@ -25,7 +25,7 @@ def test_every_picture_comes_as_svg_and_pdf(cli, tmp_path):
     ):
         cli(*command, "--out", tmp_path / "a.svg", "--out", tmp_path / "a.pdf")
         assert (tmp_path / f"{written}.pdf").read_bytes().startswith(b"%PDF")
-    assert ">H*<" in (tmp_path / "a.svg").read_text()
+    assert ">H*<" in (tmp_path / "a.svg").read_text("utf-8")
     colours = [
         {patch.get_facecolor() for patch in plot_chart(name).axes[0].patches}
         for name in ("composition", "mimic")
@@ -49,4 +49,4 @@ def test_a_picture_of_a_counters_chart_has_its_indices_and_ramp(cli, tmp_path):
         outs = [f"--out={tmp_path / name}.{suffix}" for suffix in ("png", "svg")]
         cli("chart", *flags, "--count", "hi-lo", "--ramp", ramp, *outs)
     assert (tmp_path / "a.png").read_bytes() != (tmp_path / "b.png").read_bytes()
-    assert "hard 16 stand, unless you surrender" in (tmp_path / "a.svg").read_text()
+    assert "hard 16 stand, unless you surrender" in (tmp_path / "a.svg").read_text("utf-8")

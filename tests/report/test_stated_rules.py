@@ -32,7 +32,7 @@ def test_changed_rules_keep_the_name_that_was_given(tmp_path, cli):
     assert rules_name(load_rules("stardust", **like_caesars)).startswith("stardust, decks=2")
     assert rules_name(load_rules({"base": "Caesars Palace", "decks": 6})) == "caesars, decks=6"
     assert rules_name(load_rules(like_caesars)).startswith("default rules, decks=2")
-    (file := tmp_path / "local.toml").write_text("decks = 8")
+    (file := tmp_path / "local.toml").write_text("decks = 8", "utf-8")
     assert rules_name(load_rules(load_rules(file), h17=True)) == "local, hit_soft_17=true"
     changes = "--set", "decks=8", "--set", "split_by=value"
     for command in (["solve"], ["chart"], ["grade", "mimic"], ["rules", "stardust"]):
@@ -66,7 +66,7 @@ def test_a_flat_plan_says_why_it_costs_more_than_the_chart(cli):
 
 def test_a_drill_asks_of_one_deck_and_keeps_its_old_misses(cli, tmp_path):
     old = {"format": 1, "misses": {"Running count +2, 1 decks left: true count?": 4}}
-    (file := tmp_path / "drills.json").write_text(json.dumps(old))
+    (file := tmp_path / "drills.json").write_text(json.dumps(old), "utf-8")
     assert Progress(file).misses == {"Running count +2, 1 deck left: true count?": 4}
     flags = "--set", "decks=1", "--seed", 0, "--progress", file
     output = cli("drill", "true-count", *flags, keys="0\n" * 20)

@@ -107,7 +107,7 @@ def test_bad_rules_name_the_cause(source, message):
     ids=range(9),
 )
 def test_bad_files_name_the_cause(tmp_path, text, message):
-    (tmp_path / "bad.toml").write_text(text)
+    (tmp_path / "bad.toml").write_text(text, "utf-8")
     with pytest.raises(ValueError, match=message):
         load_rules(tmp_path / "bad.toml")
 
@@ -125,7 +125,7 @@ def test_rules_are_frozen():
 
 def test_players_short_names_are_read_in_files_and_flags(tmp_path, cli):
     (tmp_path / "mine.toml").write_text(
-        "decks = inf\nH17 = yes\ndas = no\nrsa = 1\nls = no\nenhc = true\ncsm = yes"
+        "decks = inf\nH17 = yes\ndas = no\nrsa = 1\nls = no\nenhc = true\ncsm = yes", "utf-8"
     )
     wanted = Rules(
         "inf",
@@ -163,7 +163,7 @@ def test_players_short_names_are_read_in_files_and_flags(tmp_path, cli):
     ],
 )
 def test_rules_are_read_as_players_write_them(tmp_path, line, meant):
-    (tmp_path / "mine.toml").write_text(line)
+    (tmp_path / "mine.toml").write_text(line, "utf-8")
     assert load_rules(tmp_path / "mine.toml") == Rules(**meant)
 
 

@@ -26,7 +26,7 @@ def installed(folder, requirement):
 
 def check_the_readme_and_the_tutorial(run):
     for page in ("README.md", "docs/tutorial.md"):
-        blocks = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
+        blocks = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL)
         done = run("python", "-c", "\n".join(blocks))
         assert done.returncode == 0 and "regret" in done.stdout, done.stderr
 

@@ -9,12 +9,15 @@ from packaging.requirements import Requirement
 
 from places import ROOT
 
+pytestmark = pytest.mark.skipif(os.name != "posix", reason="the stand-in needs POSIX paths")
+
 PYTHON = """#!/bin/bash
 case "$*" in
     "-c import pip") [ -e .venv/pip ] ;;
     "-m ensurepip"*) touch .venv/pip ;;
-    "-m venv --clear"*) rm -rf .venv ;;&
-    "-m venv"*) install -D "$0" .venv/$FOLDER/python; touch .venv/pip ;;
+    "-m venv"*)
+        [ "$3" != --clear ] || rm -rf .venv
+        mkdir -p .venv/$FOLDER && cp "$0" .venv/$FOLDER/python && touch .venv/pip ;;
     "-m pip show"*) cat .venv/torch ;;
     "-m pip install"*) echo "$0 $*" >> asked; ! [[ "$*" =~ $FAILS ]] ;;
 esac
@@ -27,12 +30,12 @@ def set_up(tmp_path):
         (tmp_path / name).parent.mkdir(exist_ok=True)
         shutil.copy(ROOT / name, tmp_path / name)
     for name, text in {"fake": PYTHON, "uname": "#!/bin/sh\necho Linux"}.items():
-        (tmp_path / name).write_text(text)
+        (tmp_path / name).write_text(text, "utf-8")
         (tmp_path / name).chmod(0o755)
 
     def run(fails="nothing", folder="bin"):
         """What was said, and each call of pip install."""
-        (tmp_path / "asked").write_text("")
+        (tmp_path / "asked").write_text("", "utf-8")
         given = {"PYTHON": tmp_path / "fake", "FAILS": fails, "FOLDER": folder}
         done = subprocess.run(
             ["bash", "-euc", f"source {tmp_path}/scripts/setup.sh; setup train"],
@@ -41,7 +44,7 @@ def set_up(tmp_path):
             text=True,
             check=True,
         )
-        return done.stderr, (tmp_path / "asked").read_text().splitlines()
+        return done.stderr, (tmp_path / "asked").read_text("utf-8").splitlines()
 
     return run
 
@@ -96,13 +99,13 @@ def test_a_venv_without_a_python_is_refused_and_kept(set_up, tmp_path):
 @pytest.mark.parametrize(("suffix", "is_kept"), [("", True), ("+cpu", True), ("1+cpu", False)])
 def test_a_torch_of_another_version_gives_way_to_the_cpu_build(set_up, tmp_path, suffix, is_kept):
     pinned = set_up()[1][0].rpartition("==")[2].removesuffix("+cpu")
-    (tmp_path / ".venv" / "torch").write_text(f"Name: torch\nVersion: {pinned}{suffix}\n")
+    (tmp_path / ".venv" / "torch").write_text(f"Name: torch\nVersion: {pinned}{suffix}\n", "utf-8")
     (tmp_path / ".venv" / "installed-train").unlink()
     assert any("+cpu" in call for call in set_up()[1]) != is_kept
 
 
 def test_no_pin_contradicts_the_limit_on_numba_for_intel_macs():
-    pins = map(Requirement, (ROOT / "constraints.txt").read_text().splitlines()[1:])
+    pins = map(Requirement, (ROOT / "constraints.txt").read_text("utf-8").splitlines()[1:])
     intel_mac = {"sys_platform": "darwin", "platform_machine": "x86_64"}
     pinned = {pin.name for pin in pins if not pin.marker or pin.marker.evaluate(intel_mac)}
     assert not pinned & {"numba", "llvmlite"}

@@ -23,7 +23,7 @@ DICT = {"observation": "dict"}
 
 @cache
 def rows(name):
-    with (DATA / f"{name}.csv").open() as file:
+    with (DATA / f"{name}.csv").open(encoding="utf-8-sig") as file:
         return list(csv.DictReader(file))
 
 
