@@ -26,7 +26,7 @@ from bj_gym.evaluation.shoes.grading import (
 )
 from bj_gym.policy.bound import BoundPolicy
 
-_MIN_ROUNDS, _MAX_ROUNDS = 512, 20_480
+_MIN_ROUNDS, _MAX_ROUNDS = 512, 28_672
 _TARGET_STDERR, _TARGET_SHARE = 1.1e-4, 0.25
 """A point's standard error need be no smaller than this many bets, or this share of the lead."""
 
