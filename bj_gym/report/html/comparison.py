@@ -47,7 +47,10 @@ img { width: 42em }
 .scroll :is(th, td):first-child { overflow-wrap: anywhere; min-width: 5em }
 .words :is(th, td):nth-child(2) { text-align: left }
 @media (max-width: 600px) { .scroll :is(th, td) { padding: 3px; font-size: 12px } }
-@media print { body { font-size: 12px; padding: 0 } img { width: 36em }
+@page { margin: 15mm }
+@media print { body { font-size: 12px; padding: 0; margin: 0 } img { width: 36em }
+               p, li, .key, .key li { font-size: 12px }
+               h2 + p, .control { break-inside: avoid; break-after: avoid }
                article + article { break-before: page } details:not([open]) { display: none } }
 """
 
@@ -184,7 +187,8 @@ class _Report:
                 "“Hard 12 v 3” is a total of 12, with no ace counted as 11, against the dealer's "
                 "three, and T is a ten. A tick marks a policy's index that is the same as "
                 "the computed one. A dash means that the policy does not switch to the play as "
-                "the count rises.</p>"
+                "the count rises. Where a hand has two indices, surrender comes first, and the "
+                "other play is for hands that may not surrender.</p>"
             )
         for plays, group in groups.items():
             rows = [["hand", "play", "computed", *(entry.label() for entry in group)]]

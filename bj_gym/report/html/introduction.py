@@ -33,12 +33,14 @@ def paragraphs(
 ) -> Iterator[str]:
     yield (
         "In blackjack, a player draws cards to get nearer to 21 than the dealer without going "
-        f"over. The rules here are: {table_in_words(comparison.rules)}"
+        f"over. The rules, named {rules_name(comparison.rules)}, are: "
+        f"{table_in_words(comparison.rules)}"
     )
     yield " ".join(
         [
             "The baseline is basic strategy, the best fixed chart of plays for a player who "
-            "observes only their hand and the dealer's face-up card.",
+            "observes only their hand and the dealer's face-up card. To beat it is to win more, "
+            "or lose less, than it does.",
             *_who_trained(agents),
         ]
     )
@@ -47,9 +49,9 @@ def paragraphs(
     if tables:
         sentences.append(
             "A policy can beat basic strategy because dealt cards stay out until the next shuffle, "
-            "and the best play and bet change with the cards that remain. A count is a running "
-            "summary of the dealt cards. Divided by the number of decks left, it is the true "
-            "count, which is high when many tens remain."
+            "and the best choice changes with the cards that remain. A count is a running sum of "
+            "the dealt cards, which low cards raise and high cards lower. Divided by the number of "
+            "decks left, it is the true count, which is high when many tens remain."
         )
     if titles := dict.fromkeys(f"the {each.table.title}" for each in references if each.table):
         sentences.append(
@@ -76,4 +78,4 @@ def _who_trained(agents: Sequence[Standing]) -> Iterator[str]:
     if "expected" in rewards:
         yield "An expected reward is a hand's payout, averaged over the dealer's possible cards."
     if rewards:
-        yield "The training was shown no chart, and no value from the solver."
+        yield "The training was shown no chart, and no exact value of a play."
