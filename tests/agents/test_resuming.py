@@ -137,7 +137,7 @@ def test_an_unfinished_run_is_named_wherever_its_figures_appear(cli, tmp_path):
         ["distribution", run, "--hand", "T 6", "--up", 9],
         ["session", run, *session],
         ["score", "play", run],
-        ["compare", f"mine={run}", "--rounds", 100],
+        ["compare", run, "--rounds", 100],
         ["evaluate", run, "--rounds", 100, "--out", page],
     ):
         assert "unfinished" in cli(*command), command
