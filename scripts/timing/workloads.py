@@ -1,13 +1,12 @@
-"""The work that scripts/benchmark times. As a script, it times whatever work it is sent."""
+"""The kinds of work that are timed, and the clocks that time them."""
 
 import os
-import random
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Any, TypeVar
 
 import gymnasium as gym
 import numpy as np
@@ -15,6 +14,7 @@ import numpy as np
 import bj_gym
 from bj_gym.cards import full_shoe
 
+T = TypeVar("T")
 ID = "CasinoBlackjack-v0"
 FIRST_STEP = f"import gymnasium as g; e = g.make('bj_gym:{ID}'); e.reset(); e.step(0)"
 FIRST_USES = {
@@ -38,8 +38,12 @@ Work = Callable[[], int]
 """Does something, and returns how many steps, rounds or solves that was."""
 
 
-def single(env_id: str, steps: int) -> Work:
-    env, actions = gym.make(env_id), RNG.integers(2, size=steps).tolist()
+def single(env_id: str, steps: int, **arguments: Any) -> Work:
+    return stepping(gym.make(env_id, **arguments), steps)
+
+
+def stepping(env: gym.Env[Any, Any], steps: int, plays: tuple[Any, Any] = (0, 1)) -> Work:
+    actions = [plays[place] for place in RNG.integers(2, size=steps)]
     env.reset(seed=0)
 
     def work() -> int:
@@ -52,7 +56,7 @@ def single(env_id: str, steps: int) -> Work:
 
 
 def vector(env: Any, tables: int, slots: int) -> Work:
-    """Both vector envs spend the slot after an episode's end on the reset, which is no step."""
+    """With next-step autoreset, the slot after an episode's end is a reset, which is no step."""
     actions = RNG.integers(2, size=(min(max(slots // tables, 8), 5000), tables), dtype=np.int32)
     env.reset()
 
@@ -62,28 +66,13 @@ def vector(env: Any, tables: int, slots: int) -> Work:
     return work
 
 
-def envpool(tables: int, threads: int) -> Work:
-    import envpool
-
-    env = envpool.make("Blackjack-v1", env_type="gymnasium", num_envs=tables, num_threads=threads)
-    return vector(env, tables, 200_000)
-
-
-def open_spiel(rounds: int) -> Work:
-    import pyspiel
-
-    game, prob = pyspiel.load_game("blackjack"), random.Random(0)
+def repeated(call: Callable[[], object], times: int = 1, each: int = 1) -> Work:
+    """Make a call several times. Each call does `each` units of work."""
 
     def work() -> int:
-        steps = 0
-        for _ in range(rounds):
-            state = game.new_initial_state()
-            while not state.is_terminal():
-                if not state.is_chance_node():
-                    state.observation_tensor(0)
-                    steps += 1
-                state.apply_action(prob.choice(state.legal_actions()))
-        return steps
+        for _ in range(times):
+            call()
+        return times * each
 
     return work
 
@@ -99,24 +88,24 @@ def solve_new_shoe() -> int:
     )
 
 
-def ours(tables: int, **arguments: Any) -> Work:
-    return vector(gym.make_vec(ID, tables, **arguments), tables, 2**21)
-
-
-IN_EVERY_RELEASE: dict[str, Callable[[], Work]] = {
-    "one env": lambda: single(ID, 50_000),
-    "vector env of 16": lambda: ours(16),
-    "vector env of 1,024": lambda: ours(1024),
-    "vector env of 16,384": lambda: ours(16_384),
-    "`simulate`, one thread": lambda: simulation(1),
-    "`simulate`, two threads": lambda: simulation(2),
-    "`solve`": lambda: solve_new_shoe,
-}
+def ours(tables: int, env_id: str = ID, **arguments: Any) -> Work:
+    env = gym.make_vec(env_id, tables, **arguments)
+    return vector(env, tables, 2**15 if isinstance(env, gym.vector.SyncVectorEnv) else 2**20)
 
 
 def rate_of(work: Work) -> float:
     start = time.perf_counter()
     return work() / (time.perf_counter() - start)
+
+
+def turns_for(turn: Callable[[], T], seconds: float, least: int = 1) -> list[T]:
+    """Take one turn to warm up, and then up to 15 more for about this many seconds."""
+    turn()
+    turns: list[T] = []
+    end = time.perf_counter() + seconds
+    while len(turns) < least or (len(turns) < 15 and time.perf_counter() < end):
+        turns.append(turn())
+    return turns
 
 
 def seconds(*arguments: str, environment: Mapping[str, str] = os.environ) -> float:
@@ -158,9 +147,3 @@ def memory_jobs(most_rounds: str) -> dict[str, str]:
         code = f"e = gym.make_vec('{ID}', {tables}); e.reset(); e.step([0] * {tables})"
         jobs[f"vector env of {tables:,}"] = code
     return jobs
-
-
-if __name__ == "__main__":
-    works = {name: make() for name, make in IN_EVERY_RELEASE.items()}
-    for line in sys.stdin:
-        print(rate_of(works[line.strip()]), flush=True)

@@ -1,0 +1,1 @@
+"""The timings behind scripts/benchmark. docs/performance.md gives the method."""
