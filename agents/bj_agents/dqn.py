@@ -16,7 +16,13 @@ from bj_agents.base.settings import STEPS_OR_SHARE, check_budget, tuned
 from bj_agents.base.torch_tools import seeded, torch_threads
 from bj_agents.networks import ILLEGAL, LEGAL_PLAYS, DecaySchedule, gumbel_like, one_hot_best
 from bj_agents.sb3.budget import BudgetedEnv
-from bj_agents.sb3.learner import MAX_STORED_STEPS, NetLearner, NetSettings, SkipsInfos
+from bj_agents.sb3.learner import (
+    MAX_STORED_STEPS,
+    NetLearner,
+    NetSettings,
+    SkipsInfos,
+    optimizer_arguments,
+)
 from bj_agents.sb3.replay import pack_replay, unpack_replay
 from bj_gym._compiled.records import Array
 from bj_gym._inputs.values import number, whole
@@ -124,7 +130,7 @@ class DQNLearner(NetLearner):
     model: LegalDQN
     log_interval = None  # SB3 counts this in episodes, and each step ends hundreds of them.
 
-    def __init__(self, settings: DQNSettings) -> None:
+    def __init__(self, settings: DQNSettings, trains: bool) -> None:
         env = BudgetedEnv(settings.env_config, settings.n_envs)
         interval = max(settings.target_update_interval, settings.n_envs)
         # A noisy target's maximum is biased upward, so weight averaging also uses soft updates.
@@ -144,7 +150,7 @@ class DQNLearner(NetLearner):
                 tau=1 / lag,
                 exploration_fraction=settings.exploration_fraction,
                 exploration_final_eps=settings.exploration_final_eps,
-                policy_kwargs=settings.policy_kwargs | {"optimizer_kwargs": {"fused": True}},
+                policy_kwargs=settings.policy_kwargs | optimizer_arguments(trains),
                 device="cpu",
             )
         model.exploration_temperature = settings.exploration_temperature

@@ -21,7 +21,13 @@ from bj_agents.base.settings import (
 from bj_agents.base.torch_tools import check_finite, seeded, torch_threads
 from bj_agents.networks import ILLEGAL, LEGAL_PLAYS, DecaySchedule, gumbel_like, one_hot_best
 from bj_agents.sb3.budget import BudgetedEnv, PlaysOnly
-from bj_agents.sb3.learner import MAX_STORED_STEPS, NetLearner, NetSettings, SkipsInfos
+from bj_agents.sb3.learner import (
+    MAX_STORED_STEPS,
+    NetLearner,
+    NetSettings,
+    SkipsInfos,
+    optimizer_arguments,
+)
 from bj_gym._compiled.records import Array
 from bj_gym._inputs.errors import InputError
 from bj_gym._inputs.values import as_bool, number, one_of, optional, setting, whole
@@ -138,10 +144,16 @@ class LeanPPO(SkipsInfos, MaskablePPO):
 
 
 def new_model(
-    settings: PPOSettings, env: BudgetedEnv, *, mask: bool, gamma: float, clip_range: float = 0.2
+    settings: PPOSettings,
+    env: BudgetedEnv,
+    trains: bool,
+    *,
+    mask: bool,
+    gamma: float,
+    clip_range: float = 0.2,
 ) -> PPO | MaskablePPO:
     algorithm, policy = (LeanPPO, LeanPolicy) if mask else (PPO, "MlpPolicy")
-    policy_kwargs = settings.policy_kwargs | {"optimizer_kwargs": {"eps": 1e-5, "fused": True}}
+    policy_kwargs = settings.policy_kwargs | optimizer_arguments(trains, eps=1e-5)
     if settings.rounds:
         policy_kwargs["bets_end"] = env.encoding.columns("legal_bets").stop
     # Orthogonal initialisation rounds differently for each thread count, so that count is fixed.
@@ -183,14 +195,15 @@ class PPOLearner(NetLearner):
 
     model: PPO | MaskablePPO
 
-    def __init__(self, settings: PPOSettings) -> None:
+    def __init__(self, settings: PPOSettings, trains: bool) -> None:
         env: BudgetedEnv
         if settings.has_bet_stage:
             env = PlaysOnly(settings.env_config, settings.n_envs, read_config(settings.play_kwargs))
             steps = settings.steps - settings.bet_steps
         else:
             env, steps = BudgetedEnv(settings.env_config, settings.n_envs), settings.steps
-        super().__init__(new_model(settings, env, mask=settings.mask, gamma=1), settings, steps)
+        model = new_model(settings, env, trains, mask=settings.mask, gamma=1)
+        super().__init__(model, settings, steps)
         self.settings, self._encoding = settings, env.encoding
 
     def before_update(self, progress_remaining: float) -> None:
@@ -245,10 +258,10 @@ class BetLearner(NetLearner):
 
     file_name = "bettor.zip"
 
-    def __init__(self, settings: PPOSettings, player: PPOLearner) -> None:
+    def __init__(self, settings: PPOSettings, player: PPOLearner, trains: bool) -> None:
         env = BetsOnly(settings, player)
         bet_settings = replace(settings, learning_rate=settings.bet_learning_rate)
-        model = new_model(bet_settings, env, mask=True, gamma=0, clip_range=_NO_CLIPPING)
+        model = new_model(bet_settings, env, trains, mask=True, gamma=0, clip_range=_NO_CLIPPING)
         super().__init__(model, settings, settings.bet_steps)
         self.settings, self._player, self._play_size = settings, player, env.play_size
         self._encoding = env.encoding

@@ -15,6 +15,7 @@ from typer.core import TyperGroup
 from bj_gym._inputs.blame import blame
 from bj_gym._inputs.errors import InputError
 from bj_gym._inputs.files import recording_reads
+from bj_gym._system.garbage import collect_rarely
 from bj_gym._system.signals import INTERRUPTED, on_stop_signals
 from bj_gym._system.version import __version__
 from bj_gym.cli.output import log_to_stderr
@@ -71,6 +72,8 @@ def _root(
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command. Bad input gives one line on standard error, and the status 2."""
+    if arguments is None:
+        collect_rarely()
     arguments = list(sys.argv[1:] if arguments is None else arguments)
     for stream in (sys.stdin, sys.stdout):
         if isinstance(stream, io.TextIOWrapper) and stream.errors != "replace":

@@ -149,3 +149,10 @@ def test_on_windows_a_file_is_replaced_once_its_reader_has_closed_it(tmp_path, m
         patch.setattr(Path, "replace", replace_when_free)
         write_file(tmp_path / "run.json", "new")
     assert ((tmp_path / "run.json").read_text("utf-8"), refusals) == ("new", [])
+
+
+@pytest.mark.slow
+def test_loading_an_agent_does_not_import_torchs_compiler():
+    loads = "[bj_agents.load(f'pretrained-{x}') for x in ('ppo', 'dqn', 'counter')]"
+    code = f"import bj_agents, sys; {loads}; assert 'torch._dynamo' not in sys.modules"
+    subprocess.run([sys.executable, "-c", code], check=True)

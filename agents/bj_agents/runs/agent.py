@@ -158,7 +158,7 @@ def load(run_dir: str | os.PathLike[str], *, memory: str | type | None = None) -
     """
     is_shipped = run_dir in os.listdir(SHIPPED) and not Path(run_dir).exists()  # noqa: PTH208
     run = Run.open(SHIPPED / run_dir if is_shipped else run_dir)
-    learners = new_learners(run.settings, memory)
+    learners = new_learners(run.settings, memory, trains=False)
     if not all(run.restore(learner) for learner in learners):
         raise InputError(
             f"the run {run.folder} has no checkpoint yet; continue it with "

@@ -47,17 +47,20 @@ def setting_names(algorithm: str) -> list[str]:
     return [*_SUPPORTED_BY, *(field.name for field in fields(settings_class(algorithm)))]
 
 
-def new_learners(settings: Settings, memory: Any = None) -> list[Learner]:
-    """Create a run's learners in training order: the player, then any separate betting net."""
-    _, name, _ = ALGORITHMS[settings.algorithm]
+def new_learners(settings: Settings, memory: Any = None, *, trains: bool = True) -> list[Learner]:
+    """Create a run's learners in training order: the player, then any separate betting net.
+
+    Unless `trains`, the learners can only play.
+    """
+    _, name, libraries = ALGORITHMS[settings.algorithm]
     learner = resolve_name(f"bj_agents.{name}")
     if hasattr(settings, "memory"):
         return [learner(settings, memory)]
     if memory is not None:
         raise InputError(f"{settings.algorithm} takes no memory; only recurrent and counter do")
-    player = learner(settings)
+    player = learner(settings, trains) if libraries == _SB3 else learner(settings)
     if getattr(settings, "has_bet_stage", False):
-        return [player, resolve_name("bj_agents.ppo:BetLearner")(settings, player)]
+        return [player, resolve_name("bj_agents.ppo:BetLearner")(settings, player, trains)]
     return [player]
 
 

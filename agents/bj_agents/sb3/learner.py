@@ -66,6 +66,24 @@ class NetSettings(Settings):
                 raise SizeError(f"{name} x the widths in net_arch {limit}; lower one", name)
 
 
+class _NoOptimizer:
+    """Stands in for the optimiser of a model that only plays.
+
+    Constructing a real one imports torch's compiler, which takes as long as torch itself.
+    """
+
+    def __init__(self, *_: Any, **__: Any) -> None: ...
+
+    def load_state_dict(self, *_: Any, **__: Any) -> None: ...
+
+
+def optimizer_arguments(trains: bool, **adam: Any) -> dict[str, Any]:
+    """The entries of SB3's `policy_kwargs` that select the optimiser."""
+    if trains:
+        return {"optimizer_kwargs": adam | {"fused": True}}
+    return {"optimizer_class": _NoOptimizer}
+
+
 class SkipsInfos:
     def _update_info_buffer(self, infos: Any, dones: Any = None) -> None:
         """Do nothing: the infos are empty, and scanning them takes a tenth of SB3's time."""

@@ -18,6 +18,7 @@ from bj_agents.runs.folder import contains_run, locked, replace_run, run_files
 from bj_agents.runs.training import Status, train
 from bj_gym._inputs.errors import InputError
 from bj_gym._system.extras import require
+from bj_gym._system.garbage import collect_rarely
 from bj_gym._system.signals import ignoring_ctrl_c
 
 RunProgress = Callable[[Path, Status], None]
@@ -70,6 +71,7 @@ def _local_job(folder: Path, settings: Settings, sender: Connection) -> None:
         with suppress(OSError):
             sender.send(message)
 
+    collect_rarely()
     threading.Thread(target=_stop_when_closed, args=(sender,), daemon=True).start()
     try:
         train(
