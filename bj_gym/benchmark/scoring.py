@@ -3,16 +3,19 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from bj_gym._inputs.errors import InputError
 from bj_gym._inputs.values import as_int
 from bj_gym._system.frames import fields_html, frame_of
+from bj_gym._system.threads import cores
 from bj_gym._system.version import __version__
 from bj_gym.benchmark.fairness import check_fit, fairness_notes
 from bj_gym.benchmark.seeds import mean_of_seeds
 from bj_gym.config import read_config
-from bj_gym.evaluation.exact.grading import Grades, exact_grade
+from bj_gym.evaluation.exact.grading import Grade, Grades, exact_grade, grade_round
+from bj_gym.evaluation.leads import basic_player, lead_by_valued_decisions
 from bj_gym.evaluation.results import Z95, unread_note
 from bj_gym.evaluation.seeds import check_seeds
 from bj_gym.evaluation.sessions import session_grade
@@ -29,6 +32,7 @@ from bj_gym.loading.options import PolicyOptions
 from bj_gym.loading.sources import PolicySource, read_source
 from bj_gym.policy.bound import BoundPolicy
 from bj_gym.policy.source import Source
+from bj_gym.rules import Rules
 from bj_gym.tasks import GIVEN_UP, SHARE, TASKS, task_name
 
 if TYPE_CHECKING:
@@ -234,14 +238,24 @@ def _round_grade(player: BoundPolicy) -> Any:
     drawn to earlier split hands.
     """
     exact = exact_grade(player)
-    if exact and not player.config.count:
+    if exact and (not player.config.count or _agrees_with_real_rounds(player, exact)):
         return exact
     sampling_config = read_sampling_config(
         player, None, SEED, StoppingRule(precision=_REGRET_ERROR)
     )
     sampled = _grade_uninterrupted(player, replace(sampling_config, shoes=_ROUNDS_CHECKED), None)
-    tolerance = 4 * sampled.stderr + _SPLIT_TOLERANCE + 2 / _ROUNDS_CHECKED
-    if exact and abs(sampled.ev - exact.ev) < tolerance:
-        return exact
     precision = max(_REGRET_ERROR, sampled.regret * _RELATIVE_ERROR)
     return _grade_uninterrupted(player, replace(sampling_config, precision=precision), None)
+
+
+def _agrees_with_real_rounds(player: BoundPolicy, exact: Grade) -> bool:
+    """Check the exact lead over basic strategy, whose own grade does not depend on a count."""
+    basic = basic_player(player.config)
+    lead = lead_by_valued_decisions(player, basic, _ROUNDS_CHECKED, 1, SEED, cores())
+    tolerance = 4 * lead.stderr + _SPLIT_TOLERANCE + 2 / _ROUNDS_CHECKED
+    return abs(exact.ev - _basic_ev(player.rules) - lead.ev) < tolerance
+
+
+@cache
+def _basic_ev(rules: Rules) -> float:
+    return grade_round(basic_player(read_config({"rules": rules}))).ev

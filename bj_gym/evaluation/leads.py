@@ -84,7 +84,10 @@ def lead_over_basic(
         assert lead
         return Lead.of(lead.ev, lead.stderr, "real money")
     if same_flat_bet:
-        return _by_valued_decisions(player, basic, sim_config)
+        tables = min(max(sim_config.rounds // _ROUNDS_PER_TABLE, MIN_SAMPLES), _MAX_TABLES)
+        return lead_by_valued_decisions(
+            player, basic, tables, _ROUNDS_PER_TABLE, sim_config.seed, sim_config.threads
+        )
     return _by_solved_shoes(player, basic, sim_config)
 
 
@@ -93,23 +96,22 @@ def can_value_decisions(config: EnvConfig) -> bool:
     return is_solvable(config) and not any(approximations(config, (1,)))
 
 
-def _by_valued_decisions(
-    player: BoundPolicy, basic: BoundPolicy, sim_config: SimulationConfig
+def lead_by_valued_decisions(
+    player: BoundPolicy, basic: BoundPolicy, tables: int, rounds: int, seed: int, threads: int
 ) -> Lead:
     """Play the same rounds with both policies, and compare their regrets where they differ."""
-    tables = min(max(sim_config.rounds // _ROUNDS_PER_TABLE, MIN_SAMPLES), _MAX_TABLES)
-    lockstep = Lockstep(player, tables, sim_config.seed, stream=1)
+    lockstep = Lockstep(player, tables, seed, stream=1)
     first, differing = lockstep.first_rounds(), []
-    for round_index in range(first.max() + _ROUNDS_PER_TABLE):
+    for round_index in range(first.max() + rounds):
         player_log: list[Steps] = []
         basic_log: list[Steps] = []
         lockstep.open()
         lockstep.play(basic, on_clones=True, log=basic_log)
         lockstep.play(player, log=player_log)
-        is_counted = (first <= round_index) & (round_index < first + _ROUNDS_PER_TABLE)
+        is_counted = (first <= round_index) & (round_index < first + rounds)
         differing.append(differences(player_log, basic_log, is_counted))
-    leads = DecisionSolver(player.rules, sim_config.threads).leads(joined(differing), tables)
-    return mean_lead(basic.bets[0] * leads / _ROUNDS_PER_TABLE)
+    leads = DecisionSolver(player.rules, threads).leads(joined(differing), tables)
+    return mean_lead(basic.bets[0] * leads / rounds)
 
 
 def mean_lead(leads: Array) -> Lead:

@@ -12,6 +12,7 @@ import numpy as np
 
 from bj_gym._compiled.records import Array
 from bj_gym._inputs.values import as_int
+from bj_gym._system.disk_cache import Tables, disk_cached
 from bj_gym.actions import DOUBLE, HIT, INSURANCE, PLAYS, SPLIT, STAND, SURRENDER, Action
 from bj_gym.cards import ACE, DECK, RANKS, value_name
 from bj_gym.charts.cells import (
@@ -127,12 +128,15 @@ def analyse(rules: Rules, system: CountSystem) -> Analysis:
     tags = np.array(balanced.tags)
     spread = _MAX_COUNT_PER_SD * float(np.sqrt(SHARES @ tags**2))
     grid = np.linspace(-1.15, 1.15, _SHOES) * spread
-    basic = basic_strategy(rules)
-    chart = basic.table.plays[0]
-    games = (Game(rules, typical_shoe(rules, balanced, count)) for count in grid)
-    sums, edges = map(
-        np.array, zip(*(_situation_sums(game, tags, chart) for game in games), strict=True)
-    )
+
+    def solve_shoes() -> Tables:
+        chart = basic_strategy(rules).table.plays[0]
+        games = (Game(rules, typical_shoe(rules, balanced, count)) for count in grid)
+        sums, edges = zip(*(_situation_sums(game, tags, chart) for game in games), strict=True)
+        return {"sums": np.array(sums), "edges": np.array(edges)}
+
+    solved = disk_cached(("typical shoes", rules, balanced), solve_shoes)
+    sums, edges = solved["sums"], solved["edges"]
 
     # Each situation's values are placed at the count that the player sees once its cards are out.
     middles = _bucket_midpoints(rules, system, spread)
