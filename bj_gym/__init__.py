@@ -26,6 +26,9 @@ gymnasium.register(
     entry_point="bj_gym.envs.single:BettingEnv",
     vector_entry_point="bj_gym.envs.vector:BettingVectorEnv",
 )
-
-gymnasium.register("TextbookBlackjack-v0", entry_point="bj_gym.envs.textbook:TextbookEnv")
+gymnasium.register(
+    "TextbookBlackjack-v0",
+    entry_point="bj_gym.envs.textbook:TextbookEnv",
+    vector_entry_point="bj_gym.envs.textbook:TextbookVectorEnv",
+)
 register_tasks()

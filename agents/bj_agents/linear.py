@@ -21,7 +21,6 @@ from bj_gym._compiled.records import Array
 from bj_gym._inputs.errors import InputError
 from bj_gym._inputs.values import as_bool, optional, setting
 from bj_gym.cards import full_shoe
-from bj_gym.observation.encoding import hand_views
 from bj_gym.policy.protocol import State
 from bj_gym.situations import situations
 
@@ -74,7 +73,7 @@ class LinearLearner(QLearner):
         self, observations: Array, state: State, deterministic: bool
     ) -> tuple[Array, State]:
         encoding, (inputs, state) = self._encoding, self._linear_inputs(observations, state)
-        cells = self._plays[situations(hand_views(encoding.decode(observations)))]
+        cells = self._plays[situations(encoding.decode(observations).hands)]
         values = np.einsum("npk,nk->np", cells, inputs) - 1e6 * (cells[..., VISITS] == 0)
         values = np.hstack([values, inputs @ self._wagers[0, : len(self._config.bets)].T])
         values = np.where(encoding.masks_in(observations), values, -np.inf)

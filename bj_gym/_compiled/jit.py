@@ -54,7 +54,11 @@ def inlined(function: F) -> F:
 
 
 def rarely_called() -> None:
-    """Call this first in a kernel to prevent it from being inlined into its callers."""
+    """Call this first in a kernel to prevent it from being inlined into its callers.
+
+    numba then removes that kernel's dead code, and wrongly counts a store to an array in a nested
+    record as dead. Pass the nested record to another kernel, which makes the store.
+    """
 
 
 @overload(rarely_called, inline="always")  # type: ignore[untyped-decorator]

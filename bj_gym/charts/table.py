@@ -1,17 +1,22 @@
 """A policy as a lookup table, which compiled code can play without calling Python."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
+from bj_gym._compiled.jit import entry, inlined, specialised
 from bj_gym._compiled.records import Array, join_records
 from bj_gym._inputs.errors import InputError
 from bj_gym.actions import PLAYS
 from bj_gym.counting import HI_LO, CountSystem
-from bj_gym.observation.encoding import Encoding, Observation, hand_views
-from bj_gym.situations import situations
-from bj_gym.true_count import count_buckets, counts, new_counter
+from bj_gym.observation.encoding import Encoding, Observation
+from bj_gym.situations import situation_of
+from bj_gym.true_count import count_bucket, estimated_true_count, new_counter, read_counts
+from bj_gym.view import View
 from bj_gym.wagers import money
+
+_INT64 = np.dtype(np.int64)
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,16 +40,24 @@ class PolicyTable:
 
     def decide(self, views: Array, decks: int) -> Array:
         """Choose an action for each view."""
-        counters = self.counters(decks)
-        true_counts = counts(views, counters[:1]).true
-        if self.bet_count:
-            true_counts = np.where(views["total"], true_counts, counts(views, counters[1:]).true)
-        return self._look_up(views, true_counts)
+        views, actions = np.ascontiguousarray(views), np.empty(len(views), _INT64)
+        _decide(views, self.counters(decks), *self._arrays, actions)
+        return actions
+
+    @cached_property
+    def _arrays(self) -> tuple[Array, Array]:
+        return np.ascontiguousarray(self.plays, np.int8), self.bet_indices.astype(np.int64)
 
     def counters(self, decks: int) -> Array:
         """The count records: the first is used for plays, and the last for bets."""
-        systems = filter(None, (self.count or HI_LO, self.bet_count))
-        return join_records([new_counter(system, decks) for system in systems])
+        if decks not in self._counters:
+            systems = filter(None, (self.count or HI_LO, self.bet_count))
+            self._counters[decks] = join_records([new_counter(system, decks) for system in systems])
+        return self._counters[decks]
+
+    @cached_property
+    def _counters(self) -> dict[int, Array]:
+        return {}
 
     def book(self, others: Array) -> tuple[Array, Array, Array, Array]:
         """Pack the arrays that `play_table` needs.
@@ -80,7 +93,6 @@ class PolicyTable:
 
     def read(self, observations: Observation, encoding: Encoding) -> Array:
         """Choose an action for each observation."""
-        values = encoding.decode(observations)
         shown = encoding.config.count
         if self.count and (
             shown is None or shown.tags != self.count.tags or self.count.is_rough or self.bet_count
@@ -89,11 +101,37 @@ class PolicyTable:
                 f"these observations do not show the count that this strategy uses "
                 f"({self.count.name}); use strategy.act(env)"
             )
-        return self._look_up(
-            hand_views(values), values.get("true_count", 0 * values["total"])[:, 0]
-        )
+        decoded = encoding.decode(observations)
+        hands, column = decoded.hands, decoded.places["true_count"].start if self.count else -1
+        actions = np.empty(len(hands), _INT64)
+        _read(hands, decoded.numbers, column, *self._arrays, actions)
+        return actions
 
-    def _look_up(self, views: Array, true_counts: Array) -> Array:
-        buckets = count_buckets(true_counts, self.max_count)
-        plays = self.plays[buckets, situations(views)]
-        return np.where(views["total"] == 0, PLAYS + self.bet_indices[buckets], plays)
+
+@inlined
+def _look_up(view: View, true_count: float, plays: Array, ramp: Array) -> int:
+    bucket = count_bucket(true_count, len(plays) // 2)
+    if view.total == 0:
+        return int(PLAYS + ramp[bucket])
+    return int(plays[bucket, situation_of(view.total, view.soft, view.pair, view.up, view.legal)])
+
+
+@specialised
+@entry
+def _decide(views: Array, counters: Array, plays: Array, ramp: Array, actions: Array) -> None:
+    for index in range(len(views)):
+        view = views[index]
+        counter = counters[0 if view.total else len(counters) - 1]
+        true_count = estimated_true_count(counter, read_counts(counter, view))
+        actions[index] = _look_up(view, true_count, plays, ramp)
+
+
+@specialised
+@entry
+def _read(
+    hands: Array, numbers: Array, column: int, plays: Array, ramp: Array, actions: Array
+) -> None:
+    """`column` is the true count's place in `numbers`, or negative if the count is not used."""
+    for index in range(len(hands)):
+        true_count = numbers[index, column] if column >= 0 else 0.0
+        actions[index] = _look_up(hands[index], true_count, plays, ramp)

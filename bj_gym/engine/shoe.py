@@ -47,6 +47,13 @@ def random_below(rng: Array, bound: int) -> int:
     return _scaled(bits, bound)
 
 
+@inlined
+def random_fraction(rng: Array) -> float:
+    """A random number that is above 0 and at most 1."""
+    bits, rng[0], rng[1], rng[2], rng[3] = _sfc64(rng[0], rng[1], rng[2], rng[3])
+    return float((np.int64(bits >> np.uint64(11)) + 1) * 2.0**-53)
+
+
 @kernel
 def _shuffle_up_to(table: Table, end: int) -> None:
     rarely_called()

@@ -1,183 +1,232 @@
 """Starts a round from a requested state: a hand, an up card, a true count or a shoe."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
-from typing import Any
+import math
+from typing import Annotated
 
 import numpy as np
 
-from bj_gym._compiled.records import Array
+from bj_gym._compiled.jit import entry, inlined, kernel, rarely_called, specialised, widened
+from bj_gym._compiled.records import Array, Int8, Int32, copy_records, dtype_of, new_records
 from bj_gym._inputs.errors import InputError
-from bj_gym._inputs.values import as_bool, as_float, as_int, as_list
 from bj_gym.actions import HIT, STAND
-from bj_gym.cards import ACE, DECK, TEN, full_shoe, value_name
-from bj_gym.engine.compositions import seen_at_count
-from bj_gym.engine.legal import add_value
-from bj_gym.engine.live import LiveTable
-from bj_gym.engine.shoe import value_of
-from bj_gym.engine.stacking import pick_cards
+from bj_gym.cards import ACE, DECK, TEN
+from bj_gym.engine.compositions import Sampler, sample_seen
+from bj_gym.engine.rounds import act, deal, open_round
+from bj_gym.engine.shoe import hidden_burn_cards, random_below, value_of
 from bj_gym.engine.state import MAX_CARDS, OVER, PLAYING, Table
-from bj_gym.rules import Rules, read_shoe
+from bj_gym.true_count import CountRecord
 
-START_KEYS = "hand", "up", "true_count", "shoe", "depletion", "peeked"
 _DEALS = 50
+_STARTED, _NO_DECISION, _NO_COUNT, _NATURAL, _NO_ROOM = range(5)
+_FAILURES = {
+    _NO_DECISION: "that hand has nothing to decide after the dealer's peek; choose another",
+    _NO_COUNT: "no shoe has a true count of {count:+d} with about {unseen} cards unseen",
+    _NATURAL: "with that shoe, the dealer is certain to have a natural",
+    _NO_ROOM: "that shoe leaves no room for the {burn} burned cards and a round",
+}
 
 
-@dataclass(frozen=True)
 class Start:
-    """A validated start state from `reset`'s options. Whatever it omits is sampled."""
+    """A validated start state. Whatever it omits is sampled."""
 
-    hand: tuple[int, ...]  # card numbers, not values
-    up: tuple[int, ...]
-    true_count: int | None
-    shoe: Array | None
-    depletion: float | None
+    bet: float  # 0 to stop at the bet, before the deal
+    depletion: float
+    true_count: Int32
+    shoe: Annotated[Array, np.int16, 10]
+    hand: Annotated[Array, np.int8, 21]  # card numbers, not values
+    hand_length: Int8
+    up: Int8  # a card number, or negative
+    has_count: bool
+    has_shoe: bool
     peeked: bool
 
 
-def read_start(options: Mapping[str, Any], rules: Rules) -> Start:
-    given = {key: options.get(key) for key in START_KEYS}
-    hand, up = _listed("hand", given["hand"]), _listed("up", given["up"])
-    if len(hand) == 1 or len(up) > 1:
-        raise InputError("hand needs at least two cards, and up needs exactly one")
-    cards, total, soft = pick_cards([*hand, *up], rules), 0, False
-    for length, card in enumerate(cards[: len(hand)], 1):
-        if (total == 21 and rules.stand_on_21) or 0 < rules.charlie < length:
-            raise InputError(f"that hand is finished after {length - 1} cards")
-        total, soft = add_value(total, soft, value_of(card))
-    if total > 21 or (
-        len(hand) > 2 and ((total == 21 and rules.stand_on_21) or len(hand) == rules.charlie)
-    ):
-        raise InputError(f"that hand is finished, at {total}; there is nothing to decide")
-    count, shoe, depletion = given["true_count"], given["shoe"], given["depletion"]
-    if any(option is not None for option in (count, shoe, depletion)):
-        rules.require_finite_shoe("a count, a shoe or a depletion")
-    if shoe is not None:
-        if count is not None or depletion is not None:
-            raise InputError("shoe already determines true_count and depletion; give it alone")
-        shoe = np.array(read_shoe(shoe, rules))
-        too_many = shoe + _counts(cards) > full_shoe(rules.deck_count)
-        if too_many.any():
-            raise InputError(
-                "the shoe and the cards in view hold too many of value "
-                f"{value_name(int(too_many.argmax()) + 1)}; shoe must list only unseen cards"
-            )
-    return Start(
-        tuple(cards[: len(hand)]),
-        tuple(cards[len(hand) :]),
-        None if count is None else as_int("true_count", count, -10_000, 10_000),
-        shoe,
-        None if depletion is None else as_float("depletion", depletion, 0, 0.95),
-        len(hand) > 2 or as_bool("peeked", given["peeked"] or False),
-    )
+class _Pile:
+    """The cards that are not in view: first the discards, and then the unseen cards."""
+
+    sampler: Sampler
+    discards: Annotated[int, np.int64]
+    size: Annotated[int, np.int64]
+    cards: Annotated[Array, np.int8, MAX_CARDS + 3]
+    dealt: Annotated[Array, np.int8, 23]  # in the order of the deal
 
 
-def _listed(name: str, cards: object) -> list[Any]:
-    if cards is None:
-        return []
-    return as_list(name, cards) if isinstance(cards, Iterable) else [cards]
+def start_at(tables: Array, rows: Array, requests: bytes, counters: Array) -> None:
+    """Advance some single-seat tables, each to the decision or the bet that it requests.
 
-
-def start_at(
-    live: LiveTable, rules: Rules, start: Start, counter: Array, bet: float | None
-) -> None:
-    """Advance a single-seat table to the requested decision, or to the bet if `bet` is None.
-
-    Cards that the request leaves unspecified are dealt again if the round ends with no decision.
+    `requests` holds a `Start` for each of `rows`. If one is impossible, no table is changed.
     """
-    for _ in range(_DEALS):
-        _deal_start(live, rules, start, counter, bet)
-        if live.state.phase != OVER:
-            return
-    raise InputError("that hand has nothing to decide after the dealer's peek; choose another")
+    starts, piles = np.frombuffer(requests, dtype_of(Start)), new_records(_Pile)
+    started = copy_records(tables, rows)
+    outcome, place = _start_each(started, starts, counters, piles)
+    if outcome != _STARTED:
+        count, burn = starts["true_count"][place], started["rules"]["burn_cards"][place]
+        unseen = (piles["size"] - piles["discards"])[0]
+        raise InputError(_FAILURES[outcome].format(count=count, unseen=unseen, burn=burn))
+    as_bytes = np.dtype((np.void, tables.itemsize))
+    tables.view(as_bytes)[rows] = started.view(as_bytes)
 
 
-def _deal_start(
-    live: LiveTable, rules: Rules, start: Start, counter: Array, bet: float | None
-) -> None:
-    table, rng = live.state, np.random.default_rng(live.state.rng.tolist())
-    in_view, discards, unseen = _partition_cards(table, rules, start, counter, bet is not None, rng)
-    *hand, up = in_view or [0]
-    dealt = []
-    if in_view:
-        peeks = not table.rules.unchecked >> value_of(up) & 1 and (
-            start.peeked or not _has_offer(table, value_of(up))
-        )
-        holes = [i for i, card in enumerate(unseen) if not (peeks and _is_natural(up, card))]
-        if not holes:
-            raise InputError("with that shoe, the dealer is certain to have a natural")
-        dealt = [hand[0], up, hand[1], unseen.pop(rng.choice(holes)), *hand[2:]]
-        rng.shuffle(unseen)
-    burn = int(table.rules.burn_cards)
-    burned = discards if table.rules.show_burn else unseen
-    if len(burned) < burn + 2 * (burned is unseen):
-        raise InputError(f"that shoe leaves no room for the {burn} burned cards and a round")
-    order = [*(burned.pop() for _ in range(burn)), *discards, *dealt, *unseen]
-    table.cards[: table.rules.shoe_cards] = order[: table.rules.shoe_cards]
-    table.rng[:] = rng.integers(2**64, size=4, dtype=np.uint64)
-    table.phase, table.spent, table.arranged = OVER, True, True
-    live.open_round()
-    table.unseen[:] -= _counts(discards).astype(np.int16)
-    table.position = table.round_start = burn + len(discards)
-    if bet is not None:
-        table.seats[0].bet, table.seats[0].bankroll = bet, np.inf
-        live.deal()
-        while start.peeked and table.phase != PLAYING and table.phase != OVER:
-            live.act(STAND)
-        for _ in hand[2:]:
-            live.act(HIT)
+@specialised
+@entry
+def _start_each(tables: Array, starts: Array, counters: Array, piles: Array) -> tuple[int, int]:
+    """Returns the outcome and the index of the first table that fails, if any does."""
+    for index in range(len(tables)):
+        table, start, outcome = tables[index], starts[index], widened(_NO_DECISION)
+        # Cards that the request leaves open are dealt again if the round has no decision.
+        for _ in range(_DEALS):
+            outcome = _choose_cards(table, start, counters[0], piles[0])
+            if outcome == _STARTED:
+                outcome = _play_up_to(table, start, piles[0])
+            if outcome != _NO_DECISION:
+                break
+        if outcome != _STARTED:
+            return outcome, index
+    return _STARTED, 0
 
 
-def _partition_cards(
-    table: Table, rules: Rules, start: Start, counter: Array, deals: bool, rng: np.random.Generator
-) -> tuple[list[int], list[int], list[int]]:
-    """Partition the cards into the hand and up card, the discards, and the unseen cards."""
-    if rules.infinite:
-        cards = rng.integers(DECK, size=MAX_CARDS + 3)
+@kernel
+def _choose_cards(table: Table, start: Start, counter: CountRecord, pile: _Pile) -> int:
+    """Divide the cards into those that are dealt, the discards and the unseen cards."""
+    rarely_called()
+    rules, rng, sampler, dealt = table.rules, table.rng, pile.sampler, pile.dealt
+    _fill(table, start, pile)
+    if start.has_shoe:
+        _count_pool(pile)
+        _see_all_but(sampler, start.shoe)
+        _discard_seen(pile, rng)
+    if start.bet:
+        dealt[0] = start.hand[0] if start.hand_length else _pop(pile)
+        dealt[2] = start.hand[1] if start.hand_length else _pop(pile)
+        dealt[1] = start.up if start.up >= 0 else _pop(pile)
+        for place in range(2, start.hand_length):
+            dealt[place + 2] = start.hand[place]
+    if not (start.has_shoe or rules.infinite):
+        gone = int(np.rint(start.depletion * rules.decks * DECK)) - _dealt(start) - rules.burn_cards
+        pile.discards = min(max(gone, 0) + rules.burn_cards * rules.show_burn, pile.size)
+        if start.has_count:
+            _count_pool(pile)
+            if not sample_seen(sampler, pile.discards, counter, start.true_count, rng):
+                return _NO_COUNT
+            _discard_seen(pile, rng)
+    if start.bet and not _take_hole_card(table, start, pile):
+        return _NATURAL
+    room = pile.discards if rules.show_burn else pile.size - pile.discards - 2
+    return _STARTED if room >= rules.burn_cards else _NO_ROOM
+
+
+@inlined
+def _dealt(start: Start) -> int:
+    return max(start.hand_length, 2) + 2 if start.bet else 0
+
+
+@inlined
+def _pop(pile: _Pile) -> int:
+    pile.size -= 1
+    return int(pile.cards[pile.size])
+
+
+@kernel
+def _shuffle(cards: Array, first: int, end: int, rng: Array) -> None:
+    rarely_called()
+    for here in range(first, end - 1):
+        there = here + random_below(rng, end - here)
+        cards[here], cards[there] = cards[there], cards[here]
+
+
+@inlined
+def _fill(table: Table, start: Start, pile: _Pile) -> None:
+    """Fill the pile with every card that the request does not name, in a random order."""
+    cards, size = pile.cards, widened(0)
+    if table.rules.infinite:
+        size = len(cards)
+        for place in range(size):
+            cards[place] = random_below(table.rng, DECK)
     else:
-        held = np.bincount([*start.hand, *start.up], minlength=DECK)
-        cards = rng.permutation(np.repeat(np.arange(DECK), rules.deck_count - held))
-    discards: list[int] = []
-    if start.shoe is not None:
-        discards, rest = _take(cards.tolist(), _counts(cards) - start.shoe)
-        cards = rng.permutation(rest)
-    unseen = cards.tolist()
-    hand = list(start.hand) or [unseen.pop() for _ in range(2 * deals)]
-    in_view = hand + (list(start.up) or [unseen.pop() for _ in range(deals)])
-    if start.shoe is None and not rules.infinite:
-        share = start.depletion
-        if share is None:
-            share = 0 if start.true_count is None else 0.5
-        gone = round(share * rules.deck_count * DECK) - len(in_view) - deals - rules.burn_cards
-        seen = max(gone, 0) + rules.burn_cards * rules.show_burn
-        wanted = _counts(unseen[:seen])
-        if start.true_count is not None:
-            wanted = seen_at_count(_counts(unseen), seen, counter, start.true_count, rng)
-        discards, unseen = _take(unseen, wanted)
-        rng.shuffle(unseen)
-    rng.shuffle(discards)
-    return in_view, discards, unseen
+        for card in range(DECK):
+            copies = table.rules.decks - (start.up == card)
+            for place in range(start.hand_length):
+                copies -= start.hand[place] == card
+            for _ in range(copies):
+                cards[size] = card
+                size += 1
+        _shuffle(cards, widened(0), size, table.rng)
+    pile.size, pile.discards = size, 0
 
 
-def _take(cards: list[int], counts: Array) -> tuple[list[int], list[int]]:
-    """Split `cards` into two lists: `counts[i]` cards of each value, and the rest."""
-    wanted = counts.tolist()
-    taken: list[int] = []
-    rest: list[int] = []
-    for card in cards:
-        value = min(card // 4, 9)
-        wanted[value] -= 1
-        (taken if wanted[value] >= 0 else rest).append(card)
-    return taken, rest
+@kernel
+def _count_pool(pile: _Pile) -> None:
+    for value in range(10):
+        pile.sampler.pool[value] = 0
+    for place in range(pile.size):
+        pile.sampler.pool[value_of(pile.cards[place]) - 1] += 1
 
 
-def _counts(cards: Any) -> Array:
-    return np.bincount(np.minimum(np.asarray(cards, int) // 4, 9), minlength=10)
+@inlined
+def _see_all_but(sampler: Sampler, shoe: Array) -> None:
+    for value in range(10):
+        sampler.seen[value] = sampler.pool[value] - shoe[value]
 
 
-def _is_natural(first: int, second: int) -> bool:
-    return {value_of(first), value_of(second)} == {ACE, TEN}
+@kernel
+def _discard_seen(pile: _Pile, rng: Array) -> None:
+    """Make the discards as many cards of each value as the sampler has seen."""
+    cards, wanted, discards = pile.cards, pile.sampler.seen, widened(0)
+    for place in range(pile.size):
+        value = value_of(cards[place]) - 1
+        if wanted[value] > 0:
+            wanted[value] -= 1
+            cards[discards], cards[place] = cards[place], cards[discards]
+            discards += 1
+    pile.discards = discards
+    _shuffle(cards, widened(0), discards, rng)
+    _shuffle(cards, discards, pile.size, rng)
 
 
-def _has_offer(table: Table, up: int) -> bool:
-    return bool((up == ACE and table.rules.insurance) or table.rules.surrender_first >> up & 1)
+@inlined
+def _take_hole_card(table: Table, start: Start, pile: _Pile) -> bool:
+    """Deal an unseen card, which gives the dealer no natural if the peek is over by then."""
+    rules, cards, up = table.rules, pile.cards, value_of(pile.dealt[1])
+    has_offer = (up == ACE and rules.insurance) or rules.surrender_first >> up & 1
+    is_peeked = not rules.unchecked >> up & 1 and (start.peeked or not has_offer)
+    barred = ACE + TEN - up if is_peeked and (up == ACE or up == TEN) else 0  # noqa: SIM109
+    allowed = 0
+    for place in range(pile.discards, pile.size):
+        allowed += value_of(cards[place]) != barred
+    if not allowed:
+        return False
+    while True:
+        place = pile.discards + random_below(table.rng, pile.size - pile.discards)
+        if value_of(cards[place]) != barred:
+            pile.dealt[3] = cards[place]
+            cards[place] = _pop(pile)
+            return True
+
+
+@kernel
+def _play_up_to(table: Table, start: Start, pile: _Pile) -> int:
+    """Stack the shoe from the pile, and play it up to the requested decision."""
+    rarely_called()
+    cards, hidden, dealt = table.cards, hidden_burn_cards(table), _dealt(start)
+    first = hidden + pile.discards  # Burned cards that are shown are the first of the discards.
+    for place in range(hidden):
+        cards[place] = _pop(pile)
+    for place in range(hidden, first):
+        cards[place] = pile.cards[place - hidden]
+    for place in range(dealt):
+        cards[first + place] = pile.dealt[place]
+    for place in range(first + dealt, table.rules.shoe_cards):
+        cards[place] = pile.cards[place - hidden - dealt]
+    table.phase, table.spent, table.arranged = OVER, True, True
+    open_round(table)
+    for place in range(table.position, first):
+        table.unseen[value_of(cards[place]) - 1] -= 1
+    table.position = table.round_start = first
+    if start.bet:
+        table.seats[0].bet, table.seats[0].bankroll = start.bet, math.inf
+        deal(table)
+        hits = start.hand_length - 2
+        while table.phase != OVER and (hits > 0 if table.phase == PLAYING else start.peeked):
+            hits -= table.phase == PLAYING
+            act(table, HIT if table.phase == PLAYING else STAND)
+    return _NO_DECISION if table.phase == OVER else _STARTED

@@ -23,6 +23,7 @@ from bj_gym.rules import DOUBLES, MAX_DECKS, MAX_HANDS, PEEKS, Rules
 
 MAX_TABLES = 2**18
 MAX_CARDS = MAX_DECKS * DECK
+_NEW_CARDS = (np.arange(MAX_CARDS) % DECK).astype(np.int8)
 
 OVER, BETTING, INSURING, PLAYING, SURRENDERING = range(5)  # Table.phase
 OPEN, STOOD, BUST, SURRENDERED, NATURAL, CHARLIE = range(6)  # Hand.status
@@ -175,8 +176,15 @@ def new_tables(rules: Rules, count: int = 1, seats: int = 1, *, expected: bool =
 def seed_tables(tables: Array, seed: int | None, stream: Sequence[int] = ()) -> None:
     """Give each table a new shoe that depends only on `seed`, `stream` and the table's index."""
     sequence = np.random.SeedSequence(None if seed is None else as_seed(seed), spawn_key=stream)
-    tables["rng"] = sequence.generate_state(4 * len(tables), np.uint64).reshape(-1, 4)
-    tables["cards"] = np.arange(MAX_CARDS) % DECK
-    tables["phase"] = OVER
-    tables["spent"] = True
-    tables["arranged"] = False
+    _restart(tables, slice(None), sequence.generate_state(4 * len(tables), np.uint64))
+
+
+def seed_each(tables: Array, rows: list[int], seeds: Sequence[object]) -> None:
+    """Give each of some tables the shoe that `seed_tables` gives a single table with its seed."""
+    sequences = (np.random.SeedSequence(as_seed(seed)) for seed in seeds)
+    _restart(tables, rows, np.array([each.generate_state(4, np.uint64) for each in sequences]))
+
+
+def _restart(tables: Array, rows: slice | list[int], generators: Array) -> None:
+    tables["rng"][rows], tables["cards"][rows] = generators.reshape(-1, 4), _NEW_CARDS
+    tables["phase"][rows], tables["spent"][rows], tables["arranged"][rows] = OVER, True, False

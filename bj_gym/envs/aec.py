@@ -15,13 +15,13 @@ from bj_gym.engine.advance import advance_of, fresh_odds
 from bj_gym.engine.live import LiveTable
 from bj_gym.engine.rounds import ends_episode
 from bj_gym.engine.stacking import arrange, pick_cards
-from bj_gym.engine.starts import START_KEYS
+from bj_gym.engine.start_options import START_KEYS
 from bj_gym.engine.state import OVER, seed_tables
 from bj_gym.envs import errors
 from bj_gym.envs.base import METADATA, HasConfig
 from bj_gym.envs.drawing import render_table
 from bj_gym.envs.tables import tables_for
-from bj_gym.observation.encoding import Observation, encoding_of, row_of_batch
+from bj_gym.observation.encoding import Observation, encoding_of
 from bj_gym.rules import RulesSource
 from bj_gym.true_count import counts
 from bj_gym.view import as_played
@@ -115,7 +115,7 @@ class TableEnv(HasConfig, AECEnv):  # type: ignore[misc]
     def observe(self, agent: str) -> dict[str, Observation]:
         views, encoding = self._table.views(self.possible_agents.index(agent)), self.encoding
         mask = encoding.masks(views)[0].astype(np.int8)
-        return {"observation": row_of_batch(encoding.encode(views), 0), "action_mask": mask}
+        return {"observation": encoding.encode_one(views), "action_mask": mask}
 
     def render(self) -> Any:
         return render_table(self._table.state, self.render_mode, self._table.state.turn)

@@ -13,10 +13,10 @@ from bj_gym._compiled.records import Array, new_records, writable
 from bj_gym._inputs.errors import InputError
 from bj_gym._system.threads import WorkerThreads, read_threads
 from bj_gym.config import EnvConfig
-from bj_gym.engine.state import seed_tables
+from bj_gym.engine.state import seed_each, seed_tables
 from bj_gym.envs import errors, stepping
 from bj_gym.envs.drawing import render_table
-from bj_gym.envs.stepping import NO_ACTION, ONLY_OBSERVE, step_many
+from bj_gym.envs.stepping import NO_ACTION, ONLY_OBSERVE, TAKE_OVER, step_many
 from bj_gym.envs.tables import others_plays, read_options, set_up, step_configs, tables_for
 from bj_gym.observation.encoding import Observation, encoding_of
 from bj_gym.view import View
@@ -82,16 +82,14 @@ class Batch:
         other tables get independent shoes. With a list of seeds, each table matches a single env
         with its own seed. `options` holds the reset options of each table.
         """
-        distinct = {
-            id(table_options): table_options for table_options in options
-        }  # Often all tables share one dict.
+        # Often all tables share one dict.
         parsed = {
-            key: read_options(self.config, table_options) for key, table_options in distinct.items()
+            key: read_options(self.encoding, given)
+            for key, given in dict(zip(map(id, options), options, strict=True)).items()
         }
+        is_asked = any(request is not None for request in parsed.values())
         with self._lock:
-            begins = self._prepare(
-                seed, [parsed[id(table_options)] for table_options in options], which
-            )
+            begins = self._prepare(seed, [parsed[id(x)] for x in options if is_asked], which)
         return self._begin(begins)
 
     def step(self, actions: Any, restart: Array | None = None) -> Outcome:
@@ -154,23 +152,22 @@ class Batch:
         if isinstance(seed, Sequence | np.ndarray):
             if len(seed) != len(self.tables):
                 raise InputError(f"got {len(seed)} seeds for {len(self.tables)} tables")
-            for place in np.flatnonzero(which).tolist():
-                if seed[place] is not None:
-                    seed_tables(self.tables[place : place + 1], seed[place])
+            rows = [row for row in np.flatnonzero(which).tolist() if seed[row] is not None]
+            seed_each(self.tables, rows, [seed[row] for row in rows])
         elif seed is not None:
             untouched = self.tables[~which]
             seed_tables(self.tables, seed)
             self.tables[~which] = untouched
         begins = np.where(which, NO_ACTION, ONLY_OBSERVE)
-        for place in np.flatnonzero(which[: len(requests)]).tolist():
-            begins[place] = set_up(self.config, self.tables[place : place + 1], requests[place])
+        asked = {row: requests[row] for row in np.flatnonzero(which[: len(requests)]).tolist()}
+        begins[set_up(self.encoding, self.tables, asked)] = TAKE_OVER
         return begins
 
     def _step_part(self, arrays: tuple[Array, ...], part: _Part) -> bool:
         in_range = _step_many(
             self.tables, self._step_configs, self._plays, self.views, arrays, part
         )
-        if self.encoding.has_rest:
+        if self.encoding.has_extra_features:
             vectors, rows = arrays[2], slice(part.first, part.last)
             self.encoding.add_extra_features(self.views[rows], vectors[rows])
         return in_range

@@ -9,7 +9,7 @@ import gymnasium
 import numpy as np
 
 from bj_gym._compiled.jit import specialised
-from bj_gym._compiled.records import Array, new_records, writable
+from bj_gym._compiled.records import Array, copy_records, new_records, writable
 from bj_gym._inputs.values import as_seed
 from bj_gym.config import EnvConfig, read_config
 from bj_gym.counting import CountSource
@@ -18,9 +18,9 @@ from bj_gym.engine.state import seed_tables
 from bj_gym.envs import errors
 from bj_gym.envs.base import METADATA, DealsFromGenerator, HasConfig, shoe_seed
 from bj_gym.envs.drawing import render_table, table_as_png
-from bj_gym.envs.stepping import NO_ACTION, step_one
+from bj_gym.envs.stepping import NO_ACTION, TAKE_OVER, step_one
 from bj_gym.envs.tables import others_plays, read_options, set_up, step_configs, tables_for
-from bj_gym.observation.encoding import Observation, encoding_of, row_of_batch
+from bj_gym.observation.encoding import Observation, encoding_of
 from bj_gym.rules import RulesSource
 from bj_gym.view import View
 from bj_gym.wagers import DEFAULT_BETS
@@ -106,10 +106,10 @@ class BlackjackEnv(HasConfig, DealsFromGenerator, gymnasium.Env[Observation, int
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observation, dict[str, Any]]:
         if options or seed is not None or not self._seeded or self._has_new_generator:
-            observation, _, _, _, info = self._advance(self._new_shoe(seed, options))
+            observation, _, _, _, info = self._step(self._new_shoe(seed, options))
             return observation, info | {"action": NO_ACTION}
         self._seeded_resets = 0
-        observation, _, _, _, info = self._advance(NO_ACTION)
+        observation, _, _, _, info = self._step(NO_ACTION)
         return observation, info
 
     def step(self, action: int) -> tuple[Observation, SupportsFloat, bool, bool, dict[str, Any]]:
@@ -118,7 +118,7 @@ class BlackjackEnv(HasConfig, DealsFromGenerator, gymnasium.Env[Observation, int
             raise errors.reset_needed()
         if self._strict and not self._views["legal"][0] >> number & 1:
             raise errors.illegal_action(number, int(self._views["legal"][0]))
-        return self._advance(number)
+        return self._step(number)
 
     def action_masks(self) -> Array:
         """A boolean mask of the legal actions, as sb3-contrib's MaskablePPO expects."""
@@ -126,7 +126,7 @@ class BlackjackEnv(HasConfig, DealsFromGenerator, gymnasium.Env[Observation, int
 
     def views(self) -> Array:
         """A copy of the seat's `View` record, for `Strategy.act`. Its layout may change."""
-        return self._views.copy()
+        return copy_records(self._views)
 
     def resample(self, seed: int | None = None) -> Self:
         """Return a copy of the env in which every card hidden from the agent is dealt again.
@@ -151,7 +151,7 @@ class BlackjackEnv(HasConfig, DealsFromGenerator, gymnasium.Env[Observation, int
         return render_table(self._tables[0], self.render_mode)
 
     def _new_shoe(self, seed: int | None, options: dict[str, Any] | None) -> int:
-        request = read_options(self.config, options)
+        request = read_options(self.encoding, options)
         if seed is not None or not self._seeded or self._has_new_generator:
             super().reset(seed=None if seed is None else as_seed(seed))
             seed_tables(self._tables, shoe_seed(self))
@@ -164,14 +164,14 @@ class BlackjackEnv(HasConfig, DealsFromGenerator, gymnasium.Env[Observation, int
                 'to count; pass episode="shoe", or seed only the first reset',
                 stacklevel=3,
             )
-        return set_up(self.config, self._tables, request)
+        return TAKE_OVER if set_up(self.encoding, self._tables, {0: request}) else NO_ACTION
 
-    def _advance(self, action: int) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
+    def _step(self, action: int) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
         vector, mask = np.empty(self._size, _FLOAT32), np.empty(self._actions, _INT8)
         played, reward, payout, done, running, true, depletion = _step_one(
             self._tables, self._step_configs, self._plays, self._views, action, vector, mask
         )
-        if self.encoding.has_rest:
+        if self.encoding.has_extra_features:
             self.encoding.add_extra_features(self._views, vector[None])
         self._live = not done
         info = {
@@ -185,9 +185,7 @@ class BlackjackEnv(HasConfig, DealsFromGenerator, gymnasium.Env[Observation, int
         }
         if self.render_mode == "human":
             self.render()
-        observation = (
-            vector if self._is_vector else row_of_batch(self.encoding.encode(self._views), 0)
-        )
+        observation = vector if self._is_vector else self.encoding.encode_one(self._views)
         return observation, reward, done, False, info
 
     def _repr_png_(self) -> bytes | None:

@@ -7,16 +7,20 @@ from typing import Any
 
 import numpy as np
 
-from bj_gym._compiled.records import Array, copy_records, new_records
+from bj_gym._compiled.records import Array, new_records
 from bj_gym._inputs.errors import InputError, unknown
 from bj_gym.config import EnvConfig
 from bj_gym.engine.advance import fresh_odds
-from bj_gym.engine.live import LiveTable
 from bj_gym.engine.stacking import arrange, pick_cards
-from bj_gym.engine.starts import START_KEYS, Start, read_start, start_at
+from bj_gym.engine.start_options import START_KEYS, read_start
+from bj_gym.engine.starts import start_at
 from bj_gym.engine.state import new_tables
-from bj_gym.envs.stepping import NO_ACTION, TAKE_OVER, StepConfig
-from bj_gym.observation.encoding import encoding_of
+from bj_gym.envs.stepping import StepConfig
+from bj_gym.observation.encoding import Encoding, encoding_of
+
+Request = list[int] | bytes | None
+"""What a reset asks for: cards to stack, the bytes of a `Start`, or nothing."""
+_OPTIONS = "cards", *START_KEYS, "reset_mask", "minari_autoseed"
 
 
 def tables_for(config: EnvConfig, count: int) -> Array:
@@ -50,34 +54,31 @@ def others_plays(config: EnvConfig) -> Array:
     return np.concatenate([basic_strategy(rules).table.plays[0] for rules in config.casinos])
 
 
-def read_options(config: EnvConfig, options: Mapping[str, Any] | None) -> list[int] | Start | None:
+def read_options(encoding: Encoding, options: Mapping[str, Any] | None) -> Request:
     """Parse `reset`'s options into cards to stack, a state to start from, or None."""
-    given = {key: value for key, value in (options or {}).items() if value is not None}
-    known = ("cards", *START_KEYS, "reset_mask", "minari_autoseed")
-    for key in given.keys() - known:
-        warnings.warn(f"{unknown('reset option', key, known[:-1])}", stacklevel=4)
-    starts = given.keys() & START_KEYS
+    if not options:
+        return None
+    config, given = encoding.config, {key for key, value in options.items() if value is not None}
+    for key in given.difference(_OPTIONS):
+        warnings.warn(f"{unknown('reset option', key, _OPTIONS[:-1])}", stacklevel=4)
+    starts = given.intersection(START_KEYS)
     if not starts and "cards" not in given:
         return None
     if len(config.casinos) > 1:
         raise InputError("cards can be chosen only in an env with one set of rules")
     if not starts:
-        return pick_cards(given["cards"], config.rules)
+        return pick_cards(options["cards"], config.rules)
     if "cards" in given or config.other_players:
         raise InputError(f"the option {min(starts)} cannot go with cards, or with other players")
-    return read_start(given, config.rules)
+    return read_start(options, encoding)
 
 
-def set_up(config: EnvConfig, tables: Array, request: list[int] | Start | None) -> int:
-    """Prepare one table for a reset. Returns the pseudo-action `NO_ACTION` or `TAKE_OVER`."""
-    if isinstance(request, Start):
-        starts_at_bet = config.bets and not (request.hand or request.up)
-        bet = None if starts_at_bet else min(config.bets, default=1.0)
-        # Work on a copy, so that an impossible request leaves the table unchanged.
-        scratch = copy_records(tables)
-        start_at(LiveTable(scratch), config.rules, request, encoding_of(config).counters, bet)
-        tables.view(np.uint8)[:] = scratch.view(np.uint8)
-        return TAKE_OVER
-    if request is not None:
-        arrange(tables[0], request)
-    return NO_ACTION
+def set_up(encoding: Encoding, tables: Array, requests: Mapping[int, Request]) -> list[int]:
+    """Prepare tables for a reset. Returns those whose round has begun, which need `TAKE_OVER`."""
+    starts = {row: request for row, request in requests.items() if isinstance(request, bytes)}
+    if starts:
+        start_at(tables, np.array([*starts]), b"".join(starts.values()), encoding.counters)
+    for row, request in requests.items():
+        if isinstance(request, list):
+            arrange(tables[row], request)
+    return [*starts]

@@ -7,19 +7,28 @@ from typing import Any, Self, SupportsFloat
 import gymnasium
 import numpy as np
 from gymnasium import spaces
+from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector.utils import batch_space
 
-from bj_gym._compiled.records import Array
-from bj_gym._inputs.errors import UnknownArgumentError
+from bj_gym._compiled.records import Array, dtype_of
 from bj_gym._inputs.values import as_seed
 from bj_gym.config import EnvConfig, check_arguments
 from bj_gym.engine.shoe import value_of
 from bj_gym.engine.state import DEALER
 from bj_gym.envs import errors
 from bj_gym.envs.base import METADATA, DealsFromGenerator, shoe_seed
+from bj_gym.envs.batch import Outcome
 from bj_gym.envs.single import BlackjackEnv
+from bj_gym.envs.vector import BlackjackVectorEnv
 from bj_gym.formats.q_tables import TextbookState
+from bj_gym.observation.encoding import Encoding, Observation
 from bj_gym.rules import Rules, RulesSource, hit_or_stand_rules, textbook_rules
 from bj_gym.solver.transitions import Process, Transition, hit_or_stand
+from bj_gym.view import View
+
+_FIELDS = "total", "up", "soft"
+_TOTAL, _UP, _SOFT = (dtype_of(View).fields[field][1] for field in _FIELDS)  # type: ignore[index]
+_LAYOUT = {"total": slice(0, 1), "up_card": slice(1, 2), "soft": slice(2, 3)}
 
 
 class TextbookEnv(DealsFromGenerator, gymnasium.Env[TextbookState, int]):
@@ -53,11 +62,6 @@ class TextbookEnv(DealsFromGenerator, gymnasium.Env[TextbookState, int]):
         render_mode: str | None = None,
         **unknown: Any,
     ) -> None:
-        if "autoreset_mode" in unknown:
-            raise UnknownArgumentError(
-                "the textbook env is vectorised by Gymnasium, so give make_vec "
-                'vector_kwargs={"autoreset_mode": gymnasium.vector.AutoresetMode.SAME_STEP}'
-            )
         check_arguments(unknown, ("rules", "sab", "natural", "reward", "render_mode"))
         self._rules, self.sab, self.natural = textbook_rules(rules, sab, natural), sab, natural
         two_plays = hit_or_stand_rules(self._rules)
@@ -79,6 +83,10 @@ class TextbookEnv(DealsFromGenerator, gymnasium.Env[TextbookState, int]):
     def config(self) -> EnvConfig:
         """The config of the underlying `BlackjackEnv`, which allows only hitting and standing."""
         return self._game.config
+
+    @property
+    def encoding(self) -> Encoding:
+        return self._game.encoding
 
     @property
     def P(self) -> dict[int, dict[int, list[Transition]]]:
@@ -124,7 +132,7 @@ class TextbookEnv(DealsFromGenerator, gymnasium.Env[TextbookState, int]):
 
     @property
     def layout(self) -> dict[str, slice]:
-        return {"total": slice(0, 1), "up_card": slice(1, 2), "soft": slice(2, 3)}
+        return dict(_LAYOUT)
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -161,5 +169,55 @@ class TextbookEnv(DealsFromGenerator, gymnasium.Env[TextbookState, int]):
         return self._game._repr_png_()
 
     def _get_obs(self) -> TextbookState:
-        view = self._game._views[0]
-        return int(view["total"]), int(view["up"]), int(view["soft"])
+        read = self._game._views.view(np.int8).item  # Reading a record's fields is much slower.
+        return read(_TOTAL), read(_UP), read(_SOFT)
+
+
+class TextbookVectorEnv(BlackjackVectorEnv):
+    """`num_envs` tables of `TextbookBlackjack-v0`, stepped by one compiled call.
+
+    It takes the arguments of the single env, and those that `BlackjackVectorEnv` adds. As in
+    Gymnasium's own vector envs, `reset(seed=s)` gives table `i` the seed `s + i`.
+    """
+
+    def __init__(
+        self,
+        num_envs: int = 1,
+        autoreset_mode: AutoresetMode | str = "next-step",
+        max_episode_steps: int | None = None,
+        threads: int = 1,
+        **arguments: Any,
+    ) -> None:
+        self._single = TextbookEnv(**arguments)
+        game = self._single.config.all_kwargs
+        super().__init__(num_envs, autoreset_mode, max_episode_steps, threads, **game)
+        self.single_observation_space = self._single.observation_space
+        self.single_action_space = self._single.action_space
+        self.observation_space = batch_space(self.single_observation_space, self.num_envs)
+        self.action_space = batch_space(self.single_action_space, self.num_envs)
+
+    @property
+    def layout(self) -> dict[str, slice]:
+        return dict(_LAYOUT)
+
+    def reset(self, *, seed: Any = None, options: Any = None) -> tuple[Observation, dict[str, Any]]:
+        if seed is not None and np.ndim(seed) == 0:
+            VectorEnv.reset(self, seed=(first := as_seed(seed)))
+            seed = range(first, first + self.num_envs)
+        return super().reset(seed=seed, options=options)
+
+    def step(self, actions: Array) -> tuple[Observation, Array, Array, Array, dict[str, Any]]:
+        given = np.asarray(actions)
+        if given.size and (given.dtype.kind not in "iub" or np.count_nonzero(given >> 1)):
+            wrong = next((x for x in given.flat if x not in (0, 1)), given.flat[0])
+            raise errors.no_such_action(np.asarray(wrong).item(), 2)
+        return super().step(given)
+
+    def action_masks(self) -> Array:
+        return super().action_masks()[:, :2]
+
+    def _observed(self, outcome: Outcome) -> Observation:
+        return tuple(self._batch.views[field].astype(np.int64) for field in _FIELDS)
+
+    def _with_masks(self, info: dict[str, Array], given: Array) -> dict[str, Any]:
+        return {}

@@ -9,13 +9,13 @@ from gymnasium.error import ResetNeeded
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from bj_gym._compiled.records import Array
+from bj_gym._compiled.records import Array, copy_records
 from bj_gym._inputs.errors import InputError
 from bj_gym._inputs.values import as_choice, as_int, as_seed
 from bj_gym.config import read_config
 from bj_gym.envs.base import METADATA, DealsFromGenerator, HasConfig, shoe_seed
-from bj_gym.envs.batch import INFO_KEYS, Batch
-from bj_gym.observation.encoding import Observation, encoding_of, row_of_batch
+from bj_gym.envs.batch import INFO_KEYS, Batch, Outcome
+from bj_gym.observation.encoding import Observation, encoding_of, rows_of_batch
 
 _MASK_KEYS = ["_" + key for key in INFO_KEYS]
 _MODES = {
@@ -88,14 +88,15 @@ class BlackjackVectorEnv(HasConfig, DealsFromGenerator, VectorEnv[Observation, A
         elif seed is None and (not self._batch.seeded or self._has_new_generator):
             seed = shoe_seed(self)
         self._has_new_generator = False
-        observations, _, _, info = self._batch.reset(seed, per_table, which)
+        outcome = self._batch.reset(seed, per_table, which)
         self._ended, self._steps[which] = self._ended & ~which, 0
-        return observations, self._finish(info, which, {})
+        return self._observed(outcome), self._finish(outcome.info, which, {})
 
     def step(self, actions: Array) -> tuple[Observation, Array, Array, Array, dict[str, Any]]:
         if self._disabled and self._ended.any():
             raise ResetNeeded("some episodes have ended; call reset(options={'reset_mask': ended})")
-        observations, rewards, done, info = self._batch.step(actions, self._ended)
+        outcome = self._batch.step(actions, self._ended)
+        observations, (_, rewards, done, info) = self._observed(outcome), outcome
         truncated, ended = np.zeros(self.num_envs, bool), done.copy()
         if self._limit:
             self._steps += ~self._ended
@@ -107,13 +108,17 @@ class BlackjackVectorEnv(HasConfig, DealsFromGenerator, VectorEnv[Observation, A
             self._ended = ended
         elif ended.any():
             extra = {
-                "final_obs": _final_observations(observations, ended),
+                "final_obs": np.empty(self.num_envs, object),
                 "_final_obs": ended.copy(),
-                "final_info": info | {f"_{key}": ended.copy() for key in info},
+                "final_info": self._with_masks(dict(info), ended),
                 "_final_info": ended.copy(),
             }
-            last = info
-            observations, _, _, info = self._batch.restart(ended)
+            rows = np.flatnonzero(ended)
+            extra["final_obs"][rows] = np.fromiter(
+                rows_of_batch(observations, rows), object, len(rows)
+            )
+            last, outcome = info, self._batch.restart(ended)
+            observations, info = self._observed(outcome), outcome.info
             for key in ("action", "illegal_action", "payout"):
                 info[key] = np.where(ended, info[key], last[key])
         return observations, rewards, done, truncated, self._finish(info, self._everywhere, extra)
@@ -124,7 +129,7 @@ class BlackjackVectorEnv(HasConfig, DealsFromGenerator, VectorEnv[Observation, A
 
     def views(self) -> Array:
         """A copy of each table's `View` record; see `BlackjackEnv.views`."""
-        return self._batch.views.copy()
+        return copy_records(self._batch.views)
 
     def tables(self) -> tuple[Array, Array]:
         """The engine's tables and their views; see `BlackjackEnv.tables`."""
@@ -139,15 +144,22 @@ class BlackjackVectorEnv(HasConfig, DealsFromGenerator, VectorEnv[Observation, A
         if hasattr(self, "_batch"):
             self._batch.close()
 
-    def _finish(
-        self, info: dict[str, Array], given: Array, extra: dict[str, Any]
-    ) -> dict[str, Any]:
+    def _observed(self, outcome: Outcome) -> Observation:
+        return outcome.observations
+
+    def _with_masks(self, info: dict[str, Array], given: Array) -> dict[str, Any]:
         """Add Gymnasium's `_key` masks, which mark the envs that supplied each key of `info`."""
-        if self.render_mode == "human":
-            self.render()
         given = given.copy()
         for key in _MASK_KEYS:
             info[key] = given
+        return info
+
+    def _finish(
+        self, info: dict[str, Array], given: Array, extra: dict[str, Any]
+    ) -> dict[str, Any]:
+        if self.render_mode == "human":
+            self.render()
+        info = self._with_masks(info, given)
         return info | extra if extra else info
 
 
@@ -155,10 +167,3 @@ class BettingVectorEnv(BlackjackVectorEnv):
     """`num_envs` tables of `CasinoBlackjackBetting-v0`."""
 
     _betting = True
-
-
-def _final_observations(observations: Observation, done: Array) -> Array:
-    final = np.full(len(done), None, object)
-    for place in np.flatnonzero(done).tolist():
-        final[place] = row_of_batch(observations, place)
-    return final

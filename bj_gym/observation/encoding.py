@@ -1,9 +1,8 @@
 """Encodes views as observations, and decodes them, in the vector, dict and discrete forms."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property, lru_cache
-from types import SimpleNamespace
+from itertools import accumulate
 from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
@@ -12,29 +11,24 @@ from gymnasium import spaces
 from bj_gym._compiled.jit import specialised
 from bj_gym._compiled.records import Array, join_records, new_records
 from bj_gym._inputs.errors import InputError
-from bj_gym.actions import HIT, PLAYS, STAND
+from bj_gym.actions import PLAYS
 from bj_gym.config import EnvConfig
 from bj_gym.counting import HI_LO
-from bj_gym.observation.features import (
-    DISCRETE_FIRST,
-    FEATURES,
-    Feature,
-    OneHot,
-    Scaled,
-    rule_numbers,
-)
+from bj_gym.observation.columns import REAL, WHOLE, constants_of, write_dict, write_discrete
+from bj_gym.observation.decoding import Decoded, Decoder
+from bj_gym.observation.features import FEATURES, Feature, OneHot, Scaled, features_of, rule_numbers
 from bj_gym.observation.stamp import stamped
 from bj_gym.observation.vector import DEFAULT_FEATURES, Layout, write_extra_features, write_vectors
-from bj_gym.true_count import counts, new_counter
-from bj_gym.view import View, legal_masks
+from bj_gym.true_count import new_counter
+from bj_gym.view import legal_masks
 
 T = TypeVar("T")
-_write_extra = specialised(write_extra_features)
+_write_vectors, _write_extra = specialised(write_vectors), specialised(write_extra_features)
+_write_discrete, _write_dict = specialised(write_discrete), specialised(write_dict)
+_FLOAT32, _INT8, _INT64 = map(np.dtype, (np.float32, np.int8, np.int64))
 
 Observation: TypeAlias = Any
 """One observation or a batch: an array, or a dict of arrays in the dict form."""
-Values = dict[str, Array]
-"""Feature values by name, each of shape [view, width]."""
 
 
 class Encoding:
@@ -57,14 +51,17 @@ class Encoding:
                 self.layouts["scales"][:, place] = 1 / self._resolve(feature.vector.unit)
         self.size = sum(map(self._vector_width, self._features_in("vector")))
         """The length of an observation in the vector form."""
-        self._usual_size = sum(
+        self._default_size = sum(
             self._vector_width(f) for f in FEATURES[:DEFAULT_FEATURES] if self._widths[f.name]
         )
-        self.has_rest = self.size > self._usual_size
+        self.has_extra_features = self.form == "vector" and self.size > self._default_size
+        shown = self._features_in(self.form)
+        self._constants = constants_of(config, shown)
+        self._numbers = sum(self._widths[feature.name] for feature in shown)
 
     def add_extra_features(self, views: Array, vectors: Array) -> None:
         """Append the non-default features to `vectors`. Both arrays must be contiguous."""
-        _write_extra(views, self.layouts, vectors, self._usual_size)
+        _write_extra(views, self.layouts, vectors, self._default_size)
 
     def columns(self, name: str) -> slice:
         """Where a feature is in a vector or discrete observation."""
@@ -115,53 +112,61 @@ class Encoding:
     def _space(self) -> spaces.Space[Any]:
         return self._bare_space()
 
-    def values(self, views: Array) -> Values:
-        """The raw, unscaled values of the features in this form."""
-        batch: Any = SimpleNamespace(**{name: views[name].T for name in views.dtype.names or ()})
-        count_features, values = counts(views, self.counters), {}
-        for feature in self._features_in(self.form):
-            places: Any = np.arange(width := self._widths[feature.name])[:, None]
-            values[feature.name] = feature.read(batch, count_features, places).reshape(width, -1).T
-        return values
-
     def encode(self, views: Array) -> Observation:
         """Encode views as a batch of observations."""
-        if self.form == "vector":
-            vectors = np.empty((len(views), self.size), np.float32)
-            views = np.ascontiguousarray(views)
-            write_vectors(views, self.layouts, vectors)
-            if self.has_rest:
-                self.add_extra_features(views, vectors)
-            return vectors
-        values, shown = self.values(views), self._features_in(self.form)
+        views = np.ascontiguousarray(views)
+        if self.form == "dict":
+            return {
+                name: np.ascontiguousarray(part.T) for name, part in self._parts(views, ...).items()
+            }
         if self.form == "discrete":
-            columns = [f.discrete.encode(values[f.name], self.config) for f in shown if f.discrete]
-            return np.column_stack(columns).astype(np.int64, order="C")
-        parts = {f.name: self._part(f, values[f.name]) for f in shown if not f.mask}
-        return parts | {"action_mask": self.masks(views).astype(np.int8)}
+            rows = np.empty((len(views), self._numbers), _INT64)
+            _write_discrete(views, self.layouts, self._constants, rows)
+            return rows
+        vectors = np.empty((len(views), self.size), _FLOAT32)
+        _write_vectors(views, self.layouts, vectors)
+        if self.has_extra_features:
+            self.add_extra_features(views, vectors)
+        return vectors
 
-    def decode(self, batch: Observation) -> Values:
+    def encode_one(self, views: Array) -> Observation:
+        """Encode the only view of an array as one observation."""
+        return self._parts(views, 0) if self.form == "dict" else self.encode(views)[0]
+
+    def _parts(self, views: Array, which: Any) -> dict[str, Any]:
+        """The entries of the dict form, as [number, view], for the views that `which` selects."""
+        places, (whole, real), count = *self._part_places, len(views)
+        arrays = np.empty((whole, count), _INT64), np.empty((real, count), _FLOAT32)
+        masks = np.empty((count, self.actions), _INT8)
+        _write_dict(views, self.layouts, self._constants, *arrays, masks)
+        parts = {name: arrays[is_real][place, which] for name, is_real, place in places}
+        parts["action_mask"] = masks[which].T
+        return parts
+
+    @cached_property
+    def _part_places(self) -> tuple[list[tuple[str, int, int | slice]], list[int]]:
+        """Where `write_dict` puts each entry, and how many whole and real numbers it writes."""
+        places: dict[str, tuple[str, int, int | slice]] = {}
+        sizes = []
+        for is_real, features in enumerate((WHOLE, REAL)):
+            ends = [0, *accumulate(self._widths[feature.name] for feature in features)]
+            for feature, start, end in zip(features, ends, ends[1:], strict=False):
+                places[feature.name] = (
+                    feature.name,
+                    is_real,
+                    slice(start, end) if is_real else start,
+                )
+            sizes.append(ends[-1])
+        return [places[name] for name in self.names if name in places], sizes
+
+    def decode(self, batch: Observation) -> Decoded:
         """Recover feature values from a batch of observations, as precisely as the form allows."""
-        values = {}
-        for feature in self._features_in(self.form):
-            name, vector = feature.name, feature.vector
-            if self.form == "dict" and feature.mask:
-                is_plays = name == "legal_plays"
-                values[name] = np.hsplit(batch["action_mask"], [PLAYS])[0 if is_plays else 1]
-            elif self.form == "dict":
-                values[name] = np.reshape(batch[name], (-1, self._widths[name]))
-            elif self.form == "discrete":
-                if feature.discrete and feature.discrete.lowest is not None:
-                    values[name] = batch[:, self.columns(name)] + feature.discrete.lowest
-            elif isinstance(vector, OneHot):
-                values[name] = batch[:, self.columns(name)] @ np.c_[vector.first : vector.last + 1]
-            else:
-                values[name] = batch[:, self.columns(name)] * self.unit(name)
-        # Rounding removes float32 error, so that whole counts are exactly whole again.
-        values = {name: np.round(part.astype(float), 5) for name, part in values.items()}
-        # The vector says only whether there is a pair.
-        values["pair"] = (values["pair"] > 0) * np.where(values["soft"], 1, values["total"] // 2)
-        return values
+        return self._decoder(batch)
+
+    @cached_property
+    def _decoder(self) -> Decoder:
+        widths = {name: self._widths[name] for name in self.names}
+        return Decoder(self.form, widths, {name: self.unit(name) for name in widths})
 
     def masks(self, views: Array) -> Array:
         return legal_masks(views["legal"], self.actions)
@@ -170,13 +175,18 @@ class Encoding:
         """[observation, action]: the legal actions that a batch of observations shows."""
         if self.form == "dict":
             return np.asarray(batch["action_mask"], bool)
-        return np.hstack([batch[:, self.columns(f.name)] for f in FEATURES if f.mask]) > 0
+        return np.asarray(batch.take(self.mask_columns, 1) > 0)
+
+    @cached_property
+    def mask_columns(self) -> Array:
+        """The column of a vector or discrete observation that says if each action is legal."""
+        return np.r_[*(self.columns(feature.name) for feature in FEATURES if feature.mask)]  # type: ignore[no-any-return]
 
     def as_batch(self, observation: Observation) -> tuple[Observation, bool]:
         """Validate an observation or a batch. Returns a batch, and whether the input was single."""
         space, given = self._space, observation
-        if isinstance(space, spaces.Dict):
-            fits = isinstance(given, Mapping) and given.keys() == space.keys()
+        if self.form == "dict":
+            fits = isinstance(given, Mapping) and given.keys() == self._keys
             is_one = fits and np.ndim(given["action_mask"]) == 1
         else:
             given = np.asarray(given)
@@ -191,16 +201,28 @@ class Encoding:
                 f"this policy reads {self.form!r} observations{shape}, not {got}; "
                 "make its env with gym.make(agent.env_id, **agent.env_kwargs)"
             )
-        given = given if self.form == "dict" else given.astype(space.dtype, copy=False)
-        return row_of_batch(given, None) if is_one else given, is_one
+        if self.form == "dict":
+            return row_of_batch(given, None) if is_one else given, is_one
+        return (given[None] if is_one else given).astype(space.dtype, copy=False), is_one
+
+    @cached_property
+    def _keys(self) -> set[str]:
+        return set(self.layout)
+
+    def without_later_features(self, observation: Observation) -> Observation:
+        """Drop the features that this encoding lacks, where that cannot cause a misreading."""
+        if self.form != "dict":
+            return observation if self.config.count else observation[..., : self._space.shape[0]]  # type: ignore[index]
+        parts = {name: part for name, part in observation.items() if name in self._keys}
+        if "action_mask" in parts and not self.config.count:
+            parts["action_mask"] = np.asarray(parts["action_mask"])[..., :PLAYS]
+        return parts
 
     def _resolve(self, given: T | Callable[[EnvConfig], T]) -> T:
         return given(self.config) if callable(given) else given
 
     def _features_in(self, form: str) -> list[Feature]:
-        shown = [f for f in FEATURES if self._widths[f.name] and (f.discrete or form != "discrete")]
-        order = {name: place for place, name in enumerate(DISCRETE_FIRST) if form == "discrete"}
-        return sorted(shown, key=lambda feature: order.get(feature.name, len(order)))
+        return [feature for feature in features_of(form) if self._widths[feature.name]]
 
     def _vector_width(self, feature: Feature) -> int:
         vector = feature.vector
@@ -216,11 +238,6 @@ class Encoding:
             return spaces.Box(np.float32(low), np.float32(high), (self._widths[feature.name],))
         return spaces.Discrete(feature.values)
 
-    def _part(self, feature: Feature, values: Array) -> Array:
-        if callable(feature.values):
-            return values.clip(*feature.values(self.config)).astype(np.float32, order="C")
-        return values[:, 0].astype(np.int64)
-
 
 encoding_of = lru_cache(maxsize=64)(Encoding)
 
@@ -232,43 +249,14 @@ def row_of_batch(batch: Observation, index: Any) -> Observation:
     return np.asarray(batch)[index]
 
 
-def hand_views(values: Values) -> Array:
-    """Build views from decoded features, filling only the fields that a chart needs."""
-    views = new_records(View, len(values["total"]))
-    for name in ("total", "soft", "pair", "up_card"):
-        views[name.removesuffix("_card")] = values[name][:, 0]
-    masks = np.hstack([values[f.name] for f in FEATURES if f.mask and f.name in values])
-    views["legal"] = masks @ (1 << np.arange(masks.shape[1]))
-    return views
-
-
-def fitting_encoding(observation: Observation, config: EnvConfig) -> tuple[Encoding, Observation]:
-    """Infer an observation's encoding from its form, using a strategy's count and bets.
-
-    Returns the encoding and the observation. A strategy without a count reads only the hand, so any
-    later features are dropped from the observation.
-    """
-    if isinstance(observation, Mapping):
-        bets = config.bets if "bet" in observation else ()
-        encoding = encoding_of(replace(config, observation="dict", bets=bets))
-        wanted = {*encoding.names, "action_mask"}
-        parts = {name: part for name, part in observation.items() if name in wanted}
-        if "action_mask" in parts and not config.count:
-            parts["action_mask"] = np.asarray(parts["action_mask"])[..., :PLAYS]
-        return encoding, parts
-    given = np.asarray(observation)
-    if given.shape[-1:] == (3,):  # The textbook's total, up card and usable ace.
-        total, up, soft = np.moveaxis(given, -1, 0)
-        zero = np.zeros_like(total)
-        legal = [zero + (play in (STAND, HIT)) for play in range(PLAYS)]
-        given = np.stack([total, soft, zero, up, zero, *legal], axis=-1)
-    config = replace(config, observation="vector" if given.dtype.kind == "f" else "discrete")
-    encoding = encoding_of(config)
-    if given.shape[-1:] != encoding._space.shape:
-        encoding = encoding_of(replace(config, bets=()))
-    if not config.count:
-        given = given[..., : encoding.columns(encoding.names[-1]).stop]
-    return encoding, given
+def rows_of_batch(batch: Observation, rows: Array) -> Iterable[Observation]:
+    """The separate observations at some rows of a batch."""
+    if isinstance(batch, Mapping):
+        parts = zip(*(part[rows] for part in batch.values()), strict=True)
+        return (dict(zip(batch, each, strict=True)) for each in parts)
+    if isinstance(batch, tuple):
+        return zip(*(part[rows].tolist() for part in batch), strict=True)
+    return batch.take(rows, 0)  # type: ignore[no-any-return]
 
 
 def observation_hashes(batch: Observation) -> Array:

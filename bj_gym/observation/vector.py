@@ -28,20 +28,23 @@ class Layout:
 
 
 @inlined
-def _clip(value: float, low: float, high: float) -> float:
+def clip(value: float, low: float, high: float) -> float:
     value = value if value > low else low
     return value if value < high else high
 
 
-def _named(function: F, name: str) -> F:
-    """Rename a generated function. Compiled code is cached and linked by unique names."""
+def compiled_as(name: str, function: F) -> F:
+    """Compile a generated function. Compiled code is cached and linked by unique names."""
     function.__qualname__ = name
-    return function
+    return inlined(function)
+
+
+READERS = {feature.name: compiled_as(f"read_{feature.name}", feature.read) for feature in FEATURES}
 
 
 def _append_feature(before: Writer, place: int, feature: Feature) -> Writer:
     """Extend the writer `before` with one more feature. A writer returns the next free index."""
-    read = inlined(_named(feature.read, f"read_{feature.name}"))
+    read = READERS[feature.name]
     fixed = 0 if callable(feature.width) else feature.width
     if isinstance(feature.vector, OneHot):
         first, last = feature.vector
@@ -83,24 +86,24 @@ def _append_feature(before: Writer, place: int, feature: Feature) -> Writer:
             width = fixed or widened(layout.widths[place])
             times = scale or layout.scales[place]
             if width == 1:
-                out[unsigned(at)] = _clip(read(view, counts, 0) * times, low, high)
+                out[unsigned(at)] = clip(read(view, counts, 0) * times, low, high)
             elif width:
                 for i in range(width):
-                    out[unsigned(at + i)] = _clip(read(view, counts, i) * times, low, high)
+                    out[unsigned(at + i)] = clip(read(view, counts, i) * times, low, high)
             return at + width
 
-    return inlined(_named(write, f"write_{feature.name}"))
+    return compiled_as(f"write_{feature.name}", write)
 
 
 def _writer(name: str, places: range) -> Writer:
-    writer: Writer = inlined(_named(lambda view, counts, layout, out, start: start, name))
+    writer: Writer = compiled_as(name, lambda view, counts, layout, out, start: start)
     for place in places:
         writer = _append_feature(writer, place, FEATURES[place])
     return writer
 
 
-_write_default = _writer("usual", range(DEFAULT_FEATURES))
-_write_extra = _writer("rest", range(DEFAULT_FEATURES, len(FEATURES)))
+_write_default = _writer("default", range(DEFAULT_FEATURES))
+_write_extra = _writer("extra", range(DEFAULT_FEATURES, len(FEATURES)))
 
 
 @inlined

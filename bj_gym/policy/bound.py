@@ -1,14 +1,7 @@
 """`BoundPolicy`: a policy that is bound to one env configuration.
 
 Every entry point gets its actions from this class, so a policy plays the same way in all of them.
-
-The underlying policy has its own list of bets, and so its own action numbers, which are called raw
-actions here. `BoundPolicy` converts raw actions to the env's actions by these rules:
-
-- Probabilities are sampled only if `deterministic` is false. Otherwise the likeliest action wins.
-- An illegal play becomes a stand, and an illegal bet becomes the policy's smallest, as in the env.
-- A policy that has no bets of its own places the env's smallest bet.
-- A bet that the bankroll cannot cover becomes the largest bet that it can.
+Probabilities are sampled only if `deterministic` is false. Otherwise the likeliest action wins.
 """
 
 import warnings
@@ -25,12 +18,14 @@ from bj_gym.actions import PLAYS, STAND
 from bj_gym.charts.table import PolicyTable
 from bj_gym.config import EnvConfig
 from bj_gym.counting import CountSystem
-from bj_gym.observation.encoding import Encoding, Observation, encoding_of, fitting_encoding
+from bj_gym.observation.encoding import Encoding, Observation, encoding_of
+from bj_gym.observation.recognising import fitting_encoding, outlined
+from bj_gym.policy.env_actions import ActionMap, any_bet, is_bet
 from bj_gym.policy.info import PolicyInfo
 from bj_gym.policy.memory import Memory
 from bj_gym.policy.protocol import State
 from bj_gym.rules import Rules, rules_name
-from bj_gym.view import as_played, legal_bets, legal_masks
+from bj_gym.view import legal_bets
 from bj_gym.wagers import listed
 
 Decide: TypeAlias = Callable[[Array, State, Array | None, bool], tuple[Array, State]]
@@ -47,6 +42,8 @@ TABLE_COST, NET_COST, SOLVER_COST = 1, 4, 300
 These are constants and not measurements, so that seeded results are reproducible.
 """
 _BATCH_SIZE = 8192
+_BITS = 1 << np.arange(32)
+_ALL, _NO_ACTIONS = slice(None), np.zeros(0, np.int64)
 
 
 @dataclass(frozen=True, repr=False)
@@ -88,6 +85,10 @@ class BoundPolicy:
     @property
     def rules(self) -> Rules:
         return self.config.rules
+
+    @cached_property
+    def encoding(self) -> Encoding:
+        return encoding_of(self.config)
 
     @property
     def env_id(self) -> str:
@@ -153,9 +154,11 @@ class BoundPolicy:
         With a `memory`, `tables` must give the index of each view's table.
         """
         rows, outputs = self._query(views, memory, tables)
-        raw_actions = np.zeros(len(views), np.int64)
-        raw_actions[rows] = sample_actions(outputs, rng)
-        return self._to_env_actions(views["legal"], raw_actions)
+        raw_actions = sample_actions(outputs, rng)
+        if len(raw_actions) < len(views):
+            sampled, raw_actions = raw_actions, np.zeros(len(views), np.int64)
+            raw_actions[rows] = sampled
+        return self._action_map.played(views["legal"], raw_actions)
 
     def choose_bets(
         self,
@@ -190,7 +193,7 @@ class BoundPolicy:
         probs = np.zeros((len(views), PLAYS + len(self.menu)))
         np.add.at(
             probs,
-            (rows, self._to_env_actions(views["legal"][rows], actions)),
+            (rows, self._action_map.played(views["legal"][rows], actions)),
             raw_probs[rows, actions],
         )
         return probs
@@ -207,17 +210,16 @@ class BoundPolicy:
         deterministic: bool = True,
     ) -> tuple[Any, State]:
         """SB3's `predict`: a legal action, or an array of them for a batch, and the next state."""
-        encoding = encoding_of(self.config)
+        encoding = self.encoding
         if isinstance(observation, tuple) and not self.observes:  # from the textbook env
-            textbook = EnvConfig(self.config.casinos, count=None)
-            encoding, observation = fitting_encoding(observation, textbook)
+            observation, outline = outlined(observation)
+            encoding = fitting_encoding(outline, EnvConfig(self.config.casinos, count=None))
+            observation = encoding.without_later_features(observation)
         batch, is_single = encoding.as_batch(observation)
         outputs, state = self.label(batch, encoding, state, episode_start, deterministic)
         raw_actions = sample_actions(self._apply_deterministic(outputs, deterministic), self._rng)
-        masks = encoding.masks_in(batch)
-        actions = self._checked_for_env(
-            self._to_env_actions(masks @ (1 << np.arange(masks.shape[1])), raw_actions)
-        )
+        legal = encoding.masks_in(batch).dot(_BITS[: encoding.actions])
+        actions = self._checked_for_env(self._action_map.played(legal, raw_actions))
         return actions[0] if is_single else actions, state
 
     def act(self, env: Any) -> Any:
@@ -228,39 +230,43 @@ class BoundPolicy:
                 f"{self.name} has a memory, which act cannot keep; call its predict, and pass the "
                 "returned state back at each step"
             )
-        policy = replace(self, offered=base_env.config.bets)
-        actions = self._checked_for_env(policy.choose(base_env.views(), self._rng))
-        return actions if hasattr(base_env, "num_envs") else int(actions[0])
+        offered = base_env.config.bets
+        policy = self if offered == self.offered else replace(self, offered=offered)
+        actions = self._checked_for_env(policy.choose(base_env.tables()[1], self._rng))
+        return actions if hasattr(base_env, "num_envs") else actions.item()
 
     def _checked_for_env(self, actions: Array) -> Array:
         """Return `actions`, but raise if they include a bet and the policy can sit out."""
-        if (actions >= PLAYS).any():
+        if 0 in self.policy_bets and (actions >= PLAYS).any():
             self.check_never_sits_out()
         return actions
 
     def _query(
         self, views: Array, memory: Memory | None, tables: Array | None
-    ) -> tuple[Array, Array]:
+    ) -> tuple[Array | slice, Array]:
         """Query the underlying policy in batches, skipping views where it has only one bet.
 
-        Returns the indices of the queried views, and the raw actions or probabilities for them.
+        Returns which views were queried, and the raw actions or probabilities for them.
         """
-        rows, is_bet = np.arange(len(views)), _is_bet(views["legal"])
-        if is_bet.any() or self.config.bankroll or self.config.rounds:
+        rows: Array | slice = _ALL
+        if memory and tables is None:
+            tables = np.arange(len(views))
+        if self.config.bankroll or self.config.rounds or any_bet(views["legal"]):
             # A policy with memory must see the betting step even if it has only one bet.
             if len(self.bets) == 1 and not (memory and self.config.bets):
-                rows = rows[~is_bet]
+                rows = np.flatnonzero(~is_bet(views["legal"]))
             views = self._policy_views(copy_records(views, rows))
         outputs = []
-        for start in range(0, len(rows), _BATCH_SIZE):
-            batch = slice(start, start + _BATCH_SIZE)
-            table_ids = rows[batch] if tables is None else tables[rows[batch]]
-            state, starts = memory.get_state(table_ids) if memory else (None, None)
-            output, state = self.decide(views[batch], state, starts, self.deterministic)
-            if memory:
+        for start in range(0, len(views), _BATCH_SIZE):
+            batch = views[start : start + _BATCH_SIZE] if len(views) > _BATCH_SIZE else views
+            if memory and tables is not None:
+                table_ids = tables[rows][start : start + _BATCH_SIZE]
+                output, state = self.decide(batch, *memory.get_state(table_ids), self.deterministic)
                 memory.set_state(table_ids, state)
+            else:
+                output, _ = self.decide(batch, None, None, self.deterministic)
             outputs.append(self._apply_deterministic(output, self.deterministic))
-        return rows, np.concatenate(outputs) if outputs else rows
+        return rows, outputs[0] if len(outputs) == 1 else np.concatenate(outputs or [_NO_ACTIONS])
 
     def _policy_views(self, views: Array) -> Array:
         """Edit `views` in place to match the env that the policy reads.
@@ -268,8 +274,8 @@ class BoundPolicy:
         The legal bets become the policy's own bets. If the policy expects a session but is not
         playing one, it sees the bankroll and the rounds left at the start of its session.
         """
-        is_bet = _is_bet(views["legal"])
-        views["legal"][is_bet] = self._legal_raw_bets(views["legal"][is_bet])
+        bets_due = is_bet(views["legal"])
+        views["legal"][bets_due] = self._action_map.legal_raw_bets(views["legal"][bets_due])
         views["bankroll"][np.isinf(views["bankroll"])] = self.config.bankroll or np.inf
         views["rounds_left"][views["rounds_left"] == 0] = self.config.rounds or 0
         return views
@@ -281,44 +287,8 @@ class BoundPolicy:
         return np.asarray(np.eye(outputs.shape[1])[greedy_actions(outputs, self.name)])
 
     @cached_property
-    def _bet_actions(self) -> Array:
-        """The env action for each of the policy's bets."""
-        return np.array([PLAYS + self.menu.index(bet) for bet in self.bets])
-
-    def _legal_raw_bets(self, legal: Array) -> Array:
-        """Bitmasks of the legal bets, in raw action numbers.
-
-        All of the policy's bets are legal, unless it observes its bankroll. In that case only the
-        bets that it can afford are legal.
-        """
-        if not (self.observes and self.config.bankroll):
-            return np.full(len(legal), 2 ** len(self.bets) - 1 << PLAYS)
-        can_pay = legal[:, None] >> self._bet_actions & 1
-        return np.asarray(can_pay @ (1 << PLAYS + np.arange(len(self.bets))))
-
-    def _to_env_actions(self, legal: Array, raw_actions: Array) -> Array:
-        """Convert raw actions to legal env actions, by the rules at the top of this module."""
-        played, bet_rows = as_played(legal, raw_actions, 0), np.flatnonzero(_is_bet(legal))
-        if len(bet_rows):
-            raw_bets = as_played(
-                self._legal_raw_bets(legal[bet_rows]),
-                raw_actions[bet_rows],
-                int(np.argmin(self.bets)),
-            )
-            played[bet_rows] = self._bet_actions[raw_bets - PLAYS]
-            too_high, menu = (
-                bet_rows[legal[bet_rows] >> played[bet_rows] & 1 == 0],
-                np.array(self.menu),
-            )
-            can_pay = legal_masks(legal[too_high] >> PLAYS, len(menu))
-            is_smaller = can_pay & (menu < menu[played[too_high] - PLAYS, None])
-            played[too_high] = PLAYS + np.where(is_smaller, menu, -menu).argmax(axis=1)
-        return np.asarray(played)
-
-
-def _is_bet(legal: Array) -> Array:
-    """Whether each bitmask of legal actions is for a bet, where standing is not legal."""
-    return np.asarray(legal >> STAND & 1 == 0)
+    def _action_map(self) -> ActionMap:
+        return ActionMap(self.bets, self.menu, bool(self.observes and self.config.bankroll))
 
 
 def greedy_actions(probs: Array, name: str) -> Array:
@@ -340,9 +310,10 @@ def sample_actions(outputs: Array, rng: np.random.Generator) -> Array:
 
 
 def unwrapped_env(env: Any) -> Any:
-    if not hasattr(env.unwrapped, "views"):
+    base_env = env.unwrapped
+    if not hasattr(base_env, "views"):
         raise InputError(
             "act needs one of bj-gym's own envs; for Gymnasium's sync vector env, "
             "call act on each env in env.envs"
         )
-    return env.unwrapped
+    return base_env

@@ -13,7 +13,7 @@ from bj_gym._inputs.tensors import as_array, inference_mode, is_tensor, sum_tole
 from bj_gym.actions import PLAYS, Action, actions_in
 from bj_gym.cards import value_name
 from bj_gym.config import EnvConfig
-from bj_gym.observation.encoding import Encoding, Observation, encoding_of, hand_views
+from bj_gym.observation.encoding import Encoding, Observation, encoding_of
 from bj_gym.policy.bound import BoundPolicy
 from bj_gym.policy.source import Source, WrappedFunction, name_of
 from bj_gym.policy.viewing import from_views
@@ -95,7 +95,7 @@ def _label(function: PerHand, observations: Observation, encoding: Encoding) -> 
     shoe_features = [
         values.get(name, missing)[:, 0] for name in ("running_count", "true_count", "depletion")
     ]
-    return _action_probs(function, hand_views(values), shoe_features, missing[:, 0])
+    return _action_probs(function, values.hands, shoe_features, missing[:, 0])
 
 
 @inference_mode()

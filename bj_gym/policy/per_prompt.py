@@ -14,7 +14,7 @@ from bj_gym._system.progress import progress_bar
 from bj_gym.actions import PLAYS, STAND
 from bj_gym.config import EnvConfig
 from bj_gym.formats.replies import parse_reply
-from bj_gym.observation.encoding import Encoding, Observation, hand_views
+from bj_gym.observation.encoding import Encoding, Observation
 from bj_gym.observation.prompts import prompt_for, situation_codes
 from bj_gym.policy.bound import BoundPolicy
 from bj_gym.policy.per_hand import read_action_probs
@@ -64,7 +64,7 @@ class _ReplyCache:
         self.was_read: list[bool] = []
 
     def label(self, observations: Observation, encoding: Encoding) -> Array:
-        return self.probs(hand_views(encoding.decode(observations)))
+        return self.probs(encoding.decode(observations).hands)
 
     def probs(self, views: Array) -> Array:
         codes, first_rows, inverse = np.unique(situation_codes(views), True, True)

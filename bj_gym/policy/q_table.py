@@ -14,7 +14,7 @@ from bj_gym.charts.cells import ORDERS, plays_of
 from bj_gym.charts.table import PolicyTable
 from bj_gym.config import EnvConfig
 from bj_gym.formats.q_tables import STATES, read_q_table
-from bj_gym.observation.encoding import Encoding, Observation, hand_views
+from bj_gym.observation.encoding import Encoding, Observation
 from bj_gym.policy.bound import BoundPolicy, greedy_actions
 from bj_gym.policy.viewing import from_table, from_views
 from bj_gym.situations import LEGAL_SETS, ROWS, row_of, situations
@@ -73,4 +73,4 @@ def _probs(by_cell: Array, views: Array) -> Array:
 
 
 def _label(by_cell: Array, observations: Observation, encoding: Encoding) -> Array:
-    return _probs(by_cell, hand_views(encoding.decode(observations)))
+    return _probs(by_cell, encoding.decode(observations).hands)

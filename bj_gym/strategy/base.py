@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,8 @@ from bj_gym.cards import Cards, full_shoe, parse_cards
 from bj_gym.charts.table import PolicyTable
 from bj_gym.config import EnvConfig
 from bj_gym.counting import CountSystem
-from bj_gym.observation.encoding import Encoding, Observation, fitting_encoding
+from bj_gym.observation.encoding import Encoding, Observation
+from bj_gym.observation.recognising import Outline, fitting_encoding, outlined
 from bj_gym.policy.bound import BoundPolicy, unwrapped_env
 from bj_gym.policy.protocol import State
 from bj_gym.policy.source import Source
@@ -93,7 +95,8 @@ class Strategy(ABC):
 
     def act(self, env: Any) -> Any:
         """Choose an action for the current state of a bj-gym env, or an array for a vector env."""
-        return self.bound_to(unwrapped_env(env).config).act(env)
+        base_env = unwrapped_env(env)
+        return _bound_to_env(self, base_env.encoding).act(base_env)
 
     def predict(
         self,
@@ -111,9 +114,12 @@ class Strategy(ABC):
         raises an error. Use `load_policy` to bind a strategy to an env's bets, or to observations
         with extra features.
         """
-        config, observation = self._infer_config(observation)
-        actions, _ = self.bound_to(config).predict(observation)
-        if config.rounds or not np.any(actions >= PLAYS):  # A session player knows its env's bets.
+        observation, outline = outlined(observation)
+        policy = _bound_to_outline(self, outline)
+        if policy.config.rounds:  # A session player knows its env, and so its bets.
+            return policy.predict(observation)
+        actions, _ = policy.predict(policy.encoding.without_later_features(observation))
+        if (actions.max(initial=0) if actions.ndim else actions) < PLAYS:
             return actions, None
         if self.bets != (1,):
             raise InputError(
@@ -122,11 +128,10 @@ class Strategy(ABC):
             )
         return actions * (actions < PLAYS), None
 
-    def _infer_config(self, observation: Observation) -> tuple[EnvConfig, Observation]:
-        """Infer the env config from an observation, and drop features that the config lacks."""
+    def infer_config(self, outline: Outline) -> EnvConfig:
+        """The config of the env that an observation is taken to come from."""
         config = EnvConfig((self.rules,), count=self.count, bets=self.env_kwargs.get("bets", ()))
-        encoding, observation = fitting_encoding(observation, config)
-        return encoding.config, observation
+        return fitting_encoding(outline, config).config
 
     def _view(self, hand: Cards, up: Cards, held: int, legal: Iterable[int] | None) -> Array:
         place, up_value = find_hand(hand, up, self.rules)
@@ -140,6 +145,16 @@ class Strategy(ABC):
         if legal is not None:
             views["legal"] &= sum({1 << STAND, *(1 << Action(action) for action in legal)})
         return views
+
+
+@lru_cache(maxsize=16)
+def _bound_to_env(strategy: Strategy, encoding: Encoding) -> BoundPolicy:
+    return strategy.bound_to(encoding.config)
+
+
+@lru_cache(maxsize=16)
+def _bound_to_outline(strategy: Strategy, outline: Outline) -> BoundPolicy:
+    return strategy.bound_to(strategy.infer_config(outline))
 
 
 class TableStrategy(Strategy):

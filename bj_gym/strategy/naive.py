@@ -9,7 +9,7 @@ from bj_gym.actions import HIT, PLAYS, STAND
 from bj_gym.charts.cells import ORDERS, plays_of
 from bj_gym.charts.table import PolicyTable
 from bj_gym.config import EnvConfig
-from bj_gym.observation.encoding import Encoding, Observation, hand_views
+from bj_gym.observation.encoding import Encoding, Observation
 from bj_gym.policy.bound import BoundPolicy
 from bj_gym.rules import Rules
 from bj_gym.situations import ROWS, row_of
@@ -48,7 +48,7 @@ class RandomPlay(Strategy):
         return replace(super().bound_to(config), always_samples=True)
 
     def label(self, observations: Observation, encoding: Encoding) -> Array:
-        views = hand_views(encoding.decode(observations))
+        views = encoding.decode(observations).hands
         views["legal"] |= 1 << STAND  # When a bet is due, a stand places the smallest bet.
         return self.decide(views)
 

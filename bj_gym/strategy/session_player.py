@@ -1,6 +1,5 @@
 """The optimal policy for a session, which depends on the bankroll and the rounds left."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property, lru_cache
 from typing import Any
@@ -12,7 +11,8 @@ from bj_gym._inputs.errors import InputError
 from bj_gym.actions import DOUBLE, INSURANCE, PLAYS, STAND
 from bj_gym.cards import ACE
 from bj_gym.config import EnvConfig
-from bj_gym.observation.encoding import Encoding, Observation, hand_views
+from bj_gym.observation.encoding import Encoding, Observation
+from bj_gym.observation.recognising import Outline
 from bj_gym.policy.bound import BoundPolicy
 from bj_gym.solver.hands import EARLY_OFFER, hand_indices
 from bj_gym.solver.outcomes import HandBatch
@@ -62,9 +62,9 @@ class SessionPlayer(Strategy):
             raise InputError("this player is optimal only under its own rules; leave rules out")
         return super().bound_to(config)
 
-    def _infer_config(self, observation: Observation) -> tuple[EnvConfig, Observation]:
-        form = "dict" if isinstance(observation, Mapping) else "vector"
-        return replace(self.session.config, observation=form), observation
+    def infer_config(self, outline: Outline) -> EnvConfig:
+        form = "dict" if outline.form == "dict" else "vector"
+        return replace(self.session.config, observation=form)
 
     def label(self, observations: Observation, encoding: Encoding) -> Array:
         rules, values = self.rules, encoding.decode(observations)
@@ -72,7 +72,7 @@ class SessionPlayer(Strategy):
         is_all_shown = rules.infinite and not rules.charlie and encoding.form != "discrete"
         if not is_all_shown or (rules.insurance and not settles_insurance_first):
             return super().label(observations, encoding)
-        views, hands = hand_views(values), self.session.tree.hands
+        views, hands = values.hands, self.session.tree.hands
         keys = np.zeros((31, 2, 11, 4), np.int32)
         keys[hands.total, hands.soft.astype(int), hands.pair, hands.length.clip(max=3)] = hands.key
         lengths = np.rint(values["cards"][:, 0]).astype(int).clip(max=3)

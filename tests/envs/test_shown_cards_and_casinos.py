@@ -88,7 +88,7 @@ def test_each_shoe_is_dealt_and_observed_under_its_own_casinos_rules(form):
         assert obs in single.observation_space
         assert same(obs, row_of_batch(batch, 0))
         views = single.unwrapped.views()
-        decks = round(1 / single.unwrapped.encoding.values(views)["rules"][0, 0])
+        decks = round(1 / single.unwrapped.encoding.counters["rules"][views["casino"][0], 0])
         rules_drawn.add((decks, bool(info["action_mask"][Action.SURRENDER])))
         assert info["depletion"] * 52 * decks == pytest.approx(
             52 * decks - views["unseen"].sum() + 2

@@ -278,22 +278,6 @@ def test_rendering_hides_the_hole_card_until_the_end(capsys):
     assert "20, bet 1, to play" in capsys.readouterr().out
 
 
-@given(st.sampled_from(FORMS), seeds)
-def test_decoding_undoes_encoding(form, seed):
-    env, rng = (
-        gym.make_vec(BETTING, 50, observation=form, composition=True),
-        np.random.default_rng(seed),
-    )
-    env.reset(seed=seed)
-    for _ in range(9):
-        seen, _, done, _, _ = env.step(rng.integers(10, size=50))
-    encoding, views = env.encoding, env._batch.views
-    wanted, live = encoding.values(views), (views["total"] <= 21) & ~done
-    for name, found in encoding.decode(seen).items():
-        exact = np.floor(wanted[name] + 1e-9) if form == "discrete" else wanted[name]
-        assert found[live] == pytest.approx(1.0 * exact[live], abs=1e-4), name
-
-
 @pytest.mark.parametrize("env_id", [PLAY, "TextbookBlackjack-v0", "vector"])
 def test_a_new_generator_changes_the_cards(env_id):
     def cards(first_seed, generator_seed):

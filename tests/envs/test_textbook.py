@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
 
+import bj_gym
 from bj_gym import (
     Action,
     basic_strategy,
@@ -223,8 +224,36 @@ def test_transitions_are_refused_where_the_state_is_not_markov():
         gym.make(TEXTBOOK, rules="stardust").unwrapped.P  # noqa: B018
 
 
-def test_make_vec_says_where_the_autoreset_mode_goes():
-    with pytest.raises(ValueError, match="vector_kwargs"):
-        gym.make_vec(TEXTBOOK, 2, autoreset_mode="same-step")
-    same_step = {"autoreset_mode": gym.vector.AutoresetMode.SAME_STEP}
-    assert gym.make_vec(TEXTBOOK, 2, vector_kwargs=same_step).metadata.items() >= same_step.items()
+@pytest.mark.parametrize("mode", gym.vector.AutoresetMode)
+@pytest.mark.parametrize("arguments", [{}, {"rules": "stardust", "max_episode_steps": 2}])
+def test_the_vector_env_gives_the_trajectories_of_gymnasiums_own(mode, arguments):
+    native = gym.make_vec(TEXTBOOK, 8, autoreset_mode=mode, **arguments)
+    looped = gym.make_vec(TEXTBOOK, 8, "sync", {"autoreset_mode": mode}, **arguments)
+    assert not isinstance(native, gym.vector.SyncVectorEnv)
+    assert (native.observation_space, native.action_space) == (
+        looped.observation_space,
+        looped.action_space,
+    )
+    assert repr(native.reset(seed=3)) == repr(looped.reset(seed=3))
+    for actions in np.random.default_rng(0).integers(2, size=(40, 8)):
+        outcome = native.step(actions)
+        assert repr(outcome) == repr(looped.step(actions))
+        if mode.name == "DISABLED" and (ended := outcome[2] | outcome[3]).any():
+            first, second = (env.reset(options={"reset_mask": ended}) for env in (native, looped))
+            assert repr(first) == repr(second)
+
+
+@pytest.mark.parametrize("action", [2, -1, 0.5])
+def test_the_vector_env_takes_only_hits_and_stands(action):
+    env = gym.make_vec(TEXTBOOK, 2)
+    env.reset(seed=0)
+    with pytest.raises(ValueError, match=f"from 0 to 1, not {action}"):
+        env.step([0, action])
+
+
+@pytest.mark.parametrize("tables", [3, 50])
+def test_a_strategy_reads_the_vector_envs_columns(tables):
+    env, basic = gym.make_vec(TEXTBOOK, tables), bj_gym.basic_strategy("sutton-barto")
+    columns, _ = env.reset(seed=1)
+    one_by_one = [basic.predict(tuple(map(int, state)))[0] for state in zip(*columns, strict=True)]
+    assert basic.predict(columns)[0].tolist() == basic.act(env).tolist() == one_by_one

@@ -7,13 +7,13 @@ import numpy as np
 from stable_baselines3.common.vec_env import VecEnv
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
 
-from bj_gym._compiled.records import Array
+from bj_gym._compiled.records import Array, copy_records
 from bj_gym._inputs.errors import ReadOnlyError
 from bj_gym._inputs.values import as_int
 from bj_gym.config import BETTING_ARGUMENTS, PLAY_ARGUMENTS, EnvConfig, read_config
 from bj_gym.envs.base import METADATA, HasConfig
-from bj_gym.envs.batch import Batch, Outcome
-from bj_gym.observation.encoding import Observation, encoding_of, row_of_batch
+from bj_gym.envs.batch import INFO_KEYS, Batch, Outcome
+from bj_gym.observation.encoding import Observation, encoding_of, rows_of_batch
 
 
 def make_vec_env(
@@ -48,13 +48,23 @@ class BlackjackVecEnv(HasConfig, VecEnv):
         self._with_infos = infos
         self._actions: Array = np.zeros(self.num_envs, int)
 
+    @property
+    def reset_infos(self) -> list[dict[str, Any]]:
+        """The info of each table's latest reset. Few callers read it, so it is built on request."""
+        return self._infos({key: column.copy() for key, column in self._reset_info.items()})
+
+    @reset_infos.setter
+    def reset_infos(self, _: object) -> None:
+        """SB3's constructor assigns empty infos."""
+        self._reset_info: dict[str, Array] = {}
+
     def reset(self) -> Observation:
         # Use only the first seed: SB3's seed + i would share shoes between neighbouring runs.
         as_int("the number of options", len(self._options), self.num_envs, self.num_envs)
         outcome = self.batch.reset(self._seeds[0], self._options)
         self._reset_seeds()
         self._reset_options()
-        self.reset_infos = self._infos(outcome)
+        self._reset_info = outcome.info
         self._render_if_human()
         return outcome.observations
 
@@ -66,12 +76,14 @@ class BlackjackVecEnv(HasConfig, VecEnv):
         self._render_if_human()
         restarted = self.batch.restart(last.done)
         # As in SB3, an ended env's info is that of its last step; `action_masks()` is current.
-        infos = self._infos(last)
+        infos = self._infos(last.info)
         if self._with_infos:
             ended = np.flatnonzero(last.done)
-            for index, info in zip(ended.tolist(), self._infos(restarted, ended), strict=True):
-                infos[index]["terminal_observation"] = row_of_batch(last.observations, index)
-                self.reset_infos[index] = info
+            terminal = rows_of_batch(last.observations, ended)
+            for index, observation in zip(ended.tolist(), terminal, strict=True):
+                infos[index]["terminal_observation"] = observation
+            for key, column in self._reset_info.items():
+                column[ended] = restarted.info[key][ended]
         if last.done.any():
             self._render_if_human()
         return restarted.observations, last.rewards.astype(np.float32), last.done, infos
@@ -81,7 +93,7 @@ class BlackjackVecEnv(HasConfig, VecEnv):
 
     def views(self) -> Array:
         """Return a copy of the `View` record of each table, as `BlackjackEnv.views` does."""
-        return self.batch.views.copy()
+        return copy_records(self.batch.views)
 
     def tables(self) -> tuple[Array, Array]:
         """Return the engine's table records and their views, as `BlackjackEnv.tables` does."""
@@ -127,9 +139,22 @@ class BlackjackVecEnv(HasConfig, VecEnv):
         if self.render_mode == "human":
             self.get_images()
 
-    def _infos(self, outcome: Outcome, rows: Array | slice = slice(None)) -> list[dict[str, Any]]:
-        if not self._with_infos:
+    def _infos(self, info: dict[str, Array]) -> list[dict[str, Any]]:
+        if not (self._with_infos and info):
             return [{} for _ in range(self.num_envs)]
-        names = [*outcome.info, "TimeLimit.truncated"]
-        columns = [list(c[rows]) if c.ndim > 1 else c[rows].tolist() for c in outcome.info.values()]
-        return [dict(zip(names, (*row, False), strict=True)) for row in zip(*columns, strict=True)]
+        columns = (info[key] if info[key].ndim > 1 else info[key].tolist() for key in INFO_KEYS)
+        return [  # A literal is several times faster than `dict(zip(...))`.
+            {
+                "action_mask": mask,
+                "action": action,
+                "illegal_action": is_illegal,
+                "payout": payout,
+                "running_count": running,
+                "true_count": true,
+                "depletion": depletion,
+                "TimeLimit.truncated": False,
+            }
+            for mask, action, is_illegal, payout, running, true, depletion in zip(
+                *columns, strict=True
+            )
+        ]
