@@ -6,7 +6,7 @@ from typing import Annotated, Any, NamedTuple
 import numpy as np
 
 from bj_gym._compiled.intrinsics import weighted_sum
-from bj_gym._compiled.jit import entry, inlined, widened
+from bj_gym._compiled.jit import entry, inlined, specialised, widened
 from bj_gym._compiled.records import Array, new_records
 from bj_gym.cards import DECK, full_shoe
 from bj_gym.counting import DECK_STEPS, CountSystem
@@ -88,6 +88,7 @@ def count_bucket(true_count: float, max_count: int) -> int:
     return min(max(math.floor(true_count + 1e-9), -max_count), max_count) + max_count
 
 
+@specialised
 @entry
 def _fill_counts(views: Array, counters: Array, counts: Array) -> None:
     for index in range(len(views)):
@@ -99,13 +100,10 @@ def _fill_counts(views: Array, counters: Array, counts: Array) -> None:
 
 
 def counts(views: Array, counters: Array) -> Counts:
-    """`read_counts` for each view."""
+    """`read_counts` for each view, without the rules, and with the true count as estimated."""
     columns = np.empty((4, views.size))
-    _fill_counts(views.ravel(), counters, columns)
-    rules = counters["rules"][views["casino"].ravel() if len(counters) > 1 else [0]].T
-    running, true, depletion, unseen = columns
-    rules = np.broadcast_to(rules, (RULE_NUMBERS, views.size))
-    return Counts(running, true, depletion, unseen, rules)
+    _fill_counts(views.ravel(), np.ascontiguousarray(counters), columns)
+    return Counts(*columns, rules=None)  # type: ignore[misc]
 
 
 def count_buckets(true_counts: Array, max_count: int) -> Array:

@@ -51,6 +51,12 @@ def sample_seen(
     tilt = _fit_proposal(sampler, counter.tags, size, target)
     # In a small shoe, some counts occur only a card or two from that depth.
     for error in range(_DEPTH_TOLERANCE + 1):
+        fewer, more = cards - size - error, cards - size + error
+        if not (
+            _can_have(true_count, fewer, base, counter.tags)
+            or _can_have(true_count, more, base, counter.tags)
+        ):
+            continue
         # The weight is greatest at the end of the count's range that the tilt leads away from.
         edge = true_count + (tilt < 0)
         least = tilt * edge * decks - abs(tilt * edge) * error / DECK
@@ -74,6 +80,16 @@ def sample_seen(
         if best < math.inf:
             return True
     return False
+
+
+@kernel
+def _can_have(true_count: int, left: int, base: float, tags: Array) -> bool:
+    """False if whole tags, added to `base`, step over this true count with `left` cards unseen."""
+    for tag in tags:
+        if tag != math.floor(tag):
+            return True
+    decks = max(left, 1) / DECK
+    return base + math.ceil(true_count * decks - base - 1e-6) < (true_count + 1) * decks - 1e-12
 
 
 @inlined

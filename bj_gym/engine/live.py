@@ -1,6 +1,6 @@
 """One table, driven from Python a decision at a time."""
 
-from bj_gym._compiled.jit import entry
+from bj_gym._compiled.jit import entry, specialised
 from bj_gym._compiled.records import Array, new_records
 from bj_gym.engine.rounds import act, deal, open_round
 from bj_gym.engine.state import Table
@@ -10,8 +10,9 @@ from bj_gym.view import View
 _OPEN, _DEAL = -1, -2
 
 
+@specialised
 @entry
-def _advance(tables: Array, move: int) -> None:
+def _move(tables: Array, move: int) -> None:
     if move == _OPEN:
         open_round(tables[0])
     elif move == _DEAL:
@@ -20,9 +21,11 @@ def _advance(tables: Array, move: int) -> None:
         act(tables[0], move)
 
 
+@specialised
 @entry
-def _fill_seat_view(tables: Array, place: int, views: Array) -> None:
-    fill_view(tables[0], place, views[0])
+def _fill_seat_views(tables: Array, first: int, views: Array) -> None:
+    for index in range(len(views)):
+        fill_view(tables[0], first + index, views[index])
 
 
 class LiveTable:
@@ -35,17 +38,17 @@ class LiveTable:
         return table
 
     def open_round(self) -> None:
-        _advance(self.tables, _OPEN)
+        _move(self.tables, _OPEN)
 
     def deal(self) -> None:
-        _advance(self.tables, _DEAL)
+        _move(self.tables, _DEAL)
 
     def act(self, action: int) -> None:
         """Make a legal play for the seat whose turn it is."""
-        _advance(self.tables, int(action))
+        _move(self.tables, int(action))
 
-    def views(self, place: int) -> Array:
-        """The `View` of the seat at index `place`, as an array of length one."""
-        views = new_records(View)
-        _fill_seat_view(self.tables, int(place), views)
+    def views(self, place: int, count: int = 1) -> Array:
+        """The `View` of the seat at index `place`, or of `count` seats from there."""
+        views = new_records(View, count)
+        _fill_seat_views(self.tables, int(place), views)
         return views

@@ -11,6 +11,8 @@ from bj_gym.cards import DECK, RANKS, TEN, Cards, card_name, parse_cards
 from bj_gym.engine.state import MAX_CARDS, OVER, Table
 from bj_gym.rules import Rules
 
+_ONE_DECK = np.arange(DECK)
+
 
 def pick_cards(cards: Cards, rules: Rules) -> list[int]:
     """Convert written cards to card numbers, choosing a suit where none is given."""
@@ -46,14 +48,18 @@ def pick_cards(cards: Cards, rules: Rules) -> list[int]:
 
 def arrange(table: Table, stacked: list[int], cut: int = 0) -> None:
     """Make the next round open a fresh shoe, cut at `cut`, with `stacked` next after the burn."""
-    rng = np.random.default_rng(table.rng.tolist())
-    if table.rules.infinite:
+    rng, rules, cards = np.random.default_rng(table.rng.tolist()), table.rules, table.cards
+    if rules.infinite:
         rest = rng.integers(DECK, size=MAX_CARDS - len(stacked))
     else:
-        rest = np.repeat(np.arange(DECK), table.rules.decks - np.bincount(stacked, minlength=DECK))
-        rest = np.roll(rng.permutation(rest), -cut)
-    table.cards[: table.rules.shoe_cards] = np.insert(rest, table.rules.burn_cards, stacked)
-    table.rng[:] = rng.integers(2**64, size=4, dtype=np.uint64)
+        rest = _ONE_DECK.repeat(rules.decks - np.bincount(stacked, minlength=DECK))
+        rng.shuffle(rest)
+        rest = np.roll(rest, -cut) if cut else rest
+    burn = int(rules.burn_cards)
+    end = burn + len(stacked)
+    cards[:burn], cards[burn:end] = rest[:burn], stacked
+    cards[end : len(stacked) + len(rest)] = rest[burn:]
+    table.rng[:] = rng.bit_generator.random_raw(4)
     table.phase = OVER
     table.spent = table.arranged = True
 

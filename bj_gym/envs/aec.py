@@ -6,6 +6,7 @@ import numpy as np
 from gymnasium import spaces
 from pettingzoo import AECEnv
 
+from bj_gym._compiled.jit import entry, specialised
 from bj_gym._compiled.records import Array
 from bj_gym._inputs.errors import InputError
 from bj_gym._inputs.values import as_int
@@ -25,6 +26,13 @@ from bj_gym.observation.encoding import Observation, encoding_of
 from bj_gym.rules import RulesSource
 from bj_gym.true_count import counts
 from bj_gym.view import as_played
+
+
+@specialised
+@entry
+def _fill_advances(tables: Array, fresh_odds: Array, advances: Array) -> None:
+    for place in range(len(advances)):
+        advances[place] = advance_of(tables[0], place, fresh_odds)
 
 
 class TableEnv(HasConfig, AECEnv):  # type: ignore[misc]
@@ -93,18 +101,18 @@ class TableEnv(HasConfig, AECEnv):  # type: ignore[misc]
         played = as_played(legal, requested, 0)
         if (illegal := played != requested) and self.config.on_illegal == "raise":
             raise errors.illegal_action(requested, legal)
-        before = table.seats["profit"].copy()  # type: ignore[call-overload]
-        advanced = self._advances()
+        seats = self._table.tables["seats"][0]
+        before, advanced = seats["profit"].copy(), self._advances()
         self._table.act(played)
         changes = self._advances() - advanced
+        profits, earned = (seats["profit"] - before).tolist(), seats["reward"]
         self._last_actions[agent] = played, illegal
         self._cumulative_rewards[agent] = 0.0
         self._payouts[agent] = 0.0
         for place, name in enumerate(self.possible_agents):
             if name in self.agents:
-                seat = table.seats[place]
-                self.rewards[name], seat.reward = float(seat.reward + changes[place]), 0.0
-                self._payouts[name] += float(seat.profit - before[place])
+                self.rewards[name], earned[place] = float(earned[place] + changes[place]), 0.0
+                self._payouts[name] += profits[place]
         self._accumulate_rewards()
         if ends_episode(table, self.config.whole_shoe):
             self.terminations = dict.fromkeys(self.agents, True)
@@ -124,8 +132,9 @@ class TableEnv(HasConfig, AECEnv):  # type: ignore[misc]
         pass
 
     def _advances(self) -> Array:
-        table, places = self._table.state, range(self.config.seats)
-        return np.array([advance_of(table, place, self._fresh_odds) for place in places])
+        advances = np.empty(self.config.seats)
+        _fill_advances(self._table.tables, self._fresh_odds, advances)
+        return advances
 
     def _deal(self) -> None:
         self._table.open_round()
@@ -140,19 +149,24 @@ class TableEnv(HasConfig, AECEnv):  # type: ignore[misc]
         self.agent_selection = (
             self.agents[0] if table.phase == OVER or turn not in self.agents else turn
         )
-        self.infos = {agent: self._info(agent) for agent in self.agents}
+        self.infos = self._infos()
         if self.render_mode == "human":
             self.render()
 
-    def _info(self, agent: str) -> dict[str, Any]:
-        views, encoding = self._table.views(self.possible_agents.index(agent)), self.encoding
-        running, true, depletion = np.ravel(counts(views, encoding.counters)[:3]).tolist()
+    def _infos(self) -> dict[str, dict[str, Any]]:
+        views = self._table.views(0, len(self.possible_agents))
+        masks = self.encoding.masks(views).astype(np.int8)
+        running, true, depletion = map(np.ndarray.tolist, counts(views, self.encoding.counters)[:3])
         return {
-            "action_mask": encoding.masks(views)[0].astype(np.int8),
-            "action": self._last_actions[agent][0],
-            "illegal_action": self._last_actions[agent][1],
-            "payout": self._payouts[agent],
-            "running_count": running,
-            "true_count": true,
-            "depletion": depletion,
+            agent: {
+                "action_mask": masks[place],
+                "action": self._last_actions[agent][0],
+                "illegal_action": self._last_actions[agent][1],
+                "payout": self._payouts[agent],
+                "running_count": running[place],
+                "true_count": true[place],
+                "depletion": depletion[place],
+            }
+            for place, agent in enumerate(self.possible_agents)
+            if agent in self.agents
         }

@@ -120,7 +120,7 @@ class Batch:
 
     def restart(self, which: Array) -> Outcome:
         """Begin an episode at the marked tables, and observe all."""
-        return self._begin(np.where(which, NO_ACTION, ONLY_OBSERVE))
+        return self._begin(which.view(_INT8) * (NO_ACTION - ONLY_OBSERVE) + ONLY_OBSERVE)
 
     def _begin(self, begins: Array) -> Outcome:
         outcome = self._run(np.zeros(len(begins), np.int64), -begins.astype(_INT8))

@@ -15,6 +15,7 @@ from bj_gym._inputs.values import as_choice, as_int, as_seed
 from bj_gym.config import read_config
 from bj_gym.envs.base import METADATA, DealsFromGenerator, HasConfig, shoe_seed
 from bj_gym.envs.batch import INFO_KEYS, Batch, Outcome
+from bj_gym.envs.stepping import NO_ACTION
 from bj_gym.observation.encoding import Observation, encoding_of, rows_of_batch
 
 _MASK_KEYS = ["_" + key for key in INFO_KEYS]
@@ -108,19 +109,17 @@ class BlackjackVectorEnv(HasConfig, DealsFromGenerator, VectorEnv[Observation, A
             self._ended = ended
         elif ended.any():
             extra = {
-                "final_obs": np.empty(self.num_envs, object),
+                "final_obs": _final_observations(observations, ended),
                 "_final_obs": ended.copy(),
                 "final_info": self._with_masks(dict(info), ended),
                 "_final_info": ended.copy(),
             }
-            rows = np.flatnonzero(ended)
-            extra["final_obs"][rows] = np.fromiter(
-                rows_of_batch(observations, rows), object, len(rows)
-            )
             last, outcome = info, self._batch.restart(ended)
             observations, info = self._observed(outcome), outcome.info
-            for key in ("action", "illegal_action", "payout"):
-                info[key] = np.where(ended, info[key], last[key])
+            going_on = ~ended  # Arithmetic is much faster than `np.where` on a random mask.
+            info["action"] = (last["action"] - NO_ACTION) * going_on + NO_ACTION
+            info["illegal_action"] = last["illegal_action"] & going_on
+            info["payout"] += last["payout"] * going_on
         return observations, rewards, done, truncated, self._finish(info, self._everywhere, extra)
 
     def action_masks(self) -> Array:
@@ -167,3 +166,9 @@ class BettingVectorEnv(BlackjackVectorEnv):
     """`num_envs` tables of `CasinoBlackjackBetting-v0`."""
 
     _betting = True
+
+
+def _final_observations(observations: Observation, ended: Array) -> Array:
+    final, rows = np.empty(len(ended), object), ended.nonzero()[0]
+    final[rows] = np.fromiter(rows_of_batch(observations, rows), object, len(rows))
+    return final

@@ -225,7 +225,6 @@ def _session(rounds: int) -> Any:
 
 _VALUES = {"stand": -0.5, "hit": -0.4}
 _LEARNED = [NET], [NET, "pretrained-dqn"]
-_TASKS = "play", "memory"
 FUNCTIONS = {
     "`solve`": Row(lambda times: repeated(load.solve_new_shoe, times), 1, 4),
     "`baselines`": _call(
@@ -265,15 +264,15 @@ FUNCTIONS = {
         lambda result: bj_gym.plot_learning_curves(result),
         *_LEARNED,
     ),
-    "`plot_regret`": _call(lambda agents: bj_gym.plot_regret(agents), *_LEARNED),
+    "`plot_regret`": _call(
+        lambda agents: bj_gym.plot_regret({name: name for name in agents}), *_LEARNED
+    ),
     "`plot_scores`": _on(
-        lambda task: bj_gym.score(task, "basic"), lambda s: bj_gym.plot_scores(s), "play", "goal"
+        lambda task: bj_gym.score(task, NET), lambda s: bj_gym.plot_scores(s), "play", "play-payout"
     ),
     "`plot_session`": _on(_session, lambda found: bj_gym.plot_session(found), 10, 100),
     "`policy_values`": _call(lambda rules: bj_gym.policy_values("basic", rules), *RULES),
-    "`probe`": _call(
-        lambda count: bj_gym.probe(NET, "T 6", "T", true_count=count), None, range(-5, 6)
-    ),
+    "`probe`": _call(lambda count: bj_gym.probe(NET, "T 6", "T", true_count=count), None, 3),
     "`record`": _call(_record, 10, 1000),
     "`RegretCallback`": _call(_with_callback, 8192, 131_072),
     "`reply_reward`": _call(lambda n: bj_gym.reply_reward(["I hit."] * n, [_VALUES] * n), 8, 8192),

@@ -75,6 +75,8 @@ def plot_regret(runs: Mapping[str, Any], rules: RulesSource = "stardust") -> "Fi
             given and isinstance(given[0], Sequence) and np.ndim(given[0]) == 1
         )
 
+    if not isinstance(runs, Mapping):
+        raise InputError('plot_regret needs a name for each run, as in {"ppo": run}')
     groups = {}
     for name, given in runs.items():
         seeds = [given] if is_single_run(given) else given
