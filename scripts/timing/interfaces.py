@@ -315,11 +315,11 @@ def _run(command: str) -> None:
 _COMMANDS = {
     "--help": ("", "train"),
     "ceiling": ("--shoes 64", "--shoes 1024"),
-    "chart": ("", "--count hi-lo --out chart.html"),
+    "chart": ("", "--count hi-lo --out chart.pdf"),
     "compare": ("basic mimic --rounds 1e4", f"basic hi-lo {NET}"),
     "demo": ("--steps 1e5", ""),
     "distribution": ("basic --hand 'T 6' --up T", NET),
-    "drill": ("plays --questions 1", "plays --questions 100"),
+    "drill": ("chart --questions 1", "chart --questions 100"),
     "evaluate": (NET, f"{NET} pretrained-dqn --out report.html"),
     "grade": ("mimic", f"{NET} --whole-shoe --shoes 1024"),
     "plan": ("10000", "10000 --count hi-lo"),
