@@ -9,6 +9,7 @@ from typing import Any, BinaryIO
 import numpy as np
 import torch
 from stable_baselines3 import DQN
+from stable_baselines3.common.torch_layers import create_mlp
 from stable_baselines3.dqn.policies import DQNPolicy, QNetwork
 
 from bj_agents.base.learner import StepCallback
@@ -25,12 +26,16 @@ from bj_agents.sb3.learner import (
 )
 from bj_agents.sb3.replay import pack_replay, unpack_replay
 from bj_gym._compiled.records import Array
-from bj_gym._inputs.values import number, whole
-from bj_gym.actions import STAND
+from bj_gym._inputs.errors import InputError
+from bj_gym._inputs.values import as_bool, number, whole
+from bj_gym.actions import PLAYS, STAND
+from bj_gym.cards import TEN
 from bj_gym.policy.protocol import State
 
 _LOG_EVERY = 500
 _REPLAY_FILE = "replay.npz"
+_SLOPE_SCALE = 0.3
+"""Makes the slopes learn more slowly than the values, since they are much smaller."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,9 +49,12 @@ class DQNSettings(NetSettings):
     exploration_fraction: float = tuned(number(1e-9, 1), "the share of steps for epsilon decay")
     exploration_final_eps: float = tuned(number(0, 1), "the value of epsilon after its decay")
     exploration_temperature: float = tuned(number(0, 10), "the temperature of softmax exploration")
+    linear_in_shoe: bool = tuned(as_bool, "with `composition`, make Q linear in the card shares")
 
     def check_trainable(self) -> None:
         super().check_trainable()
+        if self.linear_in_shoe and not self.composition:
+            raise InputError("linear_in_shoe needs the shares of the cards; set composition=true")
         check_budget(self.steps, self.n_envs, "one step at each of n_envs tables", "n_envs")
         self._check_memory(batch_size=self.batch_size, n_envs=self.n_envs)
 
@@ -62,6 +70,44 @@ class LegalPolicy(DQNPolicy):
     def make_q_net(self) -> QNetwork:
         arguments = self._update_features_extractor(self.net_args, features_extractor=None)
         return LegalQNetwork(**arguments).to(self.device)
+
+
+class LinearInShoeQNetwork(QNetwork):
+    """Q-values that are linear in the card shares, with coefficients computed from the rest.
+
+    The shares change a value only slightly, so a plain network mostly fits their noise. The count
+    is a function of the shares, so it is left out. Illegal actions are masked.
+    """
+
+    def __init__(self, shoe_start: int, **arguments: Any) -> None:
+        super().__init__(**arguments)
+        shares = arguments["features_extractor"].start
+        self._shoe, self._shares = slice(shoe_start, shares + TEN), slice(shares, shares + TEN)
+        inputs = self.features_dim - (self._shoe.stop - self._shoe.start)
+        layers = create_mlp(inputs, PLAYS * (1 + TEN), self.net_arch, self.activation_fn)
+        self.q_net = torch.nn.Sequential(*layers)
+
+    def forward(self, obs: Any) -> torch.Tensor:
+        features = self.extract_features(obs, self.features_extractor)
+        hand = torch.cat([features[:, : self._shoe.start], features[:, self._shoe.stop :]], dim=1)
+        outputs = self.q_net(hand)
+        slopes = outputs[:, PLAYS:].reshape(-1, PLAYS, TEN)
+        shift = (slopes * features[:, None, self._shares]).sum(dim=2)
+        return outputs[:, :PLAYS] + _SLOPE_SCALE * shift + ILLEGAL * (1 - obs[:, LEGAL_PLAYS])  # type: ignore[no-any-return]
+
+
+class LinearInShoePolicy(DQNPolicy):
+    def __init__(self, *args: Any, shoe_start: int, **kwargs: Any) -> None:
+        """`shoe_start` is the first column of the count, or of the shares if there is no count."""
+        self._shoe_start = shoe_start
+        super().__init__(*args, **kwargs)
+
+    def _get_constructor_parameters(self) -> dict[str, Any]:
+        return super()._get_constructor_parameters() | {"shoe_start": self._shoe_start}
+
+    def make_q_net(self) -> QNetwork:
+        arguments = self._update_features_extractor(self.net_args, features_extractor=None)
+        return LinearInShoeQNetwork(self._shoe_start, **arguments).to(self.device)
 
 
 class LegalDQN(SkipsInfos, DQN):
@@ -135,9 +181,13 @@ class DQNLearner(NetLearner):
         interval = max(settings.target_update_interval, settings.n_envs)
         # A noisy target's maximum is biased upward, so weight averaging also uses soft updates.
         lag = interval // settings.n_envs if settings.average_fraction else 1
+        policy_kwargs = settings.policy_kwargs | optimizer_arguments(trains)
+        if settings.linear_in_shoe:
+            first = "depletion" if settings.env_config.count else "composition"
+            policy_kwargs["shoe_start"] = env.encoding.columns(first).start
         with seeded(settings.seed):
             model = LegalDQN(
-                LegalPolicy,
+                LinearInShoePolicy if settings.linear_in_shoe else LegalPolicy,
                 env,
                 learning_rate=DecaySchedule(settings.learning_rate, settings.rate_power),
                 buffer_size=settings.buffer_size,
@@ -150,7 +200,7 @@ class DQNLearner(NetLearner):
                 tau=1 / lag,
                 exploration_fraction=settings.exploration_fraction,
                 exploration_final_eps=settings.exploration_final_eps,
-                policy_kwargs=settings.policy_kwargs | optimizer_arguments(trains),
+                policy_kwargs=policy_kwargs,
                 device="cpu",
             )
         model.exploration_temperature = settings.exploration_temperature

@@ -26,6 +26,7 @@ class CentredShares(BaseFeaturesExtractor):
 
     def __init__(self, observation_space: spaces.Box, start: int) -> None:
         super().__init__(observation_space, observation_space.shape[0])
+        self.start = start
         centre, scale = torch.zeros(self.features_dim), torch.ones(self.features_dim)
         centre[start : start + 10] = torch.tensor(PER_DECK) / DECK
         scale[start : start + 10] = _SHARE_SCALE

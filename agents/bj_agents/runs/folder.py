@@ -14,7 +14,12 @@ from typing import Any, TypeVar
 
 from bj_agents.base.learner import Learner
 from bj_agents.base.settings import Settings
-from bj_agents.runs.migration import migrate_record, tuned_in_format_1
+from bj_agents.runs.migration import (
+    migrate_record,
+    tuned_in_format_1,
+    tuned_in_format_2,
+    with_later_settings,
+)
 from bj_agents.runs.registry import normalize_keys, read_algorithm, settings_class
 from bj_agents.runs.tuning import names_at_tuned_values
 from bj_gym._inputs.errors import InputError
@@ -117,10 +122,11 @@ class Run:
     @classmethod
     def _from_record(cls, folder: Path, record: Mapping[str, Any]) -> "Run":
         algorithm, curve = read_algorithm(record["settings"]["algorithm"]), record["curve"]
-        settings = settings_class(algorithm)(**normalize_keys(algorithm, record["settings"]))
+        stored = with_later_settings(record["settings"])
+        settings = settings_class(algorithm)(**normalize_keys(algorithm, stored))
         if isinstance(settings.rules, Rules):
             settings = replace(settings, rules=with_origin(settings.rules, record.get("origin")))
-        find_tuned = tuned_in_format_1 if "step_scales" in record else names_at_tuned_values
+        find_tuned = tuned_in_format_1 if "step_scales" in record else tuned_in_format_2
         return cls(
             folder,
             settings,

@@ -3,7 +3,7 @@
 from typing import Any
 
 from bj_agents.base.settings import STEPS, STEPS_PER_ROUND, Settings, steps_of
-from bj_agents.runs.tuning import TUNED, tunable_names
+from bj_agents.runs.tuning import TUNED, names_at_tuned_values, tunable_names
 from bj_gym.config import BETTING_ARGUMENTS
 from bj_gym.tasks import TASKS
 
@@ -13,6 +13,7 @@ _FORMAT_1_DEFAULTS: dict[str, dict[str, Any]] = {
     "ppo": {"average_fraction": 0, "bet_learning_rate": 0.003},
     "dqn": {"average_fraction": 0, "exploration_temperature": 0},
 }
+_LATER_SETTINGS: dict[str, dict[str, Any]] = {"dqn": {"linear_in_shoe": False}}
 _FORMAT_1_STEPS = 24_000_000
 """The first release's default budget for PPO and DQN. Other default budgets were as today."""
 
@@ -42,6 +43,16 @@ def tuned_in_format_1(settings: Settings) -> list[str]:
     """The settings that may have been defaults. Format 1 does not say which the user chose."""
     is_default = settings.steps in (_FORMAT_1_STEPS, TUNED[settings.algorithm]["steps"])
     return [name for name in tunable_names(settings) if name != "steps" or is_default]
+
+
+def tuned_in_format_2(settings: Settings) -> list[str]:
+    """The same for version 0.4, which had no tuned values of their own for the composition."""
+    return names_at_tuned_values(settings, ignored_kind="composition")
+
+
+def with_later_settings(stored: dict[str, Any]) -> dict[str, Any]:
+    """Add the values that keep a run's behaviour, for tuned settings that are newer than it."""
+    return _LATER_SETTINGS.get(stored["algorithm"], {}) | stored
 
 
 def in_env_steps(settings: dict[str, Any], budgets: dict[str, int]) -> dict[str, Any]:

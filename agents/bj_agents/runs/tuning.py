@@ -35,9 +35,10 @@ def tunable_names(settings: Settings) -> list[str]:
     return [spec.name for spec in fields(settings) if spec.default is MISSING]
 
 
-def names_at_tuned_values(settings: Settings) -> list[str]:
+def names_at_tuned_values(settings: Settings, ignored_kind: str = "") -> list[str]:
     """The names of the settings that have the values which `tuned.toml` gives them today."""
-    tuned = _tuned_values(settings.algorithm, settings.steps, _env_kinds(settings.env_config))
+    kinds = [kind for kind in _env_kinds(settings.env_config) if kind != ignored_kind]
+    tuned = _tuned_values(settings.algorithm, settings.steps, kinds)
     default_steps = tuned.pop("steps")
     values = vars(replace(settings, **tuned)) | {"steps": default_steps}
     return [name for name in tunable_names(settings) if vars(settings)[name] == values[name]]
@@ -45,6 +46,7 @@ def names_at_tuned_values(settings: Settings) -> list[str]:
 
 def _env_kinds(config: EnvConfig) -> list[str]:
     kinds = {
+        "composition": config.composition,
         "casinos": len(config.casinos) > 1,
         "bets": config.bets and not config.rounds,
         "session": config.rounds,

@@ -41,7 +41,7 @@ _ALLOWED = {
     "sb3_contrib.common.recurrent.policies": "RecurrentActorCriticPolicy "
     "RecurrentMultiInputActorCriticPolicy",
     "bj_agents.ppo": "LeanPolicy",
-    "bj_agents.dqn": "LegalPolicy",
+    "bj_agents.dqn": "LegalPolicy LinearInShoePolicy",
     "bj_agents.networks": "CentredShares",
     "torch.nn.modules.linear": "Identity",
     "torch.nn.modules.activation": "CELU ELU GELU Hardshrink Hardsigmoid Hardswish Hardtanh "
