@@ -1,5 +1,6 @@
 """The `bj-gym compare` command."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -113,7 +114,7 @@ def check_reports(out: list[Path] | None, inputs: list[object]) -> None:
 
 
 def output_comparisons(
-    results: "list[Comparison]", out: list[Path] | None, as_json: bool, json_result: Any = None
+    results: "Sequence[Comparison]", out: list[Path] | None, as_json: bool, json_result: Any = None
 ) -> None:
     """Print comparisons and write their reports.
 

@@ -12,7 +12,6 @@ from bj_gym.cli.compare import check_reports, output_comparisons
 from bj_gym.cli.flags import option
 from bj_gym.cli.options import chosen_rules
 from bj_gym.cli.output import note_on_interrupt
-from bj_gym.cli.sweep import evaluate_runs
 from bj_gym.cli.train import status_line
 
 _ALGORITHMS = "ppo", "dqn"
@@ -42,6 +41,7 @@ def demo(
     from bj_agents.runs.registry import make_settings
     from bj_agents.runs.training import Status
     from bj_agents.sweeps.plan import Sweep
+    from bj_gym.cli.sweep_results import evaluate_runs
 
     folder = out or Path("runs", time.strftime("demo-%Y%m%d-%H%M%S"))
     settings = {"rules": chosen_rules(rules, None), "steps": steps, "seed": seed}
@@ -60,4 +60,4 @@ def demo(
     for name, cause in failures.items():
         raise InputError(f"training {name} failed: {cause}")
     with note_on_interrupt(to_continue):
-        output_comparisons(evaluate_runs(plan, folder), reports, as_json)
+        output_comparisons(evaluate_runs(plan, folder)[0], reports, as_json)

@@ -1,5 +1,6 @@
-"""Sweeps: a run for each casino, algorithm and seed, all trained in parallel."""
+"""Sweeps: a run for each casino, algorithm, point of a grid and seed, all trained in parallel."""
 
+import math
 import os
 from collections import Counter
 from collections.abc import Callable, Collection, Mapping
@@ -14,12 +15,14 @@ from bj_agents.runs.agent import load
 from bj_agents.runs.folder import Run, contains_run
 from bj_agents.runs.migration import migrate_config
 from bj_agents.runs.registry import ALGORITHMS, make_settings, normalize_keys, read_algorithm
+from bj_agents.sweeps.grid import check_sweepable, folder_part, grid_points, read_grid
 from bj_agents.sweeps.workers import RunProgress, check_ray, train_locally, train_on_ray
 from bj_gym._inputs.errors import InputError
 from bj_gym._inputs.settings import read_settings, resolve_path
 from bj_gym._inputs.values import as_int, as_list, known_keys
 from bj_gym._system.threads import cores
 from bj_gym.rules import load_rules, nearest_casino
+from bj_gym.tasks import task_name
 
 MAX_RUNS = 10_000
 
@@ -27,38 +30,34 @@ MAX_RUNS = 10_000
 @dataclass(frozen=True)
 class Sweep:
     jobs: dict[str, Settings]  # by the name of the run's folder
-    given: dict[str, dict[str, Any]]  # the settings that the config file sets, by algorithm
+    given: dict[str, dict[str, Any]]  # the settings that the config file sets, for each run
     rounds: object = None  # rounds to simulate per policy in the report; not yet validated
+    grid: tuple[str, ...] = ()  # the names of the settings that vary
 
     @classmethod
     def read(cls, path: str | os.PathLike[str]) -> "Sweep":
-        keys = "casinos", "algorithms", "seeds", "rounds", "settings", *ALGORITHMS
+        keys = "casinos", "task", "algorithms", "seeds", "rounds", "settings", "grid", *ALGORITHMS
         given = known_keys("sweep setting", read_settings(path), keys)
-        casinos = given.get("casinos", "stardust")
-        casinos = casinos.split(",") if isinstance(casinos, str) else as_list("casinos", casinos)
-        algorithms = map(read_algorithm, as_list("algorithms", given.get("algorithms", ["ppo"])))
-        seeds = given.get("seeds", [0])
-        axes = (
-            list(dict.fromkeys(load_rules(resolve_path(path, casino)) for casino in casinos)),
-            list(dict.fromkeys(algorithms)),
-            [seeds] if isinstance(seeds, int) else as_list("seeds", seeds),
-        )
-        size = len(axes[0]) * len(axes[1]) * len(axes[2])
-        as_int("casinos x algorithms x seeds", size, 1, MAX_RUNS)
-        name_counts: Counter[str] = Counter()
-        jobs, by_algo = {}, {algorithm: _settings_of(given, algorithm) for algorithm in axes[1]}
-        for rules in axes[0]:
-            casino = nearest_casino(rules)
-            name_counts[casino] += 1
-            if name_counts[casino] > 1:
-                casino += f"_{name_counts[casino]}"
-            for algorithm, seed in product(*axes[1:]):
-                settings = make_settings(
-                    algorithm, by_algo[algorithm] | {"rules": rules, "seed": seed}
-                )
-                jobs[f"{casino}-{algorithm}-{settings.seed}"] = settings
-        _check_one_table(jobs.values())
-        return cls(jobs, by_algo, given.get("rounds"))
+        places, grid = _places(path, given), read_grid(given.get("grid", {}))
+        names = as_list("algorithms", given.get("algorithms", ["ppo"]))
+        algorithms, seeds = dict.fromkeys(map(read_algorithm, names)), given.get("seeds", [0])
+        seeds = [seeds] if isinstance(seeds, int) else as_list("seeds", seeds)
+        size = len(places) * len(algorithms) * len(seeds) * math.prod(map(len, grid.values()))
+        as_int(f"casinos x algorithms{' x the grid' * bool(grid)} x seeds", size, 1, MAX_RUNS)
+        jobs: dict[str, Settings] = {}
+        chosen, varied = {}, dict[str, None]()
+        for (place, env), algorithm in product(places.items(), algorithms):
+            fixed = _settings_of(given, algorithm)
+            for point, seed in product(grid_points(algorithm, grid, fixed), seeds):
+                values = migrate_config(algorithm, fixed | point | env)
+                settings = make_settings(algorithm, values | {"seed": seed})
+                parts = [folder_part(settings, name) for name in point]
+                name = "-".join([place, algorithm, *parts, str(settings.seed)])
+                if jobs.setdefault(name, settings) != settings:
+                    raise InputError(f"two points of the grid would share the folder {name}")
+                chosen[name], varied = values, varied | dict.fromkeys(point)
+        _check_one_table(jobs.values(), varied)
+        return cls(jobs, chosen, given.get("rounds"), tuple(varied))
 
     def train(
         self,
@@ -111,13 +110,28 @@ class Sweep:
             run = Run.open(folder)
         except InputError:
             return job  # The run is new, or it is damaged and will be reported later.
-        run.check_is_run_of(job, self.given[job.algorithm])
+        run.check_is_run_of(job, self.given[folder.name])
         return run.settings
 
 
-def _check_one_table(jobs: Collection[Settings]) -> None:
-    """Reject runs that could not be compared, because they would train at different tables."""
-    for name in ("shuffle", "other_players"):
+def _places(path: str | os.PathLike[str], given: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
+    """The setting that selects each casino, or the task, by its name in the runs' folders."""
+    if "task" in given:
+        if others := given.keys() & {"casinos", "rounds"}:
+            raise InputError(f"a task has its own rules and score; leave out {min(others)}")
+        return {(task := task_name(given["task"])): {"task": task}}
+    casinos = given.get("casinos", "stardust")
+    casinos = casinos.split(",") if isinstance(casinos, str) else as_list("casinos", casinos)
+    places, uses = {}, Counter[str]()
+    for rules in dict.fromkeys(load_rules(resolve_path(path, casino)) for casino in casinos):
+        uses[name := nearest_casino(rules)] += 1
+        places[name if uses[name] == 1 else f"{name}_{uses[name]}"] = {"rules": rules}
+    return places
+
+
+def _check_one_table(jobs: Collection[Settings], varied: Collection[str]) -> None:
+    """Reject learners that would train at different tables, unless the grid asks for that."""
+    for name in sorted({"shuffle", "other_players"} - set(varied)):
         by_value = {getattr(job.env_config, name): job.algorithm for job in jobs}
         if len(by_value) > 1:
             tables = " and ".join(f"{who} has {name}={value}" for value, who in by_value.items())
@@ -135,10 +149,5 @@ def _settings_of(given: Mapping[str, Any], algorithm: str) -> dict[str, Any]:
         if not isinstance(table, Mapping):
             raise InputError(f"{name} must be a table of settings, under a line [{name}]")
         settings |= normalize_keys(algorithm, table)
-        if settings.keys() & {"rules", "seed"}:
-            raise InputError(f"[{name}] cannot set rules or seed; list casinos and seeds instead")
-    if settings.keys() & {"task", "rounds"}:
-        raise InputError("a sweep cannot set task or rounds for its runs; use `bj-gym train`")
-    if ":" in str(settings.get("memory")):
-        raise InputError("a sweep takes only built-in memories; use `bj-gym train` for your own")
-    return migrate_config(algorithm, settings)
+        check_sweepable(name, settings)
+    return settings

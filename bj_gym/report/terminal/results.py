@@ -38,7 +38,7 @@ from bj_gym.report.rows import (
 )
 from bj_gym.report.terminal.charts import chart_text
 from bj_gym.rules import rules_name
-from bj_gym.tasks import TASKS
+from bj_gym.tasks import LEAD, TASKS
 
 
 def simulation_text(result: Simulation) -> Group:
@@ -132,17 +132,31 @@ def shoe_grade_text(grade: ShoeGrade) -> Group:
     )
 
 
-def score_text(result: Score) -> Group:
-    def figure(run: Score) -> str:
-        half = (run.interval[1] - run.score) / Z95
-        digits = TASKS[run.task].digits
-        text = with_interval(run.score, half, digits) if half else percent(run.score, 4)
-        return text.lstrip("+")
+def _figure(score: Score) -> str:
+    half = (score.interval[1] - score.score) / Z95
+    digits = TASKS[score.task].digits
+    text = with_interval(score.score, half, digits) if half else percent(score.score, 4)
+    return text if score.measure == LEAD else text.lstrip("+")
 
+
+def sweep_scores_text(scores: Sequence[Score]) -> Group:
+    """A row for each combination of a sweep's settings, best first."""
+    if not scores:
+        return Group()
+    ranked = sorted(scores, key=lambda x: x.score, reverse=TASKS[scores[0].task].higher_is_better)
+    rows = [[score.policy, str(len(score.each)), _figure(score)] for score in ranked]
+    return Group(
+        heading(scores[0].task),
+        table([["learner", "seeds", scores[0].measure], *rows]),
+        *(Text(f"Note on {x.policy}: {note}.", "yellow") for x in ranked for note in x.notes),
+    )
+
+
+def score_text(result: Score) -> Group:
     subject = f"The mean of {len(result.each)} runs" if result.each else result.policy
     return Group(
-        heading(f"{subject} on {result.task}: {result.measure} {figure(result)}"),
-        *(Text(printable(f"  {run.policy}: {figure(run)}")) for run in result.each),
+        heading(f"{subject} on {result.task}: {result.measure} {_figure(result)}"),
+        *(Text(printable(f"  {run.policy}: {_figure(run)}")) for run in result.each),
         *(Text(f"Note: {note}.", "yellow") for note in result.notes),
     )
 
