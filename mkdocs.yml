@@ -18,6 +18,8 @@ extra_css: [style.css]
 
 markdown_extensions:
   - pymdownx.highlight
+  - pymdownx.snippets:
+      check_paths: true
   - pymdownx.superfences
   - toc:
       permalink: true

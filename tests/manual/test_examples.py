@@ -48,6 +48,7 @@ def test_examples_print_what_is_shown(page, tmp_path, monkeypatch, request):
     monkeypatch.setenv("MPLBACKEND", "agg")
     monkeypatch.setenv("COLUMNS", "80")
     shutil.copytree(ROOT / "configs", "configs")
+    shutil.copytree(ROOT / "scripts", "scripts")
     shutil.copy(ROOT / "docs" / "assignment" / "starter.py", tmp_path)
     names, option = {}, request.config.getoption
 
