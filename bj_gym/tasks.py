@@ -10,6 +10,7 @@ from bj_gym.wagers import env_id_for
 
 _ID_AFFIXES = r"^bj.gym/|-v0$"
 REGRET, SHARE, GIVEN_UP = "regret", "share of the ceiling", "chance given up"
+LEAD = "lead over basic strategy"
 
 
 class Task(NamedTuple):
@@ -26,17 +27,23 @@ class Task(NamedTuple):
     def measure(self) -> str:
         if "goal" in self.env_kwargs:
             return GIVEN_UP
-        return SHARE if "bets" in self.env_kwargs else REGRET
+        if "bets" in self.env_kwargs:
+            return SHARE
+        return REGRET if self.env_kwargs.get("shuffle") == "round" else LEAD
+
+    @property
+    def higher_is_better(self) -> bool:
+        return self.measure in (SHARE, LEAD)
 
     @property
     def is_share(self) -> bool:
-        """Whether the score is a share of the ceiling, for which higher is better."""
+        """Whether the score is a share of the ceiling."""
         return self.measure == SHARE
 
     @property
     def digits(self) -> int:
         """The number of decimal places, in percent, needed to tell good scores apart."""
-        return {REGRET: 4, GIVEN_UP: 2, SHARE: 1}[self.measure]
+        return {REGRET: 4, LEAD: 3, GIVEN_UP: 2, SHARE: 1}[self.measure]
 
 
 _PLAY: dict[str, Any] = {"rules": "stardust", "reward": "expected", "shuffle": "round"}
@@ -54,6 +61,7 @@ _SESSION = {"bankroll": 20, "goal": 40, "rounds": 10, "utility": "goal"}
 TASKS = {
     "play": Task(_PLAY, 10**8, _NETS),
     "play-payout": Task(_PLAY | {"reward": "payout"}, 10**8, _NETS),
+    "shoe": Task({"rules": "stardust", "reward": "expected"}, 10**8, _NETS),
     "casinos": Task(_PLAY | _POOL, 10**8, _NETS),
     "count": Task(_COUNT, 5 * 10**8, ("ppo",)),
     "memory-short": Task(_MEMORY | _ONE_DECK, 5 * 10**8, ("recurrent",)),

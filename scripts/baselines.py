@@ -32,6 +32,7 @@ SHOES = 16_384
 BEST = {  # the learners that are also run for 1e8 steps
     "play": ("ppo", "dqn"),
     "play-payout": ("ppo", "dqn"),
+    "shoe": ("ppo", "dqn"),
     "casinos": ("dqn",),
     "count": ("ppo",),
     "memory-short": ("recurrent-diagonal",),
@@ -56,6 +57,7 @@ def jobs() -> Iterator[Job]:
         if TASKS[task].is_share:
             yield Job(task, "hi-lo", 0, None)
     yield from (Job(task, "hi-opt-2-aces", 0, None) for task in ("memory", "memory-payout"))
+    yield from (Job("shoe", name, 0, None) for name in ("hi-lo", "perfect"))
     yield Job("casinos", "stardust-chart", 0, None)
     yield Job("goal", "basic-best-bets", 0, None)
     runs = []

@@ -10,14 +10,14 @@ from statistics import fmean
 import bj_gym
 from bj_gym.benchmark.baselines import Baseline
 from bj_gym.benchmark.seeds import Mean, mean_of_seeds
-from bj_gym.report.plots.scores import draw_baselines
-from bj_gym.tasks import GIVEN_UP, REGRET, SHARE, TASKS
+from bj_gym.report.plots.scores import draw_baselines, label_axes
+from bj_gym.tasks import GIVEN_UP, LEAD, REGRET, SHARE, TASKS
 from markdown_table import fill_marked, table
 
 ROOT = Path(__file__).resolve().parents[1]
 BUDGETS = 10**6, 10**7, 10**8
 QUICK_TASKS = "play-payout", "goal", "memory-short", "memory"
-SCORE_NAMES = {REGRET: "regret", SHARE: "share of the ceiling", GIVEN_UP: "goal regret"}
+SCORE_NAMES = {REGRET: REGRET, LEAD: LEAD, SHARE: SHARE, GIVEN_UP: "goal regret"}
 
 # The README's reader has not seen the benchmark page, so its table spells these out.
 README_SCORE_NAMES = SCORE_NAMES | {
@@ -69,9 +69,8 @@ def format_steps(budget: int) -> str:
 
 
 def score_name(task: str, names: dict[str, str] = SCORE_NAMES) -> str:
-    return (
-        f"{names[TASKS[task].measure]} ({'higher' if TASKS[task].is_share else 'lower'} is better)"
-    )
+    better = "higher" if TASKS[task].higher_is_better else "lower"
+    return f"{names[TASKS[task].measure]} ({better} is better)"
 
 
 def ranked_groups(task: str, *, learned: bool) -> list[list[Baseline]]:
@@ -79,7 +78,7 @@ def ranked_groups(task: str, *, learned: bool) -> list[list[Baseline]]:
     groups = [
         runs for key, runs in RUNS.items() if key[0] == task and bool(key[2]) == learned and runs
     ]
-    return sorted(groups, key=lambda runs: mean(runs).score, reverse=TASKS[task].is_share)
+    return sorted(groups, key=lambda runs: mean(runs).score, reverse=TASKS[task].higher_is_better)
 
 
 def best_entry(task: str, budget: int | None = None) -> list[Baseline]:
@@ -93,6 +92,12 @@ def fixed_strategies(task: str) -> list[Baseline]:
     return [strategy for (strategy,) in ranked_groups(task, learned=False)]
 
 
+def best_strategies(task: str) -> list[Baseline]:
+    """The best fixed strategy, after perfect play if that is published."""
+    ranked = fixed_strategies(task)
+    return ranked[: 1 + (ranked[0].learner == "perfect")]
+
+
 def labelled_score(strategy: Baseline) -> str:
     return f"`{strategy.learner}` {percent(strategy.task, strategy.score)}"
 
@@ -103,7 +108,7 @@ def headline() -> str:
     for task in TASKS:
         runs = best_entry(task, budget)
         learner = f"`{runs[0].learner}` {with_interval(runs)}"
-        strategy = labelled_score(fixed_strategies(task)[0])
+        strategy = ", ".join(map(labelled_score, best_strategies(task)))
         rows.append([f"`{task}`", score_name(task), learner, strategy])
     learner_title = f"best learner at {format_steps(budget)} steps, %"
     return table(["task", "score", learner_title, "best fixed strategy, %"], rows)
@@ -135,7 +140,7 @@ def strategies() -> str:
     rows = [
         [f"`{task}`", SCORE_NAMES[TASKS[task].measure], ", ".join(map(labelled_score, weaker))]
         for task in TASKS
-        if (weaker := fixed_strategies(task)[1:])
+        if (weaker := fixed_strategies(task)[len(best_strategies(task)) :])
     ]
     return table(["task", "score", "weaker fixed strategies, %"], rows)
 
@@ -222,9 +227,10 @@ def filled(text: str) -> str:
 def draw_curves(path: Path) -> None:
     from bj_gym.report.plots.canvas import Picture
 
-    figure = Picture((11, 9))
-    for axes, task in zip(figure.subplots(3, 3).flat, TASKS, strict=True):
-        draw_baselines(axes, task)
+    figure = Picture((11, 12))
+    for place, task in enumerate(TASKS, 1):
+        draw_baselines(axes := figure.add_subplot(math.ceil(len(TASKS) / 3), 3, place), task)
+        label_axes(axes, task)
         axes.set_ylabel(f"{SCORE_NAMES[TASKS[task].measure]}, %")
         axes.legend(edgecolor="none", fontsize="small")
     figure.savefig(path, dpi=90)

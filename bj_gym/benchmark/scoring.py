@@ -33,7 +33,7 @@ from bj_gym.loading.sources import PolicySource, read_source
 from bj_gym.policy.bound import BoundPolicy
 from bj_gym.policy.source import Source
 from bj_gym.rules import Rules
-from bj_gym.tasks import GIVEN_UP, SHARE, TASKS, task_name
+from bj_gym.tasks import GIVEN_UP, LEAD, SHARE, TASKS, task_name
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -44,6 +44,8 @@ _SHARE_ERROR = 0.0025
 _REGRET_ERROR, _RELATIVE_ERROR = 2e-4, 0.03
 """Target standard errors of a sampled regret, in bets and relative to it. The larger applies."""
 _MIN_SHOES = 256
+_LEAD_TABLES, _LEAD_ROUNDS = 4096, 64
+"""The sample for a lead, which gives a 95% interval of about +/- 0.006% of a bet."""
 _ROUNDS_CHECKED = 2**15
 _SPLIT_TOLERANCE = 5e-5
 """Sampled and exact values treat split hands differently, by less than this."""
@@ -56,12 +58,13 @@ class Score:
     Attributes:
         measure: the task's metric. Lower is better for "regret" and for "chance given up", which is
             the optimal probability of reaching the goal minus the policy's. Higher is better for
-            "share of the ceiling".
+            "lead over basic strategy" and for "share of the ceiling".
         score: the value of the metric, as a fraction. For several runs, their mean.
         stderr: the standard error of `score`, or 0 if it is exact. For several runs, it includes
             the variation between seeds.
         interval: the 95% confidence interval of `score`.
         steps: the number of env steps used in training, if known. For several runs, the largest.
+        seed: the training seed of a single run, if it records one.
         notes: reasons why the policy may not be a fair entry.
         unread_replies: how many replies of a `per_prompt` policy could not be parsed.
         each: for several runs, the `Score` of each run.
@@ -80,16 +83,20 @@ class Score:
     steps: int | None = None
     unread_replies: int = 0
     version: str = __version__
+    seed: int | None = None
     each: "tuple[Score, ...]" = field(default=(), repr=False)
     grade: Any = field(default=None, repr=False)
 
     def to_frame(self) -> "DataFrame":
-        """Return a pandas DataFrame with a row for each run, in the columns of `baselines()`."""
-        names = "steps", "score", "stderr", "version"
+        """Return a pandas DataFrame with a row for each run, in the columns of `baselines()`.
+
+        The extra column `run` has each run's position in the list that was scored.
+        """
+        names = "seed", "steps", "score", "stderr", "version"
         return frame_of(
-            {"task": self.task, "learner": self.policy}
+            {"task": self.task, "learner": self.policy, "run": place}
             | {name: getattr(run, name) for name in names}
-            for run in self.each or [self]
+            for place, run in enumerate(self.each or [self])
         )
 
     def _repr_html_(self) -> str:
@@ -130,7 +137,7 @@ def score(
     arguments = TASKS[task].env_kwargs
     config = read_config(arguments)
     if shoes is not None and not TASKS[task].is_share:
-        raise InputError(f"{task} is not scored through whole shoes; leave shoes out")
+        raise InputError(f"{task} is not scored on a number of shoes; leave shoes out")
     if shoes is not None:
         shoes = as_int("shoes", shoes, _MIN_SHOES, 10**9)
     table = {"shuffle": config.shuffle, "other_players": 0}
@@ -177,6 +184,7 @@ def _mean_of(scores: tuple[Score, ...]) -> Score:
         steps=max(run.steps or 0 for run in scores) or None,
         notes=list(dict.fromkeys(note for run in scores for note in run.notes)),
         unread_replies=sum(run.unread_replies for run in scores),
+        seed=None,
         each=scores,
         grade=None,
     )
@@ -191,6 +199,14 @@ def _score_one(
     if measure == GIVEN_UP:
         result = session_grade(player, config, seed=SEED)
         value, stderr = result.regret, result.stderr
+    elif measure == LEAD:
+        if player.bets != (1,):
+            raise InputError(
+                f"{player.name} chooses its bets, but {name} has none; try the task count"
+            )
+        basic = basic_player(player.config)
+        result = lead_by_valued_decisions(player, basic, _LEAD_TABLES, _LEAD_ROUNDS, SEED, cores())
+        value, stderr = result.ev, result.stderr
     elif measure == SHARE:
         sampling_config = read_sampling_config(
             player, config.bets, SEED, StoppingRule(precision=1e-4)
@@ -216,6 +232,7 @@ def _score_one(
         notes=[*fairness_notes(player, TASKS[name]), *([unread_note(replies)] if replies else [])],
         unread_replies=len(replies) - sum(replies),
         steps=player.source.steps,
+        seed=player.source.seed,
         env_id=config.env_id,
         env_kwargs=dict(arguments),
         grade=result,

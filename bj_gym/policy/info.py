@@ -63,3 +63,9 @@ class PolicyInfo:
     """Gives the policy's own value estimates for a batch of observations."""
     worth: Callable[[Observation, State], tuple[Array, State]] | None = None
     """Gives the policy's own estimate of the next round's value, and its next recurrent state."""
+
+    @property
+    def seed(self) -> int | None:
+        """The training seed, if the policy records one."""
+        identity = self.identity
+        return int(identity[1]) if isinstance(identity, tuple) and identity[0] == "seed" else None

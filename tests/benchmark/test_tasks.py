@@ -35,6 +35,7 @@ def test_each_task_is_an_id_that_passes_the_checker_and_trains_a_stock_model(nam
 def test_each_task_has_the_measure_that_the_manual_gives_it():
     regrets = dict.fromkeys(["play", "play-payout", "casinos"], "regret")
     wanted = dict.fromkeys(TASKS, "share of the ceiling") | regrets | {"goal": "chance given up"}
+    wanted["shoe"] = "lead over basic strategy"
     assert {name: task.measure for name, task in TASKS.items()} == wanted
 
 

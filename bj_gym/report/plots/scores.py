@@ -6,30 +6,44 @@ from statistics import fmean
 from typing import TYPE_CHECKING, Any
 
 from bj_gym._inputs.errors import InputError, short_repr
+from bj_gym._inputs.values import as_bool
 from bj_gym._system.extras import require
-from bj_gym.benchmark.baselines import baselines
+from bj_gym.benchmark.baselines import baselines as published
 from bj_gym.benchmark.scoring import Score
-from bj_gym.tasks import TASKS
+from bj_gym.evaluation.references import PERFECT
+from bj_gym.tasks import LEAD, TASKS
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 
-def plot_scores(scores: Score | Iterable[Score]) -> "Figure":
+_OWN_COLOURS = "black", "#d81b60", "#004d40", "#4a148c", "#b8860b", "#0000cd", "#7f0000"
+"""Dark colours for the user's learners. The baselines have matplotlib's lighter ones."""
+
+
+def plot_scores(
+    scores: Score | Iterable[Score], *, ax: "Axes | None" = None, baselines: bool = True
+) -> "Figure":
     """Draw your scores on a task against their training steps, over that task's baselines.
 
     Arguments:
         scores: one result of `score` or several, all on the same task, and each with its `steps`.
             Scores with the same policy name are joined by a line, with a band from the worst seed
             to the best.
+        ax: the matplotlib axes to draw on. The default is a new figure.
+        baselines: False leaves out the published learners and fixed strategies.
 
     Returns:
         A matplotlib figure, whose `savefig` writes SVG, PDF or PNG.
     """
     require("train", "matplotlib")
+    from matplotlib.axes import Axes
+
     from bj_gym.report.plots.canvas import as_label, new_axes
 
+    if not (ax is None or isinstance(ax, Axes)):
+        raise InputError(f"ax must be one matplotlib Axes, not {short_repr(ax)}")
     listed = list(scores) if isinstance(scores, Iterable) else [scores]
     if not listed or not all(isinstance(result, Score) for result in listed):
         raise InputError(f"plot_scores takes results of bj_gym.score, not {short_repr(scores)}")
@@ -40,31 +54,44 @@ def plot_scores(scores: Score | Iterable[Score]) -> "Figure":
         if not result.steps:
             raise InputError(f"{result.policy} has no steps to plot; give score(..., steps=)")
         curves[result.policy][result.steps] += [run.score for run in result.each or [result]]
-    figure, axes = new_axes("", "")
-    draw_baselines(axes, listed[0].task)
+    axes = ax or new_axes("", "")[1]
+    if as_bool("baselines", baselines):
+        draw_baselines(axes, listed[0].task)
     for place, (name, curve) in enumerate(curves.items()):
-        marker = "Ds^v*"[place % 5]
-        _draw_curve(axes, curve, color="black", marker=marker, linewidth=2, label=as_label(name))
-    figure.legend(loc="outside right upper", frameon=False)
-    return figure
+        style = {"color": _OWN_COLOURS[place % len(_OWN_COLOURS)], "marker": "Ds^v*"[place % 5]}
+        _draw_curve(axes, curve, linewidth=2, label=as_label(name), **style)
+    label_axes(axes, listed[0].task)
+    figure: Any = axes.figure.figure  # The axes may belong to a subfigure.
+    if ax:
+        axes.legend(frameon=False)
+    else:
+        figure.legend(loc="outside right upper", frameon=False)
+    return figure  # type: ignore[no-any-return]
 
 
 def draw_baselines(axes: "Axes", task: str) -> None:
     """Draw each published learner's curve, and a dashed line for the best fixed strategy."""
-    from matplotlib.ticker import LogLocator
-
-    rows, is_share = [row for row in baselines() if row.task == task], TASKS[task].is_share
-    for place, learner in enumerate(sorted({row.learner for row in baselines() if row.budget})):
+    rows = [row for row in published() if row.task == task]
+    for place, learner in enumerate(sorted({row.learner for row in published() if row.budget})):
         curve = defaultdict(list)
         for row in (row for row in rows if row.learner == learner):
             curve[row.budget].append(row.score)
         if curve:
             _draw_curve(axes, curve, color=f"C{place}", marker="o", markersize=4, label=learner)
-    unlearned = (row for row in rows if not row.budget)
-    best = (max if is_share else min)(unlearned, key=lambda row: row.score)
-    axes.axhline(100 * best.score, color="grey", linestyle="--", label=best.learner)
+    unlearned = {row.learner: row.score for row in rows if not row.budget}
+    if PERFECT in unlearned:
+        axes.axhline(100 * unlearned.pop(PERFECT), color="grey", linestyle=":", label=PERFECT)
+    best = (max if TASKS[task].higher_is_better else min)(unlearned, key=unlearned.__getitem__)
+    axes.axhline(100 * unlearned[best], color="grey", linestyle="--", label=best)
+
+
+def label_axes(axes: "Axes", task: str) -> None:
+    from matplotlib.ticker import LogLocator
+
     axes.set(title=task, xlabel="training steps", xscale="log", ylabel=f"{TASKS[task].measure}, %")
-    if not is_share:
+    if TASKS[task].measure == LEAD:
+        axes.axhline(0, color="grey", linewidth=0.8)
+    if not TASKS[task].higher_is_better:
         axes.set_yscale("log")
         axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
         axes.yaxis.set_major_formatter("{x:g}")
