@@ -12,7 +12,7 @@ import gymnasium
 import lazy_loader
 
 from bj_gym._system.version import __version__ as __version__
-from bj_gym.tasks import register_tasks
+from bj_gym.game.tasks import register_tasks
 
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
 

@@ -1,5 +1,4 @@
 # The public names. Each is imported at its first use, as numba and torch take long.
-from .actions import Action as Action
 from .bankroll.planning import plan as plan
 from .benchmark.baselines import baselines as baselines
 from .benchmark.scoring import score as score
@@ -20,13 +19,16 @@ from .evaluation.rollout.simulation import simulate as simulate
 from .evaluation.sessions import grade_session as grade_session
 from .evaluation.shoes.grading import ceiling as ceiling
 from .evaluation.shoes.grading import grade_shoe as grade_shoe
+from .game.actions import Action as Action
+from .game.pools import casino_pool as casino_pool
+from .game.rules import Rules as Rules
+from .game.rules import load_rules as load_rules
 from .loading.binding import load_policy as load_policy
 from .policy.logits import from_logits as from_logits
 from .policy.per_hand import per_hand as per_hand
 from .policy.per_prompt import per_prompt as per_prompt
 from .policy.per_state import per_state as per_state
 from .policy.protocol import Policy as Policy
-from .pools import casino_pool as casino_pool
 from .report.html.comparison import write_report as write_report
 from .report.plots.pictures import plot_card_weights as plot_card_weights
 from .report.plots.pictures import plot_chart as plot_chart
@@ -35,8 +37,6 @@ from .report.plots.pictures import plot_regret as plot_regret
 from .report.plots.risk import plot_distribution as plot_distribution
 from .report.plots.risk import plot_session as plot_session
 from .report.plots.scores import plot_scores as plot_scores
-from .rules import Rules as Rules
-from .rules import load_rules as load_rules
 from .solver.solution import solve as solve
 from .strategy.chart import basic_strategy as basic_strategy
 from .strategy.composition import composition_strategy as composition_strategy

@@ -23,7 +23,7 @@ from bj_agents.memory.checks import INPUTS, Cell
 from bj_agents.memory.learner import Env, ShoeLearner, ShoeSettings
 from bj_gym._compiled.records import Array
 from bj_gym._inputs.values import one_of, setting, whole
-from bj_gym.actions import HIT, INSURANCE, PLAYS, SPLIT, STAND, SURRENDER
+from bj_gym.game.actions import HIT, INSURANCE, PLAYS, SPLIT, STAND, SURRENDER
 from bj_gym.policy.protocol import State
 
 # A state is a total, softness, up card and set of legal plays. State 0 is before the deal.

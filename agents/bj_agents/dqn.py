@@ -28,8 +28,8 @@ from bj_agents.sb3.replay import pack_replay, unpack_replay
 from bj_gym._compiled.records import Array
 from bj_gym._inputs.errors import InputError
 from bj_gym._inputs.values import as_bool, number, whole
-from bj_gym.actions import PLAYS, STAND
-from bj_gym.cards import TEN
+from bj_gym.game.actions import PLAYS, STAND
+from bj_gym.game.cards import TEN
 from bj_gym.policy.protocol import State
 
 _LOG_EVERY = 500

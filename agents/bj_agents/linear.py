@@ -20,9 +20,9 @@ from bj_gym._compiled.jit import entry
 from bj_gym._compiled.records import Array
 from bj_gym._inputs.errors import InputError
 from bj_gym._inputs.values import as_bool, optional, setting
-from bj_gym.cards import full_shoe
+from bj_gym.game.cards import full_shoe
+from bj_gym.game.situations import situations
 from bj_gym.policy.protocol import State
-from bj_gym.situations import situations
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -19,7 +19,7 @@ from bj_agents.memory.checks import INPUTS, Cell
 from bj_agents.memory.learner import Env, ShoeLearner, ShoeSettings
 from bj_gym._compiled.records import Array
 from bj_gym._inputs.values import number, whole
-from bj_gym.actions import HIT, INSURANCE, PLAYS, SPLIT, STAND, SURRENDER
+from bj_gym.game.actions import HIT, INSURANCE, PLAYS, SPLIT, STAND, SURRENDER
 from bj_gym.policy.protocol import State
 
 _HAND_BITS = 34

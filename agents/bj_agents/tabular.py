@@ -12,11 +12,11 @@ import numpy as np
 from bj_agents.base.q_learning import VALUE, VISITS, QLearner, QSettings
 from bj_agents.base.settings import count_setting
 from bj_gym._compiled.records import Array
-from bj_gym.actions import INSURANCE, PLAYS, STAND
 from bj_gym.charts.table import PolicyTable
+from bj_gym.game.actions import INSURANCE, PLAYS, STAND
+from bj_gym.game.situations import INSURANCE_SITUATION, LEGAL_SETS, SITUATIONS
+from bj_gym.game.view import legal_masks
 from bj_gym.policy.protocol import State
-from bj_gym.situations import INSURANCE_SITUATION, LEGAL_SETS, SITUATIONS
-from bj_gym.view import legal_masks
 
 
 @dataclass(frozen=True, kw_only=True)

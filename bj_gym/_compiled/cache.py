@@ -16,7 +16,7 @@ import numba
 
 _TESTED_VERSIONS = [(0, 68)]
 _PACKAGE = Path(__file__).parent.parent
-_CORE = _PACKAGE, _PACKAGE / "_compiled", _PACKAGE / "engine", _PACKAGE / "observation"
+_CORE = [_PACKAGE / name for name in ("_compiled", "game", "engine", "observation")]
 """The folders whose constants are compiled in, even from files with no compiled code."""
 
 
@@ -56,7 +56,7 @@ def _digest(package: Path) -> str:
     digest = hashlib.sha256(repr(settings).encode())
     for path in sorted(package.rglob("*.py")):
         source = path.read_bytes()
-        is_core = path.parent in _CORE and path != _PACKAGE / "__init__.py"
+        is_core = path.parent in _CORE
         if is_core or b"_compiled.jit" in source:
             digest.update(source)
     return digest.hexdigest()[:16]

@@ -20,7 +20,7 @@ from bj_gym._inputs.files import write_file
 MAX_BYTES = 200 * 2**20
 _PACKAGE = Path(__file__).parent.parent
 _SOURCES = (
-    "*.py",
+    "game/*.py",
     "charts/*.py",
     "engine/*.py",
     "solver/*.py",

@@ -18,15 +18,15 @@ from bj_gym._inputs.values import as_float, as_int, without_currency
 from bj_gym._system.frames import fields_html
 from bj_gym._system.version import __version__
 from bj_gym.charts.index import Index
-from bj_gym.counting import CountSource
 from bj_gym.evaluation.rollout.simulation import simulate
 from bj_gym.evaluation.sessions import grade_session
-from bj_gym.rules import Rules, RulesSource, load_rules, rules_name
+from bj_gym.game.counting import CountSource
+from bj_gym.game.rules import Rules, RulesSource, load_rules, rules_name
+from bj_gym.game.wagers import money
 from bj_gym.strategy.base import Strategy
 from bj_gym.strategy.chart import basic_strategy
 from bj_gym.strategy.counter import CountStrategy, count_strategy, number_of_indices
 from bj_gym.strategy.ramps import Measured, measure, with_ramp
-from bj_gym.wagers import money
 
 DEFAULT_RISK = 0.05
 _MAX_PASSES = 3

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from bj_gym._inputs.errors import InputError
-from bj_gym.config import EnvConfig, read_config
+from bj_gym.game.config import EnvConfig, read_config
+from bj_gym.game.pools import casino_pool
+from bj_gym.game.tasks import Task
 from bj_gym.policy.bound import BoundPolicy
-from bj_gym.pools import casino_pool
-from bj_gym.tasks import Task
 
 
 def check_fit(player: BoundPolicy, task: EnvConfig) -> None:

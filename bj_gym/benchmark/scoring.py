@@ -13,7 +13,6 @@ from bj_gym._system.threads import cores
 from bj_gym._system.version import __version__
 from bj_gym.benchmark.fairness import check_fit, fairness_notes
 from bj_gym.benchmark.seeds import mean_of_seeds
-from bj_gym.config import read_config
 from bj_gym.evaluation.exact.grading import Grade, Grades, exact_grade, grade_round
 from bj_gym.evaluation.leads import basic_player, lead_by_valued_decisions
 from bj_gym.evaluation.results import Z95, unread_note
@@ -27,13 +26,14 @@ from bj_gym.evaluation.shoes.grading import (
 )
 from bj_gym.evaluation.shoes.sampling import SamplingConfig
 from bj_gym.evaluation.shoes.totals import ShoeProgress
+from bj_gym.game.config import read_config
+from bj_gym.game.rules import Rules
+from bj_gym.game.tasks import GIVEN_UP, LEAD, SHARE, TASKS, task_name
 from bj_gym.loading.binding import bind_in_casinos
 from bj_gym.loading.options import PolicyOptions
 from bj_gym.loading.sources import PolicySource, read_source
 from bj_gym.policy.bound import BoundPolicy
 from bj_gym.policy.source import Source
-from bj_gym.rules import Rules
-from bj_gym.tasks import GIVEN_UP, LEAD, SHARE, TASKS, task_name
 
 if TYPE_CHECKING:
     from pandas import DataFrame

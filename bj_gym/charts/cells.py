@@ -8,9 +8,9 @@ from itertools import product
 import numpy as np
 
 from bj_gym._compiled.records import Array
-from bj_gym.actions import DOUBLE, HIT, PLAYS, SPLIT, STAND, SURRENDER
-from bj_gym.cards import value_name
-from bj_gym.situations import (
+from bj_gym.game.actions import DOUBLE, HIT, PLAYS, SPLIT, STAND, SURRENDER
+from bj_gym.game.cards import value_name
+from bj_gym.game.situations import (
     FIRST_PAIR_ROW,
     FIRST_SOFT_ROW,
     INSURANCE_SITUATION,

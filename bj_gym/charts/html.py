@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from html import escape
 
 from bj_gym._system.console import printable
-from bj_gym.cards import ACE, value_name
 from bj_gym.charts.cells import SHOWN_ROWS, UP_CARDS, row_name
-from bj_gym.rules import Rules
+from bj_gym.game.cards import ACE, value_name
+from bj_gym.game.rules import Rules
 
 Codes = Mapping[tuple[int, int], str]
 """Each cell's code, such as `H` or `Ds`, keyed by row and up card."""

@@ -8,13 +8,13 @@ import numpy as np
 from bj_gym._compiled.jit import entry, inlined, specialised
 from bj_gym._compiled.records import Array, join_records
 from bj_gym._inputs.errors import InputError
-from bj_gym.actions import PLAYS
-from bj_gym.counting import HI_LO, CountSystem
+from bj_gym.game.actions import PLAYS
+from bj_gym.game.counting import HI_LO, CountSystem
+from bj_gym.game.situations import situation_of
+from bj_gym.game.true_count import count_bucket, estimated_true_count, new_counter, read_counts
+from bj_gym.game.view import View
+from bj_gym.game.wagers import money
 from bj_gym.observation.encoding import Encoding, Observation
-from bj_gym.situations import situation_of
-from bj_gym.true_count import count_bucket, estimated_true_count, new_counter, read_counts
-from bj_gym.view import View
-from bj_gym.wagers import money
 
 _INT64 = np.dtype(np.int64)
 

@@ -11,8 +11,8 @@ from bj_gym.cli import flags
 from bj_gym.cli.flags import option
 from bj_gym.cli.options import chosen_rules, refuse_unused, with_counting
 from bj_gym.cli.output import PICTURE_SUFFIXES, output_result, picture_renderers
-from bj_gym.counting import NO_COUNTING, Counting
-from bj_gym.rules import rules_name
+from bj_gym.game.counting import NO_COUNTING, Counting
+from bj_gym.game.rules import rules_name
 
 
 @with_counting
@@ -68,13 +68,13 @@ def chart(
 
     from bj_gym._system.tables import heading
     from bj_gym.charts.html import displayed_codes
+    from bj_gym.game.wagers import DEFAULT_BETS
     from bj_gym.report.card_words import card_lines, table_in_words
     from bj_gym.report.data_files import as_csv, chart_rows
     from bj_gym.report.plots.chart_png import chart_png
     from bj_gym.report.terminal.charts import chart_text, counting_text
     from bj_gym.strategy.chart import basic_strategy
     from bj_gym.strategy.counter import count_strategy
-    from bj_gym.wagers import DEFAULT_BETS
 
     counter = None
     if count is not None:

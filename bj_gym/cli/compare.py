@@ -20,7 +20,7 @@ from bj_gym.cli.output import (
     stdout_to_stderr,
     total_progress_bar,
 )
-from bj_gym.counting import NO_COUNTING, Counting, are_tags
+from bj_gym.game.counting import NO_COUNTING, Counting, are_tags
 
 if TYPE_CHECKING:
     from bj_gym.evaluation.comparison import Comparison

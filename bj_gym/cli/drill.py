@@ -13,7 +13,7 @@ from bj_gym.cli import flags
 from bj_gym.cli.flags import option
 from bj_gym.cli.options import chosen_rules, refuse_unused, with_counting
 from bj_gym.cli.output import note_on_interrupt
-from bj_gym.counting import NO_COUNTING, Counting, load_count
+from bj_gym.game.counting import NO_COUNTING, Counting, load_count
 
 _CHART_BLOCKS = {"chart": ("hard", "soft", "pair"), "soft": ("soft",), "pairs": ("pair",)}
 

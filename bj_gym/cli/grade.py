@@ -24,7 +24,7 @@ from bj_gym.cli.output import (
     stdout_to_stderr,
     total_progress_bar,
 )
-from bj_gym.counting import NO_COUNTING, Counting
+from bj_gym.game.counting import NO_COUNTING, Counting
 
 if TYPE_CHECKING:
     from bj_gym.classroom.marking import MarkingConfig

@@ -10,7 +10,7 @@ from bj_gym.cli import flags
 from bj_gym.cli.flags import option
 from bj_gym.cli.options import chosen_rules, with_counting
 from bj_gym.cli.output import output_result
-from bj_gym.counting import NO_COUNTING, Counting
+from bj_gym.game.counting import NO_COUNTING, Counting
 
 
 @with_counting

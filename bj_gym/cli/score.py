@@ -9,7 +9,7 @@ from bj_gym.cli import flags
 from bj_gym.cli.flags import option
 from bj_gym.cli.options import matching_files
 from bj_gym.cli.output import output_result, precision_progress_bar, stdout_to_stderr
-from bj_gym.tasks import TASKS
+from bj_gym.game.tasks import TASKS
 
 
 def score(

@@ -11,7 +11,7 @@ from bj_gym.cli import flags
 from bj_gym.cli.flags import option
 from bj_gym.cli.options import with_counting, with_policy_options
 from bj_gym.cli.output import output_result, stdout_to_stderr, total_progress_bar
-from bj_gym.counting import NO_COUNTING, Counting
+from bj_gym.game.counting import NO_COUNTING, Counting
 
 if TYPE_CHECKING:
     from bj_gym.loading.options import PolicyOptions

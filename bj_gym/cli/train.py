@@ -19,8 +19,8 @@ from bj_gym.cli import flags
 from bj_gym.cli.flags import option
 from bj_gym.cli.options import assignments
 from bj_gym.cli.output import output_result
-from bj_gym.pools import load_casinos
-from bj_gym.rules import Rules, load_rules, rule_changes, rules_name
+from bj_gym.game.pools import load_casinos
+from bj_gym.game.rules import Rules, load_rules, rule_changes, rules_name
 
 if TYPE_CHECKING:
     from bj_agents.base.settings import Settings

@@ -5,10 +5,10 @@ import json
 import numpy as np
 
 from bj_gym._compiled.records import Array, copy_records, join_records
-from bj_gym.actions import PLAYS, STAND, actions_in
-from bj_gym.cards import ACE, TEN, full_shoe
 from bj_gym.evaluation.exact.action_values import values_of_plays
 from bj_gym.evaluation.exact.repeatable import repeatable
+from bj_gym.game.actions import PLAYS, STAND, actions_in
+from bj_gym.game.cards import ACE, TEN, full_shoe
 from bj_gym.observation.prompts import FORMAT, prompt_for, situation_codes
 from bj_gym.policy.bound import BoundPolicy
 from bj_gym.solver.game import Game

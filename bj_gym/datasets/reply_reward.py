@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from bj_gym._inputs.errors import InputError, short_repr
-from bj_gym.actions import Action
 from bj_gym.formats.replies import UNREAD_COST, parse_reply
+from bj_gym.game.actions import Action
 
 _ACTIONS_BY_NAME = {action.name.lower(): action for action in Action}
 

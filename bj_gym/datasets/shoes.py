@@ -12,7 +12,6 @@ from bj_gym._compiled.records import Array
 from bj_gym._inputs.errors import InputError
 from bj_gym._inputs.values import as_float, as_int
 from bj_gym._system.version import __version__
-from bj_gym.config import EnvConfig, read_config
 from bj_gym.datasets.storage import Contents, check_dataset_id, store
 from bj_gym.envs.batch import Batch, Outcome
 from bj_gym.evaluation.exact.action_values import values_at
@@ -21,16 +20,17 @@ from bj_gym.evaluation.results import MIN_SAMPLES, read_seed, unread_note
 from bj_gym.evaluation.rollout.episodes import episode_rewards, episode_steps
 from bj_gym.evaluation.rollout.lockstep import rounds_per_shoe
 from bj_gym.evaluation.sessions import session_grade
+from bj_gym.game.config import EnvConfig, read_config
+from bj_gym.game.rules import RulesSource
+from bj_gym.game.view import legal_masks
+from bj_gym.game.wagers import Bets
 from bj_gym.loading.binding import bind, bind_with_bets
 from bj_gym.loading.options import EnvKwargs, PolicyOptions
 from bj_gym.loading.sources import PolicySource
 from bj_gym.observation.encoding import row_of_batch
 from bj_gym.policy.bound import BoundPolicy, sample_actions
 from bj_gym.policy.memory import Memory
-from bj_gym.rules import RulesSource
 from bj_gym.solver.solution import solve
-from bj_gym.view import legal_masks
-from bj_gym.wagers import Bets
 
 _TABLES, _DEFAULT_EPISODES, _MAX_EPISODES = 256, 1000, 100_000
 Episode = dict[str, Any]

@@ -14,11 +14,11 @@ import numpy as np
 
 from bj_gym._compiled.jit import entry, inlined, kernel, rarely_called, widened
 from bj_gym._compiled.records import Array
-from bj_gym.cards import ACE, TEN, full_shoe
 from bj_gym.engine.expected import fill_odds, mean_payoff, natural_prob
 from bj_gym.engine.settle import insurance_payoff
 from bj_gym.engine.state import BETTING, OPEN, Seat, Table, new_tables
-from bj_gym.rules import Rules
+from bj_gym.game.cards import ACE, TEN, full_shoe
+from bj_gym.game.rules import Rules
 
 OUTCOMES = 6
 """The number of dealer outcomes other than a bust: totals of 17 to 21, and then a natural."""

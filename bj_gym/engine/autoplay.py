@@ -8,14 +8,14 @@ from bj_gym.engine.rounds import act, open_round
 from bj_gym.engine.state import OVER, Table
 from bj_gym.engine.tally import add_round
 from bj_gym.engine.viewing import current_situation, fill_unseen
-from bj_gym.true_count import (
+from bj_gym.game.true_count import (
     CountRecord,
     count_bucket,
     count_cards,
     estimated_true_count,
     read_counts,
 )
-from bj_gym.view import View
+from bj_gym.game.view import View
 
 
 @inlined

@@ -12,10 +12,10 @@ import numpy as np
 
 from bj_gym._compiled.jit import inlined, kernel, rarely_called
 from bj_gym._compiled.records import Array
-from bj_gym.cards import DECK, TEN
 from bj_gym.engine.shoe import random_below, random_fraction
-from bj_gym.rules import MAX_DECKS
-from bj_gym.true_count import CountRecord
+from bj_gym.game.cards import DECK, TEN
+from bj_gym.game.rules import MAX_DECKS
+from bj_gym.game.true_count import CountRecord
 
 _PROPOSALS, _DEPTH_TOLERANCE = 1500, 3
 _TENS = TEN - 1

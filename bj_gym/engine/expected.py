@@ -10,7 +10,6 @@ import numpy as np
 
 from bj_gym._compiled.jit import inlined, kernel, rarely_called, unsigned, widened
 from bj_gym._compiled.records import Array, Int8, dtype_of
-from bj_gym.cards import ACE, TEN
 from bj_gym.engine.legal import add_value, dealer_draws, dealer_has_natural
 from bj_gym.engine.settle import (
     insurance_payoff,
@@ -21,6 +20,7 @@ from bj_gym.engine.settle import (
 )
 from bj_gym.engine.shoe import hidden_burn_cards, value_of
 from bj_gym.engine.state import OPEN, Seat, Table
+from bj_gym.game.cards import ACE, TEN
 
 MAX_POINTS_IN_A_HAND = 30
 

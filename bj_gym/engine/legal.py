@@ -1,8 +1,6 @@
 """Which plays the rules allow, and when the dealer draws."""
 
 from bj_gym._compiled.jit import inlined, kernel, rarely_called
-from bj_gym.actions import DOUBLE, HIT, INSURANCE, SPLIT, STAND, SURRENDER
-from bj_gym.cards import ACE, TEN
 from bj_gym.engine.shoe import value_of
 from bj_gym.engine.state import (
     DOUBLE_9_TO_11,
@@ -18,7 +16,9 @@ from bj_gym.engine.state import (
     Seat,
     Table,
 )
-from bj_gym.rules import MAX_HANDS
+from bj_gym.game.actions import DOUBLE, HIT, INSURANCE, SPLIT, STAND, SURRENDER
+from bj_gym.game.cards import ACE, TEN
+from bj_gym.game.rules import MAX_HANDS
 
 ONLY_STAND = 1 << STAND
 DEALER_RESERVE = 11

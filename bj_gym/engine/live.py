@@ -5,7 +5,7 @@ from bj_gym._compiled.records import Array, new_records
 from bj_gym.engine.rounds import act, deal, open_round
 from bj_gym.engine.state import Table
 from bj_gym.engine.viewing import fill_view
-from bj_gym.view import View
+from bj_gym.game.view import View
 
 _OPEN, _DEAL = -1, -2
 

@@ -5,7 +5,7 @@ from bj_gym._compiled.records import Array
 from bj_gym.engine.rounds import act, deal
 from bj_gym.engine.state import OVER, Table
 from bj_gym.engine.viewing import current_situation
-from bj_gym.situations import SITUATIONS
+from bj_gym.game.situations import SITUATIONS
 
 
 @inlined

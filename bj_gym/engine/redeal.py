@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from bj_gym.cards import DECK
 from bj_gym.engine.legal import dealer_has_natural
 from bj_gym.engine.shoe import hidden_burn_cards, value_of
 from bj_gym.engine.state import BETTING, Table
+from bj_gym.game.cards import DECK
 
 
 def redeal(table: Table, seed: int | None) -> None:

@@ -1,8 +1,6 @@
 """The course of a round: `open_round`, `deal`, then `act` until the phase is `OVER`."""
 
 from bj_gym._compiled.jit import inlined, kernel, rarely_called, unsigned, widened
-from bj_gym.actions import DOUBLE, HIT, INSURANCE, SPLIT, SURRENDER
-from bj_gym.cards import ACE
 from bj_gym.engine.expected import reward_finished_hands, reward_insurance
 from bj_gym.engine.legal import (
     ONLY_STAND,
@@ -33,7 +31,9 @@ from bj_gym.engine.state import (
     Seat,
     Table,
 )
-from bj_gym.view import KEY_STEPS
+from bj_gym.game.actions import DOUBLE, HIT, INSURANCE, SPLIT, SURRENDER
+from bj_gym.game.cards import ACE
+from bj_gym.game.view import KEY_STEPS
 
 
 @inlined

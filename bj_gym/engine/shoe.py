@@ -10,8 +10,8 @@ import numpy as np
 
 from bj_gym._compiled.jit import inlined, kernel, rarely_called, unsigned, widened
 from bj_gym._compiled.records import Array
-from bj_gym.cards import DECK, TEN
 from bj_gym.engine.state import Table
+from bj_gym.game.cards import DECK, TEN
 
 _VALUES = np.minimum(np.arange(DECK) // 4 + 1, TEN).astype(np.uint8)
 

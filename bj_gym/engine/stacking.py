@@ -7,9 +7,9 @@ import numpy as np
 from bj_gym._compiled.records import Array
 from bj_gym._inputs.errors import InputError
 from bj_gym._inputs.values import as_int
-from bj_gym.cards import DECK, RANKS, TEN, Cards, card_name, parse_cards
 from bj_gym.engine.state import MAX_CARDS, OVER, Table
-from bj_gym.rules import Rules
+from bj_gym.game.cards import DECK, RANKS, TEN, Cards, card_name, parse_cards
+from bj_gym.game.rules import Rules
 
 _ONE_DECK = np.arange(DECK)
 

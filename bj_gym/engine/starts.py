@@ -8,13 +8,13 @@ import numpy as np
 from bj_gym._compiled.jit import entry, inlined, kernel, rarely_called, specialised, widened
 from bj_gym._compiled.records import Array, Int8, Int32, copy_records, dtype_of, new_records
 from bj_gym._inputs.errors import InputError
-from bj_gym.actions import HIT, STAND
-from bj_gym.cards import ACE, DECK, TEN
 from bj_gym.engine.compositions import Sampler, sample_seen
 from bj_gym.engine.rounds import act, deal, open_round
 from bj_gym.engine.shoe import hidden_burn_cards, random_below, value_of
 from bj_gym.engine.state import MAX_CARDS, OVER, PLAYING, Table
-from bj_gym.true_count import CountRecord
+from bj_gym.game.actions import HIT, STAND
+from bj_gym.game.cards import ACE, DECK, TEN
+from bj_gym.game.true_count import CountRecord
 
 _DEALS = 50
 _STARTED, _NO_DECISION, _NO_COUNT, _NATURAL, _NO_ROOM = range(5)

@@ -17,9 +17,9 @@ from bj_gym._compiled.records import (
     new_records,
 )
 from bj_gym._inputs.values import as_int, as_seed
-from bj_gym.cards import ACE, DECK, TEN
-from bj_gym.config import MAX_SEATS
-from bj_gym.rules import DOUBLES, MAX_DECKS, MAX_HANDS, PEEKS, Rules
+from bj_gym.game.cards import ACE, DECK, TEN
+from bj_gym.game.config import MAX_SEATS
+from bj_gym.game.rules import DOUBLES, MAX_DECKS, MAX_HANDS, PEEKS, Rules
 
 MAX_TABLES = 2**18
 MAX_CARDS = MAX_DECKS * DECK

@@ -3,7 +3,7 @@
 from typing import Annotated
 
 from bj_gym._compiled.jit import inlined
-from bj_gym.true_count import count_bucket
+from bj_gym.game.true_count import count_bucket
 
 MAX_TALLIED = 10
 

@@ -5,8 +5,8 @@ from bj_gym._compiled.jit import inlined, kernel, rarely_called
 from bj_gym.engine.legal import ONLY_STAND, legal_actions
 from bj_gym.engine.shoe import value_of
 from bj_gym.engine.state import BETTING, Hand, Seat, Table
-from bj_gym.situations import situation_of
-from bj_gym.view import View
+from bj_gym.game.situations import situation_of
+from bj_gym.game.view import View
 
 
 @inlined

@@ -10,8 +10,6 @@ from bj_gym._compiled.jit import entry, specialised
 from bj_gym._compiled.records import Array
 from bj_gym._inputs.errors import InputError
 from bj_gym._inputs.values import as_int
-from bj_gym.actions import PLAYS
-from bj_gym.config import MAX_SEATS, read_config
 from bj_gym.engine.advance import advance_of, fresh_odds
 from bj_gym.engine.live import LiveTable
 from bj_gym.engine.rounds import ends_episode
@@ -22,10 +20,12 @@ from bj_gym.envs import errors
 from bj_gym.envs.base import METADATA, HasConfig
 from bj_gym.envs.drawing import render_table
 from bj_gym.envs.tables import tables_for
+from bj_gym.game.actions import PLAYS
+from bj_gym.game.config import MAX_SEATS, read_config
+from bj_gym.game.rules import RulesSource
+from bj_gym.game.true_count import counts
+from bj_gym.game.view import as_played
 from bj_gym.observation.encoding import Observation, encoding_of
-from bj_gym.rules import RulesSource
-from bj_gym.true_count import counts
-from bj_gym.view import as_played
 
 
 @specialised

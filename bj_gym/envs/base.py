@@ -6,10 +6,10 @@ import gymnasium
 import numpy as np
 
 from bj_gym._inputs.errors import ReadOnlyError
-from bj_gym.config import RENDER_MODES, EnvConfig
 from bj_gym.engine.redeal import redeal
+from bj_gym.game.config import RENDER_MODES, EnvConfig
+from bj_gym.game.rules import Rules
 from bj_gym.observation.encoding import encoding_of
-from bj_gym.rules import Rules
 
 METADATA: dict[str, Any] = {"render_modes": list(RENDER_MODES), "render_fps": 1}
 

@@ -12,14 +12,14 @@ from bj_gym._compiled.jit import specialised
 from bj_gym._compiled.records import Array, new_records, writable
 from bj_gym._inputs.errors import InputError
 from bj_gym._system.threads import WorkerThreads, read_threads
-from bj_gym.config import EnvConfig
 from bj_gym.engine.state import seed_each, seed_tables
 from bj_gym.envs import errors, stepping
 from bj_gym.envs.drawing import render_table
 from bj_gym.envs.stepping import NO_ACTION, ONLY_OBSERVE, TAKE_OVER, step_many
 from bj_gym.envs.tables import others_plays, read_options, set_up, step_configs, tables_for
+from bj_gym.game.config import EnvConfig
+from bj_gym.game.view import View
 from bj_gym.observation.encoding import Observation, encoding_of
-from bj_gym.view import View
 
 _step_many = specialised(step_many)
 

@@ -6,7 +6,7 @@ from typing import Any
 from gymnasium.error import ResetNeeded
 
 from bj_gym._inputs.errors import InputError, short_repr
-from bj_gym.actions import PLAYS, Action
+from bj_gym.game.actions import PLAYS, Action
 
 
 def action_name(action: int) -> str:

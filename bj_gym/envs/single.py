@@ -11,8 +11,6 @@ import numpy as np
 from bj_gym._compiled.jit import specialised
 from bj_gym._compiled.records import Array, copy_records, new_records, writable
 from bj_gym._inputs.values import as_seed
-from bj_gym.config import EnvConfig, read_config
-from bj_gym.counting import CountSource
 from bj_gym.engine.redeal import redeal
 from bj_gym.engine.state import seed_tables
 from bj_gym.envs import errors
@@ -20,10 +18,12 @@ from bj_gym.envs.base import METADATA, DealsFromGenerator, HasConfig, shoe_seed
 from bj_gym.envs.drawing import render_table, table_as_png
 from bj_gym.envs.stepping import NO_ACTION, TAKE_OVER, step_one
 from bj_gym.envs.tables import others_plays, read_options, set_up, step_configs, tables_for
+from bj_gym.game.config import EnvConfig, read_config
+from bj_gym.game.counting import CountSource
+from bj_gym.game.rules import RulesSource
+from bj_gym.game.view import View
+from bj_gym.game.wagers import DEFAULT_BETS
 from bj_gym.observation.encoding import Observation, encoding_of
-from bj_gym.rules import RulesSource
-from bj_gym.view import View
-from bj_gym.wagers import DEFAULT_BETS
 
 _FLOAT32, _INT8 = np.dtype(np.float32), np.dtype(np.int8)
 _step_one = specialised(step_one)

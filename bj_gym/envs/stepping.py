@@ -11,18 +11,18 @@ import numpy as np
 from bj_gym._compiled.intrinsics import copy_into, prefetch
 from bj_gym._compiled.jit import brief_entry, entry, inlined, kernel, rarely_called, unsigned
 from bj_gym._compiled.records import Array, Int8, Int32, dtype_of
-from bj_gym.actions import PLAYS, STAND
-from bj_gym.cards import DECK, TEN
 from bj_gym.engine.advance import OUTCOMES, advance_of, may_have_advance
 from bj_gym.engine.others import play_others
 from bj_gym.engine.rounds import act, clear_table, deal, ends_episode, open_round
 from bj_gym.engine.shoe import random_below
 from bj_gym.engine.state import BETTING, OVER, RuleRecord, Seat, Table
 from bj_gym.engine.viewing import fill_view, take_shown
+from bj_gym.game.actions import PLAYS, STAND
+from bj_gym.game.cards import DECK, TEN
+from bj_gym.game.true_count import Counts, read_counts
+from bj_gym.game.view import View, as_played, legal_bets, legal_masks
+from bj_gym.game.wagers import MAX_BETS
 from bj_gym.observation.vector import Layout, write_vector
-from bj_gym.true_count import Counts, read_counts
-from bj_gym.view import View, as_played, legal_bets, legal_masks
-from bj_gym.wagers import MAX_BETS
 
 RUINED_BANKROLL = 0.01
 """The floor on the bankroll under log utility, since log(0) is undefined."""

@@ -9,13 +9,13 @@ import numpy as np
 
 from bj_gym._compiled.records import Array, new_records
 from bj_gym._inputs.errors import InputError, unknown
-from bj_gym.config import EnvConfig
 from bj_gym.engine.advance import fresh_odds
 from bj_gym.engine.stacking import arrange, pick_cards
 from bj_gym.engine.start_options import START_KEYS, read_start
 from bj_gym.engine.starts import start_at
 from bj_gym.engine.state import new_tables
 from bj_gym.envs.stepping import StepConfig
+from bj_gym.game.config import EnvConfig
 from bj_gym.observation.encoding import Encoding, encoding_of
 
 Request = list[int] | bytes | None

@@ -11,9 +11,9 @@ from gymnasium.utils import RecordConstructorArgs
 from gymnasium.vector.utils import read_from_shared_memory
 
 from bj_gym._inputs.errors import InputError, short_repr
-from bj_gym.actions import STAND
 from bj_gym.envs.single import BlackjackEnv
 from bj_gym.formats.replies import UNREAD_COST, parse_reply
+from bj_gym.game.actions import STAND
 from bj_gym.observation.encoding import Observation
 from bj_gym.observation.prompts import prompt_for
 

@@ -12,7 +12,6 @@ from gymnasium.vector.utils import batch_space
 
 from bj_gym._compiled.records import Array, dtype_of
 from bj_gym._inputs.values import as_seed
-from bj_gym.config import EnvConfig, check_arguments
 from bj_gym.engine.shoe import value_of
 from bj_gym.engine.state import DEALER
 from bj_gym.envs import errors
@@ -21,10 +20,11 @@ from bj_gym.envs.batch import Outcome
 from bj_gym.envs.single import BlackjackEnv
 from bj_gym.envs.vector import BlackjackVectorEnv
 from bj_gym.formats.q_tables import TextbookState
+from bj_gym.game.config import EnvConfig, check_arguments
+from bj_gym.game.rules import Rules, RulesSource, hit_or_stand_rules, textbook_rules
+from bj_gym.game.view import View
 from bj_gym.observation.encoding import Encoding, Observation
-from bj_gym.rules import Rules, RulesSource, hit_or_stand_rules, textbook_rules
 from bj_gym.solver.transitions import Process, Transition, hit_or_stand
-from bj_gym.view import View
 
 _FIELDS = "total", "up", "soft"
 _TOTAL, _UP, _SOFT = (dtype_of(View).fields[field][1] for field in _FIELDS)  # type: ignore[index]

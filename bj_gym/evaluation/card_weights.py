@@ -12,16 +12,16 @@ from bj_gym._compiled.records import Array, copy_records
 from bj_gym._inputs.errors import InputError
 from bj_gym._inputs.values import as_int
 from bj_gym._system.frames import Records
-from bj_gym.cards import ACE, DECK, value_name
 from bj_gym.envs.batch import Batch
 from bj_gym.evaluation.results import Result, read_seed, result_fields
 from bj_gym.evaluation.rollout.episodes import episode_steps
+from bj_gym.game.cards import ACE, DECK, value_name
+from bj_gym.game.rules import RulesSource
 from bj_gym.loading.binding import bind
 from bj_gym.loading.options import EnvKwargs, PolicyOptions
 from bj_gym.loading.sources import PolicySource
 from bj_gym.observation.encoding import encoding_of
 from bj_gym.policy.bound import BoundPolicy
-from bj_gym.rules import RulesSource
 from bj_gym.strategy.removal import SHARES, correlation, effects_of_removal
 
 _AGE_BINS = 0, 15, 30, 60, 100, 150, 200, 300

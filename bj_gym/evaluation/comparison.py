@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any
 from bj_gym._system.frames import Records, frame_of, records_html
 from bj_gym._system.version import __version__
 from bj_gym.charts.html import Codes
-from bj_gym.config import EnvConfig
 from bj_gym.evaluation.advice import AdviceTable, advice_tables, observed_by
 from bj_gym.evaluation.contenders import Contender, PolicyOrSeeds, named_groups, read_contenders
 from bj_gym.evaluation.count_charts import chart_hands, played_codes
@@ -45,12 +44,13 @@ from bj_gym.evaluation.shoes.grading import (
 from bj_gym.evaluation.shoes.limits import is_solvable
 from bj_gym.evaluation.shoes.sampling import SamplingConfig
 from bj_gym.evaluation.shoes.totals import ShoeProgress
+from bj_gym.game.config import EnvConfig
+from bj_gym.game.rules import Rules, RulesSource, rules_name
+from bj_gym.game.wagers import Bets, read_bets
 from bj_gym.loading.binding import bind_together, check_bets_used
 from bj_gym.loading.options import EnvKwargs, PolicyOptions, with_task
 from bj_gym.policy.bound import BoundPolicy
-from bj_gym.rules import Rules, RulesSource, rules_name
 from bj_gym.solver.solution import solve
-from bj_gym.wagers import Bets, read_bets
 
 if TYPE_CHECKING:
     from pandas import DataFrame

@@ -6,18 +6,18 @@ from typing import NamedTuple
 import numpy as np
 
 from bj_gym._compiled.records import Array
-from bj_gym.actions import DOUBLE, STAND, SURRENDER
-from bj_gym.cards import DECK, PER_DECK, full_shoe
 from bj_gym.charts.cells import LETTERS, SHOWN_ROWS, UP_CARDS
 from bj_gym.charts.html import Codes, displayed_codes
-from bj_gym.counting import HI_LO, CountSystem
 from bj_gym.evaluation.learned_indices import rounded_shoe
+from bj_gym.game.actions import DOUBLE, STAND, SURRENDER
+from bj_gym.game.cards import DECK, PER_DECK, full_shoe
+from bj_gym.game.counting import HI_LO, CountSystem
+from bj_gym.game.rules import Rules
+from bj_gym.game.true_count import count_buckets, counts, new_counter
 from bj_gym.policy.bound import BoundPolicy
-from bj_gym.rules import Rules
 from bj_gym.solver.hands import EARLY_OFFER, all_hands, offers_early_surrender
 from bj_gym.solver.policies import enumerate_views
 from bj_gym.solver.solution import game_of
-from bj_gym.true_count import count_buckets, counts, new_counter
 
 _HI_LO_COUNTS, _MAX_COUNT = range(-4, 7), 1000
 

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from bj_gym.game.view import View
 from bj_gym.solver.hands import VALUES, all_hands, hand_indices
-from bj_gym.view import View
 
 CARD_WORDS = "ace", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"
 

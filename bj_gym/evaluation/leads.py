@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from bj_gym._compiled.records import Array
-from bj_gym.config import EnvConfig, read_config
 from bj_gym.evaluation.exact.grading import Grade, grade_round
 from bj_gym.evaluation.paired_decisions import DecisionSolver, differences, joined
 from bj_gym.evaluation.results import MIN_SAMPLES, Z95
@@ -18,9 +17,10 @@ from bj_gym.evaluation.shoes.grading import (
     read_sampling_config,
 )
 from bj_gym.evaluation.shoes.limits import is_solvable
+from bj_gym.game.config import EnvConfig, read_config
+from bj_gym.game.wagers import Bets
 from bj_gym.policy.bound import BoundPolicy
 from bj_gym.strategy.chart import basic_strategy
-from bj_gym.wagers import Bets
 
 BASIC = "basic strategy"
 ROUNDS = 500_000

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from bj_gym._compiled.records import Array
-from bj_gym.actions import HIT, INSURANCE, STAND, Action
-from bj_gym.cards import ACE, DECK, full_shoe, value_name
 from bj_gym.charts.cells import SHOWN_ROWS, UP_CARDS, row_name
-from bj_gym.counting import HI_LO, MIN_SPREAD, CountSystem
+from bj_gym.game.actions import HIT, INSURANCE, STAND, Action
+from bj_gym.game.cards import ACE, DECK, full_shoe, value_name
+from bj_gym.game.counting import HI_LO, MIN_SPREAD, CountSystem
+from bj_gym.game.rules import Rules
+from bj_gym.game.situations import LEGAL_SETS
 from bj_gym.policy.bound import BoundPolicy
-from bj_gym.rules import Rules
-from bj_gym.situations import LEGAL_SETS
 from bj_gym.solver.policies import enumerate_views
 from bj_gym.solver.solution import game_of
 from bj_gym.strategy.chart import every_hand

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bj_gym.actions import INSURANCE, Action
+from bj_gym.game.actions import INSURANCE, Action
 
 DOES = ("stands", "hits", "doubles", "splits", "surrenders", "insures")
 

@@ -9,10 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from bj_gym._compiled.records import Array, copy_records, join_records
-from bj_gym.actions import PLAYS
 from bj_gym.engine.legal import ONLY_STAND
 from bj_gym.evaluation.rollout.lockstep import Steps
-from bj_gym.rules import Rules
+from bj_gym.game.actions import PLAYS
+from bj_gym.game.rules import Rules
 from bj_gym.solver.decision import decision_values
 
 

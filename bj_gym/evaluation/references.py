@@ -8,7 +8,6 @@ from functools import lru_cache
 import numpy as np
 
 from bj_gym._system.disk_cache import disk_cached
-from bj_gym.config import EnvConfig
 from bj_gym.evaluation.advice import EVERY_CARD, AdviceTable, Observed, advice_tables
 from bj_gym.evaluation.exact.grading import grade_round
 from bj_gym.evaluation.leads import MAX_SHOES, ROUNDS, Lead, basic_player, lead_over_basic
@@ -17,6 +16,7 @@ from bj_gym.evaluation.rollout.summary import Simulation
 from bj_gym.evaluation.shoe_play import ShoePlay
 from bj_gym.evaluation.shoes.grading import StoppingRule, ceiling, grade_shoes, read_sampling_config
 from bj_gym.evaluation.shoes.limits import is_solvable
+from bj_gym.game.config import EnvConfig
 from bj_gym.policy.bound import BoundPolicy
 from bj_gym.strategy.perfect import PerfectPlayer
 

@@ -10,20 +10,20 @@ import numpy as np
 
 from bj_gym._inputs.errors import InputError
 from bj_gym._inputs.values import as_int
-from bj_gym.config import BETTING_ARGUMENTS, EnvConfig, read_config
 from bj_gym.envs.batch import Batch
 from bj_gym.evaluation.exact.repeatable import UngradableError
 from bj_gym.evaluation.exact.session_values import SessionValues
 from bj_gym.evaluation.results import MIN_SAMPLES, Result, read_seed, result_fields
 from bj_gym.evaluation.rollout.episodes import episode_rewards
+from bj_gym.game.config import BETTING_ARGUMENTS, EnvConfig, read_config
+from bj_gym.game.rules import RulesSource
+from bj_gym.game.wagers import DEFAULT_BETS, Bets
 from bj_gym.loading.binding import bind
 from bj_gym.loading.options import EnvKwargs, PolicyOptions
 from bj_gym.loading.sources import PolicySource, read_source
 from bj_gym.policy.bound import BoundPolicy
-from bj_gym.rules import RulesSource
 from bj_gym.solver.sessions import Session, TooLargeError
 from bj_gym.strategy.session_player import SessionPlayer
-from bj_gym.wagers import DEFAULT_BETS, Bets
 
 _TABLES = 8192
 

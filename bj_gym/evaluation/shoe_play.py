@@ -8,14 +8,14 @@ import numpy as np
 
 from bj_gym._compiled.records import Array, copy_records, join_records
 from bj_gym._system.threads import cores
-from bj_gym.actions import INSURANCE, Action
 from bj_gym.engine.legal import ONLY_STAND
 from bj_gym.evaluation.hand_words import decision_in_words
 from bj_gym.evaluation.leads import basic_player
 from bj_gym.evaluation.rollout.lockstep import Lockstep, Steps, select_steps
+from bj_gym.game.actions import INSURANCE, Action
+from bj_gym.game.true_count import counts, new_counter
 from bj_gym.policy.bound import SOLVER_COST, BoundPolicy
 from bj_gym.solver.decision import decision_values
-from bj_gym.true_count import counts, new_counter
 
 _MAX_TABLES, _SOLVED_TABLES, _ROUNDS_PER_TABLE = 1024, 4096, 64
 _MAX_DEPARTURES = 4000

@@ -13,12 +13,12 @@ import numpy as np
 from bj_gym._compiled.records import Array
 from bj_gym._inputs.errors import InputError, short_repr, slug
 from bj_gym._inputs.files import read_text
-from bj_gym.actions import DOUBLE, HIT, SPLIT, STAND, SURRENDER
-from bj_gym.cards import ACE, value_name
 from bj_gym.charts.cells import ORDERS, UP_CARDS
 from bj_gym.formats.labels import Hand, hand_name, hands_in, hands_with_totals, is_total_of, up_card
 from bj_gym.formats.small_table import Line, SmallTable, heading_of, names_hand_against_up_card
-from bj_gym.situations import ROWS, row_of
+from bj_gym.game.actions import DOUBLE, HIT, SPLIT, STAND, SURRENDER
+from bj_gym.game.cards import ACE, value_name
+from bj_gym.game.situations import ROWS, row_of
 
 _PLAY_WORDS = {
     **dict.fromkeys(("h", "hit"), HIT),

@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 from bj_gym._inputs.errors import InputError, short_repr
 from bj_gym._inputs.files import read_text
-from bj_gym.cards import ACE, value_name
 from bj_gym.charts.cells import SHOWN_ROWS, row_name
 from bj_gym.charts.index import Index
 from bj_gym.formats.labels import card_value, hand_name
 from bj_gym.formats.small_table import SmallTable, heading_of
+from bj_gym.game.cards import ACE, value_name
 
 _LAYOUT_HINT = (
     "write one index per line, as in 16vT stand 0, with the count from which to stand, double, "

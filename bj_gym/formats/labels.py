@@ -2,7 +2,7 @@
 
 import re
 
-from bj_gym.cards import RANKS, value_name
+from bj_gym.game.cards import RANKS, value_name
 
 Hand = tuple[str, int]
 """A chart row: its kind ("hard", "soft" or "pair"), and its total or its pair's card value."""

@@ -10,8 +10,8 @@ import numpy as np
 from bj_gym._compiled.records import Array
 from bj_gym._inputs.errors import InputError, short_repr
 from bj_gym._inputs.tensors import as_array
-from bj_gym.actions import HIT, STAND
-from bj_gym.cards import ACE, TEN
+from bj_gym.game.actions import HIT, STAND
+from bj_gym.game.cards import ACE, TEN
 
 TextbookState: TypeAlias = tuple[int, int, int]
 

@@ -12,8 +12,8 @@ from bj_gym._inputs.files import read_text
 from bj_gym._inputs.settings import reject_duplicate_keys
 from bj_gym._inputs.values import as_float, as_int
 from bj_gym.formats.small_table import Line, SmallTable, normalize_text
-from bj_gym.rules import Rules
-from bj_gym.wagers import money
+from bj_gym.game.rules import Rules
+from bj_gym.game.wagers import money
 
 RampSource = Mapping[int, float] | str | os.PathLike[str]
 _FORMAT_HINT = (

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 
-from bj_gym.actions import Action
+from bj_gym.game.actions import Action
 from bj_gym.observation.prompts import ENDING
 
 UNREAD_COST = 1.0

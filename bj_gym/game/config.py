@@ -6,10 +6,10 @@ from typing import Any
 
 from bj_gym._inputs.errors import InputError, UnknownArgumentError, short_repr, slug, unknown
 from bj_gym._inputs.values import Reader, as_bool, as_choice, as_float, as_int, one_of, whole
-from bj_gym.counting import HI_LO, CountSystem, load_count
-from bj_gym.pools import load_casinos
-from bj_gym.rules import Rules
-from bj_gym.wagers import DEFAULT_BETS, env_id_for, read_bets
+from bj_gym.game.counting import HI_LO, CountSystem, load_count
+from bj_gym.game.pools import load_casinos
+from bj_gym.game.rules import Rules
+from bj_gym.game.wagers import DEFAULT_BETS, env_id_for, read_bets
 
 FORMS = ("vector", "dict", "discrete")
 RENDER_MODES = ("ansi", "human", "rgb_array")

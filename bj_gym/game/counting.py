@@ -8,7 +8,7 @@ from typing import Any
 
 from bj_gym._inputs.errors import InputError, short_repr, slug, unknown
 from bj_gym._inputs.values import as_choice, as_float, as_list
-from bj_gym.cards import ACE, PER_DECK, TEN, parse_cards, value_name
+from bj_gym.game.cards import ACE, PER_DECK, TEN, parse_cards, value_name
 
 MAX_TAG = 20
 MIN_SPREAD = 0.25

@@ -23,7 +23,7 @@ from bj_gym._inputs.values import (
     whole,
     yes_or_no,
 )
-from bj_gym.cards import ACE, TEN, full_shoe, value_name
+from bj_gym.game.cards import ACE, TEN, full_shoe, value_name
 
 PEEKS = ("always", "ace", "never")
 DOUBLES = ("any", "9-11", "10-11", "soft-or-11", "none")

@@ -4,7 +4,7 @@ import numpy as np
 
 from bj_gym._compiled.jit import entry, inlined, widened
 from bj_gym._compiled.records import Array
-from bj_gym.actions import INSURANCE
+from bj_gym.game.actions import INSURANCE
 
 # A chart's rows: hard totals by their number, then soft 12 to 21, then pairs of aces to tens.
 FIRST_SOFT_ROW, FIRST_PAIR_ROW, ROWS = 22, 32, 42

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import gymnasium
 
 from bj_gym._inputs.errors import slug, unknown
-from bj_gym.wagers import env_id_for
+from bj_gym.game.wagers import env_id_for
 
 _ID_AFFIXES = r"^bj.gym/|-v0$"
 REGRET, SHARE, GIVEN_UP = "regret", "share of the ceiling", "chance given up"

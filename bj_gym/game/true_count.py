@@ -8,9 +8,9 @@ import numpy as np
 from bj_gym._compiled.intrinsics import weighted_sum
 from bj_gym._compiled.jit import entry, inlined, specialised, widened
 from bj_gym._compiled.records import Array, new_records
-from bj_gym.cards import DECK, full_shoe
-from bj_gym.counting import DECK_STEPS, CountSystem
-from bj_gym.view import View
+from bj_gym.game.cards import DECK, full_shoe
+from bj_gym.game.counting import DECK_STEPS, CountSystem
+from bj_gym.game.view import View
 
 RULE_NUMBERS = 26
 

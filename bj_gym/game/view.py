@@ -10,7 +10,7 @@ import numpy as np
 
 from bj_gym._compiled.jit import inlined
 from bj_gym._compiled.records import Array, Int8, Int16, Int32
-from bj_gym.actions import PLAYS, STAND
+from bj_gym.game.actions import PLAYS, STAND
 
 KEY_STEPS = np.cumprod([1, 22, 11, 8, 6, 5, 4, 4, 3, 3]).astype(np.int32)
 """A hand's key is the sum of one of these per card, indexed by value - 1.

@@ -6,7 +6,7 @@ from fractions import Fraction
 
 from bj_gym._inputs.errors import InputError
 from bj_gym._inputs.values import as_float, as_list
-from bj_gym.rules import Rules
+from bj_gym.game.rules import Rules
 
 MAX_BETS = 24
 DEFAULT_BETS = (1, 2, 4, 8)

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from bj_gym._inputs.errors import InputError
-from bj_gym.config import EnvConfig
+from bj_gym.game.config import EnvConfig
+from bj_gym.game.wagers import listed, read_bets
 from bj_gym.loading.options import (
     EnvKwargs,
     PolicyOptions,
@@ -15,7 +16,6 @@ from bj_gym.loading.options import (
 from bj_gym.loading.sources import PolicySource, read_source
 from bj_gym.policy.bound import BoundPolicy
 from bj_gym.policy.source import Source
-from bj_gym.wagers import listed, read_bets
 
 
 def load_policy(source: PolicySource, env_kwargs: EnvKwargs = None) -> BoundPolicy:

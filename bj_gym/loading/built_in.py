@@ -3,10 +3,11 @@
 from collections.abc import Callable
 
 from bj_gym._inputs.errors import slug
-from bj_gym.counting import SYSTEMS, Counting, CountSystem, load_count
 from bj_gym.formats.charts import ChartFile
+from bj_gym.game.counting import SYSTEMS, Counting, CountSystem, load_count
+from bj_gym.game.rules import Rules
+from bj_gym.game.wagers import Bets, read_bets
 from bj_gym.policy.source import Source
-from bj_gym.rules import Rules
 from bj_gym.strategy.base import Strategy
 from bj_gym.strategy.card_file import card_strategy
 from bj_gym.strategy.chart import basic_strategy
@@ -14,7 +15,6 @@ from bj_gym.strategy.composition import composition_strategy
 from bj_gym.strategy.counter import count_strategy
 from bj_gym.strategy.naive import RandomPlay, mimic_dealer, never_bust
 from bj_gym.strategy.perfect import PerfectPlayer
-from bj_gym.wagers import Bets, read_bets
 
 _FLAT_BETTORS: dict[str, Callable[[Rules], Strategy]] = {
     "basic": basic_strategy,

@@ -23,13 +23,13 @@ from typing import Any, TypeAlias
 
 from bj_gym._inputs.errors import InputError
 from bj_gym._inputs.values import as_int
-from bj_gym.config import MAX_SEATS, EnvConfig, read_config
-from bj_gym.counting import NO_COUNTING, Counting
+from bj_gym.game.config import MAX_SEATS, EnvConfig, read_config
+from bj_gym.game.counting import NO_COUNTING, Counting
+from bj_gym.game.pools import load_casinos
+from bj_gym.game.rules import Rules, RulesSource, load_rules
+from bj_gym.game.tasks import TASKS, find_task
+from bj_gym.game.wagers import Bets
 from bj_gym.policy.source import Source
-from bj_gym.pools import load_casinos
-from bj_gym.rules import Rules, RulesSource, load_rules
-from bj_gym.tasks import TASKS, find_task
-from bj_gym.wagers import Bets
 
 EnvKwargs: TypeAlias = Mapping[str, Any] | None
 _OVERRIDE_PREFIX = "the env that the arguments set, with its other settings from "

@@ -14,9 +14,9 @@ from bj_gym._compiled.records import Array
 from bj_gym._inputs.errors import InputError, short_repr, unknown
 from bj_gym._inputs.files import RUN_RECORD, file_identity
 from bj_gym._inputs.tensors import as_array, is_tensor
-from bj_gym.counting import are_tags, load_count
 from bj_gym.formats.charts import ChartFile
 from bj_gym.formats.q_table_files import json_table, load_array_file
+from bj_gym.game.counting import are_tags, load_count
 from bj_gym.loading.built_in import (
     BUILT_IN,
     built_in_name,
@@ -33,7 +33,7 @@ from bj_gym.policy.sb3.textbook import reads_textbook_states, textbook_source
 from bj_gym.policy.sb3.zip_file import load_zip
 from bj_gym.policy.source import Source, name_of
 
-PRETRAINED = "pretrained-ppo", "pretrained-dqn", "pretrained-counter"
+PRETRAINED = "pretrained-ppo", "pretrained-dqn", "pretrained-composition", "pretrained-counter"
 PolicySource: TypeAlias = (
     str | os.PathLike[str] | Policy | Source | Mapping[Any, Any] | Array | Callable[[Any], object]
 )

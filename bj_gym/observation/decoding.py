@@ -9,8 +9,8 @@ import numpy as np
 from bj_gym._compiled.jit import entry, specialised
 from bj_gym._compiled.records import Array, Float32, Int16, dtype_of
 from bj_gym._inputs.errors import InputError
+from bj_gym.game.view import View
 from bj_gym.observation.features import FEATURES, Feature, OneHot
-from bj_gym.view import View
 
 _HAND = "total", "soft", "pair", "up_card"
 _TOTAL, _SOFT, _PAIR, _UP = range(len(_HAND))

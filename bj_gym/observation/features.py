@@ -12,12 +12,12 @@ import numpy as np
 
 from bj_gym._compiled.jit import inlined
 from bj_gym._compiled.records import Array
-from bj_gym.actions import PLAYS
-from bj_gym.cards import DECK, full_shoe
-from bj_gym.config import MAX_BANKROLL, EnvConfig
-from bj_gym.rules import DOUBLES, MAX_HANDS, PEEKS, SURRENDERS, Rules
-from bj_gym.true_count import RULE_NUMBERS, Counts, count_bucket
-from bj_gym.view import View
+from bj_gym.game.actions import PLAYS
+from bj_gym.game.cards import DECK, full_shoe
+from bj_gym.game.config import MAX_BANKROLL, EnvConfig
+from bj_gym.game.rules import DOUBLES, MAX_HANDS, PEEKS, SURRENDERS, Rules
+from bj_gym.game.true_count import RULE_NUMBERS, Counts, count_bucket
+from bj_gym.game.view import View
 
 MAX_COUNT = 10
 """The discrete form clips the floored true count to plus or minus this."""

@@ -5,10 +5,10 @@ from functools import lru_cache
 import numpy as np
 
 from bj_gym._compiled.records import Array
-from bj_gym.actions import PLAYS, Action, actions_in
-from bj_gym.cards import ACE
-from bj_gym.rules import Rules
-from bj_gym.view import View
+from bj_gym.game.actions import PLAYS, Action, actions_in
+from bj_gym.game.cards import ACE
+from bj_gym.game.rules import Rules
+from bj_gym.game.view import View
 
 FORMAT = 2
 ENDING = 'End your reply with a line of "Answer:" and one legal play, such as "Answer: stand".'

@@ -8,9 +8,9 @@ import numpy as np
 from bj_gym._compiled.intrinsics import copy_into
 from bj_gym._compiled.jit import F, entry, inlined, unsigned, widened
 from bj_gym._compiled.records import Array
+from bj_gym.game.true_count import CountRecord, Counts, read_counts
+from bj_gym.game.view import View, legal_masks
 from bj_gym.observation.features import FEATURES, Feature, OneHot
-from bj_gym.true_count import CountRecord, Counts, read_counts
-from bj_gym.view import View, legal_masks
 
 Writer = Callable[[View, Counts, "Layout", Array, int], int]
 

@@ -14,19 +14,19 @@ import numpy as np
 
 from bj_gym._compiled.records import Array, copy_records
 from bj_gym._inputs.errors import InputError
-from bj_gym.actions import PLAYS, STAND
 from bj_gym.charts.table import PolicyTable
-from bj_gym.config import EnvConfig
-from bj_gym.counting import CountSystem
+from bj_gym.game.actions import PLAYS, STAND
+from bj_gym.game.config import EnvConfig
+from bj_gym.game.counting import CountSystem
+from bj_gym.game.rules import Rules, rules_name
+from bj_gym.game.view import legal_bets
+from bj_gym.game.wagers import listed
 from bj_gym.observation.encoding import Encoding, Observation, encoding_of
 from bj_gym.observation.recognising import fitting_encoding, outlined
 from bj_gym.policy.env_actions import ActionMap, any_bet, is_bet
 from bj_gym.policy.info import PolicyInfo
 from bj_gym.policy.memory import Memory
 from bj_gym.policy.protocol import State
-from bj_gym.rules import Rules, rules_name
-from bj_gym.view import legal_bets
-from bj_gym.wagers import listed
 
 Decide: TypeAlias = Callable[[Array, State, Array | None, bool], tuple[Array, State]]
 """Maps (views, state, episode starts, deterministic) to (outputs, next state).

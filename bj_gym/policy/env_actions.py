@@ -14,8 +14,8 @@ import numpy as np
 
 from bj_gym._compiled.jit import entry, inlined
 from bj_gym._compiled.records import Array
-from bj_gym.actions import PLAYS, STAND
-from bj_gym.view import as_played
+from bj_gym.game.actions import PLAYS, STAND
+from bj_gym.game.view import as_played
 
 _INT64 = np.dtype(np.int64)
 

@@ -9,13 +9,13 @@ import numpy as np
 from bj_gym._compiled.records import Array, new_records
 from bj_gym._inputs.errors import InputError
 from bj_gym._inputs.tensors import as_array, sum_tolerance
-from bj_gym.actions import HIT, STAND
-from bj_gym.cards import full_shoe
-from bj_gym.config import EnvConfig
+from bj_gym.game.actions import HIT, STAND
+from bj_gym.game.cards import full_shoe
+from bj_gym.game.config import EnvConfig
+from bj_gym.game.view import View
 from bj_gym.observation.encoding import Encoding, Observation, encoding_of
 from bj_gym.policy.bound import BoundPolicy, Decide, Label
 from bj_gym.policy.protocol import State
-from bj_gym.view import View
 
 Predict: TypeAlias = Callable[[Observation, Encoding, State, Array | None, bool], tuple[Any, State]]
 """A batched function like SB3's `predict`. It may return probabilities in place of actions."""

@@ -10,14 +10,14 @@ import numpy as np
 from bj_gym._compiled.records import Array
 from bj_gym._inputs.errors import InputError, short_repr, unknown
 from bj_gym._inputs.tensors import as_array, inference_mode, is_tensor, sum_tolerance
-from bj_gym.actions import PLAYS, Action, actions_in
-from bj_gym.cards import value_name
-from bj_gym.config import EnvConfig
+from bj_gym.game.actions import PLAYS, Action, actions_in
+from bj_gym.game.cards import value_name
+from bj_gym.game.config import EnvConfig
+from bj_gym.game.true_count import counts
 from bj_gym.observation.encoding import Encoding, Observation, encoding_of
 from bj_gym.policy.bound import BoundPolicy
 from bj_gym.policy.source import Source, WrappedFunction, name_of
 from bj_gym.policy.viewing import from_views
-from bj_gym.true_count import counts
 
 _BY_NAME = {action.name.lower(): action for action in Action} | {
     "insure": Action.INSURANCE,

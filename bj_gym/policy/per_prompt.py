@@ -11,17 +11,17 @@ from bj_gym._compiled.records import Array
 from bj_gym._inputs.errors import InputError, short_repr
 from bj_gym._inputs.values import as_int
 from bj_gym._system.progress import progress_bar
-from bj_gym.actions import PLAYS, STAND
-from bj_gym.config import EnvConfig
 from bj_gym.formats.replies import parse_reply
+from bj_gym.game.actions import PLAYS, STAND
+from bj_gym.game.config import EnvConfig
+from bj_gym.game.rules import Rules
+from bj_gym.game.view import View
 from bj_gym.observation.encoding import Encoding, Observation
 from bj_gym.observation.prompts import prompt_for, situation_codes
 from bj_gym.policy.bound import BoundPolicy
 from bj_gym.policy.per_hand import read_action_probs
 from bj_gym.policy.source import Source, WrappedFunction, name_of
 from bj_gym.policy.viewing import from_views
-from bj_gym.rules import Rules
-from bj_gym.view import View
 
 ReplyFunction: TypeAlias = Callable[[list[str]], Iterable[object]]
 

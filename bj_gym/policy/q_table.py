@@ -8,16 +8,16 @@ from typing import Any
 import numpy as np
 
 from bj_gym._compiled.records import Array
-from bj_gym.actions import HIT, STAND
-from bj_gym.cards import ACE, TEN
 from bj_gym.charts.cells import ORDERS, plays_of
 from bj_gym.charts.table import PolicyTable
-from bj_gym.config import EnvConfig
 from bj_gym.formats.q_tables import STATES, read_q_table
+from bj_gym.game.actions import HIT, STAND
+from bj_gym.game.cards import ACE, TEN
+from bj_gym.game.config import EnvConfig
+from bj_gym.game.situations import LEGAL_SETS, ROWS, row_of, situations
 from bj_gym.observation.encoding import Encoding, Observation
 from bj_gym.policy.bound import BoundPolicy, greedy_actions
 from bj_gym.policy.viewing import from_table, from_views
-from bj_gym.situations import LEGAL_SETS, ROWS, row_of, situations
 
 TEXTBOOK = {"rules": "sutton-barto"}
 

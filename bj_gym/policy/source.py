@@ -4,12 +4,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from bj_gym.config import EnvConfig
-from bj_gym.counting import Counting
+from bj_gym.game.config import EnvConfig
+from bj_gym.game.counting import Counting
+from bj_gym.game.rules import Rules
+from bj_gym.game.wagers import Bets
 from bj_gym.policy.bound import BoundPolicy
 from bj_gym.policy.info import PolicyInfo
-from bj_gym.rules import Rules
-from bj_gym.wagers import Bets
 
 
 @dataclass(frozen=True)

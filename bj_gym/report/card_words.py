@@ -5,11 +5,11 @@ from fractions import Fraction
 
 from bj_gym._system.console import counted
 from bj_gym._system.frames import Rows
-from bj_gym.cards import RANKS, value_name
 from bj_gym.charts.cells import SHOWN_ROWS, UP_CARDS, row_name
 from bj_gym.charts.html import MEANINGS, Codes
 from bj_gym.charts.index import Index
-from bj_gym.rules import Rules
+from bj_gym.game.cards import RANKS, value_name
+from bj_gym.game.rules import Rules
 from bj_gym.strategy.chart import basic_strategy
 from bj_gym.strategy.counter import CountStrategy
 

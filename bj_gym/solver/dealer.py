@@ -8,7 +8,7 @@ import numpy as np
 
 from bj_gym._compiled.jit import entry, inlined, kernel
 from bj_gym._compiled.records import Array
-from bj_gym.rules import Rules
+from bj_gym.game.rules import Rules
 from bj_gym.solver.hands import VALUES
 
 NATURAL = 5

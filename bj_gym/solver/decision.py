@@ -11,9 +11,10 @@ import numpy as np
 
 from bj_gym._compiled.records import Array
 from bj_gym._system.threads import in_threads
-from bj_gym.actions import INSURANCE, PLAYS, SPLIT, STAND, SURRENDER, Action, actions_in
-from bj_gym.cards import TEN
-from bj_gym.rules import Rules, load_rules
+from bj_gym.game.actions import INSURANCE, PLAYS, SPLIT, STAND, SURRENDER, Action, actions_in
+from bj_gym.game.cards import TEN
+from bj_gym.game.rules import Rules, load_rules
+from bj_gym.game.view import legal_masks
 from bj_gym.solver.dealer import Cases, removal_of
 from bj_gym.solver.game import Plays, may_run_out
 from bj_gym.solver.hands import (
@@ -25,7 +26,6 @@ from bj_gym.solver.hands import (
     hands_from,
     split_hands,
 )
-from bj_gym.view import legal_masks
 
 _MAX_CELLS = 2**17
 """The most hands x cases to solve at once, so that the work fits in the processor's cache."""

@@ -7,9 +7,9 @@ from functools import cached_property
 import numpy as np
 
 from bj_gym._compiled.records import Array
-from bj_gym.actions import DOUBLE, HIT, SPLIT, STAND, SURRENDER
-from bj_gym.cards import TEN
-from bj_gym.rules import Rules
+from bj_gym.game.actions import DOUBLE, HIT, SPLIT, STAND, SURRENDER
+from bj_gym.game.cards import TEN
+from bj_gym.game.rules import Rules
 from bj_gym.solver.dealer import Cases, removal_of
 from bj_gym.solver.hands import VALUES, Hands, all_hands, legal_sets
 from bj_gym.solver.splits import FIRST_TURN, MAX_SPLIT_HANDS, Split, Turn, same_rank_prob

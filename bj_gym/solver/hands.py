@@ -8,10 +8,10 @@ import numpy as np
 
 from bj_gym._compiled.records import Array
 from bj_gym._inputs.errors import InputError
-from bj_gym.actions import DOUBLE, HIT, SPLIT, STAND, SURRENDER
-from bj_gym.cards import ACE, TEN, Cards, parse_cards
-from bj_gym.rules import Rules
-from bj_gym.view import KEY_STEPS
+from bj_gym.game.actions import DOUBLE, HIT, SPLIT, STAND, SURRENDER
+from bj_gym.game.cards import ACE, TEN, Cards, parse_cards
+from bj_gym.game.rules import Rules
+from bj_gym.game.view import KEY_STEPS
 
 BUST = -1
 EARLY_OFFER = 1 << STAND | 1 << SURRENDER

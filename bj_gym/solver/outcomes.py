@@ -12,15 +12,15 @@ from typing import NamedTuple
 import numpy as np
 
 from bj_gym._compiled.records import Array, copy_records
-from bj_gym.actions import DOUBLE, HIT, INSURANCE, SPLIT, STAND, SURRENDER
-from bj_gym.cards import ACE, TEN, full_shoe
-from bj_gym.rules import Rules
+from bj_gym.game.actions import DOUBLE, HIT, INSURANCE, SPLIT, STAND, SURRENDER
+from bj_gym.game.cards import ACE, TEN, full_shoe
+from bj_gym.game.rules import Rules
+from bj_gym.game.view import legal_masks
 from bj_gym.solver.dealer import NATURAL, Cases, dealer_odds, removal_of
 from bj_gym.solver.hands import BUST, VALUES, Hands, all_hands, is_charlie, legal_sets
 from bj_gym.solver.policies import enumerate_views
 from bj_gym.solver.solution import game_of
 from bj_gym.solver.splits import Turn
-from bj_gym.view import legal_masks
 
 LOSES_TWO, LOSES, LOSES_HALF, PUSHES, WINS, WINS_NATURAL, WINS_TWO = range(7)
 ENDS = 14

@@ -8,12 +8,12 @@ from typing import NamedTuple
 import numpy as np
 
 from bj_gym._compiled.records import Array, copy_records, join_records, new_records
-from bj_gym.actions import INSURANCE, PLAYS, SPLIT, STAND, SURRENDER
-from bj_gym.cards import ACE, DECK
+from bj_gym.game.actions import INSURANCE, PLAYS, SPLIT, STAND, SURRENDER
+from bj_gym.game.cards import ACE, DECK
+from bj_gym.game.view import View, legal_masks
 from bj_gym.solver.game import Game
 from bj_gym.solver.hands import EARLY_OFFER, VALUES, Hands, offers_early_surrender
 from bj_gym.solver.splits import Split, Turn
-from bj_gym.view import View, legal_masks
 
 PolicyFn = Callable[[Array], Array]
 """Maps views to action probabilities, [view, play], after illegal actions have been replaced."""

@@ -14,9 +14,9 @@ from typing import NamedTuple
 import numpy as np
 
 from bj_gym._compiled.records import Array
-from bj_gym.actions import SPLIT
-from bj_gym.cards import ACE, TEN
-from bj_gym.rules import Rules
+from bj_gym.game.actions import SPLIT
+from bj_gym.game.cards import ACE, TEN
+from bj_gym.game.rules import Rules
 from bj_gym.solver.dealer import Cases, removal_of
 from bj_gym.solver.hands import VALUES, legal_sets, split_hands
 from bj_gym.solver.values import HandValues

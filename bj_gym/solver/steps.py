@@ -13,8 +13,9 @@ from typing import NamedTuple
 import numpy as np
 
 from bj_gym._compiled.records import Array
-from bj_gym.actions import INSURANCE, PLAYS, SPLIT, STAND, SURRENDER
-from bj_gym.cards import ACE, TEN
+from bj_gym.game.actions import INSURANCE, PLAYS, SPLIT, STAND, SURRENDER
+from bj_gym.game.cards import ACE, TEN
+from bj_gym.game.view import legal_masks
 from bj_gym.solver.game import Game
 from bj_gym.solver.hands import VALUES, offers_early_surrender
 from bj_gym.solver.policies import (
@@ -27,7 +28,6 @@ from bj_gym.solver.policies import (
 )
 from bj_gym.solver.splits import FIRST_TURN, Split, Turn
 from bj_gym.solver.values import HandValues
-from bj_gym.view import legal_masks
 
 _ONLY_STAND = 1 << STAND
 _UNIFORM_WEIGHT = 1e-100

@@ -9,8 +9,8 @@ import numpy as np
 
 from bj_gym._compiled.records import Array
 from bj_gym._inputs.errors import InputError
-from bj_gym.actions import HIT, STAND
-from bj_gym.rules import Rules
+from bj_gym.game.actions import HIT, STAND
+from bj_gym.game.rules import Rules
 from bj_gym.solver.hands import BUST
 from bj_gym.solver.outcomes import results, round_tree
 

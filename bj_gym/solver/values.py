@@ -11,9 +11,9 @@ import numpy as np
 
 from bj_gym._compiled.jit import entry, inlined
 from bj_gym._compiled.records import Array
-from bj_gym.actions import DOUBLE, HIT, PLAYS, STAND, SURRENDER
-from bj_gym.cards import ACE, TEN
-from bj_gym.rules import Rules
+from bj_gym.game.actions import DOUBLE, HIT, PLAYS, STAND, SURRENDER
+from bj_gym.game.cards import ACE, TEN
+from bj_gym.game.rules import Rules
 from bj_gym.solver.dealer import NATURAL, Cases, dealer_odds, removal_of
 from bj_gym.solver.hands import BUST, VALUES, Hands, is_charlie
 

@@ -10,20 +10,20 @@ import numpy as np
 from bj_gym._compiled.records import Array, new_records
 from bj_gym._inputs.errors import InputError
 from bj_gym._inputs.values import as_int
-from bj_gym.actions import PLAYS, STAND, Action
-from bj_gym.cards import Cards, full_shoe, parse_cards
 from bj_gym.charts.table import PolicyTable
-from bj_gym.config import EnvConfig
-from bj_gym.counting import CountSystem
+from bj_gym.game.actions import PLAYS, STAND, Action
+from bj_gym.game.cards import Cards, full_shoe, parse_cards
+from bj_gym.game.config import EnvConfig
+from bj_gym.game.counting import CountSystem
+from bj_gym.game.rules import MAX_HANDS, Rules
+from bj_gym.game.view import View
 from bj_gym.observation.encoding import Encoding, Observation
 from bj_gym.observation.recognising import Outline, fitting_encoding, outlined
 from bj_gym.policy.bound import BoundPolicy, unwrapped_env
 from bj_gym.policy.protocol import State
 from bj_gym.policy.source import Source
 from bj_gym.policy.viewing import from_table, from_views
-from bj_gym.rules import MAX_HANDS, Rules
 from bj_gym.solver.hands import all_hands, find_hand, legal_sets
-from bj_gym.view import View
 
 
 class Strategy(ABC):

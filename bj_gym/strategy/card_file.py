@@ -8,9 +8,9 @@ from bj_gym._inputs.errors import InputError, short_repr
 from bj_gym.charts.cells import codes_of, plays_of
 from bj_gym.charts.index import Index
 from bj_gym.charts.table import PolicyTable
-from bj_gym.counting import SYSTEMS, load_count
 from bj_gym.formats.charts import ChartFile
-from bj_gym.rules import Rules
+from bj_gym.game.counting import SYSTEMS, load_count
+from bj_gym.game.rules import Rules
 from bj_gym.strategy.base import TableStrategy
 from bj_gym.strategy.chart import basic_strategy
 from bj_gym.strategy.indices import with_indices

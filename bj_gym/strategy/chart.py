@@ -8,8 +8,6 @@ import numpy as np
 from bj_gym._compiled.records import Array
 from bj_gym._system.disk_cache import disk_cached
 from bj_gym._system.frames import frame_of
-from bj_gym.actions import PLAYS, SPLIT
-from bj_gym.cards import full_shoe, value_name
 from bj_gym.charts.cells import (
     SHOWN_ROWS,
     UP_CARDS,
@@ -21,8 +19,10 @@ from bj_gym.charts.cells import (
 )
 from bj_gym.charts.html import chart_html, displayed_codes
 from bj_gym.charts.table import PolicyTable
-from bj_gym.rules import Rules, RulesSource, load_rules, rules_name
-from bj_gym.situations import situations
+from bj_gym.game.actions import PLAYS, SPLIT
+from bj_gym.game.cards import full_shoe, value_name
+from bj_gym.game.rules import Rules, RulesSource, load_rules, rules_name
+from bj_gym.game.situations import situations
 from bj_gym.solver.game import Game
 from bj_gym.solver.policies import enumerate_views, evaluate_policy
 from bj_gym.solver.solution import game_of

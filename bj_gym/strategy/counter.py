@@ -10,14 +10,16 @@ import numpy as np
 
 from bj_gym._inputs.errors import InputError
 from bj_gym._inputs.values import as_choice, as_float, as_int
-from bj_gym.actions import Action
-from bj_gym.cards import Cards
 from bj_gym.charts.index import Index
 from bj_gym.charts.table import PolicyTable
-from bj_gym.counting import MAX_TAG, CountSource, CountSystem, load_count
 from bj_gym.formats.ramps import RampSource, read_ramp
-from bj_gym.rules import Rules, RulesSource, load_rules
-from bj_gym.situations import situations
+from bj_gym.game.actions import Action
+from bj_gym.game.cards import Cards
+from bj_gym.game.counting import MAX_TAG, CountSource, CountSystem, load_count
+from bj_gym.game.rules import Rules, RulesSource, load_rules
+from bj_gym.game.situations import situations
+from bj_gym.game.true_count import count_bucket
+from bj_gym.game.wagers import read_bets
 from bj_gym.strategy.base import TableStrategy
 from bj_gym.strategy.chart import basic_strategy
 from bj_gym.strategy.index_sets import chosen_indices
@@ -29,8 +31,6 @@ from bj_gym.strategy.removal import (
     correlation,
     effects_of_removal,
 )
-from bj_gym.true_count import count_bucket
-from bj_gym.wagers import read_bets
 
 _ROUNDS, _QUICK_ROUNDS, _NEAR_ZERO_EDGE = 40_000_000, 4_000_000, 6e-4
 """A short simulation gives the sign of each edge. The long one is needed if an edge is near 0."""

@@ -10,18 +10,18 @@ import numpy as np
 from bj_gym._compiled.records import Array
 from bj_gym._system.disk_cache import disk_cached
 from bj_gym._system.threads import in_threads
-from bj_gym.actions import HIT, INSURANCE, PLAYS
-from bj_gym.cards import ACE, TEN, full_shoe
 from bj_gym.charts.cells import by_situation
-from bj_gym.counting import HI_LO
-from bj_gym.rules import Rules
+from bj_gym.game.actions import HIT, INSURANCE, PLAYS
+from bj_gym.game.cards import ACE, TEN, full_shoe
+from bj_gym.game.counting import HI_LO
+from bj_gym.game.rules import Rules
+from bj_gym.game.view import legal_masks
 from bj_gym.solver.dealer import removal_of
 from bj_gym.solver.decision import insurance_values
 from bj_gym.solver.game import Game
 from bj_gym.solver.hands import VALUES, all_hands, hand_indices
 from bj_gym.solver.solution import game_of
 from bj_gym.strategy.chart import every_hand
-from bj_gym.view import legal_masks
 
 FITTED_SHOES = 200
 _MAX_HAND_LENGTH = 4

@@ -13,8 +13,6 @@ import numpy as np
 from bj_gym._compiled.records import Array
 from bj_gym._inputs.values import as_int
 from bj_gym._system.disk_cache import Tables, disk_cached
-from bj_gym.actions import DOUBLE, HIT, INSURANCE, PLAYS, SPLIT, STAND, SURRENDER, Action
-from bj_gym.cards import ACE, DECK, RANKS, value_name
 from bj_gym.charts.cells import (
     ORDERS,
     SHOWN_ROWS,
@@ -25,9 +23,11 @@ from bj_gym.charts.cells import (
     row_name,
 )
 from bj_gym.charts.index import Index
-from bj_gym.counting import CountSystem
-from bj_gym.rules import Rules
-from bj_gym.situations import FIRST_PAIR_ROW, INSURANCE_SITUATION, LEGAL_SETS, ROWS
+from bj_gym.game.actions import DOUBLE, HIT, INSURANCE, PLAYS, SPLIT, STAND, SURRENDER, Action
+from bj_gym.game.cards import ACE, DECK, RANKS, value_name
+from bj_gym.game.counting import CountSystem
+from bj_gym.game.rules import Rules
+from bj_gym.game.situations import FIRST_PAIR_ROW, INSURANCE_SITUATION, LEGAL_SETS, ROWS
 from bj_gym.solver.game import Game
 from bj_gym.strategy.chart import basic_strategy, every_hand
 from bj_gym.strategy.removal import SHARES

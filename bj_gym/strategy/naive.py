@@ -5,16 +5,16 @@ from dataclasses import replace
 import numpy as np
 
 from bj_gym._compiled.records import Array
-from bj_gym.actions import HIT, PLAYS, STAND
 from bj_gym.charts.cells import ORDERS, plays_of
 from bj_gym.charts.table import PolicyTable
-from bj_gym.config import EnvConfig
+from bj_gym.game.actions import HIT, PLAYS, STAND
+from bj_gym.game.config import EnvConfig
+from bj_gym.game.rules import Rules
+from bj_gym.game.situations import ROWS, row_of
+from bj_gym.game.view import legal_masks
 from bj_gym.observation.encoding import Encoding, Observation
 from bj_gym.policy.bound import BoundPolicy
-from bj_gym.rules import Rules
-from bj_gym.situations import ROWS, row_of
 from bj_gym.strategy.base import Strategy, TableStrategy
-from bj_gym.view import legal_masks
 
 
 def mimic_dealer(rules: Rules) -> TableStrategy:

@@ -17,9 +17,9 @@ from bj_gym.engine.autoplay import play_table
 from bj_gym.engine.luck import Luck
 from bj_gym.engine.state import new_tables, seed_tables
 from bj_gym.engine.tally import MAX_TALLIED, Tally
-from bj_gym.rules import Rules
-from bj_gym.true_count import count_buckets
-from bj_gym.view import View
+from bj_gym.game.rules import Rules
+from bj_gym.game.true_count import count_buckets
+from bj_gym.game.view import View
 
 ROUND_VARIANCE = 1.3
 """The rule of thumb by which Kelly bets are sized. Real rules give 1.2 to 1.4."""

@@ -5,8 +5,8 @@ from functools import lru_cache
 import numpy as np
 
 from bj_gym._compiled.records import Array
-from bj_gym.cards import DECK, PER_DECK, full_shoe
-from bj_gym.rules import Rules
+from bj_gym.game.cards import DECK, PER_DECK, full_shoe
+from bj_gym.game.rules import Rules
 from bj_gym.solver.game import Game
 
 STANDARD_GAME = Rules(decks=1, double_after_split=False, surrender="none")

@@ -8,9 +8,10 @@ import numpy as np
 
 from bj_gym._compiled.records import Array
 from bj_gym._inputs.errors import InputError
-from bj_gym.actions import DOUBLE, INSURANCE, PLAYS, STAND
-from bj_gym.cards import ACE
-from bj_gym.config import EnvConfig
+from bj_gym.game.actions import DOUBLE, INSURANCE, PLAYS, STAND
+from bj_gym.game.cards import ACE
+from bj_gym.game.config import EnvConfig
+from bj_gym.game.view import as_played
 from bj_gym.observation.encoding import Encoding, Observation
 from bj_gym.observation.recognising import Outline
 from bj_gym.policy.bound import BoundPolicy
@@ -19,7 +20,6 @@ from bj_gym.solver.outcomes import HandBatch
 from bj_gym.solver.sessions import BetStates, Session
 from bj_gym.strategy.base import Strategy
 from bj_gym.strategy.chart import basic_strategy
-from bj_gym.view import as_played
 
 _TIE = 1e-12
 """The margin for breaking ties, in favour of the smallest bet and of basic strategy."""

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from typing import cast
 
 from bj_gym._compiled.records import Array
-from bj_gym.actions import PLAYS, Action
-from bj_gym.counting import HI_LO, NO_COUNTING, Counting, CountSystem
-from bj_gym.rules import Rules
+from bj_gym.game.actions import PLAYS, Action
+from bj_gym.game.counting import HI_LO, NO_COUNTING, Counting, CountSystem
+from bj_gym.game.rules import Rules
+from bj_gym.game.true_count import counts, new_counter
 from bj_gym.strategy.base import Strategy
 from bj_gym.strategy.chart import basic_strategy
 from bj_gym.strategy.counter import CountStrategy, count_strategy
-from bj_gym.true_count import counts, new_counter
 
 STANDARDS = ("perfect", "chart", "count")
 

@@ -16,14 +16,14 @@ from bj_gym._inputs.files import write_file
 from bj_gym._inputs.settings import FORMAT, read_settings
 from bj_gym._inputs.values import as_choice, as_float, as_int
 from bj_gym._system.console import counted
-from bj_gym.cards import DECK, PER_DECK, value_name
 from bj_gym.charts.cells import SHOWN_ROWS, row_name
 from bj_gym.charts.index import Index
-from bj_gym.counting import CountSystem
-from bj_gym.rules import Rules
+from bj_gym.game.cards import DECK, PER_DECK, value_name
+from bj_gym.game.counting import CountSystem
+from bj_gym.game.rules import Rules
+from bj_gym.game.true_count import Counts, estimated_true_count, new_counter
 from bj_gym.strategy.chart import basic_strategy
 from bj_gym.strategy.counter import CountStrategy
-from bj_gym.true_count import Counts, estimated_true_count, new_counter
 
 _MISS_WEIGHT, _MAX_MISSES = 20, 5
 _CARDS_PER_ROW, _CARDS_WITHHELD = 7, 3

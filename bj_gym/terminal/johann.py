@@ -7,7 +7,8 @@ from types import MappingProxyType
 
 from bj_gym._inputs.errors import InputError
 from bj_gym._inputs.values import as_int
-from bj_gym.actions import Action
+from bj_gym.game.actions import Action
+from bj_gym.game.wagers import money
 from bj_gym.loading.binding import bind
 from bj_gym.loading.options import PolicyOptions
 from bj_gym.policy.bound import BoundPolicy
@@ -15,7 +16,6 @@ from bj_gym.terminal.layout import Picture
 from bj_gym.terminal.people import Person, Spot, floor_to_cents, read_amount
 from bj_gym.terminal.screen import QUIT
 from bj_gym.terminal.session import Options, Session
-from bj_gym.wagers import money
 
 MAX_SPOTS = 6
 _MAX_NAME_LENGTH = 20

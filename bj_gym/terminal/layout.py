@@ -9,8 +9,8 @@ from rich.text import Text
 
 from bj_gym.envs.drawing.scene import HandScene, Scene, SeatScene
 from bj_gym.envs.drawing.text import CARD_WIDTH, large_cards, small_cards
+from bj_gym.game.wagers import money
 from bj_gym.terminal.people import Spot, exact_fraction
-from bj_gym.wagers import money
 
 MIN_HAND_WIDTH = 13
 _SHOE_BAR_WIDTH = 20

@@ -10,9 +10,9 @@ import numpy as np
 from bj_gym._compiled.records import Array
 from bj_gym._inputs.errors import InputError, short_repr
 from bj_gym._system.console import printable
+from bj_gym.game.wagers import money
 from bj_gym.policy.bound import BoundPolicy
 from bj_gym.policy.memory import Memory
-from bj_gym.wagers import money
 
 CENT = Fraction(1, 100)
 _AMOUNT = re.compile(r"\$?([1-9]\d{0,2}(,\d{3})+|\d*)(\.\d{1,2})?")

@@ -12,23 +12,23 @@ import numpy as np
 
 from bj_gym._compiled.records import Array
 from bj_gym._inputs.values import as_float
-from bj_gym.actions import INSURANCE, STAND, Action, actions_in
-from bj_gym.cards import Cards, full_shoe
-from bj_gym.config import MAX_SEATS
 from bj_gym.engine.legal import dealer_has_natural
 from bj_gym.engine.live import LiveTable
 from bj_gym.engine.settle import immediate_natural_payout
 from bj_gym.engine.stacking import arrange, pick_cards
 from bj_gym.engine.state import BUST, INSURING, NATURAL, OVER, PLAYING, new_tables, seed_tables
 from bj_gym.envs.drawing.scene import face_down_draws, profit_in_view, scene_of
-from bj_gym.rules import Rules
+from bj_gym.game.actions import INSURANCE, STAND, Action, actions_in
+from bj_gym.game.cards import Cards, full_shoe
+from bj_gym.game.config import MAX_SEATS
+from bj_gym.game.rules import Rules
+from bj_gym.game.wagers import money
 from bj_gym.solver.decision import PlayValues, play_values
 from bj_gym.strategy.chart import basic_strategy
 from bj_gym.terminal.coach import Coach, play_name
 from bj_gym.terminal.layout import Picture
 from bj_gym.terminal.people import Person, Spot, exact_fraction, floor_to_cents
 from bj_gym.terminal.screen import Screen
-from bj_gym.wagers import money
 
 ADVICE = "a"
 CARD_PAUSE, PLAY_PAUSE, ROUND_PAUSE = 0.15, 0.5, 1.5

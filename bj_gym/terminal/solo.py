@@ -3,12 +3,12 @@
 from fractions import Fraction
 from types import MappingProxyType
 
-from bj_gym.actions import Action
+from bj_gym.game.actions import Action
+from bj_gym.game.wagers import money
 from bj_gym.policy.bound import BoundPolicy
 from bj_gym.terminal.layout import Picture
 from bj_gym.terminal.people import Person, Spot, floor_to_cents, read_amount
 from bj_gym.terminal.session import Options, Session
-from bj_gym.wagers import money
 
 
 class SoloGame(Session):

@@ -7,8 +7,8 @@ import gymnasium as gym
 from PIL import Image, ImageDraw
 
 import bj_agents
-from bj_gym.actions import PLAYS, Action
 from bj_gym.envs.drawing.pixels import HEIGHT, WIDTH, font
+from bj_gym.game.actions import PLAYS, Action
 
 ROUNDS, BAR = 6, 64
 agent = bj_agents.load("pretrained-counter")

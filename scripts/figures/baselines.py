@@ -1,7 +1,7 @@
 """Trains and scores the benchmark's baselines, and writes each row to the package's data file.
 
-    python scripts/baselines.py                             # all of them
-    python scripts/baselines.py memory recurrent-gru 1e7 0  # one row; leave words off for more
+    python scripts/figures/baselines.py                             # all of them
+    python scripts/figures/baselines.py memory recurrent-gru 1e7 0  # one row; leave words off for more
 
 Runs are kept in runs/baselines, so it can be stopped and taken up again. Several copies may run at
 once, one to a core, and will share the rows between them.
@@ -24,7 +24,7 @@ from bj_agents.memory.cells import CELLS
 from bj_agents.runs.tuning import TUNED
 from bj_gym._inputs.files import write_file
 from bj_gym.benchmark.baselines import DATA, Baseline, read_rows, rows_as_json
-from bj_gym.tasks import TASKS
+from bj_gym.game.tasks import TASKS
 
 FOLDER = Path("runs/baselines")
 SEEDS = 0, 1, 2

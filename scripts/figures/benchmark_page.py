@@ -10,11 +10,11 @@ from statistics import fmean
 import bj_gym
 from bj_gym.benchmark.baselines import Baseline
 from bj_gym.benchmark.seeds import Mean, mean_of_seeds
+from bj_gym.game.tasks import GIVEN_UP, LEAD, REGRET, SHARE, TASKS
 from bj_gym.report.plots.scores import draw_baselines, label_axes
-from bj_gym.tasks import GIVEN_UP, LEAD, REGRET, SHARE, TASKS
 from markdown_table import fill_marked, table
 
-ROOT = Path(__file__).resolve().parents[1]
+ROOT = Path(__file__).resolve().parents[2]
 BUDGETS = 10**6, 10**7, 10**8
 QUICK_TASKS = "play-payout", "goal", "memory-short", "memory"
 SCORE_NAMES = {REGRET: REGRET, LEAD: LEAD, SHARE: SHARE, GIVEN_UP: "goal regret"}

@@ -5,7 +5,7 @@ from pathlib import Path
 import bj_agents
 import bj_gym
 
-PICTURE = Path(__file__).resolve().parents[1] / "docs" / "demo.png"
+PICTURE = Path(__file__).resolve().parents[2] / "docs" / "demo.png"
 
 
 def main() -> None:

@@ -1,6 +1,6 @@
 """The experiments of docs/diagnosing.md. Each prints its table, and most draw a picture in docs/.
 
-python scripts/diagnose.py huber       # or gradient, fit or waiting; or none, for all
+python scripts/figures/diagnose.py huber       # or gradient, fit or waiting; or none, for all
 """
 
 import argparse
@@ -21,11 +21,11 @@ from torch import Tensor, nn
 import bj_agents
 import bj_gym
 from bj_gym import Action
-from bj_gym.cards import full_shoe, value_name
+from bj_gym.game.cards import full_shoe, value_name
 from bj_gym.report.plots.canvas import Picture, new_axes
 from markdown_table import header, row
 
-DOCS = Path(__file__).resolve().parents[1] / "docs"
+DOCS = Path(__file__).resolve().parents[2] / "docs"
 SEEDS = 0, 1, 2
 PLAYS = list(Action)[: Action.INSURANCE]
 LEGAL = slice(30, 36)

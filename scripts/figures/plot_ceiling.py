@@ -7,7 +7,7 @@ from typing import Any
 
 from bj_gym import count_strategy, grade_shoe
 from bj_gym.benchmark.scoring import SEED
-from bj_gym.counting import SYSTEMS
+from bj_gym.game.counting import SYSTEMS
 from bj_gym.report.plots.results import against_ceiling
 from bj_gym.report.rows import shoe_rows
 

@@ -1,7 +1,7 @@
 """Records seeded trajectories, solver values and stored runs' play, or compares with a record.
 
-python scripts/fingerprint.py write linux.npz
-python scripts/fingerprint.py check linux.npz    # on another system
+python scripts/platforms/fingerprint.py write linux.npz
+python scripts/platforms/fingerprint.py check linux.npz    # on another system
 """
 
 import argparse
@@ -16,7 +16,7 @@ import numpy as np
 import bj_agents
 import bj_gym
 
-STORED = Path(__file__).resolve().parents[1] / "tests" / "data"
+STORED = Path(__file__).resolve().parents[2] / "tests" / "data"
 TOLERANCES = {"cards": 0.0, "solver": 1e-12, "run": 0.0}
 Figures = Iterator[tuple[str, Any]]
 

@@ -11,7 +11,7 @@ enter() {  # Goes to a folder with the wheel and the tests, but without the pack
     python -m pip wheel --quiet --no-deps --wheel-dir . .
     rm -r bj_gym agents
     WHEEL=$(echo ./*.whl)
-    python scripts/fingerprint.py write linux.npz
+    python scripts/platforms/fingerprint.py write linux.npz
 }
 
 needs() {
@@ -38,7 +38,7 @@ part_lowest() (
     # Each "name>=1.2" of pyproject.toml becomes "name==1.2.*".
     sed -nE 's/^ +"([a-z0-9-]+)>=([0-9.]+).*/\1==\2.*/p' pyproject.toml > lowest.txt
     new_venv --constraint lowest.txt
-    python scripts/fingerprint.py check linux.npz
+    python scripts/platforms/fingerprint.py check linux.npz
     python -m pytest -q "${LIBRARY_TESTS[@]}"
 )
 
@@ -48,7 +48,7 @@ part_rllib() (
     first_block docs/recipes.md '```python title="rllib_ppo.py"' > rllib_ppo.py
     time python rllib_ppo.py | tee rllib.log
     grep regret rllib.log | tail -1 | grep -q 'regret [01]\.'
-    python scripts/fingerprint.py check linux.npz
+    python scripts/platforms/fingerprint.py check linux.npz
     python -m pytest -q "${LIBRARY_TESTS[@]}"
 )
 
@@ -74,7 +74,7 @@ part_windows() (
     export WINEPREFIX=$PWD/../wine WINEDEBUG=-all WINEDLLOVERRIDES=ucrtbase=n,b KMP_AFFINITY=disabled
     windows() { printf '%b' "${KEYS:-}" | wine ../python/python.exe "$@" 2>&1 | cat; }
 
-    windows scripts/fingerprint.py check linux.npz
+    windows scripts/platforms/fingerprint.py check linux.npz
     first_block README.md '```python' > readme.py
     windows readme.py
     windows -m bj_gym demo
@@ -95,5 +95,5 @@ part_arm() (
     TORCH=torch==2.9.1 install_abroad --platform=manylinux{_2_28,_2_27,_2_26,_2_24,2014}_aarch64 \
         --target ../python/lib/python3.12/site-packages
     qemu-aarch64 -cpu cortex-a72 -L ../python/aarch64-conda-linux-gnu/sysroot \
-        ../python/bin/python3.12 scripts/fingerprint.py check linux.npz
+        ../python/bin/python3.12 scripts/platforms/fingerprint.py check linux.npz
 )

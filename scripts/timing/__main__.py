@@ -10,8 +10,8 @@ from statistics import median
 from typing import Any
 
 import bj_gym
-from bj_gym.config import FORMS
-from bj_gym.tasks import TASKS
+from bj_gym.game.config import FORMS
+from bj_gym.game.tasks import TASKS
 from markdown_table import header, row
 from timing import peers
 from timing import workloads as load

@@ -20,13 +20,12 @@ import gymnasium as gym
 
 import bj_agents
 import bj_gym
-from bj_gym.tasks import TASKS
 from timing import workloads as load
 from timing.workloads import ID, RNG, Work, repeated
 
 SIZES = "small", "large"
 BETTING, TEXTBOOK = "CasinoBlackjackBetting-v0", "TextbookBlackjack-v0"
-ENV_IDS = ID, BETTING, TEXTBOOK, *(f"bj_gym/{task}-v0" for task in TASKS)
+ENV_IDS = ID, BETTING, TEXTBOOK, *(name for name in gym.registry if name.startswith("bj_gym/"))
 RULES = {"decks": 1, "max_hands": 2}, {"decks": 8, "hit_soft_17": True, "resplit_aces": True}
 TABLES = 16, 4096
 NET = "pretrained-ppo"
@@ -219,7 +218,7 @@ def _record(shoes: int) -> None:
 
 
 def _session(rounds: int) -> Any:
-    session: dict[str, Any] = TASKS["goal"].env_kwargs | {"rounds": rounds}
+    session: dict[str, Any] = gym.spec("bj_gym/goal-v0").kwargs | {"rounds": rounds}
     return bj_gym.grade_session("basic", **session)
 
 

@@ -12,7 +12,6 @@ import gymnasium as gym
 import numpy as np
 
 import bj_gym
-from bj_gym.cards import full_shoe
 
 T = TypeVar("T")
 ID = "CasinoBlackjack-v0"
@@ -32,6 +31,7 @@ FIRST_USES = {
 }
 STEP_AND_GRADE = "-c", f"{FIRST_STEP}; import bj_gym; bj_gym.grade('mimic', 'stardust')"
 PLAN = "-m", "bj_gym", "plan", "--count", "hi-lo"
+_SIX_DECKS = np.array([24] * 9 + [96])
 RNG = np.random.default_rng(0)
 
 Work = Callable[[], int]
@@ -84,7 +84,7 @@ def simulation(threads: int, policy: Any = "basic") -> Work:
 def solve_new_shoe() -> int:
     """Each shoe is another, so that nothing is cached."""
     return int(
-        abs(bj_gym.solve("stardust", (full_shoe(6) - RNG.integers(3, size=10)).tolist()).ev) < 1
+        abs(bj_gym.solve("stardust", (_SIX_DECKS - RNG.integers(3, size=10)).tolist()).ev) < 1
     )
 
 

@@ -11,9 +11,9 @@ import bj_agents
 from bj_agents import counter
 from bj_agents.runs.agent import SHIPPED
 from bj_gym import Action, card_weights, grade, grade_shoe, plot_card_weights, simulate, solve
-from bj_gym.cards import full_shoe
+from bj_gym.game.cards import full_shoe
+from bj_gym.game.tasks import TASKS
 from bj_gym.loading.sources import PRETRAINED
-from bj_gym.tasks import TASKS
 
 COUNTER = "pretrained-counter"
 

@@ -5,7 +5,7 @@ import pytest
 
 import bj_agents
 from bj_gym import grade, load_rules, simulate
-from bj_gym.counting import HI_LO
+from bj_gym.game.counting import HI_LO
 
 
 @pytest.mark.slow

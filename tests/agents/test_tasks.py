@@ -10,7 +10,7 @@ from bj_agents.runs.training import SavedAndStopped
 from bj_gym import load_policy
 from bj_gym._inputs.errors import InputError
 from bj_gym.benchmark.fairness import check_fit, fairness_notes
-from bj_gym.tasks import TASKS
+from bj_gym.game.tasks import TASKS
 
 LEARNERS = {name: task.learners for name, task in TASKS.items()}
 PAIRS = [(task, learner) for task, learners in LEARNERS.items() for learner in learners]

@@ -16,7 +16,7 @@ from bj_agents.runs.registry import ALGORITHMS, make_settings, new_learners, set
 from bj_agents.runs.tuning import TUNED
 from bj_agents.sweeps.plan import Sweep
 from bj_gym import grade
-from bj_gym.tasks import TASKS
+from bj_gym.game.tasks import TASKS
 
 
 @pytest.mark.parametrize("algorithm", ALGORITHMS)

@@ -14,7 +14,7 @@ from bj_gym import baselines, score
 from bj_gym._inputs.errors import InputError
 from bj_gym.benchmark.baselines import DATA, read_rows
 from bj_gym.benchmark.seeds import mean_of_seeds
-from bj_gym.tasks import TASKS
+from bj_gym.game.tasks import TASKS
 from places import DATA as DATA_FILES
 from places import ROOT
 
@@ -41,7 +41,7 @@ def test_the_rows_are_versioned_and_make_a_frame():
 
 @pytest.mark.slow
 def test_the_script_makes_one_row_again_and_keeps_it(tmp_path):
-    command = [sys.executable, ROOT / "scripts" / "baselines.py", "--out", "rows.json"]
+    command = [sys.executable, ROOT / "scripts" / "figures" / "baselines.py", "--out", "rows.json"]
     for _ in range(2):
         subprocess.run([*command, "goal", "basic-best-bets"], cwd=tmp_path, check=True)
     (row,) = read_rows(tmp_path / "rows.json")

@@ -13,7 +13,7 @@ import bj_agents
 from bj_gym import Action, basic_strategy, grade, load_policy, per_hand, score, solve
 from bj_gym._inputs.errors import InputError
 from bj_gym.benchmark.fairness import fairness_notes
-from bj_gym.tasks import TASKS
+from bj_gym.game.tasks import TASKS
 from places import DATA
 from playing import PLAY
 from recording import STORED

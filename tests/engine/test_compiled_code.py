@@ -182,7 +182,7 @@ def test_after_the_warm_up_no_first_job_compiles(tmp_path):
         return sorted(tmp_path.rglob("*.nbc"))
 
     compiled = run("-m", "bj_gym", "warm-up")
-    jobs = runpy.run_path(ROOT / "scripts" / "workloads.py")["FIRST_USES"]
+    jobs = runpy.run_path(ROOT / "scripts" / "timing" / "workloads.py")["FIRST_USES"]
     assert compiled
     for name, job in jobs.items():
         assert run(*job) == compiled, name

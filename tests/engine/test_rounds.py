@@ -7,12 +7,12 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from bj_gym import Action, Rules
-from bj_gym.cards import full_shoe
 from bj_gym.engine.live import LiveTable
 from bj_gym.engine.shoe import random_below
 from bj_gym.engine.state import OVER, STOOD, new_tables, seed_tables
 from bj_gym.envs.drawing.scene import scene_of
-from bj_gym.view import legal_masks
+from bj_gym.game.cards import full_shoe
+from bj_gym.game.view import legal_masks
 from playing import PLAY, any_rules, play, random_legal, seeds
 
 

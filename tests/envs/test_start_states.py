@@ -4,8 +4,8 @@ import gymnasium as gym
 import numpy as np
 import pytest
 
-from bj_gym.cards import full_shoe
-from bj_gym.counting import SYSTEMS
+from bj_gym.game.cards import full_shoe
+from bj_gym.game.counting import SYSTEMS
 from playing import PLAY, same
 
 SAMPLES = 20_000

@@ -12,13 +12,13 @@ from hypothesis import strategies as st
 
 import bj_agents
 import bj_gym
-from bj_gym.config import read_config
-from bj_gym.counting import HI_LO, SYSTEMS
 from bj_gym.evaluation import references
 from bj_gym.evaluation.advice import STRONGEST_SYSTEM, AdviceTable, advice_tables, observed_by
 from bj_gym.evaluation.comparison_text import standing_rows
 from bj_gym.evaluation.leads import Lead
 from bj_gym.evaluation.standings import Standing
+from bj_gym.game.config import read_config
+from bj_gym.game.counting import HI_LO, SYSTEMS
 from bj_gym.policy.q_table import TEXTBOOK
 
 SMALL = {"decks": 2, "max_hands": 1}

@@ -17,12 +17,12 @@ import settings_page
 from bj_agents.runs.registry import ALGORITHMS
 from bj_gym import Rules
 from bj_gym.cli import app
-from bj_gym.config import BETTING_ARGUMENTS, PLAY_ARGUMENTS, read_config
 from bj_gym.envs.single import BettingEnv, BlackjackEnv
 from bj_gym.envs.textbook import TextbookEnv
 from bj_gym.envs.vector import BlackjackVectorEnv
-from bj_gym.rules import casinos
-from bj_gym.tasks import TASKS
+from bj_gym.game.config import BETTING_ARGUMENTS, PLAY_ARGUMENTS, read_config
+from bj_gym.game.rules import casinos
+from bj_gym.game.tasks import TASKS
 from markdown_table import MARKED
 from places import PAGES, ROOT
 
@@ -41,7 +41,7 @@ def test_links_lead_somewhere(page):
 
 @pytest.mark.slow
 def test_the_site_builds_with_no_warning_and_has_every_name_and_notebook(tmp_path):
-    for folder in ("docs", "bj_gym", "agents"):
+    for folder in ("docs", "bj_gym", "agents", "scripts"):
         shutil.copytree(ROOT / folder, tmp_path / folder)
     shutil.copy(ROOT / "mkdocs.yml", tmp_path)
     notebooks = sorted(tmp_path.glob("docs/notebooks/*.ipynb"))
@@ -86,7 +86,8 @@ def test_every_command_task_and_env_argument_is_listed():
     for page, names in {
         "cli.md": typer.main.get_command(app).commands,
         "benchmark.md": TASKS,
-        "env.md": PLAY_ARGUMENTS + BETTING_ARGUMENTS,
+        "env.md": PLAY_ARGUMENTS,
+        "betting-env.md": BETTING_ARGUMENTS,
     }.items():
         assert [name for name in names if f" `{name}`" not in text_of(page)] == []
 

@@ -5,14 +5,14 @@ import runpy
 
 import pytest
 
-from bj_gym.tasks import TASKS
+from bj_gym.game.tasks import TASKS
 from markdown_table import MARKED
 from places import ROOT
 
 
 @pytest.fixture(scope="module")
 def script():
-    return runpy.run_path(ROOT / "scripts" / "benchmark_page.py")
+    return runpy.run_path(ROOT / "scripts" / "figures" / "benchmark_page.py")
 
 
 def test_the_tables_are_made_from_the_rows(script):

@@ -27,8 +27,8 @@ from bj_gym import (
     policy_values,
     simulate,
 )
-from bj_gym.config import FORMS
 from bj_gym.formats.q_tables import STATES
+from bj_gym.game.config import FORMS
 from playing import BETTING, PLAY
 
 ZEN = {"rules": "caesars", "count": "zen"}

@@ -21,7 +21,7 @@ from bj_gym import (
 )
 from bj_gym._compiled.records import new_records
 from bj_gym.datasets.prompts import prompt_lines
-from bj_gym.view import View
+from bj_gym.game.view import View
 from places import START_METHOD
 from playing import BETTING, PLAY
 

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from bj_gym import Action, count_strategy, load_policy, solve
-from bj_gym.cards import RANKS
 from bj_gym.charts.cells import SHOWN_ROWS, row_name
+from bj_gym.game.cards import RANKS
 from bj_gym.report.card_words import HOW_TO_READ, INDEX_KEY, index_rows
 from bj_gym.strategy.chart import basic_strategy
 from random_games import CASES, random_rules

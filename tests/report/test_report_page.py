@@ -8,8 +8,8 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 import bj_gym
-from bj_gym.actions import Action
 from bj_gym.evaluation.hand_words import CARD_WORDS
+from bj_gym.game.actions import Action
 
 NAME = '<img src=x onerror="document.title=1">&' + "long" * 20
 CHROMIUM = next(

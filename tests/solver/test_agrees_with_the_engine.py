@@ -4,15 +4,15 @@ import numpy as np
 import pytest
 
 from bj_gym import Action, composition_strategy, grade, load_rules, simulate, solve
-from bj_gym.cards import RANKS
 from bj_gym.charts.table import PolicyTable
 from bj_gym.engine.live import LiveTable
 from bj_gym.engine.state import OVER, new_tables, seed_tables
+from bj_gym.game.cards import RANKS
+from bj_gym.game.situations import INSURANCE_SITUATION, SITUATIONS
+from bj_gym.game.view import legal_masks
 from bj_gym.loading.binding import bind
 from bj_gym.loading.options import PolicyOptions
-from bj_gym.situations import INSURANCE_SITUATION, SITUATIONS
 from bj_gym.strategy.base import TableStrategy
-from bj_gym.view import legal_masks
 from playing import CHOICES, first_legal, rules_from
 
 STAND, HIT, DOUBLE, SPLIT, SURRENDER, INSURANCE = Action

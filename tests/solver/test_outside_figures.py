@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 
 from bj_gym import Action, Rules, basic_strategy, grade, load_rules, simulate, solve
-from bj_gym.cards import full_shoe
 from bj_gym.charts.cells import SHOWN_ROWS
+from bj_gym.game.cards import full_shoe
 from bj_gym.solver.dealer import Cases, dealer_odds
 from bj_gym.strategy.ramps import measure
 from places import DATA

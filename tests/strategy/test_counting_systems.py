@@ -6,7 +6,7 @@ import gymnasium as gym
 import pytest
 
 from bj_gym import Action, compare, count_strategy, load_rules, simulate
-from bj_gym.counting import SYSTEMS
+from bj_gym.game.counting import SYSTEMS
 from bj_gym.strategy.chart import basic_strategy
 from bj_gym.strategy.removal import STANDARD_GAME, effects_of_removal
 from playing import BETTING, play

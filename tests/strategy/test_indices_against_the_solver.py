@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from bj_gym import Action, count_strategy, load_rules
-from bj_gym.cards import RANKS, full_shoe
 from bj_gym.charts.cells import SHOWN_ROWS, row_name
-from bj_gym.counting import SYSTEMS
-from bj_gym.situations import LEGAL_SETS
+from bj_gym.game.cards import RANKS, full_shoe
+from bj_gym.game.counting import SYSTEMS
+from bj_gym.game.situations import LEGAL_SETS
 from bj_gym.solver.game import Game
 from bj_gym.strategy.chart import basic_strategy, every_hand
 from bj_gym.strategy.indices import typical_shoe

@@ -19,12 +19,12 @@ from bj_gym import (
 from bj_gym._compiled.records import new_records
 from bj_gym._inputs.errors import InputError
 from bj_gym.bankroll.planning import moments
-from bj_gym.counting import HI_LO, SYSTEMS, load_count
 from bj_gym.evaluation.rollout.lockstep import Lockstep
+from bj_gym.game.counting import HI_LO, SYSTEMS, load_count
+from bj_gym.game.true_count import count_buckets, counts, new_counter
+from bj_gym.game.view import View
 from bj_gym.loading.binding import bind
 from bj_gym.loading.options import PolicyOptions
-from bj_gym.true_count import count_buckets, counts, new_counter
-from bj_gym.view import View
 
 RAMP = {1: 2, 2: 4, 3: 8}
 

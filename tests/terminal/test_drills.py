@@ -7,7 +7,7 @@ import re
 import numpy as np
 
 from bj_gym import Action, count_strategy, load_rules
-from bj_gym.counting import SYSTEMS
+from bj_gym.game.counting import SYSTEMS
 from bj_gym.terminal import drills
 from bj_gym.terminal.drills import Progress
 

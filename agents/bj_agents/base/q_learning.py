@@ -17,8 +17,6 @@ from bj_gym._compiled.jit import entry, inlined, kernel
 from bj_gym._compiled.records import Array, Int16, Int32, new_records
 from bj_gym._inputs.errors import InputError
 from bj_gym._inputs.values import number
-from bj_gym.actions import INSURANCE, PLAYS, SPLIT, STAND
-from bj_gym.cards import DECK, PER_DECK
 from bj_gym.engine.legal import ONLY_STAND, legal_actions
 from bj_gym.engine.others import play_others
 from bj_gym.engine.rounds import act, deal, open_round
@@ -26,12 +24,14 @@ from bj_gym.engine.shoe import random_below
 from bj_gym.engine.state import MAX_CARDS, OVER, PEEK_ACE, Table, seed_tables
 from bj_gym.engine.viewing import current_situation, fill_unseen
 from bj_gym.envs.tables import others_plays, tables_for
+from bj_gym.game.actions import INSURANCE, PLAYS, SPLIT, STAND
+from bj_gym.game.cards import DECK, PER_DECK
+from bj_gym.game.rules import MAX_HANDS
+from bj_gym.game.situations import SITUATIONS
+from bj_gym.game.true_count import CountRecord, count_bucket, read_counts
+from bj_gym.game.view import View
 from bj_gym.observation.encoding import encoding_of
 from bj_gym.observation.features import MAX_COUNT
-from bj_gym.rules import MAX_HANDS
-from bj_gym.situations import SITUATIONS
-from bj_gym.true_count import CountRecord, count_bucket, read_counts
-from bj_gym.view import View
 
 _STEPS_PER_CALLBACK = 250_000
 VALUE, VISITS, WEIGHTS = range(3)

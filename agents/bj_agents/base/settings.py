@@ -16,12 +16,12 @@ from bj_gym._inputs.values import (
     setting,
     whole,
 )
-from bj_gym.config import BETTING_ARGUMENTS, MAX_SEATS, PLAY_ARGUMENTS, EnvConfig, read_config
-from bj_gym.counting import load_count
-from bj_gym.pools import load_casinos
-from bj_gym.rules import Rules
-from bj_gym.tasks import task_name
-from bj_gym.wagers import read_bets
+from bj_gym.game.config import BETTING_ARGUMENTS, MAX_SEATS, PLAY_ARGUMENTS, EnvConfig, read_config
+from bj_gym.game.counting import load_count
+from bj_gym.game.pools import load_casinos
+from bj_gym.game.rules import Rules
+from bj_gym.game.tasks import task_name
+from bj_gym.game.wagers import read_bets
 
 STEPS = whole(1, 10**12)
 STEPS_OR_SHARE = whole(1, 10**12)

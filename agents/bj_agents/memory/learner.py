@@ -17,9 +17,9 @@ from bj_agents.memory.checks import StateLayout, find_cell, memory_name
 from bj_gym._compiled.records import Array
 from bj_gym._inputs.errors import InputError
 from bj_gym._inputs.values import number, setting, whole
-from bj_gym.actions import PLAYS, STAND
+from bj_gym.game.actions import PLAYS, STAND
+from bj_gym.game.wagers import DEFAULT_BETS
 from bj_gym.policy.protocol import State
-from bj_gym.wagers import DEFAULT_BETS
 
 Env = gymnasium.vector.VectorEnv[Array, Array, Array]
 

@@ -13,7 +13,7 @@ from bj_agents.runs.folder import Run
 from bj_agents.runs.registry import new_learners
 from bj_gym._compiled.records import Array
 from bj_gym._inputs.errors import InputError
-from bj_gym.config import OBSERVATION_ARGUMENTS, EnvConfig, read_config
+from bj_gym.game.config import OBSERVATION_ARGUMENTS, EnvConfig, read_config
 from bj_gym.observation.encoding import Encoding, Observation, encoding_of
 from bj_gym.policy.bound import BoundPolicy
 from bj_gym.policy.observing import from_observations
@@ -150,7 +150,7 @@ def load(run_dir: str | os.PathLike[str], *, memory: str | type | None = None) -
     """Load a trained agent. This reads weights only, and runs no pickled code.
 
     Arguments:
-        run_dir: a run folder, or "pretrained-ppo", "pretrained-dqn" or "pretrained-counter".
+        run_dir: a run folder, or the name of an agent that ships, such as "pretrained-ppo".
         memory: for a run with a custom recurrent cell, its class or "FILE.py:CLASS".
 
     Returns:

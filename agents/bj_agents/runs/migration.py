@@ -4,8 +4,8 @@ from typing import Any
 
 from bj_agents.base.settings import STEPS, STEPS_PER_ROUND, Settings, steps_of
 from bj_agents.runs.tuning import TUNED, names_at_tuned_values, tunable_names
-from bj_gym.config import BETTING_ARGUMENTS
-from bj_gym.tasks import TASKS
+from bj_gym.game.config import BETTING_ARGUMENTS
+from bj_gym.game.tasks import TASKS
 
 _PLAYS_PER_ROUND = 1.32
 """Mean plays per round on stardust. Outside a task, format 1 counted plays or rounds as steps."""

@@ -17,12 +17,12 @@ from bj_agents.runs.registry import make_settings, new_learners, normalize_keys
 from bj_gym._inputs.errors import InputError
 from bj_gym._system.extras import require
 from bj_gym._system.signals import on_stop_signals
-from bj_gym.config import EnvConfig
 from bj_gym.evaluation.exact.grading import exact_regret
 from bj_gym.evaluation.exact.value_fit import value_fit
 from bj_gym.evaluation.learning_curve import LeadTracker, quick_grade
 from bj_gym.evaluation.sessions import session_grade
 from bj_gym.evaluation.shoes.limits import shoe_runs_out
+from bj_gym.game.config import EnvConfig
 from bj_gym.loading.binding import bind_as_trained, bind_in_casinos
 from bj_gym.loading.options import PolicyOptions
 

@@ -6,9 +6,9 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnvStepReturn
 
 from bj_agents.sb3.vec_env import BlackjackVecEnv
 from bj_gym._compiled.records import Array
-from bj_gym.actions import PLAYS, STAND
-from bj_gym.config import EnvConfig
 from bj_gym.envs.batch import Outcome
+from bj_gym.game.actions import PLAYS, STAND
+from bj_gym.game.config import EnvConfig
 from bj_gym.observation.encoding import encoding_of
 
 

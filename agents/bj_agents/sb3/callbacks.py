@@ -9,10 +9,10 @@ from stable_baselines3.common.callbacks import BaseCallback
 from bj_gym._inputs.values import as_int
 from bj_gym.evaluation.learning_curve import LeadTracker, quick_grade
 from bj_gym.evaluation.shoes.limits import check_solvable
+from bj_gym.game.rules import RulesSource
 from bj_gym.loading.binding import bind_as_trained, bind_in_casinos
 from bj_gym.loading.options import PolicyOptions
 from bj_gym.policy.bound import BoundPolicy
-from bj_gym.rules import RulesSource
 
 _METRICS = (
     "regret",

@@ -8,8 +8,8 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from bj_gym._compiled.records import Array
-from bj_gym.cards import RANKS, SUITS
 from bj_gym.envs.drawing.scene import HandScene, Scene, SeatScene
+from bj_gym.game.cards import RANKS, SUITS
 
 WIDTH, HEIGHT = 800, 480
 _SUPERSAMPLE = 2  # Drawn at this multiple and scaled down, for smooth edges.

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from rich.text import Text
 
 from bj_gym._system.console import has_unicode, new_console
-from bj_gym.cards import RANKS, SUIT_SYMBOLS, SUITS
 from bj_gym.envs.drawing.scene import HandScene, Scene
+from bj_gym.game.cards import RANKS, SUIT_SYMBOLS, SUITS
 
 _BLACK, _RED, _BACK = "bold grey0 on grey93", "bold red3 on grey93", "grey93 on blue3"
 CARD_WIDTH = 5

@@ -5,9 +5,9 @@ from collections.abc import Callable
 import numpy as np
 
 from bj_gym._compiled.records import Array, copy_records
-from bj_gym.actions import INSURANCE, PLAYS, STAND, SURRENDER
-from bj_gym.cards import ACE
-from bj_gym.rules import Rules
+from bj_gym.game.actions import INSURANCE, PLAYS, STAND, SURRENDER
+from bj_gym.game.cards import ACE
+from bj_gym.game.rules import Rules
 from bj_gym.solver.hands import EARLY_OFFER, offers_early_surrender
 from bj_gym.solver.outcomes import HandBatch, RoundTree
 

@@ -18,21 +18,22 @@ from bj_gym._compiled.records import Array
 from bj_gym._inputs.errors import InputError
 from bj_gym._inputs.values import as_float, as_int
 from bj_gym._system.frames import records_html
-from bj_gym.actions import INSURANCE, PLAYS, SPLIT, STAND, Action
-from bj_gym.cards import ACE, DECK, PER_DECK, RANKS, TEN, Cards, full_shoe, parse_cards
-from bj_gym.config import EnvConfig
 from bj_gym.engine.stacking import stack_pairs
 from bj_gym.evaluation.exact.before_peek import insure, play_probs
 from bj_gym.evaluation.exact.repeatable import repeatable
 from bj_gym.evaluation.results import Result, read_seed, result_fields
 from bj_gym.evaluation.rollout.lockstep import Lockstep
+from bj_gym.game.actions import INSURANCE, PLAYS, SPLIT, STAND, Action
+from bj_gym.game.cards import ACE, DECK, PER_DECK, RANKS, TEN, Cards, full_shoe, parse_cards
+from bj_gym.game.config import EnvConfig
+from bj_gym.game.rules import Rules, RulesSource
+from bj_gym.game.view import KEY_STEPS, as_played
 from bj_gym.loading.binding import bind
 from bj_gym.loading.options import EnvKwargs, PolicyOptions, playing_alone
 from bj_gym.loading.sources import PolicySource
 from bj_gym.policy.bound import BoundPolicy
 from bj_gym.policy.per_hand import read_action
 from bj_gym.policy.viewing import from_views
-from bj_gym.rules import Rules, RulesSource
 from bj_gym.solver.dealer import NATURAL, removal_of
 from bj_gym.solver.hands import VALUES, all_hands, find_hand, hand_indices, offers_early_surrender
 from bj_gym.solver.outcomes import (
@@ -47,7 +48,6 @@ from bj_gym.solver.outcomes import (
     round_tree,
 )
 from bj_gym.solver.splits import FIRST_TURN, MAX_SPLIT_HANDS, Turn, same_rank_prob
-from bj_gym.view import KEY_STEPS, as_played
 
 _TABLES = 8192
 _SPLIT_RESULTS = [LOSES_TWO, LOSES, PUSHES, WINS, WINS_TWO]  # -2 to 2

@@ -10,25 +10,25 @@ import numpy as np
 
 from bj_gym._compiled.records import Array
 from bj_gym._system.frames import Records, records_html
-from bj_gym.actions import INSURANCE, PLAYS, STAND, Action
-from bj_gym.cards import ACE, value_name
-from bj_gym.config import EnvConfig, read_config
 from bj_gym.evaluation.exact.hints import hints_for
 from bj_gym.evaluation.exact.played_chart import PlayedChart, played_cells
 from bj_gym.evaluation.exact.repeatable import UngradableError, repeatable
 from bj_gym.evaluation.mistakes import DOES, Mistake
 from bj_gym.evaluation.results import Result, result_fields
+from bj_gym.game.actions import INSURANCE, PLAYS, STAND, Action
+from bj_gym.game.cards import ACE, value_name
+from bj_gym.game.config import EnvConfig, read_config
+from bj_gym.game.rules import Rules, RulesSource, read_shoe, rules_name
+from bj_gym.game.view import legal_masks
 from bj_gym.loading.binding import bind_in_casinos
 from bj_gym.loading.options import EnvKwargs, PolicyOptions, playing_alone, with_task
 from bj_gym.loading.sources import PolicySource
 from bj_gym.policy.bound import BoundPolicy
-from bj_gym.rules import Rules, RulesSource, read_shoe, rules_name
 from bj_gym.solver.hands import VALUES, all_hands
 from bj_gym.solver.policies import Decisions, evaluate_policy
 from bj_gym.solver.solution import game_of, solve
 from bj_gym.solver.values import best_plays
 from bj_gym.strategy.chart import basic_strategy
-from bj_gym.view import legal_masks
 
 _SMALLEST_COST, _COLLAPSE_THRESHOLD = 1e-13, 0.98
 

@@ -10,20 +10,20 @@ from bj_gym._compiled.records import Array, copy_records, join_records
 from bj_gym._inputs.errors import InputError
 from bj_gym._inputs.tensors import TensorFriendly, as_array
 from bj_gym._system.extras import require
-from bj_gym.actions import HIT, PLAYS, STAND, Action
-from bj_gym.cards import ACE
 from bj_gym.engine.advance import insurance_advance
 from bj_gym.evaluation.exact.repeatable import repeatable
 from bj_gym.evaluation.results import Result, result_fields
+from bj_gym.game.actions import HIT, PLAYS, STAND, Action
+from bj_gym.game.cards import ACE
+from bj_gym.game.rules import RulesSource, hit_or_stand_rules, read_shoe
+from bj_gym.game.view import legal_masks
 from bj_gym.loading.binding import bind_in_casinos
 from bj_gym.loading.options import EnvKwargs, PolicyOptions, playing_alone, with_task
 from bj_gym.loading.sources import PolicySource
 from bj_gym.observation.encoding import Observation, encoding_of, observation_hashes
 from bj_gym.policy.bound import BoundPolicy
-from bj_gym.rules import RulesSource, hit_or_stand_rules, read_shoe
 from bj_gym.solver.solution import game_of
 from bj_gym.solver.steps import RoundSteps, Steps
-from bj_gym.view import legal_masks
 
 if TYPE_CHECKING:
     from pandas import DataFrame

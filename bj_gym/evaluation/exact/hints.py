@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bj_gym._compiled.records import Array
-from bj_gym.actions import DOUBLE, HIT, INSURANCE, SPLIT, STAND, SURRENDER
+from bj_gym.game.actions import DOUBLE, HIT, INSURANCE, SPLIT, STAND, SURRENDER
 from bj_gym.policy.bound import BoundPolicy
 from bj_gym.solver.policies import Decisions
 

@@ -6,10 +6,10 @@ import numpy as np
 
 from bj_gym._compiled.records import Array
 from bj_gym._system.frames import Records
-from bj_gym.actions import PLAYS, STAND, Action
 from bj_gym.charts.cells import LETTERS, ROW_OF, SHOWN_ROWS, UP_CARDS, by_situation
 from bj_gym.charts.html import chart_html
-from bj_gym.situations import LEGAL_SETS, ROWS, situations
+from bj_gym.game.actions import PLAYS, STAND, Action
+from bj_gym.game.situations import LEGAL_SETS, ROWS, situations
 from bj_gym.solver.hands import EARLY_OFFER
 from bj_gym.solver.policies import Decisions
 

@@ -8,20 +8,20 @@ import numpy as np
 from bj_gym._compiled.records import Array
 from bj_gym._inputs.errors import InputError
 from bj_gym._inputs.values import as_int
-from bj_gym.actions import INSURANCE, SURRENDER, Action
-from bj_gym.cards import ACE, TEN, Cards
-from bj_gym.config import EnvConfig
 from bj_gym.engine.legal import ONLY_STAND
 from bj_gym.envs.batch import Batch
 from bj_gym.evaluation.exact.action_values import by_action, values_at
 from bj_gym.evaluation.exact.repeatable import repeatable
 from bj_gym.evaluation.results import Result, read_seed, result_fields
+from bj_gym.game.actions import INSURANCE, SURRENDER, Action
+from bj_gym.game.cards import ACE, TEN, Cards
+from bj_gym.game.config import EnvConfig
+from bj_gym.game.rules import Rules, RulesSource
+from bj_gym.game.view import View
 from bj_gym.loading.binding import bind
 from bj_gym.loading.options import EnvKwargs, PolicyOptions, playing_alone
 from bj_gym.loading.sources import PolicySource
-from bj_gym.rules import Rules, RulesSource
 from bj_gym.solver.hands import EARLY_OFFER, offers_early_surrender
-from bj_gym.view import View
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ import numpy as np
 
 from bj_gym._compiled.records import Array, copy_records
 from bj_gym._inputs.errors import InputError
-from bj_gym.actions import PLAYS
+from bj_gym.game.actions import PLAYS
 from bj_gym.observation.encoding import encoding_of, observation_hashes
 from bj_gym.policy.bound import BoundPolicy
 

@@ -5,14 +5,14 @@ from functools import partial
 import numpy as np
 
 from bj_gym._compiled.records import Array, copy_records, new_records
-from bj_gym.actions import DOUBLE, PLAYS
-from bj_gym.cards import ACE, TEN, full_shoe
 from bj_gym.evaluation.exact.before_peek import insure, play_probs
 from bj_gym.evaluation.exact.repeatable import repeatable
+from bj_gym.game.actions import DOUBLE, PLAYS
+from bj_gym.game.cards import ACE, TEN, full_shoe
+from bj_gym.game.view import View
 from bj_gym.policy.bound import BoundPolicy
 from bj_gym.solver.outcomes import HandBatch, round_tree
 from bj_gym.solver.sessions import BetStates, Session
-from bj_gym.view import View
 
 
 class SessionValues:

@@ -7,18 +7,18 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from bj_gym._system.frames import frame_of
-from bj_gym.actions import PLAYS, STAND, Action
 from bj_gym.evaluation.exact.repeatable import repeatable
 from bj_gym.evaluation.results import Result, result_fields
 from bj_gym.formats.q_tables import TextbookState
+from bj_gym.game.actions import PLAYS, STAND, Action
+from bj_gym.game.rules import RulesSource, read_shoe
+from bj_gym.game.view import legal_masks
 from bj_gym.loading.binding import bind
 from bj_gym.loading.options import EnvKwargs, PolicyOptions, playing_alone
 from bj_gym.loading.sources import PolicySource
-from bj_gym.rules import RulesSource, read_shoe
 from bj_gym.solver.policies import evaluate_policy
 from bj_gym.solver.solution import game_of
 from bj_gym.strategy.chart import every_hand
-from bj_gym.view import legal_masks
 
 if TYPE_CHECKING:
     from pandas import DataFrame

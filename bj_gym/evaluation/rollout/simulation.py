@@ -16,8 +16,6 @@ from bj_gym._compiled.records import Array, new_records
 from bj_gym._inputs.values import as_float, as_int
 from bj_gym._system.threads import read_threads
 from bj_gym.charts.table import PolicyTable
-from bj_gym.config import MAX_BANKROLL, EnvConfig
-from bj_gym.counting import HI_LO
 from bj_gym.engine.autoplay import play_table
 from bj_gym.engine.luck import Luck
 from bj_gym.engine.state import new_tables, seed_tables
@@ -27,14 +25,16 @@ from bj_gym.evaluation.results import read_seed, result_fields
 from bj_gym.evaluation.rollout.kernels import add_rounds
 from bj_gym.evaluation.rollout.lockstep import Lockstep
 from bj_gym.evaluation.rollout.summary import Simulation, summarise
+from bj_gym.game.config import MAX_BANKROLL, EnvConfig
+from bj_gym.game.counting import HI_LO
+from bj_gym.game.rules import RulesSource
+from bj_gym.game.true_count import counts, new_counter
+from bj_gym.game.view import View
+from bj_gym.game.wagers import check_sitting_out
 from bj_gym.loading.binding import bind_with_bets
 from bj_gym.loading.options import PolicyOptions
 from bj_gym.loading.sources import PolicySource
 from bj_gym.policy.bound import BoundPolicy
-from bj_gym.rules import RulesSource
-from bj_gym.true_count import counts, new_counter
-from bj_gym.view import View
-from bj_gym.wagers import check_sitting_out
 
 MAX_ROUNDS = 10**12
 

@@ -10,8 +10,8 @@ from functools import lru_cache
 import numpy as np
 
 from bj_gym._compiled.records import Array
-from bj_gym.cards import TEN, full_shoe
-from bj_gym.rules import Rules
+from bj_gym.game.cards import TEN, full_shoe
+from bj_gym.game.rules import Rules
 from bj_gym.strategy.estimates import ValueModel
 from bj_gym.strategy.perfect import best_bets
 

@@ -12,7 +12,6 @@ from bj_gym._inputs.errors import InputError
 from bj_gym._inputs.values import as_float, as_int
 from bj_gym._system.frames import Records
 from bj_gym._system.threads import read_threads
-from bj_gym.config import EnvConfig
 from bj_gym.engine.tally import MAX_TALLIED
 from bj_gym.evaluation.mistakes import Mistake
 from bj_gym.evaluation.results import Z95, Result, read_seed, result_fields
@@ -28,13 +27,14 @@ from bj_gym.evaluation.shoes.totals import (
     ShoeProgress,
     ShoeTotals,
 )
+from bj_gym.game.config import EnvConfig
+from bj_gym.game.rules import Rules, RulesSource
+from bj_gym.game.wagers import Bets, check_sitting_out, read_bets
 from bj_gym.loading.binding import bind
 from bj_gym.loading.options import EnvKwargs, PolicyOptions
 from bj_gym.loading.sources import PolicySource
 from bj_gym.policy.bound import BoundPolicy
-from bj_gym.rules import Rules, RulesSource
 from bj_gym.solver.splits import MAX_SPLIT_HANDS
-from bj_gym.wagers import Bets, check_sitting_out, read_bets
 
 
 @dataclass(frozen=True)

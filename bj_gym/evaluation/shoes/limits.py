@@ -5,10 +5,10 @@ from functools import lru_cache
 import numpy as np
 
 from bj_gym._inputs.errors import InputError
-from bj_gym.cards import full_shoe
-from bj_gym.config import EnvConfig
 from bj_gym.evaluation.rollout.lockstep import Lockstep
-from bj_gym.rules import Rules
+from bj_gym.game.cards import full_shoe
+from bj_gym.game.config import EnvConfig
+from bj_gym.game.rules import Rules
 from bj_gym.solver.game import may_run_out
 from bj_gym.strategy.chart import basic_strategy
 

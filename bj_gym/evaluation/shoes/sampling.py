@@ -14,19 +14,19 @@ from typing import NamedTuple
 import numpy as np
 
 from bj_gym._compiled.records import Array, copy_records, join_records
-from bj_gym.actions import HIT, INSURANCE
-from bj_gym.counting import HI_LO
 from bj_gym.engine.legal import ONLY_STAND
 from bj_gym.engine.tally import MAX_TALLIED
 from bj_gym.evaluation.rollout.lockstep import Lockstep, Steps, select_steps
 from bj_gym.evaluation.shoes.control_variate import ControlVariate
+from bj_gym.game.actions import HIT, INSURANCE
+from bj_gym.game.counting import HI_LO
+from bj_gym.game.true_count import count_buckets, counts, new_counter
 from bj_gym.policy.bound import NET_COST, SOLVER_COST, TABLE_COST, BoundPolicy
 from bj_gym.solver.dealer import removal_of
 from bj_gym.solver.decision import decision_values
 from bj_gym.solver.hands import EARLY_OFFER, VALUES, all_hands, hand_indices
 from bj_gym.strategy.estimates import best_values, value_model
 from bj_gym.strategy.perfect import best_bets
-from bj_gym.true_count import count_buckets, counts, new_counter
 
 ROUNDS, CEILING, BETTING_LOSS, PLAYING_LOSS, INSURANCE_LOSS = range(5)
 """The column indices of the per-round statistics."""

@@ -13,8 +13,6 @@ from typing import NamedTuple
 import numpy as np
 
 from bj_gym._compiled.records import Array
-from bj_gym.actions import PLAYS, Action
-from bj_gym.cards import value_name
 from bj_gym.charts.cells import row_name
 from bj_gym.engine.tally import MAX_TALLIED
 from bj_gym.evaluation.mistakes import Mistake
@@ -27,7 +25,9 @@ from bj_gym.evaluation.shoes.sampling import (
     ShoeBatch,
     ShoeSampler,
 )
-from bj_gym.situations import LEGAL_SETS, ROWS, situations
+from bj_gym.game.actions import PLAYS, Action
+from bj_gym.game.cards import value_name
+from bj_gym.game.situations import LEGAL_SETS, ROWS, situations
 
 ShoeProgress = Callable[[float, float], object]
 """A callback that takes the fraction of the work done and the current standard error."""

@@ -9,12 +9,12 @@ from gymnasium import spaces
 
 from bj_gym._compiled.records import Array
 from bj_gym._inputs.errors import InputError
-from bj_gym.config import EnvConfig
+from bj_gym.game.config import EnvConfig
+from bj_gym.game.rules import MAX_DECKS, Rules
 from bj_gym.observation.encoding import Encoding, Observation, encoding_of
 from bj_gym.policy.predictor import check_structure
 from bj_gym.policy.sb3.asking import network_of, workaround
 from bj_gym.policy.source import name_of
-from bj_gym.rules import MAX_DECKS, Rules
 
 
 def check_spaces(model: Any, encoding: Encoding, *, exactly: bool) -> None:

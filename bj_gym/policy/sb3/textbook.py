@@ -11,9 +11,10 @@ from gymnasium import spaces
 
 from bj_gym._compiled.records import Array
 from bj_gym._inputs.errors import InputError
-from bj_gym.actions import HIT
-from bj_gym.config import EnvConfig
 from bj_gym.formats.q_tables import STATES
+from bj_gym.game.actions import HIT
+from bj_gym.game.config import EnvConfig
+from bj_gym.game.rules import Rules, load_rules, textbook_rules
 from bj_gym.policy.bound import BoundPolicy
 from bj_gym.policy.q_table import from_hit_probs
 from bj_gym.policy.sb3.asking import (
@@ -33,7 +34,6 @@ from bj_gym.policy.sb3.scaling import check_unscaled
 from bj_gym.policy.sb3.spaces import to_model_inputs
 from bj_gym.policy.sb3.wrappers import Probe, check_wrappers
 from bj_gym.policy.source import Source, name_of
-from bj_gym.rules import Rules, load_rules, textbook_rules
 
 _SIZES = np.array([32, 11, 2])
 _STATE_SPACE = spaces.MultiDiscrete(_SIZES)

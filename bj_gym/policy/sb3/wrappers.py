@@ -15,12 +15,12 @@ from gymnasium import ObservationWrapper, Wrapper, spaces
 
 from bj_gym._compiled.records import Array, join_records
 from bj_gym._inputs.errors import InputError
-from bj_gym.actions import STAND
+from bj_gym.game.actions import STAND
+from bj_gym.game.view import as_played
 from bj_gym.observation.encoding import Observation, encoding_of
 from bj_gym.policy.sb3.asking import normalizer_of, workaround
 from bj_gym.policy.sb3.spaces import to_model_inputs
 from bj_gym.policy.source import name_of
-from bj_gym.view import as_played
 
 _PROBE_STEPS, _MIN_CALLS = 400, 24
 _COMMON_WRAPPERS = {

@@ -9,7 +9,6 @@ from bj_gym._inputs.errors import InputError, short_repr
 from bj_gym._inputs.files import write_file
 from bj_gym._system.extras import require
 from bj_gym._system.frames import Rows, html_table, html_text
-from bj_gym.actions import INSURANCE
 from bj_gym.evaluation.comparison import Comparison, Entry
 from bj_gym.evaluation.comparison_text import (
     PAYOUTS_KEY,
@@ -27,6 +26,7 @@ from bj_gym.evaluation.leads import BASIC
 from bj_gym.evaluation.mistakes import DOES
 from bj_gym.evaluation.shoe_play import ShoeMistake
 from bj_gym.evaluation.standings import standings
+from bj_gym.game.actions import INSURANCE
 from bj_gym.report.html import count_charts, introduction
 from bj_gym.report.html.page import html_page
 from bj_gym.report.plots.pictures import comparison_pictures

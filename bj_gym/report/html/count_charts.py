@@ -11,7 +11,6 @@ from bj_gym._compiled.records import Array
 from bj_gym._system.console import counted
 from bj_gym._system.frames import html_text
 from bj_gym._system.threads import cores
-from bj_gym.actions import STAND, SURRENDER, Action
 from bj_gym.charts.cells import SHOWN_ROWS, UP_CARDS
 from bj_gym.charts.html import COLOURS, MEANINGS, Codes, chart_html
 from bj_gym.evaluation.advice import AdviceTable
@@ -19,7 +18,8 @@ from bj_gym.evaluation.count_charts import ChartHands, chart_hands
 from bj_gym.evaluation.hand_words import against, cards_in_words, in_a_list, plural, signed
 from bj_gym.evaluation.leads import BASIC
 from bj_gym.evaluation.standings import Standing
-from bj_gym.rules import Rules
+from bj_gym.game.actions import STAND, SURRENDER, Action
+from bj_gym.game.rules import Rules
 from bj_gym.solver.decision import decision_values
 
 _MAX_COUNTS = 11

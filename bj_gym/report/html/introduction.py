@@ -6,8 +6,8 @@ from bj_gym.evaluation.comparison import Comparison
 from bj_gym.evaluation.hand_words import in_a_list
 from bj_gym.evaluation.references import PERFECT, Reference
 from bj_gym.evaluation.standings import Standing
+from bj_gym.game.rules import rules_name
 from bj_gym.report.card_words import table_in_words
-from bj_gym.rules import rules_name
 
 _MAX_NAMES = 4
 _ALGORITHMS = {

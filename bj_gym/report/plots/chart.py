@@ -13,10 +13,10 @@ from matplotlib.patches import Rectangle
 from matplotlib.ticker import StrMethodFormatter
 
 from bj_gym._system.console import printable
-from bj_gym.cards import value_name
 from bj_gym.charts.cells import UP_CARDS
 from bj_gym.charts.html import COLOURS, FALLBACK_NOTE, MEANINGS, Codes, blocks_in, row_label
 from bj_gym.evaluation.exact.played_chart import DARKEST_COST, FAINTEST_COST
+from bj_gym.game.cards import value_name
 from bj_gym.report.plots.canvas import Picture
 
 

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 
 from PIL import Image, ImageDraw
 
-from bj_gym.cards import value_name
 from bj_gym.charts.cells import UP_CARDS
 from bj_gym.charts.html import BLOCKS, COLOURS, FALLBACK_NOTE, MEANINGS, Codes, blocks_in, row_label
 from bj_gym.envs.drawing.pixels import font
+from bj_gym.game.cards import value_name
 
 
 def chart_png(codes: Codes, title: str, beneath: Sequence[str]) -> bytes:

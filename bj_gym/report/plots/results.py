@@ -9,9 +9,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 
-from bj_gym.cards import value_name
 from bj_gym.charts.cells import UP_CARDS
-from bj_gym.counting import HI_LO
 from bj_gym.evaluation.card_weights import CardWeights
 from bj_gym.evaluation.exact.value_fit import ValueFit
 from bj_gym.evaluation.results import Z95
@@ -19,6 +17,8 @@ from bj_gym.evaluation.rollout.bankroll_paths import Paths
 from bj_gym.evaluation.rollout.summary import Simulation
 from bj_gym.evaluation.seeds import over_seeds
 from bj_gym.evaluation.shoes.grading import ShoeGrade
+from bj_gym.game.cards import value_name
+from bj_gym.game.counting import HI_LO
 from bj_gym.report.plots.canvas import Picture, as_label, new_axes
 
 _SMALLEST_REGRET = 1e-4  # percent; keeps a regret of 0 on the log axis

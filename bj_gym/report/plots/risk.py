@@ -10,12 +10,12 @@ from bj_gym._compiled.records import Array
 from bj_gym._inputs.errors import InputError
 from bj_gym._system.console import printable
 from bj_gym._system.extras import require
-from bj_gym.cards import value_name
 from bj_gym.charts.cells import LETTERS, UP_CARDS, row_name
 from bj_gym.charts.html import BLOCKS
 from bj_gym.evaluation.exact.distribution import Distribution
 from bj_gym.evaluation.sessions import SessionGrade
-from bj_gym.situations import FIRST_SOFT_ROW
+from bj_gym.game.cards import value_name
+from bj_gym.game.situations import FIRST_SOFT_ROW
 from bj_gym.strategy.session_player import SessionPlayer
 
 if TYPE_CHECKING:

@@ -11,7 +11,7 @@ from bj_gym._system.extras import require
 from bj_gym.benchmark.baselines import baselines as published
 from bj_gym.benchmark.scoring import Score
 from bj_gym.evaluation.references import PERFECT
-from bj_gym.tasks import LEAD, TASKS
+from bj_gym.game.tasks import LEAD, TASKS
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -8,10 +8,10 @@ from rich.table import Table
 from rich.text import Text
 
 from bj_gym._system.tables import heading, table
-from bj_gym.cards import value_name
 from bj_gym.charts.cells import UP_CARDS
 from bj_gym.charts.html import BLOCKS, COLOURS, FALLBACK_NOTE, MEANINGS, Codes, blocks_in, row_label
 from bj_gym.evaluation.results import Z95
+from bj_gym.game.cards import value_name
 from bj_gym.report.card_words import HOW_TO_READ, INDEX_KEY, index_rows
 from bj_gym.strategy.chart import basic_strategy
 from bj_gym.strategy.counter import CountStrategy

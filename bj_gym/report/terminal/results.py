@@ -12,7 +12,6 @@ from bj_gym._system.console import counted, printable
 from bj_gym._system.tables import heading, key_lines, table
 from bj_gym.bankroll.planning import Plan
 from bj_gym.benchmark.scoring import Score
-from bj_gym.cards import value_name
 from bj_gym.charts.cells import UP_CARDS
 from bj_gym.evaluation.card_weights import CardWeights
 from bj_gym.evaluation.comparison import Comparison
@@ -23,6 +22,9 @@ from bj_gym.evaluation.figures import money_key, money_rows, percent, with_inter
 from bj_gym.evaluation.results import Z95
 from bj_gym.evaluation.rollout.summary import Simulation
 from bj_gym.evaluation.shoes.grading import Ceiling, ShoeGrade
+from bj_gym.game.cards import value_name
+from bj_gym.game.rules import rules_name
+from bj_gym.game.tasks import LEAD, TASKS
 from bj_gym.report.marks import verdict_of
 from bj_gym.report.plan_rows import INDICES_PRICED, plan_key, plan_tables, plan_title, plan_words
 from bj_gym.report.rows import (
@@ -37,8 +39,6 @@ from bj_gym.report.rows import (
     shoe_rows,
 )
 from bj_gym.report.terminal.charts import chart_text
-from bj_gym.rules import rules_name
-from bj_gym.tasks import LEAD, TASKS
 
 
 def simulation_text(result: Simulation) -> Group:

@@ -1,0 +1,1 @@
+"""What defines the game: cards, actions, rules, counts, bets, what a player sees, and tasks."""
