@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from gymnasium.spaces import Discrete
 from sb3_contrib import MaskablePPO
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3 import PPO
@@ -100,7 +101,7 @@ class LeanPolicy(MaskableActorCriticPolicy):
     action_net: torch.nn.Linear
 
     def __init__(self, *args: Any, bets_end: int | None = None, **kwargs: Any) -> None:
-        """`bets_end` is the column after the mask of legal bets, if more columns follow it."""
+        """`bets_end` is the column after the legal bets. In older stored models, they come last."""
         super().__init__(*args, **kwargs)
         self._bets_end = bets_end
 
@@ -154,7 +155,7 @@ def new_model(
 ) -> PPO | MaskablePPO:
     algorithm, policy = (LeanPPO, LeanPolicy) if mask else (PPO, "MlpPolicy")
     policy_kwargs = settings.policy_kwargs | optimizer_arguments(trains, eps=1e-5)
-    if settings.rounds:
+    if env.action_space != Discrete(PLAYS):
         policy_kwargs["bets_end"] = env.encoding.columns("legal_bets").stop
     # Orthogonal initialisation rounds differently for each thread count, so that count is fixed.
     with seeded(settings.seed), torch_threads(2):
@@ -204,7 +205,8 @@ class PPOLearner(NetLearner):
             env, steps = BudgetedEnv(settings.env_config, settings.n_envs), settings.steps
         model = new_model(settings, env, trains, mask=settings.mask, gamma=1)
         super().__init__(model, settings, steps)
-        self.settings, self._encoding = settings, env.encoding
+        self.settings = settings
+        self._encoding = env.play_encoding if isinstance(env, PlaysOnly) else env.encoding
 
     def before_update(self, progress_remaining: float) -> None:
         self.model.ent_coef = self.settings.ent_coef * progress_remaining**self.settings.ent_power
@@ -217,9 +219,7 @@ class PPOLearner(NetLearner):
     def action_probs(
         self, observations: Array, state: State, deterministic: bool
     ) -> tuple[Array, State]:
-        legal = observations[:, LEGAL_PLAYS]
-        if self.settings.rounds:
-            legal = self._encoding.masks_in(observations).astype(np.float32)
+        legal = self._encoding.masks_in(observations).astype(np.float32)
         if self.settings.mask:
             return actor_probs(self.model, observations, legal, deterministic), None
         # The env treats stock PPO's illegal actions as standing.
@@ -234,7 +234,7 @@ class BetsOnly(BudgetedEnv):
     def __init__(self, settings: PPOSettings, player: PPOLearner) -> None:
         super().__init__(settings.env_config, settings.n_envs)
         self._player = player
-        self.play_size = encoding_of(read_config(settings.play_kwargs)).size
+        self.play_columns = self.encoding.columns_of(encoding_of(read_config(settings.play_kwargs)))
 
     def _play(self, actions: Array) -> Outcome:
         outcome = super()._play(actions)
@@ -242,7 +242,7 @@ class BetsOnly(BudgetedEnv):
         while (playing := ~done & (outcome.info["action_mask"][:, STAND] > 0)).any():
             if self.is_exhausted:
                 break
-            hands = outcome.observations[playing, : self.play_size]
+            hands = outcome.observations[playing].take(self.play_columns, 1)
             probs, _ = self._player.action_probs(hands, None, True)
             outcome = self._play_some(probs.argmax(axis=1), playing)
             rewards += outcome.rewards
@@ -263,7 +263,7 @@ class BetLearner(NetLearner):
         bet_settings = replace(settings, learning_rate=settings.bet_learning_rate)
         model = new_model(bet_settings, env, trains, mask=True, gamma=0, clip_range=_NO_CLIPPING)
         super().__init__(model, settings, settings.bet_steps)
-        self.settings, self._player, self._play_size = settings, player, env.play_size
+        self.settings, self._player, self._play_columns = settings, player, env.play_columns
         self._encoding = env.encoding
 
     def before_update(self, progress_remaining: float) -> None:
@@ -279,6 +279,6 @@ class BetLearner(NetLearner):
         probs[betting] = actor_probs(
             self.model, observations[betting], legal[betting], deterministic
         )
-        hands = observations[~betting, : self._play_size]
+        hands = observations[~betting].take(self._play_columns, 1)
         probs[~betting, :PLAYS] = self._player.action_probs(hands, None, deterministic)[0]
         return probs, None

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from bj_gym._inputs.errors import InputError
-from bj_gym.game.config import EnvConfig, read_config
+from bj_gym.game.config import FEATURE_ARGUMENTS, EnvConfig, read_config
 from bj_gym.game.pools import casino_pool
 from bj_gym.game.tasks import Task
 from bj_gym.policy.bound import BoundPolicy
@@ -18,7 +18,7 @@ def check_fit(player: BoundPolicy, task: EnvConfig) -> None:
         )
     if not player.source.fixed_observations:
         return
-    for name in ("count", "composition", "show_cards", "observe_rules"):
+    for name in FEATURE_ARGUMENTS:
         policy_value, task_value = player.config.kwargs.get(name), task.kwargs.get(name)
         if policy_value and policy_value != task_value:
             raise InputError(

@@ -25,7 +25,8 @@ from bj_gym.cli.game_options import (
 )
 from bj_gym.cli.options import chosen_rules, read_policy_options, refuse_unused, with_counting
 from bj_gym.game.counting import NO_COUNTING, Counting
-from bj_gym.game.rules import MAX_DECKS, Rules, load_rules
+from bj_gym.game.rule_sets import load_rules
+from bj_gym.game.rules import MAX_DECKS, Rules
 
 DEFAULT_BANKROLL = "1000"
 

@@ -23,7 +23,8 @@ from bj_gym.cli.game_options import (
 from bj_gym.cli.options import chosen_rules, read_policy_options, refuse_unused, with_counting
 from bj_gym.cli.output import show
 from bj_gym.game.counting import NO_COUNTING, Counting
-from bj_gym.game.rules import MAX_DECKS, load_rules, rules_name
+from bj_gym.game.rule_sets import load_rules, rules_name
+from bj_gym.game.rules import MAX_DECKS
 
 
 @with_counting

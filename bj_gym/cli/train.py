@@ -20,7 +20,8 @@ from bj_gym.cli.flags import option
 from bj_gym.cli.options import assignments
 from bj_gym.cli.output import output_result
 from bj_gym.game.pools import load_casinos
-from bj_gym.game.rules import Rules, load_rules, rule_changes, rules_name
+from bj_gym.game.rule_sets import load_rules, rule_changes, rules_name
+from bj_gym.game.rules import Rules
 
 if TYPE_CHECKING:
     from bj_agents.base.settings import Settings

@@ -21,7 +21,7 @@ from bj_gym.evaluation.rollout.episodes import episode_rewards, episode_steps
 from bj_gym.evaluation.rollout.lockstep import rounds_per_shoe
 from bj_gym.evaluation.sessions import session_grade
 from bj_gym.game.config import EnvConfig, read_config
-from bj_gym.game.rules import RulesSource
+from bj_gym.game.rule_sets import RulesSource
 from bj_gym.game.view import legal_masks
 from bj_gym.game.wagers import Bets
 from bj_gym.loading.binding import bind, bind_with_bets
@@ -164,7 +164,7 @@ def _reference_scores(config: EnvConfig, rng: np.random.Generator) -> dict[str, 
             replace(config, reward="expected") if config.utility == "linear" else config
         )
         if config.utility == "goal":  # The smallest bet may never reach the goal.
-            best = replace(best, policy_bets=(max(config.bets),))
+            best = replace(best, own_bets=(max(config.bets),))
         low, high = (
             episode_rewards(p, Batch(low_variance_config, 2048), rng).mean() for p in (worst, best)
         )

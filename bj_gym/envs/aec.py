@@ -22,7 +22,7 @@ from bj_gym.envs.drawing import render_table
 from bj_gym.envs.tables import tables_for
 from bj_gym.game.actions import PLAYS
 from bj_gym.game.config import MAX_SEATS, read_config
-from bj_gym.game.rules import RulesSource
+from bj_gym.game.rule_sets import RulesSource
 from bj_gym.game.true_count import counts
 from bj_gym.game.view import as_played
 from bj_gym.observation.encoding import Observation, encoding_of

@@ -20,7 +20,7 @@ from bj_gym.envs.stepping import NO_ACTION, TAKE_OVER, step_one
 from bj_gym.envs.tables import others_plays, read_options, set_up, step_configs, tables_for
 from bj_gym.game.config import EnvConfig, read_config
 from bj_gym.game.counting import CountSource
-from bj_gym.game.rules import RulesSource
+from bj_gym.game.rule_sets import RulesSource
 from bj_gym.game.view import View
 from bj_gym.game.wagers import DEFAULT_BETS
 from bj_gym.observation.encoding import Observation, encoding_of

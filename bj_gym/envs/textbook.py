@@ -21,7 +21,8 @@ from bj_gym.envs.single import BlackjackEnv
 from bj_gym.envs.vector import BlackjackVectorEnv
 from bj_gym.formats.q_tables import TextbookState
 from bj_gym.game.config import EnvConfig, check_arguments
-from bj_gym.game.rules import Rules, RulesSource, hit_or_stand_rules, textbook_rules
+from bj_gym.game.rule_sets import RulesSource, hit_or_stand_rules, textbook_rules
+from bj_gym.game.rules import Rules
 from bj_gym.game.view import View
 from bj_gym.observation.encoding import Encoding, Observation
 from bj_gym.solver.transitions import Process, Transition, hit_or_stand

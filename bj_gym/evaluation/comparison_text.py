@@ -25,7 +25,7 @@ from bj_gym.evaluation.references import Reference
 from bj_gym.evaluation.results import Z95
 from bj_gym.evaluation.rollout.summary import Simulation
 from bj_gym.evaluation.standings import Standing, standings
-from bj_gym.game.rules import rules_name
+from bj_gym.game.rule_sets import rules_name
 
 LEAD_HEADING = "lead over basic"
 

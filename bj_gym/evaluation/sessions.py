@@ -16,7 +16,7 @@ from bj_gym.evaluation.exact.session_values import SessionValues
 from bj_gym.evaluation.results import MIN_SAMPLES, Result, read_seed, result_fields
 from bj_gym.evaluation.rollout.episodes import episode_rewards
 from bj_gym.game.config import BETTING_ARGUMENTS, EnvConfig, read_config
-from bj_gym.game.rules import RulesSource
+from bj_gym.game.rule_sets import RulesSource
 from bj_gym.game.wagers import DEFAULT_BETS, Bets
 from bj_gym.loading.binding import bind
 from bj_gym.loading.options import EnvKwargs, PolicyOptions
@@ -142,7 +142,7 @@ def session_grade(
             f"{player.name} observes the cards of one shoe (show_cards), but a session continues "
             "across shuffles; use grade_shoe"
         )
-    player = replace(player, offered=config.bets)
+    player = replace(player, env_bets=config.bets)
     player.check_never_sits_out()
     note, best_policy, with_best_bets, stderr = _why_unsolvable(config), None, None, 0.0
     if not note:

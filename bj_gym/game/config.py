@@ -1,11 +1,19 @@
 """Parses and validates an env's arguments. Envs and policies share the resulting config."""
 
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
 from bj_gym._inputs.errors import InputError, UnknownArgumentError, short_repr, slug, unknown
-from bj_gym._inputs.values import Reader, as_bool, as_choice, as_float, as_int, one_of, whole
+from bj_gym._inputs.values import (
+    Reader,
+    as_bool,
+    as_choice,
+    as_float,
+    one_of,
+    optional,
+    whole,
+)
 from bj_gym.game.counting import HI_LO, CountSystem, load_count
 from bj_gym.game.pools import load_casinos
 from bj_gym.game.rules import Rules
@@ -19,27 +27,50 @@ MAX_SESSION = 10**6
 UTILITIES = ("linear", "log", "goal")
 
 
+def _argument(default: Any, read: Reader, changes: str = "", *, bets: bool = False) -> Any:
+    """Declare an env argument.
+
+    `changes` is "observation" if it adds to what a policy observes, "form" if it changes how that
+    is shown, and "game" if it changes the episodes in another way that a policy depends on. `bets`
+    marks an argument that only the betting env takes.
+    """
+    return field(default=default, metadata={"read": read, "changes": changes, "bets": bets})
+
+
+def _count(name: str, value: Any) -> CountSystem | None:
+    return None if value is None or slug(value) == "none" else load_count(value)
+
+
+def _render_mode(name: str, value: Any) -> str | None:
+    return as_choice(name, value, RENDER_MODES) if value else None
+
+
+def _with_the_bets(name: str, value: Any) -> Any:
+    """Leave a value to `_read_betting`, because its limits depend on other arguments."""
+    return value
+
+
 @dataclass(frozen=True)
 class EnvConfig:
     """The validated arguments of `BlackjackEnv` or `BettingEnv`, as made by `read_config`."""
 
     casinos: tuple[Rules, ...]
-    observation: str = "vector"
-    count: CountSystem | None = HI_LO
-    composition: bool = False
-    show_cards: bool = False
-    observe_rules: bool = False
-    episode: str = "round"
-    shuffle: str = "cut-card"
-    reward: str = "payout"
-    on_illegal: str = "stand"
-    other_players: int = 0
-    render_mode: str | None = None
-    bets: tuple[float, ...] = ()  # empty in the env without bets
-    bankroll: float | None = None
-    utility: str = "linear"
-    goal: float | None = None
-    rounds: int | None = None  # If set, an episode is a session of this many rounds.
+    observation: str = _argument("vector", one_of(*FORMS), "form")
+    count: CountSystem | None = _argument(HI_LO, _count, "observation")
+    composition: bool = _argument(False, as_bool, "observation")
+    show_cards: bool = _argument(False, as_bool, "observation")
+    observe_rules: bool = _argument(False, as_bool, "observation")
+    episode: str = _argument("round", one_of("round", "shoe"), "game")
+    shuffle: str = _argument("cut-card", one_of("cut-card", "round"), "game")
+    reward: str = _argument("payout", one_of("payout", "expected"))
+    on_illegal: str = _argument("stand", one_of("stand", "raise"))
+    other_players: int = _argument(0, whole(0, MAX_SEATS - 1))
+    render_mode: str | None = _argument(None, _render_mode)
+    bets: tuple[float, ...] = _argument((), _with_the_bets, "form", bets=True)
+    bankroll: float | None = _argument(None, _with_the_bets, "game", bets=True)
+    utility: str = _argument("linear", one_of(*UTILITIES), bets=True)
+    goal: float | None = _argument(None, _with_the_bets, "game", bets=True)
+    rounds: int | None = _argument(None, optional(whole(1, MAX_SESSION)), "game", bets=True)
 
     @property
     def rules(self) -> Rules:
@@ -111,11 +142,13 @@ class EnvConfig:
             "composition": self.composition,
             "episode": self.episode,
         }
-        result |= self._changed("show_cards", "observe_rules", "shuffle")
+        always = result.keys() | {"bets", "bankroll"}
+        changed = self._changed(
+            name for name in _changing("observation", "game") if name not in always
+        )
+        result |= {name: value for name, value in changed.items() if name in PLAY_ARGUMENTS}
         if self.bets:
-            result |= {"bets": self.bets, "bankroll": self.bankroll} | self._changed(
-                "goal", "rounds"
-            )
+            result |= {"bets": self.bets, "bankroll": self.bankroll} | changed
         if self.rounds:
             del result["episode"]
         return result
@@ -123,39 +156,26 @@ class EnvConfig:
     @property
     def all_kwargs(self) -> dict[str, Any]:
         """`kwargs`, plus every other argument that differs from its default."""
-        others = "reward", "on_illegal", "other_players", "render_mode", "utility"
-        return self.kwargs | self._changed(*others)
+        return self.kwargs | self._changed(_changing(""))
 
-    def _changed(self, *names: str) -> dict[str, Any]:
+    def _changed(self, names: Iterable[str]) -> dict[str, Any]:
         values = {name: getattr(self, name) for name in names}
         return {name: value for name, value in values.items() if value != getattr(EnvConfig, name)}
 
 
-def _count(name: str, value: Any) -> CountSystem | None:
-    return None if value is None or slug(value) == "none" else load_count(value)
+_DECLARED = {spec.name: spec.metadata for spec in fields(EnvConfig) if spec.metadata}
 
 
-def _render_mode(name: str, value: Any) -> str | None:
-    return as_choice(name, value, RENDER_MODES) if value else None
+def _changing(*aspects: str) -> tuple[str, ...]:
+    return tuple(name for name, declared in _DECLARED.items() if declared["changes"] in aspects)
 
 
-_READERS: dict[str, Reader] = {
-    "observation": one_of(*FORMS),
-    "count": _count,
-    "composition": as_bool,
-    "show_cards": as_bool,
-    "observe_rules": as_bool,
-    "episode": one_of("round", "shoe"),
-    "shuffle": one_of("cut-card", "round"),
-    "reward": one_of("payout", "expected"),
-    "on_illegal": one_of("stand", "raise"),
-    "other_players": whole(0, MAX_SEATS - 1),
-    "render_mode": _render_mode,
-}
-PLAY_ARGUMENTS = ("rules", *_READERS)
-OBSERVATION_ARGUMENTS = "observation", "count", "composition", "show_cards", "observe_rules", "bets"
+BETTING_ARGUMENTS = tuple(name for name, declared in _DECLARED.items() if declared["bets"])
+PLAY_ARGUMENTS = ("rules", *(name for name in _DECLARED if name not in BETTING_ARGUMENTS))
+FEATURE_ARGUMENTS = _changing("observation")
+"""The arguments that add to what a policy observes."""
+OBSERVATION_ARGUMENTS = _changing("observation", "form")
 """The arguments that determine the layout and meaning of an observation."""
-BETTING_ARGUMENTS = ("bets", "bankroll", "utility", "goal", "rounds")
 
 
 def read_config(arguments: Mapping[str, Any], *, betting: bool | None = None) -> EnvConfig:
@@ -171,10 +191,12 @@ def read_config(arguments: Mapping[str, Any], *, betting: bool | None = None) ->
         arguments = {name: value for name, value in arguments.items() if name != "episode"}
     casinos = load_casinos(arguments.get("rules", "stardust"))
     values = {
-        name: read(name, arguments[name]) for name, read in _READERS.items() if name in arguments
+        name: declared["read"](name, arguments[name])
+        for name, declared in _DECLARED.items()
+        if name in arguments
     }
     if betting:
-        values = _read_betting(arguments, casinos) | values
+        values |= _read_betting(values, casinos)
     config = EnvConfig(casinos, **values)
     _check(config)
     return config
@@ -186,24 +208,15 @@ def _read_betting(arguments: Mapping[str, Any], casinos: tuple[Rules, ...]) -> d
     bankroll = arguments.get("bankroll")
     if bankroll is not None:
         bankroll = as_float("bankroll, in minimum bets,", bankroll, min(bets), MAX_BANKROLL)
-    utility = as_choice("utility", arguments.get("utility", "linear"), UTILITIES)
     goal, rounds = arguments.get("goal"), arguments.get("rounds")
     if goal is not None:
         goal = as_float("goal, in minimum bets,", goal, 1, MAX_BANKROLL)
         if bankroll is None or goal <= bankroll:
             raise InputError(f"a goal of {goal:g} needs a bankroll below it, such as half of it")
-    if rounds is not None:
-        rounds = as_int("rounds", rounds, 1, MAX_SESSION)
-        if "episode" in arguments:
-            raise InputError("with rounds, an episode is a session; leave episode out")
-    result = {
-        "bets": bets,
-        "bankroll": bankroll,
-        "utility": utility,
-        "goal": goal,
-        "rounds": rounds,
-    }
-    return result | {"episode": "session" if rounds else "shoe"}
+    if rounds and "episode" in arguments:
+        raise InputError("with rounds, an episode is a session; leave episode out")
+    episode = "session" if rounds else arguments.get("episode", "shoe")
+    return {"bets": bets, "bankroll": bankroll, "goal": goal, "episode": episode}
 
 
 def _check(config: EnvConfig) -> None:

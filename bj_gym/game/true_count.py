@@ -10,9 +10,10 @@ from bj_gym._compiled.jit import entry, inlined, specialised, widened
 from bj_gym._compiled.records import Array, new_records
 from bj_gym.game.cards import DECK, full_shoe
 from bj_gym.game.counting import DECK_STEPS, CountSystem
+from bj_gym.game.rules import Rules, rule_numbers
 from bj_gym.game.view import View
 
-RULE_NUMBERS = 26
+RULE_NUMBERS = len(rule_numbers(Rules()))
 
 
 class CountRecord:

@@ -14,11 +14,12 @@ from bj_gym._inputs.errors import InputError
 from bj_gym.game.actions import PLAYS
 from bj_gym.game.config import EnvConfig
 from bj_gym.game.counting import HI_LO
+from bj_gym.game.rules import rule_numbers
 from bj_gym.game.true_count import new_counter
 from bj_gym.game.view import legal_masks
 from bj_gym.observation.columns import REAL, WHOLE, constants_of, write_dict, write_discrete
 from bj_gym.observation.decoding import Decoded, Decoder
-from bj_gym.observation.features import FEATURES, Feature, OneHot, Scaled, features_of, rule_numbers
+from bj_gym.observation.features import FEATURES, Feature, OneHot, Scaled, features_of
 from bj_gym.observation.stamp import stamped
 from bj_gym.observation.vector import DEFAULT_FEATURES, Layout, write_extra_features, write_vectors
 
@@ -74,6 +75,10 @@ class Encoding:
                 return slice(start, start + width)
             start += width
         return slice(start, start)
+
+    def columns_of(self, part: "Encoding") -> Array:
+        """The columns that make up the observations of another encoding, which shows less."""
+        return np.r_[*map(self.columns, part.names)]  # type: ignore[no-any-return]
 
     def unit(self, name: str) -> float:
         """The value of a feature that is encoded as 1 in the vector form."""

@@ -15,7 +15,7 @@ from bj_gym._compiled.records import Array
 from bj_gym.game.actions import PLAYS
 from bj_gym.game.cards import DECK, full_shoe
 from bj_gym.game.config import MAX_BANKROLL, EnvConfig
-from bj_gym.game.rules import DOUBLES, MAX_HANDS, PEEKS, SURRENDERS, Rules
+from bj_gym.game.rules import MAX_HANDS
 from bj_gym.game.true_count import RULE_NUMBERS, Counts, count_bucket
 from bj_gym.game.view import View
 
@@ -67,33 +67,6 @@ def _count_range(config: EnvConfig, times: int) -> tuple[float, float]:
     most = float(np.abs(config.count.tags) @ full_shoe(config.decks))
     most += abs(config.count.start(config.decks)) + 1
     return -times * most, times * most
-
-
-def rule_numbers(rules: Rules) -> list[float]:
-    """Encode the rules that affect play as numbers from 0 to 1."""
-    flags = (
-        "hit_soft_17 double_after_split double_any_cards resplit_aces hit_split_aces insurance "
-        "show_burn face_up natural_beats_21 stand_on_21"
-    )
-    choices = {
-        "peek": PEEKS,
-        "surrender": SURRENDERS,
-        "double_on": DOUBLES,
-        "split_by": ("value", "rank"),
-    }
-    return [
-        0 if rules.infinite else 1 / rules.deck_count,
-        rules.penetration,
-        rules.burn_cards / 26,
-        1 / rules.blackjack_pays,
-        *(1 / limit if limit else 0 for limit in (rules.max_hands, rules.charlie)),
-        *(getattr(rules, name) for name in flags.split()),
-        *(
-            getattr(rules, name) == value
-            for name, values in choices.items()
-            for value in values[1:]
-        ),
-    ]
 
 
 @inlined

@@ -7,7 +7,7 @@ import numpy as np
 from bj_gym._compiled.records import Array
 from bj_gym.game.actions import PLAYS, Action, actions_in
 from bj_gym.game.cards import ACE
-from bj_gym.game.rules import Rules
+from bj_gym.game.rules import Rules, rule_words
 from bj_gym.game.view import View
 
 FORMAT = 2
@@ -52,6 +52,16 @@ def prompt_for(rules: Rules, view: View) -> str:
     )
 
 
+# fmt: off
+_SETTLED = {
+    "decks", "penetration", "burn_cards", "hit_soft_17", "peek", "blackjack_pays", "insurance",
+    "surrender", "double_on", "double_after_split", "double_any_cards", "split_by", "max_hands",
+    "resplit_aces", "hit_split_aces", "natural_beats_21", "stand_on_21", "player_natural_beats_21",
+}
+# fmt: on
+"""The rules that stored prompts state in their own words, or leave out. Others are declared."""
+
+
 @lru_cache(maxsize=256)
 def _rules_in_words(rules: Rules) -> str:
     decks = (
@@ -77,8 +87,8 @@ def _rules_in_words(rules: Rules) -> str:
         facts.append(f"Split aces {draws}, and {again} be split again.")
     if rules.surrender != "none":
         facts.append(f"Surrender is {rules.surrender.replace('-ten', ', but not against an ace')}.")
-    if rules.charlie:
-        facts.append(f"{rules.charlie} cards without a bust win.")
+    others = (text for name, text in rule_words(rules).items() if name not in _SETTLED)
+    facts += [f"{text[0].upper()}{text[1:]}." for text in others]
     if not rules.natural_beats_21:
         facts.append("The dealer's blackjack only ties a drawn 21.")
     if not rules.player_natural_beats_21:

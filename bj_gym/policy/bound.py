@@ -18,7 +18,8 @@ from bj_gym.charts.table import PolicyTable
 from bj_gym.game.actions import PLAYS, STAND
 from bj_gym.game.config import EnvConfig
 from bj_gym.game.counting import CountSystem
-from bj_gym.game.rules import Rules, rules_name
+from bj_gym.game.rule_sets import rules_name
+from bj_gym.game.rules import Rules
 from bj_gym.game.view import legal_bets
 from bj_gym.game.wagers import listed
 from bj_gym.observation.encoding import Encoding, Observation, encoding_of
@@ -55,8 +56,8 @@ class BoundPolicy:
 
     name: str
     config: EnvConfig  # the env whose observations the policy reads
-    offered: tuple[float, ...]  # the bets of the env or session that the policy plays in
-    policy_bets: tuple[float, ...]  # the raw action `PLAYS + i` requests `policy_bets[i]`
+    env_bets: tuple[float, ...]  # the bets of the env or session that the policy plays in
+    own_bets: tuple[float, ...]  # the raw action `PLAYS + i` requests `own_bets[i]`
     decide: Decide
     label: Label
     source: PolicyInfo = PolicyInfo("")
@@ -73,10 +74,10 @@ class BoundPolicy:
     _rng: np.random.Generator = field(default_factory=lambda: np.random.default_rng(0))
 
     def __post_init__(self) -> None:
-        if missing := set(self.bets) - set(self.menu):
+        if missing := set(self.bets) - set(self.bets_by_action):
             raise InputError(
                 f"{self.name} bets {min(missing):g}, but the env's bets are "
-                f"{listed(self.offered)}; add that bet to the env's bets"
+                f"{listed(self.env_bets)}; add that bet to the env's bets"
             )
 
     def __repr__(self) -> str:
@@ -112,15 +113,15 @@ class BoundPolicy:
     @property
     def bets(self) -> tuple[float, ...]:
         """The bets that the policy may request."""
-        return self.policy_bets or (min(self.offered, default=1.0),)
+        return self.own_bets or (min(self.env_bets, default=1.0),)
 
     @cached_property
-    def menu(self) -> tuple[float, ...]:
-        """The bets by env action: the action `PLAYS + i` places `menu[i]`.
+    def bets_by_action(self) -> tuple[float, ...]:
+        """The bets by env action: the action `PLAYS + i` places `bets_by_action[i]`.
 
         If the policy can sit out, a bet of 0 comes last. No env offers that bet.
         """
-        return self.offered + (0.0,) * (0 in self.bets) if self.offered else self.bets
+        return self.env_bets + (0.0,) * (0 in self.bets) if self.env_bets else self.bets
 
     @property
     def varies_bet(self) -> bool:
@@ -168,11 +169,13 @@ class BoundPolicy:
         money: float = np.inf,
     ) -> Array:
         """The bet that the policy places at each table, given a bankroll of `money`."""
-        menu = np.array(self.menu)
-        if len(menu) == 1 and not memory:
-            return np.full(len(views), menu[0])
-        views["legal"] = legal_bets(menu, money)
-        return np.asarray(menu[self.choose(views, rng, memory, np.arange(len(views))) - PLAYS])
+        bets_by_action = np.array(self.bets_by_action)
+        if len(bets_by_action) == 1 and not memory:
+            return np.full(len(views), bets_by_action[0])
+        views["legal"] = legal_bets(bets_by_action, money)
+        return np.asarray(
+            bets_by_action[self.choose(views, rng, memory, np.arange(len(views))) - PLAYS]
+        )
 
     def raw_probs(
         self, views: Array, memory: Memory | None = None, tables: Array | None = None
@@ -190,7 +193,7 @@ class BoundPolicy:
         """The probability that each env action is played, with shape [view, action]."""
         raw_probs = self.raw_probs(views, memory, tables)
         rows, actions = np.nonzero(raw_probs)
-        probs = np.zeros((len(views), PLAYS + len(self.menu)))
+        probs = np.zeros((len(views), PLAYS + len(self.bets_by_action)))
         np.add.at(
             probs,
             (rows, self._action_map.played(views["legal"][rows], actions)),
@@ -230,14 +233,14 @@ class BoundPolicy:
                 f"{self.name} has a memory, which act cannot keep; call its predict, and pass the "
                 "returned state back at each step"
             )
-        offered = base_env.config.bets
-        policy = self if offered == self.offered else replace(self, offered=offered)
+        env_bets = base_env.config.bets
+        policy = self if env_bets == self.env_bets else replace(self, env_bets=env_bets)
         actions = self._checked_for_env(policy.choose(base_env.tables()[1], self._rng))
         return actions if hasattr(base_env, "num_envs") else actions.item()
 
     def _checked_for_env(self, actions: Array) -> Array:
         """Return `actions`, but raise if they include a bet and the policy can sit out."""
-        if 0 in self.policy_bets and (actions >= PLAYS).any():
+        if 0 in self.own_bets and (actions >= PLAYS).any():
             self.check_never_sits_out()
         return actions
 
@@ -288,7 +291,9 @@ class BoundPolicy:
 
     @cached_property
     def _action_map(self) -> ActionMap:
-        return ActionMap(self.bets, self.menu, bool(self.observes and self.config.bankroll))
+        return ActionMap(
+            self.bets, self.bets_by_action, bool(self.observes and self.config.bankroll)
+        )
 
 
 def greedy_actions(probs: Array, name: str) -> Array:

@@ -28,8 +28,8 @@ def from_observations(predict: Predict, name: str, config: EnvConfig) -> BoundPo
     return BoundPolicy(
         name,
         config,
-        offered=config.bets,
-        policy_bets=config.bets,
+        env_bets=config.bets,
+        own_bets=config.bets,
         decide=decide,
         label=label,
         observes=True,

@@ -25,8 +25,8 @@ def from_views(
     return BoundPolicy(
         name,
         config,
-        offered=config.bets,
-        policy_bets=() if bets == (1,) else bets,
+        env_bets=config.bets,
+        own_bets=() if bets == (1,) else bets,
         decide=partial(_decide, choose),
         label=partial(_label, label),
         sees="" if config.rules.has_pairs else "it sees its hand and the up card",

@@ -1,15 +1,13 @@
 """The text of a printed strategy card: the rules, the counting system and its indices."""
 
 from collections.abc import Iterable, Sequence
-from fractions import Fraction
 
-from bj_gym._system.console import counted
 from bj_gym._system.frames import Rows
 from bj_gym.charts.cells import SHOWN_ROWS, UP_CARDS, row_name
 from bj_gym.charts.html import MEANINGS, Codes
 from bj_gym.charts.index import Index
 from bj_gym.game.cards import RANKS, value_name
-from bj_gym.game.rules import Rules
+from bj_gym.game.rules import Rules, rule_words
 from bj_gym.strategy.chart import basic_strategy
 from bj_gym.strategy.counter import CountStrategy
 
@@ -25,65 +23,15 @@ INDEX_KEY = (
     "ten, at a count of +3 or more."
 )
 _PLAYS_BEFORE_STAND = "R", "P", "D"
-_PEEKS = {
-    "always": "dealer peeks for blackjack",
-    "ace": "dealer peeks under an ace only, and a dealer blackjack takes only the original bet",
-    "never": "no peek, and a dealer blackjack takes all bets",
-}
-_DOUBLES = {
-    "any": "double any two cards",
-    "9-11": "double on hard 9 to 11",
-    "10-11": "double on hard 10 or 11",
-    "soft-or-11": "double on soft hands or 11 or less",
-    "none": "no doubling",
-}
-_SURRENDERS = {
-    "none": "no surrender",
-    "late": "late surrender",
-    "early": "early surrender",
-    "early-ten": "early surrender except against an ace",
-}
 
 
 def rules_in_words(rules: Rules) -> str:
-    wins, stake = Fraction(rules.blackjack_pays).limit_denominator(100).as_integer_ratio()
-    facts = [
-        "infinite decks" if rules.infinite else counted(rules.deck_count, "deck"),
-        f"dealer {'hits' if rules.hit_soft_17 else 'stands on'} soft 17",
-        f"blackjack pays {wins}:{stake}",
-    ]
-    return ", ".join(facts)
+    return ", ".join(rule_words(rules)[name] for name in ("decks", "hit_soft_17", "blackjack_pays"))
 
 
 def table_in_words(rules: Rules) -> str:
     """A sentence that lists every rule that affects a chart, an index or an edge."""
-    facts = [rules_in_words(rules), _PEEKS[rules.peek], _DOUBLES[rules.double_on]]
-    if rules.double_on != "none":
-        facts.append(f"{_no(rules.double_after_split)}double after split")
-        facts += ["double on three or more cards"] * rules.double_any_cards
-    if rules.max_hands == 1:
-        facts.append("no splits")
-    else:
-        facts += [
-            f"split {'any two tens' if rules.split_by == 'value' else 'tens of one rank only'}",
-            f"split to {rules.max_hands or 'any number of'} hands",
-            f"{_no(rules.resplit_aces)}resplitting aces",
-            f"{_no(rules.hit_split_aces)}hitting split aces",
-        ]
-    facts += [_SURRENDERS[rules.surrender], f"{_no(rules.insurance)}insurance"]
-    facts += [f"{rules.charlie} cards without a bust win"] * bool(rules.charlie)
-    facts += ["the dealer's blackjack only ties 21"] * (not rules.natural_beats_21)
-    facts += ["your blackjack only ties 21"] * (not rules.player_natural_beats_21)
-    facts += ["21 may be hit"] * (not rules.stand_on_21)
-    if not rules.infinite:
-        dealt = f"{100 * rules.penetration:g}% penetration"
-        facts.append(dealt if rules.penetration else "a shuffle after every round")
-        facts.append(f"{counted(rules.burn_cards, 'card')} burned{' face up' * rules.show_burn}")
-    return ", ".join(facts) + "."
-
-
-def _no(is_allowed: bool) -> str:
-    return "" if is_allowed else "no "
+    return ", ".join(rule_words(rules).values()) + "."
 
 
 def tags_in_words(tags: Sequence[float]) -> str:

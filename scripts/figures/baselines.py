@@ -1,7 +1,7 @@
 """Trains and scores the benchmark's baselines, and writes each row to the package's data file.
 
-    python scripts/figures/baselines.py                             # all of them
-    python scripts/figures/baselines.py memory recurrent-gru 1e7 0  # one row; leave words off for more
+    scripts/reproduce baselines                       # all of them
+    scripts/reproduce row memory recurrent-gru 1e7 0  # one row; leave words off for more
 
 Runs are kept in runs/baselines, so it can be stopped and taken up again. Several copies may run at
 once, one to a core, and will share the rows between them.

@@ -10,7 +10,7 @@ import bj_gym
 from bj_agents.runs.registry import make_settings
 from bj_agents.sweeps.plan import Sweep
 from bj_gym._inputs.settings import read_settings
-from bj_gym.game.rules import rules_name
+from bj_gym.game.rule_sets import rules_name
 from recording_fourth import RUNS, STORED, results
 
 RECORD = json.loads((STORED / "results.json").read_text("utf-8"))

@@ -38,9 +38,10 @@ class PlaysOnly(BudgetedEnv):
 
     def __init__(self, config: EnvConfig, count: int, without_bets: EnvConfig) -> None:
         super().__init__(config, count)
-        play_encoding = encoding_of(without_bets)
+        self.play_encoding = play_encoding = encoding_of(without_bets)
         self.observation_space, self.action_space = play_encoding.space(), Discrete(PLAYS)
-        self._size, self._smallest = play_encoding.size, PLAYS + int(np.argmin(self.config.bets))
+        self._columns = self.encoding.columns_of(play_encoding)
+        self._smallest = PLAYS + int(np.argmin(self.config.bets))
 
     def reset(self) -> Array:
         super().reset()
@@ -54,4 +55,4 @@ class PlaysOnly(BudgetedEnv):
     def _bet(self) -> tuple[Array, Array]:
         betting = self.batch.masks()[:, STAND] == 0
         outcome = self._play_some(np.full(betting.sum(), self._smallest), betting)
-        return outcome.observations[:, : self._size], betting
+        return outcome.observations.take(self._columns, 1), betting

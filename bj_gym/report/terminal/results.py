@@ -23,7 +23,7 @@ from bj_gym.evaluation.results import Z95
 from bj_gym.evaluation.rollout.summary import Simulation
 from bj_gym.evaluation.shoes.grading import Ceiling, ShoeGrade
 from bj_gym.game.cards import value_name
-from bj_gym.game.rules import rules_name
+from bj_gym.game.rule_sets import rules_name
 from bj_gym.game.tasks import LEAD, TASKS
 from bj_gym.report.marks import verdict_of
 from bj_gym.report.plan_rows import INDICES_PRICED, plan_key, plan_tables, plan_title, plan_words
