@@ -66,8 +66,13 @@ nav:
   - Play:
       - players.md
       - games.md
-  - Reference:
+  - Environments:
       - env.md
+      - betting-env.md
+      - textbook-env.md
+      - vector-envs.md
+      - multi-agent-env.md
+  - Reference:
       - rules.md
       - policies.md
       - settings.md
