@@ -57,11 +57,13 @@ def percent(task: str, fraction: float) -> str:
     return f"{100 * fraction:z.{TASKS[task].digits}f}"
 
 
-def with_interval(runs: Sequence[Baseline]) -> str:
+def with_range(runs: Sequence[Baseline]) -> str:
+    """The mean score, and the range of the seeds' scores."""
     if not runs:
         return ""
-    task, error = runs[0].task, half_width(runs)
-    return percent(task, mean(runs).score) + (f" ±{percent(task, error)}" if error else "")
+    task, scores = runs[0].task, [run.score for run in runs]
+    ends = " to ".join(percent(task, end(scores)) for end in (min, max))
+    return f"{percent(task, fmean(scores))} ({ends})"
 
 
 def format_steps(budget: int) -> str:
@@ -107,7 +109,7 @@ def headline() -> str:
     budget, rows = BUDGETS[-1], []
     for task in TASKS:
         runs = best_entry(task, budget)
-        learner = f"`{runs[0].learner}` {with_interval(runs)}"
+        learner = f"`{runs[0].learner}` {with_range(runs)}"
         strategy = ", ".join(map(labelled_score, best_strategies(task)))
         rows.append([f"`{task}`", score_name(task), learner, strategy])
     learner_title = f"best learner at {format_steps(budget)} steps, %"
@@ -121,9 +123,9 @@ def results() -> str:
         learners = dict.fromkeys(runs[0].learner for runs in ranked_groups(task, learned=True))
         for rank, learner in enumerate(learners):
             by_budget = {key[2]: runs for key, runs in RUNS.items() if key[:2] == (task, learner)}
-            scores = [with_interval(by_budget.pop(budget, [])) for budget in BUDGETS]
+            scores = [with_range(by_budget.pop(budget, [])) for budget in BUDGETS]
             longer_runs = [
-                f"{with_interval(runs)} (at {format_steps(budget)} steps)"
+                f"{with_range(runs)} at {format_steps(budget)} steps"
                 for budget, runs in by_budget.items()
             ]
             scores[-1] = "; ".join(filter(None, [scores[-1], *longer_runs]))

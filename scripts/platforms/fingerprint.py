@@ -38,7 +38,7 @@ def solver_values() -> Figures:
 
 
 def stored_runs() -> Figures:
-    for record in sorted(STORED.glob("*/*/run.json")):
+    for record in sorted(STORED.glob("*/*/model.*")):
         agent = bj_agents.load(record.parent)
         envs = gym.make_vec(agent.env_id, 8, **agent.env_kwargs)
         observations, state, played = envs.reset(seed=0)[0], None, []

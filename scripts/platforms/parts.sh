@@ -2,7 +2,7 @@
 # Each installs a wheel of the last commit in a folder of its own, and compares it with this system.
 # `windows` needs wine and micromamba on the path, and `arm` needs qemu-aarch64 and micromamba.
 ROOT=$PWD
-LIBRARY_TESTS=(tests/envs tests/evaluation tests/policy)
+LIBRARY_TESTS=(tests/envs tests/observation tests/evaluation tests/policy tests/loading)
 
 enter() {  # Goes to a folder with the wheel and the tests, but without the packages' source.
     local folder=$ROOT/runs/platforms/$1

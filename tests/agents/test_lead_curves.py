@@ -82,7 +82,7 @@ def test_a_curve_has_lines_for_the_references_of_its_own_table_alone(tabular_run
 
 @pytest.mark.slow
 def test_a_run_of_an_earlier_release_plots_its_regret(tmp_path):
-    result = bj_gym.compare([ROOT / "tests/data/release-3/pretrained-dqn"], rounds=100)
+    result = bj_gym.compare([ROOT / "tests/data/v0_2/pretrained-dqn"], rounds=100)
     assert result.entries[0].training["lead_curve"] == []
     assert "first-round regret" in bj_gym.plot_learning_curves(result).axes[0].get_ylabel()
     assert "Learning curves" in bj_gym.write_report(result, tmp_path / "r.html").read_text("utf-8")

@@ -65,7 +65,7 @@ def test_a_sweep_keeps_the_tuned_values_that_its_runs_began_with(tmp_path, monke
 
 
 def test_a_run_of_format_1_keeps_its_hyperparameters_but_not_its_budget():
-    run = Run.open(DATA / "format-1" / "dqn")
+    run = Run.open(DATA / "v0_1a" / "dqn")
     env = {name: vars(run.settings)[name] for name in ("rules", "seed", "reward", "count", "steps")}
     assert make_settings("dqn", env).learning_rate != run.settings.learning_rate
     run.check_is_run_of(make_settings("dqn", env), env)
@@ -186,7 +186,7 @@ def test_the_next_command_after_a_session_works(cli, tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", ["release-4/ppo-bets", "format-1/ppo", "format-1/dqn"])
+@pytest.mark.parametrize("name", ["v0_3/ppo-bets", "v0_1a/ppo", "v0_1a/dqn"])
 def test_an_earlier_runs_record_is_a_config_that_repeats_it(cli, tmp_path, name):
     old = Run.open(shutil.copytree(DATA / name, tmp_path / "old"))
     flags = "--config", old.folder / "run.json", "--out", tmp_path / "new", "--json"

@@ -16,7 +16,7 @@ from bj_gym.benchmark.fairness import fairness_notes
 from bj_gym.game.tasks import TASKS
 from places import DATA
 from playing import PLAY
-from recording import STORED
+from recorded.v0_1a import STORED
 
 
 @pytest.mark.filterwarnings("ignore")
@@ -142,7 +142,7 @@ def test_the_notes_say_what_is_unfair_and_what_cannot_be_seen(tabular_run, count
     assert "more than the task's" in notes("play", model)
     assert "more than the task's" in notes("play", tmp_path / "model.zip")
     assert "with the expected reward" in notes("play-payout", tmp_path / "model.zip")
-    assert unchecked in notes("play", DATA / "release-3" / "stock-ppo.zip")
+    assert unchecked in notes("play", DATA / "v0_2" / "stock-ppo.zip")
     assert unchecked in notes("play", lambda obs: obs[:, 31])
     assert "unseen cards" in notes("memory", per_hand(lambda hand: 0))
     assert "reads the engine" in score("play", tabular_run).notes[0]  # It sees less: that is fair.

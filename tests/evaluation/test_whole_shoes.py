@@ -19,7 +19,7 @@ from bj_gym.loading.options import PolicyOptions
 from bj_gym.solver.decision import decision_values
 from bj_gym.strategy.estimates import best_values, value_model
 from playing import PLAY, all_rules, seeds
-from recording import STORED
+from recorded.v0_1a import STORED
 
 SMALL = load_rules("stardust", decks=4, penetration=0.5, max_hands=1)
 """Without splits, a solve is quick."""

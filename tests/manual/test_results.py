@@ -38,8 +38,8 @@ def test_the_page_defines_every_task_and_score_before_its_first_result(script):
 
 def test_the_headline_names_the_learner_behind_each_score(script):
     for task, row in zip(TASKS, script["headline"]().splitlines()[2:], strict=True):
-        learner, score = re.search(r"\| `([\w-]+)` (\S+ ±\S+) \|", row).groups()
-        assert score == script["with_interval"](script["RUNS"][task, learner, 10**8])
+        learner, score = re.search(r"\| `([\w-]+)` (\S+ \(.*?\)) \|", row).groups()
+        assert score == script["with_range"](script["RUNS"][task, learner, 10**8])
 
 
 def test_the_quick_tier_tells_a_memory_from_none(script):

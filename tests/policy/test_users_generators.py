@@ -12,10 +12,10 @@ from sb3_contrib import RecurrentPPO
 import bj_agents
 import bj_gym
 from playing import PLAY
-from recording_third import NET, SMALL, STORED
+from recorded.v0_2 import NET, SMALL, STORED
 
 CALLS = {
-    "load ppo": lambda _: bj_agents.load(STORED.parent / "release-2" / "ppo"),
+    "load ppo": lambda _: bj_agents.load(STORED.parent / "v0_1b" / "ppo"),
     "load recurrent": lambda _: bj_agents.load(STORED / "recurrent"),
     "grade dqn": lambda _: bj_gym.grade(STORED / "dqn", SMALL),
     "grade a zip": lambda _: bj_gym.grade(STORED / "stock-ppo.zip", SMALL, deterministic=False),

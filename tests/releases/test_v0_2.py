@@ -1,4 +1,4 @@
-"""`recording_third.py` wrote these records from the third release."""
+"""What version 0.2 stored still opens, and gives the same figures."""
 
 import json
 import shutil
@@ -10,8 +10,8 @@ import pytest
 from gymnasium.envs.registration import EnvSpec
 
 import bj_gym
-from recording import trajectory
-from recording_third import (
+from recorded.v0_1a import trajectory
+from recorded.v0_2 import (
     ENVS,
     MODELS,
     RUNS,

@@ -1,9 +1,9 @@
 import gymnasium as gym
 import numpy as np
 import torch
+from conftest import pytest_runtest_call
 
 import bj_gym  # noqa: F401
-from conftest import pytest_runtest_call
 
 
 def test_what_a_test_leaves_unseeded_is_the_same_on_every_run(request):

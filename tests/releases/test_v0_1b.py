@@ -1,4 +1,4 @@
-"""`recording_second.py` wrote these records from the second release."""
+"""What the second release of version 0.1 stored still opens, and gives the same figures."""
 
 import json
 import shutil
@@ -9,8 +9,8 @@ import pytest
 from gymnasium.envs.registration import EnvSpec
 
 from bj_gym import load_rules
-from recording import trajectory
-from recording_second import ENVS, RUNS, STORED, program_results, run_results
+from recorded.v0_1a import trajectory
+from recorded.v0_1b import ENVS, RUNS, STORED, program_results, run_results
 
 RECORD = json.loads((STORED / "results.json").read_text("utf-8"))
 

@@ -1,9 +1,8 @@
-"""What the fourth release added to the promises. Run on its commit, this writes the record."""
+"""What version 0.3 stored, and the figures that it gave."""
 
 import json
 import shutil
 import signal
-import sys
 from contextlib import suppress
 from pathlib import Path
 
@@ -12,9 +11,10 @@ from stable_baselines3 import PPO
 
 import bj_agents
 import bj_gym
-from recording_third import run_results
+from places import DATA
+from recorded.v0_2 import run_results
 
-STORED = Path(__file__).parent / "data" / "release-4"
+STORED = DATA / "v0_3"
 NET = {"steps": 20_000, "n_envs": 64, "batch_size": 256, "net_arch": (8,), "grades": 1}
 MEMORY = {"steps": 20_000, "n_envs": 64, "memory_units": 4, "grades": 1}
 BETS = {"bets": (1, 8)}
@@ -49,15 +49,14 @@ def record_run(name, algorithm, settings, stop_after):
     (STORED / name / ".lock").unlink(missing_ok=True)
 
 
-if __name__ == "__main__":
+def record():
     for name, run in RUNS.items():
         record_run(name, *run)
     shutil.copytree(Path(bj_gym.__file__).parents[1] / "configs", STORED / "configs")
     env = gym.make("CasinoBlackjack-v0", rules="european", count="zen")
     PPO("MlpPolicy", env, policy_kwargs={"net_arch": [8]}, seed=0).learn(1).save(STORED / "stock")
-    record = {
+    figures = {
         "runs": {name: results(name) for name in RUNS},
         "stock.zip": bj_gym.grade(STORED / "stock.zip").ev,
     }
-    (STORED / "results.json").write_text(json.dumps(record, indent=1) + "\n", "utf-8")
-    print("recorded with", bj_gym.__file__, file=sys.stderr)
+    (STORED / "results.json").write_text(json.dumps(figures, indent=1) + "\n", "utf-8")

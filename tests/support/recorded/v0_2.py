@@ -1,10 +1,10 @@
-"""What the third release added to the promises. Run on its commit, this writes the record."""
+"""What version 0.2 stored, and the figures that it gave."""
 
 import hashlib
 import json
 import os
 import shutil
-import sys
+import tempfile
 from pathlib import Path
 
 import gymnasium as gym
@@ -15,9 +15,10 @@ from stable_baselines3 import DQN, PPO
 import bj_agents
 import bj_gym
 from bj_gym.cli import main
-from recording import trajectory
+from places import DATA
+from recorded.v0_1a import trajectory
 
-STORED = Path(__file__).parent / "data" / "release-3"
+STORED = DATA / "v0_2"
 NET = {"steps": 30_000, "n_envs": 64, "batch_size": 256, "net_arch": (8,), "grades": 1}
 SMALL = {"decks": 1, "max_hands": 2}
 RUNS = {
@@ -42,8 +43,17 @@ ENVS = {
 }
 
 
+def load_run(name):
+    if name != "linear":
+        return bj_agents.load(STORED / name)
+    with tempfile.TemporaryDirectory() as folder:  # Its model is the same file as an earlier run's.
+        shutil.copy(STORED / name / "run.json", folder)
+        shutil.copy(DATA / "v0_1b" / "composition" / "model.npz", folder)
+        return bj_agents.load(folder)
+
+
 def run_results(name):
-    agent = bj_agents.load(STORED / name)
+    agent = load_run(name)
     env = gym.make_vec(agent.env_id, 16, **agent.env_kwargs)
     obs, state, actions = env.reset(seed=3)[0], None, []
     for _ in range(30):
@@ -95,11 +105,12 @@ def program_results():
     } | {name: bj_gym.grade(STORED / name).ev for name in MODELS}
 
 
-if __name__ == "__main__":
+def record():
     for name, (algorithm, settings) in RUNS.items():
         bj_agents.train(algorithm, STORED / name, **settings)
         shutil.rmtree(STORED / name / "tensorboard")
         (STORED / name / ".lock").unlink(missing_ok=True)
+    (STORED / "linear" / "model.npz").unlink()
     for name in SHIPPED:
         shutil.copytree(Path(bj_agents.__file__).parent / "pretrained" / name, STORED / name)
     for name, kind in MODELS.items():
@@ -112,12 +123,11 @@ if __name__ == "__main__":
     record_dataset("blackjack/hi-lo-v0")
     found = {name: trajectory(*ENVS[name]) for name in ENVS}
     np.savez_compressed(STORED / "trajectories.npz", **{k: v[1] for k, v in found.items()})
-    record = {
+    figures = {
         "spaces": {name: spaces for name, (spaces, _) in found.items()},
         "runs": {name: run_results(name) for name in (*RUNS, *SHIPPED)},
         "programs": program_results(),
         "dataset": digest(minari.load_dataset("blackjack/hi-lo-v0")),
         "env_spec": gym.make("bj_gym/memory-short-v0").spec.to_json(),
     }
-    (STORED / "results.json").write_text(json.dumps(record, indent=1) + "\n", "utf-8")
-    print("recorded with", bj_gym.__file__, file=sys.stderr)
+    (STORED / "results.json").write_text(json.dumps(figures, indent=1) + "\n", "utf-8")

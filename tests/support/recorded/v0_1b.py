@@ -1,9 +1,7 @@
-"""What the second release added to the promises. Run on its commit, this writes the record."""
+"""What the second release of version 0.1 stored, and the figures that it gave."""
 
 import json
-import sys
 from dataclasses import asdict
-from pathlib import Path
 
 import gymnasium as gym
 import numpy as np
@@ -11,9 +9,10 @@ import numpy as np
 import bj_agents
 import bj_gym
 from bj_gym.cli import main
-from recording import trajectory
+from places import DATA
+from recorded.v0_1a import trajectory
 
-STORED = Path(__file__).parent / "data" / "release-2"
+STORED = DATA / "v0_1b"
 NET = {"steps": 30_000, "n_envs": 64, "batch_size": 256, "net_arch": (8,), "grades": 1}
 RUNS = {
     "ppo": ("ppo", NET | {"bets": (1, 8), "bet_steps": 5000}),
@@ -82,7 +81,7 @@ def program_results():
     }
 
 
-if __name__ == "__main__":
+def record():
     for name, (algorithm, settings) in RUNS.items():
         bj_agents.train(algorithm, STORED / name, **settings)
     for name, text in FILES.items():
@@ -93,11 +92,10 @@ if __name__ == "__main__":
         main(["chart", "--count", "hi-lo", "--ramp", "1:2,3:8", "--out", out])
     found = {name: trajectory(*ENVS[name]) for name in ENVS}
     np.savez_compressed(STORED / "trajectories.npz", **{k: v[1] for k, v in found.items()})
-    record = {
+    figures = {
         "spaces": {name: spaces for name, (spaces, _) in found.items()},
         "runs": {name: run_results(name) for name in RUNS},
         "programs": program_results(),
         "env_spec": gym.make("TextbookBlackjack-v0", rules="caesars").spec.to_json(),
     }
-    (STORED / "results.json").write_text(json.dumps(record, indent=1) + "\n", "utf-8")
-    print("recorded with", bj_gym.__file__, file=sys.stderr)
+    (STORED / "results.json").write_text(json.dumps(figures, indent=1) + "\n", "utf-8")

@@ -1,4 +1,4 @@
-"""What was released stays as it was: `recording.py` wrote these records from the release."""
+"""What the first release of version 0.1 stored still opens, and gives the same figures."""
 
 import json
 import shutil
@@ -13,7 +13,7 @@ from stable_baselines3 import DQN
 import bj_agents
 from bj_gym import Rules
 from playing import PLAY
-from recording import ENVS, RUNS, STORED, program_results, run_results, trajectory
+from recorded.v0_1a import ENVS, RUNS, STORED, program_results, run_results, trajectory
 
 RECORD = json.loads((STORED / "results.json").read_text("utf-8"))
 

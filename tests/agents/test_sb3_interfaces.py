@@ -10,7 +10,7 @@ from stable_baselines3 import DQN, PPO
 import bj_agents
 from bj_agents.networks import CentredShares
 from bj_gym import Action
-from recording import RUNS, STORED
+from recorded.v0_1a import RUNS, STORED
 
 
 def test_the_sb3_env_keeps_its_tables_apart():

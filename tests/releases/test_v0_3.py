@@ -1,4 +1,4 @@
-"""`recording_fourth.py` wrote these records from the fourth release."""
+"""What version 0.3 stored still opens, and gives the same figures."""
 
 import json
 import shutil
@@ -11,7 +11,7 @@ from bj_agents.runs.registry import make_settings
 from bj_agents.sweeps.plan import Sweep
 from bj_gym._inputs.settings import read_settings
 from bj_gym.game.rule_sets import rules_name
-from recording_fourth import RUNS, STORED, results
+from recorded.v0_3 import RUNS, STORED, results
 
 RECORD = json.loads((STORED / "results.json").read_text("utf-8"))
 ENV_STEPS = {"ppo-bets": 20_000 + 69_600, "tabular-bets": 1_054_545}

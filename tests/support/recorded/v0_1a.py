@@ -1,17 +1,16 @@
-"""What a release promises, as plain data. Run on a released commit, this writes the record."""
+"""What the first release of version 0.1 stored, and the figures that it gave."""
 
 import json
-import sys
 from itertools import product
-from pathlib import Path
 
 import gymnasium as gym
 import numpy as np
 
 import bj_agents
 import bj_gym
+from places import DATA
 
-STORED = Path(__file__).parent / "data" / "format-1"
+STORED = DATA / "v0_1a"
 RUNS = "ppo", "dqn", "tabular", "composition", "tabular-counter"
 SETTINGS = {
     "defaults": {},
@@ -88,14 +87,13 @@ def program_results():
     return results | {"compare": paired.entries[1].lead.ev}
 
 
-if __name__ == "__main__":
+def record():
     found = {name: trajectory(*ENVS[name]) for name in ENVS}
     np.savez_compressed(STORED / "trajectories.npz", **{k: v[1] for k, v in found.items()})
-    record = {
+    figures = {
         "spaces": {name: spaces for name, (spaces, _) in found.items()},
         "runs": {name: run_results(name) for name in RUNS},
         "programs": program_results(),
         "env_spec": gym.make("CasinoBlackjack-v0", rules=bj_gym.Rules(decks=2)).spec.to_json(),
     }
-    (STORED / "results.json").write_text(json.dumps(record, indent=1) + "\n", "utf-8")
-    print("recorded with", bj_gym.__file__, file=sys.stderr)
+    (STORED / "results.json").write_text(json.dumps(figures, indent=1) + "\n", "utf-8")

@@ -13,7 +13,7 @@ import pytest
 
 import bj_agents
 from bj_gym.cli import main
-from recording import STORED
+from recorded.v0_1a import STORED
 
 QUICK = {"steps": 1000, "grades": 1}
 

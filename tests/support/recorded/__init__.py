@@ -1,0 +1,1 @@
+"""For each release: what it stored in tests/data, and how its figures are computed."""
