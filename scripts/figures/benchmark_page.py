@@ -20,9 +20,7 @@ QUICK_TASKS = "play-payout", "goal", "memory-short", "memory"
 SCORE_NAMES = {REGRET: REGRET, LEAD: LEAD, SHARE: SHARE, GIVEN_UP: "goal regret"}
 
 # The README's reader has not seen the benchmark page, so its table spells these out.
-README_SCORE_NAMES = SCORE_NAMES | {
-    GIVEN_UP: "optimal probability of reaching the goal, minus the agent's"
-}
+README_SCORE_NAMES = SCORE_NAMES | {GIVEN_UP: "chance of the goal given up"}
 README_STRATEGY_NAMES = {
     "basic": "basic strategy",
     "basic-best-bets": "basic strategy with optimal bets",

@@ -13,29 +13,44 @@ import bj_gym
 from markdown_table import header, row
 
 FOLDER = Path("runs/composition")
-CASES = [("stardust", "1e7"), ("stardust", "3e7"), ("horseshoe", "1e7"), ("european", "1e7")]
-ALGORITHMS, SEEDS = ("ppo", "dqn"), (0, 1, 2)
+ALGORITHMS = "ppo", "dqn"
+SEEDS = {  # by rules and steps
+    ("stardust", "1e7"): (0, 1, 2),
+    ("stardust", "3e7"): (0, 1, 2),
+    ("horseshoe", "1e7"): (0,),
+    ("european", "1e7"): (0,),
+}
 
 
-def train(job: tuple[tuple[str, str], str, int]) -> Path:
-    (rules, steps), algorithm, seed = job
+def train(rules: str, steps: str, algorithm: str, seed: int) -> Path:
     folder = FOLDER / f"{rules}-{steps}-{algorithm}-{seed}"
-    settings = {"rules": rules, "steps": steps, "seed": seed, "composition": True, "grades": 1}
-    bj_agents.train(algorithm, folder, resume=True, overwrite=False, progress=None, **settings)
+    bj_agents.train(
+        algorithm,
+        folder,
+        resume=True,
+        rules=rules,
+        steps=steps,
+        seed=seed,
+        composition=True,
+        grades=1,
+    )
     return folder
 
 
 if __name__ == "__main__":
     with ProcessPoolExecutor() as pool:
-        runs = iter(list(pool.map(train, product(CASES, ALGORITHMS, SEEDS))))
+        runs = {
+            (case, name): [pool.submit(train, *case, name, seed) for seed in SEEDS[case]]
+            for case, name in product(SEEDS, ALGORITHMS)
+        }
     header("rules", "steps", *ALGORITHMS, "Hi-Lo table", "strongest classic table", "perfect play")
-    for rules, steps in CASES:
-        result = bj_gym.evaluate({name: [next(runs) for _ in SEEDS] for name in ALGORITHMS})
+    for (rules, steps), seeds in SEEDS.items():
+        agents = {name: [run.result() for run in runs[(rules, steps), name]] for name in ALGORITHMS}
+        result = bj_gym.evaluate(agents)
         leads = [100 * entry.over_basic.ev for entry in result.entries[1:]]
         cells = [
-            f"{fmean(seeds):+.3f} ({', '.join(f'{lead:.3f}' for lead in seeds)})"
-            for seeds in (leads[: len(SEEDS)], leads[len(SEEDS) :])
+            f"{fmean(each):.3f} ({', '.join(f'{lead:.3f}' for lead in each)})"
+            for each in (leads[: len(seeds)], leads[len(seeds) :])
         ]
-        references = (f"{100 * each.over_basic.ev:+.3f}" for each in result.references)
+        references = (f"{100 * each.over_basic.ev:.3f} ({each.name})" for each in result.references)
         row(f"`{rules}`", steps, *cells, *references)
-        print([each.label for each in result.references], result.entries[1].over_basic.stderr)
