@@ -176,7 +176,7 @@ class DQNLearner(NetLearner):
     model: LegalDQN
     log_interval = None  # SB3 counts this in episodes, and each step ends hundreds of them.
 
-    def __init__(self, settings: DQNSettings, trains: bool) -> None:
+    def __init__(self, settings: DQNSettings, trains: bool = True) -> None:
         env = BudgetedEnv(settings.env_config, settings.n_envs)
         interval = max(settings.target_update_interval, settings.n_envs)
         # A noisy target's maximum is biased upward, so weight averaging also uses soft updates.

@@ -11,9 +11,9 @@ import bj_agents
 from bj_gym import Action, Rules, casino_pool, grade, load_rules, simulate
 from bj_gym.game.config import FORMS
 from bj_gym.game.counting import HI_LO
+from bj_gym.game.rules import rule_numbers
 from bj_gym.game.true_count import counts
 from bj_gym.observation.encoding import row_of_batch
-from bj_gym.observation.features import rule_numbers
 from playing import BETTING, CHOICES, PLAY, any_rules, play, rules_from, same, seeds
 
 MEMORY = {"show_cards": True, "episode": "shoe", "count": None, "observation": "dict"}

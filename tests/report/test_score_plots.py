@@ -19,7 +19,7 @@ def scores():
 
 def test_each_learner_has_a_colour_of_its_own(scores):
     (axes,) = bj_gym.plot_scores(scores).axes
-    colours = {line.get_label(): to_hex(line.get_color()) for line in axes.lines}
+    colours = {line.get_label().strip(): to_hex(line.get_color()) for line in axes.lines}
     assert {"one", "two", "three", "ppo", "dqn"} < colours.keys()
     assert len(set(colours.values())) == len(colours)
 
@@ -27,7 +27,7 @@ def test_each_learner_has_a_colour_of_its_own(scores):
 def test_scores_are_drawn_alone_on_given_axes(scores):
     left, right = (figure := Figure()).subplots(1, 2)
     assert bj_gym.plot_scores(scores, ax=right, baselines=False) is figure
-    assert [line.get_label() for line in right.lines] == ["one", "two", "three"]
+    assert [line.get_label().strip() for line in right.lines] == ["one", "two", "three"]
     assert right.get_legend() and right.get_xlabel() == "training steps" and not left.lines
     with pytest.raises(ValueError, match="one matplotlib Axes"):
         bj_gym.plot_scores(scores, ax=figure)

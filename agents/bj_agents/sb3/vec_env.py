@@ -51,12 +51,16 @@ class BlackjackVecEnv(HasConfig, VecEnv):
     @property
     def reset_infos(self) -> list[dict[str, Any]]:
         """The info of each table's latest reset. Few callers read it, so it is built on request."""
-        return self._infos({key: column.copy() for key, column in self._reset_info.items()})
+        if len(rows := np.flatnonzero(self._has_new_reset)):
+            infos = self._infos({key: column[rows] for key, column in self._reset_info.items()})
+            for row, info in zip(rows.tolist(), infos, strict=False):
+                self._reset_infos[row] = info
+            self._has_new_reset[:] = False
+        return self._reset_infos
 
     @reset_infos.setter
-    def reset_infos(self, _: object) -> None:
-        """SB3's constructor assigns empty infos."""
-        self._reset_info: dict[str, Array] = {}
+    def reset_infos(self, infos: list[dict[str, Any]]) -> None:
+        self._reset_infos, self._has_new_reset = infos, np.zeros(self.num_envs, bool)
 
     def reset(self) -> Observation:
         # Use only the first seed: SB3's seed + i would share shoes between neighbouring runs.
@@ -64,7 +68,8 @@ class BlackjackVecEnv(HasConfig, VecEnv):
         outcome = self.batch.reset(self._seeds[0], self._options)
         self._reset_seeds()
         self._reset_options()
-        self._reset_info = outcome.info
+        self.reset_infos, self._reset_info = [{}] * self.num_envs, outcome.info
+        self._has_new_reset[:] = True
         self._render_if_human()
         return outcome.observations
 
@@ -84,6 +89,7 @@ class BlackjackVecEnv(HasConfig, VecEnv):
                 infos[index]["terminal_observation"] = observation
             for key, column in self._reset_info.items():
                 column[ended] = restarted.info[key][ended]
+            self._has_new_reset |= last.done
         if last.done.any():
             self._render_if_human()
         return restarted.observations, last.rewards.astype(np.float32), last.done, infos
@@ -140,7 +146,7 @@ class BlackjackVecEnv(HasConfig, VecEnv):
             self.get_images()
 
     def _infos(self, info: dict[str, Array]) -> list[dict[str, Any]]:
-        if not (self._with_infos and info):
+        if not self._with_infos:
             return [{} for _ in range(self.num_envs)]
         columns = (info[key] if info[key].ndim > 1 else info[key].tolist() for key in INFO_KEYS)
         return [  # A literal is several times faster than `dict(zip(...))`.
