@@ -16,7 +16,7 @@ def warm_up() -> None:
     import bj_gym
     from bj_agents.runs.registry import make_settings, new_learners
     from bj_gym._compiled.cache import cache_folder
-    from bj_gym.engine.live import LiveTable
+    from bj_gym.game.config import FORMS
 
     if cache_folder() is None:
         raise InputError(
@@ -29,7 +29,10 @@ def warm_up() -> None:
     player = bj_gym.load_policy(lambda obs: np.zeros(len(obs), int), {"rules": rules})
     bj_gym.compare(["basic", player], rounds=100)
     bj_gym.action_values(env)
-    LiveTable(env.unwrapped.tables()[0]).views(0)  # type: ignore[attr-defined]
+    bj_gym.table_env(rules, 2).reset()
+    for form in FORMS:
+        observation, _ = gymnasium.make("CasinoBlackjack-v0", rules=rules, observation=form).reset()
+        bj_gym.basic_strategy(rules).predict(observation)
     settings = make_settings("linear", {"rules": rules, "steps": 100, "composition": True})
     (learner,) = new_learners(settings)
     learner.learn(lambda: None, Path())
