@@ -147,7 +147,7 @@ def test_an_unfinished_run_is_named_wherever_its_figures_appear(cli, tmp_path):
         bj_gym.probe(run, "T 6", 9),
         bj_gym.ground_truth(run),
     ):
-        assert "unfinished run, stopped at 1" in repr(result)
+        assert "unfinished run, stopped at 25," in repr(result)
     assert "unfinished" in bj_gym.plot_chart(bj_gym.grade(run)).get_suptitle()
     assert "unfinished" not in repr(bj_gym.grade(bj_agents.train("tabular", run, resume=True)))
 

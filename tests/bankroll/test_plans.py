@@ -93,7 +93,7 @@ def test_a_plan_gives_its_error_and_for_a_small_bankroll_the_safest_ramp(cli, tm
     flags = "--rules", tmp_path / "local.toml", "--count", "hi-lo", "--ramp", "1:1.33333,2:$45"
     text = " ".join(cli("plan", 9000, *flags).split())
     assert re.search(r"win an hour \$\d+\.(\d+) \+/- 0\.0?\d ", text)
-    assert "on local, with $9,000 2 decks, dealer stands on soft 17" in text
+    assert "on local, with $9,000 2 decks, 75% penetration, 1 card burned, dealer stands" in text
     assert "Tags: 2 +1, 3 +1" in text
     assert "1.33 ($13.33) from +1, 4.5 ($45) from +2" in text
     assert "cost an hour" in cli("plan", 300, "--rules", "sutton-barto")

@@ -164,7 +164,7 @@ def test_an_edit_to_anything_that_is_compiled_in_is_compiled_afresh(tmp_path):
         "report/html/page",
         "engine/legal",
         "solver/dealer",
-        "cards",
+        "game/cards",
         "_compiled/records",
         "report/rows",
     ):

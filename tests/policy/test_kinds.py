@@ -57,8 +57,7 @@ def test_a_live_model_is_graded_in_its_own_env_through_vec_normalize(make, tmp_p
     result = grade(model)
     unscaled = grade(lambda obs: model.predict(obs, deterministic=True), env_kwargs=ZEN)
     assert result.ev == grade(by_hand, env_kwargs=ZEN).ev != unscaled.ev
-    with pytest.raises(ValueError, match="VecNormalize"):
-        grade(model.policy, env_kwargs=ZEN)
+    assert grade(model.policy, env_kwargs=ZEN).ev == unscaled.ev  # No env is attached to it.
     assert (result.rules, result.env_kwargs["count"]) == (load_rules("caesars"), "zen")
     assert grade(model, "european").rules.peek == "never"
     model.save(tmp_path / "m.zip")

@@ -110,7 +110,8 @@ def test_a_learner_of_ones_own_is_scored_and_plotted_beside_the_baselines(tables
     ]
     frame = scores[0].to_frame()
     assert frame[["learner", "steps"]].values.tolist() == [["mine", 100_000]] * 2
-    assert set(frame.columns) <= set(bj_gym.baselines().to_frame().columns)
+    assert frame["run"].tolist() == [0, 1]
+    assert set(frame.columns) - {"run"} <= set(bj_gym.baselines().to_frame().columns)
     lines = {x.get_label().strip(): x for x in bj_gym.plot_scores(scores).axes[0].lines}
     assert lines.keys() == {"ppo", "dqn", "basic", "mine"}
     assert lines["mine"].get_ydata() == pytest.approx([100 * result.score for result in scores])

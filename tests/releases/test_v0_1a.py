@@ -39,7 +39,9 @@ def test_a_stored_run_goes_on_under_its_own_settings_whatever_the_defaults_are_n
     record = json.loads((run / "run.json").read_text("utf-8"))
     record["finished"], record["settings"]["steps"] = False, 60_000
     (run / "run.json").write_text(json.dumps(record), "utf-8")
-    (tmp_path / "sweep.toml").write_text('algorithms = ["dqn"]\nrounds = 1e4', "utf-8")
+    (tmp_path / "sweep.toml").write_text(
+        'algorithms = ["dqn"]\nrounds = 1e4\n[dqn]\nsteps = 6e4', "utf-8"
+    )
     cli("sweep", tmp_path / "sweep.toml", "--out", run.parent)
     training = bj_agents.train("dqn", run, resume=True).training
     assert training["finished"]

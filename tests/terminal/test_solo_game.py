@@ -216,7 +216,7 @@ def test_in_a_terminal_keys_need_no_enter_and_ctrl_c_gives_a_summary(plain):
             assert select.select([ours], [], [], 120)[0], screen
             screen += os.read(ours, 65536)
 
-    for sign, keys in ((b"Your bet", b"29\x7f5\n"), (b"advice", b"s"), (b"You: +25", b"")):
+    for sign, keys in ((b"Your bet", b"29\x7f5\n"), (b"dvice", b"s"), (b"You won $25", b"")):
         wait_for(sign)
         os.write(ours, keys)
     process.send_signal(signal.SIGINT)
