@@ -133,10 +133,10 @@ def analyse(rules: Rules, system: CountSystem) -> Analysis:
         chart = basic_strategy(rules).table.plays[0]
         games = (Game(rules, typical_shoe(rules, balanced, count)) for count in grid)
         sums, edges = zip(*(_situation_sums(game, tags, chart) for game in games), strict=True)
-        return {"sums": np.array(sums), "edges": np.array(edges)}
+        return {"sums": np.array(sums), "round_values": np.array(edges)}
 
     solved = disk_cached(("typical shoes", rules, balanced), solve_shoes)
-    sums, edges = solved["sums"], solved["edges"]
+    sums, edges = solved["sums"], solved["round_values"]
 
     # Each situation's values are placed at the count that the player sees once its cards are out.
     middles = _bucket_midpoints(rules, system, spread)
