@@ -101,11 +101,13 @@ def test_each_shoe_is_dealt_and_observed_under_its_own_casinos_rules(form):
 
 
 def test_every_rule_that_bears_on_play_changes_the_observation():
+    names = list(vars(Rules()))
+    in_layout = names[: names.index("player_natural_beats_21")]  # Later rules are newer than it.
     mixes = [
         rules_from(vars(Rules(peek="never")) | {name: value})
         for name, values in CHOICES.items()
         for value in values
-        if "bet" not in name and name != "player_natural_beats_21"  # It is newer than the layout.
+        if name in in_layout and "bet" not in name
     ]
     assert len({tuple(rule_numbers(rules)) for rules in mixes}) == len(set(mixes))
 
