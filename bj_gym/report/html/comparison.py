@@ -50,7 +50,7 @@ img { width: 42em }
 @page { margin: 15mm }
 @media print { body { font-size: 12px; padding: 0; margin: 0 } img { width: 36em }
                p, li, .key, .key li { font-size: 12px }
-               h2 + p, .control { break-inside: avoid; break-after: avoid }
+               h2:has(+ p + .counts) { break-before: page }
                article + article { break-before: page } details:not([open]) { display: none } }
 """
 
