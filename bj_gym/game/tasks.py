@@ -16,7 +16,6 @@ LEAD = "lead over basic strategy"
 class Task(NamedTuple):
     env_kwargs: dict[str, Any]
     steps: int  # the training budget, in env steps summed over all tables
-    learners: tuple[str, ...]  # the built-in learners that can be trained on the task
 
     @property
     def scored_rules(self) -> Any:
@@ -53,22 +52,21 @@ _GOAL: dict[str, Any] = {
     "rules": {"decks": "inf", "max_hands": 1, "insurance": False},
     "bets": (1, 2, 4, 8),
 }
-_NETS = "ppo", "dqn"
 _POOL: dict[str, Any] = {"rules": "train-pool", "count": None, "observe_rules": True}
 _ONE_DECK = {"rules": {"base": "stardust", "decks": 1}}
 _EIGHT_DECKS = {"rules": {"base": "stardust", "decks": 8, "penetration": 0.9}}
 _SESSION = {"bankroll": 20, "goal": 40, "rounds": 10, "utility": "goal"}
 TASKS = {
-    "play": Task(_PLAY, 10**8, _NETS),
-    "play-payout": Task(_PLAY | {"reward": "payout"}, 10**8, _NETS),
-    "shoe": Task({"rules": "stardust", "reward": "expected"}, 10**8, _NETS),
-    "casinos": Task(_PLAY | _POOL, 10**8, _NETS),
-    "count": Task(_COUNT, 5 * 10**8, ("ppo",)),
-    "memory-short": Task(_MEMORY | _ONE_DECK, 5 * 10**8, ("recurrent",)),
-    "memory": Task(_MEMORY, 5 * 10**8, ("recurrent",)),
-    "memory-long": Task(_MEMORY | _EIGHT_DECKS, 5 * 10**8, ("recurrent",)),
-    "memory-payout": Task(_MEMORY | {"reward": "payout"}, 5 * 10**8, ("counter", "recurrent")),
-    "goal": Task(_GOAL | _SESSION, 10**8, ("ppo",)),
+    "play": Task(_PLAY, 10**8),
+    "play-payout": Task(_PLAY | {"reward": "payout"}, 10**8),
+    "shoe": Task({"rules": "stardust", "reward": "expected"}, 10**8),
+    "casinos": Task(_PLAY | _POOL, 10**8),
+    "count": Task(_COUNT, 5 * 10**8),
+    "memory-short": Task(_MEMORY | _ONE_DECK, 5 * 10**8),
+    "memory": Task(_MEMORY, 5 * 10**8),
+    "memory-long": Task(_MEMORY | _EIGHT_DECKS, 5 * 10**8),
+    "memory-payout": Task(_MEMORY | {"reward": "payout"}, 5 * 10**8),
+    "goal": Task(_GOAL | _SESSION, 10**8),
 }
 
 

@@ -21,6 +21,7 @@ from filelock import FileLock, Timeout
 import bj_agents
 import bj_gym
 from bj_agents.memory.cells import CELLS
+from bj_agents.runs.registry import algorithms_for
 from bj_agents.runs.tuning import TUNED
 from bj_gym._inputs.files import write_file
 from bj_gym.benchmark.baselines import DATA, Baseline, read_rows, rows_as_json
@@ -62,7 +63,7 @@ def jobs() -> Iterator[Job]:
     yield Job("goal", "basic-best-bets", 0, None)
     runs = []
     for budget, task in product((10**6, 10**7), TASKS):
-        learners = [*TASKS[task].learners, *BEST[task]]
+        learners = [*algorithms_for(task), *BEST[task]]
         if task == "memory-short":
             learners += [f"recurrent-{memory}" for memory in list(CELLS)[1:]]
         runs += [(task, learner, budget) for learner in dict.fromkeys(learners)]

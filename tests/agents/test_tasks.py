@@ -5,14 +5,14 @@ import numpy as np
 import pytest
 
 import bj_agents
-from bj_agents.runs.registry import ALGORITHMS, make_settings
+from bj_agents.runs.registry import ALGORITHMS, algorithms_for, make_settings
 from bj_agents.runs.training import SavedAndStopped
 from bj_gym import load_policy
 from bj_gym._inputs.errors import InputError
 from bj_gym.benchmark.fairness import check_fit, fairness_notes
 from bj_gym.game.tasks import TASKS
 
-LEARNERS = {name: task.learners for name, task in TASKS.items()}
+LEARNERS = {task: algorithms_for(task) for task in TASKS}
 PAIRS = [(task, learner) for task, learners in LEARNERS.items() for learner in learners]
 
 

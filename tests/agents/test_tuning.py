@@ -12,7 +12,13 @@ from hypothesis import strategies as st
 
 import bj_agents
 from bj_agents.base.torch_tools import torch_threads
-from bj_agents.runs.registry import ALGORITHMS, make_settings, new_learners, settings_class
+from bj_agents.runs.registry import (
+    ALGORITHMS,
+    algorithms_for,
+    make_settings,
+    new_learners,
+    settings_class,
+)
 from bj_agents.runs.tuning import TUNED
 from bj_agents.sweeps.plan import Sweep
 from bj_gym import grade
@@ -35,7 +41,7 @@ def test_the_table_has_each_tuned_field_and_nothing_else(algorithm):
 @pytest.mark.parametrize("task", TASKS)
 @pytest.mark.parametrize("steps", [1e5, 1e7])
 def test_a_task_is_only_a_preset_of_the_env(task, steps):
-    for algorithm in TASKS[task].learners:
+    for algorithm in algorithms_for(task):
         env = {k: v for k, v in TASKS[task].env_kwargs.items() if k != "show_cards"}
         preset = make_settings(algorithm, {"task": task, "steps": steps})
         by_hand = make_settings(algorithm, {"reward": "payout"} | env | {"steps": steps})

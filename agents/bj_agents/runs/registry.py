@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import fields, replace
 from pkgutil import resolve_name
-from typing import Any
+from typing import Any, NamedTuple
 
 from bj_agents.base.learner import Learner
 from bj_agents.base.settings import Settings
@@ -14,16 +14,32 @@ from bj_gym._system.extras import require
 from bj_gym.game.config import read_config
 from bj_gym.game.tasks import TASKS, task_name
 
+
+class Algorithm(NamedTuple):
+    """A built-in learner. Its classes are named, so that its libraries are imported lazily."""
+
+    settings: str
+    learner: str
+    libraries: tuple[str, ...] = ()
+    tasks: tuple[str, ...] = ()  # the benchmark's tasks that it can train on
+
+
 _SB3 = "stable_baselines3", "sb3_contrib", "tensorboard"
+_TORCH = ("torch",)
+_FLAT_BET = "play", "play-payout", "shoe", "casinos"
+_MEMORY = "memory-short", "memory", "memory-long", "memory-payout"
 ALGORITHMS = {
-    "ppo": ("ppo:PPOSettings", "ppo:PPOLearner", _SB3),
-    "dqn": ("dqn:DQNSettings", "dqn:DQNLearner", _SB3),
-    "counter": ("counter:CounterSettings", "counter:CounterLearner", ("torch",)),
-    "recurrent": ("recurrent:RecurrentSettings", "recurrent:RecurrentLearner", ("torch",)),
-    "tabular": ("tabular:TabularSettings", "tabular:TabularLearner", ()),
-    "linear": ("linear:LinearSettings", "linear:LinearLearner", ()),
+    "ppo": Algorithm("ppo:PPOSettings", "ppo:PPOLearner", _SB3, (*_FLAT_BET, "count", "goal")),
+    "dqn": Algorithm("dqn:DQNSettings", "dqn:DQNLearner", _SB3, _FLAT_BET),
+    "counter": Algorithm(
+        "counter:CounterSettings", "counter:CounterLearner", _TORCH, ("memory-payout",)
+    ),
+    "recurrent": Algorithm(
+        "recurrent:RecurrentSettings", "recurrent:RecurrentLearner", _TORCH, _MEMORY
+    ),
+    "tabular": Algorithm("tabular:TabularSettings", "tabular:TabularLearner"),
+    "linear": Algorithm("linear:LinearSettings", "linear:LinearLearner"),
 }
-"""Each algorithm's settings class, learner class and required libraries, all imported lazily."""
 _SUPPORTED_BY = {
     "count": "ppo, dqn or tabular",
     "composition": "ppo, dqn or linear",
@@ -37,9 +53,13 @@ def read_algorithm(name: object) -> str:
 
 
 def settings_class(algorithm: str) -> type[Settings]:
-    name, _, libraries = ALGORITHMS[algorithm]
-    require("train", *libraries)
-    return resolve_name(f"bj_agents.{name}")  # type: ignore[no-any-return]
+    declared = ALGORITHMS[algorithm]
+    require("train", *declared.libraries)
+    return resolve_name(f"bj_agents.{declared.settings}")  # type: ignore[no-any-return]
+
+
+def algorithms_for(task: str) -> list[str]:
+    return [name for name, declared in ALGORITHMS.items() if task in declared.tasks]
 
 
 def setting_names(algorithm: str) -> list[str]:
@@ -52,13 +72,13 @@ def new_learners(settings: Settings, memory: Any = None, *, trains: bool = True)
 
     Unless `trains`, the learners can only play.
     """
-    _, name, libraries = ALGORITHMS[settings.algorithm]
-    learner = resolve_name(f"bj_agents.{name}")
+    declared = ALGORITHMS[settings.algorithm]
+    learner = resolve_name(f"bj_agents.{declared.learner}")
     if hasattr(settings, "memory"):
         return [learner(settings, memory)]
     if memory is not None:
         raise InputError(f"{settings.algorithm} takes no memory; only recurrent and counter do")
-    player = learner(settings, trains) if libraries == _SB3 else learner(settings)
+    player = learner(settings, trains) if declared.libraries == _SB3 else learner(settings)
     if getattr(settings, "has_bet_stage", False):
         return [player, resolve_name("bj_agents.ppo:BetLearner")(settings, player, trains)]
     return [player]
@@ -94,8 +114,8 @@ def make_settings(algorithm: str, given: Mapping[str, Any]) -> Settings:
 
 def _task_preset(cls: type[Settings], task: str) -> dict[str, Any]:
     """Return the values that the task's env prescribes for the learner's env settings."""
-    if cls.algorithm not in TASKS[task].learners:
-        suitable = " or ".join(TASKS[task].learners)
+    if cls.algorithm not in algorithms_for(task):
+        suitable = " or ".join(algorithms_for(task))
         raise InputError(f"{cls.algorithm} does not suit the task {task}; train {suitable}")
     config = read_config(TASKS[task].env_kwargs)
     env = vars(config) | {"bets": None} | config.kwargs
