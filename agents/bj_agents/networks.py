@@ -9,7 +9,7 @@ from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 
 from bj_gym._compiled.records import Array
 from bj_gym.game.cards import DECK, PER_DECK
-from bj_gym.game.config import read_config
+from bj_gym.game.env_config import read_config
 from bj_gym.observation.encoding import encoding_of
 
 LEGAL_PLAYS = encoding_of(read_config({})).columns("legal_plays")

@@ -34,7 +34,7 @@ from bj_gym._inputs.errors import InputError
 from bj_gym._inputs.values import as_bool, number, one_of, optional, setting, whole
 from bj_gym.envs.batch import Outcome
 from bj_gym.game.actions import PLAYS, STAND
-from bj_gym.game.config import MAX_BANKROLL, MAX_SESSION, UTILITIES, read_config
+from bj_gym.game.env_config import MAX_BANKROLL, MAX_SESSION, UTILITIES, read_config
 from bj_gym.observation.encoding import encoding_of
 from bj_gym.policy.protocol import State
 

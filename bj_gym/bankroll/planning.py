@@ -21,7 +21,7 @@ from bj_gym.charts.index import Index
 from bj_gym.evaluation.rollout.simulation import simulate
 from bj_gym.evaluation.sessions import grade_session
 from bj_gym.game.counting import CountSource
-from bj_gym.game.rule_sets import RulesSource, load_rules, rules_name
+from bj_gym.game.rule_loading import RulesSource, load_rules, rules_name
 from bj_gym.game.rules import Rules
 from bj_gym.game.wagers import money
 from bj_gym.strategy.base import Strategy

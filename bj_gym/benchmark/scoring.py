@@ -26,7 +26,7 @@ from bj_gym.evaluation.shoes.grading import (
 )
 from bj_gym.evaluation.shoes.sampling import SamplingConfig
 from bj_gym.evaluation.shoes.totals import ShoeProgress
-from bj_gym.game.config import read_config
+from bj_gym.game.env_config import read_config
 from bj_gym.game.rules import Rules
 from bj_gym.game.tasks import GIVEN_UP, LEAD, SHARE, TASKS, task_name
 from bj_gym.loading.binding import bind_in_casinos

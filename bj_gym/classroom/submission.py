@@ -11,7 +11,7 @@ from typing import Any
 from bj_gym._inputs.blame import blame
 from bj_gym._inputs.errors import InputError
 from bj_gym.evaluation.exact.grading import grade_round
-from bj_gym.game.rule_sets import rules_name
+from bj_gym.game.rule_loading import rules_name
 from bj_gym.loading.binding import bind
 from bj_gym.loading.options import PolicyOptions
 

@@ -15,7 +15,7 @@ from typer.core import TyperGroup
 from bj_gym._inputs.blame import blame
 from bj_gym._inputs.errors import InputError
 from bj_gym._inputs.files import recording_reads
-from bj_gym._system.garbage import collect_rarely
+from bj_gym._system.garbage_collector import collect_rarely
 from bj_gym._system.signals import INTERRUPTED, on_stop_signals
 from bj_gym._system.version import __version__
 from bj_gym.cli.output import log_to_stderr

@@ -12,7 +12,7 @@ from bj_gym.cli.flags import option
 from bj_gym.cli.options import chosen_rules, refuse_unused, with_counting
 from bj_gym.cli.output import PICTURE_SUFFIXES, output_result, picture_renderers
 from bj_gym.game.counting import NO_COUNTING, Counting
-from bj_gym.game.rule_sets import rules_name
+from bj_gym.game.rule_loading import rules_name
 
 
 @with_counting

@@ -7,7 +7,7 @@ from bj_gym._inputs.errors import InputError
 from bj_gym._inputs.values import as_choice, as_int, as_seed
 from bj_gym.cli.flags import option
 from bj_gym.game.counting import HI_LO, Counting, load_count
-from bj_gym.game.rule_sets import rules_name
+from bj_gym.game.rule_loading import rules_name
 from bj_gym.game.rules import Rules
 
 if TYPE_CHECKING:

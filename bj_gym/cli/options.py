@@ -13,7 +13,7 @@ from bj_gym._inputs.errors import InputError, short_repr, slug
 from bj_gym.cli import flags
 from bj_gym.cli.flags import option
 from bj_gym.game.counting import Counting
-from bj_gym.game.rule_sets import SHORT_NAMES, RulesSource, load_rules, rule_changes
+from bj_gym.game.rule_loading import SHORT_NAMES, RulesSource, load_rules, rule_changes
 from bj_gym.game.rules import Rules
 
 if TYPE_CHECKING:

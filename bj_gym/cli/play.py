@@ -25,7 +25,7 @@ from bj_gym.cli.game_options import (
 )
 from bj_gym.cli.options import chosen_rules, read_policy_options, refuse_unused, with_counting
 from bj_gym.game.counting import NO_COUNTING, Counting
-from bj_gym.game.rule_sets import load_rules
+from bj_gym.game.rule_loading import load_rules
 from bj_gym.game.rules import MAX_DECKS, Rules
 
 DEFAULT_BANKROLL = "1000"
@@ -185,7 +185,7 @@ def play(
 
     from bj_gym.terminal.layout import Picture
     from bj_gym.terminal.people import read_amount
-    from bj_gym.terminal.solo import SoloGame
+    from bj_gym.terminal.solo_game import SoloGame
 
     money = read_amount(
         "-b (--bankroll)", DEFAULT_BANKROLL if bankroll is None else bankroll, 0, MAX_MONEY

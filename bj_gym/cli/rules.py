@@ -14,7 +14,7 @@ from bj_gym.cli import flags
 from bj_gym.cli.flags import option
 from bj_gym.cli.options import chosen_rules
 from bj_gym.cli.output import output_result
-from bj_gym.game.rule_sets import casinos
+from bj_gym.game.rule_loading import casinos
 
 
 def rules(

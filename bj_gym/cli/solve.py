@@ -8,7 +8,7 @@ from bj_gym.cli import flags
 from bj_gym.cli.flags import option
 from bj_gym.cli.options import chosen_rules
 from bj_gym.cli.output import output_result
-from bj_gym.game.rule_sets import rules_name
+from bj_gym.game.rule_loading import rules_name
 
 
 def solve(

@@ -15,7 +15,7 @@ from bj_gym.cli.output import total_progress_bar
 from bj_gym.evaluation.contenders import Contender
 from bj_gym.evaluation.evaluating import Evaluation, run_evaluation
 from bj_gym.evaluation.leads import ROUNDS, Lead
-from bj_gym.game.rule_sets import rules_name
+from bj_gym.game.rule_loading import rules_name
 from bj_gym.game.tasks import LEAD
 from bj_gym.loading.options import PolicyOptions
 

@@ -23,7 +23,7 @@ from bj_gym.cli.game_options import (
 from bj_gym.cli.options import chosen_rules, read_policy_options, refuse_unused, with_counting
 from bj_gym.cli.output import show
 from bj_gym.game.counting import NO_COUNTING, Counting
-from bj_gym.game.rule_sets import load_rules, rules_name
+from bj_gym.game.rule_loading import load_rules, rules_name
 from bj_gym.game.rules import MAX_DECKS
 
 
@@ -143,9 +143,9 @@ def table(
     from bj_gym.loading.binding import bind
     from bj_gym.report.terminal.charts import chart_text
     from bj_gym.strategy.chart import basic_strategy
-    from bj_gym.terminal.johann import MAX_SPOTS, Seating, TableGame
     from bj_gym.terminal.layout import Picture
     from bj_gym.terminal.people import read_amount
+    from bj_gym.terminal.table_game import MAX_SPOTS, Seating, TableGame
 
     named = [_name_and_spots(text, MAX_SPOTS) for text in names or ()]
     policy_options = replace(policy_options, rules=table_rules)

@@ -20,7 +20,7 @@ from bj_gym.cli.flags import option
 from bj_gym.cli.options import assignments
 from bj_gym.cli.output import output_result
 from bj_gym.game.pools import load_casinos
-from bj_gym.game.rule_sets import load_rules, rule_changes, rules_name
+from bj_gym.game.rule_loading import load_rules, rule_changes, rules_name
 from bj_gym.game.rules import Rules
 
 if TYPE_CHECKING:
@@ -212,7 +212,7 @@ def _read_config(path: Path) -> dict[str, Any]:
 def _final_figure(agent: "Agent") -> str:
     """The end of the run's learning curve: its lead, or its regret if it has no leads."""
     from bj_agents.runs.training import regret_label
-    from bj_gym.evaluation.figures import with_interval
+    from bj_gym.evaluation.figure_text import with_interval
 
     leads, regrets = agent.training["lead_curve"], agent.training["curve"]
     if leads:

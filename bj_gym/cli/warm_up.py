@@ -16,7 +16,7 @@ def warm_up() -> None:
     import bj_gym
     from bj_agents.runs.registry import make_settings, new_learners
     from bj_gym._compiled.cache import cache_folder
-    from bj_gym.game.config import FORMS
+    from bj_gym.game.env_config import FORMS
 
     if cache_folder() is None:
         raise InputError(

@@ -20,8 +20,8 @@ from bj_gym.evaluation.results import MIN_SAMPLES, read_seed, unread_note
 from bj_gym.evaluation.rollout.episodes import episode_rewards, episode_steps
 from bj_gym.evaluation.rollout.lockstep import rounds_per_shoe
 from bj_gym.evaluation.sessions import session_grade
-from bj_gym.game.config import EnvConfig, read_config
-from bj_gym.game.rule_sets import RulesSource
+from bj_gym.game.env_config import EnvConfig, read_config
+from bj_gym.game.rule_loading import RulesSource
 from bj_gym.game.view import legal_masks
 from bj_gym.game.wagers import Bets
 from bj_gym.loading.binding import bind, bind_with_bets

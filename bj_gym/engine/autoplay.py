@@ -3,7 +3,7 @@
 from bj_gym._compiled.jit import entry, inlined, unsigned, widened
 from bj_gym._compiled.records import Array
 from bj_gym.engine.luck import note_round
-from bj_gym.engine.others import deal_or_sit_out
+from bj_gym.engine.other_players import deal_or_sit_out
 from bj_gym.engine.rounds import act, open_round
 from bj_gym.engine.state import OVER, Table
 from bj_gym.engine.tally import add_round

@@ -18,7 +18,7 @@ from bj_gym._compiled.records import (
 )
 from bj_gym._inputs.values import as_int, as_seed
 from bj_gym.game.cards import ACE, DECK, TEN
-from bj_gym.game.config import MAX_SEATS
+from bj_gym.game.env_config import MAX_SEATS
 from bj_gym.game.rules import DOUBLES, MAX_DECKS, MAX_HANDS, PEEKS, Rules
 
 MAX_TABLES = 2**18

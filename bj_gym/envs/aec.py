@@ -17,12 +17,12 @@ from bj_gym.engine.stacking import arrange, pick_cards
 from bj_gym.engine.start_options import START_KEYS
 from bj_gym.engine.state import OVER, seed_tables
 from bj_gym.envs import errors
-from bj_gym.envs.base import METADATA, HasConfig
 from bj_gym.envs.drawing import render_table
+from bj_gym.envs.mixins import METADATA, HasConfig
 from bj_gym.envs.tables import tables_for
 from bj_gym.game.actions import PLAYS
-from bj_gym.game.config import MAX_SEATS, read_config
-from bj_gym.game.rule_sets import RulesSource
+from bj_gym.game.env_config import MAX_SEATS, read_config
+from bj_gym.game.rule_loading import RulesSource
 from bj_gym.game.true_count import counts
 from bj_gym.game.view import as_played
 from bj_gym.observation.encoding import Observation, encoding_of

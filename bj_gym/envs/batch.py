@@ -17,7 +17,7 @@ from bj_gym.envs import errors, stepping
 from bj_gym.envs.drawing import render_table
 from bj_gym.envs.stepping import NO_ACTION, ONLY_OBSERVE, TAKE_OVER, step_many
 from bj_gym.envs.tables import others_plays, read_options, set_up, step_configs, tables_for
-from bj_gym.game.config import EnvConfig
+from bj_gym.game.env_config import EnvConfig
 from bj_gym.game.view import View
 from bj_gym.observation.encoding import Observation, encoding_of
 

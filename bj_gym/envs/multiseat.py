@@ -3,7 +3,7 @@
 from typing import Any
 
 from bj_gym._system.extras import require
-from bj_gym.game.rule_sets import RulesSource
+from bj_gym.game.rule_loading import RulesSource
 
 
 def table_env(rules: RulesSource = "stardust", seats: int = 3, **arguments: Any) -> Any:

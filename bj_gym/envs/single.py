@@ -14,13 +14,13 @@ from bj_gym._inputs.values import as_seed
 from bj_gym.engine.redeal import redeal
 from bj_gym.engine.state import seed_tables
 from bj_gym.envs import errors
-from bj_gym.envs.base import METADATA, DealsFromGenerator, HasConfig, shoe_seed
 from bj_gym.envs.drawing import render_table, table_as_png
+from bj_gym.envs.mixins import METADATA, DealsFromGenerator, HasConfig, shoe_seed
 from bj_gym.envs.stepping import NO_ACTION, TAKE_OVER, step_one
 from bj_gym.envs.tables import others_plays, read_options, set_up, step_configs, tables_for
-from bj_gym.game.config import EnvConfig, read_config
 from bj_gym.game.counting import CountSource
-from bj_gym.game.rule_sets import RulesSource
+from bj_gym.game.env_config import EnvConfig, read_config
+from bj_gym.game.rule_loading import RulesSource
 from bj_gym.game.view import View
 from bj_gym.game.wagers import DEFAULT_BETS
 from bj_gym.observation.encoding import Observation, encoding_of

@@ -12,7 +12,7 @@ from bj_gym._compiled.intrinsics import copy_into, prefetch
 from bj_gym._compiled.jit import brief_entry, entry, inlined, kernel, rarely_called, unsigned
 from bj_gym._compiled.records import Array, Int8, Int32, dtype_of
 from bj_gym.engine.advance import OUTCOMES, advance_of, may_have_advance
-from bj_gym.engine.others import play_others
+from bj_gym.engine.other_players import play_others
 from bj_gym.engine.rounds import act, clear_table, deal, ends_episode, open_round
 from bj_gym.engine.shoe import random_below
 from bj_gym.engine.state import BETTING, OVER, RuleRecord, Seat, Table
@@ -22,7 +22,7 @@ from bj_gym.game.cards import DECK, TEN
 from bj_gym.game.true_count import Counts, read_counts
 from bj_gym.game.view import View, as_played, legal_bets, legal_masks
 from bj_gym.game.wagers import MAX_BETS
-from bj_gym.observation.vector import Layout, write_vector
+from bj_gym.observation.vector_form import Layout, write_vector
 
 RUINED_BANKROLL = 0.01
 """The floor on the bankroll under log utility, since log(0) is undefined."""

@@ -15,7 +15,7 @@ from bj_gym.engine.start_options import START_KEYS, read_start
 from bj_gym.engine.starts import start_at
 from bj_gym.engine.state import new_tables
 from bj_gym.envs.stepping import StepConfig
-from bj_gym.game.config import EnvConfig
+from bj_gym.game.env_config import EnvConfig
 from bj_gym.observation.encoding import Encoding, encoding_of
 
 Request = list[int] | bytes | None

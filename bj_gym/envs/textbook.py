@@ -15,13 +15,13 @@ from bj_gym._inputs.values import as_seed
 from bj_gym.engine.shoe import value_of
 from bj_gym.engine.state import DEALER
 from bj_gym.envs import errors
-from bj_gym.envs.base import METADATA, DealsFromGenerator, shoe_seed
 from bj_gym.envs.batch import Outcome
+from bj_gym.envs.mixins import METADATA, DealsFromGenerator, shoe_seed
 from bj_gym.envs.single import BlackjackEnv
 from bj_gym.envs.vector import BlackjackVectorEnv
 from bj_gym.formats.q_tables import TextbookState
-from bj_gym.game.config import EnvConfig, check_arguments
-from bj_gym.game.rule_sets import RulesSource, hit_or_stand_rules, textbook_rules
+from bj_gym.game.env_config import EnvConfig, check_arguments
+from bj_gym.game.rule_loading import RulesSource, hit_or_stand_rules, textbook_rules
 from bj_gym.game.rules import Rules
 from bj_gym.game.view import View
 from bj_gym.observation.encoding import Encoding, Observation

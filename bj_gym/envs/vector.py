@@ -12,10 +12,10 @@ from gymnasium.vector.utils import batch_space
 from bj_gym._compiled.records import Array, copy_records
 from bj_gym._inputs.errors import InputError
 from bj_gym._inputs.values import as_choice, as_int, as_seed
-from bj_gym.envs.base import METADATA, DealsFromGenerator, HasConfig, shoe_seed
 from bj_gym.envs.batch import INFO_KEYS, Batch, Outcome
+from bj_gym.envs.mixins import METADATA, DealsFromGenerator, HasConfig, shoe_seed
 from bj_gym.envs.stepping import NO_ACTION
-from bj_gym.game.config import read_config
+from bj_gym.game.env_config import read_config
 from bj_gym.observation.encoding import Observation, encoding_of, rows_of_batch
 
 _MASK_KEYS = ["_" + key for key in INFO_KEYS]

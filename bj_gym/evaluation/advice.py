@@ -3,8 +3,8 @@
 from dataclasses import dataclass, replace
 
 from bj_gym.evaluation.leads import table_config
-from bj_gym.game.config import EnvConfig
 from bj_gym.game.counting import HI_LO, MIN_SPREAD, SYSTEMS, CountSystem
+from bj_gym.game.env_config import EnvConfig
 from bj_gym.policy.bound import SOLVER_COST, BoundPolicy
 from bj_gym.strategy.counter import count_strategy
 

@@ -16,7 +16,7 @@ from bj_gym.envs.batch import Batch
 from bj_gym.evaluation.results import Result, read_seed, result_fields
 from bj_gym.evaluation.rollout.episodes import episode_steps
 from bj_gym.game.cards import ACE, DECK, value_name
-from bj_gym.game.rule_sets import RulesSource
+from bj_gym.game.rule_loading import RulesSource
 from bj_gym.loading.binding import bind
 from bj_gym.loading.options import EnvKwargs, PolicyOptions
 from bj_gym.loading.sources import PolicySource

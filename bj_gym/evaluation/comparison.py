@@ -44,8 +44,8 @@ from bj_gym.evaluation.shoes.grading import (
 from bj_gym.evaluation.shoes.limits import is_solvable
 from bj_gym.evaluation.shoes.sampling import SamplingConfig
 from bj_gym.evaluation.shoes.totals import ShoeProgress
-from bj_gym.game.config import EnvConfig
-from bj_gym.game.rule_sets import RulesSource, rules_name
+from bj_gym.game.env_config import EnvConfig
+from bj_gym.game.rule_loading import RulesSource, rules_name
 from bj_gym.game.rules import Rules
 from bj_gym.game.wagers import Bets, read_bets
 from bj_gym.loading.binding import bind_together, check_bets_used

@@ -10,7 +10,7 @@ from bj_gym._system.console import counted
 from bj_gym._system.frames import Rows
 from bj_gym._system.tables import heading, key_lines, table
 from bj_gym.evaluation.comparison import Comparison
-from bj_gym.evaluation.figures import (
+from bj_gym.evaluation.figure_text import (
     filled_columns,
     lead_text,
     money_key,
@@ -25,7 +25,7 @@ from bj_gym.evaluation.references import Reference
 from bj_gym.evaluation.results import Z95
 from bj_gym.evaluation.rollout.summary import Simulation
 from bj_gym.evaluation.standings import Standing, standings
-from bj_gym.game.rule_sets import rules_name
+from bj_gym.game.rule_loading import rules_name
 
 LEAD_HEADING = "lead over basic"
 

@@ -13,7 +13,7 @@ from bj_gym.evaluation.leads import ROUNDS, Lead, basic_player, is_same_player
 from bj_gym.evaluation.references import Reference, basic_mean_win, references_for
 from bj_gym.evaluation.rollout.simulation import DEFAULT_BANKROLL, Progress, SimulationConfig
 from bj_gym.evaluation.standings import Standing, full_verdict, standings
-from bj_gym.game.rule_sets import RulesSource, rules_name
+from bj_gym.game.rule_loading import RulesSource, rules_name
 from bj_gym.game.wagers import Bets
 from bj_gym.loading.binding import bind, bind_together, check_bets_used
 from bj_gym.loading.options import EnvKwargs, PolicyOptions, with_task

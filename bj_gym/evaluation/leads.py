@@ -17,7 +17,7 @@ from bj_gym.evaluation.shoes.grading import (
     read_sampling_config,
 )
 from bj_gym.evaluation.shoes.limits import is_solvable
-from bj_gym.game.config import EnvConfig, read_config
+from bj_gym.game.env_config import EnvConfig, read_config
 from bj_gym.game.wagers import Bets
 from bj_gym.policy.bound import BoundPolicy
 from bj_gym.strategy.chart import basic_strategy

@@ -16,7 +16,7 @@ from bj_gym.evaluation.rollout.summary import Simulation
 from bj_gym.evaluation.shoe_play import ShoePlay
 from bj_gym.evaluation.shoes.grading import StoppingRule, ceiling, grade_shoes, read_sampling_config
 from bj_gym.evaluation.shoes.limits import is_solvable
-from bj_gym.game.config import EnvConfig
+from bj_gym.game.env_config import EnvConfig
 from bj_gym.policy.bound import BoundPolicy
 from bj_gym.strategy.perfect import PerfectPlayer
 

@@ -9,7 +9,7 @@ import numpy as np
 from bj_gym._inputs.values import as_seed
 from bj_gym._system.frames import fields_html
 from bj_gym._system.version import __version__
-from bj_gym.game.rule_sets import rules_name
+from bj_gym.game.rule_loading import rules_name
 from bj_gym.game.rules import Rules
 from bj_gym.policy.bound import BoundPolicy
 

@@ -15,8 +15,8 @@ from bj_gym.evaluation.exact.repeatable import UngradableError
 from bj_gym.evaluation.exact.session_values import SessionValues
 from bj_gym.evaluation.results import MIN_SAMPLES, Result, read_seed, result_fields
 from bj_gym.evaluation.rollout.episodes import episode_rewards
-from bj_gym.game.config import BETTING_ARGUMENTS, EnvConfig, read_config
-from bj_gym.game.rule_sets import RulesSource
+from bj_gym.game.env_config import BETTING_ARGUMENTS, EnvConfig, read_config
+from bj_gym.game.rule_loading import RulesSource
 from bj_gym.game.wagers import DEFAULT_BETS, Bets
 from bj_gym.loading.binding import bind
 from bj_gym.loading.options import EnvKwargs, PolicyOptions

@@ -6,7 +6,7 @@ from itertools import product
 
 from bj_gym._inputs.errors import slug
 from bj_gym._inputs.values import as_choice, as_int
-from bj_gym.game.rule_sets import RulesSource, load_rules
+from bj_gym.game.rule_loading import RulesSource, load_rules
 from bj_gym.game.rules import Rules
 
 _CHOICES: dict[str, tuple[object, ...]] = {

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from bj_gym._inputs.errors import InputError
-from bj_gym.game.config import EnvConfig
+from bj_gym.game.env_config import EnvConfig
 from bj_gym.game.wagers import listed, read_bets
 from bj_gym.loading.options import (
     EnvKwargs,

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from bj_gym._inputs.files import file_identity
 from bj_gym._inputs.users_code import UserModuleContext, find_object
-from bj_gym.game.config import EnvConfig
+from bj_gym.game.env_config import EnvConfig
 from bj_gym.policy.bound import BoundPolicy
 from bj_gym.policy.source import Source
 

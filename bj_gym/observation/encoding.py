@@ -12,16 +12,27 @@ from bj_gym._compiled.jit import specialised
 from bj_gym._compiled.records import Array, join_records, new_records
 from bj_gym._inputs.errors import InputError
 from bj_gym.game.actions import PLAYS
-from bj_gym.game.config import EnvConfig
 from bj_gym.game.counting import HI_LO
+from bj_gym.game.env_config import EnvConfig
 from bj_gym.game.rules import rule_numbers
 from bj_gym.game.true_count import new_counter
 from bj_gym.game.view import legal_masks
-from bj_gym.observation.columns import REAL, WHOLE, constants_of, write_dict, write_discrete
 from bj_gym.observation.decoding import Decoded, Decoder
+from bj_gym.observation.discrete_and_dict_forms import (
+    REAL,
+    WHOLE,
+    constants_of,
+    write_dict,
+    write_discrete,
+)
 from bj_gym.observation.features import FEATURES, Feature, OneHot, Scaled, features_of
 from bj_gym.observation.stamp import stamped
-from bj_gym.observation.vector import DEFAULT_FEATURES, Layout, write_extra_features, write_vectors
+from bj_gym.observation.vector_form import (
+    DEFAULT_FEATURES,
+    Layout,
+    write_extra_features,
+    write_vectors,
+)
 
 T = TypeVar("T")
 _write_vectors, _write_extra = specialised(write_vectors), specialised(write_extra_features)

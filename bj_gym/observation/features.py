@@ -14,7 +14,7 @@ from bj_gym._compiled.jit import inlined
 from bj_gym._compiled.records import Array
 from bj_gym.game.actions import PLAYS
 from bj_gym.game.cards import DECK, full_shoe
-from bj_gym.game.config import MAX_BANKROLL, EnvConfig
+from bj_gym.game.env_config import MAX_BANKROLL, EnvConfig
 from bj_gym.game.rules import MAX_HANDS
 from bj_gym.game.true_count import RULE_NUMBERS, Counts, count_bucket
 from bj_gym.game.view import View

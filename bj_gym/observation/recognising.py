@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bj_gym.game.actions import HIT, STAND
-from bj_gym.game.config import EnvConfig, read_config
+from bj_gym.game.env_config import EnvConfig, read_config
 from bj_gym.observation.encoding import Encoding, Observation, encoding_of
 
 _PLAIN = encoding_of(read_config({"observation": "discrete", "count": None}))

@@ -8,7 +8,7 @@ from typing import Any
 from gymnasium import spaces
 
 from bj_gym._inputs.errors import InputError
-from bj_gym.game.config import EnvConfig, read_config
+from bj_gym.game.env_config import EnvConfig, read_config
 
 _FORMAT, _ATTRIBUTE = 1, "bj_gym_env"
 

@@ -16,9 +16,9 @@ from bj_gym._compiled.records import Array, copy_records
 from bj_gym._inputs.errors import InputError
 from bj_gym.charts.table import PolicyTable
 from bj_gym.game.actions import PLAYS, STAND
-from bj_gym.game.config import EnvConfig
 from bj_gym.game.counting import CountSystem
-from bj_gym.game.rule_sets import rules_name
+from bj_gym.game.env_config import EnvConfig
+from bj_gym.game.rule_loading import rules_name
 from bj_gym.game.rules import Rules
 from bj_gym.game.view import legal_bets
 from bj_gym.game.wagers import listed

@@ -11,7 +11,7 @@ from bj_gym._inputs.errors import InputError, short_repr
 from bj_gym._inputs.values import as_bool
 from bj_gym.formats.q_tables import STATES
 from bj_gym.game.actions import HIT
-from bj_gym.game.config import EnvConfig
+from bj_gym.game.env_config import EnvConfig
 from bj_gym.observation.encoding import Encoding, Observation
 from bj_gym.policy.bound import BoundPolicy
 from bj_gym.policy.networks import is_network, scores_of

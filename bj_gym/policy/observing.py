@@ -11,7 +11,7 @@ from bj_gym._inputs.errors import InputError
 from bj_gym._inputs.tensors import as_array, sum_tolerance
 from bj_gym.game.actions import HIT, STAND
 from bj_gym.game.cards import full_shoe
-from bj_gym.game.config import EnvConfig
+from bj_gym.game.env_config import EnvConfig
 from bj_gym.game.view import View
 from bj_gym.observation.encoding import Encoding, Observation, encoding_of
 from bj_gym.policy.bound import BoundPolicy, Decide, Label

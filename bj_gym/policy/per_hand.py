@@ -12,7 +12,7 @@ from bj_gym._inputs.errors import InputError, short_repr, unknown
 from bj_gym._inputs.tensors import as_array, inference_mode, is_tensor, sum_tolerance
 from bj_gym.game.actions import PLAYS, Action, actions_in
 from bj_gym.game.cards import value_name
-from bj_gym.game.config import EnvConfig
+from bj_gym.game.env_config import EnvConfig
 from bj_gym.game.true_count import counts
 from bj_gym.observation.encoding import Encoding, Observation, encoding_of
 from bj_gym.policy.bound import BoundPolicy

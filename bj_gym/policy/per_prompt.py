@@ -13,7 +13,7 @@ from bj_gym._inputs.values import as_int
 from bj_gym._system.progress import progress_bar
 from bj_gym.formats.replies import parse_reply
 from bj_gym.game.actions import PLAYS, STAND
-from bj_gym.game.config import EnvConfig
+from bj_gym.game.env_config import EnvConfig
 from bj_gym.game.rules import Rules
 from bj_gym.game.view import View
 from bj_gym.observation.encoding import Encoding, Observation

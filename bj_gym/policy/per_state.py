@@ -10,7 +10,7 @@ from bj_gym._inputs.errors import InputError, short_repr
 from bj_gym._inputs.tensors import as_array, inference_mode, is_tensor, sum_tolerance
 from bj_gym.formats.q_tables import STATES, TextbookState, read_entry
 from bj_gym.game.actions import HIT
-from bj_gym.game.config import EnvConfig
+from bj_gym.game.env_config import EnvConfig
 from bj_gym.policy.bound import BoundPolicy
 from bj_gym.policy.q_table import TEXTBOOK, from_hit_probs
 from bj_gym.policy.source import Source, WrappedFunction, name_of

@@ -11,7 +11,7 @@ from bj_gym._compiled.records import Array
 from bj_gym._inputs.blame import blame
 from bj_gym._inputs.errors import InputError
 from bj_gym._inputs.tensors import as_array, inference_mode, is_module
-from bj_gym.game.config import EnvConfig
+from bj_gym.game.env_config import EnvConfig
 from bj_gym.observation.encoding import Encoding, Observation, encoding_of
 from bj_gym.policy.bound import BoundPolicy
 from bj_gym.policy.observing import from_observations

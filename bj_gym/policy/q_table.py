@@ -13,7 +13,7 @@ from bj_gym.charts.table import PolicyTable
 from bj_gym.formats.q_tables import STATES, read_q_table
 from bj_gym.game.actions import HIT, STAND
 from bj_gym.game.cards import ACE, TEN
-from bj_gym.game.config import EnvConfig
+from bj_gym.game.env_config import EnvConfig
 from bj_gym.game.situations import LEGAL_SETS, ROWS, row_of, situations
 from bj_gym.observation.encoding import Encoding, Observation
 from bj_gym.policy.bound import BoundPolicy, greedy_actions

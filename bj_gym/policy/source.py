@@ -4,8 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from bj_gym.game.config import EnvConfig
 from bj_gym.game.counting import Counting
+from bj_gym.game.env_config import EnvConfig
 from bj_gym.game.rules import Rules
 from bj_gym.game.wagers import Bets
 from bj_gym.policy.bound import BoundPolicy

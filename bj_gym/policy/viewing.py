@@ -6,7 +6,7 @@ from functools import partial
 
 from bj_gym._compiled.records import Array
 from bj_gym.charts.table import PolicyTable
-from bj_gym.game.config import EnvConfig
+from bj_gym.game.env_config import EnvConfig
 from bj_gym.observation.encoding import Encoding, Observation
 from bj_gym.policy.bound import TABLE_COST, BoundPolicy
 

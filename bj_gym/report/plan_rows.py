@@ -3,9 +3,9 @@
 from bj_gym._system.console import counted
 from bj_gym._system.frames import Rows
 from bj_gym.bankroll.planning import Plan
-from bj_gym.evaluation.figures import with_interval
+from bj_gym.evaluation.figure_text import with_interval
 from bj_gym.evaluation.results import Z95
-from bj_gym.game.rule_sets import rules_name
+from bj_gym.game.rule_loading import rules_name
 from bj_gym.game.wagers import money
 from bj_gym.report.card_words import play_in_words, table_in_words, tags_in_words
 from bj_gym.report.rows import dollars, significant

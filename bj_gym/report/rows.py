@@ -7,7 +7,13 @@ from bj_gym._system.frames import Rows
 from bj_gym.engine.tally import MAX_TALLIED
 from bj_gym.evaluation.comparison import Comparison
 from bj_gym.evaluation.comparison_text import LEAD_HEADING
-from bj_gym.evaluation.figures import filled_columns, lead_text, percent, seeds_text, with_interval
+from bj_gym.evaluation.figure_text import (
+    filled_columns,
+    lead_text,
+    percent,
+    seeds_text,
+    with_interval,
+)
 from bj_gym.evaluation.leads import Lead
 from bj_gym.evaluation.results import Z95, Result
 from bj_gym.evaluation.rollout.summary import Simulation

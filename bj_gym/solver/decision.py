@@ -13,7 +13,7 @@ from bj_gym._compiled.records import Array
 from bj_gym._system.threads import in_threads
 from bj_gym.game.actions import INSURANCE, PLAYS, SPLIT, STAND, SURRENDER, Action, actions_in
 from bj_gym.game.cards import TEN
-from bj_gym.game.rule_sets import load_rules
+from bj_gym.game.rule_loading import load_rules
 from bj_gym.game.rules import Rules
 from bj_gym.game.view import legal_masks
 from bj_gym.solver.dealer import Cases, removal_of

@@ -10,7 +10,7 @@ import numpy as np
 from bj_gym._compiled.records import Array
 from bj_gym._inputs.errors import InputError
 from bj_gym.game.cards import ACE
-from bj_gym.game.config import EnvConfig
+from bj_gym.game.env_config import EnvConfig
 from bj_gym.solver.outcomes import RoundTree, results, round_tree
 
 MAX_WORK = 2 * 10**9

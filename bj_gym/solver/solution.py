@@ -8,7 +8,7 @@ import numpy as np
 from bj_gym._inputs.errors import InputError
 from bj_gym.game.actions import SURRENDER, Action, actions_in
 from bj_gym.game.cards import TEN, Cards, value_name
-from bj_gym.game.rule_sets import RulesSource, load_rules
+from bj_gym.game.rule_loading import RulesSource, load_rules
 from bj_gym.game.rules import Rules, read_shoe
 from bj_gym.solver.dealer import removal_of
 from bj_gym.solver.game import Game

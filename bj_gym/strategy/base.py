@@ -13,8 +13,8 @@ from bj_gym._inputs.values import as_int
 from bj_gym.charts.table import PolicyTable
 from bj_gym.game.actions import PLAYS, STAND, Action
 from bj_gym.game.cards import Cards, full_shoe, parse_cards
-from bj_gym.game.config import EnvConfig
 from bj_gym.game.counting import CountSystem
+from bj_gym.game.env_config import EnvConfig
 from bj_gym.game.rules import MAX_HANDS, Rules
 from bj_gym.game.view import View
 from bj_gym.observation.encoding import Encoding, Observation

@@ -21,7 +21,7 @@ from bj_gym.charts.html import chart_html, displayed_codes
 from bj_gym.charts.table import PolicyTable
 from bj_gym.game.actions import PLAYS, SPLIT
 from bj_gym.game.cards import full_shoe, value_name
-from bj_gym.game.rule_sets import RulesSource, load_rules, rules_name
+from bj_gym.game.rule_loading import RulesSource, load_rules, rules_name
 from bj_gym.game.rules import Rules
 from bj_gym.game.situations import situations
 from bj_gym.solver.game import Game

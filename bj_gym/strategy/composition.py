@@ -6,7 +6,7 @@ import numpy as np
 
 from bj_gym._compiled.records import Array
 from bj_gym.game.actions import INSURANCE, STAND, SURRENDER
-from bj_gym.game.rule_sets import RulesSource, load_rules
+from bj_gym.game.rule_loading import RulesSource, load_rules
 from bj_gym.game.rules import Rules, read_shoe
 from bj_gym.solver.hands import EARLY_OFFER, hand_indices
 from bj_gym.solver.solution import game_of

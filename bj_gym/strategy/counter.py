@@ -16,7 +16,7 @@ from bj_gym.formats.ramps import RampSource, read_ramp
 from bj_gym.game.actions import Action
 from bj_gym.game.cards import Cards
 from bj_gym.game.counting import MAX_TAG, CountSource, CountSystem, load_count
-from bj_gym.game.rule_sets import RulesSource, load_rules
+from bj_gym.game.rule_loading import RulesSource, load_rules
 from bj_gym.game.rules import Rules
 from bj_gym.game.situations import situations
 from bj_gym.game.true_count import count_bucket

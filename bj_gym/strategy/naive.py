@@ -8,7 +8,7 @@ from bj_gym._compiled.records import Array
 from bj_gym.charts.cells import ORDERS, plays_of
 from bj_gym.charts.table import PolicyTable
 from bj_gym.game.actions import HIT, PLAYS, STAND
-from bj_gym.game.config import EnvConfig
+from bj_gym.game.env_config import EnvConfig
 from bj_gym.game.rules import Rules
 from bj_gym.game.situations import ROWS, row_of
 from bj_gym.game.view import legal_masks

@@ -8,7 +8,7 @@ import numpy as np
 from bj_gym._compiled.records import Array
 from bj_gym._system.threads import cores
 from bj_gym.game.actions import PLAYS, STAND
-from bj_gym.game.config import EnvConfig
+from bj_gym.game.env_config import EnvConfig
 from bj_gym.game.rules import Rules
 from bj_gym.policy.bound import SOLVER_COST, BoundPolicy
 from bj_gym.solver.decision import decision_values

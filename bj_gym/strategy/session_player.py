@@ -10,7 +10,7 @@ from bj_gym._compiled.records import Array
 from bj_gym._inputs.errors import InputError
 from bj_gym.game.actions import DOUBLE, INSURANCE, PLAYS, STAND
 from bj_gym.game.cards import ACE
-from bj_gym.game.config import EnvConfig
+from bj_gym.game.env_config import EnvConfig
 from bj_gym.game.view import as_played
 from bj_gym.observation.encoding import Encoding, Observation
 from bj_gym.observation.recognising import Outline

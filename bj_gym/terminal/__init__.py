@@ -1,1 +1,1 @@
-"""The two playable games: `solo` (1989) and `johann` (1990)."""
+"""The two playable games, of 1989 and 1990, and the drills."""

@@ -20,7 +20,7 @@ from bj_gym.engine.state import BUST, INSURING, NATURAL, OVER, PLAYING, new_tabl
 from bj_gym.envs.drawing.scene import face_down_draws, profit_in_view, scene_of
 from bj_gym.game.actions import INSURANCE, STAND, Action, actions_in
 from bj_gym.game.cards import Cards, full_shoe
-from bj_gym.game.config import MAX_SEATS
+from bj_gym.game.env_config import MAX_SEATS
 from bj_gym.game.rules import Rules
 from bj_gym.game.wagers import money
 from bj_gym.solver.decision import PlayValues, play_values

@@ -10,7 +10,7 @@ from statistics import median
 from typing import Any
 
 import bj_gym
-from bj_gym.game.config import FORMS
+from bj_gym.game.env_config import FORMS
 from bj_gym.game.tasks import TASKS
 from markdown_table import header, row
 from timing import peers

@@ -7,8 +7,8 @@ import torch
 from torch import nn
 
 import bj_agents
-from bj_agents.memory.cells import CELLS
-from bj_agents.memory.checks import StateLayout
+from bj_agents.recurrence.cells import CELLS
+from bj_agents.recurrence.checks import StateLayout
 from bj_gym import score
 from bj_gym._inputs.errors import InputError
 

@@ -20,7 +20,7 @@ import typer
 from bj_gym._inputs.values import as_float
 from bj_gym.cli import app, main
 from bj_gym.evaluation.shoes.sampling import ShoeSampler
-from bj_gym.game.config import BETTING_ARGUMENTS, PLAY_ARGUMENTS
+from bj_gym.game.env_config import BETTING_ARGUMENTS, PLAY_ARGUMENTS
 from bj_gym.strategy import ramps
 
 COMMANDS = typer.main.get_command(app).commands

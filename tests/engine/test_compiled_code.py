@@ -21,7 +21,7 @@ from bj_gym import simulate
 from bj_gym._compiled.cache import uses_fast_linking
 from bj_gym._compiled.intrinsics import copy_into, weighted_sum
 from bj_gym.engine.shoe import value_of
-from bj_gym.observation.vector import write_vectors
+from bj_gym.observation.vector_form import write_vectors
 from places import ROOT
 
 compiled_sum = numba.njit(lambda weights, counts: weighted_sum(weights, counts))

@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import bj_agents
-from bj_gym.game.config import FORMS
+from bj_gym.game.env_config import FORMS
 from playing import BETTING, any_rules, play, random_legal, same, seeds
 
 

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 import bj_agents
 from bj_gym import Action, Rules, casino_pool, grade, load_rules, simulate
-from bj_gym.game.config import FORMS
 from bj_gym.game.counting import HI_LO
+from bj_gym.game.env_config import FORMS
 from bj_gym.game.rules import rule_numbers
 from bj_gym.game.true_count import counts
 from bj_gym.observation.encoding import row_of_batch

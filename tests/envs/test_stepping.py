@@ -16,8 +16,8 @@ from stable_baselines3.common.env_checker import check_env as sb3_check_env
 
 import bj_agents
 from bj_gym import Action, Rules
-from bj_gym.game.config import FORMS
-from bj_gym.game.rule_sets import casinos
+from bj_gym.game.env_config import FORMS
+from bj_gym.game.rule_loading import casinos
 from bj_gym.observation.encoding import row_of_batch
 from playing import BETTING, PLAY, any_rules, play, random_legal, same, seeds
 

@@ -17,8 +17,8 @@ from bj_gym.evaluation.advice import STRONGEST_SYSTEM, AdviceTable, advice_table
 from bj_gym.evaluation.comparison_text import standing_rows
 from bj_gym.evaluation.leads import Lead
 from bj_gym.evaluation.standings import Standing
-from bj_gym.game.config import read_config
 from bj_gym.game.counting import HI_LO, SYSTEMS
+from bj_gym.game.env_config import read_config
 from bj_gym.policy.q_table import TEXTBOOK
 
 SMALL = {"decks": 2, "max_hands": 1}

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 
 from bj_gym import Rules, load_rules
-from bj_gym.game.rule_sets import casinos
+from bj_gym.game.rule_loading import casinos
 from playing import CHOICES, all_rules
 
 CLEAN = 'base = "ballys"\ndecks = 2\npenetration = 0.6\nblackjack_pays = 1.2\nhit_soft_17 = true\n'

@@ -20,8 +20,8 @@ from bj_gym.cli import app
 from bj_gym.envs.single import BettingEnv, BlackjackEnv
 from bj_gym.envs.textbook import TextbookEnv
 from bj_gym.envs.vector import BlackjackVectorEnv
-from bj_gym.game.config import BETTING_ARGUMENTS, PLAY_ARGUMENTS, read_config
-from bj_gym.game.rule_sets import casinos
+from bj_gym.game.env_config import BETTING_ARGUMENTS, PLAY_ARGUMENTS, read_config
+from bj_gym.game.rule_loading import casinos
 from bj_gym.game.tasks import TASKS
 from markdown_table import MARKED
 from places import PAGES, ROOT

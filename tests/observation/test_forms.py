@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import bj_gym
-from bj_gym.game.config import FORMS
+from bj_gym.game.env_config import FORMS
 from bj_gym.observation.encoding import row_of_batch
 from playing import BETTING, PLAY, any_rules, seeds
 

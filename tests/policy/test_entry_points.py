@@ -14,9 +14,9 @@ from hypothesis import strategies as st
 import bj_gym
 from bj_gym import Action, count_strategy, grade, load_policy, simulate
 from bj_gym.formats.q_tables import STATES
-from bj_gym.terminal.johann import Seating, TableGame
 from bj_gym.terminal.layout import Picture
 from bj_gym.terminal.session import Options
+from bj_gym.terminal.table_game import Seating, TableGame
 from playing import BETTING, PLAY, seeds
 
 RAMP = {1: 2, 2: 4, 3: 8}

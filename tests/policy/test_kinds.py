@@ -28,7 +28,7 @@ from bj_gym import (
     simulate,
 )
 from bj_gym.formats.q_tables import STATES
-from bj_gym.game.config import FORMS
+from bj_gym.game.env_config import FORMS
 from playing import BETTING, PLAY
 
 ZEN = {"rules": "caesars", "count": "zen"}

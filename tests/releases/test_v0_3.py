@@ -10,7 +10,7 @@ import bj_gym
 from bj_agents.runs.registry import make_settings
 from bj_agents.sweeps.plan import Sweep
 from bj_gym._inputs.settings import read_settings
-from bj_gym.game.rule_sets import rules_name
+from bj_gym.game.rule_loading import rules_name
 from recorded.v0_3 import RUNS, STORED, results
 
 RECORD = json.loads((STORED / "results.json").read_text("utf-8"))

@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 import pytest
 
 from bj_gym import Rules, load_rules, plan
-from bj_gym.game.rule_sets import rules_name
+from bj_gym.game.rule_loading import rules_name
 from bj_gym.report.card_words import table_in_words
 from bj_gym.terminal.drills import Progress
 from playing import CHOICES

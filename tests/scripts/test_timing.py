@@ -8,7 +8,7 @@ import pytest
 import bj_agents
 import bj_gym
 from bj_gym.engine.start_options import START_KEYS
-from bj_gym.game.config import FORMS
+from bj_gym.game.env_config import FORMS
 from timing.interfaces import ROWS
 from timing.take_turns import TARGETS
 

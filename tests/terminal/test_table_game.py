@@ -7,9 +7,9 @@ from fractions import Fraction
 import pytest
 
 from bj_gym import Rules
-from bj_gym.terminal.johann import Seating, TableGame
 from bj_gym.terminal.layout import Picture, draw
 from bj_gym.terminal.session import Options
+from bj_gym.terminal.table_game import Seating, TableGame
 
 WIN, LOSS, PUSH = "T 9 K 9 ", "J T 8 Q ", "Q 8 8 K "
 

@@ -18,7 +18,7 @@ from bj_gym._compiled.records import Array, Int16, Int32, new_records
 from bj_gym._inputs.errors import InputError
 from bj_gym._inputs.values import number
 from bj_gym.engine.legal import ONLY_STAND, legal_actions
-from bj_gym.engine.others import play_others
+from bj_gym.engine.other_players import play_others
 from bj_gym.engine.rounds import act, deal, open_round
 from bj_gym.engine.shoe import random_below
 from bj_gym.engine.state import MAX_CARDS, OVER, PEEK_ACE, Table, seed_tables

@@ -16,8 +16,14 @@ from bj_gym._inputs.values import (
     setting,
     whole,
 )
-from bj_gym.game.config import BETTING_ARGUMENTS, MAX_SEATS, PLAY_ARGUMENTS, EnvConfig, read_config
 from bj_gym.game.counting import load_count
+from bj_gym.game.env_config import (
+    BETTING_ARGUMENTS,
+    MAX_SEATS,
+    PLAY_ARGUMENTS,
+    EnvConfig,
+    read_config,
+)
 from bj_gym.game.pools import load_casinos
 from bj_gym.game.rules import Rules
 from bj_gym.game.tasks import task_name

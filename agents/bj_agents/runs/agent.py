@@ -13,7 +13,7 @@ from bj_agents.runs.folder import Run
 from bj_agents.runs.registry import new_learners
 from bj_gym._compiled.records import Array
 from bj_gym._inputs.errors import InputError
-from bj_gym.game.config import OBSERVATION_ARGUMENTS, EnvConfig, read_config
+from bj_gym.game.env_config import OBSERVATION_ARGUMENTS, EnvConfig, read_config
 from bj_gym.observation.encoding import Encoding, Observation, encoding_of
 from bj_gym.policy.bound import BoundPolicy
 from bj_gym.policy.observing import from_observations

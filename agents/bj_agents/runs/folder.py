@@ -26,7 +26,7 @@ from bj_gym._inputs.errors import InputError
 from bj_gym._inputs.files import PARTIAL, RUN_RECORD, write_file
 from bj_gym._inputs.values import as_bool, as_float, as_int
 from bj_gym._system.extras import MissingExtraError
-from bj_gym.game.rule_sets import origin_of, with_origin
+from bj_gym.game.rule_loading import origin_of, with_origin
 from bj_gym.game.rules import Rules
 
 P = TypeVar("P")

@@ -4,7 +4,7 @@ from typing import Any
 
 from bj_agents.base.settings import STEPS, STEPS_PER_ROUND, Settings, steps_of
 from bj_agents.runs.tuning import TUNED, names_at_tuned_values, tunable_names
-from bj_gym.game.config import BETTING_ARGUMENTS
+from bj_gym.game.env_config import BETTING_ARGUMENTS
 from bj_gym.game.tasks import TASKS
 
 _PLAYS_PER_ROUND = 1.32

@@ -11,7 +11,7 @@ from bj_agents.runs.tuning import tuned_settings
 from bj_gym._inputs.errors import InputError, slug
 from bj_gym._inputs.values import as_choice, as_int, known_keys
 from bj_gym._system.extras import require
-from bj_gym.game.config import read_config
+from bj_gym.game.env_config import read_config
 from bj_gym.game.tasks import TASKS, task_name
 
 

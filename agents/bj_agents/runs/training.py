@@ -22,7 +22,7 @@ from bj_gym.evaluation.exact.value_fit import value_fit
 from bj_gym.evaluation.learning_curve import LeadTracker, quick_grade
 from bj_gym.evaluation.sessions import session_grade
 from bj_gym.evaluation.shoes.limits import shoe_runs_out
-from bj_gym.game.config import EnvConfig
+from bj_gym.game.env_config import EnvConfig
 from bj_gym.loading.binding import bind_as_trained, bind_in_casinos
 from bj_gym.loading.options import PolicyOptions
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from bj_agents.base.settings import Settings, SizeError
-from bj_gym.game.config import EnvConfig
+from bj_gym.game.env_config import EnvConfig
 
 TUNED = tomllib.loads((Path(__file__).parents[1] / "tuned.toml").read_text("utf-8"))
 

@@ -8,7 +8,7 @@ from bj_agents.sb3.vec_env import BlackjackVecEnv
 from bj_gym._compiled.records import Array
 from bj_gym.envs.batch import Outcome
 from bj_gym.game.actions import PLAYS, STAND
-from bj_gym.game.config import EnvConfig
+from bj_gym.game.env_config import EnvConfig
 from bj_gym.observation.encoding import encoding_of
 
 

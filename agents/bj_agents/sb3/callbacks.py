@@ -9,7 +9,7 @@ from stable_baselines3.common.callbacks import BaseCallback
 from bj_gym._inputs.values import as_int
 from bj_gym.evaluation.learning_curve import LeadTracker, quick_grade
 from bj_gym.evaluation.shoes.limits import check_solvable
-from bj_gym.game.rule_sets import RulesSource
+from bj_gym.game.rule_loading import RulesSource
 from bj_gym.loading.binding import bind_as_trained, bind_in_casinos
 from bj_gym.loading.options import PolicyOptions
 from bj_gym.policy.bound import BoundPolicy

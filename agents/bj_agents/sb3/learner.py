@@ -21,7 +21,7 @@ from bj_agents.base.torch_tools import MeanWeights, check_finite, seeded, torch_
 from bj_agents.networks import CentredShares
 from bj_agents.sb3.budget import BudgetedEnv
 from bj_gym._inputs.values import as_bool, number, one_of, setting, whole
-from bj_gym.game.config import read_config
+from bj_gym.game.env_config import read_config
 from bj_gym.observation.encoding import encoding_of
 
 MAX_STORED_STEPS = 2**23

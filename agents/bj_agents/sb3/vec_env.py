@@ -10,9 +10,9 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvS
 from bj_gym._compiled.records import Array, copy_records
 from bj_gym._inputs.errors import ReadOnlyError
 from bj_gym._inputs.values import as_int
-from bj_gym.envs.base import METADATA, HasConfig
 from bj_gym.envs.batch import INFO_KEYS, Batch, Outcome
-from bj_gym.game.config import BETTING_ARGUMENTS, PLAY_ARGUMENTS, EnvConfig, read_config
+from bj_gym.envs.mixins import METADATA, HasConfig
+from bj_gym.game.env_config import BETTING_ARGUMENTS, PLAY_ARGUMENTS, EnvConfig, read_config
 from bj_gym.observation.encoding import Observation, encoding_of, rows_of_batch
 
 

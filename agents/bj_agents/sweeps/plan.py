@@ -21,7 +21,7 @@ from bj_gym._inputs.errors import InputError
 from bj_gym._inputs.settings import read_settings, resolve_path
 from bj_gym._inputs.values import as_int, as_list, known_keys
 from bj_gym._system.threads import cores
-from bj_gym.game.rule_sets import load_rules, nearest_casino
+from bj_gym.game.rule_loading import load_rules, nearest_casino
 from bj_gym.game.tasks import task_name
 
 MAX_RUNS = 10_000

@@ -18,7 +18,7 @@ from bj_agents.runs.folder import contains_run, locked, replace_run, run_files
 from bj_agents.runs.training import Status, train
 from bj_gym._inputs.errors import InputError
 from bj_gym._system.extras import require
-from bj_gym._system.garbage import collect_rarely
+from bj_gym._system.garbage_collector import collect_rarely
 from bj_gym._system.signals import ignoring_ctrl_c
 
 RunProgress = Callable[[Path, Status], None]

@@ -9,12 +9,12 @@ from bj_gym._inputs.errors import InputError
 from bj_gym._system.threads import cores
 from bj_gym.engine.state import OVER, PLAYING
 from bj_gym.envs import errors
-from bj_gym.envs.base import HasConfig
+from bj_gym.envs.mixins import HasConfig
 from bj_gym.envs.single import BlackjackEnv
 from bj_gym.envs.textbook import TextbookEnv
 from bj_gym.game.actions import INSURANCE, PLAYS, STAND, SURRENDER, Action
 from bj_gym.game.cards import ACE, TEN
-from bj_gym.game.config import EnvConfig
+from bj_gym.game.env_config import EnvConfig
 from bj_gym.game.rules import Rules
 from bj_gym.observation.encoding import encoding_of
 from bj_gym.solver.decision import decision_values

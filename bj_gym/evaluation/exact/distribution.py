@@ -25,8 +25,8 @@ from bj_gym.evaluation.results import Result, read_seed, result_fields
 from bj_gym.evaluation.rollout.lockstep import Lockstep
 from bj_gym.game.actions import INSURANCE, PLAYS, SPLIT, STAND, Action
 from bj_gym.game.cards import ACE, DECK, PER_DECK, RANKS, TEN, Cards, full_shoe, parse_cards
-from bj_gym.game.config import EnvConfig
-from bj_gym.game.rule_sets import RulesSource
+from bj_gym.game.env_config import EnvConfig
+from bj_gym.game.rule_loading import RulesSource
 from bj_gym.game.rules import Rules
 from bj_gym.game.view import KEY_STEPS, as_played
 from bj_gym.loading.binding import bind

@@ -17,8 +17,8 @@ from bj_gym.evaluation.mistakes import DOES, Mistake
 from bj_gym.evaluation.results import Result, result_fields
 from bj_gym.game.actions import INSURANCE, PLAYS, STAND, Action
 from bj_gym.game.cards import ACE, value_name
-from bj_gym.game.config import EnvConfig, read_config
-from bj_gym.game.rule_sets import RulesSource, rules_name
+from bj_gym.game.env_config import EnvConfig, read_config
+from bj_gym.game.rule_loading import RulesSource, rules_name
 from bj_gym.game.rules import Rules, read_shoe
 from bj_gym.game.view import legal_masks
 from bj_gym.loading.binding import bind_in_casinos

@@ -15,7 +15,7 @@ from bj_gym.evaluation.exact.repeatable import repeatable
 from bj_gym.evaluation.results import Result, result_fields
 from bj_gym.game.actions import HIT, PLAYS, STAND, Action
 from bj_gym.game.cards import ACE
-from bj_gym.game.rule_sets import RulesSource, hit_or_stand_rules
+from bj_gym.game.rule_loading import RulesSource, hit_or_stand_rules
 from bj_gym.game.rules import read_shoe
 from bj_gym.game.view import legal_masks
 from bj_gym.loading.binding import bind_in_casinos

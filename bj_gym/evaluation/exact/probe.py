@@ -15,8 +15,8 @@ from bj_gym.evaluation.exact.repeatable import repeatable
 from bj_gym.evaluation.results import Result, read_seed, result_fields
 from bj_gym.game.actions import INSURANCE, SURRENDER, Action
 from bj_gym.game.cards import ACE, TEN, Cards
-from bj_gym.game.config import EnvConfig
-from bj_gym.game.rule_sets import RulesSource
+from bj_gym.game.env_config import EnvConfig
+from bj_gym.game.rule_loading import RulesSource
 from bj_gym.game.rules import Rules
 from bj_gym.game.view import View
 from bj_gym.loading.binding import bind

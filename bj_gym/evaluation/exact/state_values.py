@@ -11,7 +11,7 @@ from bj_gym.evaluation.exact.repeatable import repeatable
 from bj_gym.evaluation.results import Result, result_fields
 from bj_gym.formats.q_tables import TextbookState
 from bj_gym.game.actions import PLAYS, STAND, Action
-from bj_gym.game.rule_sets import RulesSource
+from bj_gym.game.rule_loading import RulesSource
 from bj_gym.game.rules import read_shoe
 from bj_gym.game.view import legal_masks
 from bj_gym.loading.binding import bind

@@ -2,7 +2,7 @@
 
 from bj_gym._compiled.jit import entry
 from bj_gym._compiled.records import Array
-from bj_gym.engine.others import deal_or_sit_out, play_others
+from bj_gym.engine.other_players import deal_or_sit_out, play_others
 from bj_gym.engine.rounds import act, open_round
 from bj_gym.engine.shoe import draw, show, value_of
 from bj_gym.engine.state import BETTING, DEALER, OVER

@@ -9,7 +9,7 @@ from bj_gym._compiled.records import Array, copy_records, new_records
 from bj_gym.engine.state import new_tables, seed_tables
 from bj_gym.envs.tables import others_plays
 from bj_gym.evaluation.rollout.kernels import advance, open_rounds, stagger
-from bj_gym.game.config import EnvConfig
+from bj_gym.game.env_config import EnvConfig
 from bj_gym.game.view import View
 from bj_gym.game.wagers import check_sitting_out
 from bj_gym.policy.bound import BoundPolicy

@@ -25,9 +25,9 @@ from bj_gym.evaluation.results import read_seed, result_fields
 from bj_gym.evaluation.rollout.kernels import add_rounds
 from bj_gym.evaluation.rollout.lockstep import Lockstep
 from bj_gym.evaluation.rollout.summary import Simulation, summarise
-from bj_gym.game.config import MAX_BANKROLL, EnvConfig
 from bj_gym.game.counting import HI_LO
-from bj_gym.game.rule_sets import RulesSource
+from bj_gym.game.env_config import MAX_BANKROLL, EnvConfig
+from bj_gym.game.rule_loading import RulesSource
 from bj_gym.game.true_count import counts, new_counter
 from bj_gym.game.view import View
 from bj_gym.game.wagers import check_sitting_out

@@ -27,8 +27,8 @@ from bj_gym.evaluation.shoes.totals import (
     ShoeProgress,
     ShoeTotals,
 )
-from bj_gym.game.config import EnvConfig
-from bj_gym.game.rule_sets import RulesSource
+from bj_gym.game.env_config import EnvConfig
+from bj_gym.game.rule_loading import RulesSource
 from bj_gym.game.rules import Rules
 from bj_gym.game.wagers import Bets, check_sitting_out, read_bets
 from bj_gym.loading.binding import bind

@@ -7,7 +7,7 @@ import numpy as np
 from bj_gym._inputs.errors import InputError
 from bj_gym.evaluation.rollout.lockstep import Lockstep
 from bj_gym.game.cards import full_shoe
-from bj_gym.game.config import EnvConfig
+from bj_gym.game.env_config import EnvConfig
 from bj_gym.game.rules import Rules
 from bj_gym.solver.game import may_run_out
 from bj_gym.strategy.chart import basic_strategy

@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any, cast
 
 from bj_gym._inputs.errors import InputError
-from bj_gym.game.config import OBSERVATION_ARGUMENTS, EnvConfig
+from bj_gym.game.env_config import OBSERVATION_ARGUMENTS, EnvConfig
 from bj_gym.observation.encoding import Encoding, Observation, encoding_of
 from bj_gym.observation.stamp import config_on
 from bj_gym.policy.bound import BoundPolicy

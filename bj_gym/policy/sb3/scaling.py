@@ -9,7 +9,7 @@ from gymnasium import spaces
 from bj_gym._compiled.records import Array
 from bj_gym._inputs.errors import InputError
 from bj_gym.game.cards import DECK
-from bj_gym.game.config import EnvConfig
+from bj_gym.game.env_config import EnvConfig
 from bj_gym.observation.encoding import Encoding, Observation
 from bj_gym.policy.sb3.asking import normalizer_of, workaround
 from bj_gym.policy.source import name_of

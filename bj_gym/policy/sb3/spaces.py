@@ -9,7 +9,7 @@ from gymnasium import spaces
 
 from bj_gym._compiled.records import Array
 from bj_gym._inputs.errors import InputError
-from bj_gym.game.config import EnvConfig
+from bj_gym.game.env_config import EnvConfig
 from bj_gym.game.rules import MAX_DECKS, Rules
 from bj_gym.observation.encoding import Encoding, Observation, encoding_of
 from bj_gym.policy.predictor import check_structure

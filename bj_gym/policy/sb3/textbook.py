@@ -13,8 +13,8 @@ from bj_gym._compiled.records import Array
 from bj_gym._inputs.errors import InputError
 from bj_gym.formats.q_tables import STATES
 from bj_gym.game.actions import HIT
-from bj_gym.game.config import EnvConfig
-from bj_gym.game.rule_sets import load_rules, textbook_rules
+from bj_gym.game.env_config import EnvConfig
+from bj_gym.game.rule_loading import load_rules, textbook_rules
 from bj_gym.game.rules import Rules
 from bj_gym.policy.bound import BoundPolicy
 from bj_gym.policy.q_table import from_hit_probs

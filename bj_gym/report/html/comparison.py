@@ -20,7 +20,7 @@ from bj_gym.evaluation.comparison_text import (
     warnings,
 )
 from bj_gym.evaluation.evaluating import Evaluation, references_of
-from bj_gym.evaluation.figures import money_key, money_rows, percent
+from bj_gym.evaluation.figure_text import money_key, money_rows, percent
 from bj_gym.evaluation.hand_words import signed
 from bj_gym.evaluation.leads import BASIC
 from bj_gym.evaluation.mistakes import DOES

@@ -6,7 +6,7 @@ from bj_gym.evaluation.comparison import Comparison
 from bj_gym.evaluation.hand_words import in_a_list
 from bj_gym.evaluation.references import PERFECT, Reference
 from bj_gym.evaluation.standings import Standing
-from bj_gym.game.rule_sets import rules_name
+from bj_gym.game.rule_loading import rules_name
 from bj_gym.report.card_words import table_in_words
 
 _MAX_NAMES = 4

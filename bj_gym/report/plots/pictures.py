@@ -16,7 +16,7 @@ from bj_gym.evaluation.exact.grading import Grade, grade
 from bj_gym.evaluation.seeds import check_seeds
 from bj_gym.evaluation.shoes.grading import ShoeGrade, grade_shoe
 from bj_gym.evaluation.standings import standings
-from bj_gym.game.rule_sets import RulesSource, load_rules, rules_name
+from bj_gym.game.rule_loading import RulesSource, load_rules, rules_name
 from bj_gym.loading.binding import bind
 from bj_gym.loading.options import PolicyOptions
 from bj_gym.loading.sources import PolicySource

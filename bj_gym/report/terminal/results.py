@@ -18,12 +18,12 @@ from bj_gym.evaluation.comparison import Comparison
 from bj_gym.evaluation.comparison_text import conditions, evaluation_text, payouts_text
 from bj_gym.evaluation.evaluating import Evaluation
 from bj_gym.evaluation.exact.grading import Grade, Grades
-from bj_gym.evaluation.figures import money_key, money_rows, percent, with_interval
+from bj_gym.evaluation.figure_text import money_key, money_rows, percent, with_interval
 from bj_gym.evaluation.results import Z95
 from bj_gym.evaluation.rollout.summary import Simulation
 from bj_gym.evaluation.shoes.grading import Ceiling, ShoeGrade
 from bj_gym.game.cards import value_name
-from bj_gym.game.rule_sets import rules_name
+from bj_gym.game.rule_loading import rules_name
 from bj_gym.game.tasks import LEAD, TASKS
 from bj_gym.report.marks import verdict_of
 from bj_gym.report.plan_rows import INDICES_PRICED, plan_key, plan_tables, plan_title, plan_words

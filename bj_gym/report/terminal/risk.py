@@ -6,10 +6,10 @@ from rich.text import Text
 from bj_gym._system.console import counted, printable
 from bj_gym._system.tables import heading, table
 from bj_gym.evaluation.exact.distribution import Distribution
-from bj_gym.evaluation.figures import percent, with_interval
+from bj_gym.evaluation.figure_text import percent, with_interval
 from bj_gym.evaluation.results import Z95
 from bj_gym.evaluation.sessions import SessionGrade
-from bj_gym.game.rule_sets import rules_name
+from bj_gym.game.rule_loading import rules_name
 
 _VALUES = {"goal": "Probability of the goal", "log": "Mean log growth", "linear": "Mean profit"}
 

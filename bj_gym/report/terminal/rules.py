@@ -5,7 +5,7 @@ from dataclasses import asdict, fields
 from rich.console import Group
 
 from bj_gym._system.tables import heading, table
-from bj_gym.game.rule_sets import casinos, rules_name
+from bj_gym.game.rule_loading import casinos, rules_name
 from bj_gym.game.rules import Rules
 
 

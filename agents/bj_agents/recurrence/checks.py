@@ -6,7 +6,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from bj_agents.memory.cells import CELLS, Tensors
+from bj_agents.recurrence.cells import CELLS, Tensors
 from bj_gym._inputs.blame import blame
 from bj_gym._inputs.errors import InputError
 from bj_gym._inputs.tensors import torch_defaults

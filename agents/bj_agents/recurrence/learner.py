@@ -13,7 +13,7 @@ from torch import nn
 
 from bj_agents.base.settings import RATE, Settings, bets_setting, check_budget, tuned
 from bj_agents.base.torch_tools import check_finite, torch_threads
-from bj_agents.memory.checks import StateLayout, find_cell, memory_name
+from bj_agents.recurrence.checks import StateLayout, find_cell, memory_name
 from bj_gym._compiled.records import Array
 from bj_gym._inputs.errors import InputError
 from bj_gym._inputs.values import number, setting, whole

@@ -7,11 +7,11 @@ import numpy as np
 
 from bj_gym._compiled.jit import entry, inlined, widened
 from bj_gym._compiled.records import Array
-from bj_gym.game.config import EnvConfig
+from bj_gym.game.env_config import EnvConfig
 from bj_gym.game.true_count import Counts, read_counts
 from bj_gym.game.view import View
 from bj_gym.observation.features import FEATURES, Feature, features_of
-from bj_gym.observation.vector import READERS, Layout, clip, compiled_as
+from bj_gym.observation.vector_form import READERS, Layout, clip, compiled_as
 
 Encode = Callable[[Any, Array], Any]
 Writer = Callable[[View, Counts, Layout, Array, Array], int]

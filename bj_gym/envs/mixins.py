@@ -7,7 +7,7 @@ import numpy as np
 
 from bj_gym._inputs.errors import ReadOnlyError
 from bj_gym.engine.redeal import redeal
-from bj_gym.game.config import RENDER_MODES, EnvConfig
+from bj_gym.game.env_config import RENDER_MODES, EnvConfig
 from bj_gym.game.rules import Rules
 from bj_gym.observation.encoding import encoding_of
 
