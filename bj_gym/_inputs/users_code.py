@@ -1,6 +1,7 @@
-"""Loads an object from a user's Python file or module, which runs that code."""
+"""Loads an object from a user's Python file or module, and locates the errors in that code."""
 
 import sys
+import traceback
 from collections.abc import Callable
 from contextlib import chdir
 from importlib import import_module, invalidate_caches
@@ -10,11 +11,11 @@ from pkgutil import iter_modules
 from types import ModuleType
 from typing import Any, TypeVar
 
-from bj_gym._inputs.blame import USERS_FILES, blame
 from bj_gym._inputs.errors import InputError
 
 T = TypeVar("T")
 
+_USERS_FILES: set[str] = set()
 _NEVER_SHADOWED = {"__main__", "bj_gym", "bj_agents", "gymnasium", "numba", "numpy", "torch"}
 """Modules that are never shadowed by a file of the same name in the user's folder."""
 
@@ -30,11 +31,20 @@ def find_object(where: str, name: str) -> "tuple[Any, UserModuleContext | None]"
     except InputError:
         raise
     except (Exception, SystemExit) as error:
-        cause = blame(error) or f"{where}: {type(error).__name__}: {error}"
+        cause = locate_users_error(error) or f"{where}: {type(error).__name__}: {error}"
         raise InputError(f"cannot load {cause}") from error
     if name not in vars(module):
         raise InputError(f"{where} has nothing named {name!r}; write {where}:NAME")
     return vars(module)[name], home
+
+
+def locate_users_error(error: BaseException) -> str | None:
+    """Describe an exception in one line, with the user's file and line; None if there is none."""
+    frames = [f for f in traceback.extract_tb(error.__traceback__) if f.filename in _USERS_FILES]
+    if not frames:
+        return None
+    where = f"{Path(frames[-1].filename).name}, line {frames[-1].lineno}"
+    return f"{where}: {type(error).__name__}: {error}"
 
 
 class UserModuleContext:
@@ -71,8 +81,8 @@ class UserModuleContext:
 
 
 def _run_file(path: Path) -> ModuleType:
-    USERS_FILES.add(str(path))
-    spec = spec_from_file_location(f"_policy_{len(USERS_FILES)}", path)
+    _USERS_FILES.add(str(path))
+    spec = spec_from_file_location(f"_policy_{len(_USERS_FILES)}", path)
     assert spec
     sys.modules[spec.name] = module = module_from_spec(spec)
     # Not `exec_module`, whose cached bytecode can miss an edit within the same second.
@@ -84,5 +94,5 @@ def _import(name: str) -> ModuleType:
     if str(Path.cwd()) not in sys.path:
         sys.path.append(str(Path.cwd()))
     module = import_module(name)
-    USERS_FILES.add(str(module.__file__))
+    _USERS_FILES.add(str(module.__file__))
     return module

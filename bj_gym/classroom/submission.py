@@ -8,8 +8,8 @@ import signal
 import sys
 from typing import Any
 
-from bj_gym._inputs.blame import blame
 from bj_gym._inputs.errors import InputError
+from bj_gym._inputs.users_code import locate_users_error
 from bj_gym.evaluation.exact.grading import grade_round
 from bj_gym.game.rule_loading import rules_name
 from bj_gym.loading.binding import bind
@@ -33,7 +33,7 @@ def _row(file: str, options: PolicyOptions) -> dict[str, Any]:
         result = grade_round(bind(file, options))
     except BaseException as error:
         cause = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
-        return {"status": "error", "remark": (blame(error) or cause)[:300]}
+        return {"status": "error", "remark": (locate_users_error(error) or cause)[:300]}
     names = "regret", "ev", "agreement", "weighted_agreement", "env_id"
     return {name: getattr(result, name) for name in names} | {
         "status": "graded",

@@ -12,9 +12,9 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from bj_gym._inputs.blame import blame
 from bj_gym._inputs.errors import InputError
 from bj_gym._inputs.files import recording_reads
+from bj_gym._inputs.users_code import locate_users_error
 from bj_gym._system.garbage_collector import collect_rarely
 from bj_gym._system.signals import INTERRUPTED, on_stop_signals
 from bj_gym._system.version import __version__
@@ -107,7 +107,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 def _error_message(error: BaseException, arguments: list[str]) -> str | None:
     """The message for an error that the user can fix, or None if the error is a bug in bj-gym."""
-    if user_code_error := blame(error):
+    if user_code_error := locate_users_error(error):
         return user_code_error
     if isinstance(error, OSError) and error.filename:
         return f"{error.filename}: {error.strerror}"

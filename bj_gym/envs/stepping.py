@@ -92,7 +92,7 @@ def _end_round_of_session(table: Table, config: StepConfig, wealth: float) -> tu
 
 
 @inlined
-def _prepaid_reward(table: Table, seat: Seat, configs: Array) -> float:
+def _advance_paid(table: Table, seat: Seat, configs: Array) -> float:
     if may_have_advance(table, seat):
         return advance_of(table, table.seat_count - 1, configs[table.casino].fresh_odds)
     return 0.0
@@ -112,14 +112,14 @@ def _step(table: Table, configs: Array, plays: Array, action: int) -> tuple[floa
     elif table.phase == OVER:  # Reached only if another thread has just ended the episode.
         return reward, payout, True
     else:
-        before, advanced = seat.profit, _prepaid_reward(table, seat, configs)
+        before, advanced = seat.profit, _advance_paid(table, seat, configs)
         if table.phase == BETTING:
             seat.bet = config.bets[action - PLAYS]
             _deal_to_bet(table)
         else:
             act(table, action)
         play_others(table, plays)
-        reward = seat.reward + (_prepaid_reward(table, seat, configs) - advanced)
+        reward = seat.reward + (_advance_paid(table, seat, configs) - advanced)
         payout, wealth = seat.profit - before, seat.bankroll + seat.profit
         seat.reward = 0.0
         if config.log_utility:

@@ -8,9 +8,9 @@ from typing import Any
 from gymnasium import spaces
 
 from bj_gym._compiled.records import Array
-from bj_gym._inputs.blame import blame
 from bj_gym._inputs.errors import InputError
 from bj_gym._inputs.tensors import as_array, inference_mode, is_module
+from bj_gym._inputs.users_code import locate_users_error
 from bj_gym.game.env_config import EnvConfig
 from bj_gym.observation.encoding import Encoding, Observation, encoding_of
 from bj_gym.policy.bound import BoundPolicy
@@ -34,7 +34,7 @@ def from_function(
     except Exception as error:  # `from_observations` makes the first call to the function.
         cause = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
         advice = _MODULE_HINT if is_module(function) else _FUNCTION_HINT
-        raise InputError(f"{blame(error) or f'{name}: {cause}'}. {advice}") from error
+        raise InputError(f"{locate_users_error(error) or f'{name}: {cause}'}. {advice}") from error
 
 
 def _call(function: Callable[[Observation], object], observations: Observation, *_: object) -> Any:

@@ -7,10 +7,9 @@ import torch
 from torch import Tensor, nn
 
 from bj_agents.recurrence.cells import CELLS, Tensors
-from bj_gym._inputs.blame import blame
 from bj_gym._inputs.errors import InputError
 from bj_gym._inputs.tensors import torch_defaults
-from bj_gym._inputs.users_code import find_object
+from bj_gym._inputs.users_code import find_object, locate_users_error
 from bj_gym._inputs.values import as_choice
 from bj_gym.policy.protocol import State
 
@@ -62,7 +61,7 @@ class StateLayout:
         except InputError as error:
             raise InputError(f"the memory {name} {error}") from None
         except Exception as error:
-            cause = blame(error) or f"{type(error).__name__}: {error}"
+            cause = locate_users_error(error) or f"{type(error).__name__}: {error}"
             raise InputError(
                 f"the memory {name} fails as {name}(inputs, units).forward(shown, state), with "
                 f"shown of shape [step, table, input]: {cause}"

@@ -32,7 +32,7 @@ def open_rounds(tables: Array, views: Array, is_observed: bool) -> None:
 
 
 @entry
-def advance(tables: Array, live: Array, choices: Array, others: Array, views: Array) -> int:
+def apply_choices(tables: Array, live: Array, choices: Array, others: Array, views: Array) -> int:
     """Apply one bet or play at each live table, and return how many tables are still in play.
 
     The indices of those tables move to the front of `live`, and their views to the front of

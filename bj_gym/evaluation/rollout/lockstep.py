@@ -8,7 +8,7 @@ import numpy as np
 from bj_gym._compiled.records import Array, copy_records, new_records
 from bj_gym.engine.state import new_tables, seed_tables
 from bj_gym.envs.tables import others_plays
-from bj_gym.evaluation.rollout.kernels import advance, open_rounds, stagger
+from bj_gym.evaluation.rollout.kernels import apply_choices, open_rounds, stagger
 from bj_gym.game.env_config import EnvConfig
 from bj_gym.game.view import View
 from bj_gym.game.wagers import check_sitting_out
@@ -113,7 +113,7 @@ class Lockstep:
         if bets is None:
             bets = player.choose_bets(self.before_deal, self._rng, memory)
         choices = bets
-        while count := advance(tables, live, choices, self._others, self._views):
+        while count := apply_choices(tables, live, choices, self._others, self._views):
             views, table_ids = self._views[:count], live[:count]
             choices = player.choose(views, self._rng, memory, table_ids).astype(float)
             if log is not None:
