@@ -29,8 +29,3 @@ def has_unicode() -> bool:
 def printable(text: str) -> str:
     """Replace each unprintable character, such as a control code, with `?`."""
     return "".join(letter if letter.isprintable() else "?" for letter in text)
-
-
-def counted(number: float, noun: str) -> str:
-    """Format a number with its noun, as in `1 deck` or `1.5 decks`."""
-    return f"{number:,.12g} {noun}{'' if number == 1 else 's'}"

@@ -39,9 +39,8 @@ POLICY_HELP = (
     "A policy is a built-in (basic, composition, mimic, never-bust, random, perfect), a counting "
     "system (a name such as hi-lo, or ten tags, one per card from ace to ten), a bundled agent "
     "(pretrained-ppo, pretrained-dqn, pretrained-composition, pretrained-counter), a run folder, "
-    "a chart file, a Q table "
-    "file (.npy, .npz, .json), an SB3 model (.zip), or a Python object as file.py:name. Loading a "
-    "Python file runs its code."
+    "a chart file, a Q table file (.npy, .npz, .json), an SB3 model (.zip), or a Python object as "
+    "file.py:name. Loading a Python file runs its code."
 )
 
 Seed = Annotated[

@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 from rich.console import Group
 from rich.text import Text
 
-from bj_gym._system.console import counted
 from bj_gym._system.frames import Rows
 from bj_gym._system.tables import heading, key_lines, table
+from bj_gym._system.words import counted, in_a_list
 from bj_gym.evaluation.comparison import Comparison
 from bj_gym.evaluation.figure_text import (
     filled_columns,
@@ -19,7 +19,6 @@ from bj_gym.evaluation.figure_text import (
     seeds_text,
     with_interval,
 )
-from bj_gym.evaluation.hand_words import in_a_list
 from bj_gym.evaluation.leads import Lead
 from bj_gym.evaluation.references import Reference
 from bj_gym.evaluation.results import Z95

@@ -1,19 +1,12 @@
 """Hands and cards in words, such as "ten and six against a nine"."""
 
-from collections.abc import Iterable
-
 import numpy as np
 
+from bj_gym._system.words import in_a_list
 from bj_gym.game.view import View
 from bj_gym.solver.hands import VALUES, all_hands, hand_indices
 
 CARD_WORDS = "ace", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"
-
-
-def in_a_list(words: Iterable[str]) -> str:
-    """Join words as in a sentence: "ppo, dqn and tabular"."""
-    *others, last = words
-    return f"{', '.join(others)} and {last}" if others else last
 
 
 def plural(value: int) -> str:

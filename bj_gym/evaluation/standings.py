@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
+from bj_gym._system.words import in_a_list
 from bj_gym.evaluation.advice import AdviceTable
 from bj_gym.evaluation.comparison import Comparison, Entry, mean_over_seeds
-from bj_gym.evaluation.hand_words import in_a_list
 from bj_gym.evaluation.leads import BASIC, Lead
 from bj_gym.evaluation.references import Reference
 from bj_gym.evaluation.results import Z95

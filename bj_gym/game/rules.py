@@ -18,6 +18,7 @@ from bj_gym._inputs.values import (
     whole,
     yes_or_no,
 )
+from bj_gym._system.words import counted
 from bj_gym.game.cards import ACE, TEN, full_shoe, value_name
 
 _PEEKS = {
@@ -87,10 +88,6 @@ def _no(is_allowed: bool) -> str:
     return "" if is_allowed else "no "
 
 
-def _counted(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"
-
-
 def _odds(pays: float) -> str:
     return "{}:{}".format(*Fraction(pays).limit_denominator(100).as_integer_ratio())
 
@@ -110,14 +107,14 @@ class Rules:
     # fmt: off
     decks: int | Literal["inf"] = _rule(
         6, _decks, "decks in the shoe; inf = with replacement",
-        lambda r: "infinite decks" if r.infinite else _counted(r.decks, "deck"), (0, _inverse))
+        lambda r: "infinite decks" if r.infinite else counted(r.decks, "deck"), (0, _inverse))
     penetration: float = _rule(
         0.75, number(0, 1, below=True), "fraction dealt before a shuffle; 0 = every round",
         lambda r: "" if r.infinite else _dealt(r.penetration), (1, float))
     burn_cards: int = _rule(
         1, yes_or_no(whole(0, 26), no=0), "cards burned after each shuffle",
         lambda r: "" if r.infinite else
-        f"{_counted(r.burn_cards, 'card')} burned{' face up' * r.show_burn}",
+        f"{counted(r.burn_cards, 'card')} burned{' face up' * r.show_burn}",
         (2, lambda cards: cards / 26))
     show_burn: bool = _rule(
         False, as_bool, "burned cards are shown, and so counted", observed=(12, float))

@@ -5,6 +5,7 @@ from functools import lru_cache
 import numpy as np
 
 from bj_gym._compiled.records import Array
+from bj_gym._system.words import counted
 from bj_gym.game.actions import PLAYS, Action, actions_in
 from bj_gym.game.cards import ACE
 from bj_gym.game.rules import Rules, rule_words
@@ -64,11 +65,7 @@ _SETTLED = {
 
 @lru_cache(maxsize=256)
 def _rules_in_words(rules: Rules) -> str:
-    decks = (
-        "Infinite decks"
-        if rules.infinite
-        else f"{rules.decks} deck{'s' if rules.decks != 1 else ''}"
-    )
+    decks = "Infinite decks" if rules.infinite else counted(rules.deck_count, "deck")
     facts = [
         f"{decks}. The dealer {'hits' if rules.hit_soft_17 else 'stands on'} soft 17.",
         f"Blackjack pays {rules.blackjack_pays:g} to 1.",

@@ -1,7 +1,7 @@
 """A plan as words and rows of text, which the terminal and the page both show."""
 
-from bj_gym._system.console import counted
 from bj_gym._system.frames import Rows
+from bj_gym._system.words import counted
 from bj_gym.bankroll.planning import Plan
 from bj_gym.evaluation.figure_text import with_interval
 from bj_gym.evaluation.results import Z95

@@ -15,7 +15,7 @@ from bj_gym._inputs.errors import InputError
 from bj_gym._inputs.files import write_file
 from bj_gym._inputs.settings import FORMAT, read_settings
 from bj_gym._inputs.values import as_choice, as_float, as_int
-from bj_gym._system.console import counted
+from bj_gym._system.words import counted
 from bj_gym.charts.cells import SHOWN_ROWS, row_name
 from bj_gym.charts.index import Index
 from bj_gym.game.cards import DECK, PER_DECK, value_name

@@ -8,6 +8,7 @@ from pathlib import Path
 from statistics import fmean
 
 import bj_gym
+from bj_gym._system.words import in_a_list
 from bj_gym.benchmark.baselines import Baseline
 from bj_gym.benchmark.seeds import Mean, mean_of_seeds
 from bj_gym.game.tasks import GIVEN_UP, LEAD, REGRET, SHARE, TASKS
@@ -162,12 +163,8 @@ def significant_gaps(task: str) -> str:
     for better, worse in combinations(runs_by_cell, 2):
         if differ(runs_by_cell[better], runs_by_cell[worse]):
             beaten_by[worse].append(better)
-    clauses = (f"{worse} scores below {and_list(better)}" for worse, better in beaten_by.items())
+    clauses = (f"{worse} scores below {in_a_list(better)}" for worse, better in beaten_by.items())
     return "; ".join(clauses) or "no two cells differ"
-
-
-def and_list(names: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
 
 
 def cells() -> str:

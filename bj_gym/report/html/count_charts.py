@@ -8,14 +8,14 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 
 from bj_gym._compiled.records import Array
-from bj_gym._system.console import counted
 from bj_gym._system.frames import html_text
 from bj_gym._system.threads import cores
+from bj_gym._system.words import counted, in_a_list
 from bj_gym.charts.cells import SHOWN_ROWS, UP_CARDS
 from bj_gym.charts.html import COLOURS, MEANINGS, Codes, chart_html
 from bj_gym.evaluation.advice import AdviceTable
 from bj_gym.evaluation.count_charts import ChartHands, chart_hands
-from bj_gym.evaluation.hand_words import against, cards_in_words, in_a_list, plural, signed
+from bj_gym.evaluation.hand_words import against, cards_in_words, plural, signed
 from bj_gym.evaluation.leads import BASIC
 from bj_gym.evaluation.standings import Standing
 from bj_gym.game.actions import STAND, SURRENDER, Action

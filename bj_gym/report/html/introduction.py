@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
+from bj_gym._system.words import in_a_list
 from bj_gym.evaluation.comparison import Comparison
-from bj_gym.evaluation.hand_words import in_a_list
 from bj_gym.evaluation.references import PERFECT, Reference
 from bj_gym.evaluation.standings import Standing
 from bj_gym.game.rule_loading import rules_name

@@ -8,8 +8,9 @@ from rich.console import Group
 from rich.padding import Padding
 from rich.text import Text
 
-from bj_gym._system.console import counted, printable
+from bj_gym._system.console import printable
 from bj_gym._system.tables import heading, key_lines, table
+from bj_gym._system.words import counted
 from bj_gym.bankroll.planning import Plan
 from bj_gym.benchmark.scoring import Score
 from bj_gym.charts.cells import UP_CARDS

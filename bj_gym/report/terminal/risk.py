@@ -3,8 +3,9 @@
 from rich.console import Group
 from rich.text import Text
 
-from bj_gym._system.console import counted, printable
+from bj_gym._system.console import printable
 from bj_gym._system.tables import heading, table
+from bj_gym._system.words import counted
 from bj_gym.evaluation.exact.distribution import Distribution
 from bj_gym.evaluation.figure_text import percent, with_interval
 from bj_gym.evaluation.results import Z95
