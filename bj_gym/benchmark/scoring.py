@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from bj_gym._inputs.errors import InputError
@@ -13,7 +12,7 @@ from bj_gym._system.threads import cores
 from bj_gym._system.version import __version__
 from bj_gym.benchmark.fairness import check_fit, fairness_notes
 from bj_gym.benchmark.seeds import mean_of_seeds
-from bj_gym.evaluation.exact.grading import Grade, Grades, exact_grade, grade_round
+from bj_gym.evaluation.exact.grading import Grade, Grades, exact_grade
 from bj_gym.evaluation.leads import basic_player, lead_by_valued_decisions
 from bj_gym.evaluation.results import Z95, unread_note
 from bj_gym.evaluation.seeds import check_seeds
@@ -27,7 +26,6 @@ from bj_gym.evaluation.shoes.grading import (
 from bj_gym.evaluation.shoes.sampling import SamplingConfig
 from bj_gym.evaluation.shoes.totals import ShoeProgress
 from bj_gym.game.env_config import read_config
-from bj_gym.game.rules import Rules
 from bj_gym.game.tasks import GIVEN_UP, LEAD, SHARE, TASKS, task_name
 from bj_gym.loading.binding import bind_in_casinos
 from bj_gym.loading.options import PolicyOptions
@@ -270,9 +268,4 @@ def _agrees_with_real_rounds(player: BoundPolicy, exact: Grade) -> bool:
     basic = basic_player(player.config)
     lead = lead_by_valued_decisions(player, basic, _ROUNDS_CHECKED, 1, SEED, cores())
     tolerance = 4 * lead.stderr + _SPLIT_TOLERANCE + 2 / _ROUNDS_CHECKED
-    return abs(exact.ev - _basic_ev(player.rules) - lead.ev) < tolerance
-
-
-@cache
-def _basic_ev(rules: Rules) -> float:
-    return grade_round(basic_player(read_config({"rules": rules}))).ev
+    return abs(exact.basic_regret - exact.regret - lead.ev) < tolerance
