@@ -13,6 +13,7 @@ from bj_gym.game.env_config import read_config
 from bj_gym.observation.encoding import encoding_of
 
 LEGAL_PLAYS = encoding_of(read_config({})).columns("legal_plays")
+"""The mask's columns. They are the same in every env, because optional features come later."""
 ILLEGAL = -1e8
 """Stands in for the logit or value of an illegal action."""
 _SHARE_SCALE = 30.0

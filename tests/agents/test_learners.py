@@ -16,6 +16,8 @@ from bj_agents.networks import LEGAL_PLAYS
 from bj_agents.ppo import LeanPolicy
 from bj_agents.runs.registry import make_settings
 from bj_gym import grade, load_rules, simulate
+from bj_gym.game.env_config import FEATURE_ARGUMENTS, read_config
+from bj_gym.observation.encoding import encoding_of
 from playing import PLAY
 
 FRESH = load_rules("stardust", penetration=0)
@@ -107,6 +109,12 @@ def test_the_lean_policy_computes_what_the_stock_one_does():
         assert torch.allclose(lean_out, stock_out, atol=1e-5)
     assert torch.allclose(log_probs, stock[1], atol=1e-5)
     assert masks[np.arange(256), actions].all()
+
+
+def test_the_nets_find_the_legal_plays_with_every_optional_feature_shown():
+    shown = {name: True for name in FEATURE_ARGUMENTS if name != "count"}
+    for arguments in ({"count": None}, shown | {"bets": (1, 2), "bankroll": 9}):
+        assert encoding_of(read_config(arguments)).columns("legal_plays") == LEGAL_PLAYS
 
 
 def test_mean_weights_are_the_latest_and_then_the_mean_from_their_start():
