@@ -9,6 +9,7 @@ from collections import defaultdict
 import pytest
 
 import bj_agents
+from bj_agents.runs.registry import algorithms_for
 from bj_agents.runs.tuning import TUNED
 from bj_gym import baselines, score
 from bj_gym._inputs.errors import InputError
@@ -26,7 +27,8 @@ def test_every_learner_has_three_seeds_at_each_budget_and_keeps_to_it():
         assert (row.kind == "entry") == (row.budget > 0 and row.learner != "recurrent-sum")
         seeds[row.task, row.learner, row.budget].append(row.seed)
     assert all(found == ([0, 1, 2] if key[2] else [None]) for key, found in seeds.items())
-    for task, (_, _, learners) in TASKS.items():
+    for task in TASKS:
+        learners = algorithms_for(task)
         assert {(task, name, steps) for name in learners for steps in (1e6, 1e7)} <= seeds.keys()
         assert any((row_task, steps) == (task, 1e8) for row_task, _, steps in seeds)
     for task in ("memory", "memory-payout"):
