@@ -1,5 +1,6 @@
 """The manual's site builds, and it lists what the code has."""
 
+import html
 import inspect
 import re
 import shutil
@@ -57,6 +58,9 @@ def test_the_site_builds_with_no_warning_and_has_every_name_and_notebook(tmp_pat
     assert "DOUBLE = 2" in plain and "setting(" not in plain
     for notebook in notebooks:
         assert "_files/" in (site / "notebooks" / notebook.stem / "index.html").read_text("utf-8")
+    tutorial = re.sub(r"<.*?>", "", (site / "tutorial" / "index.html").read_text("utf-8"))
+    for script in ROOT.glob("scripts/train_*.py"):
+        assert script.read_text("utf-8").strip() in html.unescape(tutorial)
     assert (site / "counter.gif").stat().st_size < 10**6
 
 
