@@ -59,6 +59,10 @@ def test_the_forms_agree_on_one_env_and_on_many(arguments, seed):
             assert decoded["dict"][name][live] == pytest.approx(wanted, abs=1e-4), name
             found = decoded["vector"][name][live]
             assert found == pytest.approx(wanted.clip(-limit, limit), abs=1e-4), name
+        for name in decoded["discrete"].keys() & parts.keys():
+            limit = {"true_count": 10, "waiting": 3}.get(name, np.inf)
+            wanted = np.floor(parts[name].reshape(20, -1)[live] + 1e-6).clip(-limit, limit)
+            assert (decoded["discrete"][name][live] == wanted).all(), name
         views = many["dict"].views()
         for form in FORMS:
             for field in ("total", "soft", "pair", "up", "legal"):
