@@ -36,6 +36,8 @@ def test_an_unfinished_run_goes_on_under_its_stored_settings(name, tmp_path):
     assert after["env_steps"] == pytest.approx(ENV_STEPS.get(name, 20_000), rel=0.01)
     stored = json.loads((STORED / name / "run.json").read_text("utf-8"))["settings"]
     written = json.loads((run / "run.json").read_text("utf-8"))["settings"]
+    # A rule that was added since is written too, at its default.
+    assert bj_gym.load_rules(written.pop("rules")) == bj_gym.load_rules(stored.pop("rules"))
     assert all(written[key] == stored[key] for key in stored.keys() & written.keys())
 
 
