@@ -70,7 +70,8 @@ def _who_trained(agents: Sequence[Standing]) -> Iterator[str]:
     for row in agents:
         if training := row.entries[0].training:
             settings, steps = training["settings"], training["env_steps"]
-            kind, reward = _ALGORITHMS[settings["algorithm"]], settings["reward"]
+            algorithm, reward = settings["algorithm"], settings["reward"]
+            kind = _ALGORITHMS.get(algorithm, f"an agent of the learner {algorithm}")
             signal = _REWARDS[reward]
             budget = f" of its {settings['steps']:,}" * (not training["finished"])
             rewards.add(reward)
