@@ -21,11 +21,11 @@ QUICK_TASKS = "play-payout", "goal", "memory-short", "memory"
 SCORE_NAMES = {REGRET: REGRET, LEAD: LEAD, SHARE: SHARE, GIVEN_UP: "goal regret"}
 
 # The README's reader has not seen the benchmark page, so its table spells these out.
-README_SCORE_NAMES = SCORE_NAMES | {GIVEN_UP: "chance of the goal given up"}
+README_SCORE_NAMES = SCORE_NAMES | {GIVEN_UP: "the optimal chance of the goal, minus the agent's"}
 README_STRATEGY_NAMES = {
     "basic": "basic strategy",
     "basic-best-bets": "basic strategy with optimal bets",
-    "hi-opt-2-aces": "the best classic counting system",
+    "hi-opt-2-aces": "Hi-Opt II with a side count of aces",
 }
 HAND_AND_COUNT, HAND_AND_CARDS = "its hand and a card count", "its hand and each card dealt"
 README_ROWS = [  # task, observation, reward
