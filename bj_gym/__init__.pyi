@@ -20,7 +20,7 @@ from .evaluation.sessions import grade_session as grade_session
 from .evaluation.shoes.grading import ceiling as ceiling
 from .evaluation.shoes.grading import grade_shoe as grade_shoe
 from .game.actions import Action as Action
-from .game.pools import casino_pool as casino_pool
+from .game.casino_pools import casino_pool as casino_pool
 from .game.rule_loading import load_rules as load_rules
 from .game.rules import Rules as Rules
 from .loading.binding import load_policy as load_policy

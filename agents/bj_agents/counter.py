@@ -19,8 +19,8 @@ from torch import nn
 
 from bj_agents.base.settings import STEPS, tuned
 from bj_agents.base.torch_tools import seeded, torch_threads
+from bj_agents.recurrence.base_learner import Env, ShoeLearner, ShoeSettings
 from bj_agents.recurrence.checks import INPUTS, Cell
-from bj_agents.recurrence.learner import Env, ShoeLearner, ShoeSettings
 from bj_gym._compiled.records import Array
 from bj_gym._inputs.values import one_of, setting, whole
 from bj_gym.game.actions import HIT, INSURANCE, PLAYS, SPLIT, STAND, SURRENDER

@@ -15,8 +15,8 @@ from torch import nn
 
 from bj_agents.base.settings import read_widths, tuned
 from bj_agents.base.torch_tools import MeanWeights, seeded, torch_threads
+from bj_agents.recurrence.base_learner import Env, ShoeLearner, ShoeSettings
 from bj_agents.recurrence.checks import INPUTS, Cell
-from bj_agents.recurrence.learner import Env, ShoeLearner, ShoeSettings
 from bj_gym._compiled.records import Array
 from bj_gym._inputs.values import number, whole
 from bj_gym.game.actions import HIT, INSURANCE, PLAYS, SPLIT, STAND, SURRENDER

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from bj_gym._inputs.errors import InputError
+from bj_gym.game.casino_pools import casino_pool
 from bj_gym.game.env_config import FEATURE_ARGUMENTS, EnvConfig, read_config
-from bj_gym.game.pools import casino_pool
 from bj_gym.game.tasks import Task
 from bj_gym.policy.bound import BoundPolicy
 

@@ -38,7 +38,7 @@ def demo(
     The command prints the table and verdict of `bj-gym evaluate`, and saves both runs and an HTML
     report.
     """
-    from bj_agents.runs.registry import make_settings
+    from bj_agents.runs.algorithms import make_settings
     from bj_agents.runs.training import Status
     from bj_agents.sweeps.plan import Sweep
     from bj_gym.cli.sweep_results import evaluate_runs

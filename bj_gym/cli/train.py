@@ -19,7 +19,7 @@ from bj_gym.cli import flags
 from bj_gym.cli.flags import option
 from bj_gym.cli.options import assignments
 from bj_gym.cli.output import output_result
-from bj_gym.game.pools import load_casinos
+from bj_gym.game.casino_pools import load_casinos
 from bj_gym.game.rule_loading import load_rules, rule_changes, rules_name
 from bj_gym.game.rules import Rules
 
@@ -119,9 +119,9 @@ def train(
     as_json: flags.Json = False,
 ) -> None:
     """Train an agent, and save it in a run folder."""
+    from bj_agents.runs.algorithms import make_settings, normalize_keys, read_algorithm
     from bj_agents.runs.folder import Run, contains_run
     from bj_agents.runs.migration import migrate_config
-    from bj_agents.runs.registry import make_settings, normalize_keys, read_algorithm
     from bj_agents.runs.training import SavedAndStopped
     from bj_agents.runs.training import train as train_agent
 
@@ -256,7 +256,7 @@ def _split_rules_and_settings(
     changes: dict[str, str], algorithm: str
 ) -> tuple[dict[str, Any], dict[str, Any]]:
     """Split the `--set` items into rule changes and training settings."""
-    from bj_agents.runs.registry import setting_names
+    from bj_agents.runs.algorithms import setting_names
 
     rules = asdict(Rules())
     known = rule_changes(changes, setting_names(algorithm), f"rule or {algorithm} setting")

@@ -14,7 +14,7 @@ def warm_up() -> None:
     import numpy as np
 
     import bj_gym
-    from bj_agents.runs.registry import make_settings, new_learners
+    from bj_agents.runs.algorithms import make_settings, new_learners
     from bj_gym._compiled.cache import cache_folder
     from bj_gym.game.env_config import FORMS
 

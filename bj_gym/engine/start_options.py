@@ -12,7 +12,7 @@ from bj_gym._inputs.values import as_bool, as_float, as_int, as_list
 from bj_gym.engine.legal import add_value
 from bj_gym.engine.shoe import value_of
 from bj_gym.engine.stacking import pick_cards
-from bj_gym.engine.starts import Start
+from bj_gym.engine.start_states import Start
 from bj_gym.game.cards import full_shoe, value_name
 from bj_gym.game.rules import read_shoe
 from bj_gym.observation.encoding import Encoding

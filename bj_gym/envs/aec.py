@@ -11,7 +11,7 @@ from bj_gym._compiled.records import Array
 from bj_gym._inputs.errors import InputError
 from bj_gym._inputs.values import as_int
 from bj_gym.engine.advance import advance_of, fresh_odds
-from bj_gym.engine.live import LiveTable
+from bj_gym.engine.live_table import LiveTable
 from bj_gym.engine.rounds import ends_episode
 from bj_gym.engine.stacking import arrange, pick_cards
 from bj_gym.engine.start_options import START_KEYS

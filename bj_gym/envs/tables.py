@@ -12,7 +12,7 @@ from bj_gym._inputs.errors import InputError, unknown
 from bj_gym.engine.advance import fresh_odds
 from bj_gym.engine.stacking import arrange, pick_cards
 from bj_gym.engine.start_options import START_KEYS, read_start
-from bj_gym.engine.starts import start_at
+from bj_gym.engine.start_states import start_at
 from bj_gym.engine.state import new_tables
 from bj_gym.envs.stepping import StepConfig
 from bj_gym.game.env_config import EnvConfig

@@ -14,8 +14,8 @@ from bj_gym._inputs.values import (
     optional,
     whole,
 )
+from bj_gym.game.casino_pools import load_casinos
 from bj_gym.game.counting import HI_LO, CountSystem, load_count
-from bj_gym.game.pools import load_casinos
 from bj_gym.game.rules import Rules
 from bj_gym.game.wagers import DEFAULT_BETS, env_id_for, read_bets
 

@@ -23,9 +23,9 @@ from typing import Any, TypeAlias
 
 from bj_gym._inputs.errors import InputError
 from bj_gym._inputs.values import as_int
+from bj_gym.game.casino_pools import load_casinos
 from bj_gym.game.counting import NO_COUNTING, Counting
 from bj_gym.game.env_config import MAX_SEATS, EnvConfig, read_config
-from bj_gym.game.pools import load_casinos
 from bj_gym.game.rule_loading import RulesSource, load_rules
 from bj_gym.game.rules import Rules
 from bj_gym.game.tasks import TASKS, find_task

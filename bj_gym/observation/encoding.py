@@ -26,7 +26,7 @@ from bj_gym.observation.discrete_and_dict_forms import (
     write_discrete,
 )
 from bj_gym.observation.features import FEATURES, Feature, OneHot, Scaled, features_of
-from bj_gym.observation.stamp import stamped
+from bj_gym.observation.stored_config import stamped
 from bj_gym.observation.vector_form import (
     DEFAULT_FEATURES,
     Layout,

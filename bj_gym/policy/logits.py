@@ -14,8 +14,8 @@ from bj_gym.game.actions import HIT
 from bj_gym.game.env_config import EnvConfig
 from bj_gym.observation.encoding import Encoding, Observation
 from bj_gym.policy.bound import BoundPolicy
+from bj_gym.policy.from_observations import from_observations
 from bj_gym.policy.networks import is_network, scores_of
-from bj_gym.policy.observing import from_observations
 from bj_gym.policy.q_table import TEXTBOOK, from_hit_probs
 from bj_gym.policy.source import Source, WrappedFunction, name_of
 

@@ -16,8 +16,8 @@ from bj_gym.game.env_config import EnvConfig
 from bj_gym.game.true_count import counts
 from bj_gym.observation.encoding import Encoding, Observation, encoding_of
 from bj_gym.policy.bound import BoundPolicy
+from bj_gym.policy.from_views import from_views
 from bj_gym.policy.source import Source, WrappedFunction, name_of
-from bj_gym.policy.viewing import from_views
 
 _BY_NAME = {action.name.lower(): action for action in Action} | {
     "insure": Action.INSURANCE,

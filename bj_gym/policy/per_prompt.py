@@ -19,9 +19,9 @@ from bj_gym.game.view import View
 from bj_gym.observation.encoding import Encoding, Observation
 from bj_gym.observation.prompts import prompt_for, situation_codes
 from bj_gym.policy.bound import BoundPolicy
+from bj_gym.policy.from_views import from_views
 from bj_gym.policy.per_hand import read_action_probs
 from bj_gym.policy.source import Source, WrappedFunction, name_of
-from bj_gym.policy.viewing import from_views
 
 ReplyFunction: TypeAlias = Callable[[list[str]], Iterable[object]]
 

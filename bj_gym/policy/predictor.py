@@ -14,7 +14,7 @@ from bj_gym._inputs.users_code import locate_users_error
 from bj_gym.game.env_config import EnvConfig
 from bj_gym.observation.encoding import Encoding, Observation, encoding_of
 from bj_gym.policy.bound import BoundPolicy
-from bj_gym.policy.observing import from_observations
+from bj_gym.policy.from_observations import from_observations
 from bj_gym.policy.protocol import Policy, State
 from bj_gym.policy.source import name_of
 

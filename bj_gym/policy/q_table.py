@@ -17,7 +17,7 @@ from bj_gym.game.env_config import EnvConfig
 from bj_gym.game.situations import LEGAL_SETS, ROWS, row_of, situations
 from bj_gym.observation.encoding import Encoding, Observation
 from bj_gym.policy.bound import BoundPolicy, greedy_actions
-from bj_gym.policy.viewing import from_table, from_views
+from bj_gym.policy.from_views import from_table, from_views
 
 TEXTBOOK = {"rules": "sutton-barto"}
 

@@ -20,9 +20,9 @@ from bj_gym.game.view import View
 from bj_gym.observation.encoding import Encoding, Observation
 from bj_gym.observation.recognising import Outline, fitting_encoding, outlined
 from bj_gym.policy.bound import BoundPolicy, unwrapped_env
+from bj_gym.policy.from_views import from_table, from_views
 from bj_gym.policy.protocol import State
 from bj_gym.policy.source import Source
-from bj_gym.policy.viewing import from_table, from_views
 from bj_gym.solver.hands import all_hands, find_hand, legal_sets
 
 

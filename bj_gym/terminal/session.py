@@ -13,7 +13,7 @@ import numpy as np
 from bj_gym._compiled.records import Array
 from bj_gym._inputs.values import as_float
 from bj_gym.engine.legal import dealer_has_natural
-from bj_gym.engine.live import LiveTable
+from bj_gym.engine.live_table import LiveTable
 from bj_gym.engine.settle import immediate_natural_payout
 from bj_gym.engine.stacking import arrange, pick_cards
 from bj_gym.engine.state import BUST, INSURING, NATURAL, OVER, PLAYING, new_tables, seed_tables

@@ -21,7 +21,7 @@ from filelock import FileLock, Timeout
 import bj_agents
 import bj_gym
 from bj_agents.recurrence.cells import CELLS
-from bj_agents.runs.registry import algorithms_for
+from bj_agents.runs.algorithms import algorithms_for
 from bj_agents.runs.tuning import TUNED
 from bj_gym._inputs.files import write_file
 from bj_gym.benchmark.baselines import DATA, Baseline, read_rows, rows_as_json

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from bj_agents.base.settings import Settings
-from bj_agents.runs.registry import ALGORITHMS, settings_class
+from bj_agents.runs.algorithms import ALGORITHMS, settings_class
 from bj_agents.runs.tuning import TUNED
 from markdown_table import fill_marked, table
 

@@ -14,7 +14,7 @@ from bj_agents.base.torch_tools import MeanWeights
 from bj_agents.dqn import DQNLearner
 from bj_agents.networks import LEGAL_PLAYS
 from bj_agents.ppo import LeanPolicy
-from bj_agents.runs.registry import make_settings
+from bj_agents.runs.algorithms import make_settings
 from bj_gym import grade, load_rules, simulate
 from bj_gym.game.env_config import FEATURE_ARGUMENTS, read_config
 from bj_gym.observation.encoding import encoding_of

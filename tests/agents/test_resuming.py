@@ -14,8 +14,8 @@ import pytest
 
 import bj_agents
 import bj_gym
+from bj_agents.runs.algorithms import make_settings, new_learners
 from bj_agents.runs.folder import Run
-from bj_agents.runs.registry import make_settings, new_learners
 from bj_agents.runs.tuning import TUNED
 from bj_agents.sb3.replay import pack_replay, unpack_replay
 from bj_agents.sweeps.plan import Sweep

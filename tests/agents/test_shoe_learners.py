@@ -7,8 +7,8 @@ import pytest
 import bj_agents
 from bj_agents.recurrent import RecurrentLearner
 from bj_agents.runs.agent import Agent
+from bj_agents.runs.algorithms import make_settings
 from bj_agents.runs.folder import Run
-from bj_agents.runs.registry import make_settings
 from bj_gym import card_weights, grade, grade_shoe
 from bj_gym.game.env_config import read_config
 from bj_gym.game.tasks import TASKS

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import bj_agents
-from bj_agents.runs.registry import ALGORITHMS, algorithms_for, make_settings
+from bj_agents.runs.algorithms import ALGORITHMS, algorithms_for, make_settings
 from bj_agents.runs.training import SavedAndStopped
 from bj_gym import load_policy
 from bj_gym._inputs.errors import InputError

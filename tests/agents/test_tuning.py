@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 import bj_agents
 from bj_agents.base.torch_tools import torch_threads
-from bj_agents.runs.registry import (
+from bj_agents.runs.algorithms import (
     ALGORITHMS,
     algorithms_for,
     make_settings,

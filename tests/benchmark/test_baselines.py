@@ -9,7 +9,7 @@ from collections import defaultdict
 import pytest
 
 import bj_agents
-from bj_agents.runs.registry import algorithms_for
+from bj_agents.runs.algorithms import algorithms_for
 from bj_agents.runs.tuning import TUNED
 from bj_gym import baselines, score
 from bj_gym._inputs.errors import InputError

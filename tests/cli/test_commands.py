@@ -17,7 +17,7 @@ import pytest
 import typer
 from PIL import Image
 
-from bj_agents.runs.registry import make_settings
+from bj_agents.runs.algorithms import make_settings
 from bj_agents.sweeps.plan import Sweep
 from bj_gym import grade, load_rules, simulate, solve
 from bj_gym._inputs.settings import read_settings

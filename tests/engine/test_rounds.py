@@ -7,7 +7,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from bj_gym import Action, Rules
-from bj_gym.engine.live import LiveTable
+from bj_gym.engine.live_table import LiveTable
 from bj_gym.engine.shoe import random_below
 from bj_gym.engine.state import OVER, STOOD, new_tables, seed_tables
 from bj_gym.envs.drawing.scene import scene_of

@@ -15,7 +15,7 @@ import typer
 import bj_agents
 import bj_gym
 import settings_page
-from bj_agents.runs.registry import ALGORITHMS
+from bj_agents.runs.algorithms import ALGORITHMS
 from bj_gym import Rules
 from bj_gym.cli import app
 from bj_gym.envs.single import BettingEnv, BlackjackEnv

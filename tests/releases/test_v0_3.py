@@ -7,7 +7,7 @@ import pytest
 
 import bj_agents
 import bj_gym
-from bj_agents.runs.registry import make_settings
+from bj_agents.runs.algorithms import make_settings
 from bj_agents.sweeps.plan import Sweep
 from bj_gym._inputs.settings import read_settings
 from bj_gym.game.rule_loading import rules_name

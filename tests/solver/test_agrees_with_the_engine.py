@@ -5,7 +5,7 @@ import pytest
 
 from bj_gym import Action, composition_strategy, grade, load_rules, simulate, solve
 from bj_gym.charts.table import PolicyTable
-from bj_gym.engine.live import LiveTable
+from bj_gym.engine.live_table import LiveTable
 from bj_gym.engine.state import OVER, new_tables, seed_tables
 from bj_gym.game.cards import RANKS
 from bj_gym.game.situations import INSURANCE_SITUATION, SITUATIONS

@@ -16,6 +16,7 @@ from bj_gym._inputs.values import (
     setting,
     whole,
 )
+from bj_gym.game.casino_pools import load_casinos
 from bj_gym.game.counting import load_count
 from bj_gym.game.env_config import (
     BETTING_ARGUMENTS,
@@ -24,7 +25,6 @@ from bj_gym.game.env_config import (
     EnvConfig,
     read_config,
 )
-from bj_gym.game.pools import load_casinos
 from bj_gym.game.rules import Rules
 from bj_gym.game.tasks import task_name
 from bj_gym.game.wagers import read_bets

@@ -9,17 +9,17 @@ from typing import Any
 import numpy as np
 
 from bj_agents.base.learner import Learner
+from bj_agents.runs.algorithms import new_learners
 from bj_agents.runs.folder import Run
-from bj_agents.runs.registry import new_learners
 from bj_gym._compiled.records import Array
 from bj_gym._inputs.errors import InputError
 from bj_gym.game.env_config import OBSERVATION_ARGUMENTS, EnvConfig, read_config
 from bj_gym.observation.encoding import Encoding, Observation, encoding_of
 from bj_gym.policy.bound import BoundPolicy
-from bj_gym.policy.observing import from_observations
+from bj_gym.policy.from_observations import from_observations
+from bj_gym.policy.from_views import from_table
 from bj_gym.policy.protocol import State
 from bj_gym.policy.source import Source
-from bj_gym.policy.viewing import from_table
 
 SHIPPED = Path(__file__).parents[1] / "pretrained"
 

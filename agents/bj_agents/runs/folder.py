@@ -14,13 +14,13 @@ from typing import Any, TypeVar
 
 from bj_agents.base.learner import Learner
 from bj_agents.base.settings import Settings
+from bj_agents.runs.algorithms import normalize_keys, read_algorithm, settings_class
 from bj_agents.runs.migration import (
     migrate_record,
     tuned_in_format_1,
     tuned_in_format_2,
     with_later_settings,
 )
-from bj_agents.runs.registry import normalize_keys, read_algorithm, settings_class
 from bj_agents.runs.tuning import names_at_tuned_values
 from bj_gym._inputs.errors import InputError
 from bj_gym._inputs.files import PARTIAL, RUN_RECORD, write_file

@@ -12,8 +12,8 @@ from typing import Any, NamedTuple
 
 from bj_agents.base.learner import Learner
 from bj_agents.runs.agent import Agent
+from bj_agents.runs.algorithms import make_settings, new_learners, normalize_keys
 from bj_agents.runs.folder import LOGS, LeadPoint, Point, Run, contains_run, locked
-from bj_agents.runs.registry import make_settings, new_learners, normalize_keys
 from bj_gym._inputs.errors import InputError
 from bj_gym._system.extras import require
 from bj_gym._system.signals import on_stop_signals

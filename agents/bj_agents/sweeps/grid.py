@@ -6,7 +6,7 @@ from itertools import product
 from typing import Any
 
 from bj_agents.base.settings import Settings
-from bj_agents.runs.registry import normalize_keys
+from bj_agents.runs.algorithms import normalize_keys
 from bj_gym._inputs.errors import InputError, slug
 
 

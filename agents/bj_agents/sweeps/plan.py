@@ -12,9 +12,9 @@ from typing import Any
 
 from bj_agents.base.settings import Settings
 from bj_agents.runs.agent import load
+from bj_agents.runs.algorithms import ALGORITHMS, make_settings, normalize_keys, read_algorithm
 from bj_agents.runs.folder import Run, contains_run
 from bj_agents.runs.migration import migrate_config
-from bj_agents.runs.registry import ALGORITHMS, make_settings, normalize_keys, read_algorithm
 from bj_agents.sweeps.grid import check_sweepable, folder_part, grid_points, read_grid
 from bj_agents.sweeps.workers import RunProgress, check_ray, train_locally, train_on_ray
 from bj_gym._inputs.errors import InputError

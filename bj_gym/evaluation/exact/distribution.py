@@ -33,8 +33,8 @@ from bj_gym.loading.binding import bind
 from bj_gym.loading.options import EnvKwargs, PolicyOptions, playing_alone
 from bj_gym.loading.sources import PolicySource
 from bj_gym.policy.bound import BoundPolicy
+from bj_gym.policy.from_views import from_views
 from bj_gym.policy.per_hand import read_action
-from bj_gym.policy.viewing import from_views
 from bj_gym.solver.dealer import NATURAL, removal_of
 from bj_gym.solver.hands import VALUES, all_hands, find_hand, hand_indices, offers_early_surrender
 from bj_gym.solver.outcomes import (

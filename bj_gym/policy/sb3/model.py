@@ -8,9 +8,9 @@ from typing import Any, cast
 from bj_gym._inputs.errors import InputError
 from bj_gym.game.env_config import OBSERVATION_ARGUMENTS, EnvConfig
 from bj_gym.observation.encoding import Encoding, Observation, encoding_of
-from bj_gym.observation.stamp import config_on
+from bj_gym.observation.stored_config import config_on
 from bj_gym.policy.bound import BoundPolicy
-from bj_gym.policy.observing import from_observations
+from bj_gym.policy.from_observations import from_observations
 from bj_gym.policy.protocol import State
 from bj_gym.policy.sb3.asking import (
     network_of,
