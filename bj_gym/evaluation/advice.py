@@ -10,7 +10,7 @@ from bj_gym.strategy.counter import count_strategy
 
 EVERY_CARD = "every card dealt"
 STRONGEST_SYSTEM = SYSTEMS["hi-opt-2"]
-"""No other built-in system is measurably better in play or, with aces counted, in betting."""
+"""On stardust, no built-in system is measurably better in play or, counting aces, in betting."""
 
 
 @dataclass(frozen=True)

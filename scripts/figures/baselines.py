@@ -30,6 +30,7 @@ from bj_gym.game.tasks import TASKS
 FOLDER = Path("runs/baselines")
 SEEDS = 0, 1, 2
 SHOES = 16_384
+STRONGEST_COUNTERS = "hi-opt-2-aces", "omega-2-aces"
 BEST = {  # the learners that are also run for 1e8 steps
     "play": ("ppo", "dqn"),
     "play-payout": ("ppo", "dqn"),
@@ -57,7 +58,8 @@ def jobs() -> Iterator[Job]:
         yield Job(task, "basic", 0, None)
         if TASKS[task].is_share:
             yield Job(task, "hi-lo", 0, None)
-    yield from (Job(task, "hi-opt-2-aces", 0, None) for task in ("memory", "memory-payout"))
+        if TASKS[task].env_kwargs.get("show_cards"):
+            yield from (Job(task, name, 0, None) for name in STRONGEST_COUNTERS)
     yield from (Job("shoe", name, 0, None) for name in ("hi-lo", "perfect"))
     yield Job("casinos", "stardust-chart", 0, None)
     yield Job("goal", "basic-best-bets", 0, None)
@@ -91,17 +93,20 @@ def train(job: Job, run: Path) -> tuple[Any, float]:
     return agent, seconds
 
 
-def computed(name: str) -> Any:
+def computed(name: str, task: str) -> Any:
     """A player that is not learned."""
-    if name == "hi-opt-2-aces":  # the best of the classic systems in docs/players.md
-        return bj_gym.count_strategy("stardust", "hi-opt-2", bets=(1, 2, 4, 8), side_count="aces")
+    if name in STRONGEST_COUNTERS:
+        rules, bets = (TASKS[task].env_kwargs[key] for key in ("rules", "bets"))
+        return bj_gym.count_strategy(
+            rules, name.removesuffix("-aces"), bets=bets, side_count="aces"
+        )
     if name == "stardust-chart":
         return bj_gym.basic_strategy("stardust")
     return name.removesuffix("-best-bets")
 
 
 def make_row(job: Job, run: Path) -> Baseline:
-    policy, seconds = train(job, run) if job.budget else (computed(job.learner), 0.0)
+    policy, seconds = train(job, run) if job.budget else (computed(job.learner, job.task), 0.0)
     scored = bj_gym.score(job.task, policy, shoes=SHOES if TASKS[job.task].is_share else None)
     if job.learner == "basic-best-bets":
         scored = replace(scored, score=scored.grade.best - scored.grade.with_best_bets)

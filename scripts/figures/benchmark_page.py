@@ -26,6 +26,7 @@ README_STRATEGY_NAMES = {
     "basic": "basic strategy",
     "basic-best-bets": "basic strategy with optimal bets",
     "hi-opt-2-aces": "Hi-Opt II with a side count of aces",
+    "omega-2-aces": "Omega II with a side count of aces",
 }
 HAND_AND_COUNT, HAND_AND_CARDS = "its hand and a card count", "its hand and each card dealt"
 README_ROWS = [  # task, observation, reward

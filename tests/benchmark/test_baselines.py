@@ -31,6 +31,8 @@ def test_every_learner_has_three_seeds_at_each_budget_and_keeps_to_it():
         learners = algorithms_for(task)
         assert {(task, name, steps) for name in learners for steps in (1e6, 1e7)} <= seeds.keys()
         assert any((row_task, steps) == (task, 1e8) for row_task, _, steps in seeds)
+        if TASKS[task].env_kwargs.get("show_cards"):
+            assert {(task, "hi-opt-2-aces", 0), (task, "omega-2-aces", 0)} <= seeds.keys()
     for task in ("memory", "memory-payout"):
         assert (task, "recurrent", TUNED["recurrent"]["steps"]) in seeds
 
