@@ -24,11 +24,23 @@ def installed(folder, requirement):
     return run
 
 
-def check_the_readme_and_the_tutorial(run):
-    for page in ("README.md", "docs/tutorial.md"):
-        blocks = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL)
-        done = run("python", "-c", "\n".join(blocks))
-        assert done.returncode == 0 and "regret" in done.stdout, done.stderr
+def run_examples(run, page):
+    blocks = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL)
+    return run("python", "-c", "\n".join(blocks))
+
+
+def check_the_demo_and_the_readme(run):
+    demo = run("bj-gym", "demo")
+    assert demo.returncode == 0 and "hi-lo table" in demo.stdout, demo.stderr
+    done = run_examples(run, "README.md")
+    assert done.returncode == 0 and "beats basic strategy" in done.stdout, done.stderr
+
+
+def check_the_tutorial(run):
+    for script in ROOT.glob("scripts/train_*.py"):
+        assert "regret" in run("python", script).stdout
+    done = run_examples(run, "docs/tutorial.md")
+    assert done.returncode == 0 and "regret" in done.stdout, done.stderr
 
 
 def test_from_a_git_url_with_no_extra_and_then_with_one(tmp_path):
@@ -37,14 +49,15 @@ def test_from_a_git_url_with_no_extra_and_then_with_one(tmp_path):
     assert "[train]" in run("bj-gym", "grade", "pretrained-ppo").stderr
     url = f"bj-gym[train] @ git+file://localhost{ROOT}"
     assert run("pip", "install", "--constraint", ROOT / "constraints.txt", url).returncode == 0
-    check_the_readme_and_the_tutorial(run)
+    check_the_demo_and_the_readme(run)
 
 
 def test_from_a_wheel_the_readme_and_the_trained_agents_work(tmp_path):
     command = [sys.executable, "-m", "pip", "wheel", "--no-deps", "--wheel-dir", tmp_path, ROOT]
     subprocess.run(command, check=True)
-    run = installed(tmp_path, f"{next(tmp_path.glob('*.whl'))}[train]")
-    check_the_readme_and_the_tutorial(run)
+    run = installed(tmp_path, f"{next(tmp_path.glob('*.whl'))}[train,pandas]")
+    check_the_demo_and_the_readme(run)
+    check_the_tutorial(run)
     assert run("python", "-c", "import bj_gym; print(bj_gym.baselines()[0].task)").stdout
     for agent in ("pretrained-ppo", "pretrained-dqn", "pretrained-counter"):
         assert "Rounds played: 5" in run("bj-gym", "play", "--agent", agent, "--rounds", "5").stdout
