@@ -19,11 +19,12 @@ def check_fit(player: BoundPolicy, task: EnvConfig) -> None:
     if not player.source.fixed_observations:
         return
     for name in FEATURE_ARGUMENTS:
-        policy_value, task_value = player.config.kwargs.get(name), task.kwargs.get(name)
+        policy_value = player.config.kwargs.get(name)
+        task_value = task.kwargs.get(name, getattr(task, name))
         if policy_value and policy_value != task_value:
             raise InputError(
                 f"{player.name} was trained with {name}={policy_value!r}, but this task has "
-                f"{name}={task_value or None!r}; train it in the task's env, "
+                f"{name}={task_value!r}; train it in the task's env, "
                 "or use grade or grade_shoe"
             )
 

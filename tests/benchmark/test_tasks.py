@@ -2,6 +2,7 @@
 
 import json
 import math
+from dataclasses import replace
 
 import gymnasium as gym
 import numpy as np
@@ -12,7 +13,8 @@ from stable_baselines3 import PPO
 import bj_agents
 from bj_gym import Action, basic_strategy, grade, load_policy, per_hand, score, solve
 from bj_gym._inputs.errors import InputError
-from bj_gym.benchmark.fairness import fairness_notes
+from bj_gym.benchmark.fairness import check_fit, fairness_notes
+from bj_gym.game.env_config import FEATURE_ARGUMENTS, read_config
 from bj_gym.game.tasks import TASKS
 from places import DATA
 from playing import PLAY
@@ -161,3 +163,11 @@ def test_ctrl_c_gives_no_score():
 
     with pytest.raises(KeyboardInterrupt):
         score("count", "basic", progress=press)
+
+
+@pytest.mark.parametrize("name", [name for name in FEATURE_ARGUMENTS if name != "count"])
+def test_every_feature_that_the_task_hides_is_refused_by_name(name):
+    player = load_policy(lambda obs: obs[:, 31], {name: True, "episode": "shoe"})
+    player = replace(player, source=replace(player.source, fixed_observations=True))
+    with pytest.raises(InputError, match=f"{name}=True, but this task has {name}=False"):
+        check_fit(player, read_config(TASKS["play"].env_kwargs))
