@@ -25,8 +25,8 @@ def test_no_score_stands_outside_those_tables(script):
     page, readme = (path.read_text("utf-8") for path in script["PAGES"])
     (results,) = (section for section in readme.split("\n## ") if "<!-- readme -->" in section)
     prose = re.sub(r"```.*?```", "", MARKED.sub("", page + results), flags=re.DOTALL)
-    # These are not scores: an interval's level, the ceiling itself, a penetration and precisions.
-    assert set(re.findall(r"[\d.]+%|\d\.\d+", prose)) <= {"95%", "100%", "90%", "0.5", "0.006%"}
+    # These are not scores: an interval's level, the ceiling itself, a penetration and a precision.
+    assert set(re.findall(r"[\d.]+%|\d\.\d+", prose)) <= {"95%", "100%", "90%", "0.5"}
 
 
 def test_the_page_defines_every_task_and_score_before_its_first_result(script):
