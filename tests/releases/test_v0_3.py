@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from dataclasses import asdict
 
 import pytest
 
@@ -37,7 +38,7 @@ def test_an_unfinished_run_goes_on_under_its_stored_settings(name, tmp_path):
     stored = json.loads((STORED / name / "run.json").read_text("utf-8"))["settings"]
     written = json.loads((run / "run.json").read_text("utf-8"))["settings"]
     # A rule that was added since is written too, at its default.
-    assert bj_gym.load_rules(written.pop("rules")) == bj_gym.load_rules(stored.pop("rules"))
+    assert written.pop("rules") == asdict(bj_gym.Rules()) | stored.pop("rules")
     assert all(written[key] == stored[key] for key in stored.keys() & written.keys())
 
 
