@@ -114,9 +114,9 @@ def make_settings(algorithm: str, given: Mapping[str, Any]) -> Settings:
 
 def _task_preset(cls: type[Settings], task: str) -> dict[str, Any]:
     """Return the values that the task's env prescribes for the learner's env settings."""
-    if cls.algorithm not in algorithms_for(task):
-        suitable = " or ".join(algorithms_for(task))
-        raise InputError(f"{cls.algorithm} does not suit the task {task}; train {suitable}")
+    if cls.algorithm not in (suitable := algorithms_for(task)):
+        names = " or ".join(suitable)
+        raise InputError(f"{cls.algorithm} does not suit the task {task}; train {names}")
     config = read_config(TASKS[task].env_kwargs)
     env = vars(config) | {"bets": None} | config.kwargs
     return {field.name: env[field.name] for field in fields(cls) if field.name in env}
